@@ -1,0 +1,81 @@
+-- Putting a racer back on the road: in the vehicle that it had at its last checkpoint, repaired.
+
+-- Whoever needs another rescue this soon passed the checkpoint already falling or crashing.
+local RELAPSE_SECONDS = 6
+
+---@class Saved A vehicle as it was.
+---@field vehicleId string
+---@field position vector
+---@field rotation vector
+---@field velocity vector
+---@field nitro number
+---@field checkpointId string? Nil on the grid.
+---@field restoredAt number?
+
+local rescue = {}
+
+---@param vehicle Vehicle
+---@param checkpointId string?
+---@return Saved
+function rescue.save(vehicle, checkpointId)
+  return {
+    vehicleId = vehicle.vehicleId,
+    position = vehicle.position,
+    rotation = vehicle.rotation,
+    velocity = vehicle.velocity,
+    nitro = vehicle.nitro,
+    checkpointId = checkpointId,
+  }
+end
+
+---The yaw that looks from one point to another.
+---@param from vector
+---@param to vector
+---@return number
+local function bearing(from, to)
+  return math.deg(math.atan2(from.x - to.x, from.z - to.z))
+end
+
+---Standing still on the ground at a checkpoint's centre, or in the air there if it flies.
+---@param saved Saved
+local function moveToCentre(saved)
+  local centre = Map.position(saved.checkpointId)
+  local definition = Data.get("vehicles", saved.vehicleId)
+  local reach = Map.getBaked(saved.checkpointId).size.y / 2 + 5
+  local ground = World.raycast(centre, centre - vector.create(0, math.min(reach, 30), 0), { ignore = Vehicles.all() })
+  local rests = ground and definition.drive == "wheels"
+  saved.position = (rests and ground.position or centre) + vector.create(0, definition.size.y / 2 + 0.3, 0)
+  saved.velocity = vector.zero
+end
+
+---@param player Player
+---@param saved Saved
+function rescue.restore(player, saved)
+  -- A reload may have taken the vehicle's definition or the checkpoint away.
+  saved.vehicleId = Data.get("vehicles", saved.vehicleId) and saved.vehicleId or "sedan"
+  local atCheckpoint = saved.checkpointId and Map.getBaked(saved.checkpointId)
+  local relapsed = saved.restoredAt and (Game.time() - saved.restoredAt < RELAPSE_SECONDS or player.isBot)
+  saved.restoredAt = Game.time()
+  if atCheckpoint and relapsed then
+    moveToCentre(saved)
+  end
+
+  local yaw, pitch = saved.rotation.y, saved.rotation.x
+  if atCheckpoint and player.nextCheckpointId then
+    local toNext = bearing(saved.position, Map.position(player.nextCheckpointId))
+    if relapsed or math.cos(math.rad(toNext - yaw)) < 0.5 then
+      yaw, pitch, saved.velocity = toNext, 0, vector.zero
+    end
+  end
+
+  local height = Data.get("vehicles", saved.vehicleId).size.y
+  player:spawn {
+    position = saved.position - vector.create(0, height / 2, 0),
+    rotation = { pitch, yaw, 0 },
+    vehicleId = saved.vehicleId,
+  }
+  player.vehicle:setVelocity(saved.velocity)
+  player.vehicle:setNitro(saved.nitro)
+end
+
+return rescue

@@ -1,0 +1,33 @@
+//! `modloom bake`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use modloom::{Diagnostics, tools};
+
+use crate::options::{MatchOptions, ModOptions};
+use crate::output::{Failure, Outcome, say, show, write_file};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The map's id: NAME, or MOD/NAME
+    map: String,
+    /// The folder to write to
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    options: MatchOptions,
+}
+
+pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
+    let mut diagnostics = Diagnostics::default();
+    let bake = tools::bake(&mut mods.library(), &arguments.options.setup(&arguments.map), &mut diagnostics);
+    show(&diagnostics);
+    let bake = bake.ok_or(Failure::Reported)?;
+    for (name, contents) in [("authoritative.json", bake.authoritative_json()), ("render.json", bake.render_json())] {
+        let path = arguments.out.join(name);
+        write_file(&path, format!("{contents:#}\n").as_bytes())?;
+        say(path.display())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,35 @@
+//! `modloom import`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use modloom::{Diagnostic, Diagnostics, tools};
+
+use crate::output::{Failure, Outcome, say, show, write_file};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// An MTA resource: a folder, a zip or a .map file
+    path: PathBuf,
+    /// The folder of the new mod. The mod and its map are named after it
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Write into a folder that is not empty, and replace files of the same names
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(Arguments { path, out, force }: &Arguments) -> Outcome {
+    if !force && out.read_dir().map_or(out.exists(), |mut entries| entries.next().is_some()) {
+        return Err(Diagnostic::error(format!("{} is not empty; give --force to write over it", out.display())).into());
+    }
+    let whole = out.canonicalize().unwrap_or_else(|_| out.clone());
+    let name = out.file_name().or(whole.file_name()).unwrap_or_default().to_string_lossy();
+    let mut diagnostics = Diagnostics::default();
+    let files = tools::import(path, &name, &mut diagnostics);
+    show(&diagnostics);
+    let files = files.ok_or(Failure::Reported)?;
+    // `mod.json` sorts last, so a server that watches the folder sees a mod only once all of it is there.
+    files.iter().try_for_each(|(file, bytes)| write_file(&out.join(file), bytes))?;
+    say(format_args!("imported the map `{}` into {}", files.package, out.display()))
+}

@@ -1,0 +1,52 @@
+//! The `modloom` command. Results go to standard output; logs and diagnostics go to standard error.
+
+mod bake;
+mod check;
+mod import;
+mod options;
+mod output;
+mod run;
+mod test;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::options::ModOptions;
+use self::output::Failure;
+
+/// A data-driven modding runtime: JSON content, sandboxed Lua, native physics and hot reload.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 done; 1 faults in the content, or failed tests; 2 wrong usage.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    mods: ModOptions,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a match without a window, as fast as it goes
+    Run(run::Arguments),
+    /// Load every mod and bake every map, and report all that is wrong
+    Check(check::Arguments),
+    /// Write a map's authoritative.json and render.json
+    Bake(bake::Arguments),
+    /// Run the Lua tests of mods
+    Test(test::Arguments),
+    /// Make a mod of a Multi Theft Auto map
+    Import(import::Arguments),
+}
+
+fn main() -> ExitCode {
+    let Cli { command, mods } = Cli::parse();
+    let outcome = match command {
+        Command::Run(arguments) => run::run(&arguments, &mods),
+        Command::Check(arguments) => check::run(&arguments, &mods),
+        Command::Bake(arguments) => bake::run(&arguments, &mods),
+        Command::Test(arguments) => test::run(&arguments, &mods),
+        Command::Import(arguments) => import::run(&arguments),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}

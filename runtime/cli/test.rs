@@ -1,0 +1,40 @@
+//! `modloom test`
+
+use clap::Args;
+use modloom::tools::{self, TestResult};
+
+use crate::options::ModOptions;
+use crate::output::{Failure, Outcome, log, plain, say};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The mods to test [default: all in the mods folders]
+    #[arg(value_name = "MOD")]
+    names: Vec<String>,
+    /// Run only the cases whose mod, file or name contains this
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    filter: String,
+}
+
+pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
+    let (mut passed, mut failed) = (0, 0);
+    let loaded = tools::test(&mut mods.library(), &arguments.names, &arguments.filter, |result| {
+        *if result.failure.is_some() { &mut failed } else { &mut passed } += 1;
+        // The tally below fails too if standard output is gone.
+        drop(show(&result));
+    });
+    if let Err(faults) = loaded {
+        crate::output::show(&faults);
+        failed += 1;
+    }
+    say(format_args!("{passed} passed, {failed} failed"))?;
+    Failure::unless(failed == 0)
+}
+
+fn show(TestResult { package, file, name, failure, output, .. }: &TestResult) -> Outcome {
+    let verdict = if failure.is_some() { "\x1b[1;31mFAIL\x1b[0m" } else { "\x1b[32mok\x1b[0m  " };
+    say(format_args!("{verdict} {package}/{file}: {}", plain(name.as_deref().unwrap_or("the file does not load"))))?;
+    output.iter().for_each(|line| log(plain(line)));
+    failure.iter().for_each(|failure| log(format_args!("{}\n", failure.render(true))));
+    Ok(())
+}

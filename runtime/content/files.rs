@@ -1,0 +1,131 @@
+//! The files of one mod, held in memory, so that a load sees one consistent version of them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use super::{Diagnostic, Name, Problem, Source, unknown};
+
+/// The files of one mod, by their `/`-separated paths.
+#[derive(Clone, Debug)]
+pub struct Files {
+    /// The mod's name, for diagnostics.
+    pub package: Name,
+    entries: BTreeMap<String, File>,
+}
+
+#[derive(Clone, Debug)]
+struct File {
+    bytes: Arc<[u8]>,
+    hash: u64,
+}
+
+impl Files {
+    /// A mod without files.
+    pub fn new(package: &str) -> Self {
+        Self { package: package.into(), entries: BTreeMap::new() }
+    }
+
+    /// Adds or replaces a file.
+    pub fn insert(&mut self, path: impl Into<String>, bytes: impl AsRef<[u8]>) {
+        let bytes = bytes.as_ref();
+        self.entries.insert(path.into(), File { bytes: bytes.into(), hash: xxh3_64(bytes) });
+    }
+
+    /// The bytes of a file.
+    pub fn get(&self, path: &str) -> Option<&Arc<[u8]>> {
+        self.entries.get(path).map(|file| &file.bytes)
+    }
+
+    /// Every path, in order.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.entries.keys().map(String::as_str)
+    }
+
+    /// Every path and its bytes, in order.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.entries.iter().map(|(path, file)| (path.as_str(), &*file.bytes))
+    }
+
+    /// The files directly inside `folder` that end in `extension`, each with its name less that ending.
+    pub(crate) fn in_folder<'a>(&'a self, folder: &str, extension: &str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.paths().filter_map(move |path| {
+            let stem = path.strip_prefix(folder)?.strip_prefix('/')?.strip_suffix(extension)?;
+            (!stem.contains('/')).then_some((path, stem))
+        })
+    }
+
+    /// A hash of the paths and contents of the files that `include` picks.
+    pub(crate) fn hash(&self, include: impl Fn(&str) -> bool) -> u64 {
+        let mut hasher = Xxh3::new();
+        for (path, file) in self.entries.iter().filter(|(path, _)| include(path)) {
+            hasher.update(path.as_bytes());
+            hasher.update(&file.hash.to_le_bytes());
+        }
+        hasher.digest()
+    }
+
+    pub(crate) fn hash_of(&self, path: &str) -> Option<u64> {
+        self.entries.get(path).map(|file| file.hash)
+    }
+
+    /// A text file, decoded.
+    pub(crate) fn source(&self, path: &str) -> Result<Arc<Source>, Diagnostic> {
+        let bytes = self.get(path).ok_or_else(|| Diagnostic::from(self.missing(path)).in_mod(&self.package))?;
+        Source::decode(&self.package, path, bytes)
+    }
+
+    /// Finds the file that the file `from` calls `path`: beside `from`, or else from the mod's root.
+    pub(crate) fn resolve(&self, from: &str, path: &str) -> Result<String, Problem> {
+        let beside = Self::join(from.rsplit_once('/').map_or("", |(folder, _)| folder), path)?;
+        let candidates = [Some(beside.clone()), Self::join("", path).ok()];
+        if let Some(found) = candidates.iter().flatten().find(|candidate| self.entries.contains_key(*candidate)) {
+            return Ok(found.clone());
+        }
+        let miscased = candidates.iter().flatten().find(|candidate| self.other_case(candidate).is_some());
+        Err(self.missing(miscased.unwrap_or(&beside)))
+    }
+
+    /// Joins a relative path to a folder, and refuses one that leaves the mod.
+    pub(crate) fn join(folder: &str, path: &str) -> Result<String, Problem> {
+        let outside = || Problem::new(format!("the path `{path}` leaves the mod"));
+        if path.contains('\\') {
+            return Err(
+                Problem::new(format!("the path `{path}` has a backslash")).with_help("separate folders with `/`")
+            );
+        }
+        if path.starts_with('/') || path.contains(':') {
+            return Err(outside());
+        }
+        let mut parts = Vec::new();
+        for part in folder.split('/').chain(path.split('/')) {
+            match part {
+                "" | "." => {}
+                ".." => drop(parts.pop().ok_or_else(outside)?),
+                _ => parts.push(part),
+            }
+        }
+        Ok(parts.join("/"))
+    }
+
+    /// The real name of a file whose name differs from `path` only in case.
+    pub(crate) fn other_case(&self, path: &str) -> Option<&str> {
+        let lower = path.to_lowercase();
+        self.paths().find(|real| *real != path && real.to_lowercase() == lower)
+    }
+
+    fn missing(&self, path: &str) -> Problem {
+        let problem = Problem::new(format!("the mod `{}` has no file `{path}`", self.package));
+        match self.other_case(path) {
+            Some(real) => problem.with_help(format!("paths match case exactly, and the file is `{real}`")),
+            None => {
+                let ending = path.rsplit('.').next().unwrap_or_default();
+                Problem {
+                    help: unknown("file", path, self.paths().filter(|real| real.ends_with(ending))).help,
+                    ..problem
+                }
+            }
+        }
+    }
+}

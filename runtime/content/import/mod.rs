@@ -1,0 +1,4 @@
+//! Readers for the formats of other tools.
+
+pub(super) mod gltf;
+pub mod mta;

@@ -1,0 +1,34 @@
+//! What authors write and what it bakes to. Nothing here touches a disk, a clock or Lua.
+
+mod bake;
+mod catalog;
+mod definitions;
+mod descriptor;
+mod diagnostic;
+mod effect;
+mod element;
+mod files;
+pub mod import;
+pub mod json;
+pub mod limits;
+mod map;
+mod mesh;
+mod render;
+mod route;
+mod rules;
+mod source;
+mod values;
+
+pub use bake::{Bake, BakedElement};
+pub use catalog::{Catalog, DataFile, Layer, leaves};
+pub use definitions::{Body, DefinitionKind, Definitions, Drive, Gametype, PlayerRespawn, VehicleDefinition};
+pub use descriptor::{Descriptor, ObjectShape, RacePickup, Role};
+pub use diagnostic::{Diagnostic, Diagnostics, Origin, Problem, Severity, Step, unknown};
+pub use effect::Effect;
+pub use element::{Element, ElementKind, Shape};
+pub use files::Files;
+pub use map::{Map, MapFile};
+pub use mesh::{Mesh, Meshes};
+pub use rules::Context;
+pub use source::Source;
+pub use values::{Color, Name, Respawn, Scope, Vector, VehicleRef, list, orientation, within};

@@ -1,0 +1,247 @@
+//! A running match: the world, its scripts and its bots.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::Setup;
+use super::bots::Bot;
+use super::reloader::{Prepared, Reloader};
+use crate::content::{Bake, Diagnostic, Diagnostics, Name};
+use crate::mods::Library;
+use crate::script::{CommandInfo, Logged, Program, Report, Scripts, Value};
+use crate::sim::{Command, CommandError, Event, Handle, Hooks, Input, PlayerId, Sim, Stage, Verdict};
+
+/// Something that a match wants a person to know.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Notice {
+    /// A mod called `print`.
+    Print {
+        /// The mod's name.
+        package: Name,
+        /// The line.
+        text: String,
+    },
+    /// A script failed at a place where it had not failed before, or there is a warning.
+    Diagnostic(Diagnostic),
+    /// A reload took effect.
+    Reloaded {
+        /// The mods that changed. There are none if a broken edit was merely undone.
+        mods: Vec<Name>,
+        /// The time from starting to read the files until the new version was running.
+        took: Duration,
+    },
+    /// A reload failed, and the old version plays on.
+    ReloadFailed(Diagnostics),
+}
+
+/// One running match. It has no clock: the caller decides when to [`step`](Self::step).
+pub struct Match {
+    pub(crate) sim: Sim,
+    pub(crate) scripts: Scripts,
+    pub(crate) setup: Setup,
+    bots: Vec<Bot>,
+    reloader: Option<Reloader>,
+    notices: Vec<Notice>,
+}
+
+impl Match {
+    /// A match whose scripts have not run yet.
+    pub(crate) fn new(setup: &Setup, program: Arc<Program>) -> Self {
+        let mut scripts = Scripts::new(program, setup.seed, setup.budget, setup.extensions.as_slice().into());
+        scripts.journal.log = setup.log_events.then(Vec::new);
+        Self {
+            sim: Sim::new(setup.seed),
+            scripts,
+            setup: setup.clone(),
+            bots: Vec::new(),
+            reloader: None,
+            notices: Vec::new(),
+        }
+    }
+
+    pub(crate) fn load(&mut self) -> Result<(), Diagnostics> {
+        self.scripts.load(&mut self.sim)
+    }
+
+    pub(crate) fn begin(&mut self) {
+        self.scripts.begin(&mut self.sim);
+    }
+
+    pub(crate) fn warn(&mut self, warnings: &Diagnostics) {
+        warnings.iter().for_each(|warning| self.scripts.journal.report(Report::Diagnostic(warning.clone())));
+    }
+
+    /// Advances one tick. A reload that is ready takes effect first.
+    pub fn step(&mut self) {
+        self.step_staged(|_| {});
+    }
+
+    /// Like [`Self::step`], and calls `entering` as each stage of the tick begins, so that stages can be timed.
+    pub fn step_staged(&mut self, entering: impl FnMut(Stage)) {
+        struct Staged<'a, F>(&'a mut Scripts, F);
+        impl<F: FnMut(Stage)> Hooks for Staged<'_, F> {
+            fn handle(&mut self, sim: &mut Sim, event: &Event) -> Verdict {
+                self.0.handle(sim, event)
+            }
+            fn end_tick(&mut self, sim: &mut Sim) {
+                self.0.end_tick(sim);
+            }
+            fn enter(&mut self, stage: Stage) {
+                self.1(stage);
+            }
+        }
+
+        self.apply_pending_reload();
+        self.bots.retain_mut(|bot| bot.play(&mut self.sim, &mut self.scripts));
+        self.sim.step(&mut Staged(&mut self.scripts, entering));
+    }
+
+    /// The world, to read.
+    pub fn world(&self) -> &Sim {
+        &self.sim
+    }
+
+    /// Changes the world, and delivers the events that this causes.
+    pub fn apply(&mut self, command: Command) -> Result<Option<Handle>, CommandError> {
+        let made = self.sim.apply(command)?;
+        self.sim.deliver(&mut self.scripts);
+        Ok(made)
+    }
+
+    /// Adds a player. Its `key` stands for it across reconnects and matches, so it must not be the player's to choose.
+    pub fn join(&mut self, name: &str, key: &str) -> PlayerId {
+        self.add_player(name, key, false)
+    }
+
+    /// Adds a player that the runtime drives.
+    pub fn add_bot(&mut self) -> PlayerId {
+        let number = self.bots.last().map_or(1, |last| last.number + 1);
+        let player = self.add_player(&format!("Bot {number}"), &format!("bot:{number}"), true);
+        self.bots.push(Bot::new(player, number, self.setup.seed));
+        player
+    }
+
+    fn add_player(&mut self, name: &str, key: &str, is_bot: bool) -> PlayerId {
+        match self.apply(Command::Join { name: name.into(), key: key.into(), is_bot }) {
+            Ok(Some(Handle::Player(player))) => player,
+            _ => unreachable!("joining makes a player, and cannot fail"),
+        }
+    }
+
+    /// Sets a player's input, which holds until it is replaced.
+    pub fn set_input(&mut self, player: PlayerId, input: impl Into<Input>) -> Result<(), CommandError> {
+        self.sim.set_input(player, input.into())
+    }
+
+    /// Runs a line that a player typed, such as `respawn`.
+    pub fn command(&mut self, player: PlayerId, line: &str) -> Result<(), String> {
+        self.scripts.run_command(&mut self.sim, Some(player), line, false)
+    }
+
+    /// Runs a line from the operator's or designer's console, which may use `admin` commands too.
+    pub fn admin_command(&mut self, player: Option<PlayerId>, line: &str) -> Result<(), String> {
+        self.scripts.run_command(&mut self.sim, player, line, true)
+    }
+
+    /// The commands that scripts offer, by name.
+    pub fn commands(&self) -> impl Iterator<Item = (&str, &CommandInfo)> {
+        self.scripts.commands()
+    }
+
+    /// Watches the folders of `library`. From now on a saved file is prepared on another thread, and takes effect
+    /// at the next step.
+    pub fn watch(&mut self, library: Library) -> Result<(), Diagnostic> {
+        self.reloader = Some(Reloader::start(library, self.setup.clone(), Some(self.scripts.program.clone()))?);
+        Ok(())
+    }
+
+    /// Reads the mods again and reloads at once. Gives the names of those that changed. If it fails, nothing has.
+    pub fn reload(&mut self, library: &mut Library) -> Result<Vec<Name>, Diagnostics> {
+        let (started, mut diagnostics) = (Instant::now(), Diagnostics::default());
+        let packages = library.load(&mut diagnostics);
+        let program =
+            packages.and_then(|packages| self.setup.prepare(packages, Some(&self.scripts.program), &mut diagnostics));
+        self.switch(Prepared { program, diagnostics, started })
+    }
+
+    pub(crate) fn apply_pending_reload(&mut self) {
+        if let Some(prepared) = self.reloader.as_ref().and_then(Reloader::take) {
+            // The outcome is among the notices.
+            drop(self.switch(prepared));
+        }
+    }
+
+    pub(crate) fn switch(
+        &mut self,
+        Prepared { program, diagnostics, started }: Prepared,
+    ) -> Result<Vec<Name>, Diagnostics> {
+        let outcome = if let Some(program) = program {
+            self.warn(&diagnostics);
+            self.scripts.reload(&mut self.sim, program)
+        } else {
+            self.scripts.reload_failed(&mut self.sim, &diagnostics);
+            Err(diagnostics)
+        };
+        self.gather_notices();
+        self.notices.push(match &outcome {
+            Ok(mods) => Notice::Reloaded { mods: mods.clone(), took: started.elapsed() },
+            Err(faults) => Notice::ReloadFailed(faults.clone()),
+        });
+        outcome
+    }
+
+    fn gather_notices(&mut self) {
+        self.notices.extend(self.scripts.journal.reports.drain(..).map(|report| match report {
+            Report::Print { package, text } => Notice::Print { package, text },
+            Report::Diagnostic(diagnostic) => Notice::Diagnostic(diagnostic),
+        }));
+    }
+
+    /// What has been printed, gone wrong or been reloaded since the last call.
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        self.gather_notices();
+        std::mem::take(&mut self.notices)
+    }
+
+    /// The events since the last call, apart from `game:tick`. There are none without [`Setup::log_events`].
+    pub fn take_events(&mut self) -> Vec<Logged> {
+        self.scripts.journal.log.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// How often each event has been delivered, apart from `game:tick`.
+    pub fn event_counts(&self) -> BTreeMap<&str, u64> {
+        self.scripts.journal.counts()
+    }
+
+    /// How many times scripts have failed, repeats included.
+    pub fn script_errors(&self) -> u64 {
+        self.scripts.journal.errors
+    }
+
+    /// Each place at which the scripts that are running have failed: the first error there, and how many there were.
+    pub fn failing_places(&self) -> impl Iterator<Item = (&Diagnostic, u64)> {
+        self.scripts.journal.failing.values().map(|(first, count)| (first, *count))
+    }
+
+    /// What a script gave to `Game.finish`, once one has.
+    pub fn result(&self) -> Option<&Value> {
+        self.scripts.result.as_ref()
+    }
+
+    /// A copy of a mod's `State`.
+    pub fn state(&self, package: &str) -> Result<Value, String> {
+        self.scripts.state(package)
+    }
+
+    /// How many timers are pending, and how many bytes of Lua memory are live. It collects all garbage first.
+    pub fn footprint(&self) -> (usize, usize) {
+        self.scripts.footprint()
+    }
+
+    /// The map, with the elements that scripts have declared.
+    pub fn bake(&self) -> &Bake {
+        &self.scripts.bake
+    }
+}

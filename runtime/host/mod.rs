@@ -1,0 +1,10 @@
+//! One running match, and the tools around it. This is the library's front door.
+
+mod bots;
+mod game;
+mod reloader;
+mod setup;
+pub mod tools;
+
+pub use self::game::{Match, Notice};
+pub use self::setup::Setup;

@@ -1,0 +1,150 @@
+//! Choosing what a match plays, and preparing it off the tick.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use super::Match;
+use crate::content::{Diagnostic, Diagnostics, Map};
+use crate::mods::{Library, Package, Packages, Settings};
+use crate::script::{Budget, Call, Content, Extension, Program, Value};
+
+/// What a match plays, and under which limits.
+#[derive(Clone)]
+#[must_use]
+pub struct Setup {
+    pub(super) map: String,
+    pub(super) gametype: Option<String>,
+    pub(super) settings: Vec<(String, String, Json)>,
+    pub(super) seed: u64,
+    pub(super) budget: Budget,
+    pub(super) extensions: Vec<Extension>,
+    pub(super) log_events: bool,
+}
+
+impl Setup {
+    /// A match on the map with this id: `NAME`, or `MOD/NAME`.
+    pub fn new(map: impl Into<String>) -> Self {
+        let (settings, extensions) = Default::default();
+        Self {
+            map: map.into(),
+            gametype: None,
+            settings,
+            seed: 0,
+            budget: Budget::default(),
+            extensions,
+            log_events: false,
+        }
+    }
+
+    /// Plays this gametype, and not the map's own.
+    pub fn gametype(self, id: impl Into<String>) -> Self {
+        Self { gametype: Some(id.into()), ..self }
+    }
+
+    /// Sets a mod's setting, over its default and the map's value. A number or a boolean may be given as text.
+    pub fn setting(mut self, package: impl Into<String>, key: impl Into<String>, value: impl Into<Json>) -> Self {
+        self.settings.push((package.into(), key.into(), value.into()));
+        self
+    }
+
+    /// Seeds everything that is random. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Changes the limits on each mod.
+    pub fn budget(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// Keeps every event until [`Match::take_events`] takes it.
+    pub fn log_events(self) -> Self {
+        Self { log_events: true, ..self }
+    }
+
+    /// Gives every mod the Lua function `table.name`. An `Err` is raised at the line that called it.
+    pub fn function(
+        mut self,
+        table: &str,
+        name: &str,
+        function: impl Fn(&mut Call<'_, '_>) -> Result<Value, String> + Send + Sync + 'static,
+    ) -> Self {
+        self.extensions.push(Extension { table: table.into(), name: name.into(), function: Arc::new(function) });
+        self
+    }
+
+    /// Loads the mods and starts the match. Warnings wait in [`Match::take_notices`].
+    pub fn start(&self, library: &mut Library) -> Result<Match, Diagnostics> {
+        let mut diagnostics = Diagnostics::default();
+        let Some(program) = library.load(&mut diagnostics).and_then(|mods| self.prepare(mods, None, &mut diagnostics))
+        else {
+            return Err(diagnostics);
+        };
+        let mut game = Match::new(self, program);
+        game.warn(&diagnostics);
+        game.load()?;
+        game.begin();
+        Ok(game)
+    }
+
+    /// Compiles, merges and bakes. What is the same as in `earlier` is taken from there.
+    pub(crate) fn prepare(
+        &self,
+        packages: Packages,
+        earlier: Option<&Program>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Arc<Program>> {
+        let content = Content::build(packages, self.budget, earlier.map(|earlier| &*earlier.content), diagnostics);
+        self.prepare_map(&Arc::new(content), earlier, diagnostics)
+    }
+
+    pub(crate) fn prepare_map(
+        &self,
+        content: &Arc<Content>,
+        earlier: Option<&Program>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Arc<Program>> {
+        let (package, path) = diagnostics.take(content.packages.find_map(&self.map))?;
+        let map = match earlier.filter(|earlier| bakes_alike(earlier, content, package, &path)) {
+            Some(earlier) => earlier.map.clone(),
+            None => Arc::new(Map::load(&content.context(&package.files), &path, diagnostics)?),
+        };
+
+        let mut settings = Settings::defaults(&content.packages);
+        for (name, key, value) in
+            map.file.settings.iter().flat_map(|(name, own)| own.iter().map(move |(key, value)| (name, key, value)))
+        {
+            let optional =
+                content.packages.get(name).is_none() && package.manifest.optional_depends.contains_key(name.as_str());
+            match settings.set(&content.packages, (name, key), value, false) {
+                Err(problem) if !optional => diagnostics.report(&map.origin, problem.at("settings")),
+                _ => {}
+            }
+        }
+        for (name, key, value) in &self.settings {
+            diagnostics.take(settings.set(&content.packages, (name, key), value, true).map_err(Diagnostic::from));
+        }
+
+        let gametype = content
+            .definitions
+            .gametype(self.gametype.as_deref().or(map.file.gametype.as_deref()).unwrap_or("freeroam"));
+        // A map's own unknown gametype has been reported already, with its place.
+        let reported = self.gametype.is_none() && map.file.gametype.is_some();
+        let (gametype_id, gametype) =
+            if reported { gametype.ok() } else { diagnostics.take(gametype.map_err(Diagnostic::from)) }?;
+        let name = self.map.rsplit('/').next().unwrap_or_default();
+        let map_id = if content.packages.find_map(name).is_ok() { name.into() } else { self.map.clone() };
+        let (content, gametype_id, gametype) = (content.clone(), gametype_id.clone(), gametype.clone());
+        (!diagnostics.has_errors()).then(|| Arc::new(Program { content, map_id, map, gametype_id, gametype, settings }))
+    }
+}
+
+/// Whether the map at `path` would bake just as it did for `earlier`.
+fn bakes_alike(earlier: &Program, content: &Content, package: &Package, path: &str) -> bool {
+    let inputs = |package: &Package| package.files.hash(|path| !path.ends_with(".lua"));
+    let source = earlier.map.origin.source();
+    (&source.package, &*source.path) == (package.name(), path)
+        && Arc::ptr_eq(&earlier.content.definitions, &content.definitions)
+        && earlier.content.packages.get(package.name()).is_some_and(|old| inputs(old) == inputs(package))
+}

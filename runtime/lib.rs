@@ -1,0 +1,38 @@
+//! A data-driven modding runtime. Data says what exists, native code decides what happens, and Lua listens, vetoes
+//! and commands.
+//!
+//! A [`Library`] says where mods come from. A [`Setup`] picks a map and starts a [`Match`], which the caller steps.
+//!
+//! ```
+//! use modloom::{Library, Setup};
+//!
+//! let mut race = Setup::new("showcase").seed(7).start(&mut Library::new())?;
+//! let bot = race.add_bot();
+//! for _ in 0..600 {
+//!     race.step();
+//! }
+//! assert!(race.world().player(bot).unwrap().checkpoints > 0);
+//! # Ok::<(), modloom::Diagnostics>(())
+//! ```
+
+mod content;
+mod host;
+mod mods;
+mod script;
+mod sim;
+
+pub use rapier3d::glamx::{Pose3, Quat, Vec3};
+
+pub use crate::content::{Bake, Diagnostic, Diagnostics, Files, Name, Severity};
+pub use crate::host::{Match, Notice, Setup, tools};
+pub use crate::mods::{Library, Package};
+pub use crate::script::{Budget, Call, CommandInfo, Logged, Message, Table, Token, Value};
+
+/// The authoritative world: what is in it, what it announces, and the inputs and commands that change it.
+pub mod world {
+    pub use crate::content::{Descriptor, Effect, VehicleRef};
+    pub use crate::sim::{
+        Button, Character, CharacterId, Command, CommandError, Controls, Entity, Event, EventKind, Field, Granted,
+        Handle, Hooks, Input, Place, Player, PlayerId, RayHit, Sim, Stage, Tick, Vehicle, VehicleId, Verdict,
+    };
+}

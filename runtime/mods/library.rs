@@ -1,0 +1,156 @@
+//! Where mods come from: the built-in ones, and the folders and zips inside mods folders.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use include_dir::{Dir, include_dir};
+
+use super::disk::{has_extension, is_hidden, read_folder, read_zip};
+use super::{Package, Packages};
+use crate::content::{Diagnostic, Diagnostics, Files, Name, Problem, Severity, limits};
+
+/// Whether the runtime or its client can use a file. Others, such as an editor's backups, are never read.
+pub(super) fn is_mod_file(path: &str) -> bool {
+    ["json", "lua", "gltf", "glb", "bin", "png", "jpg", "jpeg", "webp"]
+        .iter()
+        .any(|extension| has_extension(path, extension))
+}
+
+static BUILT_IN: LazyLock<Vec<Arc<Package>>> = LazyLock::new(|| {
+    static MODS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/mods");
+    let load = |root: &Dir<'_>| {
+        let mut files = Files::new(&root.path().to_string_lossy());
+        let mut folders = vec![root];
+        while let Some(folder) = folders.pop() {
+            folders.extend(folder.dirs());
+            for file in folder.files() {
+                let parts: Vec<_> = file.path().iter().skip(1).map(|part| part.to_string_lossy()).collect();
+                files.insert(parts.join("/"), file.contents());
+            }
+        }
+        Arc::new(Package { built_in: true, ..Package::new(files).expect("the built-in manifests are valid") })
+    };
+    MODS.dirs().map(load).collect()
+});
+
+/// The mods that matches can use: the built-in ones, those in mods folders, and any that are made in memory.
+///
+/// A mod in a folder or in memory replaces a built-in one of the same name.
+#[derive(Clone, Debug, Default)]
+pub struct Library {
+    folders: Vec<PathBuf>,
+    in_memory: Vec<Arc<Package>>,
+    /// What was last read from each folder or zip.
+    read: BTreeMap<PathBuf, Arc<Package>>,
+}
+
+impl Library {
+    /// The built-in mods alone.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a mods folder. Each folder or zip directly inside it is a mod.
+    pub fn with_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.folders.push(folder.into());
+        self
+    }
+
+    /// Adds a mod that was made in memory.
+    pub fn with_mod(mut self, package: Package) -> Self {
+        self.in_memory.push(Arc::new(package));
+        self
+    }
+
+    /// Whether a mod of this name is built in.
+    pub fn is_built_in(name: &str) -> bool {
+        BUILT_IN.iter().any(|package| &**package.name() == name)
+    }
+
+    /// Reads every mod, and puts them in load order. Warnings are added to `diagnostics`, and so are the errors
+    /// behind a `None`.
+    pub fn load(&mut self, diagnostics: &mut Diagnostics) -> Option<Packages> {
+        self.read.clear();
+        self.refresh(diagnostics)
+    }
+
+    /// Makes the next [`Self::refresh`] read a mod again.
+    pub(super) fn forget(&mut self, location: &Path) {
+        self.read.remove(location);
+    }
+
+    /// Like [`Self::load`], but reads only the mods that are new or were forgotten.
+    pub(super) fn refresh(&mut self, diagnostics: &mut Diagnostics) -> Option<Packages> {
+        let mut found = Diagnostics::default();
+        let mut own: BTreeMap<Name, Arc<Package>> = BTreeMap::new();
+        let mut earlier = std::mem::take(&mut self.read);
+        for location in self.locations(&mut found) {
+            let package = earlier.remove(&location).or_else(|| read(&location, &mut found));
+            self.read.extend(package.map(|package| (location, package)));
+        }
+        for package in self.read.values().chain(&self.in_memory) {
+            if let Some(twin) = own.insert(package.name().clone(), package.clone()) {
+                let (name, first, second) = (package.name(), twin.whereabouts(), package.whereabouts());
+                let problem = Problem::new(format!("two mods are called `{name}`: in {first} and in {second}"));
+                found.report(&package.origin, problem.with_help("remove or rename one of them").at("name"));
+            }
+        }
+        let shipped: Vec<_> = BUILT_IN.iter().filter(|package| !own.contains_key(package.name())).cloned().collect();
+        // With a mod unread, complaints that it is missing would only mislead.
+        let ordered = (!found.has_errors()).then(|| Packages::order(own.into_values().chain(shipped)));
+        diagnostics.append(found);
+        ordered?.map_err(|faults| diagnostics.append(faults)).ok()
+    }
+
+    pub(super) fn folders(&self) -> &[PathBuf] {
+        &self.folders
+    }
+
+    /// Every folder and zip that may be a mod.
+    pub(super) fn locations(&self, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
+        let mut locations = Vec::new();
+        for folder in &self.folders {
+            // Naming a mod where its folder was meant is a common slip, and its meaning is plain.
+            if folder.join("mod.json").is_file() || (is_zip(folder) && folder.is_file()) {
+                locations.push(folder.clone());
+                continue;
+            }
+            match folder.read_dir() {
+                Ok(entries) => locations.extend(
+                    entries
+                        .flatten()
+                        .filter(|entry| !is_hidden(&entry.file_name().to_string_lossy()))
+                        .map(|entry| entry.path())
+                        .filter(|path| path.is_dir() || (is_zip(path) && path.is_file())),
+                ),
+                Err(cause) => diagnostics
+                    .push(Diagnostic::error(format!("cannot read the mods folder {}: {cause}", folder.display()))),
+            }
+        }
+        locations.sort();
+        let mut seen = rustc_hash::FxHashSet::default();
+        locations.retain(|location| seen.insert(location.canonicalize().unwrap_or_else(|_| location.clone())));
+        locations
+    }
+}
+
+pub(super) fn is_zip(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
+}
+
+fn read(location: &Path, diagnostics: &mut Diagnostics) -> Option<Arc<Package>> {
+    let files = if location.is_dir() {
+        let names = location.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+        if !names.into_iter().any(|name| name.eq_ignore_ascii_case("mod.json")) {
+            let message = format!("{} has no `mod.json`, so it is not a mod", location.display());
+            diagnostics.push(Diagnostic::error(message).with_severity(Severity::Warning));
+            return None;
+        }
+        read_folder(location, &is_mod_file, limits::NESTING)
+    } else {
+        read_zip(location, &is_mod_file)
+    };
+    let package = Package::new(diagnostics.take(files)?).map_err(|faults| diagnostics.append(faults)).ok()?;
+    Some(Arc::new(Package { location: Some(location.into()), ..package }))
+}

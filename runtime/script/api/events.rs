@@ -1,0 +1,130 @@
+//! `Events`
+
+use std::rc::Rc;
+
+use super::{Arguments, Context, Members, Outcome};
+use crate::content::unknown;
+use crate::mods::RESERVED_NAMES;
+use crate::script::budget::Held;
+use crate::script::dispatch::Cause;
+use crate::script::raw::Binding::Function;
+use crate::script::raw::{Args, meter};
+use crate::script::subscriptions::{Subscription, scalar};
+use crate::script::value::TokenKind;
+use crate::script::{Message, SCRIPT_EVENTS, Token, Value, matches};
+use crate::sim::EventKind;
+
+pub(super) const MEMBERS: Members = &[
+    (Function("Events", "on"), |context, args| subscribe(context, args, false)),
+    (Function("Events", "once"), |context, args| subscribe(context, args, true)),
+    (Function("Events", "off"), off),
+    (Function("Events", "emit"), emit),
+];
+
+fn runtime_events() -> impl Iterator<Item = (&'static str, &'static [&'static str])> {
+    EventKind::ALL.iter().map(|kind| (kind.name(), kind.keys())).chain(SCRIPT_EVENTS)
+}
+
+/// Checks an event's name or pattern. Gives the fields that it can have, if only the runtime emits it.
+pub fn check_pattern(pattern: &str) -> Result<Option<Vec<&'static str>>, String> {
+    let (stem, is_pattern) = pattern.strip_suffix('*').map_or((pattern, false), |stem| (stem, true));
+    if stem.contains('*') {
+        return Err(format!("`*` may only end a name, unlike in `{pattern}`"));
+    }
+    let is_runtime = match stem.split_once(':') {
+        Some((prefix, _)) => RESERVED_NAMES.contains(&prefix),
+        None => !is_pattern,
+    };
+    if !is_runtime {
+        return Ok(None);
+    }
+    let mut matching = runtime_events().filter(|(name, _)| matches(pattern, name)).peekable();
+    if matching.peek().is_none() {
+        let completed = runtime_events()
+            .map(|(name, _)| name)
+            .find(|name| name.split_once(':').is_some_and(|(_, rest)| rest == stem));
+        let problem = unknown("event", pattern, runtime_events().map(|(name, _)| name));
+        return Err(completed
+            .into_iter()
+            .fold(problem, |problem, name| problem.with_help(format!("did you mean `{name}`?")))
+            .into());
+    }
+    Ok(Some(matching.flat_map(|(_, keys)| keys).chain(&["name", "tick"]).copied().collect()))
+}
+
+fn subscribe(context: &mut Context<'_>, args: &Args<'_>, once: bool) -> Outcome {
+    let pattern = args.name(0)?;
+    let keys = check_pattern(pattern)?;
+    let has_filter = args.len() > 2 || args.scalar(1) == Err("table");
+    let table = if has_filter && !args.is_nil(1) { args.table(1)? } else { Value::Nil };
+    let mut filter = Vec::new();
+    for (key, value) in table.entries() {
+        let key = key.as_str().ok_or("a filter's keys are the names of fields")?;
+        if let Some(keys) = keys.as_ref().filter(|keys| !keys.contains(&key)) {
+            return Err(unknown(&format!("`{pattern}` field"), key, keys).into());
+        }
+        if scalar(value).is_none() {
+            return Err(format!(
+                "a filter compares strings, numbers, booleans and handles, and `{key}` is {}",
+                value.describe()
+            ));
+        }
+        filter.push((key.to_owned(), value.clone()));
+    }
+    // The first field is indexed, and an id or a handle narrows it down the most.
+    filter.sort_by_key(|(key, value)| (!key.ends_with("Id") && value.as_handle().is_none(), key.clone()));
+
+    meter::charge(200);
+    let callback = context.callback(args, 1 + usize::from(has_filter), pattern)?;
+    let (_held, id) = (context.vm.account.held.take(512 + table.bytes())?, context.scripts.next_id());
+    let declared_by = context.declared_by();
+    context.scripts.subscriptions.add(Subscription {
+        id,
+        pattern: pattern.into(),
+        filter,
+        once,
+        callback,
+        declared_by,
+        _held,
+    });
+    Ok(Token { kind: TokenKind::Subscription, id }.into())
+}
+
+fn off(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    let token = args.token(0).filter(|token| token.kind == TokenKind::Subscription);
+    let id = token.ok_or_else(|| args.mismatch(0, "a subscription, as `Events.on` returns"))?.id;
+    if context
+        .scripts
+        .subscriptions
+        .get(id)
+        .is_some_and(|subscription| subscription.callback.vm.name() != context.vm.name())
+    {
+        return Err("this subscription belongs to another mod".into());
+    }
+    Ok(context.scripts.subscriptions.remove(id).into())
+}
+
+/// An event of the calling mod, from the name at `at` and the payload after it.
+pub(super) fn own_event(context: &Context<'_>, args: &Args<'_>, at: usize) -> Result<(Message, Held), String> {
+    let (name, own) = (args.name(at)?, context.vm.name());
+    if name.split_once(':').is_none_or(|(prefix, rest)| prefix != &**own || rest.is_empty() || rest.contains('*')) {
+        let rest = name.rsplit(':').next().unwrap_or_default().replace('*', "");
+        return Err(format!("a mod emits only under its own name, as in `{own}:{rest}`, and not `{name}`"));
+    }
+    let payload = if args.is_nil(at + 1) { Value::Nil } else { args.table(at + 1)? };
+    if let Some(taken) = ["name", "tick"].into_iter().find(|key| *payload.get(key) != Value::Nil) {
+        return Err(format!("every event has a `{taken}` of its own; give that field of the payload another name"));
+    }
+    meter::charge(100);
+    let held = context.vm.account.held.take(256 + payload.bytes())?;
+    Ok((Message::Named(name.into(), Rc::new(payload)), held))
+}
+
+fn emit(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    context.may_cause_events()?;
+    let (message, held) = own_event(context, args, 0)?;
+    let Cause { depth, payer, .. } = &context.scripts.cause;
+    let payer = Some(payer.as_ref().unwrap_or(context.vm).clone());
+    context.scripts.enqueue(message, Cause { depth: depth + 1, payer, only: None, _held: Some(Rc::new(held)) });
+    Ok(().into())
+}

@@ -1,0 +1,57 @@
+//! What every handle has: `id`, `:exists()`, and errors for what it does not have.
+
+use super::{Arguments, Context, MEMBERS as ALL, Members, Outcome};
+use crate::content::unknown;
+use crate::script::raw::Args;
+use crate::script::raw::Binding::{Field, Meta, Method};
+use crate::script::value::TokenKind::{Character, Player, Subscription, Timer, Vehicle};
+use crate::script::{Token, Value};
+
+pub(super) const MEMBERS: Members = &[
+    (Meta("__index"), unknown_member),
+    (Meta("__newindex"), |_, args| {
+        Err(format!(
+            "a {}'s fields only read; its methods write, as in `vehicle:setHealth(500)`",
+            own(args)?.kind.name()
+        ))
+    }),
+    (Meta("__tostring"), |_, args| Ok(Value::from(own(args)?).to_string().into())),
+    (Field(Player, "id"), id),
+    (Field(Character, "id"), id),
+    (Field(Vehicle, "id"), id),
+    (Field(Timer, "id"), id),
+    (Field(Subscription, "id"), id),
+    (Method(Player, "exists"), exists),
+    (Method(Character, "exists"), exists),
+    (Method(Vehicle, "exists"), exists),
+    (Method(Timer, "exists"), exists),
+    (Method(Subscription, "exists"), exists),
+];
+
+fn own(args: &Args<'_>) -> Result<Token, String> {
+    args.token(0).ok_or_else(|| args.mismatch(0, "a handle to call it on; write `:` for `.`"))
+}
+
+fn id(_: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    Ok((own(args)?.id as f64).into())
+}
+
+fn exists(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    let token = own(args)?;
+    Ok(match token.handle() {
+        Some(handle) => context.sim.exists(handle),
+        None if token.kind == Timer => context.scripts.timers.get(token.id).is_some(),
+        None => context.scripts.subscriptions.get(token.id).is_some(),
+    }
+    .into())
+}
+
+fn unknown_member(_: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    let kind = own(args)?.kind;
+    let known = ALL.iter().filter_map(|(binding, _)| match binding {
+        Field(own, name) | Method(own, name) if *own == kind => Some(name),
+        _ => None,
+    });
+    let key = args.scalar(1).map_or_else(String::from, |key| key.to_string());
+    Err(unknown(&format!("{} field", kind.name()), &key, known).into())
+}

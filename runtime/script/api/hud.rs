@@ -1,0 +1,52 @@
+//! `Hud`
+
+use super::{Arguments, Context, Members, Outcome};
+use crate::script::hud::{Entry, Label, Widget};
+use crate::script::raw::Binding::Function;
+use crate::script::raw::{Args, meter};
+use crate::sim::PlayerId;
+
+/// The id of a mod's scoreboard, by which `Hud.clear` removes it.
+const SCOREBOARD: &str = "scoreboard";
+/// The largest entry, in bytes. Every change of one is sent to clients.
+const ENTRY_BYTES: usize = 256 * 1024;
+
+pub(super) const MEMBERS: Members = &[
+    (Function("Hud", "set"), |context, args| {
+        let (label, bytes) = args.typed::<Label>(1)?;
+        let label = Label { progress: label.progress.map(|progress| progress.clamp(0.0, 1.0)), ..label };
+        show(context, args.name(0)?, context.optional_player(args, 2)?, Widget::Label(label), bytes)
+    }),
+    (Function("Hud", "menu"), |context, args| {
+        let (menu, bytes) = args.typed(1)?;
+        show(context, args.name(0)?, context.optional_player(args, 2)?, Widget::Menu(menu), bytes)
+    }),
+    (Function("Hud", "scoreboard"), |context, args| {
+        let (scoreboard, bytes) = args.typed(0)?;
+        show(context, SCOREBOARD, None, Widget::Scoreboard(scoreboard), bytes)
+    }),
+    (Function("Hud", "clear"), clear),
+];
+
+fn show(context: &mut Context<'_>, id: &str, player: Option<PlayerId>, widget: Widget, bytes: usize) -> Outcome {
+    if bytes > ENTRY_BYTES {
+        return Err(format!("the entry is larger than the limit of {} KiB", ENTRY_BYTES / 1024));
+    }
+    // Counting each entry at 4 KiB or more also bounds how many of them there can be.
+    let entry =
+        Entry { widget, declared_by: context.declared_by(), _held: context.vm.account.held.take(bytes.max(4_096))? };
+    context.scripts.hud.set((player, context.vm.name().clone(), id.into()), entry);
+    Ok(().into())
+}
+
+/// Without a player, it clears the entry for everyone, those who had their own included.
+fn clear(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    let (id, name, player) = (args.name(0)?, context.vm.name(), context.optional_player(args, 1)?);
+    if player.is_some() {
+        context.scripts.hud.clear(&(player, name.clone(), id.into()));
+    } else {
+        meter::charge(context.scripts.hud.len());
+        context.scripts.hud.remove_where(|(_, owner, own), _| owner == name && own == id);
+    }
+    Ok(().into())
+}

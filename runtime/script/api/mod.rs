@@ -1,0 +1,197 @@
+//! The Lua API: one file for each global or kind of handle. None of it touches Lua, only plain values.
+
+mod arguments;
+mod character;
+mod commands;
+pub(super) mod common;
+mod data;
+mod events;
+mod game;
+mod handles;
+mod hud;
+mod map;
+mod mods;
+mod player;
+mod timer;
+mod vehicle;
+mod world;
+
+use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
+
+pub(super) use self::arguments::Arguments;
+pub use self::events::check_pattern;
+use super::raw::{Api, Args, Binding, Reply, meter};
+use super::vm::{Callback, Vm};
+use super::{Scripts, Value};
+use crate::content::Name;
+use crate::sim::{Command, Handle, Sim};
+
+/// How deep events may be caused by events within one tick.
+const EVENT_DEPTH: u32 = 100;
+/// The fuel for a plain command, and for each event that a command causes.
+const FUEL_PER_COMMAND: usize = 30;
+const FUEL_PER_EVENT: usize = 100;
+
+type Outcome = Result<Reply, String>;
+type Native = fn(&mut Context<'_>, &Args<'_>) -> Outcome;
+type Members = &'static [(Binding<'static>, Native)];
+
+static MEMBERS: LazyLock<Vec<(Binding<'static>, Native)>> = LazyLock::new(|| {
+    [
+        handles::MEMBERS,
+        events::MEMBERS,
+        timer::MEMBERS,
+        map::MEMBERS,
+        data::MEMBERS,
+        game::MEMBERS,
+        player::MEMBERS,
+        vehicle::MEMBERS,
+        character::MEMBERS,
+        world::MEMBERS,
+        hud::MEMBERS,
+        commands::MEMBERS,
+        mods::MEMBERS,
+    ]
+    .concat()
+});
+
+/// A Lua function that the program which embeds the runtime adds.
+#[derive(Clone)]
+pub struct Extension {
+    pub table: String,
+    pub name: String,
+    #[expect(clippy::type_complexity)]
+    pub function: Arc<dyn Fn(&mut Call<'_, '_>) -> Result<Value, String> + Send + Sync>,
+}
+
+/// A call from a script to a function of the host's own.
+pub struct Call<'a, 'b> {
+    context: &'a mut Context<'b>,
+    arguments: Vec<Value>,
+}
+
+impl Call<'_, '_> {
+    /// The name of the mod that calls.
+    pub fn caller(&self) -> &str {
+        self.context.vm.name()
+    }
+
+    /// An argument, counted from 0. One that is missing is nil.
+    pub fn argument(&self, at: usize) -> &Value {
+        self.arguments.get(at).unwrap_or(&Value::Nil)
+    }
+
+    /// The world.
+    pub fn world(&self) -> &Sim {
+        self.context.sim
+    }
+
+    /// Changes the world, as the API's own methods do.
+    pub fn apply(&mut self, command: Command) -> Result<Option<Handle>, String> {
+        self.context.apply(command)
+    }
+}
+
+/// Every native function of a match's VMs. A function's number is its place here.
+pub(super) fn bindings(extensions: &[Extension]) -> Vec<Binding<'_>> {
+    let added = extensions.iter().map(|extension| Binding::Function(&extension.table, &extension.name));
+    common::BINDINGS.into_iter().chain(MEMBERS.iter().map(|(binding, _)| *binding)).chain(added).collect()
+}
+
+/// The name of every native function, field and method: `Map.add`, `vehicle.position`, `vehicle:destroy`.
+pub fn api_names() -> Vec<String> {
+    MEMBERS.iter().filter_map(|(binding, _)| label(binding)).collect()
+}
+
+fn label(binding: &Binding<'_>) -> Option<String> {
+    match binding {
+        Binding::Function("native", _) | Binding::Meta(_) => None,
+        Binding::Function(table, name) => Some(format!("{table}.{name}")),
+        Binding::Method(kind, name) => Some(format!("{}:{name}", kind.name())),
+        Binding::Field(kind, name) => Some(format!("{}.{name}", kind.name())),
+    }
+}
+
+/// What a native function works on.
+pub(super) struct Context<'a> {
+    pub sim: &'a mut Sim,
+    pub scripts: &'a mut Scripts,
+    /// The VM that calls.
+    pub vm: &'a Rc<Vm>,
+}
+
+impl Api for Context<'_> {
+    #[inline]
+    fn call(&mut self, function: usize, args: &Args<'_>) -> Outcome {
+        let Some(member) = function.checked_sub(common::BINDINGS.len()) else {
+            return common::call(function, self.vm, args, |report| self.scripts.journal.report(report));
+        };
+        if let Some((binding, native)) = MEMBERS.get(member) {
+            return native(self, args)
+                .map_err(|cause| label(binding).map_or_else(|| cause.clone(), |label| format!("{label}: {cause}")));
+        }
+        let Extension { table, name, function } = &self.scripts.extensions.clone()[member - MEMBERS.len()];
+        let result = args.rest(0).and_then(|arguments| function(&mut Call { context: self, arguments }));
+        result.map(Reply::One).map_err(|cause| format!("{table}.{name}: {cause}"))
+    }
+}
+
+impl Context<'_> {
+    /// Refuses what a top level may not do.
+    fn in_play(&self) -> Result<(), String> {
+        match self.scripts.declaring {
+            Some(_) => {
+                Err("a script's top level only declares; do this in a handler, such as one for `mod:started`".into())
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses to cause another event at the end of too long a chain of them.
+    fn may_cause_events(&self) -> Result<(), String> {
+        if self.scripts.cause.depth < EVENT_DEPTH {
+            return Ok(());
+        }
+        Err(format!(
+            "events have caused events past the limit of {EVENT_DEPTH} deep; look for a handler that causes its own event"
+        ))
+    }
+
+    fn apply(&mut self, command: Command) -> Result<Option<Handle>, String> {
+        self.in_play()?;
+        self.may_cause_events()?;
+        let made = self.sim.apply(command)?;
+        meter::charge(FUEL_PER_COMMAND + self.scripts.collect_events(self.sim) * FUEL_PER_EVENT);
+        Ok(made)
+    }
+
+    fn command(&mut self, command: Command) -> Outcome {
+        self.apply(command).map(Reply::from)
+    }
+
+    /// A command that makes a rigid body, or works on many things.
+    fn costly(&mut self, fuel: usize, command: Command) -> Outcome {
+        meter::charge(fuel);
+        self.command(command)
+    }
+
+    /// The mod whose top level is running.
+    fn declared_by(&self) -> Option<Name> {
+        self.scripts.declaring.as_ref().map(|declaring| declaring.name.clone())
+    }
+
+    /// Notes that a top level depends on the map or the definitions.
+    fn reads_content(&mut self) {
+        self.scripts.declaring.iter_mut().for_each(|declaring| declaring.top_level.read_content = true);
+    }
+
+    /// Keeps the function at `at`, to be called later.
+    fn callback(&self, args: &Args<'_>, at: usize, label: &str) -> Result<Callback, String> {
+        let reference =
+            args.reference(at).filter(|_| args.is_function(at)).ok_or_else(|| args.mismatch(at, "a function"))?;
+        meter::charge(60);
+        let place = reference.place().or_else(|| args.caller());
+        Ok(self.vm.callback(reference, label, place))
+    }
+}

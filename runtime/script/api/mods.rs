@@ -1,0 +1,51 @@
+//! `Mods`
+
+use std::rc::Rc;
+
+use super::{Arguments, Context, Members, Outcome};
+use crate::content::unknown;
+use crate::script::raw::Binding::Function;
+use crate::script::raw::{Args, Reply, meter};
+use crate::script::vm::Payer;
+
+pub(super) const MEMBERS: Members = &[
+    (Function("Mods", "export"), |context, args| {
+        let name = args.name(0)?;
+        let export = (context.callback(args, 1, &format!("export {name}"))?, context.vm.account.held.take(512)?);
+        context.scripts.exports.insert((context.vm.key.clone(), name.into()), Rc::new(export));
+        Ok(().into())
+    }),
+    (Function("Mods", "call"), call),
+    (Function("Mods", "has"), |context, args| {
+        Ok(context.scripts.program.content.packages.get(args.name(0)?).is_some().into())
+    }),
+];
+
+fn call(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    let (target, name, caller) = (args.name(0)?, args.name(1)?, context.vm);
+    let target = context.scripts.program.content.packages.find(target)?.name().clone();
+    if target != *caller.name() && caller.package.manifest.dependencies().all(|dependency| dependency != &*target) {
+        return Err(format!("`{}` does not depend on `{target}`; add it to `depends` in mod.json", caller.name()));
+    }
+    let export = context.scripts.exports.get(&(target.clone(), name.into())).cloned().ok_or_else(|| {
+        let exported = context.scripts.exports.keys().filter(|(owner, _)| *owner == target).map(|(_, name)| name);
+        unknown(&format!("`{target}` export"), name, exported)
+    })?;
+    let (callback, arguments) = (&export.0, args.rest(2)?);
+    let vm = &callback.vm;
+    if vm.account.is_suspended() {
+        return Err(format!("`{target}` is suspended"));
+    }
+    if let Some(declaring) =
+        context.scripts.declaring.as_mut().filter(|it| it.name != target && !it.top_level.called.contains(&target))
+    {
+        declaring.top_level.called.push(target.clone());
+        declaring.states.extend(vm.machine.global(c"State").ok().map(|state| (vm.clone(), state)));
+    }
+
+    meter::charge(50);
+    let inner = &mut Context { sim: context.sim, scripts: context.scripts, vm };
+    // The caller's meter is running, so it is the caller who pays.
+    let results = vm.guard(Payer::Loading, &callback.site, || callback.reference.call(inner, &arguments, true));
+    results.map(Reply::Many).map_err(|failure| failure.diagnostic.summary())
+}

@@ -1,0 +1,77 @@
+//! `Players`, and player handles.
+
+use super::arguments::DefinitionId;
+use super::{Arguments, Context, Members, Outcome};
+use crate::content::Name;
+use crate::script::Value;
+use crate::script::raw::Binding::{Field, Function, Method};
+use crate::script::raw::{Args, meter};
+use crate::script::value::TokenKind::Player as PLAYER;
+use crate::sim::{Command, Place, Player, PlayerId};
+
+/// The longest notice, in bytes.
+const NOTICE_BYTES: usize = 1_000;
+
+pub(super) const MEMBERS: Members = &[
+    (Function("Players", "all"), |context, _| Ok(Value::list(context.sim.players().map(|player| player.id)).into())),
+    (Field(PLAYER, "name"), |context, args| Ok((&own(context, args)?.name).into())),
+    (Field(PLAYER, "key"), |context, args| Ok((&own(context, args)?.key).into())),
+    (Field(PLAYER, "isBot"), |context, args| Ok(own(context, args)?.is_bot.into())),
+    (Field(PLAYER, "team"), |context, args| Ok(own(context, args)?.team.as_ref().into())),
+    (Field(PLAYER, "character"), |context, args| Ok(own(context, args)?.character.into())),
+    (Field(PLAYER, "vehicle"), |context, args| {
+        Ok(context.sim.vehicle_of(own(context, args)?.id).map(|it| it.id).into())
+    }),
+    (Field(PLAYER, "checkpoints"), |context, args| Ok(own(context, args)?.checkpoints.into())),
+    (Field(PLAYER, "nextCheckpointId"), |context, args| {
+        Ok(context.sim.next_checkpoint_id(own(context, args)?.id).into())
+    }),
+    (Method(PLAYER, "spawn"), spawn),
+    (Method(PLAYER, "spectate"), |context, args| context.costly(500, Command::Spectate(id(args)?))),
+    (Method(PLAYER, "setTeam"), |context, args| context.command(Command::SetTeam(id(args)?, args.get(1)?))),
+    (Method(PLAYER, "setFrozen"), |context, args| context.command(Command::FreezePlayer(id(args)?, args.get(1)?))),
+    (Method(PLAYER, "setNextCheckpoint"), |context, args| {
+        context.command(Command::SetNextCheckpoint {
+            player: id(args)?,
+            checkpoint_id: args.get(1)?,
+            count: args.get(2)?,
+        })
+    }),
+    (Method(PLAYER, "notify"), notify),
+    (Method(PLAYER, "setGoal"), |context, args| {
+        if !own(context, args)?.is_bot {
+            return Err("only a bot takes a goal".into());
+        }
+        context.command(Command::SetGoal(id(args)?, args.get(1)?))
+    }),
+];
+
+fn id(args: &Args<'_>) -> Result<PlayerId, String> {
+    args.own_id(PLAYER).map(|id| PlayerId(id as u32))
+}
+
+fn own<'a>(context: &'a Context<'_>, args: &Args<'_>) -> Result<&'a Player, String> {
+    Ok(context.sim.live_player(id(args)?)?)
+}
+
+fn spawn(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    let (player, options) = (id(args)?, args.options(1, &["spawnPointId", "position", "rotation", "vehicleId"])?);
+    let place = match (options.get::<Option<Name>>("spawnPointId")?, options.get("position")?) {
+        (Some(_), Some(_)) => return Err("expected `spawnPointId` or `position`, and not both".into()),
+        (Some(id), None) => Place::SpawnPoint(id),
+        (None, position) => position.map_or(Place::Anywhere, Place::Ground),
+    };
+    let vehicle_id = options.get::<Option<DefinitionId>>("vehicleId")?.map(|id| id.0);
+    context.costly(2_000, Command::Spawn { player, place, rotation: options.get("rotation")?, vehicle_id })
+}
+
+fn notify(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    context.in_play()?;
+    let player = own(context, args)?.id;
+    let text = args.scalar(1).ok().filter(|text| matches!(text, Value::Text(_) | Value::Number(_)));
+    let mut text = text.ok_or_else(|| args.mismatch(1, "a string"))?.to_string();
+    text.truncate(text.floor_char_boundary(NOTICE_BYTES));
+    meter::charge(100);
+    context.scripts.hud.notify(player, text);
+    Ok(().into())
+}

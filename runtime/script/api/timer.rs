@@ -1,0 +1,66 @@
+//! `Timer`. Its `task` and `wait` are finished in the prelude.
+
+use std::rc::Rc;
+
+use super::events::own_event;
+use super::{Arguments, Context, Members, Outcome};
+use crate::script::Token;
+use crate::script::budget::Held;
+use crate::script::raw::Args;
+use crate::script::raw::Binding::Function;
+use crate::script::timers::{Action, Timer};
+use crate::script::value::TokenKind;
+
+/// Roughly what the runtime keeps for one timer, in bytes.
+const TIMER_BYTES: usize = 200;
+
+pub(super) const MEMBERS: Members = &[
+    (Function("Timer", "after"), after),
+    (Function("Timer", "every"), |context, args| {
+        let period = context.scripts.delay(args.seconds(0)?);
+        let action = Action::Every(context.callback(args, 1, "Timer.every")?, period);
+        Ok(start(context, period, action, None)?.into())
+    }),
+    (Function("Timer", "cancel"), cancel),
+    (Function("native", "task"), task),
+    (Function("native", "checkWait"), |_, args| {
+        Ok(args.seconds(0).map_err(|cause| format!("Timer.wait: {cause}"))?.into())
+    }),
+];
+
+fn start(context: &mut Context<'_>, ticks: u64, action: Action, payload: Option<Held>) -> Result<Token, String> {
+    let account = &context.vm.account;
+    let _held = [account.timers.take(1)?, payload.map_or_else(|| account.held.take(TIMER_BYTES), Ok)?];
+    let timer = Timer { action, owner: context.vm.key.clone(), declared_by: context.declared_by(), _held };
+    let id = context.scripts.next_id();
+    context.scripts.timers.schedule(id, context.sim.tick().after(ticks), Rc::new(timer));
+    Ok(Token { kind: TokenKind::Timer, id })
+}
+
+fn after(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    let ticks = context.scripts.delay(args.seconds(0)?);
+    let (action, payload) = match args.bytes(1) {
+        Some(_) => own_event(context, args, 1).map(|(message, held)| (Action::Emit(message), Some(held)))?,
+        None => (Action::Once(context.callback(args, 1, "Timer.after")?), None),
+    };
+    Ok(start(context, ticks, action, payload)?.into())
+}
+
+/// Takes the coroutine that the prelude made. It starts at once, or after `mod:started` if a top level made it.
+fn task(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    let thread = args.reference(0).ok_or("expected a coroutine")?;
+    let token = start(context, 0, Action::Task(context.vm.callback(thread, "Timer.task", args.caller())), None)?;
+    if context.scripts.declaring.is_none() {
+        context.scripts.run_timer(context.sim, token.id);
+    }
+    Ok(token.into())
+}
+
+fn cancel(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    let id =
+        args.token(0).filter(|token| token.kind == TokenKind::Timer).ok_or_else(|| args.mismatch(0, "a timer"))?.id;
+    if context.scripts.timers.get(id).is_some_and(|timer| timer.owner != context.vm.key) {
+        return Err("this timer belongs to another mod".into());
+    }
+    Ok(context.scripts.timers.cancel(id).into())
+}

@@ -1,0 +1,51 @@
+//! `World`
+
+use super::{Arguments, Context, Members, Outcome};
+use crate::content::{limits, within};
+use crate::script::Value;
+use crate::script::raw::Binding::Function;
+use crate::script::raw::{Args, meter};
+use crate::sim::{Entity, Handle};
+
+pub(super) const MEMBERS: Members = &[
+    (Function("World", "raycast"), raycast),
+    (Function("World", "overlap"), |context, args| {
+        let radius = args.get(1)?;
+        within("the radius", radius, 0.0..=2.0 * limits::DISTANCE)?;
+        meter::charge(20 + context.sim.vehicles().len());
+        Ok(Value::list(context.sim.overlap(args.get(0)?, radius as f32)?).into())
+    }),
+];
+
+fn raycast(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    let options = args.options(2, &["ignore"])?;
+    let named = match options.value("ignore") {
+        Value::Nil => Vec::new(),
+        Value::Table(list) => list.entries.iter().map(|(_, handle)| handle).collect(),
+        one => vec![one],
+    };
+    let mut ignored = Vec::new();
+    for value in named {
+        match value.as_handle().ok_or_else(|| format!("expected handles for `ignore`, found {}", value.describe()))? {
+            Handle::Player(id) => {
+                ignored.extend(context.sim.live_player(id)?.character.map(Entity::Character));
+                ignored.extend(context.sim.vehicle_of(id).map(|vehicle| Entity::Vehicle(vehicle.id)));
+            }
+            Handle::Character(id) => ignored.push(Entity::Character(id)),
+            Handle::Vehicle(id) => ignored.push(Entity::Vehicle(id)),
+        }
+    }
+    meter::charge(100);
+    let hit = context.sim.raycast(args.get(0)?, args.get(1)?, |entity| ignored.contains(&entity))?;
+    let describe = |hit: crate::sim::RayHit| {
+        let entity_key = if matches!(hit.entity, Some(Entity::Vehicle(_))) { "vehicle" } else { "character" };
+        Value::record([
+            ("position", hit.position.into()),
+            ("normal", hit.normal.into()),
+            ("distance", f64::from(hit.distance).into()),
+            ("elementId", hit.element_id.as_ref().into()),
+            (entity_key, hit.entity.into()),
+        ])
+    };
+    Ok(hit.map(describe).into())
+}

@@ -1,0 +1,77 @@
+//! Compiling Lua, which needs no VM and so happens off the tick.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use mlua::chunk::Compiler;
+
+use super::raw::UNWRAPPABLE_BUILTINS;
+use super::raw::meter::RUNTIME;
+use crate::content::{Diagnostic, Files, Problem, Source};
+
+/// One Lua file, compiled.
+#[derive(Debug)]
+pub struct Chunk {
+    pub source: Arc<Source>,
+    pub(super) bytecode: Vec<u8>,
+}
+
+impl Chunk {
+    pub fn compile(source: Arc<Source>) -> Result<Self, Diagnostic> {
+        // Fuel counts differ between optimisation levels, so this one is fixed. Level 2 would inline calls out of tracebacks.
+        let compiler =
+            Compiler::new().set_optimization_level(1).set_debug_level(1).set_disabled_builtins(UNWRAPPABLE_BUILTINS);
+        match compiler.compile(&source.text) {
+            Ok(bytecode) => Ok(Self { source, bytecode }),
+            Err(error) => {
+                let text =
+                    if let mlua::Error::SyntaxError { message, .. } = error { message } else { error.to_string() };
+                let placed = text
+                    .split_once(": ")
+                    .and_then(|(line, message)| Some((line.trim_start_matches(':').parse().ok()?, message)));
+                let (line, message) = placed.unwrap_or((1, &text));
+                Err(source.error_on_line(line, format!("syntax error: {message}")))
+            }
+        }
+    }
+
+    /// Lua that the runtime ships.
+    pub(super) fn shipped(path: &str, text: &str) -> Self {
+        Self::compile(Arc::new(Source::new(&RUNTIME.into(), path, text.into()))).expect("the shipped Lua compiles")
+    }
+
+    /// Its name in messages and tracebacks: `mod/path`.
+    pub fn name(&self) -> String {
+        format!("{}/{}", self.source.package, self.source.path)
+    }
+}
+
+/// The Lua files of one mod, each compiled or with its error.
+#[derive(Debug, Default)]
+pub struct Chunks(BTreeMap<String, (u64, Result<Arc<Chunk>, Diagnostic>)>);
+
+impl Chunks {
+    /// Compiles the files that differ from those in `earlier`.
+    pub fn compile(files: &Files, earlier: Option<&Self>) -> Self {
+        let compile = |path: &str| {
+            let hash = files.hash_of(path).unwrap_or_default();
+            let same = earlier.and_then(|earlier| earlier.0.get(path)).filter(|(old, _)| *old == hash).cloned();
+            (path.into(), same.unwrap_or_else(|| (hash, files.source(path).and_then(Chunk::compile).map(Arc::new))))
+        };
+        Self(files.paths().filter(|path| path.ends_with(".lua")).map(compile).collect())
+    }
+
+    pub fn get(&self, path: &str) -> Option<&Result<Arc<Chunk>, Diagnostic>> {
+        self.0.get(path).map(|(_, chunk)| chunk)
+    }
+
+    /// The files that did not compile.
+    pub fn errors(&self) -> impl Iterator<Item = (&str, &Diagnostic)> {
+        self.0.iter().filter_map(|(path, (_, chunk))| Some((path.as_str(), chunk.as_ref().err()?)))
+    }
+
+    /// The path of the file that `require(name)` means.
+    pub(super) fn resolve(files: &Files, name: &str) -> Result<String, Problem> {
+        files.resolve("", &format!("{}.lua", name.strip_suffix(".lua").unwrap_or(name)))
+    }
+}

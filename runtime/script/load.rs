@@ -1,0 +1,290 @@
+//! Loading and reloading scripts, as a transaction: if anything fails, the old version plays on unchanged.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::api::{self, Context};
+use super::dispatch::Cause;
+use super::timers::Action;
+use super::vm::Vm;
+use super::{Message, Program, Registry, Report, Scripts, Value};
+use crate::content::{Bake, BakedElement, Diagnostic, Diagnostics, Name, Problem, Severity};
+use crate::mods::Package;
+use crate::sim::{Event, Level, Rules, Sim};
+
+/// A change that a top level made to the map.
+#[derive(Clone)]
+pub(super) enum Declaration {
+    Add(Arc<BakedElement>),
+    Remove(Name),
+}
+
+impl Declaration {
+    pub fn apply(&self, bake: &mut Arc<Bake>) -> Result<(), Problem> {
+        match self {
+            Self::Add(element) => Arc::make_mut(bake).add(element.clone()),
+            Self::Remove(id) => Arc::make_mut(bake).remove(id),
+        }
+    }
+}
+
+impl PartialEq for Declaration {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Add(a), Self::Add(b)) => a.authored == b.authored && a.descriptor == b.descriptor,
+            (Self::Remove(a), Self::Remove(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+/// What a mod's top level did and relied on.
+#[derive(Default)]
+pub(super) struct TopLevel {
+    pub declarations: Vec<Declaration>,
+    /// Whether it looked at the map or the definitions, and so must run again when they change.
+    pub read_content: bool,
+    /// The mods that it called, and must call again when they are reloaded.
+    pub called: Vec<Name>,
+    pub held: Vec<super::budget::Held>,
+}
+
+/// A top level that is running.
+pub(super) struct Declaring {
+    pub name: Name,
+    pub top_level: TopLevel,
+    /// The `State` that each other mod had before this top level first called it.
+    pub states: Vec<(Rc<Vm>, Value)>,
+}
+
+/// A mod whose scripts run in this match.
+#[derive(Clone)]
+pub(super) struct Loaded {
+    pub vm: Rc<Vm>,
+    top_level: Rc<TopLevel>,
+}
+
+impl Scripts {
+    /// Runs the top level of every mod, and gives the world its level. [`Self::begin`] then starts the match.
+    pub fn load(&mut self, sim: &mut Sim) -> Result<(), Diagnostics> {
+        // Top levels may already ask the world about the map's own elements.
+        sim.load(self.level());
+        self.switch_to(sim, self.program.clone(), true).map(drop)
+    }
+
+    /// Tells every mod that it has started, and begins the first round.
+    pub fn begin(&mut self, sim: &mut Sim) {
+        self.collect_events(sim);
+        self.enqueue(Message::World(Event::RoundStarted { round: 1 }), Cause::default());
+        self.settle(sim);
+    }
+
+    /// Moves the match to new content. Gives the names of the mods that changed.
+    pub fn reload(&mut self, sim: &mut Sim, program: Arc<Program>) -> Result<Vec<Name>, Diagnostics> {
+        let (old, new) = (&self.program.content.packages, &program.content.packages);
+        let differs = |package: &&Arc<Package>| {
+            old.get(package.name()).map(|it| it.hash) != new.get(package.name()).map(|it| it.hash)
+        };
+        let gone = old.iter().filter(|package| new.get(package.name()).is_none());
+        let mut names: Vec<Name> =
+            new.iter().filter(differs).chain(gone).map(|package| package.name().clone()).collect();
+        let restarted = self.switch_to(sim, program, false).inspect_err(|faults| self.reload_failed(sim, faults))?;
+        names.extend(restarted.into_iter().filter(|name| !names.contains(name)).collect::<Vec<_>>());
+        self.collect_events(sim);
+        names.iter().for_each(|name| self.announce("mod:reloaded", [("mod", name.into())]));
+        self.settle(sim);
+        Ok(names)
+    }
+
+    /// Tells scripts of a reload that failed, here or before it got here.
+    pub fn reload_failed(&mut self, sim: &mut Sim, faults: &Diagnostics) {
+        let culprit =
+            faults.iter().find(|fault| fault.severity == Severity::Error).and_then(|fault| fault.package.as_ref());
+        self.announce("mod:reload_failed", [("mod", culprit.into()), ("message", faults.summary().into())]);
+        self.drain(sim);
+    }
+
+    /// Delivers what a load has queued, and starts the tasks that top levels made.
+    fn settle(&mut self, sim: &mut Sim) {
+        self.drain(sim);
+        self.run_due_timers(sim);
+    }
+
+    /// The transaction. Gives the names of the mods that got a new VM.
+    fn switch_to(&mut self, sim: &mut Sim, program: Arc<Program>, first: bool) -> Result<Vec<Name>, Diagnostics> {
+        let before = Registry::clone(self);
+        let (mut diagnostics, mut states) = (Diagnostics::default(), Vec::new());
+        let content = &program.content;
+        let definitions_changed = !Arc::ptr_eq(&before.program.content.definitions, &content.definitions);
+        let mut map_changed = definitions_changed
+            || !Arc::ptr_eq(&before.program.map, &program.map)
+            || before.program.gametype_id != program.gametype_id;
+        (self.program, self.bake) = (program.clone(), program.map.bake.clone());
+        if first || !Arc::ptr_eq(&before.program.content, content) {
+            content.printed.iter().for_each(|report| self.journal.report(report.clone()));
+        }
+
+        for name in
+            before.mods.keys().filter(|name| content.packages.get(name).is_none_or(|it| program.entries(it).is_empty()))
+        {
+            map_changed |= !before.mods[name].top_level.declarations.is_empty();
+            self.unload(name, true);
+        }
+        let was_there = |name: &str| before.program.content.packages.get(name).is_some();
+        let mut restarted: Vec<Name> = Vec::new();
+        for package in content.packages.iter() {
+            let (name, entries, old) = (package.name(), program.entries(package), before.mods.get(package.name()));
+            let current = old.filter(|old| {
+                old.vm.package.hash == package.hash
+                    && before.program.entries(&old.vm.package) == entries
+                    && before.program.settings.of(name) == program.settings.of(name)
+                    && package.manifest.dependencies().all(|it| was_there(it) == content.packages.get(it).is_some())
+                    && !(map_changed && old.top_level.read_content)
+                    && old
+                        .top_level
+                        .called
+                        .iter()
+                        .all(|called| !restarted.contains(called) && self.mods.contains_key(called))
+            });
+            if let Some(current) = current {
+                // Nothing that it saw of the map has changed, so what it declared still applies.
+                current.top_level.declarations.iter().for_each(|declaration| drop(declaration.apply(&mut self.bake)));
+            } else if !entries.is_empty() {
+                let started = self.start_mod(sim, package, &entries, old.map(|old| &old.vm), &mut states);
+                let Some(top_level) = diagnostics.take(started) else { continue };
+                map_changed |= old.map_or(&[][..], |old| &old.top_level.declarations) != top_level.declarations;
+                restarted.push(name.clone());
+            }
+        }
+        if !self.bake.is_linked() && !diagnostics.has_errors() {
+            Arc::make_mut(&mut self.bake).link(&mut diagnostics);
+        }
+        if diagnostics.has_errors() {
+            **self = before;
+            // A mod that was called keeps its own tables unless the call changed them.
+            for (vm, state) in
+                states.into_iter().rev().filter(|(vm, state)| vm.machine.global(c"State").as_ref() != Ok(state))
+            {
+                drop(vm.machine.set_global(c"State", &state));
+            }
+            return Err(diagnostics);
+        }
+
+        for (name, loaded) in &self.mods {
+            loaded.vm.order.set(content.packages.position(name).unwrap_or(usize::MAX));
+        }
+        self.journal.failing.retain(|(key, ..), _| !restarted.contains(key));
+        for (at, name) in restarted.iter().enumerate() {
+            let started = Message::named("mod:started", [("reloaded", before.mods.contains_key(name).into())]);
+            let only = self.vm(name).cloned();
+            self.queue.insert(at, (started, Cause { only, ..Cause::default() }));
+        }
+        if map_changed || !Arc::ptr_eq(&before.program.gametype, &program.gametype) {
+            self.rebake_added();
+            sim.load(self.level());
+            self.map_version += 1;
+        }
+        Ok(restarted)
+    }
+
+    /// Gives a mod a new VM, with a copy of the old one's `State`, and runs its top level.
+    fn start_mod(
+        &mut self,
+        sim: &mut Sim,
+        package: &Arc<Package>,
+        entries: &[String],
+        old: Option<&Rc<Vm>>,
+        states: &mut Vec<(Rc<Vm>, Value)>,
+    ) -> Result<Rc<TopLevel>, Diagnostic> {
+        let name = package.name();
+        let vm = self.new_vm(name.clone(), package)?;
+        let unfit = |cause: String| {
+            let help =
+                "`State` outlives reloads, so it holds only plain data, vectors and handles; keep the rest in locals";
+            Diagnostic::error(cause).in_file(name, &entries[entries.len() - 1]).with_help(help)
+        };
+        if let Some(old) = old {
+            vm.random.replace(old.random.borrow().clone());
+            let copied = old
+                .machine
+                .global(c"State")
+                .and_then(|state| vm.machine.set_global(c"State", &state).map_err(|_| "`State` is too large".into()));
+            match copied {
+                // Otherwise a mod that had filled its `State` could never be mended.
+                Err(cause) if old.account.is_suspended() || old.machine.memory() > self.budget.memory => {
+                    let warning = unfit(format!("{cause}, so the mod starts with an empty one"));
+                    self.journal.report(Report::Diagnostic(warning.with_severity(Severity::Warning)));
+                }
+                other => other.map_err(unfit)?,
+            }
+        }
+
+        self.unload(name, false);
+        self.mods.insert(name.clone(), Loaded { vm: vm.clone(), top_level: Rc::default() });
+        self.declaring = Some(Declaring { name: name.clone(), top_level: TopLevel::default(), states: Vec::new() });
+        let ran = entries.iter().try_for_each(|path| vm.run_file(&mut Context { sim, scripts: self, vm: &vm }, path));
+        let declaring = self.declaring.take().expect("top levels do not nest");
+        states.extend(declaring.states);
+        ran?;
+        // Better now than at the next reload, when no edit could mend it any more.
+        vm.machine.global(c"State").map_err(unfit)?;
+        let top_level = Rc::new(declaring.top_level);
+        self.mods.insert(name.clone(), Loaded { vm, top_level: top_level.clone() });
+        Ok(top_level)
+    }
+
+    /// A VM with the whole API, its settings and an empty `State`.
+    pub(super) fn new_vm(&self, key: Name, package: &Arc<Package>) -> Result<Rc<Vm>, Diagnostic> {
+        let (name, bindings) = (package.name(), api::bindings(&self.extensions));
+        let random = Vm::random_stream(self.seed, &key);
+        let vm = Vm::new(key, package, &self.program.content.chunks[name], &bindings, self.budget, random)?;
+        let installed = self.install_settings(&vm).and(vm.machine.set_global(c"State", &Value::record([])));
+        installed
+            .map(|()| vm)
+            .map_err(|_| Diagnostic::error("the memory limit is too small for an empty script").in_mod(name))
+    }
+
+    pub(super) fn install_settings(&self, vm: &Vm) -> Result<(), super::raw::meter::Fault> {
+        let settings = self.program.settings.of(vm.name()).into_iter().flatten();
+        vm.machine
+            .set_global(c"Settings", &Value::record(settings.map(|(key, value)| (key.as_str(), value.into()))).frozen())
+    }
+
+    /// Ends a VM's handlers, timers, commands and exports, and all that its top level declared.
+    /// What its handlers did stays, unless the mod is going `for_good`.
+    fn unload(&mut self, key: &Name, for_good: bool) {
+        let declared = |declared_by: &Option<Name>| declared_by.as_ref() == Some(key);
+        self.subscriptions.remove_where(|it| it.callback.vm.key == *key || declared(&it.declared_by));
+        self.commands.retain(|_, it| it.callback.vm.key != *key && !declared(&it.declared_by));
+        self.exports.retain(|(owner, _), _| owner != key);
+        self.timers.remove_where(|it| {
+            declared(&it.declared_by) || (it.owner == *key && (for_good || !matches!(it.action, Action::Emit(_))))
+        });
+        self.hud.remove_where(|(_, owner, _), it| declared(&it.declared_by) || (for_good && owner == key));
+        self.mods.remove(key);
+    }
+
+    /// Bakes the elements that were added during play against the new content. Those that no longer bake are dropped.
+    fn rebake_added(&mut self) {
+        let (content, bake) = (self.program.content.clone(), self.bake.clone());
+        self.added.retain(|id, (element, _)| {
+            let package = content.packages.get(&element.origin.source().package).filter(|_| bake.get(id).is_none());
+            let baked = package
+                .and_then(|it| content.context(&it.files).bake(element.authored.clone(), element.origin.clone()).ok());
+            baked.map(|baked| *element = Arc::new(baked)).is_some()
+        });
+    }
+
+    fn level(&self) -> Level {
+        let (map, mut rules) =
+            (&self.program.map.file, Rules::new(self.program.content.definitions.clone(), &self.program.gametype));
+        rules.gravity = map.gravity.map_or(rules.gravity, |gravity| gravity as f32);
+        rules.kill_y = map.kill_y.map(|height| height as f32);
+        Level {
+            rules,
+            elements: self.bake.elements().map(|element| element.descriptor.clone()).collect(),
+            added: self.added.values().map(|(element, _)| element.descriptor.clone()).collect(),
+            route: if self.bake.is_linked() { self.bake.route().into() } else { Vec::new() },
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Lua: one sandboxed, budgeted VM for each mod, listening to the world and commanding it.
+
+mod api;
+mod budget;
+mod chunk;
+mod commands;
+mod data;
+mod dispatch;
+mod hud;
+mod journal;
+mod load;
+mod message;
+mod program;
+mod raw;
+mod subscriptions;
+mod testing;
+mod timers;
+mod value;
+mod vm;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::{Deref, DerefMut};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+pub use self::api::{Call, Extension, api_names, check_pattern};
+pub use self::budget::Budget;
+use self::budget::Held;
+use self::chunk::{Chunk, Chunks};
+pub use self::commands::CommandInfo;
+use self::commands::ScriptCommand;
+use self::dispatch::Cause;
+pub use self::hud::Hud;
+use self::journal::Journal;
+pub use self::journal::Report;
+use self::load::{Declaring, Loaded};
+pub use self::message::{Logged, Message, SCRIPT_EVENTS, matches};
+pub use self::program::{Content, Program};
+use self::subscriptions::Subscriptions;
+pub use self::testing::{TestStep, TestThread};
+use self::timers::Timers;
+pub use self::value::{Table, Token, Value};
+use self::vm::{Callback, Vm};
+use crate::content::{Bake, BakedElement, Name};
+use crate::sim::Entity;
+
+/// The scripts of one match.
+pub struct Scripts {
+    registry: Registry,
+    pub journal: Journal,
+    seed: u64,
+    budget: Budget,
+    extensions: Arc<[Extension]>,
+    /// What led to the event that is being delivered.
+    cause: Cause,
+    /// The top level that is running, if one is.
+    declaring: Option<Declaring>,
+}
+
+/// All that a reload may change. It keeps a copy, and puts that back if it fails.
+#[derive(Clone)]
+pub struct Registry {
+    pub program: Arc<Program>,
+    /// The map's files, with what scripts declared laid over them.
+    pub bake: Arc<Bake>,
+    /// How often the map or the definitions have been reloaded.
+    pub map_version: u64,
+    /// How often elements have been added or removed during play.
+    pub added_version: u64,
+    pub hud: Hud,
+    /// What `Game.finish` was given.
+    pub result: Option<Value>,
+    /// What `Game.setNextMap` was given.
+    pub next_map: Option<String>,
+    /// The elements that were added during play.
+    added: IndexMap<Name, (Arc<BakedElement>, Rc<Held>)>,
+    mods: BTreeMap<Name, Loaded>,
+    subscriptions: Subscriptions,
+    timers: Timers,
+    commands: BTreeMap<String, Rc<ScriptCommand>>,
+    /// By mod and name.
+    exports: BTreeMap<(Name, String), Rc<(Callback, Held)>>,
+    /// What each mod has spawned. Some of it may be gone.
+    bodies: BTreeMap<Name, Vec<Entity>>,
+    queue: VecDeque<(Message, Cause)>,
+    /// The last id of a timer, a subscription or an unnamed element.
+    last_id: u64,
+}
+
+impl Scripts {
+    /// Scripts that have not run yet.
+    pub fn new(program: Arc<Program>, seed: u64, budget: Budget, extensions: Arc<[Extension]>) -> Self {
+        let registry = Registry {
+            bake: program.map.bake.clone(),
+            program,
+            map_version: 0,
+            added_version: 0,
+            hud: Hud::default(),
+            result: None,
+            next_map: None,
+            added: IndexMap::new(),
+            mods: BTreeMap::new(),
+            subscriptions: Subscriptions::default(),
+            timers: Timers::default(),
+            commands: BTreeMap::new(),
+            exports: BTreeMap::new(),
+            bodies: BTreeMap::new(),
+            queue: VecDeque::new(),
+            last_id: 0,
+        };
+        Self {
+            registry,
+            journal: Journal::default(),
+            seed,
+            budget,
+            extensions,
+            cause: Cause::default(),
+            declaring: None,
+        }
+    }
+
+    /// A copy of a mod's `State`. A mod without scripts has an empty one.
+    pub fn state(&self, name: &str) -> Result<Value, String> {
+        self.program.content.packages.find(name)?;
+        self.vm(name).map_or(Ok(Value::record([])), |vm| vm.machine.global(c"State"))
+    }
+
+    /// How many timers are pending, and how many bytes the VMs use once their garbage is freed.
+    pub fn footprint(&self) -> (usize, usize) {
+        let machines = self.mods.values().map(|loaded| &loaded.vm.machine);
+        (self.timers.len(), machines.inspect(|machine| machine.collect()).map(|machine| machine.memory()).sum())
+    }
+
+    fn vm(&self, name: &str) -> Option<&Rc<Vm>> {
+        self.mods.get(name).map(|loaded| &loaded.vm)
+    }
+
+    fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+}
+
+impl Deref for Scripts {
+    type Target = Registry;
+
+    fn deref(&self) -> &Registry {
+        &self.registry
+    }
+}
+
+impl DerefMut for Scripts {
+    fn deref_mut(&mut self) -> &mut Registry {
+        &mut self.registry
+    }
+}

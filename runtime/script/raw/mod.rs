@@ -1,0 +1,272 @@
+//! The only unsafe code: a thin layer over Luau's C API. Everything above it deals in plain [`Value`]s.
+//!
+//! Luau raises errors as C++ exceptions, which unwind through Rust frames and run their destructors. Any call that
+//! allocates may raise one, so every use of a VM happens either inside [`Machine::protect`] or inside a native
+//! function, which only ever runs under it.
+#![allow(unsafe_code)]
+
+mod builtins;
+pub mod meter;
+mod natives;
+mod stack;
+
+use std::ffi::{CString, c_int, c_void};
+use std::rc::Rc;
+
+use mlua::ffi::{self, lua_State};
+use mlua::{Lua, LuaOptions, StdLib};
+
+pub use self::builtins::UNWRAPPABLE_BUILTINS;
+use self::meter::{Fault, Frame};
+pub use self::natives::{Api, Args, Binding, Reply};
+pub use self::stack::Payload;
+use self::stack::{Reader, Sharing};
+use super::{Chunk, Value};
+
+/// Larger scripts are interpreted: compiling them to machine code would hold up the tick that loads them.
+const JIT_SOURCE_BYTES: usize = 128 * 1024;
+
+/// One sandboxed Luau VM.
+pub struct Machine {
+    /// Keeps the state alive. It is not otherwise used.
+    _lua: Lua,
+    state: *mut lua_State,
+    /// Registry slots: the error handler, and the function that runs a Rust closure.
+    on_error: c_int,
+    trampoline: c_int,
+}
+
+/// A function or a coroutine of a VM, kept alive.
+pub struct Reference {
+    machine: Rc<Machine>,
+    slot: c_int,
+}
+
+/// How a coroutine stopped.
+pub enum Resumed {
+    Yielded(Vec<Value>),
+    Finished,
+}
+
+impl Machine {
+    /// A VM with only the `globals` of the standard library, these native functions, and the prelude run in it.
+    pub fn new(globals: &[&str], bindings: &[Binding<'_>], prelude: &Chunk, memory: usize) -> Result<Rc<Self>, Fault> {
+        let lua = Lua::new_with(StdLib::ALL_SAFE, LuaOptions::new()).map_err(|error| Fault::new(error.to_string()))?;
+        let state = lua.state();
+        // SAFETY: the state is new and has no memory limit yet, so these calls cannot raise.
+        let (on_error, trampoline) = unsafe {
+            let register = |function| {
+                ffi::lua_pushcfunction(state, function);
+                ffi::luaL_ref(state, ffi::LUA_REGISTRYINDEX)
+            };
+            (register(meter::on_error), register(trampoline))
+        };
+        let machine = Rc::new(Self { _lua: lua.clone(), state, on_error, trampoline });
+        // SAFETY: under `protect`, which gives a frame with room for these few values.
+        machine.protect(|state| unsafe {
+            builtins::restrict(state, globals);
+            load(state, prelude, false);
+            natives::install(state, bindings);
+            ffi::lua_call(state, 1, 2);
+            stack::keep_event_metatables(state);
+            // Libraries become read-only, but not the globals: they are this mod's own.
+            ffi::luaL_sandbox(state, 1);
+            ffi::lua_setreadonly(state, ffi::LUA_GLOBALSINDEX, 0);
+            meter::attach(state);
+        })?;
+        lua.set_memory_limit(memory).map_err(|error| Fault::new(error.to_string()))?;
+        Ok(machine)
+    }
+
+    /// Runs `body` in a C frame of its own, and catches any Lua error that it raises.
+    fn protect<T>(&self, body: impl FnOnce(*mut lua_State) -> T) -> Result<T, Fault> {
+        let (mut body, mut result) = (Some(body), None);
+        let mut run = |state| result = body.take().map(|body| body(state));
+        let mut run: &mut dyn FnMut(*mut lua_State) = &mut run;
+        let state = self.state;
+        // SAFETY: none of these calls raises once the stack has room, and `run` outlives the `lua_pcall` that uses it.
+        unsafe {
+            if ffi::lua_checkstack(state, 4) == 0 {
+                return Err(meter::fault(state, ffi::LUA_ERRMEM, Vec::new()));
+            }
+            let top = ffi::lua_gettop(state);
+            ffi::lua_rawgeti_(state, ffi::LUA_REGISTRYINDEX, self.on_error);
+            ffi::lua_rawgeti_(state, ffi::LUA_REGISTRYINDEX, self.trampoline);
+            ffi::lua_pushlightuserdata(state, (&raw mut run).cast::<c_void>());
+            let status = ffi::lua_pcall(state, 1, 0, top + 1);
+            let fault = (status != ffi::LUA_OK).then(|| meter::fault(state, status, meter::take_frames()));
+            ffi::lua_settop(state, top);
+            fault.map_or_else(|| Ok(result.expect("it ran to its end")), Err)
+        }
+    }
+
+    /// Like [`Self::protect`], while scripts may call into `api`.
+    fn enter<T>(
+        self: &Rc<Self>,
+        api: &mut dyn Api,
+        body: impl FnOnce(*mut lua_State) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        natives::lend(api, self, || self.protect(body))?
+    }
+
+    /// Loads a chunk as a function, without running it.
+    pub fn load(self: &Rc<Self>, chunk: &Chunk) -> Result<Reference, Fault> {
+        // SAFETY: under `protect`; `load` leaves one value.
+        self.protect(|state| unsafe {
+            load(state, chunk, true);
+            self.reference(state, -1)
+        })
+    }
+
+    /// Keeps the value at `index`. SAFETY: `state` is a thread of this VM, in a protected call.
+    unsafe fn reference(self: &Rc<Self>, state: *mut lua_State, index: c_int) -> Reference {
+        Reference { machine: self.clone(), slot: unsafe { ffi::lua_ref(state, index) } }
+    }
+
+    /// A copy of a global. Tables that it holds twice, or in a cycle, stay one table.
+    pub fn global(&self, name: &std::ffi::CStr) -> Result<Value, String> {
+        // SAFETY: under `protect`.
+        let copy = self.protect(|state| unsafe {
+            ffi::lua_rawgetfield(state, ffi::LUA_GLOBALSINDEX, name.as_ptr());
+            Reader::new(state, Sharing::Keep).read(1, &name.to_string_lossy())
+        });
+        copy.map_err(|fault| fault.message)?
+    }
+
+    pub fn set_global(&self, name: &std::ffi::CStr, value: &Value) -> Result<(), Fault> {
+        // SAFETY: under `protect`.
+        self.protect(|state| unsafe {
+            stack::push(state, value);
+            ffi::lua_rawsetfield(state, ffi::LUA_GLOBALSINDEX, name.as_ptr());
+        })
+    }
+
+    /// The bytes in use, garbage included.
+    pub fn memory(&self) -> usize {
+        // SAFETY: it only reads a counter.
+        unsafe { ffi::lua_totalbytes(self.state, -1) }
+    }
+
+    /// Frees all garbage.
+    pub fn collect(&self) {
+        // SAFETY: under `protect`. If it fails for lack of memory, the garbage merely stays.
+        drop(self.protect(|state| unsafe { ffi::lua_gc(state, ffi::LUA_GCCOLLECT, 0) }));
+    }
+}
+
+impl Reference {
+    /// SAFETY: `state` is a thread of this reference's VM, with room for one value.
+    unsafe fn push(&self, state: *mut lua_State) {
+        unsafe { ffi::lua_rawgeti_(state, ffi::LUA_REGISTRYINDEX, self.slot) };
+    }
+
+    /// Calls the function, and copies what it returns if that is `wanted`.
+    pub fn call(&self, api: &mut dyn Api, arguments: &[Value], wanted: bool) -> Result<Vec<Value>, Fault> {
+        // SAFETY: under `protect`, whose frame starts empty.
+        self.machine.enter(api, |state| unsafe {
+            self.push(state);
+            arguments.iter().for_each(|argument| stack::push(state, argument));
+            ffi::lua_call(state, arguments.len() as c_int, if wanted { ffi::LUA_MULTRET } else { 0 });
+            stack::read_all(state, 1, "the result").map_err(Fault::new)
+        })
+    }
+
+    /// Calls the function with a new event table, and says whether it left the event cancelled.
+    pub fn handle(&self, api: &mut dyn Api, event: &Payload<'_>) -> Result<bool, Fault> {
+        // SAFETY: under `protect`, whose frame starts empty.
+        self.machine.enter(api, |state| unsafe {
+            stack::push_event(state, event);
+            self.push(state);
+            ffi::lua_pushvalue(state, 1);
+            ffi::lua_call(state, 1, 0);
+            Ok(event.cancellable
+                && ffi::lua_rawgetfield(state, 1, c"cancelled".as_ptr()) == ffi::LUA_TBOOLEAN
+                && ffi::lua_toboolean(state, -1) != 0)
+        })
+    }
+
+    /// A coroutine that will run this function.
+    pub fn coroutine(&self) -> Result<Self, Fault> {
+        // SAFETY: under `protect`; a new thread has room for its function.
+        self.machine.protect(|state| unsafe {
+            self.push(ffi::lua_newthread(state));
+            self.machine.reference(state, -1)
+        })
+    }
+
+    /// Runs the coroutine until it yields or ends.
+    pub fn resume(&self, api: &mut dyn Api, arguments: &[Value]) -> Result<Resumed, Fault> {
+        // SAFETY: under `protect`. Values are made on the protected thread and only moved to the other, and the
+        // coroutine is checked to be suspended, since scripts can resume or close it themselves.
+        self.machine.enter(api, |state| unsafe {
+            self.push(state);
+            let (thread, count) = (ffi::lua_tothread(state, 1), arguments.len() as c_int);
+            if thread.is_null() || ffi::lua_costatus(state, thread) != ffi::LUA_COSUS {
+                return Ok(Resumed::Finished);
+            }
+            arguments.iter().for_each(|argument| stack::push(state, argument));
+            let moved = |from, to, count| {
+                let room = ffi::lua_checkstack(to, count) != 0;
+                room.then(|| ffi::lua_xmove(from, to, count))
+                    .ok_or_else(|| meter::fault(state, ffi::LUA_ERRMEM, Vec::new()))
+            };
+            moved(state, thread, count)?;
+            match ffi::lua_resume_(thread, state, count) {
+                ffi::LUA_OK => Ok(Resumed::Finished),
+                ffi::LUA_YIELD => {
+                    moved(thread, state, ffi::lua_gettop(thread))?;
+                    let placed = |message| Fault { frames: meter::frames(thread), ..Fault::new(message) };
+                    stack::read_all(state, 2, "the argument").map(Resumed::Yielded).map_err(placed)
+                }
+                status => {
+                    moved(thread, state, 1)?;
+                    Err(meter::fault(state, status, meter::frames(thread)))
+                }
+            }
+        })
+    }
+
+    /// Where the function begins.
+    pub fn place(&self) -> Option<Frame> {
+        // SAFETY: under `protect`.
+        let place = self.machine.protect(|state| unsafe {
+            self.push(state);
+            (ffi::lua_type(state, 1) == ffi::LUA_TFUNCTION).then(|| meter::frame(state, -1)).flatten()
+        });
+        place.ok().flatten()
+    }
+}
+
+impl Drop for Reference {
+    fn drop(&mut self) {
+        // SAFETY: the slot is this reference's own, and freeing one does not allocate.
+        unsafe { ffi::lua_unref(self.machine.state, self.slot) };
+    }
+}
+
+/// Runs the closure that [`Machine::protect`] passes as its one argument. Scripts cannot reach this function.
+unsafe extern "C-unwind" fn trampoline(state: *mut lua_State) -> c_int {
+    unsafe {
+        let run = ffi::lua_tolightuserdata(state, 1).cast::<&mut dyn FnMut(*mut lua_State)>();
+        ffi::lua_settop(state, 0);
+        (*run)(state);
+    }
+    0
+}
+
+/// Pushes a chunk as a function. SAFETY: in a protected call. The bytecode is our own compiler's, never a mod's.
+unsafe fn load(state: *mut lua_State, chunk: &Chunk, jit: bool) {
+    let name = CString::new(format!("={}", chunk.name())).unwrap_or_default();
+    unsafe {
+        // With safeenv on, Luau would resolve `State.n` once, as the chunk loads, and never look again.
+        ffi::lua_setsafeenv(state, ffi::LUA_GLOBALSINDEX, 0);
+        let status = ffi::luau_load(state, name.as_ptr(), chunk.bytecode.as_ptr().cast(), chunk.bytecode.len(), 0);
+        ffi::lua_setsafeenv(state, ffi::LUA_GLOBALSINDEX, 1);
+        if status != ffi::LUA_OK {
+            ffi::lua_error(state);
+        }
+        if jit && chunk.source.text.len() <= JIT_SOURCE_BYTES && ffi::luau_codegen_supported() != 0 {
+            ffi::luau_codegen_compile(state, -1);
+        }
+    }
+}

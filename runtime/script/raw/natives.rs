@@ -1,0 +1,264 @@
+//! Calls from Lua into Rust.
+
+use std::cell::Cell;
+use std::ffi::{CString, c_int};
+use std::ptr::NonNull;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use mlua::ffi::{self, lua_State};
+
+use super::meter::{self, Fault, Frame};
+use super::stack::{self, Reader, Sharing};
+use super::{Machine, Reference};
+use crate::script::value::{Token, TokenKind};
+use crate::script::{Chunk, Value};
+
+const FUEL_PER_CALL: usize = 4;
+/// Raising an error unwinds the native stack, which is slow.
+const FUEL_PER_ERROR: usize = 500;
+/// How much native stack calls that nest through Rust may use. Luau's own limit counts within one VM alone.
+const STACK_BYTES: usize = 512 * 1024;
+
+/// The native functions of a VM, by number.
+pub trait Api {
+    fn call(&mut self, function: usize, args: &Args<'_>) -> Result<Reply, String>;
+}
+
+/// What a native function returns.
+pub enum Reply {
+    One(Value),
+    Many(Vec<Value>),
+    /// A script, as a function.
+    Chunk(Arc<Chunk>),
+}
+
+impl<T: Into<Value>> From<T> for Reply {
+    fn from(value: T) -> Self {
+        Self::One(value.into())
+    }
+}
+
+/// Where a native function appears in Lua. Its number is its place in the list of bindings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding<'a> {
+    /// `Table.name`. The table `native` is not a global, and goes to the prelude alone.
+    Function(&'a str, &'a str),
+    /// `handle:name()`
+    Method(TokenKind, &'a str),
+    /// `handle.name`
+    Field(TokenKind, &'a str),
+    /// A metamethod of every handle. `__index` is called for keys that are no field or method.
+    Meta(&'a str),
+}
+
+/// The arguments of a native call, counted from 0.
+pub struct Args<'a> {
+    state: *mut lua_State,
+    machine: &'a Rc<Machine>,
+}
+
+// SAFETY, for all of these: an `Args` exists only during its native call, whose arguments stay on the stack.
+impl Args<'_> {
+    pub fn len(&self) -> usize {
+        unsafe { ffi::lua_gettop(self.state) as usize }
+    }
+
+    fn index(at: usize) -> c_int {
+        at as c_int + 1
+    }
+
+    pub fn is_nil(&self, at: usize) -> bool {
+        unsafe { ffi::lua_isnoneornil(self.state, Self::index(at)) != 0 }
+    }
+
+    pub fn is_function(&self, at: usize) -> bool {
+        unsafe { ffi::lua_isfunction(self.state, Self::index(at)) != 0 }
+    }
+
+    #[inline]
+    pub fn token(&self, at: usize) -> Option<Token> {
+        unsafe { stack::token(self.state, Self::index(at)) }
+    }
+
+    pub fn bytes(&self, at: usize) -> Option<&[u8]> {
+        unsafe { stack::bytes(self.state, Self::index(at)) }
+    }
+
+    /// An argument that is not a table, or else the name of its type.
+    pub fn scalar(&self, at: usize) -> Result<Value, &'static str> {
+        unsafe {
+            stack::scalar(self.state, Self::index(at)).ok_or_else(|| stack::type_name(self.state, Self::index(at)))
+        }
+    }
+
+    /// A copy of an argument, which errors call `name`.
+    pub fn value(&self, at: usize, name: &str) -> Result<Value, String> {
+        unsafe { Reader::new(self.state, Sharing::Copy).read(Self::index(at), name) }
+    }
+
+    /// A copy of every argument from `first` on.
+    pub fn rest(&self, first: usize) -> Result<Vec<Value>, String> {
+        unsafe { stack::read_all(self.state, Self::index(first), "an argument") }
+    }
+
+    /// Keeps an argument that is a function or a coroutine.
+    pub fn reference(&self, at: usize) -> Option<Reference> {
+        unsafe {
+            let callable = matches!(ffi::lua_type(self.state, Self::index(at)), ffi::LUA_TFUNCTION | ffi::LUA_TTHREAD);
+            callable.then(|| self.machine.reference(self.state, Self::index(at)))
+        }
+    }
+
+    /// The line of a mod that made this call.
+    pub fn caller(&self) -> Option<Frame> {
+        unsafe { meter::own_frames(self.state) }.next()
+    }
+}
+
+/// The API that the running script may call, and the VM that it runs in.
+type Loan = (NonNull<dyn Api>, NonNull<Rc<Machine>>);
+
+thread_local! {
+    /// `None` while a native function has the API, so that there is never a second `&mut` to it.
+    static LOAN: Cell<Option<Loan>> = const { Cell::new(None) };
+    /// The address of the native stack at the outermost call into Lua, or 0.
+    static STACK_BASE: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Puts back what [`LOAN`] and [`STACK_BASE`] held, also when an error unwinds.
+struct Restore(Option<Loan>, usize);
+
+impl Restore {
+    fn replacing(loan: Option<Loan>) -> Self {
+        Self(LOAN.replace(loan), STACK_BASE.get())
+    }
+}
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        LOAN.set(self.0);
+        STACK_BASE.set(self.1);
+    }
+}
+
+/// Lets native functions use `api` while `body` runs.
+pub(super) fn lend<T>(
+    api: &mut dyn Api,
+    machine: &Rc<Machine>,
+    body: impl FnOnce() -> Result<T, Fault>,
+) -> Result<T, Fault> {
+    // SAFETY: only the lifetime changes, and `restore` withdraws the pointer before that lifetime ends.
+    let api = unsafe { std::mem::transmute::<NonNull<dyn Api + '_>, NonNull<dyn Api>>(NonNull::from(api)) };
+    let restore = Restore::replacing(Some((api, NonNull::from(machine))));
+    let here = (&raw const restore).addr();
+    match restore.1 {
+        0 => STACK_BASE.set(here),
+        base if base.abs_diff(here) > STACK_BYTES => {
+            return Err(Fault::new("stack overflow: calls between mods and tasks nest too deeply".into()));
+        }
+        _ => {}
+    }
+    body()
+}
+
+/// Makes the native functions, and pushes the prelude's `native` table. SAFETY: in a protected call.
+pub(super) unsafe fn install(state: *mut lua_State, bindings: &[Binding<'_>]) {
+    unsafe {
+        ffi::lua_rawcheckstack(state, 16);
+        ffi::lua_createtable(state, 0, 0);
+        let private = ffi::lua_gettop(state);
+        let (metatable, first_class) = (private + 1, private + 2);
+        (0..=TokenKind::ALL.len()).for_each(|_| ffi::lua_createtable(state, 0, 0));
+        let top = ffi::lua_gettop(state);
+
+        for (number, binding) in bindings.iter().enumerate() {
+            let (table, name) = match *binding {
+                Binding::Function("native", name) => (private, name),
+                Binding::Function(global, name) => {
+                    let global = CString::new(global).unwrap_or_default();
+                    if ffi::lua_rawgetfield(state, ffi::LUA_GLOBALSINDEX, global.as_ptr()) != ffi::LUA_TTABLE {
+                        ffi::lua_createtable(state, 0, 0);
+                        ffi::lua_pushvalue(state, -1);
+                        ffi::lua_rawsetfield(state, ffi::LUA_GLOBALSINDEX, global.as_ptr());
+                    }
+                    (ffi::lua_gettop(state), name)
+                }
+                Binding::Method(kind, name) | Binding::Field(kind, name) => (first_class + kind as c_int, name),
+                Binding::Meta(name) => (metatable, name),
+            };
+            stack::push_bytes(state, name.as_bytes());
+            ffi::lua_pushinteger_(state, number as c_int);
+            // A field is only its number, which `index` tells from a method by its type.
+            if !matches!(binding, Binding::Field(..) | Binding::Meta("__index")) {
+                ffi::lua_pushcclosurek(state, function, std::ptr::null(), 1, None);
+            }
+            ffi::lua_rawset(state, table);
+            ffi::lua_settop(state, top);
+        }
+
+        // All light userdata share one metatable. Its `__index` keeps each kind's members, and then the fallback.
+        ffi::lua_rawgetfield(state, metatable, c"__index".as_ptr());
+        ffi::lua_pushcclosurek(state, index, std::ptr::null(), TokenKind::ALL.len() as c_int + 1, None);
+        ffi::lua_rawsetfield(state, metatable, c"__index".as_ptr());
+        ffi::lua_pushliteral(state, c"handle");
+        ffi::lua_rawsetfield(state, metatable, c"__metatable".as_ptr());
+        ffi::lua_setreadonly(state, metatable, 1);
+        ffi::lua_pushlightuserdata(state, std::ptr::null_mut());
+        ffi::lua_insert(state, metatable);
+        ffi::lua_setmetatable(state, metatable);
+        ffi::lua_settop(state, private);
+        for kind in TokenKind::ALL {
+            ffi::lua_setlightuserdataname(
+                state,
+                kind as c_int + 1,
+                CString::new(kind.name()).unwrap_or_default().as_ptr(),
+            );
+        }
+    }
+}
+
+unsafe extern "C-unwind" fn function(state: *mut lua_State) -> c_int {
+    unsafe { dispatch(state, ffi::lua_tointeger_(state, ffi::lua_upvalueindex(1))) }
+}
+
+unsafe extern "C-unwind" fn index(state: *mut lua_State) -> c_int {
+    unsafe {
+        let Some(handle) = stack::token(state, 1) else { return 0 };
+        ffi::lua_pushvalue(state, 2);
+        match ffi::lua_rawget(state, ffi::lua_upvalueindex(handle.kind as c_int + 1)) {
+            ffi::LUA_TFUNCTION => 1,
+            ffi::LUA_TNUMBER => dispatch(state, ffi::lua_tointeger_(state, -1)),
+            _ => dispatch(state, ffi::lua_tointeger_(state, ffi::lua_upvalueindex(TokenKind::ALL.len() as c_int + 1))),
+        }
+    }
+}
+
+/// Calls a native function, and pushes its reply or raises its error at the caller's line.
+#[inline]
+unsafe fn dispatch(state: *mut lua_State, function: c_int) -> c_int {
+    unsafe {
+        meter::spend(state, FUEL_PER_CALL);
+        let taken = Restore::replacing(None);
+        // SAFETY: `lend` is further up the stack and keeps both alive, and taking the loan made it ours alone.
+        let reply = taken.0.ok_or_else(|| "the API cannot be used here".to_owned()).and_then(|(mut api, machine)| {
+            api.as_mut().call(function as usize, &Args { state, machine: machine.as_ref() })
+        });
+        drop(taken);
+        match reply {
+            Ok(Reply::One(value)) => stack::push(state, &value),
+            Ok(Reply::Chunk(chunk)) => super::load(state, &chunk, true),
+            Ok(Reply::Many(values)) => {
+                values.iter().for_each(|value| stack::push(state, value));
+                return values.len() as c_int;
+            }
+            Err(message) => {
+                meter::spend(state, FUEL_PER_ERROR);
+                let place = meter::own_frames(state).next().map(|frame| format!("{}:{}: ", frame.chunk, frame.line));
+                stack::push_bytes(state, (place.unwrap_or_default() + &message).as_bytes());
+                ffi::lua_error(state);
+            }
+        }
+        1
+    }
+}

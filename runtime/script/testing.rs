@@ -1,0 +1,62 @@
+//! The VM that runs one test case. The host answers what it yields.
+
+use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
+
+use super::api::Context;
+use super::raw::Resumed;
+use super::vm::{Callback, Payer, Vm};
+use super::{Chunk, Scripts, Value};
+use crate::content::Diagnostic;
+use crate::mods::Package;
+use crate::sim::Sim;
+
+static LIBRARY: LazyLock<Chunk> = LazyLock::new(|| Chunk::shipped("test.lua", include_str!("../../scripts/test.lua")));
+
+/// A coroutine that loads a test file and runs one of its cases.
+pub struct TestThread(Callback);
+
+/// Where a test stopped.
+pub enum TestStep {
+    /// It asks for something: the name of a `Test` function, and then its arguments.
+    Request(Vec<Value>),
+    Passed,
+    Failed(Diagnostic),
+}
+
+impl Scripts {
+    /// A test that runs under a mod's name, in a VM and with fuel of its own.
+    pub fn new_test(&mut self, package: &Arc<Package>) -> Result<TestThread, Diagnostic> {
+        let vm = self.new_vm(format!("{} (test)", package.name()).into(), package)?;
+        let thread = vm.machine.load(&LIBRARY).and_then(|library| library.coroutine());
+        let thread = thread.map_err(|fault| Diagnostic::error(fault.message))?;
+        Ok(TestThread(vm.callback(thread, "test", None)))
+    }
+
+    pub fn resume_test(&mut self, sim: &mut Sim, TestThread(test): &TestThread, reply: &[Value]) -> TestStep {
+        let vm: &Rc<Vm> = &test.vm;
+        let resumed = vm.guard(Payer::Loading, &test.site, || {
+            test.reference.resume(&mut Context { sim, scripts: self, vm }, reply)
+        });
+        self.drain(sim);
+        match resumed {
+            Ok(Resumed::Yielded(request)) => TestStep::Request(request),
+            Ok(Resumed::Finished) => TestStep::Passed,
+            Err(failure) => TestStep::Failed(failure.diagnostic),
+        }
+    }
+
+    /// Moves a test, with its handlers, timers and commands, from the scripts of its last match to these.
+    pub fn adopt_test(&mut self, TestThread(test): &TestThread, from: &Self) {
+        let own = |key: &str| key == &*test.vm.key;
+        (self.subscriptions, self.timers, self.commands) =
+            (from.subscriptions.clone(), from.timers.clone(), from.commands.clone());
+        self.subscriptions.remove_where(|subscription| !own(&subscription.callback.vm.key));
+        self.timers.remove_where(|timer| !own(&timer.owner));
+        self.commands.retain(|_, command| own(&command.callback.vm.key));
+        self.last_id = from.last_id;
+        test.vm.random.replace(Vm::random_stream(self.seed, &test.vm.key));
+        // It fails only if the test has no memory left, which its next step reports.
+        drop(self.install_settings(&test.vm));
+    }
+}

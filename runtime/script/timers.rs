@@ -1,0 +1,108 @@
+//! Timers and tasks, by the tick at which they are due.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::budget::Held;
+use super::dispatch::Cause;
+use super::raw::Resumed;
+use super::vm::Callback;
+use super::{Message, Scripts};
+use crate::content::{Name, limits};
+use crate::sim::{Sim, Tick};
+
+pub(super) enum Action {
+    Once(Callback),
+    /// With its period in ticks.
+    Every(Callback, u64),
+    /// A coroutine, which yields the seconds to wait.
+    Task(Callback),
+    /// It holds no Lua, and so outlives a reload.
+    Emit(Message),
+}
+
+pub(super) struct Timer {
+    pub action: Action,
+    /// The key of the VM that made it.
+    pub owner: Name,
+    /// The mod whose top level made it.
+    pub declared_by: Option<Name>,
+    pub _held: [Held; 2],
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Timers {
+    pending: FxHashMap<u64, (Tick, Rc<Timer>)>,
+    due: BTreeSet<(Tick, u64)>,
+}
+
+impl Timers {
+    pub fn get(&self, id: u64) -> Option<&Rc<Timer>> {
+        self.pending.get(&id).map(|(_, timer)| timer)
+    }
+
+    pub fn schedule(&mut self, id: u64, at: Tick, timer: Rc<Timer>) {
+        self.cancel(id);
+        self.pending.insert(id, (at, timer));
+        self.due.insert((at, id));
+    }
+
+    pub fn cancel(&mut self, id: u64) -> bool {
+        self.pending.remove(&id).is_some_and(|(at, _)| self.due.remove(&(at, id)))
+    }
+
+    pub fn remove_where(&mut self, ends: impl Fn(&Timer) -> bool) {
+        self.pending.retain(|id, (at, timer)| !(ends(timer) && self.due.remove(&(*at, *id))));
+    }
+
+    pub fn len(&self) -> usize {
+        self.pending.len()
+    }
+}
+
+impl Scripts {
+    /// Seconds as ticks. A timer always waits at least one, so that none can keep a tick from ending.
+    pub(super) fn delay(&self, seconds: f64) -> u64 {
+        ((seconds.clamp(0.0, limits::SECONDS) * f64::from(self.program.gametype.tick_rate)).round() as u64).max(1)
+    }
+
+    pub(super) fn run_due_timers(&mut self, sim: &mut Sim) {
+        while let Some(&(_, id)) = self.timers.due.first().filter(|(at, _)| *at <= sim.tick()) {
+            self.run_timer(sim, id);
+            self.drain(sim);
+        }
+    }
+
+    pub(super) fn run_timer(&mut self, sim: &mut Sim, id: u64) {
+        let Some(timer) = self.timers.get(id).cloned() else { return };
+        let again = match &timer.action {
+            Action::Emit(message) => {
+                self.timers.cancel(id);
+                let payer = self.vm(&timer.owner).cloned();
+                return self.enqueue(message.clone(), Cause { payer, ..Cause::default() });
+            }
+            Action::Once(callback) => {
+                self.timers.cancel(id);
+                return drop(self.invoke(sim, callback, |api| callback.reference.call(api, &[], false)));
+            }
+            Action::Every(callback, period) => {
+                self.invoke(sim, callback, |api| callback.reference.call(api, &[], false));
+                (!callback.vm.account.is_suspended()).then_some(*period)
+            }
+            Action::Task(callback) => match self.invoke(sim, callback, |api| callback.reference.resume(api, &[])) {
+                Some(Resumed::Yielded(values)) => {
+                    Some(self.delay(values.first().and_then(|wait| wait.as_number()).unwrap_or(0.0)))
+                }
+                Some(Resumed::Finished) | None => None,
+            },
+        };
+        // It may have cancelled itself as it ran.
+        if let Some(ticks) = again.filter(|_| self.timers.get(id).is_some()) {
+            self.timers.schedule(id, sim.tick().after(ticks), timer);
+        } else {
+            self.timers.cancel(id);
+        }
+    }
+}

@@ -1,0 +1,289 @@
+//! Plain data: what scripts pass to the runtime and to each other.
+
+use std::fmt;
+
+use rapier3d::glamx::Vec3;
+use serde_json::Value as Json;
+
+use crate::content::Name;
+use crate::sim::{CharacterId, Entity, Field, Handle, PlayerId, VehicleId};
+
+/// A copy of a Lua value that holds no function, coroutine or metatable.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// `nil`
+    #[default]
+    Nil,
+    /// `true` or `false`
+    Bool(bool),
+    /// A number.
+    Number(f64),
+    /// A string, which in Lua is any bytes.
+    Text(Box<[u8]>),
+    /// A native vector.
+    Vector(Vec3),
+    /// A handle.
+    Handle(Token),
+    /// A table.
+    Table(Box<Table>),
+    /// The table that was met with this number before, in a copy of `State`.
+    #[doc(hidden)]
+    Again(u32),
+}
+
+/// The entries of a table.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Table {
+    /// Keys and values, in the order in which Lua holds them.
+    pub entries: Vec<(Value, Value)>,
+    /// Whether it arrives in Lua read-only.
+    pub(super) frozen: bool,
+    /// Whether it may hold [`Value::Again`].
+    pub(super) shared: bool,
+}
+
+/// What a handle refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TokenKind {
+    Player,
+    Character,
+    Vehicle,
+    Timer,
+    Subscription,
+}
+
+impl TokenKind {
+    pub const ALL: [Self; 5] = [Self::Player, Self::Character, Self::Vehicle, Self::Timer, Self::Subscription];
+
+    pub fn name(self) -> &'static str {
+        ["player", "character", "vehicle", "timer", "subscription"][self as usize]
+    }
+}
+
+/// A handle as Lua holds it. Scripts cannot make one up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Token {
+    pub(super) kind: TokenKind,
+    pub(super) id: u64,
+}
+
+impl Token {
+    /// The player, character or vehicle that it refers to.
+    pub fn handle(self) -> Option<Handle> {
+        let id = self.id as u32;
+        match self.kind {
+            TokenKind::Player => Some(Handle::Player(PlayerId(id))),
+            TokenKind::Character => Some(Handle::Character(CharacterId(id))),
+            TokenKind::Vehicle => Some(Handle::Vehicle(VehicleId(id))),
+            TokenKind::Timer | TokenKind::Subscription => None,
+        }
+    }
+}
+
+impl Table {
+    /// How many of its first entries are the keys 1, 2, 3 and so on.
+    pub(super) fn leading_items(&self) -> usize {
+        self.entries.iter().zip(1..).take_while(|((key, _), index)| *key == Value::Number(f64::from(*index))).count()
+    }
+
+    /// Its values in order, if its keys are exactly 1 to n.
+    pub fn items(&self) -> Option<Vec<&Value>> {
+        let mut items = vec![&Value::Nil; self.entries.len()];
+        for (key, value) in &self.entries {
+            let index = key.as_number().filter(|index| index.fract() == 0.0 && *index >= 1.0)?;
+            *items.get_mut(index as usize - 1)? = value;
+        }
+        Some(items)
+    }
+}
+
+impl Value {
+    /// A table with the keys 1 to n.
+    pub fn list<T: Into<Self>>(items: impl IntoIterator<Item = T>) -> Self {
+        Self::table((1..).map(|index: u32| Self::from(index)).zip(items.into_iter().map(Into::into)))
+    }
+
+    /// A table with these names as keys. Nil values are left out.
+    pub fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        Self::table(fields.into_iter().map(|(key, value)| (key.into(), value)))
+    }
+
+    fn table(entries: impl Iterator<Item = (Self, Self)>) -> Self {
+        Self::Table(Box::new(Table {
+            entries: entries.filter(|(_, value)| *value != Self::Nil).collect(),
+            ..Table::default()
+        }))
+    }
+
+    /// This value with every table in it read-only.
+    pub(crate) fn frozen(mut self) -> Self {
+        if let Self::Table(table) = &mut self {
+            table.frozen = true;
+            table.entries.iter_mut().for_each(|(_, value)| *value = std::mem::take(value).frozen());
+        }
+        self
+    }
+
+    /// The entries of a table. Anything else has none.
+    pub fn entries(&self) -> &[(Self, Self)] {
+        if let Self::Table(table) = self { &table.entries } else { &[] }
+    }
+
+    /// The field of a table, or nil.
+    pub fn get(&self, key: &str) -> &Self {
+        self.entries().iter().find(|(own, _)| own.as_str() == Some(key)).map_or(&Self::Nil, |(_, value)| value)
+    }
+
+    /// The number, if it is one.
+    pub fn as_number(&self) -> Option<f64> {
+        if let Self::Number(number) = self { Some(*number) } else { None }
+    }
+
+    /// The string, if it is one and is UTF-8.
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::Text(bytes) = self { std::str::from_utf8(bytes).ok() } else { None }
+    }
+
+    /// The player, character or vehicle, if it is one.
+    pub fn as_handle(&self) -> Option<Handle> {
+        if let Self::Handle(token) = self { token.handle() } else { None }
+    }
+
+    /// Roughly the memory that it takes.
+    pub(super) fn bytes(&self) -> usize {
+        let text = if let Self::Text(text) = self { text.len() } else { 0 };
+        size_of::<Self>() + text + self.entries().iter().map(|(key, value)| key.bytes() + value.bytes()).sum::<usize>()
+    }
+
+    /// This key as part of a path: `.name` or `[1]`.
+    pub(super) fn as_step(&self) -> String {
+        match self.as_str() {
+            Some(name) if name.len() < 64 && name.chars().all(|c| c.is_alphanumeric() || c == '_') => {
+                format!(".{name}")
+            }
+            _ => format!("[{}]", self.describe()),
+        }
+    }
+
+    /// A few words for an error message.
+    pub(crate) fn describe(&self) -> String {
+        match self {
+            Self::Text(text) => format!("{:?}", String::from_utf8_lossy(&text[..text.len().min(60)])),
+            Self::Table(_) | Self::Again(_) => "a table".into(),
+            other => other.to_string(),
+        }
+    }
+
+    /// As JSON for a log or a result: a handle becomes its id, and a number that JSON lacks becomes null.
+    pub fn to_json(&self) -> Json {
+        self.json(&|odd| Ok(if let Self::Handle(token) = odd { token.id.into() } else { Json::Null }))
+            .unwrap_or_default()
+    }
+
+    /// As JSON for content, which has no place for handles or NaN.
+    pub(crate) fn to_content(&self) -> Result<Json, String> {
+        self.json(&|odd| Err(format!("expected a finite number, a string or a table, found {}", odd.describe())))
+    }
+
+    fn json(&self, odd: &dyn Fn(&Self) -> Result<Json, String>) -> Result<Json, String> {
+        let number = |number: f64| match serde_json::Number::from_f64(number) {
+            Some(_) if number.fract() == 0.0 && number.abs() < 1e15 => Ok(Json::from(number as i64)),
+            Some(number) => Ok(number.into()),
+            None => odd(&Self::Number(number)),
+        };
+        Ok(match self {
+            Self::Nil => Json::Null,
+            Self::Bool(value) => (*value).into(),
+            Self::Number(value) => number(*value)?,
+            Self::Text(text) => String::from_utf8_lossy(text).into(),
+            Self::Vector(vector) => {
+                // The shortest digits that give the same f32, so that 0.2 is written as 0.2.
+                let axes = ["x", "y", "z"].into_iter().zip(vector.to_array());
+                axes.map(|(axis, value)| Ok((axis, number(value.to_string().parse().unwrap_or(f64::NAN))?)))
+                    .collect::<Result<_, String>>()?
+            }
+            Self::Handle(_) | Self::Again(_) => odd(self)?,
+            Self::Table(table) => match table.items().filter(|items| !items.is_empty()) {
+                Some(items) => items.into_iter().map(|item| item.json(odd)).collect::<Result<_, _>>()?,
+                None => {
+                    let member = |(key, value): &(Self, Self)| {
+                        Ok((key.to_string(), value.json(odd).map_err(|e| format!("{key}: {e}"))?))
+                    };
+                    let mut object =
+                        table.entries.iter().map(member).collect::<Result<serde_json::Map<_, _>, String>>()?;
+                    object.sort_keys();
+                    object.into()
+                }
+            },
+        })
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Nil => f.write_str("nil"),
+            Self::Bool(value) => value.fmt(f),
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => String::from_utf8_lossy(text).fmt(f),
+            Self::Vector(vector) => write!(f, "({}, {}, {})", vector.x, vector.y, vector.z),
+            Self::Handle(token) => write!(f, "{} {}", token.kind.name(), token.id),
+            Self::Table(_) | Self::Again(_) => self.to_json().fmt(f),
+        }
+    }
+}
+
+macro_rules! into_value {
+    ($($type:ty: $from:pat => $value:expr;)*) => {$(
+        impl From<$type> for Value {
+            #[inline]
+            fn from($from: $type) -> Self {
+                $value
+            }
+        }
+    )*};
+}
+
+into_value! {
+    (): () => Self::Nil;
+    bool: value => Self::Bool(value);
+    f64: number => Self::Number(number);
+    u32: number => Self::Number(number.into());
+    &str: text => Self::Text(text.as_bytes().into());
+    &Name: name => Self::from(&**name);
+    String: text => Self::Text(text.into_bytes().into());
+    Vec3: vector => Self::Vector(vector);
+    Token: token => Self::Handle(token);
+    PlayerId: id => Token { kind: TokenKind::Player, id: id.0.into() }.into();
+    CharacterId: id => Token { kind: TokenKind::Character, id: id.0.into() }.into();
+    VehicleId: id => Token { kind: TokenKind::Vehicle, id: id.0.into() }.into();
+    Entity: entity => Handle::from(entity).into();
+    Handle: handle => match handle {
+        Handle::Player(id) => id.into(),
+        Handle::Character(id) => id.into(),
+        Handle::Vehicle(id) => id.into(),
+    };
+    Field<'_>: field => match field {
+        Field::Nil => Self::Nil,
+        Field::Bool(value) => value.into(),
+        Field::Number(number) => number.into(),
+        Field::Text(text) => text.into(),
+        Field::Handle(handle) => handle.into(),
+        Field::Effect(amount, vehicle_id) => Self::record([("amount", amount.into()), ("vehicleId", vehicle_id.into())]),
+    };
+    &Json: json => match json {
+        Json::Null => Self::Nil,
+        Json::Bool(value) => (*value).into(),
+        Json::Number(number) => number.as_f64().into(),
+        Json::String(text) => text.as_str().into(),
+        Json::Array(items) => Self::list(items),
+        Json::Object(members) => Self::record(members.iter().map(|(key, value)| (key.as_str(), value.into()))),
+    };
+}
+
+impl<T: Into<Self>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Nil, Into::into)
+    }
+}

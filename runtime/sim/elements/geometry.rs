@@ -1,0 +1,195 @@
+//! The colliders of a map's objects.
+//!
+//! Still primitives are merged into small compounds, which makes the world cheap to clone and keeps bodies from
+//! catching on the seams between them. Meshes, and objects that move or that scripts switch, have their own.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rapier3d::parry::bounding_volume::BoundingVolume;
+use rapier3d::parry::shape::{Compound, CompoundFlags};
+use rapier3d::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::changes::Changes;
+use super::{ElementIndex, Elements, authored};
+use crate::content::{Descriptor, ObjectShape, Role, orientation};
+use crate::sim::physics::{self, Owner, Physics, VEHICLES, WORLD};
+
+/// Objects merge within squares of this many metres, and up to this many together.
+const CHUNK_SIZE: f32 = 256.0;
+const CHUNK_PARTS: usize = 128;
+
+#[derive(Clone, Default)]
+pub(super) struct Geometry {
+    /// Each compound, and the elements of its parts in order.
+    chunks: Arc<Vec<(ColliderHandle, Vec<ElementIndex>)>>,
+    apart: BTreeMap<ElementIndex, (ColliderHandle, Option<RigidBodyHandle>)>,
+}
+
+impl Geometry {
+    /// The kinematic body of a movable object.
+    pub fn body(&self, index: ElementIndex) -> Option<RigidBodyHandle> {
+        self.apart.get(&index)?.1
+    }
+
+    /// Wakes what may rest on an object. Wheels are rays, so physics does not know that they touch it.
+    pub fn wake_around(&self, physics: &mut Physics, index: ElementIndex) {
+        if let Some(&(collider, _)) = self.apart.get(&index) {
+            wake_near(physics, collider);
+        }
+    }
+
+    fn remove_apart(&mut self, physics: &mut Physics, index: ElementIndex) {
+        self.wake_around(physics, index);
+        match self.apart.remove(&index) {
+            Some((_, Some(body))) => drop(physics.remove_body(body)),
+            Some((collider, None)) => drop(physics.remove_collider(collider)),
+            None => {}
+        }
+    }
+}
+
+fn wake_near(physics: &mut Physics, collider: ColliderHandle) {
+    let around = physics.colliders[collider].compute_aabb().loosened(2.0);
+    let near =
+        physics.intersect_aabb_conservative(around, physics::only(VEHICLES)).filter_map(|(_, other)| other.parent());
+    let mut near: Vec<_> = near.collect();
+    near.sort_by_key(|body| body.into_raw_parts());
+    near.into_iter().for_each(|body| physics.wake_up(body, true));
+}
+
+impl Elements {
+    /// The object that one part of a compound stands for.
+    pub fn part_of_chunk(&self, collider: ColliderHandle, part: u32) -> Option<ElementIndex> {
+        self.geometry.chunks.iter().find(|(chunk, _)| *chunk == collider)?.1.get(part as usize).copied()
+    }
+
+    /// Follows a reload. Compounds whose parts are all as they were stay.
+    pub fn rebuild_geometry(&mut self, physics: &mut Physics, changes: &Changes) {
+        let touched: FxHashSet<ElementIndex> = changes.changed.iter().chain(&changes.dropped).copied().collect();
+        changes.changed.iter().chain(&changes.dropped).for_each(|&index| self.geometry.remove_apart(physics, index));
+        let mut squares: BTreeMap<[i32; 2], Vec<ElementIndex>> = BTreeMap::new();
+        let fresh: Vec<_> =
+            self.indices().filter(|&index| self.is_solid(index) && !self.geometry.apart.contains_key(&index)).collect();
+        for index in fresh {
+            let descriptor = self.descriptor(index);
+            if matches!(
+                descriptor.role,
+                Role::Object { movable: true, .. } | Role::Object { shape: ObjectShape::Mesh(_), .. }
+            ) {
+                self.add_apart(physics, index);
+            } else {
+                let square = (descriptor.position.to_vec3() / CHUNK_SIZE).round().as_ivec3();
+                squares.entry([square.x, square.z]).or_default().push(index);
+            }
+        }
+
+        let mut wanted: std::collections::BTreeSet<&[ElementIndex]> =
+            squares.values().flat_map(|square| square.chunks(CHUNK_PARTS)).collect();
+        let mut chunks = Vec::new();
+        for (collider, parts) in self.geometry.chunks.iter() {
+            if parts.iter().all(|part| !touched.contains(part)) && wanted.remove(&**parts) {
+                chunks.push((*collider, parts.clone()));
+            } else {
+                physics.remove_collider(*collider);
+            }
+        }
+        chunks.extend(wanted.into_iter().map(|parts| self.add_chunk(physics, parts.into())));
+        self.geometry.chunks = Arc::new(chunks);
+    }
+
+    /// Follows a script that added, switched or removed one object. It has a collider of its own from then on.
+    pub(super) fn update_solid(&mut self, physics: &mut Physics, index: ElementIndex) {
+        if self.is_solid(index) {
+            self.add_apart(physics, index);
+            return self.geometry.wake_around(physics, index);
+        }
+        if self.geometry.apart.contains_key(&index) {
+            return self.geometry.remove_apart(physics, index);
+        }
+        if let Some(at) = self.geometry.chunks.iter().position(|(_, parts)| parts.contains(&index)) {
+            let (collider, mut parts) = Arc::make_mut(&mut self.geometry.chunks).remove(at);
+            wake_near(physics, collider);
+            physics.remove_collider(collider);
+            parts.retain(|part| *part != index);
+            let rest = (!parts.is_empty()).then(|| self.add_chunk(physics, parts));
+            Arc::make_mut(&mut self.geometry.chunks).extend(rest);
+        }
+    }
+
+    fn is_solid(&self, index: ElementIndex) -> bool {
+        self.is_enabled(index) && matches!(self.descriptor(index).role, Role::Object { .. })
+    }
+
+    fn add_chunk(&self, physics: &mut Physics, parts: Vec<ElementIndex>) -> (ColliderHandle, Vec<ElementIndex>) {
+        let shapes = parts.iter().map(|&part| (self.pose(part), shape(self.descriptor(part)))).collect();
+        let compound = SharedShape::new(Compound::with_flags(shapes, CompoundFlags::FIX_INTERNAL_EDGES, None));
+        (physics.add_collider(collider(compound, Owner::Chunk), None), parts)
+    }
+
+    fn add_apart(&mut self, physics: &mut Physics, index: ElementIndex) {
+        let (descriptor, pose) = (self.descriptor(index), self.pose(index));
+        let collider = collider(shape(descriptor), Owner::Element(index.0));
+        let movable = matches!(descriptor.role, Role::Object { movable: true, .. });
+        let body = movable.then(|| physics.insert_body(RigidBodyBuilder::kinematic_position_based().pose(pose)));
+        let collider = physics.add_collider(if movable { collider } else { collider.position(pose) }, body);
+        self.geometry.apart.insert(index, (collider, body));
+    }
+}
+
+fn collider(shape: SharedShape, owner: Owner) -> ColliderBuilder {
+    ColliderBuilder::new(shape).collision_groups(physics::groups(WORLD, !WORLD)).user_data(owner.pack())
+}
+
+fn shape(descriptor: &Descriptor) -> SharedShape {
+    let size = descriptor.size.to_vec3();
+    let half = size / 2.0;
+    // The unit hull is stretched afterwards, so that a thin or huge object is no harder to build than a plain one.
+    let stretched = |(points, triangles): (Vec<Vector>, Vec<[u32; 3]>)| {
+        let hull = rapier3d::parry::shape::ConvexPolyhedron::from_convex_mesh(points, &triangles)?;
+        hull.scaled(half).map(SharedShape::new)
+    };
+    let exact = match &descriptor.role {
+        Role::Object { shape: ObjectShape::Sphere, .. } if half == Vector::splat(half.x) => {
+            Some(SharedShape::ball(half.x))
+        }
+        Role::Object { shape: ObjectShape::Sphere, .. } => stretched(Ball::new(1.0).to_trimesh(24, 12)),
+        Role::Object { shape: ObjectShape::Cylinder, .. } if half.x == half.z => {
+            Some(SharedShape::cylinder(half.y, half.x))
+        }
+        Role::Object { shape: ObjectShape::Cylinder, .. } => stretched(Cylinder::new(1.0, 1.0).to_trimesh(32)),
+        Role::Object { shape: ObjectShape::Ramp, .. } => {
+            stretched((RAMP_CORNERS.map(Vector::from).into(), RAMP_FACES.into()))
+        }
+        Role::Object { shape: ObjectShape::Mesh(mesh), .. } => {
+            let vertices = mesh.vertices.iter().map(|&vertex| vertex * size).collect();
+            let flags = TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
+            SharedShape::trimesh_with_flags(vertices, mesh.triangles.clone(), flags).ok()
+        }
+        _ => None,
+    };
+    // A box is also what is left of a shape that has no area.
+    exact.unwrap_or_else(|| SharedShape::cuboid(half.x, half.y, half.z))
+}
+
+/// A wedge in the box from -1 to 1 that rises toward -Z, with its faces wound outward.
+const RAMP_CORNERS: [[f32; 3]; 6] =
+    [[-1., -1., 1.], [1., -1., 1.], [1., -1., -1.], [-1., -1., -1.], [1., 1., -1.], [-1., 1., -1.]];
+const RAMP_FACES: [[u32; 3]; 8] =
+    [[0, 3, 2], [0, 2, 1], [0, 1, 4], [0, 4, 5], [2, 3, 5], [2, 5, 4], [1, 2, 4], [0, 5, 3]];
+
+/// The height of an object's lowest point, or of any other element's position.
+pub(super) fn bottom(descriptor: &Descriptor) -> f32 {
+    let (position, rotation) = authored(descriptor);
+    let Role::Object { shape, .. } = &descriptor.role else { return position.y };
+    let extents = match shape {
+        ObjectShape::Mesh(mesh) => mesh.bounds,
+        _ => (Vector::splat(-0.5), Vector::splat(0.5)),
+    };
+    let size = descriptor.size.to_vec3();
+    Aabb::new(extents.0 * size, extents.1 * size)
+        .transform_by(&Pose::from_parts(position, orientation(rotation)))
+        .mins
+        .y
+}

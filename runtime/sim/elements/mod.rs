@@ -1,0 +1,177 @@
+//! The map's elements in a running match: what they are, whether they are on, and where they have been moved.
+
+mod changes;
+mod geometry;
+mod motion;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rapier3d::glamx::{Pose3, Vec3};
+use rustc_hash::FxHashMap;
+
+use self::geometry::Geometry;
+use self::motion::Placement;
+use super::Sim;
+use super::command::{Checked, CommandError};
+use super::triggers::{TriggerTree, Volume};
+use crate::content::{Descriptor, Name, Role, orientation, unknown};
+
+/// An element's place in the world's tables. It stays the same for as long as the element's id does, reloads included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ElementIndex(pub(super) u32);
+
+impl ElementIndex {
+    fn at(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Slot {
+    descriptor: Arc<Descriptor>,
+    /// Whether it was added during play, and so is in no baked table.
+    added: bool,
+    /// Where it was authored, if it is a trigger.
+    volume: Option<Volume>,
+}
+
+/// What rarely changes. Clones of the world share it until one of them does change it.
+#[derive(Clone, Default)]
+struct Tables {
+    slots: Vec<Option<Slot>>,
+    by_id: FxHashMap<Name, ElementIndex>,
+    free: Vec<ElementIndex>,
+    pickups: Vec<ElementIndex>,
+    route: Vec<ElementIndex>,
+    spawn_points: Vec<ElementIndex>,
+    /// The lowest point of the map as it was loaded.
+    lowest: f32,
+    triggers: TriggerTree,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) enum Switch {
+    On,
+    Off,
+    /// A script removed it. A baked element keeps its index, so that the pickup table is never renumbered.
+    #[default]
+    Removed,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Elements {
+    tables: Arc<Tables>,
+    switches: Vec<Switch>,
+    /// The elements that scripts have moved.
+    placements: BTreeMap<ElementIndex, Placement>,
+    /// Those of them that are moving or have only just stopped. Triggers among them are not in the tree.
+    moving: Vec<ElementIndex>,
+    geometry: Geometry,
+}
+
+impl Elements {
+    fn slot(&self, index: ElementIndex) -> &Slot {
+        self.tables.slots[index.at()].as_ref().expect("indices are forgotten before their slots are released")
+    }
+
+    pub fn descriptor(&self, index: ElementIndex) -> &Arc<Descriptor> {
+        &self.slot(index).descriptor
+    }
+
+    /// Whether `index` still holds this very descriptor.
+    pub fn is_same(&self, index: ElementIndex, descriptor: &Arc<Descriptor>) -> bool {
+        self.tables.slots[index.at()].as_ref().is_some_and(|slot| Arc::ptr_eq(&slot.descriptor, descriptor))
+    }
+
+    pub fn get(&self, id: &str) -> Option<ElementIndex> {
+        self.tables.by_id.get(id).copied().filter(|index| self.switches[index.at()] != Switch::Removed)
+    }
+
+    pub fn find(&self, id: &str) -> Checked<ElementIndex> {
+        let ids = self.tables.slots.iter().flatten().map(|slot| &slot.descriptor.id).filter(|known| &***known != id);
+        self.get(id).ok_or_else(|| unknown("element", id, ids).into())
+    }
+
+    pub fn checkpoint(&self, id: &str) -> Option<ElementIndex> {
+        self.get(id).filter(|&index| matches!(self.descriptor(index).role, Role::Checkpoint { .. }))
+    }
+
+    pub fn find_checkpoint(&self, id: &str) -> Checked<ElementIndex> {
+        self.find(id)?;
+        self.checkpoint(id).ok_or_else(|| CommandError(format!("`{id}` is not a checkpoint")))
+    }
+
+    pub fn is_enabled(&self, index: ElementIndex) -> bool {
+        self.switches[index.at()] == Switch::On
+    }
+
+    pub fn switches(&self) -> &[Switch] {
+        &self.switches
+    }
+
+    pub fn pickup_table(&self) -> &[ElementIndex] {
+        &self.tables.pickups
+    }
+
+    pub fn route(&self) -> &[ElementIndex] {
+        &self.tables.route
+    }
+
+    pub fn spawn_points(&self) -> &[ElementIndex] {
+        &self.tables.spawn_points
+    }
+
+    pub fn lowest(&self) -> f32 {
+        self.tables.lowest
+    }
+
+    pub fn triggers(&self) -> &TriggerTree {
+        &self.tables.triggers
+    }
+
+    /// Where an element is now, and its pitch, yaw and roll in degrees.
+    pub fn whereabouts(&self, index: ElementIndex) -> (Vec3, Vec3) {
+        self.placements.get(&index).map_or_else(|| authored(self.descriptor(index)), |placement| placement.now)
+    }
+
+    pub fn pose(&self, index: ElementIndex) -> Pose3 {
+        let (position, rotation) = self.whereabouts(index);
+        Pose3::from_parts(position, orientation(rotation))
+    }
+
+    /// A trigger's volume where it is now.
+    pub fn volume(&self, index: ElementIndex) -> Option<Volume> {
+        let volume = self.slot(index).volume?;
+        Some(if self.placements.contains_key(&index) { Volume { pose: self.pose(index), ..volume } } else { volume })
+    }
+
+    fn indices(&self) -> impl Iterator<Item = ElementIndex> {
+        let slots = self.tables.slots.iter().enumerate();
+        slots.filter(|(_, slot)| slot.is_some()).map(|(index, _)| ElementIndex(index as u32))
+    }
+}
+
+fn authored(descriptor: &Descriptor) -> (Vec3, Vec3) {
+    (descriptor.position.to_vec3(), descriptor.rotation.unwrap_or_default().to_vec3())
+}
+
+impl Sim {
+    /// The element with this id, unless a script has removed it.
+    pub(crate) fn element(&self, id: &str) -> Option<ElementIndex> {
+        self.elements.get(id)
+    }
+
+    pub(crate) fn find_element(&self, id: &str) -> Checked<ElementIndex> {
+        self.elements.find(id)
+    }
+
+    pub(crate) fn descriptor(&self, index: ElementIndex) -> &Descriptor {
+        self.elements.descriptor(index)
+    }
+
+    /// Where an element is now.
+    pub(crate) fn element_pose(&self, index: ElementIndex) -> Pose3 {
+        self.elements.pose(index)
+    }
+}

@@ -1,0 +1,135 @@
+//! Ticks, and the ids of the things in a match. An id is never used twice in one match.
+
+use std::hash::Hash;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use serde::Serialize;
+
+/// A moment of a match, counted in ticks from its start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Tick(pub u64);
+
+impl Tick {
+    /// The moment this many ticks later.
+    pub fn after(self, ticks: u64) -> Self {
+        Self(self.0.saturating_add(ticks))
+    }
+}
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        pub struct $name(pub u32);
+
+        impl From<u32> for $name {
+            fn from(number: u32) -> Self {
+                Self(number)
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// A person or a bot in a match.
+    PlayerId;
+    /// A body that walks or sits in a vehicle.
+    CharacterId;
+    /// One vehicle in the world. Its kind, such as `sedan`, is a name instead.
+    VehicleId;
+}
+
+/// Something with a position and health.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Entity {
+    /// A vehicle.
+    Vehicle(VehicleId),
+    /// A character.
+    Character(CharacterId),
+}
+
+/// Anything in the world that a script can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Handle {
+    /// A player.
+    Player(PlayerId),
+    /// A character.
+    Character(CharacterId),
+    /// A vehicle.
+    Vehicle(VehicleId),
+}
+
+impl From<Entity> for Handle {
+    fn from(entity: Entity) -> Self {
+        match entity {
+            Entity::Vehicle(id) => Self::Vehicle(id),
+            Entity::Character(id) => Self::Character(id),
+        }
+    }
+}
+
+/// Things by id, which always iterate in the order of their ids, in a clone too.
+#[derive(Clone, Debug)]
+pub(super) struct Store<I, T> {
+    items: IndexMap<I, T, FxBuildHasher>,
+    last_id: u32,
+}
+
+impl<I, T> Default for Store<I, T> {
+    fn default() -> Self {
+        Self { items: IndexMap::default(), last_id: 0 }
+    }
+}
+
+impl<I: Copy + Eq + Hash + From<u32>, T> Store<I, T> {
+    pub fn add(&mut self, make: impl FnOnce(I) -> T) -> I {
+        self.last_id += 1;
+        let id = I::from(self.last_id);
+        self.items.insert(id, make(id));
+        id
+    }
+
+    pub fn remove(&mut self, id: I) -> Option<T> {
+        self.items.shift_remove(&id)
+    }
+
+    pub fn get(&self, id: I) -> Option<&T> {
+        self.items.get(&id)
+    }
+
+    pub fn get_mut(&mut self, id: I) -> Option<&mut T> {
+        self.items.get_mut(&id)
+    }
+
+    pub fn ids(&self) -> Vec<I> {
+        self.items.keys().copied().collect()
+    }
+
+    pub fn values(&self) -> impl ExactSizeIterator<Item = &T> {
+        self.items.values()
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.items.values_mut()
+    }
+
+    pub fn last_id(&self) -> u32 {
+        self.last_id
+    }
+}
+
+/// For ids that the caller has just checked.
+impl<I: Eq + Hash, T> std::ops::Index<I> for Store<I, T> {
+    type Output = T;
+
+    fn index(&self, id: I) -> &T {
+        &self.items[&id]
+    }
+}
+
+impl<I: Eq + Hash, T> std::ops::IndexMut<I> for Store<I, T> {
+    fn index_mut(&mut self, id: I) -> &mut T {
+        &mut self.items[&id]
+    }
+}

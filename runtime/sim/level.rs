@@ -1,0 +1,91 @@
+//! Loading a level into a world that may already be running. Elements and definitions are compared by id.
+
+use std::sync::Arc;
+
+use super::{ElementIndex, Sim};
+use crate::content::{Definitions, Descriptor, Gametype, Name, PlayerRespawn};
+
+/// How far under the map things are lost, unless the map says.
+const KILL_MARGIN: f32 = 50.0;
+
+/// What holds for a whole match.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rules {
+    pub definitions: Arc<Definitions>,
+    pub gravity: f32,
+    pub kill_y: Option<f32>,
+    pub tick_rate: u32,
+    /// The body that players get.
+    pub body: Name,
+    pub respawn: PlayerRespawn,
+}
+
+impl Rules {
+    pub fn new(definitions: Arc<Definitions>, gametype: &Gametype) -> Self {
+        let Gametype { gravity, tick_rate, body, respawn, .. } = gametype.clone();
+        Self { definitions, gravity: gravity as f32, kill_y: None, tick_rate, body, respawn }
+    }
+
+    /// The length of a tick in seconds.
+    pub fn dt(&self) -> f32 {
+        1.0 / self.tick_rate as f32
+    }
+
+    /// Seconds as the nearest number of ticks.
+    pub fn ticks(&self, seconds: f64) -> u64 {
+        (seconds * f64::from(self.tick_rate)).round() as u64
+    }
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self::new(Arc::default(), &Gametype::default())
+    }
+}
+
+/// Everything that the world is told about its map.
+#[derive(Clone, Debug)]
+pub struct Level {
+    pub rules: Rules,
+    /// The baked elements, in authored order.
+    pub elements: Vec<Arc<Descriptor>>,
+    /// The elements that were added during play.
+    pub added: Vec<Arc<Descriptor>>,
+    pub route: Vec<Name>,
+}
+
+impl Sim {
+    /// Replaces the rules and the map. Players keep their vehicles and progress, and pickups their cooldowns.
+    pub(crate) fn load(&mut self, level: Level) {
+        self.rules = Arc::new(level.rules);
+        let old_route = self.elements.route().to_vec();
+        let changes = self.elements.replace_all(&level.elements, &level.added, &level.route);
+        self.reroute(&old_route);
+        self.forget_elements(&changes.dropped);
+        self.elements.rebuild_geometry(&mut self.physics, &changes);
+        self.follow_definitions();
+        for &index in changes.dropped.iter().chain(&changes.changed) {
+            self.repark(index);
+        }
+        self.elements.release(&changes.dropped);
+        self.physics.wake_up_all(true);
+    }
+
+    /// Clears every reference to elements whose indices are about to be used again.
+    pub(super) fn forget_elements(&mut self, dropped: &[ElementIndex]) {
+        if dropped.is_empty() {
+            return;
+        }
+        let dropped: rustc_hash::FxHashSet<ElementIndex> = dropped.iter().copied().collect();
+        self.cooldowns.forget(|index, _| dropped.contains(&index));
+        self.touchers_mut().for_each(|toucher| toucher.forget(|index| dropped.contains(&index)));
+        for player in self.players.values_mut() {
+            player.next_checkpoint.take_if(|index| dropped.contains(index));
+        }
+    }
+
+    /// The height below which things are lost.
+    pub(super) fn kill_y(&self) -> f32 {
+        self.rules.kill_y.unwrap_or(self.elements.lowest() - KILL_MARGIN)
+    }
+}

@@ -1,0 +1,125 @@
+//! The rapier world, made cloneable, and kept fit for queries between steps.
+
+use std::ops::{Deref, DerefMut};
+
+use rapier3d::prelude::*;
+
+use super::Rules;
+
+/// Map geometry.
+pub(super) const WORLD: Group = Group::GROUP_1;
+pub(super) const VEHICLES: Group = Group::GROUP_2;
+
+pub(super) fn groups(member_of: Group, meets: Group) -> InteractionGroups {
+    InteractionGroups::new(member_of, meets, InteractionTestMode::And)
+}
+
+/// A query that meets only these groups.
+pub(super) fn only(meets: Group) -> QueryFilter<'static> {
+    QueryFilter::new().groups(groups(Group::ALL, meets))
+}
+
+/// What a collider belongs to. It is kept in the collider's user data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Owner {
+    Element(u32),
+    /// Several still objects, merged.
+    Chunk,
+    Vehicle(u32),
+}
+
+impl Owner {
+    pub fn pack(self) -> u128 {
+        match self {
+            Self::Chunk => 0,
+            Self::Element(index) => 1 << 32 | u128::from(index),
+            Self::Vehicle(id) => 2 << 32 | u128::from(id),
+        }
+    }
+
+    pub fn of(collider: &Collider) -> Self {
+        match (collider.user_data >> 32, collider.user_data as u32) {
+            (1, index) => Self::Element(index),
+            (2, id) => Self::Vehicle(id),
+            _ => Self::Chunk,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Physics(PhysicsWorld);
+
+impl Physics {
+    pub fn step(&mut self, rules: &Rules) {
+        self.gravity = Vector::NEG_Y * rules.gravity;
+        self.integration_parameters.dt = rules.dt();
+        self.0.step();
+    }
+
+    pub fn add_collider(&mut self, collider: ColliderBuilder, body: Option<RigidBodyHandle>) -> ColliderHandle {
+        let handle = self.insert_collider(collider, body);
+        self.refresh(handle);
+        handle
+    }
+
+    /// Moves a body without sweeping it.
+    pub fn teleport(&mut self, body: RigidBodyHandle, pose: Pose) {
+        self.bodies[body].set_position(pose, true);
+        for handle in self.bodies[body].colliders().to_vec() {
+            let collider = &mut self.colliders[handle];
+            collider.set_position(pose * collider.position_wrt_parent().copied().unwrap_or_default());
+            self.refresh(handle);
+        }
+    }
+
+    /// Queries miss a new or teleported collider until the next step, unless its box is put in the tree by hand.
+    fn refresh(&mut self, handle: ColliderHandle) {
+        let world = &mut self.0;
+        world.broad_phase.set_aabb(&world.integration_parameters, handle, world.colliders[handle].compute_aabb());
+    }
+
+    /// Whether a shape overlaps anything in these groups.
+    pub fn overlaps(&self, pose: Pose, shape: &dyn Shape, meets: Group) -> bool {
+        self.intersect_shape(pose, shape, only(meets)).next().is_some()
+    }
+
+    /// How far a ray goes along the unit vector `direction` before it meets the map.
+    pub fn distance_to_map(&self, from: Vector, direction: Vector, reach: f32) -> Option<f32> {
+        self.cast_ray(&Ray::new(from, direction), reach, true, only(WORLD)).map(|(_, distance)| distance)
+    }
+}
+
+impl Clone for Physics {
+    fn clone(&self) -> Self {
+        // The pipelines hold only scratch space.
+        Self(PhysicsWorld {
+            gravity: self.gravity,
+            integration_parameters: self.integration_parameters,
+            physics_pipeline: PhysicsPipeline::default(),
+            collision_pipeline: CollisionPipeline::default(),
+            islands: self.islands.clone(),
+            broad_phase: self.broad_phase.clone(),
+            narrow_phase: self.narrow_phase.clone(),
+            bodies: self.bodies.clone(),
+            colliders: self.colliders.clone(),
+            impulse_joints: self.impulse_joints.clone(),
+            multibody_joints: self.multibody_joints.clone(),
+            soft_bodies: self.soft_bodies.clone(),
+            ccd_solver: self.ccd_solver.clone(),
+        })
+    }
+}
+
+impl Deref for Physics {
+    type Target = PhysicsWorld;
+
+    fn deref(&self) -> &PhysicsWorld {
+        &self.0
+    }
+}
+
+impl DerefMut for Physics {
+    fn deref_mut(&mut self) -> &mut PhysicsWorld {
+        &mut self.0
+    }
+}

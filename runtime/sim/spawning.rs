@@ -1,0 +1,166 @@
+//! Putting players and parked vehicles into the world.
+
+use rapier3d::glamx::{Pose3, Vec3};
+use rapier3d::parry::shape::Cuboid;
+
+use super::command::{Checked, CommandError};
+use super::physics::{VEHICLES, WORLD};
+use super::{Controls, ElementIndex, Event, Place, PlayerId, Sim, VehicleId};
+use crate::content::{Name, PlayerRespawn, Role, orientation};
+
+/// The half extents of the room that a spawn point without a vehicle needs.
+const ROOM_ON_FOOT: Vec3 = Vec3::new(0.4, 0.9, 0.4);
+/// How many rows of extra places are tried around the spawn points, once all of those are taken.
+const EXTRA_ROWS: usize = 12;
+
+/// A position on the ground, a rotation in degrees, and the vehicle that comes with it.
+#[derive(Clone, Default)]
+struct Spot {
+    ground: Vec3,
+    rotation: Vec3,
+    vehicle_id: Option<Name>,
+}
+
+impl Sim {
+    pub(super) fn spawn_player(
+        &mut self,
+        player: PlayerId,
+        place: &Place,
+        rotation: Option<Vec3>,
+        vehicle_id: Option<Name>,
+    ) -> Checked {
+        let spot = match place {
+            Place::Anywhere => None,
+            Place::Ground(ground) => Some(Spot { ground: *ground, ..Spot::default() }),
+            Place::SpawnPoint(id) => Some(
+                self.spot(self.elements.find(id)?)
+                    .ok_or_else(|| CommandError(format!("`{id}` is not a spawn point")))?,
+            ),
+        };
+        let definitions = self.rules.definitions.clone();
+        let (body, definition) = definitions.body(&self.rules.body)?;
+        vehicle_id.as_ref().map(|id| definitions.vehicle(id)).transpose()?;
+
+        // Nothing can fail from here on. The old body goes first, since its place may be the free one.
+        self.remove_body_of(player);
+        let spot = spot.unwrap_or_else(|| self.any_spot(self.players[player].team.as_deref(), vehicle_id.as_ref()));
+        let rotation = rotation.unwrap_or(spot.rotation);
+        let character = self.add_character(player, (body.clone(), definition.clone()), spot.ground);
+        let spawned = &mut self.players[player];
+        spawned.character = Some(character);
+        spawned.input = Controls { yaw: rotation.y, pitch: 0.0, ..spawned.input.into() }.into();
+        if let Some(vehicle_id) = vehicle_id.or(spot.vehicle_id) {
+            let vehicle = self.park_vehicle(&vehicle_id, spot.ground, rotation, Some(player))?;
+            self.players[player].given_vehicle = Some(vehicle);
+            self.enter(character, vehicle, 1)?;
+        }
+        self.announce(Event::PlayerSpawned { player });
+        Ok(())
+    }
+
+    fn spot(&self, index: ElementIndex) -> Option<Spot> {
+        let Role::SpawnPoint { vehicle_id, .. } = &self.elements.descriptor(index).role else { return None };
+        let (ground, rotation) = self.elements.whereabouts(index);
+        Some(Spot { ground, rotation, vehicle_id: vehicle_id.clone() })
+    }
+
+    /// The enabled spawn points of a team, or all of them where the team has none.
+    fn spawn_points_of(&self, team: Option<&str>) -> Vec<ElementIndex> {
+        let all = self.elements.spawn_points().iter().copied().filter(|&index| self.elements.is_enabled(index));
+        let is_own = |index: &ElementIndex| matches!(&self.elements.descriptor(*index).role, Role::SpawnPoint { team: Some(own), .. } if Some(&**own) == team);
+        let own: Vec<ElementIndex> = all.clone().filter(is_own).collect();
+        if own.is_empty() { all.collect() } else { own }
+    }
+
+    /// The first spawn point on which nothing stands.
+    pub(crate) fn free_spawn_point(&self, team: Option<&str>) -> Option<ElementIndex> {
+        self.spawn_points_of(team)
+            .into_iter()
+            .find(|&index| self.spot(index).is_some_and(|spot| self.is_free(&spot, VEHICLES)))
+    }
+
+    fn room(&self, spot: &Spot) -> Vec3 {
+        let vehicle = spot.vehicle_id.as_ref().and_then(|id| self.rules.definitions.vehicles.get(id));
+        vehicle.map_or(ROOM_ON_FOOT, |definition| definition.size.to_vec3() / 2.0)
+    }
+
+    fn is_free(&self, spot: &Spot, of: rapier3d::geometry::Group) -> bool {
+        let half = self.room(spot);
+        let pose = Pose3::from_parts(spot.ground + Vec3::Y * (half.y + 0.1), orientation(spot.rotation));
+        let stands_in_it = |feet: Vec3| pose.inverse_transform_point(feet).abs().cmple(half + ROOM_ON_FOOT).all();
+        !self.physics.overlaps(pose, &Cuboid::new(half), of)
+            && !self.characters.values().any(|character| character.seat.is_none() && stands_in_it(character.feet))
+    }
+
+    /// A free spawn point, or else free ground behind or beside one, or else the air above the first.
+    fn any_spot(&self, team: Option<&str>, vehicle_id: Option<&Name>) -> Spot {
+        let mut spots: Vec<Spot> =
+            self.spawn_points_of(team).into_iter().filter_map(|index| self.spot(index)).collect();
+        spots.extend(spots.is_empty().then(Spot::default));
+        spots.iter_mut().for_each(|spot| spot.vehicle_id = vehicle_id.cloned().or(spot.vehicle_id.take()));
+        let shifted = |spot: &Spot, by: Vec3| Spot {
+            ground: spot.ground + orientation(spot.rotation) * (by * (self.room(spot) * 2.0 + 1.5)),
+            ..spot.clone()
+        };
+        let has_ground = |spot: &Spot| self.physics.distance_to_map(spot.ground + Vec3::Y, Vec3::NEG_Y, 3.0).is_some();
+        let shifts = (0..=EXTRA_ROWS)
+            .flat_map(|row| [0.0, 1.0, -1.0, 2.0, -2.0].map(|column| Vec3::new(column, 0.0, row as f32)));
+        let mut nearby = shifts.skip(1).flat_map(|by| spots.iter().take(16).map(move |spot| shifted(spot, by)));
+        let mut above = (1..).map(|level| shifted(&spots[0], Vec3::Y * level as f32));
+        (spots.iter().find(|spot| self.is_free(spot, VEHICLES)).cloned())
+            .or_else(|| nearby.find(|spot| has_ground(spot) && self.is_free(spot, VEHICLES | WORLD)))
+            .or_else(|| (!self.vehicle_collisions).then(|| spots[0].clone()))
+            .or_else(|| above.find(|spot| self.is_free(spot, VEHICLES)))
+            .unwrap_or_default()
+    }
+
+    /// Brings back the players whose time has come, at the free spawn point nearest to where they fell.
+    pub(super) fn respawn_due_players(&mut self) {
+        if self.rules.respawn == PlayerRespawn::Script {
+            return;
+        }
+        let due =
+            self.characters.values().filter(|character| character.respawn_at.is_some_and(|tick| tick <= self.tick));
+        for (player, fell) in
+            due.filter_map(|dead| Some((dead.player?, self.character_position(dead)))).collect::<Vec<_>>()
+        {
+            let points = self.spawn_points_of(self.players[player].team.as_deref()).into_iter();
+            let free =
+                points.filter_map(|index| Some((index, self.spot(index).filter(|spot| self.is_free(spot, VEHICLES))?)));
+            let nearest = free.min_by(|(_, a), (_, b)| a.ground.distance(fell).total_cmp(&b.ground.distance(fell)));
+            let place = nearest
+                .map_or(Place::Anywhere, |(index, _)| Place::SpawnPoint(self.elements.descriptor(index).id.clone()));
+            if let (Ok(()), Some(character)) =
+                (self.spawn_player(player, &place, None, None), self.players[player].character)
+            {
+                self.announce(Event::CharacterRespawned { character, player: Some(player) });
+            }
+        }
+    }
+
+    /// The vehicle of a `vehicle` element, if it is still there.
+    pub(crate) fn parked_vehicle(&self, index: ElementIndex) -> Option<VehicleId> {
+        self.parked.get(&index).copied().filter(|&id| self.vehicles.get(id).is_some())
+    }
+
+    /// Replaces an element's vehicle after the element changed. One with somebody in it is left to them.
+    pub(super) fn repark(&mut self, index: ElementIndex) {
+        let descriptor = self.elements.descriptor(index).clone();
+        let wanted = matches!(descriptor.role, Role::Vehicle { .. }) && self.elements.is_enabled(index);
+        match self.parked_vehicle(index) {
+            Some(id) if self.vehicles[id].seats.iter().all(Option::is_none) => self.destroy_vehicle(id),
+            Some(_) if wanted => return,
+            Some(id) => self.vehicles[id].element_id = None,
+            None => {}
+        }
+        self.parked.remove(&index);
+        let (ground, rotation) = self.elements.whereabouts(index);
+        if let Role::Vehicle { vehicle_id, locked } = &descriptor.role
+            && wanted
+            && let Ok(id) = self.park_vehicle(vehicle_id, ground, rotation, None)
+        {
+            (self.vehicles[id].element_id, self.vehicles[id].locked) = (Some(descriptor.id.clone()), *locked);
+            self.parked.insert(index, id);
+        }
+    }
+}

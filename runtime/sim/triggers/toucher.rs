@@ -1,0 +1,192 @@
+//! One body's side of touching: where it was, what is near it, and what it is inside.
+
+use std::hash::{Hash, Hasher};
+
+use rapier3d::glamx::{Pose3, Vec3};
+use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
+use smallvec::SmallVec;
+
+use super::Touch;
+use super::volume::{Candidate, Sweep};
+use crate::content::ElementKind;
+use crate::sim::elements::Elements;
+use crate::sim::pickups::Cooldowns;
+use crate::sim::{ElementIndex, Entity};
+
+/// How many ticks of travel ahead the neighbourhood reaches, and the most that this may come to, in metres.
+const LOOK_AHEAD_TICKS: f32 = 24.0;
+const LOOK_AHEAD: f32 = 16.0;
+/// The room that it leaves on every side for steering and bumps.
+const SLACK: f32 = 0.4;
+
+/// Whether a contact may still fire. Leaving the trigger ends the contact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Latch {
+    /// It fires as soon as the trigger is there and the body is eligible.
+    Armed,
+    Fired,
+    Cancelled,
+}
+
+#[derive(Clone, Copy, Debug, Hash)]
+pub struct Contact {
+    pub element: ElementIndex,
+    pub latch: Latch,
+    /// Whether the body was still inside at the end of the tick.
+    pub inside: bool,
+    is_marker: bool,
+}
+
+/// What a sweep reads of the world.
+pub struct Surroundings<'a> {
+    pub elements: &'a Elements,
+    pub cooldowns: &'a Cooldowns,
+    /// The triggers outside the tree, and how far each went in this tick.
+    pub moving: &'a [(Candidate, Vec3)],
+}
+
+#[derive(Clone, Debug)]
+pub struct Toucher {
+    /// Where its centre was after the last sweep or teleport.
+    from: Vec3,
+    half: Vec3,
+    radius: f32,
+    pub teleports: u32,
+    pub contacts: SmallVec<[Contact; 4]>,
+    /// The triggers that meet `region`, as of the tree's `version`. It saves asking the tree on most ticks, and
+    /// never changes the outcome.
+    near: SmallVec<[Candidate; 4]>,
+    region: Aabb,
+    version: u64,
+}
+
+impl Toucher {
+    pub fn new(centre: Vec3, half: Vec3) -> Self {
+        let (contacts, near) = Default::default();
+        Self {
+            from: centre,
+            half,
+            radius: half.length(),
+            teleports: 0,
+            contacts,
+            near,
+            region: Aabb::new_invalid(),
+            version: 0,
+        }
+    }
+
+    pub fn resize(&mut self, half: Vec3) {
+        (self.half, self.radius) = (half, half.length());
+    }
+
+    /// Moves it without touching anything on the way.
+    pub fn teleport(&mut self, centre: Vec3) {
+        (self.from, self.teleports) = (centre, self.teleports.wrapping_add(1));
+    }
+
+    /// Lets a pickup that stays fire again at one who is inside it.
+    pub fn rearm(&mut self, element: ElementIndex) {
+        let fired =
+            self.contacts.iter_mut().filter(|contact| contact.element == element && contact.latch == Latch::Fired);
+        fired.for_each(|contact| contact.latch = Latch::Armed);
+    }
+
+    pub fn forget(&mut self, gone: impl Fn(ElementIndex) -> bool) {
+        self.contacts.retain(|contact| !gone(contact.element));
+    }
+
+    /// Sweeps the body to `pose`, brings its contacts up to date, and adds what may fire to `touches`.
+    #[inline]
+    pub fn sweep(&mut self, entity: Entity, pose: &Pose3, world: &Surroundings<'_>, touches: &mut Vec<Touch>) {
+        let (to, travel) = (pose.translation, pose.translation - self.from);
+        let swept = Aabb::new(self.from.min(to), self.from.max(to)).loosened(self.radius);
+        self.from = to;
+        let tree = world.elements.triggers();
+        if self.version != tree.version() || !self.region.contains(&swept) {
+            let ahead = swept.translated((travel * LOOK_AHEAD_TICKS).clamp_length_max(LOOK_AHEAD));
+            (self.region, self.version) = (swept.merged(&ahead).loosened(SLACK), tree.version());
+            self.near.clear();
+            self.near.extend(tree.within(&self.region));
+        }
+        if self.near.is_empty() && self.contacts.is_empty() && world.moving.is_empty() {
+            return;
+        }
+
+        let before = std::mem::take(&mut self.contacts);
+        let still = self.near.iter().map(|candidate| (candidate, travel));
+        for (candidate, travel) in still.chain(world.moving.iter().map(|(candidate, own)| (candidate, travel - *own))) {
+            let reach = candidate.reach + travel.abs() / 2.0 + self.radius;
+            let is_marker = candidate.kind == ElementKind::Marker;
+            // People on foot take no race pickups and pass no checkpoints.
+            if (candidate.centre - (to - travel / 2.0)).abs().cmpgt(reach).any()
+                || !(is_marker || matches!(entity, Entity::Vehicle(_)))
+            {
+                continue;
+            }
+            let earlier = before.iter().find(|contact| contact.element == candidate.element);
+            let sweep = Sweep { to, travel, rotation: pose.rotation, half: self.half };
+            let Some((contact, time)) = meet(candidate, &sweep, earlier, world) else { continue };
+            self.contacts.push(contact);
+            if let Some(time) = time {
+                let distance = candidate.centre.distance(to - travel * (1.0 - time));
+                touches.push(Touch {
+                    entity,
+                    element: contact.element,
+                    time,
+                    distance,
+                    leaving: false,
+                    teleports: self.teleports,
+                });
+            }
+        }
+
+        // A marker that was entered is told when it is left, also by a teleport or by being switched off.
+        for old in before.iter().filter(|old| old.is_marker && old.inside) {
+            if self.contacts.iter().all(|contact| contact.element != old.element) {
+                self.contacts.push(Contact { inside: false, ..*old });
+            }
+        }
+        for contact in self.contacts.iter().filter(|contact| contact.is_marker) {
+            if !contact.inside || (contact.latch == Latch::Fired && !world.elements.is_enabled(contact.element)) {
+                touches.push(Touch {
+                    entity,
+                    element: contact.element,
+                    time: 1.0,
+                    distance: 0.0,
+                    leaving: true,
+                    teleports: self.teleports,
+                });
+            }
+        }
+    }
+
+    pub fn hash(&self, hasher: &mut impl Hasher) {
+        let mut contacts = self.contacts.clone();
+        contacts.sort_by_key(|contact| contact.element);
+        (self.from.to_array().map(f32::to_bits), self.teleports, contacts).hash(hasher);
+    }
+}
+
+/// The contact between a body and a trigger after this tick, if there is one, and the time at which it may fire.
+#[inline]
+fn meet(
+    candidate: &Candidate,
+    sweep: &Sweep,
+    earlier: Option<&Contact>,
+    world: &Surroundings<'_>,
+) -> Option<(Contact, Option<f32>)> {
+    let Candidate { element, centre, reach, .. } = *candidate;
+    let volume = if candidate.is_ball { None } else { world.elements.volume(element) };
+    let inside = volume.as_ref().map_or_else(|| sweep.ends_in_ball(centre, reach.x), |volume| volume.holds(sweep));
+    let is_marker = candidate.kind == ElementKind::Marker;
+    if let Some(&Contact { latch, inside: true, .. }) = earlier {
+        let waiting =
+            inside && latch == Latch::Armed && !world.cooldowns.is_gone(element) && world.elements.is_enabled(element);
+        return Some((Contact { element, latch, inside, is_marker }, waiting.then_some(0.0)));
+    }
+    let entry = volume.map_or_else(|| sweep.entry_into_ball(centre, reach.x), |volume| volume.entry(sweep));
+    let time = entry.or(inside.then_some(1.0))?;
+    // The body is swept as it is turned now, so it can seem to start in a trigger that it has only just left.
+    let only_just_left = earlier.is_some() && time == 0.0 && !inside;
+    (!only_just_left).then_some((Contact { element, latch: Latch::Armed, inside, is_marker }, Some(time)))
+}

@@ -1,0 +1,150 @@
+//! The exact tests between a trigger's volume and a box that sweeps through it.
+
+use rapier3d::glamx::{Pose3, Quat, Vec3};
+use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
+use rapier3d::parry::query::ShapeCastOptions;
+use rapier3d::parry::query::details::{cast_shapes_support_map_support_map, intersection_test_support_map_support_map};
+use rapier3d::parry::shape::{Cuboid, SupportMap};
+
+use crate::content::{Descriptor, ElementKind, Role, Shape, orientation};
+use crate::sim::ElementIndex;
+
+/// The space that a trigger fills.
+#[derive(Clone, Copy, Debug)]
+pub struct Volume {
+    pub pose: Pose3,
+    pub half: Vec3,
+    pub shape: Shape,
+    pub kind: ElementKind,
+}
+
+/// All that most tests need of a trigger, in half a cache line.
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate {
+    pub centre: Vec3,
+    /// The half extents of the box around it.
+    pub reach: Vec3,
+    pub element: ElementIndex,
+    pub kind: ElementKind,
+    /// Whether it is a true sphere, which `centre` and `reach` describe exactly.
+    pub is_ball: bool,
+}
+
+/// A box that moves in a straight line during a tick.
+pub struct Sweep {
+    /// Where its centre ends.
+    pub to: Vec3,
+    pub travel: Vec3,
+    pub rotation: Quat,
+    pub half: Vec3,
+}
+
+impl Volume {
+    /// The volume of a trigger where it was authored. Other elements have none.
+    pub fn of(descriptor: &Descriptor) -> Option<Self> {
+        matches!(descriptor.role, Role::RacePickup(_) | Role::Checkpoint { .. } | Role::Marker(_)).then(|| {
+            let rotation = descriptor.rotation.map_or(Quat::IDENTITY, |rotation| orientation(rotation.to_vec3()));
+            let pose = Pose3::from_parts(descriptor.position.to_vec3(), rotation);
+            Self {
+                pose,
+                half: descriptor.size.to_vec3() / 2.0,
+                shape: descriptor.shape.unwrap_or_default(),
+                kind: descriptor.kind,
+            }
+        })
+    }
+
+    /// Its summary, and how far it went in this tick.
+    pub fn candidate(&self, element: ElementIndex, travel: Vec3) -> (Candidate, Vec3) {
+        let is_ball = self.shape == Shape::Sphere && self.half == Vec3::splat(self.half.x);
+        let around =
+            Aabb::from_half_extents(Vec3::ZERO, self.half).transform_by(&Pose3::from_rotation(self.pose.rotation));
+        let reach = if is_ball { self.half } else { around.half_extents() };
+        (Candidate { centre: self.pose.translation, reach, element, kind: self.kind, is_ball }, travel)
+    }
+
+    /// The part of this volume that a sweep can reach, and the sweep's end and travel as seen from that part.
+    /// Cutting a 20 km checkpoint down to size keeps the test exact to the centimetre.
+    fn near(&self, sweep: &Sweep) -> Option<(Self, Pose3, Vec3)> {
+        let mut end = self.pose.inv_mul(&Pose3::from_parts(sweep.to, sweep.rotation));
+        let travel = self.pose.inverse_transform_vector(sweep.travel);
+        let reachable =
+            Aabb::from_points([end.translation, end.translation - travel]).loosened(sweep.half.length() + 1.0);
+        let whole = Aabb::from_half_extents(Vec3::ZERO, self.half);
+        let cut = whole.intersection(&reachable)?;
+        let part = match self.shape {
+            Shape::Box => cut,
+            Shape::Cylinder => Aabb::new(whole.mins.with_y(cut.mins.y), whole.maxs.with_y(cut.maxs.y)),
+            _ => whole,
+        };
+        end.translation -= part.center();
+        Some((Self { half: part.half_extents(), ..*self }, end, travel))
+    }
+
+    /// Whether the box overlaps this at the end of its sweep.
+    pub fn holds(&self, sweep: &Sweep) -> bool {
+        self.near(sweep).is_some_and(|(part, end, _)| {
+            intersection_test_support_map_support_map(&end, &part, &Cuboid::new(sweep.half))
+        })
+    }
+
+    /// When in the tick, from 0 to 1, the box first overlaps this.
+    pub fn entry(&self, sweep: &Sweep) -> Option<f32> {
+        let (part, end, travel) = self.near(sweep)?;
+        let start = Pose3::from_parts(end.translation - travel, end.rotation);
+        let body = Cuboid::new(sweep.half);
+        if intersection_test_support_map_support_map(&start, &part, &body) {
+            return Some(0.0);
+        }
+        let options = ShapeCastOptions {
+            compute_impact_geometry_on_penetration: false,
+            ..ShapeCastOptions::with_max_time_of_impact(1.0)
+        };
+        cast_shapes_support_map_support_map(&start, travel, &part, &body, options).map(|hit| hit.time_of_impact)
+    }
+}
+
+/// Each shape is the unit one, stretched to fill the volume's extents.
+impl SupportMap for Volume {
+    fn local_support_point(&self, direction: Vec3) -> Vec3 {
+        let stretched = direction * self.half;
+        self.half
+            * match self.shape {
+                Shape::Sphere => stretched.normalize_or(Vec3::X),
+                Shape::Cylinder => stretched.with_y(0.0).normalize_or_zero().with_y(direction.y.signum()),
+                _ => direction.signum(),
+            }
+    }
+}
+
+/// Most pickups are spheres, and a sphere against a box needs no iteration over support points.
+impl Sweep {
+    /// From the nearest point of the box to `local`, a point in the box's own space.
+    fn gap(&self, local: Vec3) -> Vec3 {
+        local - local.clamp(-self.half, self.half)
+    }
+
+    pub fn ends_in_ball(&self, centre: Vec3, radius: f32) -> bool {
+        self.gap(self.rotation.conjugate() * (centre - self.to)).length_squared() <= radius * radius
+    }
+
+    pub fn entry_into_ball(&self, centre: Vec3, radius: f32) -> Option<f32> {
+        let travel = self.rotation.conjugate() * self.travel;
+        let start = self.rotation.conjugate() * (centre - self.to) + travel;
+        // The distance is convex in time, so Newton's steps approach the first contact from before it.
+        let mut time = 0.0;
+        for _ in 0..32 {
+            let gap = self.gap(start - travel * time);
+            let distance = gap.length();
+            if distance - radius <= 1e-4 {
+                return Some(time);
+            }
+            let closing = gap.dot(travel) / distance;
+            time += (distance - radius) / closing;
+            if closing <= 0.0 || time > 1.0 {
+                break;
+            }
+        }
+        None
+    }
+}

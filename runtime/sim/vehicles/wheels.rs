@@ -1,0 +1,193 @@
+//! Driving on wheels.
+//!
+//! rapier's ray-cast vehicle carries the body on four springs. The tyres are ours, and act at the centre of mass:
+//! so no turn can flip a vehicle, any definition is stable at any speed, and the brakes have the same grip at every heading.
+
+use std::hash::{Hash, Hasher};
+
+use rapier3d::control::{DynamicRayCastVehicleController, WheelTuning};
+use rapier3d::glamx::Vec3;
+use rapier3d::na::ComplexField;
+use rapier3d::prelude::{ColliderHandle, RigidBody, RigidBodyHandle};
+
+use super::driving::{Demand, G};
+use crate::content::VehicleDefinition;
+use crate::sim::Rules;
+use crate::sim::physics::{self, Physics, WORLD};
+
+/// How far out the wheels stand, as shares of the width and the length.
+const TRACK: f32 = 0.45;
+const AXLE: f32 = 0.38;
+/// The springs' natural frequency in radians a second, and their damping ratio.
+const FREQUENCY: f32 = 9.0;
+const DAMPING: f32 = 0.75;
+/// The deceleration of a vehicle that rolls freely, and the speed below which it holds still even on a slope.
+const ROLLING_DRAG: f32 = 1.2;
+const STANDSTILL: f32 = 0.6;
+/// Reverse speed as a share of top speed, and braking as a share of grip.
+const REVERSE: f32 = 0.3;
+const BRAKES: f32 = 0.9;
+/// The handbrake's share of the brakes, what it leaves of the sideways grip, and how much tighter it turns.
+const HANDBRAKE: f32 = 0.6;
+const DRIFT_GRIP: f32 = 0.55;
+const DRIFT_TURN: f32 = 1.6;
+/// How quickly the rate of turn follows the steering, and how firmly a jumping vehicle levels itself, per second.
+const TURN_RESPONSE: f32 = 12.0;
+const LEVELLING: f32 = 5.0;
+
+/// The gap under the hull.
+pub(super) fn clearance(size: Vec3) -> f32 {
+    size.y * 0.27
+}
+
+#[derive(Clone, Debug)]
+pub struct Wheels {
+    springs: DynamicRayCastVehicleController,
+    /// The moving platform that it stood on in the last tick, and that platform's velocity there.
+    platform: Option<(ColliderHandle, Vec3)>,
+}
+
+/// What the wheels stand on.
+struct Ground {
+    normal: Vec3,
+    /// How much of full grip the wheels that touch give.
+    hold: f32,
+    velocity: Vec3,
+    turn_rate: f32,
+}
+
+impl Wheels {
+    pub(super) fn new(body: RigidBodyHandle, size: Vec3, rules: &Rules) -> Self {
+        let mut springs = DynamicRayCastVehicleController::new(body);
+        let tuning =
+            WheelTuning { side_friction_stiffness: 0.0, max_suspension_force: f32::MAX, ..WheelTuning::default() };
+        for (x, z) in [(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)] {
+            let mount = Vec3::new(x * TRACK * size.x, 0.0, z * AXLE * size.z);
+            springs.add_wheel(mount, Vec3::NEG_Y, Vec3::X, 0.0, size.y / 2.0, &tuning);
+        }
+        let mut wheels = Self { springs, platform: None };
+        wheels.tune(rules);
+        wheels
+    }
+
+    /// Sets the springs so that, at rest, the vehicle's box stands exactly on the ground.
+    pub(super) fn tune(&mut self, rules: &Rules) {
+        // Stiffer springs would be unstable at a low tick rate.
+        let frequency = FREQUENCY.min(rules.tick_rate as f32 * 0.2);
+        for wheel in self.springs.wheels_mut() {
+            wheel.suspension_stiffness = frequency * frequency / 4.0;
+            wheel.suspension_rest_length = rules.gravity / (frequency * frequency);
+            wheel.damping_compression = DAMPING * frequency / 2.0;
+            wheel.damping_relaxation = wheel.damping_compression;
+        }
+    }
+
+    pub(super) fn touch_ground(&self) -> bool {
+        self.springs.wheels().iter().any(|wheel| wheel.raycast_info().is_in_contact)
+    }
+
+    pub(super) fn drive(
+        &mut self,
+        physics: &mut Physics,
+        definition: &VehicleDefinition,
+        steering: f32,
+        demand: &Demand,
+    ) {
+        let chassis = self.springs.chassis;
+        // rapier's dampers take the ground to be still, so they are run in the platform's frame.
+        let carried = self.platform.map_or(Vec3::ZERO, |(_, velocity)| velocity);
+        add_velocity(&mut physics.bodies[chassis], -carried);
+        let world = &mut **physics;
+        let dispatcher = world.narrow_phase.query_dispatcher();
+        let queries = world.broad_phase.as_query_pipeline_mut(
+            dispatcher,
+            &mut world.bodies,
+            &mut world.colliders,
+            physics::only(WORLD),
+        );
+        self.springs.update_vehicle(demand.dt, queries);
+
+        let stood_on = self.platform.map(|(collider, _)| collider);
+        let ground = self.find_ground(physics);
+        // A platform takes what stands on it along when it speeds up or turns.
+        let carried =
+            self.platform.filter(|(collider, _)| Some(*collider) == stood_on).map_or(carried, |(_, velocity)| velocity);
+        let body = &mut physics.bodies[chassis];
+        add_velocity(body, carried - Vec3::Y * demand.gravity * demand.dt);
+        match ground {
+            Some(ground) => grip(body, &ground, definition, steering, demand),
+            None => level(body, steering, demand.dt),
+        }
+    }
+
+    fn find_ground(&mut self, physics: &Physics) -> Option<Ground> {
+        let contacts =
+            || self.springs.wheels().iter().map(|wheel| wheel.raycast_info()).filter(|ray| ray.is_in_contact);
+        let platform = contacts().find_map(|ray| {
+            let collider = ray.ground_object?;
+            Some((collider, &physics.bodies[physics.colliders[collider].parent()?]))
+        });
+        let velocity =
+            platform.map(|(_, body)| body.velocity_at_point(physics.bodies[self.springs.chassis].translation()));
+        let normal = contacts().map(|ray| ray.contact_normal_ws).sum::<Vec3>().try_normalize();
+        let hold = (contacts().count() as f32 / 3.0).min(1.0);
+        self.platform = platform.map(|(collider, _)| collider).zip(velocity);
+        let turn_rate = platform.zip(normal).map_or(0.0, |((_, body), normal)| body.angvel().dot(normal));
+        Some(Ground { normal: normal?, hold, velocity: velocity.unwrap_or_default(), turn_rate })
+    }
+
+    pub(in crate::sim) fn hash(&self, hasher: &mut impl Hasher) {
+        self.platform.map(|(_, velocity)| velocity.to_array().map(f32::to_bits)).hash(hasher);
+    }
+}
+
+fn add_velocity(body: &mut RigidBody, change: Vec3) {
+    body.set_linvel(body.linvel() + change, false);
+}
+
+/// The tyres: engine and brakes along the heading, grip across it, and steering about the ground's normal.
+fn grip(body: &mut RigidBody, ground: &Ground, definition: &VehicleDefinition, steering: f32, demand: &Demand) {
+    let forward = (*body.rotation() * Vec3::NEG_Z).reject_from_normalized(ground.normal).normalize_or_zero();
+    let right = forward.cross(ground.normal);
+    let velocity = body.linvel() - ground.velocity;
+    let (speed, slip) = (velocity.dot(forward), velocity.dot(right));
+    let (traction, step) = (definition.grip as f32 * G, demand.dt * ground.hold);
+    let (throttle, handbrake) = (demand.controls.forward, demand.controls.brake);
+
+    let opposes = throttle * speed < 0.0 && speed.abs() > STANDSTILL;
+    let braking = match () {
+        () if demand.idle || (throttle == 0.0 && speed.abs() < STANDSTILL) => Some(traction * BRAKES),
+        () if opposes => Some(traction * BRAKES * throttle.abs()),
+        () if handbrake => Some(traction * BRAKES * HANDBRAKE),
+        () => (throttle == 0.0).then_some(ROLLING_DRAG),
+    };
+    let along = braking.map_or_else(
+        || {
+            let share = speed.abs() / (demand.top_speed * if throttle < 0.0 { REVERSE } else { 1.0 }).max(1e-3);
+            throttle * demand.acceleration * (1.0 - share * share * share).max(-0.6) * step
+        },
+        |braking| (-speed).clamp(-braking * step, braking * step),
+    );
+    let sideways = traction * step * if handbrake { DRIFT_GRIP } else { 1.0 };
+    add_velocity(body, forward * along - right * slip.clamp(-sideways, sideways));
+
+    let wanted = ground.turn_rate - steering * turn_rate(definition, speed.abs(), handbrake) * speed.signum();
+    let correction = (wanted - body.angvel().dot(ground.normal)) * (TURN_RESPONSE * step).min(1.0);
+    body.set_angvel(body.angvel() + ground.normal * correction, false);
+}
+
+/// The rate of turn at full lock, in radians a second: as the wheels allow when slow, and as the grip allows when fast.
+pub(super) fn turn_rate(definition: &VehicleDefinition, speed: f32, handbrake: bool) -> f32 {
+    let wheelbase = 2.0 * AXLE * definition.size.z as f32;
+    let by_lock = speed * ComplexField::tan((definition.steering as f32).to_radians()) / wheelbase;
+    by_lock.min(0.95 * definition.grip as f32 * G / speed.max(1.0) * if handbrake { DRIFT_TURN } else { 1.0 })
+}
+
+/// In the air, a vehicle comes level and steers a little, so that a jump ends on its wheels. One on its roof stays there.
+fn level(body: &mut RigidBody, steering: f32, dt: f32) {
+    let up = *body.rotation() * Vec3::Y;
+    if up.y > 0.0 {
+        let wanted = up.cross(Vec3::Y) * 1.5 - Vec3::Y * steering * 0.8;
+        body.set_angvel(body.angvel().lerp(wanted, (LEVELLING * dt).min(1.0)), false);
+    }
+}
