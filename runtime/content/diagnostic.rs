@@ -141,14 +141,16 @@ impl Diagnostic {
             Severity::Note => Level::NOTE,
         };
         let mut group = Group::with_title(level.primary_title(&self.message));
-        // The place stands apart from the snippet, whose own column would be counted in the shortened line.
-        if let Some(place) = self.place() {
-            group = group.element(annotate_snippets::Origin::path(place));
-        }
-        if let (Some((text, span)), Some(line)) = (&self.excerpt, self.line) {
-            let annotation = AnnotationKind::Primary.span(span.clone());
-            group = group.element(Snippet::source(text).line_start(line).annotation(annotation));
-        }
+        let snippet = self.excerpt.as_ref().zip(self.line).map(|((text, span), line)| {
+            let is_whole = Some(text[..span.start].chars().count() + 1) == self.column;
+            (Snippet::source(text).line_start(line).annotation(AnnotationKind::Primary.span(span.clone())), is_whole)
+        });
+        let file = self.package.as_ref().zip(self.file.as_ref()).map(|(package, file)| format!("{package}/{file}"));
+        group = match (snippet, self.place().map(annotate_snippets::Origin::path)) {
+            (Some((snippet, true)), _) => group.element(snippet.path(file)),
+            // A snippet would count its column in the shortened line, so the place stands apart from it.
+            (snippet, place) => group.elements(place).elements(snippet.map(|(snippet, _)| snippet)),
+        };
         if let Some(help) = &self.help {
             group = group.element(Level::HELP.message(help));
         }

@@ -41,8 +41,9 @@ end
 local function moveToCentre(saved)
   local centre = Map.position(saved.checkpointId)
   local definition = Data.get("vehicles", saved.vehicleId)
-  local reach = Map.getBaked(saved.checkpointId).size.y / 2 + 5
-  local ground = World.raycast(centre, centre - vector.create(0, math.min(reach, 30), 0), { ignore = Vehicles.all() })
+  local reach = math.min(Map.getBaked(saved.checkpointId).size.y / 2, 30)
+  local top, bottom = centre + vector.create(0, math.min(reach, 5), 0), centre - vector.create(0, reach + 5, 0)
+  local ground = World.raycast(top, bottom, { ignore = Vehicles.all() })
   local rests = ground and definition.drive == "wheels"
   saved.position = (rests and ground.position or centre) + vector.create(0, definition.size.y / 2 + 0.3, 0)
   saved.velocity = vector.zero

@@ -61,7 +61,13 @@ impl TriggerTree {
     fn build(&mut self) {
         let leaves =
             self.candidates.iter().enumerate().filter_map(|(at, candidate)| Some((at, around(candidate.as_ref()?))));
-        self.tree = Bvh::from_iter(BvhBuildStrategy::Binned, leaves);
+        // `from_iter` takes the ids of one or two leaves to be 0 and 1, so a tree that small is built by insertion.
+        if leaves.clone().nth(2).is_some() {
+            self.tree = Bvh::from_iter(BvhBuildStrategy::Binned, leaves);
+        } else {
+            self.tree = Bvh::new();
+            leaves.for_each(|(at, around)| self.tree.insert(around, at as u32));
+        }
         (self.version, self.insertions) = (self.version + 1, 0);
     }
 

@@ -44,7 +44,7 @@ impl Sim {
             let body = &mut self.physics.bodies[vehicle.body];
             if vehicle.pose.translation.y < kill_y && vehicle.health == 0.0 {
                 // A lost wreck stays where it was lost, so that its position stays within bounds.
-                body.set_linvel(Vec3::ZERO, false);
+                body.set_vels(Default::default(), false);
                 continue;
             }
             if vehicle.frozen || body.is_sleeping() {

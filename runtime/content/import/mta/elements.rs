@@ -6,6 +6,7 @@ use rapier3d::glamx::{DQuat, EulerRot};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
+use super::levels::Station;
 use super::resource::MapXml;
 use super::road::Ground;
 use super::route;
@@ -209,7 +210,8 @@ impl<'a> Converter<'a> {
             }
         }
         set_color(&mut element, node);
-        self.ground.route.push(position.to_vec3());
+        let slack = if is_cylinder { f32::MAX } else { diameter as f32 / 5.0 };
+        self.ground.route.push(Station { position: position.to_vec3(), slack: (slack, slack) });
         Some(element)
     }
 }

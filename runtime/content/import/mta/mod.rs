@@ -1,6 +1,7 @@
 //! Making a mod of a Multi Theft Auto race resource.
 
 mod elements;
+mod levels;
 mod resource;
 mod road;
 mod route;

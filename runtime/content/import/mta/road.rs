@@ -1,12 +1,9 @@
 //! Ground for a map that has none: a road from the grid through the checkpoints, or else a floor.
-//!
-//! The road is a ribbon for each leg and a disc for each joint. Laid one by one they would overlap in steps that stop
-//! a car, so every vertex takes its height from one smooth field over the whole route. Stretches that pass within a few
-//! metres of each other's height merge, and those further apart stay a bridge.
+//! The road is a ribbon for each leg and a disc for each joint.
 
-use rapier3d::glamx::{IVec2, Quat, Vec3, Vec3Swizzles};
-use rustc_hash::FxHashMap;
+use rapier3d::glamx::{Quat, Vec3, Vec3Swizzles};
 
+use super::levels::{Levels, Station};
 use crate::content::import::gltf;
 
 /// How far the ground lies under MTA's positions, which are those of a car's centre. All lengths are in metres.
@@ -18,9 +15,6 @@ const PAD_RADIUS: f32 = 20.0;
 /// The length of a ribbon's quads, unless the route is too long for [`MOST_STEPS`] of them.
 const STEP: f32 = 6.0;
 const MOST_STEPS: f32 = 30_000.0;
-/// How far along the ground, and how far up and down, the field blends heights.
-const BLEND_REACH: f32 = 26.0;
-const BLEND_HEIGHT: f32 = 9.0;
 const FLOOR_MARGIN: f32 = 60.0;
 const ASPHALT: [f64; 3] = [0.09, 0.095, 0.11];
 
@@ -28,24 +22,48 @@ const ASPHALT: [f64; 3] = [0.09, 0.095, 0.11];
 #[derive(Default)]
 pub(super) struct Ground {
     pub grid: Vec<Vec3>,
-    pub route: Vec<Vec3>,
+    /// Each checkpoint, and how far above or below its centre the road may pass.
+    pub route: Vec<Station>,
     pub pickups: Vec<Vec3>,
     pub parked: Vec<Vec3>,
 }
 
 /// The ground as a binary glTF file.
 pub(super) fn build(ground: &Ground) -> Vec<u8> {
-    let mut pads = spread(&ground.grid);
-    let mut legs: Vec<(Vec3, Vec3)> = ground.route.windows(2).map(|pair| (pair[0], pair[1])).collect();
-    legs.extend(ground.route.first().into_iter().flat_map(|&first| pads.iter().map(move |&pad| (pad, first))));
-    pads.extend(spread(&ground.parked));
+    // A car may drop a little from its spawn point, but must not start under the road.
+    let pinned = |position| Station { position, slack: (5.0, 0.0) };
+    let to_first = |pad| std::iter::once(pinned(pad)).chain(ground.route.first().copied()).collect();
+    let mut lines: Vec<Vec<Station>> = spread(&ground.grid).into_iter().map(to_first).collect();
+    lines.extend(spread(&ground.parked).into_iter().map(|pad| vec![pinned(pad)]));
+    let pads = lines.len();
+    lines.extend((!ground.route.is_empty()).then(|| ground.route.clone()));
 
-    let step = STEP.max(legs.iter().map(|(from, to)| from.distance(*to)).sum::<f32>() / MOST_STEPS);
-    let legs: Vec<Vec<Vec3>> = legs.into_iter().map(|(from, to)| stations(from, to, step)).collect();
-    let mut mesh = Builder { field: Field::new(legs.iter().flatten().chain(&pads)), ..Builder::default() };
-    legs.iter().for_each(|leg| mesh.ribbon(leg));
-    ground.route.iter().for_each(|&joint| mesh.disc(joint, JOINT_RADIUS));
-    pads.iter().for_each(|&pad| mesh.disc(pad, PAD_RADIUS));
+    let length: f32 =
+        lines.iter().flat_map(|line| line.windows(2)).map(|leg| leg[0].position.distance(leg[1].position)).sum();
+    let (mut stations, mut ranges, mut legs) = (Vec::new(), Vec::new(), Vec::new());
+    for line in &lines {
+        let start = stations.len();
+        stations.push(line[0]);
+        for leg in line.windows(2) {
+            let from = stations.len() - 1;
+            stations.extend(between(leg[0].position, leg[1].position, STEP.max(length / MOST_STEPS)).chain([leg[1]]));
+            legs.push(from..stations.len());
+        }
+        ranges.push(start..stations.len());
+    }
+
+    let levels = Levels::new(stations, &ranges);
+    let mut mesh = Builder { levels: &levels, vertices: Vec::new(), triangles: Vec::new() };
+    for leg in legs {
+        mesh.ribbon(&levels.stations[leg.clone()]);
+        // The legs from the grid all end at the first checkpoint, which gets its disc below.
+        if ranges.last().is_some_and(|route| route.contains(&leg.start)) {
+            mesh.disc(levels.stations[leg.end - 1].position, JOINT_RADIUS);
+        }
+    }
+    for (number, line) in ranges.iter().enumerate() {
+        mesh.disc(levels.stations[line.start].position, if number < pads { PAD_RADIUS } else { JOINT_RADIUS });
+    }
     if ground.route.is_empty() {
         mesh.floor(ground);
     }
@@ -62,63 +80,20 @@ fn spread(points: &[Vec3]) -> Vec<Vec3> {
         .collect()
 }
 
-/// Evenly spaced points from `from` to `to`, both included.
-fn stations(from: Vec3, to: Vec3, step: f32) -> Vec<Vec3> {
-    let count = (from.xz().distance(to.xz()) / step).ceil().max(1.0);
-    (0..=count as usize).map(|index| from.lerp(to, index as f32 / count)).collect()
+/// Evenly spaced stations between two points, neither included.
+fn between(from: Vec3, to: Vec3, step: f32) -> impl Iterator<Item = Station> {
+    let count = (from.xz().distance(to.xz()) / step).ceil();
+    (1..count as usize)
+        .map(move |index| Station { position: from.lerp(to, index as f32 / count), slack: (f32::MAX, f32::MAX) })
 }
 
-/// Heights that vary smoothly over every stretch of road.
-#[derive(Default)]
-struct Field {
-    cells: FxHashMap<IVec2, Vec<Vec3>>,
-}
-
-impl Field {
-    fn new<'a>(samples: impl Iterator<Item = &'a Vec3>) -> Self {
-        let mut field = Self::default();
-        for &sample in samples {
-            let cell = field.cells.entry(Self::cell(sample)).or_default();
-            // Laps over the same ground add nothing but time.
-            if cell.len() < 256 && cell.iter().all(|other| other.distance(sample) > 1.5) {
-                cell.push(sample);
-            }
-        }
-        field
-    }
-
-    fn cell(point: Vec3) -> IVec2 {
-        (point.xz() / BLEND_REACH).floor().as_ivec2()
-    }
-
-    /// The height of the level of road that is nearest to `point`.
-    fn height(&self, point: Vec3) -> f32 {
-        let falloff = |fraction: f32| (1.0 - fraction * fraction).max(0.0).powi(2);
-        let cells = (-1..=1).flat_map(|x| (-1..=1).map(move |z| Self::cell(point) + IVec2::new(x, z)));
-        let near: Vec<(f32, f32)> = cells
-            .filter_map(|cell| self.cells.get(&cell))
-            .flatten()
-            .map(|sample| (sample.y, falloff(sample.xz().distance(point.xz()) / BLEND_REACH).powi(2)))
-            .filter(|&(_, weight)| weight > 0.0)
-            .collect();
-        // Mean shift: points that start on the same level end at the same height.
-        (0..6).fold(point.y, |height, _| {
-            let weighed = near.iter().map(|&(y, weight)| (y - height, weight * falloff((y - height) / BLEND_HEIGHT)));
-            let (sum, total) =
-                weighed.fold((0.0, 1e-6), |(sum, total), (rise, weight)| (sum + rise * weight, total + weight));
-            height + sum / total
-        })
-    }
-}
-
-#[derive(Default)]
-struct Builder {
-    field: Field,
+struct Builder<'a> {
+    levels: &'a Levels,
     vertices: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
 }
 
-impl Builder {
+impl Builder<'_> {
     /// Joins rows of `width` points into quads.
     fn sheet(&mut self, width: u32, points: Vec<Vec3>) {
         let first = self.vertices.len() as u32;
@@ -130,13 +105,13 @@ impl Builder {
     }
 
     fn draped(&mut self, width: u32, points: impl Iterator<Item = Vec3>) {
-        self.sheet(width, points.map(|point| point.with_y(self.field.height(point))).collect());
+        self.sheet(width, points.map(|point| point.with_y(self.levels.height(point))).collect());
     }
 
-    fn ribbon(&mut self, stations: &[Vec3]) {
-        let Some(right) = (stations[1] - stations[0]).cross(Vec3::Y).try_normalize() else { return };
+    fn ribbon(&mut self, stations: &[Station]) {
+        let Some(right) = (stations[1].position - stations[0].position).cross(Vec3::Y).try_normalize() else { return };
         let across = [-1.0, -0.5, 0.0, 0.5, 1.0].map(|share| right * share * HALF_WIDTH);
-        self.draped(5, stations.iter().flat_map(|&station| across.map(|offset| station + offset)));
+        self.draped(5, stations.iter().flat_map(|station| across.map(|offset| station.position + offset)));
     }
 
     fn disc(&mut self, centre: Vec3, radius: f32) {

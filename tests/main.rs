@@ -1,0 +1,14 @@
+//! Every integration test, in one binary so that it is linked once. Game rules are tested in Lua, under `mods/*/tests`.
+
+mod baking;
+mod budgets;
+mod cli;
+mod definitions;
+mod diagnostics;
+mod importing;
+mod packages;
+mod project;
+mod properties;
+mod real_maps;
+mod reloading;
+mod support;
