@@ -84,14 +84,14 @@ for name, api in pairs(_G) do
       table.sort(known)
       native.unknown("`" .. name .. "` function", key, known)
     end
-    setmetatable(api, table.freeze({ __index = unknownMember, __metatable = name }))
+    setmetatable(api, table.freeze { __index = unknownMember, __metatable = name })
   end
 end
 
 ---@param cancel fun(event: table)
 ---@return table
 local function eventMetatable(cancel)
-  return table.freeze({ __index = table.freeze({ cancel = cancel }), __metatable = "event" })
+  return table.freeze { __index = table.freeze { cancel = cancel }, __metatable = "event" }
 end
 
 ---@param event any
@@ -104,7 +104,8 @@ end
 return eventMetatable(function(event)
   checkSelf(event)
   error("`" .. tostring(event.name) .. "` cannot be cancelled", 2)
-end), eventMetatable(function(event)
-  checkSelf(event)
-  rawset(event, "cancelled", true)
-end)
+end),
+  eventMetatable(function(event)
+    checkSelf(event)
+    rawset(event, "cancelled", true)
+  end)

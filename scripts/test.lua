@@ -9,7 +9,9 @@ local thread = coroutine.running()
 local names, bodies = {}, {}
 local running = false
 
-Test = {}
+-- `types/test.lua` describes it to editors.
+local Test = {}
+rawset(_G, "Test", Test)
 
 ---Yields a request, and raises the host's refusal at the line of the test that asked.
 ---@param name string
@@ -89,7 +91,7 @@ local function difference(actual, expected, at, compared)
       return nil
     end
     compared[actual] = expected
-    for _, side in ipairs({ expected, actual }) do
+    for _, side in ipairs { expected, actual } do
       for key in pairs(side) do
         local step = type(key) == "string" and "." .. key or "[" .. tostring(key) .. "]"
         local found = difference(actual[key], expected[key], at .. step, compared)
@@ -122,8 +124,10 @@ end
 function Test.near(actual, expected, tolerance)
   tolerance = tolerance or 1e-4
   local a, b = asVector(actual), asVector(expected)
-  local numbers = type(actual) == "number" and type(expected) == "number"
-  local gap = numbers and math.abs(actual - expected) or a and b and vector.magnitude(a - b)
+  local gap = a and b and vector.magnitude(a - b)
+  if type(actual) == "number" and type(expected) == "number" then
+    gap = math.abs(actual - expected)
+  end
   -- NaN is not within any tolerance.
   local within = gap and gap <= tolerance
   if not within then

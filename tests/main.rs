@@ -5,6 +5,7 @@ mod budgets;
 mod cli;
 mod definitions;
 mod diagnostics;
+mod docs;
 mod importing;
 mod packages;
 mod project;

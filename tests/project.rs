@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use modloom::tools;
 
-use crate::support::root;
+use crate::support::{library, root};
 
 pub fn files_under(folder: &str, extension: &str) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(root().join(folder)).sort_by_file_name().into_iter();
@@ -40,15 +40,59 @@ fn each_layer_uses_only_those_below_it() {
 }
 
 #[test]
-fn the_schemas_are_current() {
-    for (name, schema) in tools::schemas() {
-        let path = root().join("schemas").join(name);
-        if std::env::var_os("UPDATE_SCHEMAS").is_some() {
-            fs::write(&path, &schema).unwrap();
+fn the_generated_files_are_current() {
+    let schemas = tools::schemas().into_iter().map(|(name, text)| (format!("schemas/{name}"), text));
+    let definitions = tools::lua_definitions().into_iter().map(|(name, text)| (format!("scripts/types/{name}"), text));
+    for (path, text) in schemas.chain(definitions) {
+        if !fs::read_to_string(root().join(&path)).is_ok_and(|old| old == text) {
+            assert!(
+                std::env::var_os("UPDATE_GENERATED").is_some(),
+                "{path} is stale: run the tests with UPDATE_GENERATED=1"
+            );
+            fs::write(root().join(path), text).unwrap();
         }
-        assert!(
-            fs::read_to_string(&path).is_ok_and(|old| old == schema),
-            "{name} is stale: run the tests with UPDATE_SCHEMAS=1"
-        );
     }
+}
+
+#[test]
+fn the_editor_definitions_and_the_reference_have_every_name_that_the_runtime_has() {
+    let definitions: String = tools::lua_definitions().into_iter().map(|(_, text)| text).collect();
+    let reference = fs::read_to_string(root().join("docs/lua-api.md")).unwrap();
+    let (natives, events) = tools::api_names();
+    // The prelude and the test library add functions of their own, so a test case lists what it can really call.
+    let listing = "Test.case('list', function() for name, api in pairs(_G) do
+        for member in pairs(name:match('^%u') and type(api) == 'table' and api or {}) do print(name .. '.' .. member) end end end)";
+    let mut names = natives;
+    tools::test(&mut library(&[("m", &[("tests/a.lua", listing)])]), &[], "", |result| {
+        names.extend(result.output.iter().map(|line| line.replace("[m] ", "")));
+    })
+    .unwrap();
+    assert!(["Timer.wait", "Test.equal", "vehicle.position"].iter().all(|name| names.contains(&name.to_string())));
+
+    let mut missing = Vec::new();
+    for name in &names {
+        let (owner, member) = name.split_once(['.', ':']).unwrap();
+        let class = owner[..1].to_uppercase() + &owner[1..];
+        let block = |class: &str| {
+            definitions.split("\n\n").find(|block| block.contains(&format!("---@class {class}"))).unwrap_or_default()
+        };
+        let has_field = |class: &str| block(class).contains(&format!("---@field {member} "));
+        let defined = [format!("function {class}{}(", &name[owner.len()..]), format!("function Handle:{member}(")];
+        let is_defined = defined.iter().any(|line| definitions.contains(line))
+            || has_field(&format!("{class}:"))
+            || has_field(&format!("{class}Api"))
+            || has_field("Handle\n");
+        let is_documented =
+            reference.contains(&format!("`{name}")) || reference.contains(&format!("`handle{}", &name[owner.len()..]));
+        missing.extend((!is_defined).then(|| format!("{name} in scripts/types")));
+        missing.extend((!is_documented).then(|| format!("{name} in the reference")));
+    }
+    for (event, keys) in events {
+        let row = reference
+            .lines()
+            .find(|line| line.starts_with('|') && line.split('|').nth(1).unwrap().contains(&format!("`{event}`")));
+        let absent = keys.iter().any(|key| !row.unwrap_or_default().contains(&format!("`{key}`")));
+        missing.extend((row.is_none() || absent).then(|| format!("{event} in the reference")));
+    }
+    assert_eq!(missing, [""; 0]);
 }

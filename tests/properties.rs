@@ -26,7 +26,7 @@ fn pickup_field(respawn_offset: usize) -> Library {
         let respawn =
             [json!(0), json!(0.1), json!(0.5), json!("round"), json!("never")][(number + respawn_offset) % 5].clone();
         json!({ "id": format!("p{number}"), "kind": "race_pickup", "pickupType": "nitro", "position": spot(number).to_array(),
-            "respawn": respawn, "scope": (["shared", "player"][number % 2]), "enabled": number % 7 != 0 })
+            "respawn": respawn, "scope": (["shared", "player"][number % 2]), "enabled": !number.is_multiple_of(7) })
         .to_string()
     };
     let pickups: Vec<String> = (0..PICKUPS).map(pickup).collect();

@@ -79,7 +79,7 @@ impl Scripts {
         self.journal.note_world(sim.tick(), event);
         let mut verdict = Verdict::Allow;
         if self.subscriptions.has_listeners(kind) {
-            let (name, values, cancellable) = (kind.name(), event.values(), kind.is_cancellable());
+            let (name, values, cancellable) = (kind.name(), event.values(), kind.describe().cancellable);
             let payload = Payload {
                 name,
                 tick: sim.tick(),

@@ -28,6 +28,9 @@ pub enum Report {
     Diagnostic(Diagnostic),
 }
 
+/// A VM's key, a file and a line.
+type FailingPlace = (Name, Option<String>, Option<usize>);
+
 #[derive(Default)]
 pub struct Journal {
     /// The events since they were last taken, if the host asked for them.
@@ -36,7 +39,7 @@ pub struct Journal {
     /// Every script error so far, repeats included.
     pub errors: u64,
     /// The first error at each VM, file and line since that VM was loaded, and how often it has failed there.
-    pub failing: IndexMap<(Name, Option<String>, Option<usize>), (Diagnostic, u64)>,
+    pub failing: IndexMap<FailingPlace, (Diagnostic, u64)>,
     world_counts: [u64; EventKind::ALL.len()],
     named_counts: BTreeMap<Name, u64>,
 }

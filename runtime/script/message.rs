@@ -4,17 +4,38 @@ use std::rc::Rc;
 
 use super::Value;
 use crate::content::Name;
-use crate::sim::{Event, Tick};
+use crate::sim::{Event, EventKind, EventType, Tick};
 
-/// The runtime's events that do not come from the world, each with its fields.
-pub const SCRIPT_EVENTS: [(&str, &[&str]); 6] = [
-    ("game:tick", &[]),
-    ("game:finished", &["result"]),
-    ("mod:started", &["reloaded"]),
-    ("mod:reloaded", &["mod"]),
-    ("mod:reload_failed", &["mod", "message"]),
-    ("mod:error", &["mod", "message"]),
+/// The runtime's events that do not come from the world.
+static SCRIPT_EVENTS: [EventType; 6] = [
+    event("game:tick", "The tick is done, apart from this.", &[], &[]),
+    event("game:finished", "A script called `Game.finish`.", &["result"], &["any"]),
+    event("mod:started", "This mod has loaded. Only it gets the event.", &["reloaded"], &["boolean"]),
+    event("mod:reloaded", "A mod was added, changed or removed.", &["mod"], &["string"]),
+    event(
+        "mod:reload_failed",
+        "A reload failed, and the old version plays on.",
+        &["mod", "message"],
+        &["string?", "string"],
+    ),
+    event(
+        "mod:error",
+        "A script failed at a place where it had not failed before.",
+        &["mod", "message"],
+        &["string", "string"],
+    ),
 ];
+
+type Words = &'static [&'static str];
+
+const fn event(name: &'static str, summary: &'static str, keys: Words, types: Words) -> EventType {
+    EventType { name, summary, cancellable: false, keys, types }
+}
+
+/// Every event that the runtime emits.
+pub fn runtime_events() -> impl Iterator<Item = &'static EventType> {
+    EventKind::ALL.iter().map(|kind| kind.describe()).chain(&SCRIPT_EVENTS)
+}
 
 /// Any event.
 #[derive(Clone, Debug, PartialEq)]

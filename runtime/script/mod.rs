@@ -36,7 +36,7 @@ pub use self::hud::Hud;
 use self::journal::Journal;
 pub use self::journal::Report;
 use self::load::{Declaring, Loaded};
-pub use self::message::{Logged, Message, SCRIPT_EVENTS, matches};
+pub use self::message::{Logged, Message, matches, runtime_events};
 pub use self::program::{Content, Program};
 use self::subscriptions::Subscriptions;
 pub use self::testing::{TestStep, TestThread};

@@ -66,12 +66,16 @@ pub(super) struct Vm {
     pub order: Cell<usize>,
     /// The memory in use at which the live part of it is next measured.
     next_census: Cell<usize>,
-    sites: RefCell<FxHashMap<(String, Option<Frame>), Rc<Site>>>,
+    sites: RefCell<FxHashMap<SiteKey, Rc<Site>>>,
 }
+
+/// A label and a place.
+type SiteKey = (String, Option<Frame>);
 
 /// What one handler, timer function, command or export has used. Callbacks from the same line share one.
 #[derive(Default)]
 pub(super) struct Site {
+    #[allow(dead_code)]
     pub label: String,
     pub place: Option<Frame>,
     pub calls: Cell<u64>,
@@ -148,6 +152,7 @@ impl Vm {
         Callback { vm: self.clone(), reference, site: site.clone() }
     }
 
+    #[allow(dead_code)]
     pub fn sites(&self) -> Vec<Rc<Site>> {
         self.sites.borrow().values().cloned().collect()
     }

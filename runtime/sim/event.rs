@@ -22,13 +22,29 @@ pub enum Field<'a> {
     Effect(Option<f64>, Option<&'a str>),
 }
 
+/// How an event looks to scripts.
+#[derive(Debug)]
+pub struct EventType {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub cancellable: bool,
+    pub keys: &'static [&'static str],
+    /// The LuaLS type of each key.
+    pub types: &'static [&'static str],
+}
+
 trait ToField {
+    /// Its LuaLS type, and that of an `Option` of it.
+    const LUA: [&'static str; 2];
+
     fn to_field(&self) -> Field<'_>;
 }
 
 macro_rules! to_field {
-    ($($type:ty: $value:ident => $field:expr;)*) => {$(
+    ($($type:ty, $lua:literal: $value:ident => $field:expr;)*) => {$(
         impl ToField for $type {
+            const LUA: [&'static str; 2] = [$lua, concat!($lua, "?")];
+
             fn to_field(&self) -> Field<'_> {
                 let $value = self;
                 $field
@@ -54,60 +70,66 @@ impl Granted {
 }
 
 to_field! {
-    bool: value => Field::Bool(*value);
-    u32: value => Field::Number((*value).into());
-    f64: value => Field::Number(*value);
-    Tick: tick => Field::Number(tick.0 as f64);
-    Name: name => Field::Text(name);
-    Button: button => Field::Text(button.name());
-    PlayerId: id => Field::Handle(Handle::Player(*id));
-    CharacterId: id => Field::Handle(Handle::Character(*id));
-    VehicleId: id => Field::Handle(Handle::Vehicle(*id));
-    Handle: handle => Field::Handle(*handle);
-    Granted: granted => Field::Effect(granted.amount, granted.vehicle_id.as_deref());
+    bool, "boolean": value => Field::Bool(*value);
+    u32, "integer": value => Field::Number((*value).into());
+    f64, "number": value => Field::Number(*value);
+    Tick, "integer": tick => Field::Number(tick.0 as f64);
+    Name, "string": name => Field::Text(name);
+    Button, "Button": button => Field::Text(button.name());
+    PlayerId, "Player": id => Field::Handle(Handle::Player(*id));
+    CharacterId, "Character": id => Field::Handle(Handle::Character(*id));
+    VehicleId, "Vehicle": id => Field::Handle(Handle::Vehicle(*id));
+    Handle, "Player|Character|Vehicle": handle => Field::Handle(*handle);
+    Granted, "{ amount: number?, vehicleId: string? }": granted => Field::Effect(granted.amount, granted.vehicle_id.as_deref());
 }
 
 impl<T: ToField> ToField for Option<T> {
+    const LUA: [&'static str; 2] = [T::LUA[1]; 2];
+
     fn to_field(&self) -> Field<'_> {
         self.as_ref().map_or(Field::Nil, T::to_field)
     }
 }
 
 macro_rules! events {
-    ($($(#[$doc:meta])* $variant:ident $name:literal, cancellable: $cancellable:literal { $($field:ident $key:literal: $type:ty),* })*) => {
+    ($(#[doc = $doc:literal] $variant:ident $name:literal, cancellable: $cancellable:literal { $($field:ident $key:literal: $type:ty),* })*) => {
         /// Something that happened in the world, or is about to. The Lua reference describes the fields.
         #[derive(Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub enum Event {
-            $($(#[$doc])* $variant { $(#[doc = concat!("`", $key, "` in Lua.")] $field: $type),* },)*
+            $(#[doc = $doc] $variant { $(#[doc = concat!("`", $key, "` in Lua.")] $field: $type),* },)*
         }
 
         /// Which [`Event`] it is, without its fields.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[non_exhaustive]
         pub enum EventKind {
-            $($(#[$doc])* $variant,)*
+            $(#[doc = $doc] $variant,)*
         }
 
         impl EventKind {
             /// Every kind. A kind's place here is its value as a number.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
-            /// Its name in Lua.
-            pub fn name(self) -> &'static str {
-                [$($name),*][self as usize]
+            pub(crate) fn describe(self) -> &'static EventType {
+                const TYPES: &[EventType] = &[$(EventType {
+                    name: $name,
+                    summary: $doc,
+                    cancellable: $cancellable,
+                    keys: &[$($key),*],
+                    types: &[$(<$type as ToField>::LUA[0]),*],
+                }),*];
+                &TYPES[self as usize]
             }
 
-            /// Whether a handler can cancel it.
-            pub fn is_cancellable(self) -> bool {
-                [$($cancellable),*][self as usize]
+            /// Its name in Lua.
+            pub fn name(self) -> &'static str {
+                self.describe().name
             }
 
             /// The names of its fields in Lua.
             pub fn keys(self) -> &'static [&'static str] {
-                match self {
-                    $(Self::$variant => &[$($key),*],)*
-                }
+                self.describe().keys
             }
         }
 

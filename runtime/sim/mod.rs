@@ -32,7 +32,7 @@ use rand_pcg::rand_core::{Rng, SeedableRng};
 pub use characters::Character;
 pub use command::{Command, CommandError, Place};
 pub use elements::ElementIndex;
-pub use event::{Event, EventKind, Field, Granted};
+pub use event::{Event, EventKind, EventType, Field, Granted};
 pub use hooks::{Hooks, Stage, Verdict};
 pub use ids::{CharacterId, Entity, Handle, PlayerId, Tick, VehicleId};
 pub use input::{Button, Controls, Input};

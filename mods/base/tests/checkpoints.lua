@@ -8,7 +8,7 @@ Test.case("only the next checkpoint counts, and the last is the goal", function(
   Test.equal(Map.route(), { "a", "b", "c" })
   visit(car, -40)
   Test.equal({ player.checkpoints, player.nextCheckpointId }, { 0, "a" })
-  for _, z in ipairs({ -20, -40, -60 }) do
+  for _, z in ipairs { -20, -40, -60 } do
     visit(car, z)
   end
   Test.equal(field.ids(HIT, "isGoal"), { false, false, true })
@@ -86,8 +86,14 @@ Test.case("bad links are errors that name the ids", function()
       field.start(elements)
     end, text)
   end
-  refused({ checkpoint("a", -20, "bb"), checkpoint("b", -40) }, "`a` leads to `bb`, which is no checkpoint (did you mean `b`?)")
-  refused({ checkpoint("a", -20, "c"), checkpoint("b", -40, "c"), checkpoint("c", -60) }, "`a` and `b` both lead to `c`")
+  refused(
+    { checkpoint("a", -20, "bb"), checkpoint("b", -40) },
+    "`a` leads to `bb`, which is no checkpoint (did you mean `b`?)"
+  )
+  refused(
+    { checkpoint("a", -20, "c"), checkpoint("b", -40, "c"), checkpoint("c", -60) },
+    "`a` and `b` both lead to `c`"
+  )
   refused({ checkpoint("a", -20, "b"), checkpoint("b", -40), checkpoint("c", -60) }, "never reaches `c`")
 end)
 
@@ -98,7 +104,14 @@ Test.case("a marker tells when it is entered and when it is left", function()
   visit(car, -60)
   Test.equal(Test.events("map:marker_*"), {
     { name = "map:marker_hit", tick = 1, markerId = "m", player = player, character = player.character, vehicle = car },
-    { name = "map:marker_left", tick = 12, markerId = "m", player = player, character = player.character, vehicle = car },
+    {
+      name = "map:marker_left",
+      tick = 12,
+      markerId = "m",
+      player = player,
+      character = player.character,
+      vehicle = car,
+    },
   })
 end)
 

@@ -24,8 +24,14 @@ Test.case("the three events reach a handler with their fields", function()
   Test.equal(seen, {
     { name = HIT, tick = 1, pickupId = "n", pickupType = "nitro", player = player, vehicle = car },
     {
-      name = CONSUMED, tick = 1, pickupId = "n", pickupType = "nitro", player = player, vehicle = car,
-      effect = { amount = 0.5 }, respawnTick = 301,
+      name = CONSUMED,
+      tick = 1,
+      pickupId = "n",
+      pickupType = "nitro",
+      player = player,
+      vehicle = car,
+      effect = { amount = 0.5 },
+      respawnTick = 301,
     },
     { name = RESPAWNED, tick = 301, pickupId = "n", pickupType = "nitro" },
   })
@@ -88,7 +94,7 @@ Test.case("a new round brings back all but those that never return", function()
     pickup("never", -20, { respawn = "never" }),
     pickup("slow", -30, { respawn = 20 }),
   }
-  for _, z in ipairs({ -10, -20, -30, 0 }) do
+  for _, z in ipairs { -10, -20, -30, 0 } do
     visit(car, z)
   end
   Test.run(10)
@@ -139,7 +145,7 @@ Test.case("the mask has a bit for each of 70 pickups, lowest first", function()
   Test.equal({ #Map.pickupTable(), Map.pickupTable()[66] }, { 70, "p66" })
 end)
 
-for _, shape in ipairs({ "box", "sphere", "cylinder" }) do
+for _, shape in ipairs { "box", "sphere", "cylinder" } do
   Test.case("300 m/s through a 3 m " .. shape .. " is one hit, wherever the ticks fall", function()
     local _, car = field.start { pickup("n", -50, { shape = shape, respawn = 0 }) }
     for offset = 0, 9 do
@@ -152,7 +158,7 @@ for _, shape in ipairs({ "box", "sphere", "cylinder" }) do
 
   Test.case("a " .. shape .. " is as big as its picture, to the centimetre", function()
     local _, car = field.start { pickup("n", -50, { shape = shape, scale = { 3, 3, 5 } }) }
-    for hits, x in ipairs({ 1.5 + 0.9 + 0.01, 1.5 + 0.9 - 0.01 }) do
+    for hits, x in ipairs { 1.5 + 0.9 + 0.01, 1.5 + 0.9 - 0.01 } do
       car:setPosition { x, 0.7, 0 }
       car:setVelocity { 0, 0, -40 }
       Test.run(2)
@@ -263,12 +269,15 @@ end)
 
 Test.case("a custom type has its own effects, and one without any is granted all the same", function()
   field.start()
-  assert(Test.write(
-    "data/custom.json",
-    [[{ "racePickupTypes": { "coin": {},
+  assert(
+    Test.write(
+      "data/custom.json",
+      [[{ "racePickupTypes": { "coin": {},
         "boost": { "respawn": 10, "effects": [{"type": "nitro", "amount": 0.5}, {"type": "impulse", "forward": 15}] } } }]]
-  ))
-  local _, car = field.start { pickup("boost", -10, { pickupType = "boost" }), pickup("coin", -40, { pickupType = "coin" }) }
+    )
+  )
+  local _, car =
+    field.start { pickup("boost", -10, { pickupType = "boost" }), pickup("coin", -40, { pickupType = "coin" }) }
   visit(car, -10)
   Test.near(car.velocity, { 0, 0, -15 }, 0.01)
   Test.equal({ car.nitro, Test.events(CONSUMED)[1].respawnTick }, { 0.5, 601 })

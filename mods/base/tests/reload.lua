@@ -23,7 +23,8 @@ Test.case("good, broken, good", function()
   write("main.lua", COUNT_TICKS)
   local ok, message = Test.write("main.lua", "\nif then")
   assert(not ok and message:find("base/main.lua:2:1: syntax error", 1, true), message)
-  ok, message = Test.write("main.lua", 'State.n = 100\nTimer.after(0, "base:leak")\nEvents.emit("base:leak")\nerror("half")')
+  ok, message =
+    Test.write("main.lua", 'State.n = 100\nTimer.after(0, "base:leak")\nEvents.emit("base:leak")\nerror("half")')
   assert(not ok and message:find("base/main.lua:4:1: half", 1, true), message)
   Test.step(3)
   Test.equal({ Test.state().n, #Test.events("base:leak"), #Test.events("mod:reload_failed") }, { 3, 0, 2 })
@@ -36,7 +37,12 @@ Test.case("a counter in State, and a global that two files share, keep counting"
   field.start()
   write("lib/count.lua", "return function() State.n = State.n + 1; Shared = Shared + 1; State.shared = Shared end")
   for i = 1, 2 do
-    write("main.lua", ('State.n = State.n or 5; Shared = %d; local count = require("lib/count"); for _ = 1, 1000 do count() end'):format(i))
+    write(
+      "main.lua",
+      ('State.n = State.n or 5; Shared = %d; local count = require("lib/count"); for _ = 1, 1000 do count() end'):format(
+        i
+      )
+    )
   end
   Test.equal(Test.state(), { n = 2005, shared = 1002 })
 end)
@@ -51,10 +57,13 @@ end)
 
 Test.case("State keeps handles, vectors, shared tables and cycles", function()
   local player = field.start()
-  write("main.lua", [=[
+  write(
+    "main.lua",
+    [=[
     local shared = { at = vector.create(1, 2, 3) }
     shared.self = shared
-    State = { a = shared, b = shared, [Players.all()[1]] = "\0\255" }]=])
+    State = { a = shared, b = shared, [Players.all()[1]] = "\0\255" }]=]
+  )
   write("main.lua", "State.same = State.a == State.b and State.a.self == State.a")
   local state = Test.state()
   Test.equal({ state.same, state.a.at, state[player] }, { true, vector.create(1, 2, 3), "\0\255" })
@@ -68,7 +77,9 @@ end)
 
 Test.case("what handlers did stays, and what the top level declared goes", function()
   field.start()
-  write("main.lua", [[
+  write(
+    "main.lua",
+    [[
     Timer.after(1, "base:declared")
     Hud.set("declared", { text = "x" })
     Events.on("mod:started", function()
@@ -77,7 +88,8 @@ Test.case("what handlers did stays, and what the top level declared goes", funct
       Hud.set("handled", { text = "x" })
       Map.add { id = "made", kind = "marker", position = { 0, 0, -50 } }
       Map.move("made", { position = { 0, 0, -60 } }, 1)
-    end)]])
+    end)]]
+  )
   Test.run(0.5)
   write("main.lua", "")
   Test.run(1)
@@ -95,7 +107,10 @@ Test.case("the random stream carries on", function()
     end
     return Test.state().last
   end
-  Test.equal(draws { "math.random()", "State.last = math.random()" }, draws { "math.random(); State.last = math.random()" })
+  Test.equal(
+    draws { "math.random()", "State.last = math.random()" },
+    draws { "math.random(); State.last = math.random()" }
+  )
 end)
 
 Test.case("a top level may not change the world", function()
@@ -108,7 +123,10 @@ end)
 Test.case("three reloads of a declared pickup are one grant, and its cooldown stays", function()
   local _, car = field.start()
   local function declare(z)
-    write("main.lua", ('Map.add { id = "n", kind = "race_pickup", pickupType = "nitro", position = { 0, 1, %d } }'):format(z))
+    write(
+      "main.lua",
+      ('Map.add { id = "n", kind = "race_pickup", pickupType = "nitro", position = { 0, 1, %d } }'):format(z)
+    )
   end
   for z = -12, -10 do
     declare(z)
@@ -136,11 +154,15 @@ Test.case("a vehicle follows its patched definition without stopping", function(
 end)
 
 Test.case("a player whose next checkpoint is removed goes on to the one after", function()
-  local player, car = field.start { field.checkpoint("a", -20, "b"), field.checkpoint("b", -40, "c"), field.checkpoint("c", -60) }
+  local player, car =
+    field.start { field.checkpoint("a", -20, "b"), field.checkpoint("b", -40, "c"), field.checkpoint("c", -60) }
   field.visit(car, -20)
-  write("main.lua", [[
+  write(
+    "main.lua",
+    [[
     Map.remove("a"); Map.remove("b")
-    Map.add { id = "a", kind = "checkpoint", position = { 0, 1, -20 }, nextCheckpointId = "c" }]])
+    Map.add { id = "a", kind = "checkpoint", position = { 0, 1, -20 }, nextCheckpointId = "c" }]]
+  )
   Test.equal({ Map.route(), player.nextCheckpointId, player.checkpoints }, { { "a", "c" }, "c", 1 })
 end)
 
@@ -148,6 +170,9 @@ Test.case("a handler that throws every tick is reported once, and stops no other
   field.start()
   write("main.lua", 'Events.on("game:tick", function() error("oops") end)\n' .. COUNT_TICKS)
   Test.step(30)
-  Test.equal(Test.events("mod:error"), { { name = "mod:error", tick = 1, mod = "base", message = "base/main.lua:1:1: oops" } })
+  Test.equal(
+    Test.events("mod:error"),
+    { { name = "mod:error", tick = 1, mod = "base", message = "base/main.lua:1:1: oops" } }
+  )
   Test.equal(Test.state().n, 30)
 end)

@@ -46,24 +46,60 @@ end)
 Test.case("mistakes are errors that say what was meant", function()
   local player, car = field.start()
   for text, mistake in pairs {
-    ["did you mean `map:race_pickup_hit`?"] = function() Events.on("map:race_pikup_hit", print) end,
-    ["did you mean `pickupType`?"] = function() Events.on("map:race_pickup_hit", { pickuptype = "x" }, print) end,
-    ["only under its own name"] = function() Events.emit("map:race_pickup_hit", {}) end,
-    ["as in `base:finished`"] = function() Events.emit("race:finished") end,
-    ["the table.f is a function"] = function() Events.emit("base:x", { f = print }) end,
-    ["did you mean `position`?"] = function() return car.postion end,
-    ["did you mean `setEnabled`?"] = function() Map.setEnable("start", true) end,
-    ["fields only read"] = function() car.health = 5 end,
-    ["write `:` for `.`"] = function() car.setHealth(5) end,
-    ["vehicle:setHealth: expected a finite number, found NaN"] = function() car:setHealth(0 / 0) end,
-    ["expected a vector of finite numbers"] = function() car:setPosition { 0, 1 / 0, 0 } end,
-    ["100 km"] = function() car:setPosition { 0, 2e5, 0 } end,
-    ["unknown vehicle `truk`; did you mean `truck`?"] = function() car:change("truk") end,
-    ["did you mean `vehicleId`?"] = function() player:spawn { vehicleID = "bike" } end,
-    ["`ground` is not a spawn point"] = function() player:spawn { spawnPointId = "ground" } end,
-    ["pickupType: unknown race pickup type `nitr`"] = function() Map.add(field.pickup("p", 0, { pickupType = "nitr" })) end,
-    ["only inside a function given to `Timer.task`"] = function() Timer.wait(1) end,
-    ["readonly"] = function() Map.get("start").position.x = 1 end,
+    ["did you mean `map:race_pickup_hit`?"] = function()
+      Events.on("map:race_pikup_hit", print)
+    end,
+    ["did you mean `pickupType`?"] = function()
+      Events.on("map:race_pickup_hit", { pickuptype = "x" }, print)
+    end,
+    ["only under its own name"] = function()
+      Events.emit("map:race_pickup_hit", {})
+    end,
+    ["as in `base:finished`"] = function()
+      Events.emit("race:finished")
+    end,
+    ["the table.f is a function"] = function()
+      Events.emit("base:x", { f = print })
+    end,
+    ["did you mean `position`?"] = function()
+      return car.postion
+    end,
+    ["did you mean `setEnabled`?"] = function()
+      Map.setEnable("start", true)
+    end,
+    ["fields only read"] = function()
+      car.health = 5
+    end,
+    ["write `:` for `.`"] = function()
+      car.setHealth(5)
+    end,
+    ["vehicle:setHealth: expected a finite number, found NaN"] = function()
+      car:setHealth(0 / 0)
+    end,
+    ["expected a vector of finite numbers"] = function()
+      car:setPosition { 0, 1 / 0, 0 }
+    end,
+    ["100 km"] = function()
+      car:setPosition { 0, 2e5, 0 }
+    end,
+    ["unknown vehicle `truk`; did you mean `truck`?"] = function()
+      car:change("truk")
+    end,
+    ["did you mean `vehicleId`?"] = function()
+      player:spawn { vehicleID = "bike" }
+    end,
+    ["`ground` is not a spawn point"] = function()
+      player:spawn { spawnPointId = "ground" }
+    end,
+    ["pickupType: unknown race pickup type `nitr`"] = function()
+      Map.add(field.pickup("p", 0, { pickupType = "nitr" }))
+    end,
+    ["only inside a function given to `Timer.task`"] = function()
+      Timer.wait(1)
+    end,
+    ["readonly"] = function()
+      Map.get("start").position.x = 1
+    end,
   } do
     errors(mistake, text)
     errors(mistake, "base/tests/scripting.lua:")
@@ -144,7 +180,11 @@ Test.case("a player's own HUD entry hides the one for all", function()
   local ben = Test.join("ben")
   Hud.set("score", { text = "all" })
   Hud.set("score", { text = 5, progress = 2, anchor = "topLeft" }, ana)
-  Hud.menu("vote", { title = "Again?", options = { { label = "Yes", command = "vote yes" }, { "No", "vote no" } } }, ben)
+  Hud.menu(
+    "vote",
+    { title = "Again?", options = { { label = "Yes", command = "vote yes" }, { "No", "vote no" } } },
+    ben
+  )
   Test.equal(Test.hud(ana), { score = { kind = "label", text = "5", progress = 1, anchor = "topLeft" } })
   Test.equal({ Test.hud(ben).score.text, Test.hud(ben).vote.options[2].command }, { "all", "vote no" })
   Hud.clear("score")
@@ -177,11 +217,21 @@ end)
 
 Test.case("the assertions can fail", function()
   for text, check in pairs {
-    ["at .a[2]: expected 3, found 2"] = function() Test.equal({ a = { 1, 2 } }, { a = { 1, 3 } }) end,
-    ["at .b: expected nil, found true"] = function() Test.equal({ b = true }, {}) end,
-    ["within 0.1, found 1.2"] = function() Test.near(1.2, 1, 0.1) end,
-    ["found nan"] = function() Test.near(0 / 0, 1, 0.1) end,
-    ["there was none"] = function() errors(function() end) end,
+    ["at .a[2]: expected 3, found 2"] = function()
+      Test.equal({ a = { 1, 2 } }, { a = { 1, 3 } })
+    end,
+    ["at .b: expected nil, found true"] = function()
+      Test.equal({ b = true }, {})
+    end,
+    ["within 0.1, found 1.2"] = function()
+      Test.near(1.2, 1, 0.1)
+    end,
+    ["found nan"] = function()
+      Test.near(0 / 0, 1, 0.1)
+    end,
+    ["there was none"] = function()
+      errors(function() end)
+    end,
   } do
     local ok, message = pcall(check)
     assert(not ok and message:find(text, 1, true), message)

@@ -7,7 +7,7 @@ local function drive(vehicleId, elements)
   return player, player.vehicle
 end
 
-for _, id in ipairs({ "sedan", "sports", "truck", "bike", "hovercraft" }) do
+for _, id in ipairs { "sedan", "sports", "truck", "bike", "hovercraft" } do
   Test.case(id .. " stands still, reaches its top speed, and does not flip on a flat turn", function()
     local player, car = drive(id)
     local definition = Data.get("vehicles", id)
@@ -26,7 +26,7 @@ for _, id in ipairs({ "sedan", "sports", "truck", "bike", "hovercraft" }) do
   end)
 end
 
-for _, id in ipairs({ "helicopter", "plane" }) do
+for _, id in ipairs { "helicopter", "plane" } do
   Test.case(id .. " flies along the aim, hovers, and falls without a driver", function()
     local player, craft = drive(id)
     Test.input(player, { forward = 1, yaw = 90, pitch = 30 })
@@ -109,7 +109,8 @@ Test.case("a ramp rises toward -Z, and a jump from it lands on the wheels unhurt
 end)
 
 Test.case("a vehicle at full speed does not pass through a thin wall or floor", function()
-  local _, car = drive("sedan", { { id = "wall", kind = "object", position = { 0, 10, -50 }, scale = { 50, 20, 0.1 } } })
+  local _, car =
+    drive("sedan", { { id = "wall", kind = "object", position = { 0, 10, -50 }, scale = { 50, 20, 0.1 } } })
   Events.on("vehicle:damage", function(e)
     e:cancel()
   end)
@@ -155,7 +156,15 @@ Test.case("scripted damage waits for its step", function()
   Test.equal(car.health, 1000)
   Test.step()
   Test.equal(Test.events("vehicle:damaged"), {
-    { name = "vehicle:damaged", tick = 1, vehicle = car, player = player, amount = 300, attacker = player, cause = "script" },
+    {
+      name = "vehicle:damaged",
+      tick = 1,
+      vehicle = car,
+      player = player,
+      amount = 300,
+      attacker = player,
+      cause = "script",
+    },
   })
   Test.equal(car.health, 700)
 end)
@@ -164,7 +173,10 @@ Test.case("below killY a vehicle is wrecked and its driver dies, and freeroam br
   local player, car = field.start({}, { killY = -20 })
   car:setPosition { 5000, 0, 0 }
   Test.run(2.5)
-  Test.equal({ field.ids("vehicle:wrecked", "cause"), field.ids("character:died", "cause") }, { { "fall" }, { "fall" } })
+  Test.equal(
+    { field.ids("vehicle:wrecked", "cause"), field.ids("character:died", "cause") },
+    { { "fall" }, { "fall" } }
+  )
   Test.run(6)
   Test.equal({ car:exists(), count("player:spawned"), #Vehicles.all() }, { false, 2, 1 })
   Test.near(player.vehicle.position, { 0, 0.7, 0 }, 0.01)
@@ -179,7 +191,10 @@ Test.case("a change at 50 m/s keeps the handle, velocity, heading and share of h
   car:setNitro(1)
   local velocity = car.velocity
   car:change("truck")
-  Test.equal({ player.vehicle, car.vehicleId, car.velocity, car.health, car.nitro }, { car, "truck", velocity, 2000, 0 })
+  Test.equal(
+    { player.vehicle, car.vehicleId, car.velocity, car.health, car.nitro },
+    { car, "truck", velocity, 2000, 0 }
+  )
   Test.near(car.rotation, { 0, 30, 0 }, 0.01)
   Test.near(car.position.y, 2.9 / 2, 0.01)
   Test.input(player, { forward = 1 })

@@ -39,8 +39,14 @@ local function standings()
   for rank, player in ipairs(ranking()) do
     local time = racers[player].time
     local note = not time and ("%d of %d checkpoints"):format(player.checkpoints, #route * Settings.laps) or nil
-    list[rank] =
-      { rank = rank, name = player.name, time = time, finished = time ~= nil, checkpoints = player.checkpoints, note = note }
+    list[rank] = {
+      rank = rank,
+      name = player.name,
+      time = time,
+      finished = time ~= nil,
+      checkpoints = player.checkpoints,
+      note = note,
+    }
   end
   return list
 end

@@ -40,12 +40,12 @@ end
 ---@param saved Saved
 local function moveToCentre(saved)
   local centre = Map.position(saved.checkpointId)
-  local definition = Data.get("vehicles", saved.vehicleId)
+  local definition = assert(Data.get("vehicles", saved.vehicleId))
   local reach = math.min(Map.getBaked(saved.checkpointId).size.y / 2, 30)
   local top, bottom = centre + vector.create(0, math.min(reach, 5), 0), centre - vector.create(0, reach + 5, 0)
   local ground = World.raycast(top, bottom, { ignore = Vehicles.all() })
-  local rests = ground and definition.drive == "wheels"
-  saved.position = (rests and ground.position or centre) + vector.create(0, definition.size.y / 2 + 0.3, 0)
+  local base = definition.drive == "wheels" and ground and ground.position or centre
+  saved.position = base + vector.create(0, definition.size.y / 2 + 0.3, 0)
   saved.velocity = vector.zero
 end
 

@@ -8,7 +8,7 @@ end
 -- A task can wait, which suits anything that repeats: here, a gate that slides across the track.
 Timer.task(function()
   while true do
-    for _, z in ipairs({ -277, -263 }) do
+    for _, z in ipairs { -277, -263 } do
       Map.move("gate", { position = { 110, 1.5, z } }, 3)
       Timer.wait(3.5)
     end

@@ -29,11 +29,13 @@ end)
 Test.case("bots ram each other", function()
   Test.start {
     gametype = "derby",
-    map = { elements = {
-      { id = "ground", kind = "object", position = { 0, -0.5, 0 }, scale = { 600, 1, 600 } },
-      { id = "a", kind = "spawn_point", position = { -40, 0, 0 } },
-      { id = "b", kind = "spawn_point", position = { 40, 0, 0 } },
-    } },
+    map = {
+      elements = {
+        { id = "ground", kind = "object", position = { 0, -0.5, 0 }, scale = { 600, 1, 600 } },
+        { id = "a", kind = "spawn_point", position = { -40, 0, 0 } },
+        { id = "b", kind = "spawn_point", position = { 40, 0, 0 } },
+      },
+    },
   }
   Test.join("a", { bot = true })
   Test.join("b", { bot = true })

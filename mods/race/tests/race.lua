@@ -7,7 +7,11 @@ local function started(settings, extra)
 end
 
 Test.case("nobody moves, or takes a pickup on the grid, during the countdown", function()
-  local ana, ben = sprint.start("race", {}, { id = "n", kind = "race_pickup", pickupType = "nitro", position = { -3, 1, 0 } })
+  local ana, ben = sprint.start(
+    "race",
+    {},
+    { id = "n", kind = "race_pickup", pickupType = "nitro", position = { -3, 1, 0 } }
+  )
   Test.input(ana, { forward = 1 })
   Test.run(2.9)
   Test.near(ana.vehicle.position, { -3, 0.7, 0 }, 0.01)
@@ -47,7 +51,10 @@ Test.case("the first finish leaves the rest 30 seconds", function()
   Test.run(29.9)
   Test.equal(sprint.result(), nil)
   Test.run(0.2)
-  Test.equal(sprint.result().standings[2], { rank = 2, name = "ben", finished = false, checkpoints = 0, note = "0 of 3 checkpoints" })
+  Test.equal(
+    sprint.result().standings[2],
+    { rank = 2, name = "ben", finished = false, checkpoints = 0, note = "0 of 3 checkpoints" }
+  )
 end)
 
 Test.case("the time limit ends the race", function()

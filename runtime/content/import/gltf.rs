@@ -69,7 +69,9 @@ fn bounds(vertices: &[Vec3]) -> (Vec3, Vec3) {
     (corner(Vec3::min), corner(Vec3::max))
 }
 
-fn parse(bytes: &[u8]) -> Result<(Document, Option<Cow<'_, [u8]>>), String> {
+type Buffer<'a> = Cow<'a, [u8]>;
+
+fn parse(bytes: &[u8]) -> Result<(Document, Option<Buffer<'_>>), String> {
     let (text, blob) = match bytes {
         // The gltf crate subtracts the header from the stated length without a check.
         [b'g', b'l', b'T', b'F', _, _, _, _, short, 0, 0, 0, ..] if usize::from(*short) < HEADER_BYTES => {
@@ -94,12 +96,7 @@ fn parse(bytes: &[u8]) -> Result<(Document, Option<Cow<'_, [u8]>>), String> {
     Ok((Document::from_json(root).map_err(|error| error.to_string())?, blob))
 }
 
-fn append(
-    mesh: &mut Mesh,
-    primitive: &Primitive<'_>,
-    transform: Mat4,
-    buffers: &[Cow<'_, [u8]>],
-) -> Result<(), String> {
+fn append(mesh: &mut Mesh, primitive: &Primitive<'_>, transform: Mat4, buffers: &[Buffer<'_>]) -> Result<(), String> {
     let Some(accessor) = primitive.get(&Semantic::Positions) else { return Ok(()) };
     check(&accessor, Dimensions::Vec3, &[DataType::F32])?;
     let mut corners = accessor.count();

@@ -33,15 +33,17 @@ pub(super) struct Bot {
     backing_until: Tick,
     /// Its count of checkpoints, the nearest that it has been to the next, and when.
     best: (u32, f32, Tick),
+    /// How often it has started again since its last checkpoint. It takes turns at trying fast and slowly.
+    retries: u32,
 }
 
 impl Bot {
     pub fn new(player: PlayerId, number: u32, seed: u64) -> Self {
         let mut random = Pcg32::new(xxhash_rust::xxh3::xxh3_64_with_seed(&number.to_le_bytes(), seed), 1);
         let mut fraction = || random.next_u32() as f32 / u32::MAX as f32;
-        let style = Style { daring: 0.85 + 0.15 * fraction(), lane: 2.0 * fraction() - 1.0 };
+        let style = Style { daring: 0.85 + 0.15 * fraction(), lane: 2.0 * fraction() - 1.0, most_speed: f32::MAX };
         let (moved, backing_until, best) = Default::default();
-        Self { number, player, style, vehicle: None, course: Course::default(), moved, backing_until, best }
+        Self { number, player, style, vehicle: None, course: Course::default(), moved, backing_until, best, retries: 0 }
     }
 
     /// Sends this tick's input. Says whether its player is still in the match.
@@ -61,10 +63,14 @@ impl Bot {
     fn drive(&mut self, sim: &Sim, player: &Player, vehicle: &Vehicle) -> (Controls, bool) {
         let (now, position) = (sim.tick(), vehicle.pose.translation);
         let since = |tick: Tick, seconds| now > tick.after(sim.rules().ticks(seconds));
-        let is_new = self.vehicle.replace(vehicle.id) != Some(vehicle.id);
+        let earlier = self.vehicle.replace(vehicle.id);
+        let is_new = earlier != Some(vehicle.id);
         if is_new {
             self.course = Course::default();
         }
+        self.retries =
+            if player.checkpoints == self.best.0 { self.retries + u32::from(is_new && earlier.is_some()) } else { 0 };
+        self.style.most_speed = [f32::MAX, f32::MAX, 25.0, 15.0][self.retries as usize % 4];
         let has_course = match (player.goal, player.next_checkpoint) {
             (Some(goal), _) => self.course.go_to(position, goal, true) > ARRIVED,
             (None, Some(next)) => self.course.follow_route(sim, position, next),

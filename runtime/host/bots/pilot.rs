@@ -22,6 +22,7 @@ pub(super) struct Style {
     pub daring: f32,
     /// Where it keeps to, from -1 (left) to 1.
     pub lane: f32,
+    pub most_speed: f32,
 }
 
 pub(super) fn drive(sim: &Sim, vehicle: &Vehicle, course: &Course, style: &Style) -> Controls {
@@ -45,7 +46,7 @@ pub(super) fn drive(sim: &Sim, vehicle: &Vehicle, course: &Course, style: &Style
     let steering = curvature * pace / vehicle.turn_rate(pace).max(1e-3);
 
     let limit = speed_limit(course, position, traction, traction * 0.6, Some(sim.rules().gravity));
-    let limit = limit.min((1.1 * traction / curvature.abs().max(1e-5)).sqrt());
+    let limit = limit.min((1.1 * traction / curvature.abs().max(1e-5)).sqrt()).min(style.most_speed);
     let has_room = limit > speed + 15.0 && steering.abs() < 0.4 && vehicle.is_grounded();
     Controls {
         forward: (limit - speed) * 0.6,

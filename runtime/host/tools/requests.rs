@@ -77,8 +77,8 @@ impl<'a> Case<'a> {
             }
             "command" if *first == Value::Nil => return Ok(outcome(self.game.admin_command(None, text(second)?))),
             "command" => return Ok(outcome(self.game.command(player(first)?, text(second)?))),
-            "step" => self.advance(if *first == Value::Nil { 1.0 } else { amount(first)? }).into(),
-            "run" => self.advance(amount(first)? * rate).into(),
+            "step" => return self.advance(if *first == Value::Nil { 1.0 } else { amount(first)? }),
+            "run" => return self.advance(amount(first)? * rate),
             "events" => self.events(text(first)?)?,
             "state" => self.game.state(if *first == Value::Nil { &self.suite.name } else { text(first)? })?,
             "hash" => format!("{:016x}", self.game.sim.hash()).into(),
@@ -157,7 +157,7 @@ impl<'a> Case<'a> {
         Ok(Vec::new())
     }
 
-    fn advance(&mut self, ticks: f64) {
+    fn advance(&mut self, ticks: f64) -> Answer {
         let ticks = ticks.round() as u64;
         self.effort = self.effort.saturating_add(ticks);
         for _ in (0..ticks).take_while(|_| self.effort <= EFFORT) {
@@ -165,6 +165,7 @@ impl<'a> Case<'a> {
             self.events.extend(self.game.take_events());
             self.events.push(Logged { tick: self.game.sim.tick(), message: Message::named("game:tick", []) });
         }
+        Ok(Vec::new())
     }
 
     fn events(&mut self, pattern: &str) -> Result<Value, String> {

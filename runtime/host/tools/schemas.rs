@@ -1,4 +1,4 @@
-//! Descriptions of the formats and the API, made from the code that implements them.
+//! JSON Schemas, made from the types that read the files.
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, json_schema};
@@ -6,8 +6,6 @@ use serde_json::{Value, json};
 
 use crate::content::{DataFile, Element, MapFile, json};
 use crate::mods::Manifest;
-use crate::script::SCRIPT_EVENTS;
-use crate::sim::EventKind;
 
 /// The JSON Schema of each kind of file that authors write, with its file name.
 pub fn schemas() -> Vec<(&'static str, String)> {
@@ -45,11 +43,4 @@ fn schema<T: JsonSchema>(title: &str) -> String {
         }
     }
     json::pretty(&schema)
-}
-
-/// The name of every native function, field and method (`Map.add`, `vehicle.position`, `vehicle:destroy`), and every
-/// event of the runtime with its fields.
-pub fn api_names() -> (Vec<String>, Vec<(&'static str, &'static [&'static str])>) {
-    let events = EventKind::ALL.iter().map(|kind| (kind.name(), kind.keys())).chain(SCRIPT_EVENTS);
-    (crate::script::api_names(), events.collect())
 }

@@ -43,7 +43,10 @@ pub fn call(function: usize, vm: &Vm, args: &Args<'_>, report: impl FnMut(Report
             meter::charge(chunk.source.text.len());
             Ok(Reply::Chunk(chunk))
         }
-        "log" => Ok(log(vm, args.bytes(0).unwrap_or_default(), report).into()),
+        "log" => {
+            log(vm, args.bytes(0).unwrap_or_default(), report);
+            Ok(().into())
+        }
         _ => {
             let known = args.table(2)?;
             let known = known.entries().iter().filter_map(|(_, name)| name.as_str());

@@ -11,8 +11,7 @@ use crate::script::raw::Binding::Function;
 use crate::script::raw::{Args, meter};
 use crate::script::subscriptions::{Subscription, scalar};
 use crate::script::value::TokenKind;
-use crate::script::{Message, SCRIPT_EVENTS, Token, Value, matches};
-use crate::sim::EventKind;
+use crate::script::{Message, Token, Value, matches, runtime_events};
 
 pub(super) const MEMBERS: Members = &[
     (Function("Events", "on"), |context, args| subscribe(context, args, false)),
@@ -20,10 +19,6 @@ pub(super) const MEMBERS: Members = &[
     (Function("Events", "off"), off),
     (Function("Events", "emit"), emit),
 ];
-
-fn runtime_events() -> impl Iterator<Item = (&'static str, &'static [&'static str])> {
-    EventKind::ALL.iter().map(|kind| (kind.name(), kind.keys())).chain(SCRIPT_EVENTS)
-}
 
 /// Checks an event's name or pattern. Gives the fields that it can have, if only the runtime emits it.
 pub fn check_pattern(pattern: &str) -> Result<Option<Vec<&'static str>>, String> {
@@ -38,18 +33,18 @@ pub fn check_pattern(pattern: &str) -> Result<Option<Vec<&'static str>>, String>
     if !is_runtime {
         return Ok(None);
     }
-    let mut matching = runtime_events().filter(|(name, _)| matches(pattern, name)).peekable();
+    let mut matching = runtime_events().filter(|event| matches(pattern, event.name)).peekable();
     if matching.peek().is_none() {
         let completed = runtime_events()
-            .map(|(name, _)| name)
+            .map(|event| event.name)
             .find(|name| name.split_once(':').is_some_and(|(_, rest)| rest == stem));
-        let problem = unknown("event", pattern, runtime_events().map(|(name, _)| name));
+        let problem = unknown("event", pattern, runtime_events().map(|event| event.name));
         return Err(completed
             .into_iter()
             .fold(problem, |problem, name| problem.with_help(format!("did you mean `{name}`?")))
             .into());
     }
-    Ok(Some(matching.flat_map(|(_, keys)| keys).chain(&["name", "tick"]).copied().collect()))
+    Ok(Some(matching.flat_map(|event| event.keys).chain(&["name", "tick"]).copied().collect()))
 }
 
 fn subscribe(context: &mut Context<'_>, args: &Args<'_>, once: bool) -> Outcome {

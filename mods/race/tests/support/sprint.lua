@@ -10,7 +10,16 @@ function sprint.start(gametype, settings, extra)
   }
   for i = 1, 3 do
     local nextId = i < 3 and "cp" .. i + 1 or nil
-    table.insert(elements, { id = "cp" .. i, kind = "checkpoint", position = { 0, 1, -50 * i }, scale = { 20, 6, 2 }, nextCheckpointId = nextId })
+    table.insert(
+      elements,
+      {
+        id = "cp" .. i,
+        kind = "checkpoint",
+        position = { 0, 1, -50 * i },
+        scale = { 20, 6, 2 },
+        nextCheckpointId = nextId,
+      }
+    )
   end
   Test.start { map = { elements = elements }, gametype = gametype, settings = settings }
   return Test.join("ana"), Test.join("ben")
@@ -18,7 +27,7 @@ end
 
 -- Puts a player's vehicle down at each of these checkpoints in turn.
 function sprint.pass(player, ...)
-  for _, number in ipairs({ ... }) do
+  for _, number in ipairs { ... } do
     player.vehicle:setPosition { player.id * 6 - 9, 0.7, -50 * number }
     Test.step()
   end

@@ -98,7 +98,9 @@ impl Builder<'_> {
     fn sheet(&mut self, width: u32, points: Vec<Vec3>) {
         let first = self.vertices.len() as u32;
         self.vertices.extend(points.into_iter().map(|point| point - Vec3::Y * DEPTH));
-        for corner in (first..self.vertices.len() as u32 - width).filter(|corner| (corner - first + 1) % width != 0) {
+        for corner in
+            (first..self.vertices.len() as u32 - width).filter(|corner| !(corner - first + 1).is_multiple_of(width))
+        {
             self.triangles
                 .extend([[corner, corner + 1, corner + width], [corner + 1, corner + width + 1, corner + width]]);
         }

@@ -1,0 +1,326 @@
+---@meta
+-- `Events`, with each event's payload typed by its name. This file is generated from the runtime.
+
+---@class Event
+---@field name string
+---@field tick integer
+
+---@class CancellableEvent: Event
+---@field cancelled boolean? Whether an earlier handler has cancelled it.
+---@field cancel fun(self: CancellableEvent) Leaves everything as it was.
+
+---An eligible vehicle touched a race pickup.
+---@class MapRacePickupHitEvent: CancellableEvent
+---@field pickupId string
+---@field pickupType string
+---@field player Player
+---@field vehicle Vehicle
+
+---A race pickup's effects have been applied.
+---@class MapRacePickupConsumedEvent: Event
+---@field pickupId string
+---@field pickupType string
+---@field player Player
+---@field vehicle Vehicle
+---@field effect { amount: number?, vehicleId: string? }
+---@field respawnTick integer?
+
+---A race pickup is back.
+---@class MapRacePickupRespawnedEvent: Event
+---@field pickupId string
+---@field pickupType string
+---@field player Player?
+
+---A player passed its next checkpoint.
+---@class MapCheckpointHitEvent: Event
+---@field checkpointId string
+---@field isGoal boolean
+---@field player Player
+---@field vehicle Vehicle
+
+---Something entered a marker.
+---@class MapMarkerHitEvent: Event
+---@field markerId string
+---@field player Player?
+---@field character Character?
+---@field vehicle Vehicle?
+
+---Something left a marker.
+---@class MapMarkerLeftEvent: Event
+---@field markerId string
+---@field player Player?
+---@field character Character?
+---@field vehicle Vehicle?
+
+---A player joined.
+---@class PlayerJoinedEvent: Event
+---@field player Player
+
+---A player is leaving, and can still be read.
+---@class PlayerLeftEvent: Event
+---@field player Player
+
+---A player got a new character.
+---@class PlayerSpawnedEvent: Event
+---@field player Player
+
+---A player pressed a button.
+---@class PlayerPressedEvent: Event
+---@field player Player
+---@field button Button
+
+---A player released a button.
+---@class PlayerReleasedEvent: Event
+---@field player Player
+---@field button Button
+
+---A vehicle appeared.
+---@class VehicleSpawnedEvent: Event
+---@field vehicle Vehicle
+---@field player Player?
+
+---A vehicle became another kind.
+---@class VehicleChangedEvent: Event
+---@field vehicle Vehicle
+---@field player Player?
+---@field from string
+---@field to string
+
+---A vehicle is about to lose health.
+---@class VehicleDamageEvent: CancellableEvent
+---@field vehicle Vehicle
+---@field player Player?
+---@field amount number
+---@field attacker Player|Character|Vehicle?
+---@field cause string
+
+---A vehicle lost health.
+---@class VehicleDamagedEvent: Event
+---@field vehicle Vehicle
+---@field player Player?
+---@field amount number
+---@field attacker Player|Character|Vehicle?
+---@field cause string
+
+---A vehicle's health reached zero.
+---@class VehicleWreckedEvent: Event
+---@field vehicle Vehicle
+---@field player Player?
+---@field attacker Player|Character|Vehicle?
+---@field cause string
+
+---Someone took or left the wheel.
+---@class VehicleDriverChangedEvent: Event
+---@field vehicle Vehicle
+---@field player Player?
+---@field character Character?
+---@field from Character?
+---@field to Character?
+
+---A character is about to lose health.
+---@class CharacterDamageEvent: CancellableEvent
+---@field character Character
+---@field player Player?
+---@field amount number
+---@field attacker Player|Character|Vehicle?
+---@field cause string
+
+---A character lost health.
+---@class CharacterDamagedEvent: Event
+---@field character Character
+---@field player Player?
+---@field amount number
+---@field attacker Player|Character|Vehicle?
+---@field cause string
+
+---A character's health reached zero.
+---@class CharacterDiedEvent: Event
+---@field character Character
+---@field player Player?
+---@field attacker Player|Character|Vehicle?
+---@field cause string
+
+---The runtime brought a dead character back.
+---@class CharacterRespawnedEvent: Event
+---@field character Character
+---@field player Player?
+
+---A character took a seat.
+---@class CharacterEnteredEvent: Event
+---@field character Character
+---@field player Player?
+---@field vehicle Vehicle
+---@field seat integer
+
+---A character left its seat.
+---@class CharacterExitedEvent: Event
+---@field character Character
+---@field player Player?
+---@field vehicle Vehicle
+---@field seat integer
+
+---A round began.
+---@class GameRoundStartedEvent: Event
+---@field round integer
+
+---The tick is done, apart from this.
+---@class GameTickEvent: Event
+
+---A script called `Game.finish`.
+---@class GameFinishedEvent: Event
+---@field result any
+
+---This mod has loaded. Only it gets the event.
+---@class ModStartedEvent: Event
+---@field reloaded boolean
+
+---A mod was added, changed or removed.
+---@class ModReloadedEvent: Event
+---@field mod string
+
+---A reload failed, and the old version plays on.
+---@class ModReloadFailedEvent: Event
+---@field mod string?
+---@field message string
+
+---A script failed at a place where it had not failed before.
+---@class ModErrorEvent: Event
+---@field mod string
+---@field message string
+
+---`on` and `once` call a function for an event. A name may end in `*`, and a filter lists fields that must be equal.
+---@class EventsApi
+---@field on fun(name: "map:race_pickup_hit", handler: fun(e: MapRacePickupHitEvent)): Subscription
+---@field on fun(name: "map:race_pickup_hit", filter: table, handler: fun(e: MapRacePickupHitEvent)): Subscription
+---@field on fun(name: "map:race_pickup_consumed", handler: fun(e: MapRacePickupConsumedEvent)): Subscription
+---@field on fun(name: "map:race_pickup_consumed", filter: table, handler: fun(e: MapRacePickupConsumedEvent)): Subscription
+---@field on fun(name: "map:race_pickup_respawned", handler: fun(e: MapRacePickupRespawnedEvent)): Subscription
+---@field on fun(name: "map:race_pickup_respawned", filter: table, handler: fun(e: MapRacePickupRespawnedEvent)): Subscription
+---@field on fun(name: "map:checkpoint_hit", handler: fun(e: MapCheckpointHitEvent)): Subscription
+---@field on fun(name: "map:checkpoint_hit", filter: table, handler: fun(e: MapCheckpointHitEvent)): Subscription
+---@field on fun(name: "map:marker_hit", handler: fun(e: MapMarkerHitEvent)): Subscription
+---@field on fun(name: "map:marker_hit", filter: table, handler: fun(e: MapMarkerHitEvent)): Subscription
+---@field on fun(name: "map:marker_left", handler: fun(e: MapMarkerLeftEvent)): Subscription
+---@field on fun(name: "map:marker_left", filter: table, handler: fun(e: MapMarkerLeftEvent)): Subscription
+---@field on fun(name: "player:joined", handler: fun(e: PlayerJoinedEvent)): Subscription
+---@field on fun(name: "player:joined", filter: table, handler: fun(e: PlayerJoinedEvent)): Subscription
+---@field on fun(name: "player:left", handler: fun(e: PlayerLeftEvent)): Subscription
+---@field on fun(name: "player:left", filter: table, handler: fun(e: PlayerLeftEvent)): Subscription
+---@field on fun(name: "player:spawned", handler: fun(e: PlayerSpawnedEvent)): Subscription
+---@field on fun(name: "player:spawned", filter: table, handler: fun(e: PlayerSpawnedEvent)): Subscription
+---@field on fun(name: "player:pressed", handler: fun(e: PlayerPressedEvent)): Subscription
+---@field on fun(name: "player:pressed", filter: table, handler: fun(e: PlayerPressedEvent)): Subscription
+---@field on fun(name: "player:released", handler: fun(e: PlayerReleasedEvent)): Subscription
+---@field on fun(name: "player:released", filter: table, handler: fun(e: PlayerReleasedEvent)): Subscription
+---@field on fun(name: "vehicle:spawned", handler: fun(e: VehicleSpawnedEvent)): Subscription
+---@field on fun(name: "vehicle:spawned", filter: table, handler: fun(e: VehicleSpawnedEvent)): Subscription
+---@field on fun(name: "vehicle:changed", handler: fun(e: VehicleChangedEvent)): Subscription
+---@field on fun(name: "vehicle:changed", filter: table, handler: fun(e: VehicleChangedEvent)): Subscription
+---@field on fun(name: "vehicle:damage", handler: fun(e: VehicleDamageEvent)): Subscription
+---@field on fun(name: "vehicle:damage", filter: table, handler: fun(e: VehicleDamageEvent)): Subscription
+---@field on fun(name: "vehicle:damaged", handler: fun(e: VehicleDamagedEvent)): Subscription
+---@field on fun(name: "vehicle:damaged", filter: table, handler: fun(e: VehicleDamagedEvent)): Subscription
+---@field on fun(name: "vehicle:wrecked", handler: fun(e: VehicleWreckedEvent)): Subscription
+---@field on fun(name: "vehicle:wrecked", filter: table, handler: fun(e: VehicleWreckedEvent)): Subscription
+---@field on fun(name: "vehicle:driver_changed", handler: fun(e: VehicleDriverChangedEvent)): Subscription
+---@field on fun(name: "vehicle:driver_changed", filter: table, handler: fun(e: VehicleDriverChangedEvent)): Subscription
+---@field on fun(name: "character:damage", handler: fun(e: CharacterDamageEvent)): Subscription
+---@field on fun(name: "character:damage", filter: table, handler: fun(e: CharacterDamageEvent)): Subscription
+---@field on fun(name: "character:damaged", handler: fun(e: CharacterDamagedEvent)): Subscription
+---@field on fun(name: "character:damaged", filter: table, handler: fun(e: CharacterDamagedEvent)): Subscription
+---@field on fun(name: "character:died", handler: fun(e: CharacterDiedEvent)): Subscription
+---@field on fun(name: "character:died", filter: table, handler: fun(e: CharacterDiedEvent)): Subscription
+---@field on fun(name: "character:respawned", handler: fun(e: CharacterRespawnedEvent)): Subscription
+---@field on fun(name: "character:respawned", filter: table, handler: fun(e: CharacterRespawnedEvent)): Subscription
+---@field on fun(name: "character:entered", handler: fun(e: CharacterEnteredEvent)): Subscription
+---@field on fun(name: "character:entered", filter: table, handler: fun(e: CharacterEnteredEvent)): Subscription
+---@field on fun(name: "character:exited", handler: fun(e: CharacterExitedEvent)): Subscription
+---@field on fun(name: "character:exited", filter: table, handler: fun(e: CharacterExitedEvent)): Subscription
+---@field on fun(name: "game:round_started", handler: fun(e: GameRoundStartedEvent)): Subscription
+---@field on fun(name: "game:round_started", filter: table, handler: fun(e: GameRoundStartedEvent)): Subscription
+---@field on fun(name: "game:tick", handler: fun(e: GameTickEvent)): Subscription
+---@field on fun(name: "game:tick", filter: table, handler: fun(e: GameTickEvent)): Subscription
+---@field on fun(name: "game:finished", handler: fun(e: GameFinishedEvent)): Subscription
+---@field on fun(name: "game:finished", filter: table, handler: fun(e: GameFinishedEvent)): Subscription
+---@field on fun(name: "mod:started", handler: fun(e: ModStartedEvent)): Subscription
+---@field on fun(name: "mod:started", filter: table, handler: fun(e: ModStartedEvent)): Subscription
+---@field on fun(name: "mod:reloaded", handler: fun(e: ModReloadedEvent)): Subscription
+---@field on fun(name: "mod:reloaded", filter: table, handler: fun(e: ModReloadedEvent)): Subscription
+---@field on fun(name: "mod:reload_failed", handler: fun(e: ModReloadFailedEvent)): Subscription
+---@field on fun(name: "mod:reload_failed", filter: table, handler: fun(e: ModReloadFailedEvent)): Subscription
+---@field on fun(name: "mod:error", handler: fun(e: ModErrorEvent)): Subscription
+---@field on fun(name: "mod:error", filter: table, handler: fun(e: ModErrorEvent)): Subscription
+---@field on fun(name: string, handler: fun(e: any)): Subscription
+---@field on fun(name: string, filter: table, handler: fun(e: any)): Subscription
+---@field once fun(name: "map:race_pickup_hit", handler: fun(e: MapRacePickupHitEvent)): Subscription
+---@field once fun(name: "map:race_pickup_hit", filter: table, handler: fun(e: MapRacePickupHitEvent)): Subscription
+---@field once fun(name: "map:race_pickup_consumed", handler: fun(e: MapRacePickupConsumedEvent)): Subscription
+---@field once fun(name: "map:race_pickup_consumed", filter: table, handler: fun(e: MapRacePickupConsumedEvent)): Subscription
+---@field once fun(name: "map:race_pickup_respawned", handler: fun(e: MapRacePickupRespawnedEvent)): Subscription
+---@field once fun(name: "map:race_pickup_respawned", filter: table, handler: fun(e: MapRacePickupRespawnedEvent)): Subscription
+---@field once fun(name: "map:checkpoint_hit", handler: fun(e: MapCheckpointHitEvent)): Subscription
+---@field once fun(name: "map:checkpoint_hit", filter: table, handler: fun(e: MapCheckpointHitEvent)): Subscription
+---@field once fun(name: "map:marker_hit", handler: fun(e: MapMarkerHitEvent)): Subscription
+---@field once fun(name: "map:marker_hit", filter: table, handler: fun(e: MapMarkerHitEvent)): Subscription
+---@field once fun(name: "map:marker_left", handler: fun(e: MapMarkerLeftEvent)): Subscription
+---@field once fun(name: "map:marker_left", filter: table, handler: fun(e: MapMarkerLeftEvent)): Subscription
+---@field once fun(name: "player:joined", handler: fun(e: PlayerJoinedEvent)): Subscription
+---@field once fun(name: "player:joined", filter: table, handler: fun(e: PlayerJoinedEvent)): Subscription
+---@field once fun(name: "player:left", handler: fun(e: PlayerLeftEvent)): Subscription
+---@field once fun(name: "player:left", filter: table, handler: fun(e: PlayerLeftEvent)): Subscription
+---@field once fun(name: "player:spawned", handler: fun(e: PlayerSpawnedEvent)): Subscription
+---@field once fun(name: "player:spawned", filter: table, handler: fun(e: PlayerSpawnedEvent)): Subscription
+---@field once fun(name: "player:pressed", handler: fun(e: PlayerPressedEvent)): Subscription
+---@field once fun(name: "player:pressed", filter: table, handler: fun(e: PlayerPressedEvent)): Subscription
+---@field once fun(name: "player:released", handler: fun(e: PlayerReleasedEvent)): Subscription
+---@field once fun(name: "player:released", filter: table, handler: fun(e: PlayerReleasedEvent)): Subscription
+---@field once fun(name: "vehicle:spawned", handler: fun(e: VehicleSpawnedEvent)): Subscription
+---@field once fun(name: "vehicle:spawned", filter: table, handler: fun(e: VehicleSpawnedEvent)): Subscription
+---@field once fun(name: "vehicle:changed", handler: fun(e: VehicleChangedEvent)): Subscription
+---@field once fun(name: "vehicle:changed", filter: table, handler: fun(e: VehicleChangedEvent)): Subscription
+---@field once fun(name: "vehicle:damage", handler: fun(e: VehicleDamageEvent)): Subscription
+---@field once fun(name: "vehicle:damage", filter: table, handler: fun(e: VehicleDamageEvent)): Subscription
+---@field once fun(name: "vehicle:damaged", handler: fun(e: VehicleDamagedEvent)): Subscription
+---@field once fun(name: "vehicle:damaged", filter: table, handler: fun(e: VehicleDamagedEvent)): Subscription
+---@field once fun(name: "vehicle:wrecked", handler: fun(e: VehicleWreckedEvent)): Subscription
+---@field once fun(name: "vehicle:wrecked", filter: table, handler: fun(e: VehicleWreckedEvent)): Subscription
+---@field once fun(name: "vehicle:driver_changed", handler: fun(e: VehicleDriverChangedEvent)): Subscription
+---@field once fun(name: "vehicle:driver_changed", filter: table, handler: fun(e: VehicleDriverChangedEvent)): Subscription
+---@field once fun(name: "character:damage", handler: fun(e: CharacterDamageEvent)): Subscription
+---@field once fun(name: "character:damage", filter: table, handler: fun(e: CharacterDamageEvent)): Subscription
+---@field once fun(name: "character:damaged", handler: fun(e: CharacterDamagedEvent)): Subscription
+---@field once fun(name: "character:damaged", filter: table, handler: fun(e: CharacterDamagedEvent)): Subscription
+---@field once fun(name: "character:died", handler: fun(e: CharacterDiedEvent)): Subscription
+---@field once fun(name: "character:died", filter: table, handler: fun(e: CharacterDiedEvent)): Subscription
+---@field once fun(name: "character:respawned", handler: fun(e: CharacterRespawnedEvent)): Subscription
+---@field once fun(name: "character:respawned", filter: table, handler: fun(e: CharacterRespawnedEvent)): Subscription
+---@field once fun(name: "character:entered", handler: fun(e: CharacterEnteredEvent)): Subscription
+---@field once fun(name: "character:entered", filter: table, handler: fun(e: CharacterEnteredEvent)): Subscription
+---@field once fun(name: "character:exited", handler: fun(e: CharacterExitedEvent)): Subscription
+---@field once fun(name: "character:exited", filter: table, handler: fun(e: CharacterExitedEvent)): Subscription
+---@field once fun(name: "game:round_started", handler: fun(e: GameRoundStartedEvent)): Subscription
+---@field once fun(name: "game:round_started", filter: table, handler: fun(e: GameRoundStartedEvent)): Subscription
+---@field once fun(name: "game:tick", handler: fun(e: GameTickEvent)): Subscription
+---@field once fun(name: "game:tick", filter: table, handler: fun(e: GameTickEvent)): Subscription
+---@field once fun(name: "game:finished", handler: fun(e: GameFinishedEvent)): Subscription
+---@field once fun(name: "game:finished", filter: table, handler: fun(e: GameFinishedEvent)): Subscription
+---@field once fun(name: "mod:started", handler: fun(e: ModStartedEvent)): Subscription
+---@field once fun(name: "mod:started", filter: table, handler: fun(e: ModStartedEvent)): Subscription
+---@field once fun(name: "mod:reloaded", handler: fun(e: ModReloadedEvent)): Subscription
+---@field once fun(name: "mod:reloaded", filter: table, handler: fun(e: ModReloadedEvent)): Subscription
+---@field once fun(name: "mod:reload_failed", handler: fun(e: ModReloadFailedEvent)): Subscription
+---@field once fun(name: "mod:reload_failed", filter: table, handler: fun(e: ModReloadFailedEvent)): Subscription
+---@field once fun(name: "mod:error", handler: fun(e: ModErrorEvent)): Subscription
+---@field once fun(name: "mod:error", filter: table, handler: fun(e: ModErrorEvent)): Subscription
+---@field once fun(name: string, handler: fun(e: any)): Subscription
+---@field once fun(name: string, filter: table, handler: fun(e: any)): Subscription
+Events = {}
+
+---@param subscription Subscription
+---@return boolean wasSubscribed
+function Events.off(subscription) end
+
+---Emits an event under this mod's own name, as in `race:finished`. It is delivered once the running handler returns.
+---@param name string
+---@param payload table? Plain data, vectors and handles.
+function Events.emit(name, payload) end

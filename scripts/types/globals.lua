@@ -1,0 +1,308 @@
+---@meta
+-- The runtime's globals, apart from `Events` and `Test`.
+
+---This mod's table for this match. It outlives reloads, and holds plain data, vectors and handles.
+---@type table
+State = {}
+
+---This mod's settings, read-only.
+---@type table<string, any>
+Settings = {}
+
+Timer = {}
+
+---Calls a function later. Given an event's name, it emits that instead, and then outlives reloads.
+---@param seconds number
+---@param fn fun()|string
+---@param payload table? For a named timer.
+---@return TimerHandle
+function Timer.after(seconds, fn, payload) end
+
+---@param seconds number
+---@param fn fun()
+---@return TimerHandle
+function Timer.every(seconds, fn) end
+
+---@param timer TimerHandle
+---@return boolean wasPending
+function Timer.cancel(timer) end
+
+---Starts a function in which `Timer.wait` works.
+---@param fn fun()
+---@return TimerHandle
+function Timer.task(fn) end
+
+---@param seconds number? The default is one tick.
+function Timer.wait(seconds) end
+
+---@alias ElementKind "race_pickup"|"checkpoint"|"marker"|"spawn_point"|"object"|"vehicle"
+
+---@class Visual
+---@field visualType "corona"|"icon"|"ring"|"arrow"|"cylinder"|"box"|"sphere"|"ramp"|"mesh"?
+---@field mesh string?
+---@field color string|{ r: number, g: number, b: number, a: number? }?
+---@field opacity number?
+---@field emission number?
+---@field pulse boolean?
+---@field spinSpeed number?
+
+---A map element, in the shape of its JSON.
+---@class Element
+---@field id string? `Map.add` makes one up if it is missing.
+---@field kind ElementKind
+---@field position Vector
+---@field rotation Vector?
+---@field scale Vector?
+---@field tags string[]?
+---@field visual Visual?
+---@field collision boolean?
+---@field render boolean?
+---@field visible boolean?
+---@field enabled boolean?
+---@field shape "box"|"sphere"|"cylinder"|"ramp"|"mesh"?
+---@field pickupType string?
+---@field effect { amount: number?, vehicleId: string|integer? }?
+---@field respawn number|"round"|"never"?
+---@field scope "shared"|"player"?
+---@field nextCheckpointId string?
+---@field isGoal boolean?
+---@field vehicleId string|integer?
+---@field markerType "cylinder"|"arrow"|"corona"|"ring"?
+---@field team string?
+---@field mesh string?
+---@field movable boolean?
+---@field locked boolean?
+
+Map = {}
+
+---@return string
+function Map.id() end
+
+---At the top level, the element is baked with the map. In a handler, it is made at once.
+---@param element Element
+---@return string id
+function Map.add(element) end
+
+---@param id string
+function Map.remove(id) end
+
+---@param kind ElementKind? The default is all.
+---@return string[] ids
+function Map.list(kind) end
+
+---The element as it was authored, read-only.
+---@param id string
+---@return Element?
+function Map.get(id) end
+
+---Its authoritative descriptor, read-only.
+---@param id string
+---@return table?
+function Map.getBaked(id) end
+
+---Its render descriptor, read-only.
+---@param id string
+---@return table?
+function Map.getRender(id) end
+
+---Whether it is enabled and not waiting to return.
+---@param id string
+---@param player Player?
+---@return boolean
+function Map.isActive(id, player) end
+
+---@param id string
+---@param enabled boolean
+function Map.setEnabled(id, enabled) end
+
+---Moves a trigger or a movable object at a steady pace. It replaces an earlier move.
+---@param id string
+---@param to { position: Vector?, rotation: Vector? }
+---@param seconds number? The default is at once.
+function Map.move(id, to, seconds) end
+
+---Where it is now.
+---@param id string
+---@return vector
+function Map.position(id) end
+
+---The vehicle of a `vehicle` element.
+---@param id string
+---@return Vehicle?
+function Map.entity(id) end
+
+---@return string[] checkpointIds
+function Map.route() end
+
+---The first spawn point on which nothing stands.
+---@param team string?
+---@return string? id
+function Map.freeSpawnPoint(team) end
+
+---@return string[] pickupIds
+function Map.pickupTable() end
+
+---One bit for each entry of the pickup table, lowest bit first.
+---@param player Player?
+---@return string bytes
+function Map.activeMask(player) end
+
+---@alias DefinitionKind "racePickupTypes"|"vehicles"|"bodies"|"gametypes"
+
+Data = {}
+
+---@param kind DefinitionKind
+---@param id string|integer
+---@return table?
+function Data.get(kind, id) end
+
+---@param kind DefinitionKind
+---@return table<string, table>
+function Data.all(kind) end
+
+---Only in `data.lua`.
+---@param kind DefinitionKind
+---@param id string|integer
+---@param definition table
+function Data.define(kind, id, definition) end
+
+---Only in `data.lua`.
+---@param kind DefinitionKind
+---@param id string|integer
+---@param patch table
+function Data.patch(kind, id, patch) end
+
+---Only in `data.lua`.
+---@param kind DefinitionKind
+---@param id string|integer
+function Data.remove(kind, id) end
+
+Gametype = {}
+
+---@return string
+function Gametype.id() end
+
+Game = {}
+
+---@return integer
+function Game.tick() end
+
+---The seconds since the match began.
+---@return number
+function Game.time() end
+
+---@return integer
+function Game.tickRate() end
+
+---From 1.
+---@return integer
+function Game.round() end
+
+---Begins the next round, and brings back every pickup but those that never return.
+function Game.nextRound() end
+
+---Pickups and checkpoints count only while the game is live, which is the default.
+---@param live boolean
+function Game.setLive(live) end
+
+---@param collisions boolean
+function Game.setVehicleCollisions(collisions) end
+
+---Ends the match. Only the first call counts.
+---@param result any Plain data.
+function Game.finish(result) end
+
+---@return string[] ids
+function Game.maps() end
+
+---@param id string
+function Game.setNextMap(id) end
+
+Players = {}
+
+---In the order in which they joined.
+---@return Player[]
+function Players.all() end
+
+Vehicles = {}
+
+---@return Vehicle[]
+function Vehicles.all() end
+
+---@param options { vehicleId: string|integer, position: Vector, rotation: Vector?, locked: boolean? } The position is on the ground.
+---@return Vehicle
+function Vehicles.spawn(options) end
+
+Characters = {}
+
+---@return Character[]
+function Characters.all() end
+
+---@class RayHit
+---@field position vector
+---@field normal vector
+---@field distance number
+---@field elementId string?
+---@field vehicle Vehicle?
+---@field character Character?
+
+World = {}
+
+---@param from Vector
+---@param to Vector
+---@param options { ignore: Handle|Handle[] }?
+---@return RayHit?
+function World.raycast(from, to, options) end
+
+---The vehicles, and the characters on foot, that reach into a sphere. The nearest comes first.
+---@param position Vector
+---@param radius number
+---@return (Vehicle|Character)[]
+function World.overlap(position, radius) end
+
+---@alias Anchor "center"|"top"|"bottom"|"left"|"right"|"topLeft"|"topRight"|"bottomLeft"|"bottomRight"
+
+Hud = {}
+
+---@param id string Private to the mod.
+---@param label { text: string|number?, progress: number?, anchor: Anchor?, color: string? }
+---@param player Player? The default is everyone.
+function Hud.set(id, label, player) end
+
+---The chosen option runs as that player's command.
+---@param id string
+---@param menu { title: string?, options: { label: string, command: string }[] }
+---@param player Player?
+function Hud.menu(id, menu, player) end
+
+---Its id is "scoreboard".
+---@param scoreboard { columns: string[], rows: (string|number)[][] }
+function Hud.scoreboard(scoreboard) end
+
+---@param id string
+---@param player Player? The default is everyone.
+function Hud.clear(id, player) end
+
+Commands = {}
+
+---@param name string
+---@param fn fun(player: Player?, args: string[]) The player is nil for an operator's console.
+---@param options { help: string?, key: string?, admin: boolean? }?
+function Commands.add(name, fn, options) end
+
+Mods = {}
+
+---@param name string
+---@param fn function
+function Mods.export(name, fn) end
+
+---Calls the newest code of a declared dependency. Arguments and results are copied.
+---@param mod string
+---@param name string
+---@param ... any
+---@return any ...
+function Mods.call(mod, name, ...) end
+
+---@param mod string
+---@return boolean
+function Mods.has(mod) end

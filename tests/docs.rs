@@ -1,0 +1,55 @@
+//! The samples in the docs work. A sample's fence names the file that it is, as in ```` ```lua mods/m/main.lua ````.
+
+use crate::project::files_under;
+use crate::support::{Folder, root};
+
+/// The language, the rest of the opening line and the text of each fenced block.
+pub fn fences(markdown: &str) -> Vec<(&str, &str, &str)> {
+    fn parts(block: &str) -> (&str, &str, &str) {
+        let (opening, text) = block.split_once('\n').unwrap();
+        let (language, rest) = opening.split_once(' ').unwrap_or((opening, ""));
+        (language, rest, text)
+    }
+    markdown.split("\n```").skip(1).step_by(2).map(parts).collect()
+}
+
+#[test]
+fn every_lua_and_json_sample_is_part_of_a_mod_that_loads_and_passes_its_tests() {
+    let mut samples = 0;
+    for page in files_under("docs", "md").into_iter().chain([root().join("README.md")]) {
+        let (markdown, folder) = (std::fs::read_to_string(&page).unwrap(), Folder::new());
+        let files: Vec<_> =
+            fences(&markdown).into_iter().filter(|(language, ..)| ["lua", "json"].contains(language)).collect();
+        for (_, path, text) in &files {
+            let name = path
+                .split('/')
+                .nth(1)
+                .unwrap_or_else(|| panic!("a sample in {} names no file:\n{text}", page.display()));
+            if !folder.path(&format!("mods/{name}/mod.json")).exists() {
+                folder.add_mod(name, &[]);
+            }
+            folder.write(path, text);
+        }
+        if !files.is_empty() {
+            assert_eq!(folder.run(&["check"]).ok().out, "0 errors, 0 warnings\n", "{}", page.display());
+            folder.run(&["test"]).ok();
+            folder.run(&["run", "showcase", "--bots", "1", "--seconds", "20"]).ok();
+        }
+        samples += files.len();
+    }
+    assert!(samples >= 10, "only {samples} samples were found");
+}
+
+#[test]
+fn every_link_within_the_project_leads_somewhere() {
+    for page in files_under("docs", "md").into_iter().chain([root().join("README.md")]) {
+        let markdown = std::fs::read_to_string(&page).unwrap();
+        for link in markdown.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap()) {
+            assert!(
+                link.starts_with("http") || page.parent().unwrap().join(link).exists(),
+                "{} links to {link}",
+                page.display()
+            );
+        }
+    }
+}
