@@ -18,7 +18,7 @@ pub fn files_under(folder: &str, extension: &str) -> Vec<PathBuf> {
 
 #[test]
 fn each_layer_uses_only_those_below_it() {
-    let layers = ["content", "mods", "sim", "script", "host"];
+    let layers = ["content", "mods", "sim", "script", "host", "server"];
     for (at, layer) in layers.into_iter().enumerate() {
         let mut banned: Vec<String> = layers[at + 1..].iter().map(|above| format!("crate::{above}")).collect();
         // A nested import would hide a layer's name from this test.

@@ -5,6 +5,7 @@ mod check;
 mod import;
 mod options;
 mod output;
+mod play;
 mod run;
 mod test;
 
@@ -27,6 +28,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Playtest in the browser, with hot reload
+    Play(play::Arguments),
     /// Run a match without a window, as fast as it goes
     Run(run::Arguments),
     /// Load every mod and bake every map, and report all that is wrong
@@ -42,6 +45,7 @@ enum Command {
 fn main() -> ExitCode {
     let Cli { command, mods } = Cli::parse();
     let outcome = match command {
+        Command::Play(arguments) => play::run(&arguments, &mods),
         Command::Run(arguments) => run::run(&arguments, &mods),
         Command::Check(arguments) => check::run(&arguments, &mods),
         Command::Bake(arguments) => bake::run(&arguments, &mods),

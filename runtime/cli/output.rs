@@ -73,6 +73,10 @@ pub fn show_notice(notice: &Notice) {
             show(faults);
             log("the reload failed, and the old version plays on");
         }
+        Notice::LoadFailed(faults) => {
+            show(faults);
+            log("waiting for a fix");
+        }
         _ => {}
     }
 }
@@ -84,13 +88,7 @@ pub fn plain(text: &str) -> String {
 
 /// Writes a file whole or not at all, and makes the folders above it.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Outcome {
-    let write = || {
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
-        file.write_all(bytes)?;
-        file.commit()
-    };
-    write().map_err(|cause| Failure::writing(path.display(), &cause))
+    modloom::server::write_whole(path, bytes).map_err(|cause| Failure::writing(path.display(), &cause))
 }
 
 /// `1 error`, `2 errors`.

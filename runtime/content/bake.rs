@@ -104,21 +104,21 @@ impl Bake {
         self.elements().filter(|element| element.descriptor.race_pickup().is_some()).map(|pickup| &pickup.authored.id)
     }
 
-    /// A hash of the pickup table, as 16 hexadecimal digits.
-    pub fn pickup_table_hash(&self) -> String {
+    /// A hash of the pickup table. JSON has it as 16 hexadecimal digits.
+    pub fn pickup_table_hash(&self) -> u64 {
         let mut hasher = Xxh3::new();
         for id in self.pickup_table() {
             hasher.update(&(id.len() as u32).to_le_bytes());
             hasher.update(id.as_bytes());
         }
-        format!("{:016x}", hasher.digest())
+        hasher.digest()
     }
 
     /// The contents of `authoritative.json`.
     pub fn authoritative_json(&self) -> Value {
         let mut out = self.arrays(|element| element.descriptor.to_json());
         out.insert("pickupTable".into(), json!(self.pickup_table().collect::<Vec<_>>()));
-        out.insert("pickupTableHash".into(), self.pickup_table_hash().into());
+        out.insert("pickupTableHash".into(), format!("{:016x}", self.pickup_table_hash()).into());
         out.into()
     }
 

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use super::Setup;
 use super::bots::Bot;
 use super::reloader::{Prepared, Reloader};
-use crate::content::{Bake, Diagnostic, Diagnostics, Name};
+use crate::content::{Bake, Diagnostic, Diagnostics, Name, json};
 use crate::mods::Library;
-use crate::script::{CommandInfo, Logged, Program, Report, Scripts, Value};
+use crate::script::{CommandInfo, Logged, Program, Report, Scripts, Usage, Value};
 use crate::sim::{Command, CommandError, Event, Handle, Hooks, Input, PlayerId, Sim, Stage, Verdict};
 
 /// Something that a match wants a person to know.
@@ -34,6 +34,8 @@ pub enum Notice {
     },
     /// A reload failed, and the old version plays on.
     ReloadFailed(Diagnostics),
+    /// A server has nothing to play until these faults are mended.
+    LoadFailed(Diagnostics),
 }
 
 /// One running match. It has no clock: the caller decides when to [`step`](Self::step).
@@ -61,6 +63,15 @@ impl Match {
         }
     }
 
+    /// Runs the scripts' top levels, and begins the match.
+    pub(crate) fn start(setup: &Setup, program: Arc<Program>, warnings: &Diagnostics) -> Result<Self, Diagnostics> {
+        let mut game = Self::new(setup, program);
+        game.warn(warnings);
+        game.load()?;
+        game.begin();
+        Ok(game)
+    }
+
     pub(crate) fn load(&mut self) -> Result<(), Diagnostics> {
         self.scripts.load(&mut self.sim)
     }
@@ -69,7 +80,7 @@ impl Match {
         self.scripts.begin(&mut self.sim);
     }
 
-    pub(crate) fn warn(&mut self, warnings: &Diagnostics) {
+    fn warn(&mut self, warnings: &Diagnostics) {
         warnings.iter().for_each(|warning| self.scripts.journal.report(Report::Diagnostic(warning.clone())));
     }
 
@@ -166,7 +177,7 @@ impl Match {
         self.switch(Prepared { program, diagnostics, started })
     }
 
-    pub(crate) fn apply_pending_reload(&mut self) {
+    fn apply_pending_reload(&mut self) {
         if let Some(prepared) = self.reloader.as_ref().and_then(Reloader::take) {
             // The outcome is among the notices.
             drop(self.switch(prepared));
@@ -233,6 +244,36 @@ impl Match {
     /// A copy of a mod's `State`.
     pub fn state(&self, package: &str) -> Result<Value, String> {
         self.scripts.state(package)
+    }
+
+    /// The fuel and memory that each mod and each of its handlers has used.
+    pub fn usage(&self) -> Vec<Usage> {
+        self.scripts.usage()
+    }
+
+    /// Runs a Lua expression, or some statements, inside a mod. Gives what they return.
+    pub fn evaluate(&mut self, package: &str, code: &str) -> Result<Vec<Value>, String> {
+        self.scripts.evaluate(&mut self.sim, package, code)
+    }
+
+    /// What scripts have put on a player's screen: a list of labels, menus and scoreboards, each with its `id`.
+    pub fn hud(&self, player: Option<PlayerId>) -> serde_json::Value {
+        let entry = |((package, id), widget)| {
+            let mut entry = json::to_value(widget);
+            entry["id"] = format!("{package}/{id}").into();
+            entry
+        };
+        self.scripts.hud.seen_by(player).into_iter().map(entry).collect()
+    }
+
+    /// A number that changes whenever anybody's HUD does.
+    pub fn hud_version(&self) -> u64 {
+        self.scripts.hud.version()
+    }
+
+    /// The texts of `player:notify` since the last call.
+    pub fn take_notifications(&mut self) -> Vec<(PlayerId, String)> {
+        self.scripts.hud.take_notices().collect()
     }
 
     /// How many timers are pending, and how many bytes of Lua memory are live. It collects all garbage first.

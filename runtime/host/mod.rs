@@ -2,9 +2,10 @@
 
 mod bots;
 mod game;
-mod reloader;
+pub(crate) mod reloader;
 mod setup;
 pub mod tools;
+pub mod view;
 
 pub use self::game::{Match, Notice};
 pub use self::setup::Setup;

@@ -17,7 +17,7 @@ pub struct Setup {
     pub(super) gametype: Option<String>,
     pub(super) settings: Vec<(String, String, Json)>,
     pub(super) seed: u64,
-    pub(super) budget: Budget,
+    pub(crate) budget: Budget,
     pub(super) extensions: Vec<Extension>,
     pub(super) log_events: bool,
 }
@@ -35,6 +35,11 @@ impl Setup {
             extensions,
             log_events: false,
         }
+    }
+
+    /// The same on another map, with that map's own gametype.
+    pub fn on_map(self, map: impl Into<String>) -> Self {
+        Self { map: map.into(), gametype: None, ..self }
     }
 
     /// Plays this gametype, and not the map's own.
@@ -81,11 +86,7 @@ impl Setup {
         else {
             return Err(diagnostics);
         };
-        let mut game = Match::new(self, program);
-        game.warn(&diagnostics);
-        game.load()?;
-        game.begin();
-        Ok(game)
+        Match::start(self, program, &diagnostics)
     }
 
     /// Compiles, merges and bakes. What is the same as in `earlier` is taken from there.

@@ -12,9 +12,12 @@ use crate::content::{Diagnostic, Diagnostics, Files, Name, Problem, Severity, li
 
 /// Whether the runtime or its client can use a file. Others, such as an editor's backups, are never read.
 pub(super) fn is_mod_file(path: &str) -> bool {
-    ["json", "lua", "gltf", "glb", "bin", "png", "jpg", "jpeg", "webp"]
-        .iter()
-        .any(|extension| has_extension(path, extension))
+    has_extension(path, "json") || has_extension(path, "lua") || is_asset(path)
+}
+
+/// Whether a file is a model or a texture, which clients may fetch.
+pub fn is_asset(path: &str) -> bool {
+    ["gltf", "glb", "bin", "png", "jpg", "jpeg", "webp"].iter().any(|extension| has_extension(path, extension))
 }
 
 static BUILT_IN: LazyLock<Vec<Arc<Package>>> = LazyLock::new(|| {
@@ -103,7 +106,8 @@ impl Library {
         ordered?.map_err(|faults| diagnostics.append(faults)).ok()
     }
 
-    pub(super) fn folders(&self) -> &[PathBuf] {
+    /// The mods folders, in the order in which they were added.
+    pub fn folders(&self) -> &[PathBuf] {
         &self.folders
     }
 

@@ -9,7 +9,7 @@ mod settings;
 mod watch;
 
 pub use disk::{has_extension, read_folder, read_zip};
-pub use library::Library;
+pub use library::{Library, is_asset};
 pub use manifest::{Manifest, RESERVED_NAMES, name_from};
 pub use package::{Package, Packages};
 pub use settings::Settings;

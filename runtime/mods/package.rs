@@ -102,9 +102,9 @@ impl Packages {
         found
     }
 
-    /// Whether both hold the same files.
+    /// Whether both hold the same files, in the same places.
     pub(crate) fn same_as(&self, other: &Self) -> bool {
-        self.iter().map(|package| package.hash).eq(other.iter().map(|package| package.hash))
+        self.iter().map(|it| (it.hash, &it.location)).eq(other.iter().map(|it| (it.hash, &it.location)))
     }
 
     /// The mod and path of a map, by `NAME` or `MOD/NAME`.
@@ -123,6 +123,11 @@ impl Packages {
                     .with_help(format!("say {}", ids.join(" or "))))
             }
         }
+    }
+
+    /// The ids of the maps that are not built in.
+    pub fn own_map_ids(&self) -> Vec<String> {
+        self.map_ids().into_iter().filter(|id| self.find_map(id).is_ok_and(|(package, _)| !package.built_in)).collect()
     }
 
     /// The id of every map: `NAME`, or `MOD/NAME` where two mods share the name.

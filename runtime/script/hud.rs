@@ -141,12 +141,10 @@ impl Hud {
         self.notices.push_back((player, text));
     }
 
-    #[allow(dead_code)]
     pub fn take_notices(&mut self) -> impl Iterator<Item = (PlayerId, String)> {
         self.notices.drain(..)
     }
 
-    #[allow(dead_code)]
     pub fn version(&self) -> u64 {
         self.version
     }

@@ -233,6 +233,16 @@ impl Scripts {
         Ok(top_level)
     }
 
+    /// A mod's VM. One without scripts gets an empty one, which lasts until the next reload.
+    pub(super) fn vm_for_console(&mut self, package: &Arc<Package>) -> Result<Rc<Vm>, Diagnostic> {
+        let name = package.name();
+        if !self.mods.contains_key(name) {
+            let vm = self.new_vm(name.clone(), package)?;
+            self.mods.insert(name.clone(), Loaded { vm, top_level: Rc::default() });
+        }
+        Ok(self.mods[name].vm.clone())
+    }
+
     /// A VM with the whole API, its settings and an empty `State`.
     pub(super) fn new_vm(&self, key: Name, package: &Arc<Package>) -> Result<Rc<Vm>, Diagnostic> {
         let (name, bindings) = (package.name(), api::bindings(&self.extensions));

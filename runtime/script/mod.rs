@@ -7,6 +7,7 @@ mod commands;
 mod data;
 mod dispatch;
 mod hud;
+mod inspect;
 mod journal;
 mod load;
 mod message;
@@ -33,6 +34,7 @@ pub use self::commands::CommandInfo;
 use self::commands::ScriptCommand;
 use self::dispatch::Cause;
 pub use self::hud::Hud;
+pub use self::inspect::{HandlerUsage, Usage};
 use self::journal::Journal;
 pub use self::journal::Report;
 use self::load::{Declaring, Loaded};
@@ -131,6 +133,16 @@ impl Scripts {
     pub fn footprint(&self) -> (usize, usize) {
         let machines = self.mods.values().map(|loaded| &loaded.vm.machine);
         (self.timers.len(), machines.inspect(|machine| machine.collect()).map(|machine| machine.memory()).sum())
+    }
+
+    /// The elements that were added during play.
+    pub fn added_elements(&self) -> impl Iterator<Item = &Arc<BakedElement>> {
+        self.added.values().map(|(element, _)| element)
+    }
+
+    /// An element of the map's files, of a top level, or of play.
+    pub fn element(&self, id: &str) -> Option<&Arc<BakedElement>> {
+        self.bake.get(id).or_else(|| Some(&self.added.get(id)?.0))
     }
 
     fn vm(&self, name: &str) -> Option<&Rc<Vm>> {

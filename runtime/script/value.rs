@@ -181,6 +181,14 @@ impl Value {
             .unwrap_or_default()
     }
 
+    /// As JSON for a person to read: a handle is named, as in `player 1`.
+    pub fn to_readable(&self) -> Json {
+        self.json(&|odd| {
+            Ok(if let Self::Again(_) = odd { "(a table shown before)".into() } else { odd.to_string().into() })
+        })
+        .unwrap_or_default()
+    }
+
     /// As JSON for content, which has no place for handles or NaN.
     pub(crate) fn to_content(&self) -> Result<Json, String> {
         self.json(&|odd| Err(format!("expected a finite number, a string or a table, found {}", odd.describe())))

@@ -50,6 +50,9 @@ pub const ALLOWED_GLOBALS: [&str; 30] = [
     "xpcall",
 ];
 
+/// The path under which the console's lines run.
+pub(super) const CONSOLE: &str = "console";
+
 static PRELUDE: LazyLock<Chunk> =
     LazyLock::new(|| Chunk::shipped("prelude.lua", include_str!("../../scripts/prelude.lua")));
 
@@ -64,6 +67,8 @@ pub(super) struct Vm {
     pub random: RefCell<Pcg32>,
     /// Its place in the load order.
     pub order: Cell<usize>,
+    /// The last line that the console ran in it.
+    pub console: RefCell<Option<Arc<Chunk>>>,
     /// The memory in use at which the live part of it is next measured.
     next_census: Cell<usize>,
     sites: RefCell<FxHashMap<SiteKey, Rc<Site>>>,
@@ -75,7 +80,6 @@ type SiteKey = (String, Option<Frame>);
 /// What one handler, timer function, command or export has used. Callbacks from the same line share one.
 #[derive(Default)]
 pub(super) struct Site {
-    #[allow(dead_code)]
     pub label: String,
     pub place: Option<Frame>,
     pub calls: Cell<u64>,
@@ -95,6 +99,8 @@ pub(super) struct Callback {
 pub(super) enum Payer<'a> {
     /// The allowance for loading, which is not taken from any account.
     Loading,
+    /// One burst, which is not taken from any account either.
+    Console,
     /// This mod's account, as of this tick.
     Mod(&'a Vm, Tick),
 }
@@ -128,6 +134,7 @@ impl Vm {
             account: Account::new(budget),
             random: RefCell::new(random),
             order: Cell::new(usize::MAX),
+            console: RefCell::default(),
             next_census: Cell::new(budget.memory),
             sites: RefCell::default(),
         }))
@@ -143,16 +150,18 @@ impl Vm {
     }
 
     pub fn callback(self: &Rc<Self>, reference: Reference, label: &str, place: Option<Frame>) -> Callback {
+        Callback { vm: self.clone(), reference, site: self.site(label, place) }
+    }
+
+    pub fn site(&self, label: &str, place: Option<Frame>) -> Rc<Site> {
         let mut sites = self.sites.borrow_mut();
         // A script that makes up event names must not make this table grow without end.
         let key = if sites.len() < 1_000 { (label.into(), place) } else { ("other".into(), None) };
-        let site = sites.entry(key).or_insert_with_key(|(label, place)| {
-            Rc::new(Site { label: label.clone(), place: place.clone(), ..Site::default() })
-        });
-        Callback { vm: self.clone(), reference, site: site.clone() }
+        let new =
+            |(label, place): &SiteKey| Rc::new(Site { label: label.clone(), place: place.clone(), ..Site::default() });
+        sites.entry(key).or_insert_with_key(new).clone()
     }
 
-    #[allow(dead_code)]
     pub fn sites(&self) -> Vec<Rc<Site>> {
         self.sites.borrow().values().cloned().collect()
     }
@@ -177,6 +186,7 @@ impl Vm {
             Payer::Loading => {
                 (self.account.budget.fuel_for_loading.into(), time_for(self.account.budget.fuel_for_loading))
             }
+            Payer::Console => (self.account.budget.fuel_burst.into(), time_for(self.account.budget.fuel_burst)),
             Payer::Mod(payer, now) => payer.account.balance(now),
         };
         let start = Instant::now();
@@ -256,9 +266,10 @@ impl Vm {
     }
 
     /// The file of this mod that a chunk name means.
-    pub fn source_at(&self, chunk: &str, line: usize) -> Option<(&Arc<Chunk>, usize)> {
+    pub fn source_at(&self, chunk: &str, line: usize) -> Option<(Arc<Chunk>, usize)> {
         let path = chunk.strip_prefix(&**self.name())?.strip_prefix('/')?;
-        Some((self.chunks.get(path)?.as_ref().ok()?, line))
+        let chunk = if path == CONSOLE { self.console.borrow().clone() } else { self.chunks.get(path)?.clone().ok() };
+        Some((chunk?, line))
     }
 }
 

@@ -127,7 +127,7 @@ impl Sim {
         }
         self.leave_seat(id);
         self.characters[id].seat = Some((vehicle, at));
-        self.characters[id].toucher.contacts.clear();
+        self.characters[id].toucher.forget(|_| true);
         self.announce(Event::CharacterEntered { character: id, player, vehicle, seat });
         self.set_occupant(vehicle, at, Some(id));
         Ok(())

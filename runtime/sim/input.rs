@@ -94,6 +94,19 @@ impl Input {
         self.buttons & 1 << button as u16 != 0
     }
 
+    /// Reads the nine bytes of the wire: `forward`, `right`, `yaw`, `pitch`, `slot` and the buttons, lowest byte first.
+    pub fn from_bytes([forward, right, yaw_0, yaw_1, pitch_0, pitch_1, slot, buttons_0, buttons_1]: [u8; 9]) -> Self {
+        let (yaw, pitch) = (i16::from_le_bytes([yaw_0, yaw_1]), i16::from_le_bytes([pitch_0, pitch_1]));
+        let buttons = u16::from_le_bytes([buttons_0, buttons_1]);
+        // The way through `Controls` brings every field into its range.
+        Controls::from(Self { forward: forward as i8, right: right as i8, yaw, pitch, slot, buttons }).into()
+    }
+
+    /// This input, with the buttons of `other` held as well.
+    pub fn with_buttons_of(self, other: Self) -> Self {
+        Self { buttons: self.buttons | other.buttons, ..self }
+    }
+
     /// The aim alone, which is all that a frozen player has.
     pub(super) fn aim_only(self) -> Self {
         Self { yaw: self.yaw, pitch: self.pitch, ..Self::default() }

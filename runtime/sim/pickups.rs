@@ -8,7 +8,7 @@ use super::{ElementIndex, Entity, Event, Hooks, PlayerId, Sim, Tick, VehicleId};
 use crate::content::{Effect, RacePickup, Respawn, Scope};
 
 /// When a taken pickup comes back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Return {
     At(Tick),
     NextRound,
@@ -21,10 +21,11 @@ type Absence = (ElementIndex, Option<PlayerId>);
 /// The pickups that are gone.
 #[derive(Clone, Debug, Default, Hash)]
 pub(super) struct Cooldowns {
-    absent: BTreeMap<Absence, Return>,
-    due: BTreeSet<(Tick, Absence)>,
-    /// One bit for each element that is gone for everyone. It repeats `absent`, in a form that stays in the cache.
+    /// By when they return, and then in the order in which they were taken.
+    waiting: BTreeMap<Return, Vec<Absence>>,
+    /// The same again, to look up: one bit for each element that is gone for everyone, and the rest.
     gone: Vec<u64>,
+    gone_for: BTreeSet<(ElementIndex, PlayerId)>,
 }
 
 impl Cooldowns {
@@ -34,40 +35,37 @@ impl Cooldowns {
     }
 
     fn mark(&mut self, (index, player): Absence, gone: bool) {
-        if player.is_none() {
-            let (word, bit) = (index.0 as usize / 64, index.0 % 64);
-            self.gone.resize(self.gone.len().max(word + 1), 0);
-            self.gone[word] = self.gone[word] & !(1 << bit) | u64::from(gone) << bit;
+        match player {
+            Some(player) if gone => _ = self.gone_for.insert((index, player)),
+            Some(player) => _ = self.gone_for.remove(&(index, player)),
+            None => {
+                let (word, bit) = (index.0 as usize / 64, index.0 % 64);
+                self.gone.resize(self.gone.len().max(word + 1), 0);
+                self.gone[word] = self.gone[word] & !(1 << bit) | u64::from(gone) << bit;
+            }
         }
     }
 
     fn start(&mut self, absence: Absence, until: Return) {
         self.mark(absence, true);
-        self.absent.insert(absence, until);
-        if let Return::At(tick) = until {
-            self.due.insert((tick, absence));
-        }
-    }
-
-    fn end(&mut self, absence: Absence) {
-        self.mark(absence, false);
-        if let Some(Return::At(tick)) = self.absent.remove(&absence) {
-            self.due.remove(&(tick, absence));
-        }
+        self.waiting.entry(until).or_default().push(absence);
     }
 
     /// Ends, without an event, the cooldowns of elements or players that are no more.
     pub fn forget(&mut self, gone: impl Fn(ElementIndex, Option<PlayerId>) -> bool) {
-        let forgotten: Vec<Absence> =
-            self.absent.keys().copied().filter(|&(index, player)| gone(index, player)).collect();
-        forgotten.into_iter().for_each(|absence| self.end(absence));
+        let mut forgotten = Vec::new();
+        self.waiting.retain(|_, list| {
+            forgotten.extend(list.extract_if(.., |&mut (index, player)| gone(index, player)));
+            !list.is_empty()
+        });
+        forgotten.into_iter().for_each(|absence| self.mark(absence, false));
     }
 }
 
 impl Sim {
     /// Whether an element is enabled and not waiting to return: for this player, or else for everyone.
     pub(crate) fn is_present(&self, index: ElementIndex, player: Option<PlayerId>) -> bool {
-        let gone_for_player = || player.is_some() && self.cooldowns.absent.contains_key(&(index, player));
+        let gone_for_player = || player.is_some_and(|player| self.cooldowns.gone_for.contains(&(index, player)));
         self.elements.is_enabled(index) && !self.cooldowns.is_gone(index) && !gone_for_player()
     }
 
@@ -127,21 +125,22 @@ impl Sim {
     }
 
     pub(super) fn return_due_pickups(&mut self) {
-        while let Some(&(_, absence)) = self.cooldowns.due.first().filter(|(tick, _)| *tick <= self.tick) {
-            self.return_pickup(absence);
-        }
+        self.return_pickups(Return::At(self.tick));
     }
 
     /// Brings back, for a new round, all but those that never return.
     pub(super) fn restore_pickups(&mut self) {
-        let returning = self.cooldowns.absent.iter().filter(|(_, until)| **until != Return::Never);
-        for absence in returning.map(|(absence, _)| *absence).collect::<Vec<_>>() {
-            self.return_pickup(absence);
+        self.return_pickups(Return::NextRound);
+    }
+
+    fn return_pickups(&mut self, up_to: Return) {
+        while let Some(due) = self.cooldowns.waiting.first_entry().filter(|due| *due.key() <= up_to) {
+            due.remove().into_iter().for_each(|absence| self.return_pickup(absence));
         }
     }
 
     fn return_pickup(&mut self, absence @ (index, player): Absence) {
-        self.cooldowns.end(absence);
+        self.cooldowns.mark(absence, false);
         let descriptor = self.elements.descriptor(index);
         if let Some(pickup) = descriptor.race_pickup().filter(|_| self.elements.is_enabled(index)) {
             let (pickup_id, pickup_type) = (descriptor.id.clone(), pickup.pickup_type.clone());

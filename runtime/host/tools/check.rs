@@ -41,11 +41,8 @@ pub fn check(library: &mut Library) -> Diagnostics {
 }
 
 fn start(setup: &Setup, program: &Arc<Program>, diagnostics: &mut Diagnostics) {
-    let mut game = Match::new(setup, program.clone());
-    match game.load() {
-        Ok(()) => game.begin(),
-        Err(faults) => diagnostics.append(faults),
-    }
+    let started = Match::start(setup, program.clone(), &Diagnostics::default());
+    let Ok(mut game) = started.map_err(|faults| diagnostics.append(faults)) else { return };
     for notice in game.take_notices() {
         if let Notice::Diagnostic(diagnostic) = notice {
             diagnostics.push(diagnostic);

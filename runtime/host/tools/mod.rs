@@ -12,3 +12,4 @@ pub use self::editor::{api_names, lua_definitions};
 pub use self::import::import;
 pub use self::schemas::schemas;
 pub use self::testing::{TestResult, test};
+pub use crate::content::Edit;

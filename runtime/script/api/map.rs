@@ -69,7 +69,7 @@ impl Context<'_> {
         if self.scripts.declaring.is_some() {
             return self.scripts.bake.get(id);
         }
-        self.sim.element(id).and(self.scripts.bake.get(id).or_else(|| Some(&self.scripts.added.get(id)?.0)))
+        self.sim.element(id).and(self.scripts.element(id))
     }
 
     fn reads_whole_map(&mut self) {
@@ -144,7 +144,7 @@ fn remove(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
 fn list(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     let kind = args.get::<Option<Name>>(0)?.map(|kind| ElementKind::parse(&kind)).transpose()?;
     context.reads_whole_map();
-    let all = context.scripts.bake.elements().chain(context.scripts.added.values().map(|(element, _)| &**element));
+    let all = context.scripts.bake.elements().chain(context.scripts.added_elements().map(Arc::as_ref));
     let of_kind =
         all.filter(|element| kind.is_none_or(|kind| element.authored.kind == kind)).map(|element| &element.authored.id);
     Ok(Value::list(of_kind.filter(|id| context.element(id).is_some())).into())

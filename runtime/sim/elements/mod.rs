@@ -22,6 +22,11 @@ use crate::content::{Descriptor, Name, Role, orientation, unknown};
 pub struct ElementIndex(pub(super) u32);
 
 impl ElementIndex {
+    /// The number by which clients know the element.
+    pub(crate) fn number(self) -> u32 {
+        self.0
+    }
+
     fn at(self) -> usize {
         self.0 as usize
     }
@@ -160,6 +165,25 @@ impl Sim {
     /// The element with this id, unless a script has removed it.
     pub(crate) fn element(&self, id: &str) -> Option<ElementIndex> {
         self.elements.get(id)
+    }
+
+    /// Like [`Self::element`], and also for a baked element that a script has removed.
+    pub(crate) fn slot_of(&self, id: &str) -> Option<ElementIndex> {
+        self.elements.tables.by_id.get(id).copied()
+    }
+
+    /// The elements that are disabled or removed, apart from pickups.
+    pub(crate) fn hidden_elements(&self) -> impl Iterator<Item = ElementIndex> {
+        let off = self
+            .elements
+            .switches
+            .iter()
+            .zip(0..)
+            .filter(|(switch, _)| **switch != Switch::On)
+            .map(|(_, at)| ElementIndex(at));
+        off.filter(|index| {
+            self.elements.tables.slots[index.at()].as_ref().is_some_and(|slot| slot.descriptor.race_pickup().is_none())
+        })
     }
 
     pub(crate) fn find_element(&self, id: &str) -> Checked<ElementIndex> {

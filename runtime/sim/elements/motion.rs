@@ -124,7 +124,6 @@ impl Sim {
     }
 
     /// The elements that scripts have moved, and where they are now.
-    #[allow(dead_code)]
     pub(crate) fn moved_elements(&self) -> impl Iterator<Item = (ElementIndex, Pose3)> {
         self.elements.placements.keys().map(|&index| (index, self.elements.pose(index)))
     }

@@ -72,7 +72,7 @@ impl Sim {
     }
 
     fn find_touches(&mut self) -> Vec<Touch> {
-        let mut touches = Vec::new();
+        let mut touches = Vec::with_capacity(32);
         let moving: Vec<_> =
             self.elements.moving_triggers().map(|(index, volume, travel)| volume.candidate(index, travel)).collect();
         let surroundings = Surroundings { elements: &self.elements, cooldowns: &self.cooldowns, moving: &moving };

@@ -17,7 +17,10 @@ use crate::sim::{ElementIndex, Entity};
 const LOOK_AHEAD_TICKS: f32 = 24.0;
 const LOOK_AHEAD: f32 = 16.0;
 /// The room that it leaves on every side for steering and bumps.
-const SLACK: f32 = 0.4;
+const SLACK: f32 = 1.0;
+
+/// What `f32` may be off by at the edge of the world.
+const ROUNDING: f32 = 0.02;
 
 /// Whether a contact may still fire. Leaving the trigger ends the contact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +40,23 @@ pub struct Contact {
     is_marker: bool,
 }
 
+impl Contact {
+    /// Whether it may fire at one who is still inside.
+    fn is_waiting(&self, world: &Surroundings<'_>) -> bool {
+        self.latch == Latch::Armed && !world.cooldowns.is_gone(self.element) && world.elements.is_enabled(self.element)
+    }
+
+    /// Whether it is a marker that must be told of being left: by moving, by a teleport, or by being switched off.
+    fn is_ending(&self, world: &Surroundings<'_>) -> bool {
+        self.is_marker && (!self.inside || (self.latch == Latch::Fired && !world.elements.is_enabled(self.element)))
+    }
+
+    /// Whether something may come of it even if the body does not move.
+    fn is_restless(&self, world: &Surroundings<'_>) -> bool {
+        !self.inside || self.is_waiting(world) || self.is_ending(world)
+    }
+}
+
 /// What a sweep reads of the world.
 pub struct Surroundings<'a> {
     pub elements: &'a Elements,
@@ -45,43 +65,39 @@ pub struct Surroundings<'a> {
     pub moving: &'a [(Candidate, Vec3)],
 }
 
+/// The fields that every tick reads come first, and share a cache line or two.
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub struct Toucher {
     /// Where its centre was after the last sweep or teleport.
     from: Vec3,
+    /// While its centre stays within `calm` of `anchor`, it can neither enter nor leave any trigger.
+    anchor: Vec3,
+    calm: f32,
+    pub teleports: u32,
+    /// The version of the tree that `calm` and `near` hold for. Both only save work, and never change the outcome.
+    version: u64,
+    pub contacts: SmallVec<[Contact; 2]>,
     half: Vec3,
     radius: f32,
-    pub teleports: u32,
-    pub contacts: SmallVec<[Contact; 4]>,
-    /// The triggers that meet `region`, as of the tree's `version`. It saves asking the tree on most ticks, and
-    /// never changes the outcome.
-    near: SmallVec<[Candidate; 4]>,
+    /// The triggers that meet `region`.
+    near: SmallVec<[Candidate; 6]>,
     region: Aabb,
-    version: u64,
 }
 
 impl Toucher {
     pub fn new(centre: Vec3, half: Vec3) -> Self {
-        let (contacts, near) = Default::default();
-        Self {
-            from: centre,
-            half,
-            radius: half.length(),
-            teleports: 0,
-            contacts,
-            near,
-            region: Aabb::new_invalid(),
-            version: 0,
-        }
+        let (contacts, near, region, radius) = (SmallVec::new(), SmallVec::new(), Aabb::new_invalid(), half.length());
+        Self { from: centre, anchor: centre, calm: 0.0, teleports: 0, version: 0, contacts, half, radius, near, region }
     }
 
     pub fn resize(&mut self, half: Vec3) {
-        (self.half, self.radius) = (half, half.length());
+        (self.half, self.radius, self.calm) = (half, half.length(), 0.0);
     }
 
     /// Moves it without touching anything on the way.
     pub fn teleport(&mut self, centre: Vec3) {
-        (self.from, self.teleports) = (centre, self.teleports.wrapping_add(1));
+        (self.from, self.teleports, self.calm) = (centre, self.teleports.wrapping_add(1), 0.0);
     }
 
     /// Lets a pickup that stays fire again at one who is inside it.
@@ -93,11 +109,23 @@ impl Toucher {
 
     pub fn forget(&mut self, gone: impl Fn(ElementIndex) -> bool) {
         self.contacts.retain(|contact| !gone(contact.element));
+        self.calm = 0.0;
     }
 
     /// Sweeps the body to `pose`, brings its contacts up to date, and adds what may fire to `touches`.
     #[inline]
     pub fn sweep(&mut self, entity: Entity, pose: &Pose3, world: &Surroundings<'_>, touches: &mut Vec<Touch>) {
+        let is_calm = self.anchor.distance_squared(pose.translation) < self.calm * self.calm
+            && self.version == world.elements.triggers().version()
+            && world.moving.is_empty();
+        if is_calm && !self.contacts.iter().any(|contact| contact.is_restless(world)) {
+            self.from = pose.translation;
+        } else {
+            self.examine(entity, pose, world, touches);
+        }
+    }
+
+    fn examine(&mut self, entity: Entity, pose: &Pose3, world: &Surroundings<'_>, touches: &mut Vec<Touch>) {
         let (to, travel) = (pose.translation, pose.translation - self.from);
         let swept = Aabb::new(self.from.min(to), self.from.max(to)).loosened(self.radius);
         self.from = to;
@@ -108,9 +136,10 @@ impl Toucher {
             self.near.clear();
             self.near.extend(tree.within(&self.region));
         }
-        if self.near.is_empty() && self.contacts.is_empty() && world.moving.is_empty() {
-            return;
-        }
+        let to_border = (to - self.region.mins).min(self.region.maxs - to).min_element() - self.radius;
+        let calm = self.near.iter().map(|candidate| candidate.margin(to, self.radius)).fold(to_border, f32::min);
+        // A trigger that moves now may have stopped, anywhere, by the next tick.
+        (self.anchor, self.calm) = (to, if world.moving.is_empty() { (calm - ROUNDING).max(0.0) } else { 0.0 });
 
         let before = std::mem::take(&mut self.contacts);
         let still = self.near.iter().map(|candidate| (candidate, travel));
@@ -140,23 +169,13 @@ impl Toucher {
             }
         }
 
-        // A marker that was entered is told when it is left, also by a teleport or by being switched off.
         for old in before.iter().filter(|old| old.is_marker && old.inside) {
             if self.contacts.iter().all(|contact| contact.element != old.element) {
                 self.contacts.push(Contact { inside: false, ..*old });
             }
         }
-        for contact in self.contacts.iter().filter(|contact| contact.is_marker) {
-            if !contact.inside || (contact.latch == Latch::Fired && !world.elements.is_enabled(contact.element)) {
-                touches.push(Touch {
-                    entity,
-                    element: contact.element,
-                    time: 1.0,
-                    distance: 0.0,
-                    leaving: true,
-                    teleports: self.teleports,
-                });
-            }
+        for &Contact { element, .. } in self.contacts.iter().filter(|contact| contact.is_ending(world)) {
+            touches.push(Touch { entity, element, time: 1.0, distance: 0.0, leaving: true, teleports: self.teleports });
         }
     }
 
@@ -179,10 +198,9 @@ fn meet(
     let volume = if candidate.is_ball { None } else { world.elements.volume(element) };
     let inside = volume.as_ref().map_or_else(|| sweep.ends_in_ball(centre, reach.x), |volume| volume.holds(sweep));
     let is_marker = candidate.kind == ElementKind::Marker;
-    if let Some(&Contact { latch, inside: true, .. }) = earlier {
-        let waiting =
-            inside && latch == Latch::Armed && !world.cooldowns.is_gone(element) && world.elements.is_enabled(element);
-        return Some((Contact { element, latch, inside, is_marker }, waiting.then_some(0.0)));
+    if let Some(earlier) = earlier.filter(|earlier| earlier.inside) {
+        let contact = Contact { inside, is_marker, ..*earlier };
+        return Some((contact, (inside && contact.is_waiting(world)).then_some(0.0)));
     }
     let entry = volume.map_or_else(|| sweep.entry_into_ball(centre, reach.x), |volume| volume.entry(sweep));
     let time = entry.or(inside.then_some(1.0))?;

@@ -30,6 +30,17 @@ pub struct Candidate {
     pub is_ball: bool,
 }
 
+impl Candidate {
+    /// How far a body of this radius can go from `centre` and surely neither enter nor leave.
+    pub fn margin(&self, centre: Vec3, radius: f32) -> f32 {
+        if !self.is_ball {
+            return ((self.centre - centre).abs() - self.reach).max_element() - radius;
+        }
+        let outside = self.centre.distance(centre) - self.reach.x;
+        (-outside).max(outside - radius)
+    }
+}
+
 /// A box that moves in a straight line during a tick.
 pub struct Sweep {
     /// Where its centre ends.

@@ -1,0 +1,68 @@
+//! `modloom play`
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
+
+use clap::Args;
+use modloom::server::Playtest;
+use modloom::{Diagnostic, Diagnostics, Library};
+
+use crate::options::{MatchOptions, ModOptions};
+use crate::output::{Outcome, log, say, show_notice};
+
+/// The ports that are tried in turn unless one is given, so that two playtests can run side by side.
+const PORTS: std::ops::Range<u16> = 4650..4670;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The map's id: NAME, or MOD/NAME [default: your only map, or else the showcase]
+    map: Option<String>,
+    /// The port to listen on; 0 picks a free one [default: the first free one from 4650]
+    #[arg(long)]
+    port: Option<u16>,
+    /// The address to listen on. 0.0.0.0 lets other machines join
+    #[arg(long, value_name = "ADDRESS", default_value_t = Ipv4Addr::LOCALHOST.into())]
+    bind: IpAddr,
+    /// A host name by which the server may be reached, besides localhost and plain addresses. May be repeated
+    #[arg(long = "allow-host", value_name = "NAME")]
+    hosts: Vec<String>,
+    /// How many bots play
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u16).range(..=4096))]
+    bots: u16,
+    /// The seed of everything that is random
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Do not open the browser
+    #[arg(long)]
+    no_open: bool,
+    #[command(flatten)]
+    options: MatchOptions,
+}
+
+pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
+    let mut library = mods.library();
+    let map = arguments.map.clone().unwrap_or_else(|| default_map(&mut library));
+    let ports = arguments.port.map_or_else(|| PORTS.collect(), |port| vec![port]);
+    let addresses: Vec<SocketAddr> = ports.into_iter().map(|port| (arguments.bind, port).into()).collect();
+    let failed = |cause| Diagnostic::error(format!("cannot serve on {}: {cause}", addresses[0]));
+
+    let mut playtest = Playtest::new(arguments.options.setup(&map).seed(arguments.seed), library);
+    (playtest.bots, playtest.hosts) = (arguments.bots.into(), arguments.hosts.clone());
+    let server = playtest.listen(TcpListener::bind(&*addresses).map_err(failed)?).map_err(failed)?;
+    log(format_args!(
+        "playing `{map}`; this address gives the designer's powers, and without its #token it gives none:"
+    ));
+    say(server.designer_url())?;
+    if !arguments.no_open && open::that_detached(server.designer_url()).is_err() {
+        log("no browser could be opened; open that address in one");
+    }
+    Ok(server.run(|notice| show_notice(&notice)).map_err(failed)?)
+}
+
+fn default_map(library: &mut Library) -> String {
+    // If the mods do not load, the server says why, and waits for the fix.
+    let own = library.load(&mut Diagnostics::default()).map(|packages| packages.own_map_ids()).unwrap_or_default();
+    match &*own {
+        [only] => only.clone(),
+        _ => "showcase".into(),
+    }
+}

@@ -1,0 +1,149 @@
+//! The clients of a room, and keeping each one up to date.
+
+use std::time::{Duration, Instant};
+
+use axum::extract::ws::{CloseFrame, Message, Utf8Bytes};
+
+use super::protocol::{REPLACED, ToClient};
+use super::socket::Link;
+use crate::host::Match;
+use crate::host::view::Scene;
+use crate::sim::{Command, Input, PlayerId};
+
+/// How long a player whose connection dropped stays in the match.
+const GRACE: Duration = Duration::from_secs(20);
+
+pub(super) struct Client {
+    pub link: Link,
+    pub player: Option<PlayerId>,
+    /// When its connection dropped.
+    dropped: Option<Instant>,
+    /// Its HUD as it was last sent.
+    hud: serde_json::Value,
+}
+
+impl Client {
+    pub fn send(&mut self, message: &ToClient<'_>) {
+        self.send_text(message.encode());
+    }
+
+    fn send_text(&mut self, text: Utf8Bytes) {
+        // A message must not go missing, so a client that cannot keep up is cut off. It gets everything afresh when it returns.
+        if self.link.messages.try_send(Message::Text(text)).is_err() {
+            self.drop_connection();
+        }
+    }
+
+    fn drop_connection(&mut self) {
+        self.dropped.get_or_insert_with(Instant::now);
+        self.link.messages = tokio::sync::mpsc::channel(1).0;
+    }
+
+    /// Gives it a player, unless it has one already, and tells it which.
+    pub fn seat(&mut self, game: &mut Match) {
+        let player = *self.player.get_or_insert_with(|| game.join(&self.link.name, &self.link.key));
+        self.send(&ToClient::Joined { player });
+        self.send_hud(game);
+    }
+
+    fn send_hud(&mut self, game: &Match) {
+        let entries = game.hud(self.player);
+        if entries != self.hud {
+            self.hud = entries.clone();
+            self.send(&ToClient::Hud { entries });
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Clients(Vec<Client>);
+
+impl Clients {
+    /// Takes in a connection. One from a tab that was here before gets that tab's player back.
+    pub fn connect(&mut self, link: Link) -> &mut Client {
+        let earlier =
+            self.0.iter().position(|client| (&client.link.key, &client.link.session) == (&link.key, &link.session));
+        let earlier = earlier.map(|at| self.0.remove(at));
+        if let Some(earlier) = &earlier {
+            let reason = "this player is now in another tab".into();
+            drop(earlier.link.messages.try_send(Message::Close(Some(CloseFrame { code: REPLACED, reason }))));
+        }
+        let player = earlier.and_then(|earlier| earlier.player);
+        self.0.push_mut(Client { link, player, dropped: None, hud: serde_json::Value::Null })
+    }
+
+    pub fn disconnect(&mut self, number: u64) {
+        self.get(number).into_iter().for_each(Client::drop_connection);
+    }
+
+    pub fn get(&mut self, number: u64) -> Option<&mut Client> {
+        self.0.iter_mut().find(|client| client.link.number == number)
+    }
+
+    pub fn of(&mut self, player: PlayerId) -> Option<&mut Client> {
+        self.0.iter_mut().find(|client| client.player == Some(player))
+    }
+
+    pub fn broadcast(&mut self, message: &ToClient<'_>) {
+        self.send_where(message, |_| true);
+    }
+
+    pub fn tell_designers(&mut self, message: &ToClient<'_>) {
+        self.send_where(message, |client| client.link.is_designer);
+    }
+
+    fn send_where(&mut self, message: &ToClient<'_>, wanted: impl Fn(&Client) -> bool) {
+        let mut text = None;
+        for client in self.0.iter_mut().filter(|client| client.dropped.is_none() && wanted(client)) {
+            client.send_text(text.get_or_insert_with(|| message.encode()).clone());
+        }
+    }
+
+    /// Seats everyone who is connected in a match that has just begun.
+    pub fn seat_all(&mut self, game: &mut Match) {
+        self.0.retain(|client| client.dropped.is_none());
+        for client in &mut self.0 {
+            client.player = None;
+            client.seat(game);
+        }
+    }
+
+    /// Removes those who dropped and have not come back. With many of them, the longest gone go early.
+    pub fn expire(&mut self, mut game: Option<&mut Match>) {
+        let mut excess = self.0.iter().filter(|client| client.dropped.is_some()).count().saturating_sub(32);
+        self.0.retain(|client| {
+            let expired = client.dropped.is_some_and(|since| excess > 0 || since.elapsed() > GRACE);
+            excess -= usize::from(expired && excess > 0);
+            if let Some((game, player)) = game.as_mut().zip(client.player).filter(|_| expired) {
+                drop(game.apply(Command::Leave(player)));
+            }
+            !expired
+        });
+    }
+
+    /// Hands the match each player's input. One who has dropped lets go of everything.
+    pub fn apply_inputs(&self, game: &mut Match) {
+        for client in &self.0 {
+            let input = if client.dropped.is_some() { Some(Input::default()) } else { client.link.input.take() };
+            if let Some((player, input)) = client.player.zip(input) {
+                drop(game.set_input(player, input));
+            }
+        }
+    }
+
+    pub fn send_huds(&mut self, game: &Match) {
+        self.0.iter_mut().filter(|client| client.dropped.is_none()).for_each(|client| client.send_hud(game));
+    }
+
+    pub fn send_snapshots(&self, game: &Match, scene: &Scene) {
+        let mut snapshot = None;
+        for client in self.0.iter().filter(|client| client.dropped.is_none()) {
+            let bytes = snapshot.get_or_insert_with(|| scene.snapshot(game)).encode(&scene.own(game, client.player));
+            client.link.snapshots.send_replace(bytes.into());
+        }
+    }
+
+    pub fn has_players(&self) -> bool {
+        !self.0.is_empty()
+    }
+}

@@ -1,0 +1,128 @@
+//! The designer's powers. Only a client with the token gets here.
+
+use serde_json::{Value, json};
+
+use super::protocol::{Design, UsageReport};
+use super::room::Room;
+use crate::content::{BakedElement, Edit, Effect, Origin, Problem, Role, Vector, json};
+use crate::host::{Match, Notice};
+
+/// The slowest and the fastest that a match may run.
+const SPEEDS: std::ops::RangeInclusive<f64> = 0.05..=4.0;
+/// How high above the ground a placed pickup floats, in metres.
+const PICKUP_HEIGHT: f64 = 1.5;
+
+impl<R: FnMut(Notice)> Room<R> {
+    pub(super) fn design(&mut self, request: Design) -> Result<Value, String> {
+        let game = &mut self.running.as_mut().ok_or("no match is running yet")?.game;
+        match request {
+            Design::Pause { paused } => self.paused = paused,
+            Design::Step => {
+                self.paused = true;
+                self.step();
+            }
+            Design::Speed { factor } => self.speed = factor.clamp(*SPEEDS.start(), *SPEEDS.end()),
+            Design::Restart => self.restart(),
+            Design::Usage => {
+                let budget = game.setup.budget;
+                let (tick, mods) = (game.world().tick(), game.usage());
+                return Ok(json::to_value(UsageReport {
+                    tick,
+                    fuel_per_tick: budget.fuel_per_tick,
+                    memory_limit: budget.memory,
+                    mods,
+                }));
+            }
+            Design::State { r#mod } => return Ok(game.state(&r#mod)?.to_readable()),
+            Design::Evaluate { r#mod, code } => {
+                return Ok(game.evaluate(&r#mod, &code)?.iter().map(|it| it.to_readable()).collect());
+            }
+            Design::Volumes => return Ok(volumes(game)),
+            Design::Inspect { element_id } => return Ok(inspect(game, element(game, &element_id)?)),
+            Design::Move { element_id, from, to } => {
+                Vector::new(to[0], to[1], to[2]).in_world()?;
+                let origin = &element(game, &element_id)?.origin;
+                self.editor.apply(
+                    game,
+                    origin,
+                    &Edit::Move { id: element_id.clone(), from, to: to.map(to_centimetres) },
+                )?;
+            }
+            Design::Delete { element_id } => {
+                self.editor.apply(game, &element(game, &element_id)?.origin, &Edit::Remove(element_id.clone()))?;
+            }
+            Design::Place { pickup_type, position } => {
+                let pickup = new_pickup(game, &pickup_type, position, |id| self.editor.has_placed(id))?;
+                self.editor.apply(game, &game.scripts.program.map.origin, &Edit::Add(pickup.clone()))?;
+                return Ok(pickup["id"].clone());
+            }
+            Design::Undo => return self.editor.undo().map(Value::String),
+            Design::CopyToMods => {
+                let (library, folder) = super::editor::copy_to_mods(game, &self.playtest.library)?;
+                self.playtest.library = library;
+                self.watch();
+                return Ok(folder.display().to_string().into());
+            }
+        }
+        Ok(Value::Null)
+    }
+}
+
+fn element<'a>(game: &'a Match, id: &str) -> Result<&'a BakedElement, String> {
+    game.scripts.element(id).map(AsRef::as_ref).ok_or_else(|| format!("there is no element `{id}`"))
+}
+
+fn to_centimetres(metres: f64) -> f64 {
+    // Adding zero turns -0 into 0.
+    (metres * 100.0).round() / 100.0 + 0.0
+}
+
+fn inspect(game: &Match, element: &BakedElement) -> Value {
+    json!({
+        "place": element.origin.report(Problem::new("")).place(),
+        "readOnly": super::editor::file_of(game, &element.origin).err(),
+        "inScript": matches!(element.origin, Origin::Script(..)),
+        "authored": element.authored,
+        "baked": element.descriptor.to_json(),
+        "render": element.render_json(),
+    })
+}
+
+/// The authoritative volume of every trigger, which may differ from its picture or have none.
+fn volumes(game: &Match) -> Value {
+    let all = game
+        .scripts
+        .bake
+        .elements()
+        .chain(game.scripts.added_elements().map(AsRef::as_ref))
+        .map(|element| &element.descriptor);
+    let triggers = all.filter(|it| matches!(it.role, Role::RacePickup(_) | Role::Checkpoint { .. } | Role::Marker(_)));
+    let describe = |it: &std::sync::Arc<crate::content::Descriptor>| {
+        let (index, shape) = (game.sim.slot_of(&it.id)?.number(), it.shape.unwrap_or_default());
+        Some(
+            json!({ "index": index, "id": it.id, "kind": it.kind, "shape": shape, "position": it.position, "rotation": it.rotation, "scale": it.size }),
+        )
+    };
+    triggers.filter_map(describe).collect()
+}
+
+fn new_pickup(
+    game: &Match,
+    pickup_type: &str,
+    [x, y, z]: [f64; 3],
+    is_taken: impl Fn(&str) -> bool,
+) -> Result<Value, String> {
+    let definitions = &game.scripts.program.content.definitions;
+    let (_, definition) = definitions.race_pickup_type(pickup_type)?;
+    Vector::new(x, y + PICKUP_HEIGHT, z).in_world()?;
+    let id = (1..)
+        .map(|number| format!("{pickup_type}_{number}"))
+        .find(|id| game.scripts.element(id).is_none() && !is_taken(id));
+    let position = [x, y + PICKUP_HEIGHT, z].map(to_centimetres);
+    let mut pickup = json!({ "id": id, "kind": "race_pickup", "pickupType": pickup_type, "position": position });
+    if definition.effects.contains(&Effect::VehicleChange { vehicle_id: None }) {
+        let vehicle = definitions.vehicles.get_key_value("sports").or(definitions.vehicles.first_key_value());
+        pickup["effect"] = json!({ "vehicleId": vehicle.map(|(id, _)| id) });
+    }
+    Ok(pickup)
+}

@@ -1,0 +1,179 @@
+//! The text messages of the protocol. Inputs and snapshots are binary.
+
+use axum::extract::ws::Utf8Bytes;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::content::{Diagnostic, Name};
+use crate::script::{CommandInfo, Usage};
+use crate::sim::{PlayerId, Tick};
+
+/// The close codes after which a client must not simply try again.
+pub(super) const REFUSED: u16 = 4000;
+pub(super) const REPLACED: u16 = 4001;
+
+/// A client's first message.
+#[derive(Deserialize)]
+pub(super) struct Hello {
+    pub version: u32,
+    #[serde(default)]
+    pub name: String,
+    /// What the player's key is made from. A browser keeps it for good.
+    pub secret: String,
+    /// Tells one tab from another with the same secret.
+    pub session: String,
+    pub token: Option<String>,
+}
+
+/// What a client says after that.
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub(super) enum FromClient {
+    Command {
+        line: String,
+    },
+    /// It needs the token. The reply carries the same `id`.
+    Design {
+        id: u32,
+        request: Design,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "action", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub(super) enum Design {
+    Pause { paused: bool },
+    Step,
+    Speed { factor: f64 },
+    Restart,
+    Usage,
+    State { r#mod: String },
+    Evaluate { r#mod: String, code: String },
+    Volumes,
+    Inspect { element_id: String },
+    Move { element_id: String, from: [f64; 3], to: [f64; 3] },
+    Place { pickup_type: String, position: [f64; 3] },
+    Delete { element_id: String },
+    Undo,
+    CopyToMods,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub(super) enum ToClient<'a> {
+    Welcome {
+        version: u32,
+        designer: bool,
+    },
+    Scene {
+        scene: Value,
+    },
+    Elements {
+        changes: Value,
+    },
+    /// The client's player in the match that has just begun.
+    Joined {
+        player: PlayerId,
+    },
+    Status(&'a Status),
+    Hud {
+        entries: Value,
+    },
+    Notice {
+        text: &'a str,
+    },
+    /// An effect has been granted to this client's player.
+    Granted {
+        pickup_id: &'a str,
+        pickup_type: &'a str,
+    },
+    // The rest go to designers alone.
+    Workshop(&'a Workshop),
+    Reloaded {
+        mods: &'a [Name],
+        milliseconds: f64,
+    },
+    /// Why the files do not load. It is empty once they do.
+    Faults {
+        faults: Vec<Fault<'a>>,
+    },
+    Log {
+        entries: &'a [LogEntry],
+    },
+    Reply {
+        id: u32,
+        ok: bool,
+        value: Value,
+    },
+}
+
+/// Who is playing, and what they can type.
+#[derive(Clone, Default, PartialEq, Serialize)]
+pub(super) struct Status {
+    pub running: bool,
+    pub paused: bool,
+    pub speed: f64,
+    pub players: Vec<PlayerInfo>,
+    pub commands: Vec<(String, CommandInfo)>,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct PlayerInfo {
+    pub id: PlayerId,
+    pub name: Name,
+    pub is_bot: bool,
+}
+
+/// What a designer has to work with.
+#[derive(Clone, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Workshop {
+    pub mods: Vec<Name>,
+    pub map_mod: Name,
+    pub map_is_built_in: bool,
+    pub pickup_types: Vec<Name>,
+    pub admin_commands: Vec<(String, CommandInfo)>,
+}
+
+/// A diagnostic with its source line, cut into the text before the fault, the fault, and the text after it.
+#[derive(Serialize)]
+pub(super) struct Fault<'a> {
+    #[serde(flatten)]
+    diagnostic: &'a Diagnostic,
+    excerpt: Option<[&'a str; 3]>,
+}
+
+impl<'a> From<&'a Diagnostic> for Fault<'a> {
+    fn from(diagnostic: &'a Diagnostic) -> Self {
+        let excerpt = diagnostic
+            .excerpt
+            .as_ref()
+            .map(|(text, span)| [&text[..span.start], &text[span.clone()], &text[span.end..]]);
+        Self { diagnostic, excerpt }
+    }
+}
+
+/// A line of the event log: an event, something printed, or an error.
+#[derive(Serialize)]
+pub(super) struct LogEntry {
+    pub tick: Tick,
+    pub kind: &'static str,
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct UsageReport {
+    pub tick: Tick,
+    pub fuel_per_tick: u32,
+    pub memory_limit: usize,
+    pub mods: Vec<Usage>,
+}
+
+impl ToClient<'_> {
+    pub fn encode(&self) -> Utf8Bytes {
+        serde_json::to_string(self).expect("our types have string keys").into()
+    }
+}

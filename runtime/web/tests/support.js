@@ -1,0 +1,84 @@
+// A real `modloom play` in a folder of its own, and real Chromium pages that join it.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { isDeepStrictEqual } from "node:util";
+import { chromium } from "playwright-core";
+
+export const MODLOOM = process.env.MODLOOM ?? fileURLToPath(new URL("../../../target/debug/modloom", import.meta.url));
+const PATIENCE = 30_000;
+
+export function launchBrowser() {
+  return chromium.launch({
+    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
+    // Drawing is done in software, so that no graphics card is needed.
+    args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
+  });
+}
+
+/** Writes `files` under `mods/` in a new folder, and starts `modloom play` there. */
+export async function play(files, ...args) {
+  const folder = mkdtempSync(join(tmpdir(), "modloom-"));
+  const path = (name) => join(folder, "mods", name);
+  const write = (name, text) => {
+    mkdirSync(dirname(path(name)), { recursive: true });
+    writeFileSync(path(name), text);
+  };
+  for (const [name, text] of Object.entries(files)) write(name, text);
+  const child = spawn(MODLOOM, ["play", "--no-open", "--port", "0", ...args], { cwd: folder });
+  let errors = "";
+  child.stderr.on("data", (text) => (errors += text));
+  const exited = once(child, "exit");
+  const [url] = await Promise.race([
+    once(createInterface(child.stdout), "line"),
+    exited.then(() => Promise.reject(new Error(`modloom play ended: ${errors}`))),
+  ]);
+  const read = (name) => readFileSync(path(name), "utf8");
+  return {
+    url,
+    guestUrl: new URL("/", url).href,
+    read,
+    write,
+    replace(name, from, to) {
+      if (!read(name).includes(from)) throw new Error(`${name} does not contain ${from}`);
+      write(name, read(name).replace(from, to));
+    },
+    async stop() {
+      child.kill();
+      await exited;
+      rmSync(folder, { recursive: true });
+    },
+  };
+}
+
+/** Opens a page as a new visitor. `page.faults` collects what it throws. */
+export async function visit(browser, url, { width = 960, height = 540, plain = true, prepare } = {}) {
+  const page = await browser.newPage({ viewport: { width, height } });
+  page.setDefaultTimeout(PATIENCE);
+  page.faults = [];
+  page.on("pageerror", (error) => page.faults.push(error.message));
+  await prepare?.(page);
+  await page.goto(Object.assign(new URL(url), { search: plain ? "?plain" : "" }).href);
+  return page;
+}
+
+export function loaded(page) {
+  return page.waitForFunction(() => window.modloom?.isLoaded());
+}
+
+/** Waits until `read` gives `expected`, or something that `expected` accepts if it is a function. */
+export async function eventually(read, expected) {
+  const deadline = Date.now() + PATIENCE;
+  for (;;) {
+    const value = await read();
+    if (typeof expected === "function" ? expected(value) : isDeepStrictEqual(value, expected)) return value;
+    if (Date.now() > deadline) throw new Error(`expected ${expected}, but it stays ${JSON.stringify(value)}`);
+    await sleep(20);
+  }
+}
