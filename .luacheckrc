@@ -33,7 +33,7 @@ stds.modloom = {
 std = "lua51+luau+modloom"
 -- StyLua wraps what can be wrapped.
 max_line_length = false
-exclude_files = { "target", "scripts/types" }
+exclude_files = { "target", "scripts/types", "**/node_modules" }
 
 files["**/tests"] = { read_globals = { "Test" } }
 files["scripts"] = { globals = { "debug", "print", "require" } }

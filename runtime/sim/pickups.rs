@@ -21,7 +21,7 @@ type Absence = (ElementIndex, Option<PlayerId>);
 /// The pickups that are gone.
 #[derive(Clone, Debug, Default, Hash)]
 pub(super) struct Cooldowns {
-    /// By when they return, and then in the order in which they were taken.
+    /// By when they return.
     waiting: BTreeMap<Return, Vec<Absence>>,
     /// The same again, to look up: one bit for each element that is gone for everyone, and the rest.
     gone: Vec<u64>,
@@ -134,9 +134,12 @@ impl Sim {
     }
 
     fn return_pickups(&mut self, up_to: Return) {
+        let mut returning = Vec::new();
         while let Some(due) = self.cooldowns.waiting.first_entry().filter(|due| *due.key() <= up_to) {
-            due.remove().into_iter().for_each(|absence| self.return_pickup(absence));
+            returning.extend(due.remove());
         }
+        returning.sort_unstable();
+        returning.into_iter().for_each(|absence| self.return_pickup(absence));
     }
 
     fn return_pickup(&mut self, absence @ (index, player): Absence) {

@@ -1,11 +1,13 @@
 // A real `modloom play` in a folder of its own, and real Chromium pages that join it.
 
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { after, before } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
@@ -16,7 +18,8 @@ const PATIENCE = 30_000;
 
 export function launchBrowser() {
   return chromium.launch({
-    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
+    // Without one, Playwright uses the browser that it has installed.
+    executablePath: process.env.CHROMIUM || undefined,
     // Drawing is done in software, so that no graphics card is needed.
     args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
   });
@@ -81,4 +84,42 @@ export async function eventually(read, expected) {
     if (Date.now() > deadline) throw new Error(`expected ${expected}, but it stays ${JSON.stringify(value)}`);
     await sleep(20);
   }
+}
+
+export function shownPickups(page) {
+  return page.evaluate(() => window.modloom.shownPickups().sort());
+}
+
+/** Waits until an element's text includes `part`. */
+export function textOf(page, selector, part) {
+  return eventually(
+    () => page.textContent(selector),
+    (text) => text.includes(part),
+  );
+}
+
+/**
+ * Gives a test file its browser. The function that it returns starts a server and the designer's page for one test, and
+ * fails that test if any of its pages throws.
+ */
+export function stage() {
+  let browser;
+  before(async () => (browser = await launchBrowser()));
+  after(() => browser.close());
+  return async (t, files, ...args) => {
+    const [server, pages] = [await play(files, ...args), []];
+    t.after(async () => {
+      await Promise.all(pages.map((page) => page.close()));
+      await server.stop();
+      assert.deepEqual(
+        pages.flatMap((page) => page.faults),
+        [],
+      );
+    });
+    const open = async (url, options) => {
+      pages.push(await visit(browser, url, options));
+      return pages.at(-1);
+    };
+    return { server, page: await open(server.url), visit: open };
+  };
 }

@@ -13,7 +13,7 @@ export class Stage {
   readonly scene = new THREE.Scene();
   readonly camera = new THREE.PerspectiveCamera(62, 1, 0.2, 30_000);
   readonly renderer: THREE.WebGLRenderer;
-  private readonly sun = new THREE.DirectionalLight("#fff3dd", 2.2);
+  private readonly sun = new THREE.DirectionalLight("#fff3dd", 2);
   private readonly sky = makeSky();
 
   /** `plain` leaves out what a weak graphics card finds costly. */
@@ -24,7 +24,7 @@ export class Stage {
     // Maps lay decoration a centimetre over the ground, and are kilometres wide.
     this.renderer = new THREE.WebGLRenderer({ canvas, antialias: !plain, logarithmicDepthBuffer: true });
     this.renderer.shadowMap.enabled = !plain;
-    this.renderer.toneMapping = THREE.NeutralToneMapping;
+
     this.scene.fog = new THREE.Fog(HORIZON, 250, 2600);
 
     this.sun.castShadow = true;
@@ -37,7 +37,7 @@ export class Stage {
     });
     this.sun.shadow.mapSize.setScalar(SHADOW_TEXELS);
     this.sun.shadow.normalBias = 0.12;
-    this.scene.add(this.sky, this.sun, this.sun.target, new THREE.HemisphereLight("#d6e8ff", "#7d7a6a", 1.25));
+    this.scene.add(this.sky, this.sun, this.sun.target, new THREE.HemisphereLight("#e6f0ff", "#a09c8c", 1.7));
     new ResizeObserver(() => this.resize()).observe(canvas);
     this.resize();
   }
