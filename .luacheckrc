@@ -25,6 +25,7 @@ stds.modloom = {
     "Mods",
     "Players",
     "Settings",
+    "Storage",
     "Timer",
     "Vehicles",
     "World",

@@ -9,6 +9,7 @@ const MANIFESTS: [&str; 4] = ["package.json", "package-lock.json", ".npmrc", "ts
 
 fn main() {
     println!("cargo::rerun-if-changed=mods");
+    println!("cargo::rerun-if-changed=examples/mods");
     if env::var_os("CARGO_FEATURE_SERVER").is_some()
         && let Err(cause) = bundle()
     {

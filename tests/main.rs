@@ -1,5 +1,6 @@
 //! Every integration test, in one binary so that it is linked once. Game rules are tested in Lua, under `mods/*/tests`.
 
+mod authoring;
 mod baking;
 mod budgets;
 mod cli;
@@ -13,5 +14,7 @@ mod project;
 mod properties;
 mod real_maps;
 mod reloading;
+mod sandbox;
 mod serving;
+mod storage;
 mod support;

@@ -13,7 +13,7 @@ use crate::support::{Folder, assert_has, encodings, eventually, field};
 const MAP: &str = "mods/m/maps/field.json";
 const GAS: &str = r#"{ "id": "gas", "kind": "race_pickup", "pickupType": "nitro", "position": [5, 1, -20] } /* é */"#;
 
-struct Server {
+pub struct Server {
     folder: Folder,
     child: Child,
     address: String,
@@ -24,7 +24,11 @@ impl Server {
     fn start(map: &[u8]) -> Self {
         let folder = Folder::new();
         folder.add_mod("m", &[("main.lua", "State.secret = 7"), ("skin.png", "picture")]).write(MAP, map);
-        let mut command = folder.command(&["play", "--no-open", "--port", "0", "--allow-host", "box.test"]);
+        Self::run(folder, &["--allow-host", "box.test"])
+    }
+
+    pub fn run(folder: Folder, arguments: &[&str]) -> Self {
+        let mut command = folder.command(&[&["play", "--no-open", "--port", "0"], arguments].concat());
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let url = BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
         let (address, token) = url.strip_prefix("http://").unwrap().split_once("/#token=").unwrap();
@@ -42,7 +46,7 @@ impl Server {
         String::from_utf8_lossy(&status[9..]).into()
     }
 
-    fn greet(&self, version: u32, token: &str) -> Client {
+    pub fn greet(&self, version: u32, token: &str) -> Client {
         let stream = TcpStream::connect(&self.address).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
         let session = format!("session of port {}", stream.local_addr().unwrap().port());
@@ -64,14 +68,14 @@ impl Drop for Server {
     }
 }
 
-struct Client(WebSocket<TcpStream>);
+pub struct Client(WebSocket<TcpStream>);
 
 impl Client {
     fn say(&mut self, message: &Value) {
         self.0.send(Message::text(message.to_string())).unwrap();
     }
 
-    fn hear(&mut self, kind: &str) -> Value {
+    pub fn hear(&mut self, kind: &str) -> Value {
         eventually(|| match self.0.read().unwrap() {
             Message::Text(text) => serde_json::from_str(&text).ok().filter(|message: &Value| message["type"] == kind),
             _ => None,

@@ -2,9 +2,12 @@
 
 mod bake;
 mod check;
+mod data;
 mod import;
+mod new;
 mod options;
 mod output;
+mod pack;
 mod play;
 mod run;
 mod test;
@@ -38,6 +41,12 @@ enum Command {
     Bake(bake::Arguments),
     /// Run the Lua tests of mods
     Test(test::Arguments),
+    /// Make a working mod, with a map, a script, a test and editor settings
+    New(new::Arguments),
+    /// Show the merged definitions, and which mod and file set each value
+    Data(data::Arguments),
+    /// Check a mod, and write its zip
+    Pack(pack::Arguments),
     /// Make a mod of a Multi Theft Auto map
     Import(import::Arguments),
 }
@@ -50,6 +59,9 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments, &mods),
         Command::Bake(arguments) => bake::run(&arguments, &mods),
         Command::Test(arguments) => test::run(&arguments, &mods),
+        Command::New(arguments) => new::run(&arguments, &mods),
+        Command::Data(arguments) => data::run(&arguments, &mods),
+        Command::Pack(arguments) => pack::run(&arguments, &mods),
         Command::Import(arguments) => import::run(&arguments),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use modloom::{Library, Setup};
+use modloom::{Budget, Library, Setup};
 
 #[derive(Args)]
 pub struct ModOptions {
@@ -16,6 +16,11 @@ impl ModOptions {
     pub fn library(&self) -> Library {
         let default = Some(PathBuf::from("mods")).filter(|folder| self.folders.is_empty() && folder.is_dir());
         self.folders.iter().cloned().chain(default).fold(Library::new(), Library::with_folder)
+    }
+
+    /// The library with one more mod. The default folder is left out, since it may hold the zip's own source.
+    pub fn with_zip(&self, zip: &str) -> Library {
+        Self { folders: [&self.folders[..], &[zip.into()]].concat() }.library()
     }
 }
 
@@ -31,11 +36,16 @@ pub struct MatchOptions {
     /// Set a mod's setting. May be repeated
     #[arg(long = "set", value_name = "MOD.KEY=VALUE", value_parser = setting)]
     settings: Vec<(String, String, String)>,
+    /// The fuel that each mod gets a tick, at about 10 ns a unit. It can save up 25 ticks' worth
+    #[arg(long, value_name = "N", default_value_t = Budget::default().fuel_per_tick, value_parser = clap::value_parser!(u32).range(1_000..=100_000_000))]
+    fuel: u32,
 }
 
 impl MatchOptions {
     pub fn setup(&self, map: &str) -> Setup {
-        let setup = self.gametype.iter().fold(Setup::new(map), Setup::gametype);
+        let mut budget = Budget::default();
+        (budget.fuel_per_tick, budget.fuel_burst) = (self.fuel, self.fuel * (budget.fuel_burst / budget.fuel_per_tick));
+        let setup = self.gametype.iter().fold(Setup::new(map).budget(budget), Setup::gametype);
         self.settings.iter().cloned().fold(setup, |setup, (package, key, value)| setup.setting(package, key, value))
     }
 }

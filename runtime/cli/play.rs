@@ -1,20 +1,21 @@
 //! `modloom play`
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
+use std::path::PathBuf;
 
 use clap::Args;
 use modloom::server::Playtest;
-use modloom::{Diagnostic, Diagnostics, Library};
+use modloom::{Diagnostic, Diagnostics, Library, Storage};
 
 use crate::options::{MatchOptions, ModOptions};
 use crate::output::{Outcome, log, say, show_notice};
 
-/// The ports that are tried in turn unless one is given, so that two playtests can run side by side.
+/// The ports that are tried in turn unless one is given, so that playtests of two folders can run side by side.
 const PORTS: std::ops::Range<u16> = 4650..4670;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The map's id: NAME, or MOD/NAME [default: your only map, or else the showcase]
+    /// The map's id: NAME, or MOD/NAME. Or else the zip of a mod [default: your only map, or else the showcase]
     map: Option<String>,
     /// The port to listen on; 0 picks a free one [default: the first free one from 4650]
     #[arg(long)]
@@ -31,6 +32,9 @@ pub struct Arguments {
     /// The seed of everything that is random
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// The file in which mods keep their data between matches
+    #[arg(long, value_name = "FILE", default_value = "modloom.sqlite")]
+    storage: PathBuf,
     /// Do not open the browser
     #[arg(long)]
     no_open: bool,
@@ -39,13 +43,19 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
-    let mut library = mods.library();
-    let map = arguments.map.clone().unwrap_or_else(|| default_map(&mut library));
+    let zip = arguments.map.as_deref().filter(|map| map.to_lowercase().ends_with(".zip"));
+    let mut library = zip.map_or_else(|| mods.library(), |zip| mods.with_zip(zip));
+    let map = arguments.map.clone().filter(|_| zip.is_none()).unwrap_or_else(|| default_map(&mut library));
+    if let Some((zip, Err(cause))) = zip.map(|zip| (zip, std::fs::metadata(zip))) {
+        return Err(Diagnostic::error(format!("cannot read {zip}: {cause}")).into());
+    }
+    let storage = Storage::open(&arguments.storage)?;
     let ports = arguments.port.map_or_else(|| PORTS.collect(), |port| vec![port]);
     let addresses: Vec<SocketAddr> = ports.into_iter().map(|port| (arguments.bind, port).into()).collect();
     let failed = |cause| Diagnostic::error(format!("cannot serve on {}: {cause}", addresses[0]));
 
-    let mut playtest = Playtest::new(arguments.options.setup(&map).seed(arguments.seed), library);
+    let mut playtest =
+        Playtest::new(arguments.options.setup(&map).seed(arguments.seed).storage(storage.clone()), library);
     (playtest.bots, playtest.hosts) = (arguments.bots.into(), arguments.hosts.clone());
     let server = playtest.listen(TcpListener::bind(&*addresses).map_err(failed)?).map_err(failed)?;
     log(format_args!(
@@ -55,7 +65,8 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     if !arguments.no_open && open::that_detached(server.designer_url()).is_err() {
         log("no browser could be opened; open that address in one");
     }
-    Ok(server.run(|notice| show_notice(&notice)).map_err(failed)?)
+    server.run(|notice| show_notice(&notice)).map_err(failed)?;
+    Ok(storage.flush()?)
 }
 
 fn default_map(library: &mut Library) -> String {

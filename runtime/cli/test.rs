@@ -14,9 +14,21 @@ pub struct Arguments {
     /// Run only the cases whose mod, file or name contains this
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     filter: String,
+    /// Run them again whenever a file is saved
+    #[arg(long)]
+    watch: bool,
 }
 
 pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
+    if !arguments.watch {
+        return Failure::unless(run_once(arguments, mods)?);
+    }
+    let again = || run_once(arguments, mods).map(|_| log("waiting for a change\n"));
+    tools::on_each_save(&mods.library(), again).map(drop)
+}
+
+/// Says whether all passed.
+fn run_once(arguments: &Arguments, mods: &ModOptions) -> Outcome<bool> {
     let (mut passed, mut failed) = (0, 0);
     let loaded = tools::test(&mut mods.library(), &arguments.names, &arguments.filter, |result| {
         *if result.failure.is_some() { &mut failed } else { &mut passed } += 1;
@@ -28,7 +40,7 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
         failed += 1;
     }
     say(format_args!("{passed} passed, {failed} failed"))?;
-    Failure::unless(failed == 0)
+    Ok(failed == 0)
 }
 
 fn show(TestResult { package, file, name, failure, output, .. }: &TestResult) -> Outcome {

@@ -21,7 +21,7 @@ mod source;
 mod values;
 
 pub use bake::{Bake, BakedElement};
-pub use catalog::{Catalog, DataFile, Layer};
+pub use catalog::{Catalog, DataFile, Layer, leaves};
 pub use definitions::{Body, DefinitionKind, Definitions, Drive, Gametype, PlayerRespawn, VehicleDefinition};
 pub use descriptor::{Descriptor, ObjectShape, RacePickup, Role};
 pub use diagnostic::{Diagnostic, Diagnostics, Origin, Problem, Severity, Step, unknown};

@@ -52,6 +52,7 @@ impl Match {
     /// A match whose scripts have not run yet.
     pub(crate) fn new(setup: &Setup, program: Arc<Program>) -> Self {
         let mut scripts = Scripts::new(program, setup.seed, setup.budget, setup.extensions.as_slice().into());
+        scripts.storage = setup.storage.clone().unwrap_or_default();
         scripts.journal.log = setup.log_events.then(Vec::new);
         Self {
             sim: Sim::new(setup.seed),
@@ -107,6 +108,12 @@ impl Match {
         self.apply_pending_reload();
         self.bots.retain_mut(|bot| bot.play(&mut self.sim, &mut self.scripts));
         self.sim.step(&mut Staged(&mut self.scripts, entering));
+        self.save();
+    }
+
+    /// Lets what scripts have stored go to disk. This happens between ticks, so that a tick is saved whole or not at all.
+    fn save(&mut self) {
+        self.notices.extend(self.scripts.storage.seal().map(Notice::Diagnostic));
     }
 
     /// The world, to read.
@@ -212,6 +219,7 @@ impl Match {
 
     /// What has been printed, gone wrong or been reloaded since the last call.
     pub fn take_notices(&mut self) -> Vec<Notice> {
+        self.save();
         self.gather_notices();
         std::mem::take(&mut self.notices)
     }

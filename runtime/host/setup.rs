@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::Match;
 use crate::content::{Diagnostic, Diagnostics, Map};
-use crate::mods::{Library, Package, Packages, Settings};
+use crate::mods::{Library, Package, Packages, Settings, Storage};
 use crate::script::{Budget, Call, Content, Extension, Program, Value};
 
 /// What a match plays, and under which limits.
@@ -20,6 +20,7 @@ pub struct Setup {
     pub(crate) budget: Budget,
     pub(super) extensions: Vec<Extension>,
     pub(super) log_events: bool,
+    pub(super) storage: Option<Storage>,
 }
 
 impl Setup {
@@ -34,6 +35,7 @@ impl Setup {
             budget: Budget::default(),
             extensions,
             log_events: false,
+            storage: None,
         }
     }
 
@@ -61,6 +63,11 @@ impl Setup {
     /// Changes the limits on each mod.
     pub fn budget(self, budget: Budget) -> Self {
         Self { budget, ..self }
+    }
+
+    /// Gives mods this `Storage`. Without one, each match gets an empty one that is thrown away.
+    pub fn storage(self, storage: Storage) -> Self {
+        Self { storage: Some(storage), ..self }
     }
 
     /// Keeps every event until [`Match::take_events`] takes it.

@@ -20,18 +20,23 @@ pub fn is_asset(path: &str) -> bool {
     ["gltf", "glb", "bin", "png", "jpg", "jpeg", "webp"].iter().any(|extension| has_extension(path, extension))
 }
 
+/// The files of a mod that is embedded in the binary.
+pub fn embedded_files(name: &str, root: &Dir<'_>) -> Files {
+    let (mut files, mut folders) = (Files::new(name), vec![root]);
+    while let Some(folder) = folders.pop() {
+        folders.extend(folder.dirs());
+        for file in folder.files() {
+            let inside = file.path().iter().skip(root.path().iter().count());
+            files.insert(inside.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"), file.contents());
+        }
+    }
+    files
+}
+
 static BUILT_IN: LazyLock<Vec<Arc<Package>>> = LazyLock::new(|| {
     static MODS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/mods");
     let load = |root: &Dir<'_>| {
-        let mut files = Files::new(&root.path().to_string_lossy());
-        let mut folders = vec![root];
-        while let Some(folder) = folders.pop() {
-            folders.extend(folder.dirs());
-            for file in folder.files() {
-                let parts: Vec<_> = file.path().iter().skip(1).map(|part| part.to_string_lossy()).collect();
-                files.insert(parts.join("/"), file.contents());
-            }
-        }
+        let files = embedded_files(&root.path().to_string_lossy(), root);
         Arc::new(Package { built_in: true, ..Package::new(files).expect("the built-in manifests are valid") })
     };
     MODS.dirs().map(load).collect()

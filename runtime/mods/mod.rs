@@ -1,16 +1,19 @@
-//! Mod packages: finding them, reading them, putting them in order, and watching them for changes.
+//! Mod packages: finding them, reading them, putting them in order, watching them, and keeping what they store.
 
+mod database;
 mod disk;
 mod library;
 mod manifest;
 mod order;
 mod package;
 mod settings;
+mod storage;
 mod watch;
 
 pub use disk::{has_extension, read_folder, read_zip};
-pub use library::{Library, is_asset};
+pub use library::{Library, embedded_files, is_asset};
 pub use manifest::{Manifest, RESERVED_NAMES, name_from};
 pub use package::{Package, Packages};
 pub use settings::Settings;
+pub use storage::Storage;
 pub use watch::Watcher;

@@ -19,6 +19,8 @@ pub struct Budget {
     pub fuel_for_loading: u32,
     /// Its Lua memory, in bytes. What the runtime keeps on its behalf may come to as much again.
     pub memory: usize,
+    /// Its `Storage`, in bytes.
+    pub storage: usize,
     /// Its pending timers.
     pub timers: usize,
     /// The vehicles and characters that it has spawned and that still exist.
@@ -32,6 +34,7 @@ impl Default for Budget {
             fuel_burst: 5_000_000,
             fuel_for_loading: 200_000_000,
             memory: 64 * MIB,
+            storage: 64 * MIB,
             timers: 100_000,
             bodies: 1_000,
         }

@@ -46,12 +46,14 @@ use self::timers::Timers;
 pub use self::value::{Table, Token, Value};
 use self::vm::{Callback, Vm};
 use crate::content::{Bake, BakedElement, Name};
+use crate::mods::Storage;
 use crate::sim::Entity;
 
 /// The scripts of one match.
 pub struct Scripts {
     registry: Registry,
     pub journal: Journal,
+    pub storage: Storage,
     seed: u64,
     budget: Budget,
     extensions: Arc<[Extension]>,
@@ -115,6 +117,7 @@ impl Scripts {
         Self {
             registry,
             journal: Journal::default(),
+            storage: Storage::default(),
             seed,
             budget,
             extensions,

@@ -67,19 +67,35 @@ impl Server {
         format!("http://{address}/#token={}", self.guard.token())
     }
 
-    /// Serves until the process is stopped. `report` gets what the match prints, its errors and its reloads.
+    /// Serves until the process is interrupted or told to end. `report` gets what the match prints, its errors and its reloads.
     pub fn run(self, report: impl FnMut(Notice)) -> io::Result<()> {
         let (requests, inbox) = std::sync::mpsc::channel();
         let shared = Arc::new(http::Shared::new(self.guard, requests));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         self.listener.set_nonblocking(true)?;
         let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(self.listener) })?;
-        let serving = shared.clone();
-        std::thread::Builder::new()
-            .name("network".into())
-            .spawn(move || runtime.block_on(http::serve(listener, serving)))?;
+        let (serving, stop) = (shared.clone(), runtime.block_on(async { stop_signal() })?);
+        runtime.spawn(http::serve(listener, shared.clone()));
+        std::thread::Builder::new().name("network".into()).spawn(move || {
+            runtime.block_on(stop);
+            drop(serving.requests.send(room::Request::Stop));
+        })?;
         // The match keeps this thread to itself, so that no client can hold up a tick.
         Room::new(self.playtest, shared, report).run(&inbox);
         Ok(())
     }
+}
+
+/// Ctrl+C, or the signal with which a service manager ends a process.
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    let mut end = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    #[cfg(windows)]
+    let mut end = tokio::signal::windows::ctrl_close()?;
+    Ok(async move {
+        tokio::select! {
+            _ = tokio::signal::ctrl_c() => {}
+            _ = end.recv() => {}
+        }
+    })
 }

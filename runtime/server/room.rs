@@ -33,6 +33,7 @@ pub(super) enum Request {
     Connect(Link),
     Message(u64, FromClient),
     Disconnect(u64),
+    Stop,
 }
 
 /// A match, and what clients have been told of it.
@@ -91,9 +92,9 @@ impl<R: FnMut(Notice)> Room<R> {
         let mut next_tick = Instant::now();
         loop {
             let mut changed = match inbox.recv_timeout(next_tick.saturating_duration_since(Instant::now()).min(POLL)) {
+                Ok(Request::Stop) | Err(RecvTimeoutError::Disconnected) => return,
                 Ok(request) => self.handle(request),
                 Err(RecvTimeoutError::Timeout) => false,
-                Err(RecvTimeoutError::Disconnected) => return,
             };
             if let Some(prepared) = self.reloader.as_ref().and_then(Reloader::take) {
                 self.take_in(prepared);
@@ -207,6 +208,7 @@ impl<R: FnMut(Notice)> Room<R> {
     /// Says whether clients may have something new to hear before the next tick.
     fn handle(&mut self, request: Request) -> bool {
         match request {
+            Request::Stop => {}
             Request::Connect(link) => self.welcome(link),
             Request::Disconnect(number) => self.clients.disconnect(number),
             Request::Message(number, FromClient::Command { line }) => {

@@ -290,6 +290,24 @@ Commands = {}
 ---@param options { help: string?, key: string?, admin: boolean? }?
 function Commands.add(name, fn, options) end
 
+---Plain data on disk, private to this mod. It outlives matches, so it cannot hold handles.
+Storage = {}
+
+---@param key string
+---@return any value A copy, or nil.
+function Storage.get(key) end
+
+---@param key string
+---@param value any Nil deletes.
+function Storage.set(key, value) end
+
+---@param key string
+function Storage.delete(key) end
+
+---@param prefix string?
+---@return string[] keys In the order of their bytes.
+function Storage.keys(prefix) end
+
 Mods = {}
 
 ---@param name string

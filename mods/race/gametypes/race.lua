@@ -1,6 +1,7 @@
 -- Race: first through all the checkpoints, `laps` times over.
 
 local heat = require("lib/heat")
+local records = require("lib/records")
 local rescue = require("lib/rescue")
 
 local WRECK_SECONDS = 1.5
@@ -101,6 +102,7 @@ local function finish(player, racer)
   heat.state.endTick = heat.state.endTick or heat.tickIn(LAST_CALL_SECONDS)
   player:setNextCheckpoint(nil)
   player:notify(("Finished %d. in %s"):format(racer.rank, heat.clock(racer.time)))
+  records.submit(player, racer.time)
   Timer.after(COASTING_SECONDS, "race:coasted", { player = player })
   Events.emit("race:finished", { player = player, rank = racer.rank, time = racer.time })
 end

@@ -158,3 +158,17 @@ Test.case("bots finish the showcase, and meet every kind of pickup on it", funct
   end
   Test.equal(met, { nitro = true, repair = true, vehicle_change = true, race_boost = true })
 end)
+
+Test.case("a person's best time is stored, and a slower one leaves it", function()
+  local ana, ben = started()
+  local function key(player)
+    return ("best:%s:1:%s"):format(Map.id(), player.key)
+  end
+  Storage.set(key(ana), { name = "ana", time = 100 })
+  Storage.set(key(ben), { name = "ben", time = 0.001 })
+  sprint.pass(ana, 1, 2, 3)
+  sprint.pass(ben, 1, 2, 3)
+  Test.equal(Storage.get(key(ana)), { name = "ana", time = Test.events("race:finished")[1].time })
+  Test.equal(Storage.get(key(ben)).time, 0.001)
+  assert(Test.command(ana, "best"))
+end)

@@ -4,13 +4,20 @@ use std::sync::Arc;
 
 use crate::content::{Bake, Diagnostics};
 use crate::host::{Match, Notice, Setup};
-use crate::mods::Library;
+use crate::mods::{Library, Packages};
 use crate::script::{Budget, Content, Program};
 
 /// Loads every mod, compiles every script, and starts a match on every map and with every gametype.
 pub fn check(library: &mut Library) -> Diagnostics {
     let mut all = Diagnostics::default();
-    let Some(packages) = library.load(&mut all) else { return all };
+    if let Some(packages) = library.load(&mut all) {
+        all.append(check_packages(packages));
+    }
+    all
+}
+
+pub(super) fn check_packages(packages: Packages) -> Diagnostics {
+    let mut all = Diagnostics::default();
     let content = Arc::new(Content::build(packages, Budget::default(), None, &mut all));
     // Scripts that ran against broken definitions would only report those again.
     let can_run = !all.has_errors();

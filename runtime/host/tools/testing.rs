@@ -1,11 +1,13 @@
 //! Running the Lua tests of mods. Each case gets a fresh match.
 
+use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::requests::Case;
 use crate::content::{Diagnostic, Diagnostics, Name, Severity};
 use crate::host::{Match, Notice, Setup};
-use crate::mods::{Library, Package, Packages};
+use crate::mods::{Library, Package, Packages, Watcher};
 use crate::script::{Program, TestStep, Value};
 
 /// How one test case went.
@@ -69,6 +71,22 @@ pub fn test(
         }
     }
     Ok(())
+}
+
+/// Calls `work` now, and again whenever the library's files have changed, until it fails.
+pub fn on_each_save<E: From<Diagnostic>>(
+    library: &Library,
+    mut work: impl FnMut() -> Result<(), E>,
+) -> Result<Infallible, E> {
+    let (mut watcher, mut last) = (Watcher::new(library.clone())?, None::<Packages>);
+    loop {
+        let now = watcher.read(&mut Diagnostics::default());
+        if !now.as_ref().zip(last.as_ref()).is_some_and(|(now, last)| now.same_as(last)) {
+            work()?;
+        }
+        last = now;
+        while !watcher.wait(Duration::from_secs(60)) {}
+    }
 }
 
 /// A mod, its dependencies and the shipped mods, prepared once for all its cases.

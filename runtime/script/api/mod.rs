@@ -12,6 +12,7 @@ mod hud;
 mod map;
 mod mods;
 mod player;
+mod storage;
 mod timer;
 mod vehicle;
 mod world;
@@ -52,6 +53,7 @@ static MEMBERS: LazyLock<Vec<(Binding<'static>, Native)>> = LazyLock::new(|| {
         hud::MEMBERS,
         commands::MEMBERS,
         mods::MEMBERS,
+        storage::MEMBERS,
     ]
     .concat()
 });

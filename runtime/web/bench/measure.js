@@ -56,11 +56,12 @@ async function timeSaves(browser) {
 async function timeLoad(browser, resource) {
   const mods = mkdtempSync(join(tmpdir(), "modloom-"));
   execFileSync(MODLOOM, ["import", resource, "--out", join(mods, "imported")], { stdio: "ignore" });
+  const page = await browser.newPage({ viewport: WINDOW });
   const began = Date.now();
   const server = await play({}, "--mods", mods);
-  const page = await visit(browser, server.url, { ...WINDOW, plain: false });
-  await loaded(page);
-  const [took, { calls, triangles }] = [Date.now() - began, await page.evaluate(() => window.modloom.drawn())];
+  await page.goto(server.url, { waitUntil: "commit" });
+  const took = (await (await page.waitForFunction(() => window.modloom?.isLoaded() && Date.now())).jsonValue()) - began;
+  const { calls, triangles } = await page.evaluate(() => window.modloom.drawn());
   console.log(
     `${basename(resource)}: ${took} ms from the command to the first frame; ${calls} calls, ${triangles} triangles`,
   );
@@ -71,5 +72,10 @@ async function timeLoad(browser, resource) {
 
 const browser = await launchBrowser();
 await timeSaves(browser);
-for (const resource of process.argv.slice(2)) await timeLoad(browser, resource);
 await browser.close();
+// A browser for each map, since one that draws in software is still busy with the last map's frames.
+for (const resource of process.argv.slice(2)) {
+  const fresh = await launchBrowser();
+  await timeLoad(fresh, resource);
+  await fresh.close();
+}

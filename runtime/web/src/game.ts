@@ -153,7 +153,7 @@ export class Game {
       this.elements.animate(frame.time, frame.moved);
       this.actors.draw(frame);
       for (const listener of this.frameListeners) listener(frame);
+      this.stage.draw();
     }
-    this.stage.draw();
   }
 }

@@ -10,16 +10,13 @@ function sprint.start(gametype, settings, extra)
   }
   for i = 1, 3 do
     local nextId = i < 3 and "cp" .. i + 1 or nil
-    table.insert(
-      elements,
-      {
-        id = "cp" .. i,
-        kind = "checkpoint",
-        position = { 0, 1, -50 * i },
-        scale = { 20, 6, 2 },
-        nextCheckpointId = nextId,
-      }
-    )
+    table.insert(elements, {
+      id = "cp" .. i,
+      kind = "checkpoint",
+      position = { 0, 1, -50 * i },
+      scale = { 20, 6, 2 },
+      nextCheckpointId = nextId,
+    })
   end
   Test.start { map = { elements = elements }, gametype = gametype, settings = settings }
   return Test.join("ana"), Test.join("ben")

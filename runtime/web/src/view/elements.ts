@@ -6,7 +6,7 @@ import type { Pose, Snapshot } from "../net/snapshot";
 import type { Assets } from "./assets";
 import { Batch, type Tint, tintOf } from "./batch";
 import { iconOf } from "./icons";
-import { beam, billboard, glass, pulseAt, solid } from "./materials";
+import { billboard, gateBeam, glass, pulseAt, roundBeam, solid } from "./materials";
 import { shapes } from "./shapes";
 
 /** How tall a checkpoint is drawn at most, in metres. Imported ones have no height limit. */
@@ -118,6 +118,7 @@ export class Elements extends THREE.Group {
   private batchFor({ visualType, mesh, kind }: Element, translucent: boolean): Batch {
     const isBeam = kind === "checkpoint" && ["box", "sphere", "cylinder"].includes(visualType);
     const shape = visualType === "corona" || visualType === "icon" ? "billboard" : visualType;
+    const beam = shape === "box" ? gateBeam : roundBeam;
     const material = shape === "billboard" ? billboard : isBeam ? beam : translucent ? glass : solid;
     const key = `${mesh === undefined ? shape : this.assets.urlOf(mesh)} ${material.uuid}`;
     const known = this.batches.get(key);

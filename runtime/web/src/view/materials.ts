@@ -28,7 +28,7 @@ export function tinted<M extends THREE.Material>(material: M, grid: boolean): M 
     const lines = `
       vec3 blur = fwidth(vWorld) + 1e-5;
       vec3 line = (1.0 - smoothstep(vec3(0.04), 0.04 + 1.5 * blur, abs(mod(vWorld + 2.13, 4.0) - 2.0))) * 0.08 / (0.08 + blur);
-      diffuseColor.rgb = mix(diffuseColor.rgb, diffuseColor.rgb * 0.7 + 0.035, max(line.x, line.z) * step(blur.y, 0.7 * length(blur.xz)));`;
+      diffuseColor.rgb = mix(diffuseColor.rgb, diffuseColor.rgb * (diffuseColor.g < 0.07 ? 1.5 : 0.7), max(line.x, line.z) * step(blur.y, 0.7 * length(blur.xz)));`;
     shader.fragmentShader = `${VARYINGS}\n${shader.fragmentShader}`.replace(
       "#include <color_fragment>",
       `$& \n diffuseColor *= vTint; totalEmissiveRadiance += diffuseColor.rgb * vLook.x; diffuseColor.rgb /= 1.0 + vLook.x; ${grid ? lines : ""}`,
@@ -97,9 +97,14 @@ export const billboard = unlit(
 );
 
 /** Checkpoints: light that is strongest at the checkpoint's own height, and at a box's edges. */
-export const beam = unlit(
-  "vec4 eye = viewMatrix * instanceMatrix * vec4(position, 1.0);",
-  `float height = abs(vLocal.y) * vSize.y;
-   float edge = smoothstep(0.7, 0.0, (0.5 - abs(vLocal.x)) * vSize.x);
-   color.a *= min(3.0, exp(-height / 5.0) * 0.9 + edge * 2.0) * smoothstep(0.5, 0.42, abs(vLocal.y));`,
-);
+function beam(posts: number): THREE.ShaderMaterial {
+  return unlit(
+    "vec4 eye = viewMatrix * instanceMatrix * vec4(position, 1.0);",
+    `float height = abs(vLocal.y) * vSize.y;
+     float edge = ${posts.toFixed(1)} * (1.0 - smoothstep(0.0, 0.7, (0.5 - abs(vLocal.x)) * vSize.x));
+     color.a *= min(3.0, 0.12 + exp(-height / 5.0) * 0.8 + edge) * (1.0 - smoothstep(0.42, 0.5, abs(vLocal.y)));`,
+  );
+}
+
+/** A box is a gate, with a post at each side. A round one has no sides. */
+export const [gateBeam, roundBeam] = [beam(2), beam(0)];

@@ -36,7 +36,8 @@ export class Stage {
       far: 600,
     });
     this.sun.shadow.mapSize.setScalar(SHADOW_TEXELS);
-    this.sun.shadow.normalBias = 0.12;
+    // A two-sided mesh would otherwise shadow itself in stripes.
+    Object.assign(this.sun.shadow, { normalBias: 0.12, bias: -0.0004 });
     this.scene.add(this.sky, this.sun, this.sun.target, new THREE.HemisphereLight("#e6f0ff", "#a09c8c", 1.7));
     new ResizeObserver(() => this.resize()).observe(canvas);
     this.resize();

@@ -1,0 +1,99 @@
+//! Loading many mods, and what a saved file costs a running match.
+//!
+//! `cargo bench --bench reload`
+
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use modloom::{Library, Match, Notice, Setup};
+
+const MODS: usize = 200;
+const SAVES: usize = 20;
+const TICK: Duration = Duration::from_micros(16_667);
+
+/// A script of about `lines` lines, in functions of ten, with 100 records in `State`.
+fn script(lines: usize, version: usize) -> String {
+    let function = |n: usize| {
+        format!(
+            "function rules.rule{n}(record, amount)\n  local total = record.score + amount * {n}\n  if total > 1000 then\n    \
+             total = math.min(total, 5000) / 2\n  elseif record.name == 'p{n}' then\n    record.notes[#record.notes + 1] = total\n  \
+             end\n  record.score = total\n  return ('%s: %d'):format(record.name, total)\nend\n"
+        )
+    };
+    let functions: String = (0..lines / 10).map(function).collect();
+    format!(
+        "local rules = {{ version = {version} }}\n{functions}
+        for i = 1, 100 do State[i] = State[i] or {{ name = 'p' .. i, score = i, notes = {{}} }} end
+        Events.on('map:checkpoint_hit', function(e) rules.rule0(State[1], 1) end)"
+    )
+}
+
+fn write(folder: &Path, path: &str, text: &str) {
+    let path = folder.join(path);
+    fs::create_dir_all(path.parent().expect("it is in a mod")).and_then(|()| fs::write(path, text)).expect("it writes");
+}
+
+fn report(what: &str, mut times: Vec<Duration>) {
+    times.sort();
+    println!("{what}: median {:.1?}, worst {:.1?}", times[times.len() / 2], times[times.len() - 1]);
+}
+
+/// Plays in real time until a reload has taken effect. Gives the longest tick.
+fn play_until_reloaded(game: &mut Match) -> Duration {
+    let mut longest = Duration::ZERO;
+    loop {
+        let began = Instant::now();
+        game.step();
+        longest = longest.max(began.elapsed());
+        for notice in game.take_notices() {
+            match notice {
+                Notice::Reloaded { mods, .. } if mods.len() == 1 => return longest,
+                other => panic!("expected a reload of one mod: {other:?}"),
+            }
+        }
+        std::thread::sleep(TICK.saturating_sub(began.elapsed()));
+    }
+}
+
+fn main() {
+    let temporary = tempfile::tempdir().expect("there is a temporary folder");
+    let folder = temporary.path();
+    for n in 0..MODS {
+        let depends = if n % 10 == 0 { String::new() } else { format!(r#""m{}": "*""#, n - 1) };
+        write(folder, &format!("m{n}/mod.json"), &format!(r#"{{ "name": "m{n}", "depends": {{ {depends} }} }}"#));
+        write(folder, &format!("m{n}/main.lua"), &script(100, n));
+        write(
+            folder,
+            &format!("m{n}/data/a.json"),
+            &format!(r#"{{ "vehicles": {{ "v{n}": {{ "extends": "sedan" }} }} }}"#),
+        );
+    }
+    let library = Library::new().with_folder(folder);
+    let start = || Setup::new("showcase").start(&mut library.clone()).expect("the mods load");
+    let timed = |_| {
+        let began = Instant::now();
+        let _game = start();
+        began.elapsed()
+    };
+    report(&format!("loading {MODS} mods of 100 lines"), (0..5).map(timed).collect());
+
+    let mut game = start();
+    (0..6).for_each(|_| _ = game.add_bot());
+    game.watch(library.clone()).expect("the folder can be watched");
+    let patch = |n| format!(r#"{{ "patch": {{ "vehicles": {{ "sedan": {{ "topSpeed": {} }} }} }} }}"#, 30 + n);
+    let edits: [(&str, &str, &dyn Fn(usize) -> String); 2] = [
+        ("a script of 1,000 lines", "m5/main.lua", &|n| script(1_000, n)),
+        ("a vehicle patch", "m6/data/b.json", &patch),
+    ];
+    for (what, path, text) in edits {
+        let save = |n| {
+            let (text, saved) = (text(n), Instant::now());
+            write(folder, path, &text);
+            (play_until_reloaded(&mut game), saved.elapsed())
+        };
+        let (ticks, delays) = (0..SAVES).map(save).unzip();
+        report(&format!("{what}, from save to effect"), delays);
+        report(&format!("{what}, the longest tick"), ticks);
+    }
+}

@@ -1,0 +1,88 @@
+//! The storage file: one SQLite table, with a format version.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, params};
+
+use crate::content::{Diagnostic, Name};
+
+/// SQLite's `application_id`, which spells `MLOM`, and its `user_version`.
+const APPLICATION: i32 = 0x4d4c_4f4d;
+const VERSION: i32 = 1;
+/// How long to wait for a process that is just ending.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+/// New values by mod and key. `None` deletes.
+pub(super) type Changes = BTreeMap<(Name, String), Option<Arc<[u8]>>>;
+
+pub(super) struct Database {
+    connection: Connection,
+    path: PathBuf,
+}
+
+impl Database {
+    pub fn open(path: &Path) -> Result<Self, Diagnostic> {
+        let failed = |cause| failure("open", path, &cause);
+        let connection = Connection::open(path).map_err(failed)?;
+        // Reads are served from memory, so a second process would work from stale values and overwrite new ones.
+        connection.busy_timeout(PATIENCE).map_err(failed)?;
+        connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").map_err(failed)?;
+        let header = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+            FROM pragma_application_id, pragma_user_version";
+        let found = connection.query_row(header, [], |row| <(i32, i32, i32)>::try_from(row)).map_err(failed)?;
+        let refused = |why| Diagnostic::error(format!("{} {why}, and is left as it is", path.display()));
+        let setup = match found {
+            (APPLICATION, VERSION, _) => String::new(),
+            (APPLICATION, version, _) => {
+                return Err(refused(format!("has version {version} of the storage format, but this is {VERSION}"))
+                    .with_help("use a newer Modloom"));
+            }
+            (0, 0, 0) => format!(
+                "PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {VERSION};
+                CREATE TABLE entries (mod TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (mod, key));"
+            ),
+            _ => return Err(refused("is another program's database".into())),
+        };
+        connection.execute_batch(&format!("{setup} COMMIT")).map_err(failed)?;
+        Ok(Self { connection, path: path.into() })
+    }
+
+    /// Calls `found` with the mod, the key and the value of every entry.
+    pub fn read(&self, mut found: impl FnMut(Name, String, Arc<[u8]>)) -> Result<(), Diagnostic> {
+        let read = self.connection.prepare("SELECT mod, key, value FROM entries").and_then(|mut all| {
+            all.query_map([], |row| <(String, String, Vec<u8>)>::try_from(row))?
+                .try_for_each(|row| row.map(|(package, key, value)| found(package.into(), key, value.into())))
+        });
+        read.map_err(|cause| failure("read", &self.path, &cause))
+    }
+
+    /// Writes all of the changes, or none.
+    pub fn write(&mut self, changes: &Changes) -> Result<(), Diagnostic> {
+        let written = self.connection.transaction().and_then(|transaction| {
+            let mut set = transaction.prepare("REPLACE INTO entries VALUES (?, ?, ?)")?;
+            let mut delete = transaction.prepare("DELETE FROM entries WHERE mod = ? AND key = ?")?;
+            for ((package, key), value) in changes {
+                match value {
+                    Some(value) => set.execute(params![&**package, key, &**value])?,
+                    None => delete.execute(params![&**package, key])?,
+                };
+            }
+            drop((set, delete));
+            transaction.commit()
+        });
+        written.map_err(|cause| failure("write", &self.path, &cause))
+    }
+}
+
+fn failure(verb: &str, path: &Path, cause: &rusqlite::Error) -> Diagnostic {
+    let error = Diagnostic::error(format!("cannot {verb} the storage file {}: {cause}", path.display()));
+    match cause.sqlite_error_code() {
+        Some(ErrorCode::DatabaseBusy) => {
+            error.with_help("another Modloom is using it; stop that, or name another file")
+        }
+        _ => error,
+    }
+}

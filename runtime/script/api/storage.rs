@@ -1,0 +1,89 @@
+//! `Storage`
+
+use serde::{Deserialize, Serialize};
+
+use super::{Arguments, Context, Members, Outcome};
+use crate::script::raw::Binding::Function;
+use crate::script::raw::{Args, meter};
+use crate::script::{Table, Value};
+
+const KEY_BYTES: usize = 1_024;
+const FUEL_PER_WRITE: usize = 300;
+const FUEL_PER_KEY: usize = 20;
+
+pub(super) const MEMBERS: Members = &[
+    (Function("Storage", "get"), |context, args| {
+        let Some(bytes) = context.scripts.storage.get(context.vm.name(), key(args)?) else {
+            return Ok(Value::Nil.into());
+        };
+        let stored: Stored = postcard::from_bytes(&bytes).map_err(|cause| format!("the value is damaged: {cause}"))?;
+        let value = Value::from(stored);
+        meter::charge(FUEL_PER_KEY + value.bytes() / 4);
+        Ok(value.into())
+    }),
+    (Function("Storage", "set"), |context, args| set(context, key(args)?, args.value(1, "the value")?)),
+    (Function("Storage", "delete"), |context, args| set(context, key(args)?, Value::Nil)),
+    (Function("Storage", "keys"), |context, args| {
+        let keys = context.scripts.storage.keys(context.vm.name(), if args.is_nil(0) { "" } else { key(args)? });
+        meter::charge(keys.iter().map(|key| FUEL_PER_KEY + key.len() / 4).sum());
+        Ok(Value::list(keys).into())
+    }),
+];
+
+fn key<'a>(args: &'a Args<'_>) -> Result<&'a str, String> {
+    let key = args.bytes(0).filter(|key| key.len() <= KEY_BYTES).and_then(|key| std::str::from_utf8(key).ok());
+    key.ok_or_else(|| args.mismatch(0, &format!("a key: a string of at most {KEY_BYTES} bytes of UTF-8")))
+}
+
+fn set(context: &mut Context<'_>, key: &str, value: Value) -> Outcome {
+    // A top level may belong to a reload that fails, and that must leave no trace.
+    context.in_play()?;
+    meter::charge(FUEL_PER_WRITE + key.len() + value.bytes() / 4);
+    let encode = |stored: Stored| postcard::to_stdvec(&stored).expect("a vector takes any bytes").into();
+    let bytes = (value != Value::Nil).then(|| Stored::try_from(value).map(encode)).transpose()?;
+    context.scripts.storage.set(context.vm.name(), key, bytes, context.scripts.budget.storage)?;
+    Ok(().into())
+}
+
+/// A value on disk, in the postcard format. Files depend on the order of these variants, so new ones go last.
+#[derive(Serialize, Deserialize)]
+enum Stored {
+    Bool(bool),
+    Number(f64),
+    Text(Box<[u8]>),
+    Vector([f32; 3]),
+    Table(Vec<(Self, Self)>),
+}
+
+impl TryFrom<Value> for Stored {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        Ok(match value {
+            Value::Bool(value) => Self::Bool(value),
+            Value::Number(number) => Self::Number(number),
+            Value::Text(text) => Self::Text(text),
+            Value::Vector(vector) => Self::Vector(vector.to_array()),
+            Value::Table(table) => {
+                let entries = table.entries.into_iter().map(|(key, value)| Ok((key.try_into()?, value.try_into()?)));
+                Self::Table(entries.collect::<Result<_, String>>()?)
+            }
+            other => return Err(format!("{other} means nothing in another match; for a player, store its `key`")),
+        })
+    }
+}
+
+impl From<Stored> for Value {
+    fn from(stored: Stored) -> Self {
+        match stored {
+            Stored::Bool(value) => Self::Bool(value),
+            Stored::Number(number) => Self::Number(number),
+            Stored::Text(text) => Self::Text(text),
+            Stored::Vector(parts) => Self::Vector(parts.into()),
+            Stored::Table(entries) => {
+                let entries = entries.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
+                Self::Table(Box::new(Table { entries, ..Table::default() }))
+            }
+        }
+    }
+}
