@@ -40,7 +40,7 @@ fn report(what: &str, mut times: Vec<Duration>) {
 }
 
 /// Plays in real time until a reload has taken effect. Gives the longest tick.
-fn play_until_reloaded(game: &mut Match) -> Duration {
+fn play_until_reloaded(game: &mut Match, expected: &[&str]) -> Duration {
     let mut longest = Duration::ZERO;
     loop {
         let began = Instant::now();
@@ -48,8 +48,8 @@ fn play_until_reloaded(game: &mut Match) -> Duration {
         longest = longest.max(began.elapsed());
         for notice in game.take_notices() {
             match notice {
-                Notice::Reloaded { mods, .. } if mods.len() == 1 => return longest,
-                other => panic!("expected a reload of one mod: {other:?}"),
+                Notice::Reloaded { mods, .. } if mods.iter().all(|name| expected.contains(&&**name)) => return longest,
+                other => panic!("expected a reload of {expected:?}: {other:?}"),
             }
         }
         std::thread::sleep(TICK.saturating_sub(began.elapsed()));
@@ -82,15 +82,16 @@ fn main() {
     (0..6).for_each(|_| _ = game.add_bot());
     game.watch(library.clone()).expect("the folder can be watched");
     let patch = |n| format!(r#"{{ "patch": {{ "vehicles": {{ "sedan": {{ "topSpeed": {} }} }} }} }}"#, 30 + n);
-    let edits: [(&str, &str, &dyn Fn(usize) -> String); 2] = [
-        ("a script of 1,000 lines", "m5/main.lua", &|n| script(1_000, n)),
-        ("a vehicle patch", "m6/data/b.json", &patch),
-    ];
-    for (what, path, text) in edits {
+    let long_script = |n| script(1_000, n);
+    // The race's top level reads the definitions, so it runs again when they change.
+    for (what, path, expected, text) in [
+        ("a script of 1,000 lines", "m5/main.lua", &["m5"][..], &long_script as &dyn Fn(usize) -> String),
+        ("a vehicle patch", "m6/data/b.json", &["m6", "race"], &patch),
+    ] {
         let save = |n| {
             let (text, saved) = (text(n), Instant::now());
             write(folder, path, &text);
-            (play_until_reloaded(&mut game), saved.elapsed())
+            (play_until_reloaded(&mut game, expected), saved.elapsed())
         };
         let (ticks, delays) = (0..SAVES).map(save).unzip();
         report(&format!("{what}, from save to effect"), delays);

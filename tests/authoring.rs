@@ -9,7 +9,7 @@ use crate::support::{Folder, assert_has, root};
 
 #[test]
 fn in_an_empty_folder_new_test_pack_and_play_on_the_zip_work() {
-    for (template, tally) in [("race", "1 passed, 0 failed"), ("gametype", "2 passed, 0 failed")] {
+    for (template, tally) in [("race", "1 passed, 0 failed"), ("gametype", "3 passed, 0 failed")] {
         let folder = Folder::new();
         folder.run(&["new", "night-2", "--template", template]).ok();
         assert_eq!(folder.run(&["check"]).ok().out, "0 errors, 0 warnings\n");
@@ -26,13 +26,15 @@ fn in_an_empty_folder_new_test_pack_and_play_on_the_zip_work() {
 #[test]
 fn new_overwrites_nothing_and_refuses_names_that_would_not_load() {
     let folder = Folder::new();
-    folder.add_mod("mine", &[(".luarc.json", "my own")]);
+    folder.add_mod("mine", &[(".luarc.json", "my own"), ("maps/strip.json", "{}")]);
     for (name, why) in [
         ("mine", "there already"),
         ("My Mod", "`my-mod`"),
         ("../up", "`up`"),
         ("map", "`my-map`"),
-        ("race", "built-in"),
+        ("race", "there already"),
+        ("showcase", "there already"),
+        ("strip", "there already"),
     ] {
         let ran = folder.run(&["new", name]);
         assert_eq!(ran.code, 1);
@@ -47,7 +49,7 @@ fn new_overwrites_nothing_and_refuses_names_that_would_not_load() {
 
 #[test]
 fn pack_gives_the_same_bytes_for_the_same_files_and_refuses_a_faulty_mod() {
-    let files = [("main.lua", "print(1)"), ("LICENSE", "mine"), ("main.lua~", "old"), (".env", "secret")];
+    let files = [("main.lua", "print(1)"), ("LICENSE-Apache-2.0", "mine"), ("main.lua~", "old"), (".env", "secret")];
     let (first, second) = (Folder::new(), Folder::new());
     first.add_mod("m", &files).add_mod("other", &[("main.lua", "not lua")]).run(&["pack", "m", "--out", "m.zip"]).ok();
     second.add_mod("m", &[files[1], files[0]]);
@@ -57,6 +59,9 @@ fn pack_gives_the_same_bytes_for_the_same_files_and_refuses_a_faulty_mod() {
     let bytes = std::fs::read(first.path("m.zip")).unwrap();
     assert_eq!(bytes, std::fs::read(second.path("m.zip")).unwrap());
     assert_eq!(zip::ZipArchive::new(std::io::Cursor::new(bytes)).unwrap().len(), 3);
+
+    second.run(&["--mods", "m.zip", "pack", "m", "--out", "again/"]).ok();
+    assert_eq!(std::fs::read(second.path("again/m-0.0.0.zip")).unwrap(), std::fs::read(second.path("m.zip")).unwrap());
 
     let ran = first.run(&["pack", "other", "--out", "other.zip"]);
     assert_has(&ran.err, &["other/main.lua:1"]);
@@ -121,4 +126,19 @@ fn the_language_server_passes_a_new_mod_and_flags_a_misspelt_payload_field() {
     let (passed, said) = check();
     assert!(!passed);
     assert_has(&said, &["Undefined field `pickupID`"]);
+}
+
+#[test]
+fn commands_work_inside_a_mods_own_folder() {
+    let folder = Folder::new();
+    folder.add_mod("lib", &[]).run(&["new", "m"]).ok();
+    folder.write("mods/m/mod.json", r#"{ "name": "m", "depends": { "lib": "*" } }"#);
+    let inside = |arguments: &[&str]| {
+        let output = folder.command(arguments).current_dir(folder.path("mods/m")).output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    assert_has(&inside(&["test"]), &["m/tests/race.lua", "\n1 passed"]);
+    assert_has(&inside(&["new", "m", "--editor"]), &["is ready"]);
+    folder.write("mods/m/maps/m.lua", "not lua");
+    assert_has(&inside(&["check"]), &["m/maps/m.lua:1"]);
 }

@@ -21,13 +21,7 @@ fn every_lua_and_json_sample_is_part_of_a_mod_that_loads_and_passes_its_tests() 
         let files: Vec<_> =
             fences(&markdown).into_iter().filter(|(language, ..)| ["lua", "json"].contains(language)).collect();
         for (_, path, text) in &files {
-            let name = path
-                .split('/')
-                .nth(1)
-                .unwrap_or_else(|| panic!("a sample in {} names no file:\n{text}", page.display()));
-            if !folder.path(&format!("mods/{name}/mod.json")).exists() {
-                folder.add_mod(name, &[]);
-            }
+            assert!(path.starts_with("mods/"), "a sample in {} names no file:\n{text}", page.display());
             folder.write(path, text);
         }
         if !files.is_empty() {

@@ -157,3 +157,13 @@ fn exports_need_a_dependency_and_pass_copies() {
     assert_eq!((state(&game, "a"), state(&game, "b")), (json!({ "list": [1] }), json!([0, [5]])));
     assert_has(&errors(&mut game)[0], &["c/main.lua:1:1: Mods.call: `c` does not depend on `a`"]);
 }
+
+#[test]
+fn a_match_stays_on_its_map_when_another_mod_brings_one_of_the_same_name() {
+    let own: (&str, &[_]) = ("m", &[("maps/one.json", "{}")]);
+    for id in ["one", ""] {
+        let mut game = Setup::new(id).start(&mut crate::support::library(&[own])).unwrap();
+        game.reload(&mut crate::support::library(&[own, ("a", own.1)])).unwrap();
+        assert_eq!(game.evaluate("m", "Map.fullId()").unwrap(), ["m/one".into()]);
+    }
+}

@@ -181,4 +181,40 @@ fn what_a_text_editor_saves_meanwhile_is_never_overwritten() {
     assert_has(&designer.design(json!({ "action": "undo" })).unwrap_err(), &["changed elsewhere"]);
     assert_has(&designer.design(lift()).unwrap_err(), &["moved in the file"]);
     assert_eq!(server.folder.read(MAP), moved);
+
+    server.folder.write(MAP, annotated.replace("[5, 1,", "[5, 4,"));
+    designer.design(json!({ "action": "undo" })).unwrap();
+    assert_eq!(server.folder.read(MAP), annotated);
+}
+
+#[test]
+fn without_a_map_named_it_plays_the_users_own_once_that_loads() {
+    let folder = Folder::new();
+    folder.add_mod("m", &[("mod.json", "{ oops"), ("maps/field.json", &field(&[]))]);
+    let server = Server::run(folder, &[]);
+    let mut designer = server.greet(1, &server.token);
+    eventually(|| designer.hear("faults")["faults"].get(0).cloned());
+    server.folder.add_mod("m", &[]);
+    assert_eq!(designer.hear("scene")["scene"]["mapId"], "field");
+}
+
+#[test]
+fn if_the_next_map_does_not_load_this_one_plays_again_and_still_reloads() {
+    let folder = Folder::new();
+    folder.add_mod(
+        "m",
+        &[("maps/field.json", &field(&[GAS])), ("maps/two.json", "{}"), ("maps/two.lua", "error('oops')")],
+    );
+    let server = Server::run(folder, &["field"]);
+    let mut designer = server.join(&server.token);
+    designer
+        .design(json!({ "action": "evaluate", "mod": "m", "code": "Game.setNextMap('two'); Game.finish {}" }))
+        .unwrap();
+    for _ in 0..600 {
+        designer.say(&json!({ "type": "design", "id": 1, "request": { "action": "step" } }));
+    }
+    assert_eq!(designer.hear("scene")["scene"]["mapId"], "field");
+    server.folder.write("mods/m/maps/two.lua", "").write(MAP, field(&[]));
+    let scene = designer.hear("scene")["scene"].take();
+    assert_eq!([&scene["mapId"], &scene["pickupTable"]], [&json!("field"), &json!([])]);
 }

@@ -135,3 +135,17 @@ fn a_process_killed_while_it_writes_leaves_the_old_values_or_the_new() {
         seen.push(now);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_is_deleted_during_play_is_made_again_whole() {
+    let folder = Folder::new();
+    let (storage, mut game) = open(&folder);
+    ask(&mut game, "a", "Storage.set('old', 1)");
+    storage.flush().unwrap();
+    std::fs::remove_file(folder.path("modloom.sqlite")).unwrap();
+    ask(&mut game, "a", "Storage.set('new', 2)");
+    storage.flush().unwrap();
+    drop((storage, game));
+    assert_eq!(ask(&mut open(&folder).1, "a", "Storage.keys()"), json!([["new", "old"]]));
+}

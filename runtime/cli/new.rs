@@ -1,7 +1,9 @@
 //! `modloom new`
 
+use std::path::{Path, PathBuf};
+
 use clap::Args;
-use modloom::{Diagnostic, tools};
+use modloom::{Diagnostic, Diagnostics, tools};
 
 use crate::options::ModOptions;
 use crate::output::{Outcome, say, write_file};
@@ -19,13 +21,21 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { name, template, editor }: &Arguments, mods: &ModOptions) -> Outcome {
-    let folder = mods.library().folders().first().cloned().unwrap_or_else(|| "mods".into()).join(name);
+    let mut library = mods.library();
+    let existing = library.load(&mut Diagnostics::default()).and_then(|all| Some(all.get(name)?.location()?.into()));
+    let is_mod = |folder: &&PathBuf| folder.is_file() || folder.join("mod.json").is_file();
+    let folder = match (existing, library.folders().iter().find(|folder| !is_mod(folder))) {
+        (Some(existing), _) => existing,
+        (_, Some(mods)) => mods.join(name),
+        _ if library.folders().is_empty() => Path::new("mods").join(name),
+        _ => return Err(Diagnostic::error("a mod cannot lie inside another; give --mods a folder of mods").into()),
+    };
     let refuse = |why: &str| Diagnostic::error(format!("{} {why}", folder.display()));
     if *editor && !folder.join("mod.json").is_file() {
         return Err(refuse("is not a mod's folder").into());
     }
     if !editor {
-        let files = tools::new_mod(name, template)?;
+        let files = tools::new_mod(&mut library, name, template)?;
         if folder.exists() {
             return Err(refuse("is there already; pick another name, or give --editor").into());
         }

@@ -1,26 +1,27 @@
 //! The options that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use modloom::{Budget, Library, Setup};
 
 #[derive(Args)]
 pub struct ModOptions {
-    /// A folder of mods. May be repeated [default: ./mods, where that exists]
+    /// A folder of mods. May be repeated [default: ./mods, or the mod that you are in]
     #[arg(long = "mods", value_name = "DIR", global = true, value_parser = existing)]
     folders: Vec<PathBuf>,
 }
 
 impl ModOptions {
     pub fn library(&self) -> Library {
-        let default = Some(PathBuf::from("mods")).filter(|folder| self.folders.is_empty() && folder.is_dir());
-        self.folders.iter().cloned().chain(default).fold(Library::new(), Library::with_folder)
-    }
-
-    /// The library with one more mod. The default folder is left out, since it may hold the zip's own source.
-    pub fn with_zip(&self, zip: &str) -> Library {
-        Self { folders: [&self.folders[..], &[zip.into()]].concat() }.library()
+        let library = self.folders.iter().fold(Library::new(), Library::with_folder);
+        let is_among_mods = || Path::new("..").canonicalize().is_ok_and(|parent| parent.ends_with("mods"));
+        match self.folders.is_empty() {
+            true if Path::new("mod.json").is_file() && is_among_mods() => library.with_folder("..").with_focus("."),
+            true if Path::new("mod.json").is_file() => library.with_focus("."),
+            true if Path::new("mods").is_dir() => library.with_folder("mods"),
+            _ => library,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use modloom::server::Playtest;
-use modloom::{Diagnostic, Diagnostics, Library, Storage};
+use modloom::{Diagnostic, Storage};
 
 use crate::options::{MatchOptions, ModOptions};
 use crate::output::{Outcome, log, say, show_notice};
@@ -15,7 +15,7 @@ const PORTS: std::ops::Range<u16> = 4650..4670;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The map's id: NAME, or MOD/NAME. Or else the zip of a mod [default: your only map, or else the showcase]
+    /// The map's id: NAME, or MOD/NAME. Or else the zip of a mod [default: your first map, or else the showcase]
     map: Option<String>,
     /// The port to listen on; 0 picks a free one [default: the first free one from 4650]
     #[arg(long)]
@@ -43,37 +43,27 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
-    let zip = arguments.map.as_deref().filter(|map| map.to_lowercase().ends_with(".zip"));
-    let mut library = zip.map_or_else(|| mods.library(), |zip| mods.with_zip(zip));
-    let map = arguments.map.clone().filter(|_| zip.is_none()).unwrap_or_else(|| default_map(&mut library));
-    if let Some((zip, Err(cause))) = zip.map(|zip| (zip, std::fs::metadata(zip))) {
-        return Err(Diagnostic::error(format!("cannot read {zip}: {cause}")).into());
-    }
+    let (library, map) = match arguments.map.as_deref().unwrap_or_default() {
+        zip if zip.to_lowercase().ends_with(".zip") => {
+            std::fs::metadata(zip).map_err(|cause| Diagnostic::error(format!("cannot read {zip}: {cause}")))?;
+            (mods.library().with_focus(zip), "")
+        }
+        map => (mods.library(), map),
+    };
     let storage = Storage::open(&arguments.storage)?;
     let ports = arguments.port.map_or_else(|| PORTS.collect(), |port| vec![port]);
     let addresses: Vec<SocketAddr> = ports.into_iter().map(|port| (arguments.bind, port).into()).collect();
     let failed = |cause| Diagnostic::error(format!("cannot serve on {}: {cause}", addresses[0]));
 
     let mut playtest =
-        Playtest::new(arguments.options.setup(&map).seed(arguments.seed).storage(storage.clone()), library);
+        Playtest::new(arguments.options.setup(map).seed(arguments.seed).storage(storage.clone()), library);
     (playtest.bots, playtest.hosts) = (arguments.bots.into(), arguments.hosts.clone());
     let server = playtest.listen(TcpListener::bind(&*addresses).map_err(failed)?).map_err(failed)?;
-    log(format_args!(
-        "playing `{map}`; this address gives the designer's powers, and without its #token it gives none:"
-    ));
+    log("this address gives the designer's powers, and without its #token it gives none:");
     say(server.designer_url())?;
     if !arguments.no_open && open::that_detached(server.designer_url()).is_err() {
         log("no browser could be opened; open that address in one");
     }
     server.run(|notice| show_notice(&notice)).map_err(failed)?;
     Ok(storage.flush()?)
-}
-
-fn default_map(library: &mut Library) -> String {
-    // If the mods do not load, the server says why, and waits for the fix.
-    let own = library.load(&mut Diagnostics::default()).map(|packages| packages.own_map_ids()).unwrap_or_default();
-    match &*own {
-        [only] => only.clone(),
-        _ => "showcase".into(),
-    }
 }

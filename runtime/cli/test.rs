@@ -1,6 +1,7 @@
 //! `modloom test`
 
 use clap::Args;
+use modloom::Diagnostics;
 use modloom::tools::{self, TestResult};
 
 use crate::options::ModOptions;
@@ -29,7 +30,13 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
 
 /// Says whether all passed.
 fn run_once(arguments: &Arguments, mods: &ModOptions) -> Outcome<bool> {
-    let (mut passed, mut failed) = (0, 0);
+    let (mut passed, mut failed, mut warnings) = (0, 0, Diagnostics::default());
+    if let Some(packages) = mods.library().load(&mut warnings) {
+        crate::output::show(&warnings);
+        if arguments.names.is_empty() && packages.iter().all(|package| package.location().is_none()) {
+            log("no mod was found on disk, so these are the tests of the built-in ones");
+        }
+    }
     let loaded = tools::test(&mut mods.library(), &arguments.names, &arguments.filter, |result| {
         *if result.failure.is_some() { &mut failed } else { &mut passed } += 1;
         // The tally below fails too if standard output is gone.

@@ -24,7 +24,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// A match on the map with this id: `NAME`, or `MOD/NAME`.
+    /// A match on the map with this id: `NAME`, or `MOD/NAME`. An empty id picks one, and prefers those that are not built in.
     pub fn new(map: impl Into<String>) -> Self {
         let (settings, extensions) = Default::default();
         Self {
@@ -113,7 +113,7 @@ impl Setup {
         earlier: Option<&Program>,
         diagnostics: &mut Diagnostics,
     ) -> Option<Arc<Program>> {
-        let (package, path) = diagnostics.take(content.packages.find_map(&self.map))?;
+        let (package, path) = diagnostics.take(self.find_map(&content.packages, earlier))?;
         let map = match earlier.filter(|earlier| bakes_alike(earlier, content, package, &path)) {
             Some(earlier) => earlier.map.clone(),
             None => Arc::new(Map::load(&content.context(&package.files), &path, diagnostics)?),
@@ -141,10 +141,25 @@ impl Setup {
         let reported = self.gametype.is_none() && map.file.gametype.is_some();
         let (gametype_id, gametype) =
             if reported { gametype.ok() } else { diagnostics.take(gametype.map_err(Diagnostic::from)) }?;
-        let name = self.map.rsplit('/').next().unwrap_or_default();
-        let map_id = if content.packages.find_map(name).is_ok() { name.into() } else { self.map.clone() };
+        let name = path.trim_start_matches("maps/").strip_suffix(".json").unwrap_or_default();
+        let map_id =
+            if content.packages.find_map(name).is_ok() { name.into() } else { format!("{}/{name}", package.name()) };
         let (content, gametype_id, gametype) = (content.clone(), gametype_id.clone(), gametype.clone());
         (!diagnostics.has_errors()).then(|| Arc::new(Program { content, map_id, map, gametype_id, gametype, settings }))
+    }
+
+    /// A match stays on its map, whatever other maps appear.
+    fn find_map<'a>(
+        &self,
+        packages: &'a Packages,
+        earlier: Option<&Program>,
+    ) -> Result<(&'a Arc<Package>, String), Diagnostic> {
+        let source = earlier.map(|earlier| earlier.map.origin.source());
+        let own = source.filter(|source| self.map.is_empty() || *source.path == format!("maps/{}.json", self.map));
+        let kept = own.and_then(|it| Some((packages.get(&it.package)?, it.path.to_string())));
+        let default = || packages.default_map().filter(|_| self.map.is_empty());
+        kept.filter(|(package, path)| package.files.get(path).is_some())
+            .map_or_else(|| packages.find_map(default().as_ref().unwrap_or(&self.map)), Ok)
     }
 }
 

@@ -26,6 +26,8 @@ pub(super) struct Database {
 impl Database {
     pub fn open(path: &Path) -> Result<Self, Diagnostic> {
         let failed = |cause| failure("open", path, &cause);
+        // If this fails, so does opening the file.
+        drop(path.parent().map(std::fs::create_dir_all));
         let connection = Connection::open(path).map_err(failed)?;
         // Reads are served from memory, so a second process would work from stale values and overwrite new ones.
         connection.busy_timeout(PATIENCE).map_err(failed)?;
@@ -57,6 +59,18 @@ impl Database {
                 .try_for_each(|row| row.map(|(package, key, value)| found(package.into(), key, value.into())))
         });
         read.map_err(|cause| failure("read", &self.path, &cause))
+    }
+
+    /// Whether the file has been deleted. What is written to it then is lost without an error.
+    pub fn is_gone(&self) -> bool {
+        !self.path.exists()
+    }
+
+    /// Makes a deleted file again, empty.
+    pub fn remake(&mut self) -> Result<(), Diagnostic> {
+        // The old connection closes first, because it takes its journal with it.
+        self.connection = Connection::open_in_memory().map_err(|cause| failure("open", &self.path, &cause))?;
+        Self::open(&self.path).map(|again| *self = again)
     }
 
     /// Writes all of the changes, or none.

@@ -48,6 +48,8 @@ static BUILT_IN: LazyLock<Vec<Arc<Package>>> = LazyLock::new(|| {
 #[derive(Clone, Debug, Default)]
 pub struct Library {
     folders: Vec<PathBuf>,
+    /// The real path of the mod that is being worked on.
+    focus: Option<PathBuf>,
     in_memory: Vec<Arc<Package>>,
     /// What was last read from each folder or zip.
     read: BTreeMap<PathBuf, Arc<Package>>,
@@ -63,6 +65,12 @@ impl Library {
     pub fn with_folder(mut self, folder: impl Into<PathBuf>) -> Self {
         self.folders.push(folder.into());
         self
+    }
+
+    /// Adds the folder or zip of the mod that is being worked on. It replaces any other of the same name.
+    pub fn with_focus(self, location: impl Into<PathBuf>) -> Self {
+        let location = location.into();
+        Self { focus: location.canonicalize().ok(), ..self.with_folder(location) }
     }
 
     /// Adds a mod that was made in memory.
@@ -94,10 +102,12 @@ impl Library {
         let mut own: BTreeMap<Name, Arc<Package>> = BTreeMap::new();
         let mut earlier = std::mem::take(&mut self.read);
         for location in self.locations(&mut found) {
-            let package = earlier.remove(&location).or_else(|| read(&location, &mut found));
+            let in_focus = || self.focus.is_some() && location.canonicalize().ok() == self.focus;
+            let package = earlier.remove(&location).or_else(|| read(&location, in_focus(), &mut found));
             self.read.extend(package.map(|package| (location, package)));
         }
-        for package in self.read.values().chain(&self.in_memory) {
+        let focus = self.read.values().find(|package| package.in_focus).map(|package| package.name());
+        for package in self.read.values().chain(&self.in_memory).filter(|it| it.in_focus || Some(it.name()) != focus) {
             if let Some(twin) = own.insert(package.name().clone(), package.clone()) {
                 let (name, first, second) = (package.name(), twin.whereabouts(), package.whereabouts());
                 let problem = Problem::new(format!("two mods are called `{name}`: in {first} and in {second}"));
@@ -148,7 +158,7 @@ pub(super) fn is_zip(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
 }
 
-fn read(location: &Path, diagnostics: &mut Diagnostics) -> Option<Arc<Package>> {
+fn read(location: &Path, in_focus: bool, diagnostics: &mut Diagnostics) -> Option<Arc<Package>> {
     let files = if location.is_dir() {
         let names = location.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
         if !names.into_iter().any(|name| name.eq_ignore_ascii_case("mod.json")) {
@@ -161,5 +171,5 @@ fn read(location: &Path, diagnostics: &mut Diagnostics) -> Option<Arc<Package>> 
         read_zip(location, &is_mod_file)
     };
     let package = Package::new(diagnostics.take(files)?).map_err(|faults| diagnostics.append(faults)).ok()?;
-    Some(Arc::new(Package { location: Some(location.into()), ..package }))
+    Some(Arc::new(Package { location: Some(location.into()), in_focus, ..package }))
 }

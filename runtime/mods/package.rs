@@ -20,6 +20,8 @@ pub struct Package {
     pub(crate) location: Option<PathBuf>,
     /// Whether it comes with the runtime.
     pub(crate) built_in: bool,
+    /// Whether it is the one that is being worked on.
+    pub(crate) in_focus: bool,
     /// A hash of all its files.
     pub(crate) hash: u64,
 }
@@ -37,12 +39,25 @@ impl Package {
         let manifest = manifest.filter(|_| !diagnostics.has_errors()).ok_or(diagnostics)?;
         files.package = manifest.name.clone();
         let origin = Origin::Json(files.source("mod.json")?, Vec::new());
-        Ok(Self { manifest, hash: files.hash(|_| true), files, origin, location: None, built_in: false })
+        Ok(Self {
+            manifest,
+            hash: files.hash(|_| true),
+            files,
+            origin,
+            location: None,
+            built_in: false,
+            in_focus: false,
+        })
     }
 
     /// The name in its manifest.
     pub fn name(&self) -> &Name {
         &self.manifest.name
+    }
+
+    /// Its folder or zip, unless it is built in or was made in memory.
+    pub fn location(&self) -> Option<&std::path::Path> {
+        self.location.as_deref()
     }
 
     /// This mod with some files added or replaced.
@@ -125,9 +140,11 @@ impl Packages {
         }
     }
 
-    /// The ids of the maps that are not built in.
-    pub fn own_map_ids(&self) -> Vec<String> {
-        self.map_ids().into_iter().filter(|id| self.find_map(id).is_ok_and(|(package, _)| !package.built_in)).collect()
+    /// The map to play when none is named: the first of the mod in focus, or else of the user's own, or else of all.
+    pub(crate) fn default_map(&self) -> Option<String> {
+        let rank =
+            |id: &String| self.find_map(id).map(|(it, _)| (!it.in_focus, super::Library::is_built_in(it.name()))).ok();
+        self.map_ids().into_iter().min_by_key(rank)
     }
 
     /// The id of every map: `NAME`, or `MOD/NAME` where two mods share the name.

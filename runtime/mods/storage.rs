@@ -58,6 +58,14 @@ impl Shelf {
     }
 }
 
+impl State {
+    fn everything(&self) -> Changes {
+        let entries =
+            self.shelves.iter().flat_map(|(name, shelf)| shelf.entries.iter().map(move |entry| (name, entry)));
+        entries.map(|(name, (key, value))| ((name.clone(), key.clone()), Some(value.clone()))).collect()
+    }
+}
+
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
@@ -137,7 +145,12 @@ fn write(shared: &Weak<Shared>, mut database: Database) {
         }
         state.is_writing = true;
         drop(state);
-        let failure = database.write(&changes).err();
+        let mut ready = Ok(());
+        if database.is_gone() {
+            changes = shared.lock().everything();
+            ready = database.remake();
+        }
+        let failure = ready.and_then(|()| database.write(&changes)).err();
 
         let mut state = shared.lock();
         let failed = failure.is_some();

@@ -203,6 +203,8 @@ impl Scripts {
                 "`State` outlives reloads, so it holds only plain data, vectors and handles; keep the rest in locals";
             Diagnostic::error(cause).in_file(name, &entries[entries.len() - 1]).with_help(help)
         };
+        // Machine code takes several times as long to make as all the rest of a reload, and the tick would wait for it.
+        vm.machine.uses_jit.set(sim.tick().0 == 0);
         if let Some(old) = old {
             vm.random.replace(old.random.borrow().clone());
             let copied = old

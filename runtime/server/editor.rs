@@ -45,8 +45,10 @@ impl Editor {
 
     /// Takes the last edit back, and says which that was.
     pub fn undo(&mut self) -> Result<String, String> {
-        let Written { path, before, after, edit } = self.history.pop().ok_or("there is nothing to undo")?;
-        replace(&path, &after, &before)?;
+        let Written { path, before, after, edit } = self.history.last().ok_or("there is nothing to undo")?;
+        replace(path, after, before)?;
+        let edit = edit.clone();
+        self.history.pop();
         Ok(match edit {
             Edit::Move { id, .. } => format!("moved `{id}` back"),
             Edit::Add(element) => format!("took `{}` away", element["id"].as_str().unwrap_or_default()),
@@ -99,6 +101,9 @@ fn replace(path: &Path, expected: &[u8], bytes: &[u8]) -> Result<(), String> {
 }
 
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<AtomicWriteFile> {
+    if path.is_dir() {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
     let mut file = AtomicWriteFile::open(path)?;
     file.write_all(bytes)?;
     file.sync_all()?;

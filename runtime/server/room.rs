@@ -135,13 +135,22 @@ impl<R: FnMut(Notice)> Room<R> {
             }
             (_, Prepared { diagnostics, .. }) => self.fail(diagnostics),
         }
+        // The next map does not load, so this one plays again.
+        if self.wants_new_match {
+            self.restart();
+        }
     }
 
     /// Starts the match again from its first tick, with the version that is running.
     pub fn restart(&mut self) {
         if let Some(running) = &self.running {
             let (program, faults) = (running.game.scripts.program.clone(), self.faults.clone());
+            self.playtest.setup = running.game.setup.clone();
+            let was_leaving = std::mem::take(&mut self.wants_new_match);
             self.begin(Match::start(&self.playtest.setup, program, &Diagnostics::default()));
+            if was_leaving {
+                self.watch();
+            }
             // The files on disk are as broken as they were.
             if faults.has_errors() {
                 self.show_faults(faults);

@@ -78,6 +78,10 @@ Map = {}
 ---@return string
 function Map.id() end
 
+---Always `MOD/NAME`, whatever other mods are there, which suits a key in `Storage`.
+---@return string
+function Map.fullId() end
+
 ---At the top level, the element is baked with the map. In a handler, it is made at once.
 ---@param element Element
 ---@return string id

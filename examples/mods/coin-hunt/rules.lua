@@ -26,3 +26,17 @@ Events.on("map:race_pickup_consumed", { pickupType = "coin-hunt_coin" }, functio
     Game.finish { winner = e.player.name }
   end
 end)
+
+-- Bots know only routes, so they are sent to the first coin that is there.
+Timer.every(0.5, function()
+  for _, id in ipairs(Map.list("race_pickup")) do
+    if Map.isActive(id) then
+      for _, player in ipairs(Players.all()) do
+        if player.isBot then
+          player:setGoal(Map.position(id))
+        end
+      end
+      return
+    end
+  end
+end)

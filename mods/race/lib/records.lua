@@ -13,7 +13,7 @@ local records = {}
 ---Times over different numbers of laps are not compared.
 ---@return string
 local function prefix()
-  return ("best:%s:%d:"):format(Map.id(), Settings.laps)
+  return ("best:%s:%d:"):format(Map.fullId(), Settings.laps)
 end
 
 ---Keeps a finishing time if it is that player's best.

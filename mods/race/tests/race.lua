@@ -162,7 +162,7 @@ end)
 Test.case("a person's best time is stored, and a slower one leaves it", function()
   local ana, ben = started()
   local function key(player)
-    return ("best:%s:1:%s"):format(Map.id(), player.key)
+    return "best:race/inline:1:" .. player.key
   end
   Storage.set(key(ana), { name = "ana", time = 100 })
   Storage.set(key(ben), { name = "ben", time = 0.001 })

@@ -7,26 +7,29 @@ use zip::write::SimpleFileOptions;
 
 use super::check::check_packages;
 use crate::content::{Diagnostic, Diagnostics, Files, limits};
-use crate::mods::{Library, Packages, has_extension, read_folder};
+use crate::mods::{Library, Packages, has_extension, read_folder, read_zip};
 
 /// Checks the mod of this name or folder, along with those that it depends on. Gives the name of its zip and the bytes.
 /// Warnings, and the errors behind a `None`, are added to `diagnostics`.
 pub fn pack(library: &mut Library, name: &str, diagnostics: &mut Diagnostics) -> Option<(String, Vec<u8>)> {
-    let folder = Path::new(name).canonicalize().ok().filter(|folder| folder.join("mod.json").is_file());
-    if folder.is_some() {
-        *library = library.clone().with_folder(name);
-    }
-    let all = library.load(diagnostics)?;
-    let at_folder =
-        all.iter().find(|it| folder.is_some() && it.location.as_ref().and_then(|it| it.canonicalize().ok()) == folder);
+    let is_folder = Path::new(name).join("mod.json").is_file();
+    let all = if is_folder { library.clone().with_focus(name).load(diagnostics) } else { library.load(diagnostics) }?;
+    let at_folder = all.iter().find(|package| is_folder && package.in_focus);
     let package = diagnostics.take(at_folder.map_or_else(|| all.find(name), Ok).map_err(Diagnostic::from))?;
     let needed = all.with_dependencies(package.name());
     let company = all.iter().filter(|other| Library::is_built_in(other.name()) || needed.contains(&**other.name()));
     diagnostics.append(Packages::order(company.cloned()).map_or_else(|faults| faults, check_packages));
 
     let mut files = package.files.clone();
-    if let Some(folder) = package.location.as_ref().filter(|location| location.is_dir()) {
-        let notes = diagnostics.take(read_folder(folder, &is_note, limits::NESTING))?;
+    if let Some(location) = package.location() {
+        // The manifest tells a zip's wrapper folder from a folder of notes.
+        let wanted = |path: &str| is_note(path) || path.ends_with("mod.json");
+        let notes = if location.is_dir() {
+            read_folder(location, &wanted, limits::NESTING)
+        } else {
+            read_zip(location, &wanted)
+        };
+        let notes = diagnostics.take(notes)?;
         notes.iter().for_each(|(path, bytes)| files.insert(path, bytes));
     }
     let bytes = zip(&files).map_err(|cause| Diagnostic::error(format!("cannot make the zip: {cause}")));
@@ -38,7 +41,8 @@ pub fn pack(library: &mut Library, name: &str, diagnostics: &mut Diagnostics) ->
 fn is_note(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_uppercase();
     let is_legal = ["LICEN", "COPYING", "NOTICE", "README"].iter().any(|start| name.starts_with(start));
-    (is_legal && !name.contains(['.', '~'])) || has_extension(path, "md") || has_extension(path, "txt")
+    let is_backup = name.ends_with('~') || has_extension(path, "bak");
+    (is_legal && !is_backup) || has_extension(path, "md") || has_extension(path, "txt")
 }
 
 fn zip(files: &Files) -> zip::result::ZipResult<Vec<u8>> {

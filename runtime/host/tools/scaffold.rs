@@ -13,8 +13,9 @@ static TEMPLATES: [(&str, &str, Dir<'_>); 2] = [
     ("gametype", "coin-hunt", include_dir!("$CARGO_MANIFEST_DIR/examples/mods/coin-hunt")),
 ];
 
-/// The files of a working mod with a map, a script and a test. `template` is `race` or `gametype`.
-pub fn new_mod(name: &str, template: &str) -> Result<Files, Diagnostics> {
+/// The files of a working mod with a map, a script and a test. `template` is `race` or `gametype`. The name must be
+/// free in `library`.
+pub fn new_mod(library: &mut Library, name: &str, template: &str) -> Result<Files, Diagnostics> {
     let (_, placeholder, folder) = (TEMPLATES.iter().find(|(own, ..)| *own == template))
         .ok_or_else(|| Diagnostic::from(unknown("template", template, TEMPLATES.iter().map(|(own, ..)| own))))?;
     let refuse = |why: &str, better: String| {
@@ -29,10 +30,12 @@ pub fn new_mod(name: &str, template: &str) -> Result<Files, Diagnostics> {
     for (path, bytes) in embedded_files(placeholder, folder).iter() {
         files.insert(path.replace(placeholder, name), String::from_utf8_lossy(bytes).replace(placeholder, name));
     }
-    let shipped = Library::new().load(&mut Diagnostics::default()).unwrap_or_default();
-    let is_taken = shipped.get(name).is_some() || shipped.find_map(name).is_ok();
+    let mut ignored = Diagnostics::default();
+    let others = library.load(&mut ignored).or_else(|| Library::new().load(&mut ignored)).unwrap_or_default();
+    let is_taken =
+        others.iter().any(|other| &**other.name() == name || other.files.get(&format!("maps/{name}.json")).is_some());
     if is_taken || check(&mut Library::new().with_mod(Package::new(files.clone())?)).has_errors() {
-        return refuse("a built-in mod, map or gametype has that name", format!("my-{name}"));
+        return refuse("a mod, map or gametype of that name is there already", format!("my-{name}"));
     }
     Ok(files)
 }

@@ -21,6 +21,11 @@ const FUEL_PER_SOLID: usize = 4_000;
 
 pub(super) const MEMBERS: Members = &[
     (Function("Map", "id"), |context, _| Ok(context.scripts.program.map_id.as_str().into())),
+    (Function("Map", "fullId"), |context, _| {
+        let program = &context.scripts.program;
+        let name = program.map_id.rsplit('/').next().unwrap_or_default();
+        Ok(format!("{}/{name}", program.map.origin.source().package).into())
+    }),
     (Function("Map", "add"), add),
     (Function("Map", "remove"), remove),
     (Function("Map", "list"), list),

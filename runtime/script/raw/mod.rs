@@ -34,6 +34,8 @@ pub struct Machine {
     /// Registry slots: the error handler, and the function that runs a Rust closure.
     on_error: c_int,
     trampoline: c_int,
+    /// Whether the files that it loads are compiled to machine code.
+    pub uses_jit: std::cell::Cell<bool>,
 }
 
 /// A function or a coroutine of a VM, kept alive.
@@ -61,7 +63,7 @@ impl Machine {
             };
             (register(meter::on_error), register(trampoline))
         };
-        let machine = Rc::new(Self { _lua: lua.clone(), state, on_error, trampoline });
+        let machine = Rc::new(Self { _lua: lua.clone(), state, on_error, trampoline, uses_jit: true.into() });
         // SAFETY: under `protect`, which gives a frame with room for these few values.
         machine.protect(|state| unsafe {
             builtins::restrict(state, globals);
@@ -113,7 +115,7 @@ impl Machine {
     pub fn load(self: &Rc<Self>, chunk: &Chunk) -> Result<Reference, Fault> {
         // SAFETY: under `protect`; `load` leaves one value.
         self.protect(|state| unsafe {
-            load(state, chunk, true);
+            load(state, chunk, self.uses_jit.get());
             self.reference(state, -1)
         })
     }

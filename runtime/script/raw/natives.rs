@@ -244,10 +244,11 @@ unsafe fn dispatch(state: *mut lua_State, function: c_int) -> c_int {
         let reply = taken.0.ok_or_else(|| "the API cannot be used here".to_owned()).and_then(|(mut api, machine)| {
             api.as_mut().call(function as usize, &Args { state, machine: machine.as_ref() })
         });
+        let uses_jit = taken.0.is_some_and(|(_, machine)| machine.as_ref().uses_jit.get());
         drop(taken);
         match reply {
             Ok(Reply::One(value)) => stack::push(state, &value),
-            Ok(Reply::Chunk(chunk)) => super::load(state, &chunk, true),
+            Ok(Reply::Chunk(chunk)) => super::load(state, &chunk, uses_jit),
             Ok(Reply::Many(values)) => {
                 values.iter().for_each(|value| stack::push(state, value));
                 return values.len() as c_int;

@@ -16,3 +16,10 @@ Test.case("the match goes on below the target", function()
   Test.equal(Test.hud(player).score.text, "Coins: 2 / 3")
   Test.equal(Test.events("game:finished"), {})
 end)
+
+Test.case("a bot can win", function()
+  Test.start { map = "coin-hunt" }
+  Test.join("bo", { bot = true })
+  Test.run(60)
+  Test.equal(#Test.events("game:finished"), 1)
+end)
