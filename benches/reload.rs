@@ -46,11 +46,10 @@ fn play_until_reloaded(game: &mut Match, expected: &[&str]) -> Duration {
         let began = Instant::now();
         game.step();
         longest = longest.max(began.elapsed());
-        for notice in game.take_notices() {
-            match notice {
-                Notice::Reloaded { mods, .. } if mods.iter().all(|name| expected.contains(&&**name)) => return longest,
-                other => panic!("expected a reload of {expected:?}: {other:?}"),
-            }
+        match &*game.take_notices() {
+            [] => {}
+            [Notice::Reloaded { mods, .. }] if mods.iter().all(|name| expected.contains(&&**name)) => return longest,
+            other => panic!("expected a reload of {expected:?}: {other:?}"),
         }
         std::thread::sleep(TICK.saturating_sub(began.elapsed()));
     }
