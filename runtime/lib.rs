@@ -27,7 +27,7 @@ pub use rapier3d::glamx::{Pose3, Quat, Vec3};
 
 pub use crate::content::{Bake, Diagnostic, Diagnostics, Files, Name, Severity};
 pub use crate::host::{Match, Notice, Setup, tools, view};
-pub use crate::mods::{Library, Package, Storage};
+pub use crate::mods::{Library, Package, Packages, Storage};
 pub use crate::script::{Budget, Call, CommandInfo, HandlerUsage, Logged, Message, Table, Token, Usage, Value};
 
 /// The authoritative world: what is in it, what it announces, and the inputs and commands that change it.

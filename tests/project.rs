@@ -63,7 +63,8 @@ fn the_editor_definitions_and_the_reference_have_every_name_that_the_runtime_has
     let listing = "Test.case('list', function() for name, api in pairs(_G) do
         for member in pairs(name:match('^%u') and type(api) == 'table' and api or {}) do print(name .. '.' .. member) end end end)";
     let mut names = natives;
-    tools::test(&mut library(&[("m", &[("tests/a.lua", listing)])]), &[], "", |result| {
+    let packages = library(&[("m", &[("tests/a.lua", listing)])]).load(&mut Default::default()).unwrap();
+    tools::test(&packages, &[], "", |result| {
         names.extend(result.output.iter().map(|line| line.replace("[m] ", "")));
     })
     .unwrap();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use modloom::{Diagnostic, Diagnostics, tools};
 
-use crate::output::{Failure, Outcome, say, show, write_file};
+use crate::output::{Failure, Outcome, say, show, write_mod};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -29,7 +29,6 @@ pub fn run(Arguments { path, out, force }: &Arguments) -> Outcome {
     let files = tools::import(path, &name, &mut diagnostics);
     show(&diagnostics);
     let files = files.ok_or(Failure::Reported)?;
-    // `mod.json` sorts last, so a server that watches the folder sees a mod only once all of it is there.
-    files.iter().try_for_each(|(file, bytes)| write_file(&out.join(file), bytes))?;
+    write_mod(out, &files)?;
     say(format_args!("imported the map `{}` into {}", files.package, out.display()))
 }

@@ -1,12 +1,12 @@
 //! `modloom new`
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::Args;
-use modloom::{Diagnostic, Diagnostics, tools};
+use modloom::{Diagnostic, Diagnostics, Library, tools};
 
 use crate::options::ModOptions;
-use crate::output::{Outcome, say, write_file};
+use crate::output::{Outcome, say, write_file, write_mod};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -21,11 +21,11 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { name, template, editor }: &Arguments, mods: &ModOptions) -> Outcome {
-    let mut library = mods.library();
-    let existing = library.load(&mut Diagnostics::default()).and_then(|all| Some(all.get(name)?.location()?.into()));
-    let is_mod = |folder: &&PathBuf| folder.is_file() || folder.join("mod.json").is_file();
-    let folder = match (existing, library.folders().iter().find(|folder| !is_mod(folder))) {
-        (Some(existing), _) => existing,
+    let (mut library, mut ignored) = (mods.library(), Diagnostics::default());
+    // A broken mod on disk does not stop a new one.
+    let others = library.load(&mut ignored).or_else(|| Library::new().load(&mut ignored)).unwrap_or_default();
+    let folder = match (others.get(name).and_then(|package| package.location()), library.mods_folder()) {
+        (Some(existing), _) => existing.into(),
         (_, Some(mods)) => mods.join(name),
         _ if library.folders().is_empty() => Path::new("mods").join(name),
         _ => return Err(Diagnostic::error("a mod cannot lie inside another; give --mods a folder of mods").into()),
@@ -35,13 +35,11 @@ pub fn run(Arguments { name, template, editor }: &Arguments, mods: &ModOptions) 
         return Err(refuse("is not a mod's folder").into());
     }
     if !editor {
-        let files = tools::new_mod(&mut library, name, template)?;
+        let files = tools::new_mod(&others, name, template)?;
         if folder.exists() {
             return Err(refuse("is there already; pick another name, or give --editor").into());
         }
-        // A server that watches the folder sees a mod only once its manifest is there.
-        let (manifest, rest): (Vec<_>, Vec<_>) = files.iter().partition(|(path, _)| *path == "mod.json");
-        rest.into_iter().chain(manifest).try_for_each(|(path, bytes)| write_file(&folder.join(path), bytes))?;
+        write_mod(&folder, &files)?;
     }
     let missing = tools::editor_settings().into_iter().filter(|(path, _)| !folder.join(path).exists());
     for (path, text) in missing.chain(tools::editor_references()) {

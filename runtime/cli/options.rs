@@ -51,6 +51,25 @@ impl MatchOptions {
     }
 }
 
+/// The options of a match that is played.
+#[derive(Args)]
+pub struct PlayOptions {
+    /// How many bots play
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u16).range(..=4096))]
+    pub bots: u16,
+    /// The seed of everything that is random
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    options: MatchOptions,
+}
+
+impl PlayOptions {
+    pub fn setup(&self, map: &str) -> Setup {
+        self.options.setup(map).seed(self.seed)
+    }
+}
+
 fn setting(text: &str) -> Result<(String, String, String), &'static str> {
     let parts = text.split_once('=').and_then(|(name, value)| Some((name.split_once('.')?, value)));
     let ((package, key), value) = parts.ok_or("expected MOD.KEY=VALUE, such as race.laps=3")?;

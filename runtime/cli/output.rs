@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use modloom::{Diagnostic, Diagnostics, Notice};
+use modloom::{Diagnostic, Diagnostics, Files, Notice};
 
 /// Why a command did not succeed.
 pub enum Failure {
@@ -89,6 +89,12 @@ pub fn plain(text: &str) -> String {
 /// Writes a file whole or not at all, and makes the folders above it.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Outcome {
     modloom::server::write_whole(path, bytes).map_err(|cause| Failure::writing(path.display(), &cause))
+}
+
+/// Writes a mod's files. The manifest goes last, so a server that watches the folder never sees half a mod.
+pub fn write_mod(folder: &Path, files: &Files) -> Outcome {
+    let (manifest, rest): (Vec<_>, Vec<_>) = files.iter().partition(|(path, _)| *path == "mod.json");
+    rest.into_iter().chain(manifest).try_for_each(|(path, bytes)| write_file(&folder.join(path), bytes))
 }
 
 /// `1 error`, `2 errors`.

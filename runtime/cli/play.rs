@@ -7,7 +7,7 @@ use clap::Args;
 use modloom::server::Playtest;
 use modloom::{Diagnostic, Storage};
 
-use crate::options::{MatchOptions, ModOptions};
+use crate::options::{ModOptions, PlayOptions};
 use crate::output::{Outcome, log, say, show_notice};
 
 /// The ports that are tried in turn unless one is given, so that playtests of two folders can run side by side.
@@ -26,12 +26,6 @@ pub struct Arguments {
     /// A host name by which the server may be reached, besides localhost and plain addresses. May be repeated
     #[arg(long = "allow-host", value_name = "NAME")]
     hosts: Vec<String>,
-    /// How many bots play
-    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u16).range(..=4096))]
-    bots: u16,
-    /// The seed of everything that is random
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
     /// The file in which mods keep their data between matches
     #[arg(long, value_name = "FILE", default_value = "modloom.sqlite")]
     storage: PathBuf,
@@ -39,7 +33,7 @@ pub struct Arguments {
     #[arg(long)]
     no_open: bool,
     #[command(flatten)]
-    options: MatchOptions,
+    options: PlayOptions,
 }
 
 pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
@@ -55,9 +49,8 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     let addresses: Vec<SocketAddr> = ports.into_iter().map(|port| (arguments.bind, port).into()).collect();
     let failed = |cause| Diagnostic::error(format!("cannot serve on {}: {cause}", addresses[0]));
 
-    let mut playtest =
-        Playtest::new(arguments.options.setup(map).seed(arguments.seed).storage(storage.clone()), library);
-    (playtest.bots, playtest.hosts) = (arguments.bots.into(), arguments.hosts.clone());
+    let mut playtest = Playtest::new(arguments.options.setup(map).storage(storage.clone()), library);
+    (playtest.bots, playtest.hosts) = (arguments.options.bots.into(), arguments.hosts.clone());
     let server = playtest.listen(TcpListener::bind(&*addresses).map_err(failed)?).map_err(failed)?;
     log("this address gives the designer's powers, and without its #token it gives none:");
     say(server.designer_url())?;

@@ -10,7 +10,7 @@ use hdrhistogram::Histogram;
 use modloom::Match;
 use serde_json::{Value, json};
 
-use crate::options::{MatchOptions, ModOptions, seconds};
+use crate::options::{ModOptions, PlayOptions, seconds};
 use crate::output::{Failure, Outcome, count, log, plain, say, show_notice};
 
 /// How long a match that never finishes runs, in seconds, unless it is watched.
@@ -20,12 +20,6 @@ const DEFAULT_SECONDS: f64 = 3_600.0;
 pub struct Arguments {
     /// The map's id: NAME, or MOD/NAME
     map: String,
-    /// How many bots play
-    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u16).range(..=4096))]
-    bots: u16,
-    /// The seed of everything that is random
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
     /// Stop after this much match time, if it has not finished [default: an hour; with --watch, never]
     #[arg(long, value_parser = seconds)]
     seconds: Option<f64>,
@@ -39,7 +33,7 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    options: MatchOptions,
+    options: PlayOptions,
 }
 
 pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
@@ -48,7 +42,7 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
         let message = "--json and --events - both want standard output; give --events a file";
         crate::Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
     }
-    let setup = arguments.options.setup(&arguments.map).seed(arguments.seed);
+    let setup = arguments.options.setup(&arguments.map);
     let setup = if arguments.events.is_some() { setup.log_events() } else { setup };
     let mut library = mods.library();
     let mut game = setup.start(&mut library)?;
@@ -56,7 +50,7 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
         game.watch(library)?;
         log("watching for changes");
     }
-    for _ in 0..arguments.bots {
+    for _ in 0..arguments.options.bots {
         game.add_bot();
     }
 

@@ -5,7 +5,7 @@ use modloom::Diagnostics;
 use modloom::tools::{self, TestResult};
 
 use crate::options::ModOptions;
-use crate::output::{Failure, Outcome, log, plain, say};
+use crate::output::{self, Failure, Outcome, log, plain, say};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -30,20 +30,20 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
 
 /// Says whether all passed.
 fn run_once(arguments: &Arguments, mods: &ModOptions) -> Outcome<bool> {
-    let (mut passed, mut failed, mut warnings) = (0, 0, Diagnostics::default());
-    if let Some(packages) = mods.library().load(&mut warnings) {
-        crate::output::show(&warnings);
+    let (mut passed, mut failed, mut diagnostics) = (0, 0, Diagnostics::default());
+    let packages = mods.library().load(&mut diagnostics);
+    output::show(&diagnostics);
+    let ran = packages.map(|packages| {
         if arguments.names.is_empty() && packages.iter().all(|package| package.location().is_none()) {
             log("no mod was found on disk, so these are the tests of the built-in ones");
         }
-    }
-    let loaded = tools::test(&mut mods.library(), &arguments.names, &arguments.filter, |result| {
-        *if result.failure.is_some() { &mut failed } else { &mut passed } += 1;
-        // The tally below fails too if standard output is gone.
-        drop(show(&result));
+        tools::test(&packages, &arguments.names, &arguments.filter, |result| {
+            *if result.failure.is_some() { &mut failed } else { &mut passed } += 1;
+            // The tally below fails too if standard output is gone.
+            drop(show(&result));
+        })
     });
-    if let Err(faults) = loaded {
-        crate::output::show(&faults);
+    if ran.and_then(|ran| ran.inspect_err(output::show).ok()).is_none() {
         failed += 1;
     }
     say(format_args!("{passed} passed, {failed} failed"))?;

@@ -157,9 +157,11 @@ impl Setup {
         let source = earlier.map(|earlier| earlier.map.origin.source());
         let own = source.filter(|source| self.map.is_empty() || *source.path == format!("maps/{}.json", self.map));
         let kept = own.and_then(|it| Some((packages.get(&it.package)?, it.path.to_string())));
-        let default = || packages.default_map().filter(|_| self.map.is_empty());
-        kept.filter(|(package, path)| package.files.get(path).is_some())
-            .map_or_else(|| packages.find_map(default().as_ref().unwrap_or(&self.map)), Ok)
+        if let Some(kept) = kept.filter(|(package, path)| package.files.get(path).is_some()) {
+            return Ok(kept);
+        }
+        let default = if self.map.is_empty() { packages.default_map() } else { None };
+        packages.find_map(default.as_ref().unwrap_or(&self.map))
     }
 }
 

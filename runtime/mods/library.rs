@@ -126,6 +126,11 @@ impl Library {
         &self.folders
     }
 
+    /// Where a new mod goes: the first of the folders that is not itself a mod.
+    pub fn mods_folder(&self) -> Option<&PathBuf> {
+        self.folders.iter().find(|folder| folder.is_dir() && !folder.join("mod.json").exists())
+    }
+
     /// Every folder and zip that may be a mod.
     pub(super) fn locations(&self, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
         let mut locations = Vec::new();

@@ -117,6 +117,13 @@ impl Packages {
         found
     }
 
+    /// The mods with which one is tested or checked by itself: it, the shipped ones, and all that these depend on.
+    pub(crate) fn company_of<'a>(&'a self, name: &str) -> impl Iterator<Item = Arc<Package>> + use<'a> {
+        let roots = self.0.keys().filter(|other| ***other == *name || super::Library::is_built_in(other));
+        let needed: FxHashSet<&str> = roots.flat_map(|root| self.with_dependencies(root)).collect();
+        self.iter().filter(move |other| needed.contains(&**other.name())).cloned()
+    }
+
     /// Whether both hold the same files, in the same places.
     pub(crate) fn same_as(&self, other: &Self) -> bool {
         self.iter().map(|it| (it.hash, &it.location)).eq(other.iter().map(|it| (it.hash, &it.location)))

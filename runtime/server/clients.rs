@@ -108,7 +108,7 @@ impl Clients {
         }
     }
 
-    /// Removes those who dropped and have not come back. With many of them, the longest gone go early.
+    /// Removes those who dropped and have not come back. With many of them, those who connected first go early.
     pub fn expire(&mut self, mut game: Option<&mut Match>) {
         let mut excess = self.0.iter().filter(|client| client.dropped.is_some()).count().saturating_sub(32);
         self.0.retain(|client| {

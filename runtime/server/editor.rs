@@ -121,7 +121,7 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub(super) fn copy_to_mods(game: &Match, library: &Library) -> Result<(Library, PathBuf), String> {
     let name = &game.scripts.program.map.origin.source().package;
     let package = game.scripts.program.content.packages.find(name)?;
-    let folder = library.folders().iter().find(|folder| folder.is_dir() && !folder.join("mod.json").exists());
+    let folder = library.mods_folder();
     let (folder, library) =
         folder.map_or_else(|| ("mods".into(), library.clone().with_folder("mods")), |it| (it.clone(), library.clone()));
     let copy = folder.join(&**name);

@@ -53,14 +53,15 @@ pub fn data(
 fn describe(content: &Content, kind: DefinitionKind, id: &Name) -> Definition {
     let whole = content.definitions.to_json(kind, id).unwrap_or_default();
     let authored = content.catalog.merged(kind, id).unwrap_or_default();
+    let authored = leaves(&authored);
     let value = |(path, value): (Vec<Step>, &Value)| {
         // A vector or a colour may have been written as one value, though it is shown in parts.
-        let written = leaves(&authored).into_iter().map(|(own, _)| own).find(|own| path.starts_with(own));
+        let written = authored.iter().map(|(own, _)| own).find(|own| path.starts_with(own));
         let keys = path.iter().filter_map(|step| if let Step::Key(key) = step { Some(&**key) } else { None });
         DefinedValue {
             path: keys.collect::<Vec<_>>().join("."),
             value: value.clone(),
-            set_by: written.and_then(|path| Some(content.catalog.origin(kind, id, &path)?.file())),
+            set_by: written.and_then(|path| Some(content.catalog.origin(kind, id, path)?.file())),
         }
     };
     let values = leaves(&whole).into_iter().filter(|(_, value)| !value.is_null()).map(value).collect();

@@ -16,9 +16,7 @@ pub fn pack(library: &mut Library, name: &str, diagnostics: &mut Diagnostics) ->
     let all = if is_folder { library.clone().with_focus(name).load(diagnostics) } else { library.load(diagnostics) }?;
     let at_folder = all.iter().find(|package| is_folder && package.in_focus);
     let package = diagnostics.take(at_folder.map_or_else(|| all.find(name), Ok).map_err(Diagnostic::from))?;
-    let needed = all.with_dependencies(package.name());
-    let company = all.iter().filter(|other| Library::is_built_in(other.name()) || needed.contains(&**other.name()));
-    diagnostics.append(Packages::order(company.cloned()).map_or_else(|faults| faults, check_packages));
+    diagnostics.append(Packages::order(all.company_of(package.name())).map_or_else(|faults| faults, check_packages));
 
     let mut files = package.files.clone();
     if let Some(location) = package.location() {

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{check, lua_definitions, schemas};
 use crate::content::{Diagnostic, Diagnostics, Files, json, unknown};
-use crate::mods::{Library, Package, embedded_files, name_from};
+use crate::mods::{Library, Package, Packages, embedded_files, name_from};
 
 /// Each template is one of the teaching mods, whose name stands for the new one.
 static TEMPLATES: [(&str, &str, Dir<'_>); 2] = [
@@ -14,8 +14,8 @@ static TEMPLATES: [(&str, &str, Dir<'_>); 2] = [
 ];
 
 /// The files of a working mod with a map, a script and a test. `template` is `race` or `gametype`. The name must be
-/// free in `library`.
-pub fn new_mod(library: &mut Library, name: &str, template: &str) -> Result<Files, Diagnostics> {
+/// free among `others`.
+pub fn new_mod(others: &Packages, name: &str, template: &str) -> Result<Files, Diagnostics> {
     let (_, placeholder, folder) = (TEMPLATES.iter().find(|(own, ..)| *own == template))
         .ok_or_else(|| Diagnostic::from(unknown("template", template, TEMPLATES.iter().map(|(own, ..)| own))))?;
     let refuse = |why: &str, better: String| {
@@ -30,8 +30,6 @@ pub fn new_mod(library: &mut Library, name: &str, template: &str) -> Result<File
     for (path, bytes) in embedded_files(placeholder, folder).iter() {
         files.insert(path.replace(placeholder, name), String::from_utf8_lossy(bytes).replace(placeholder, name));
     }
-    let mut ignored = Diagnostics::default();
-    let others = library.load(&mut ignored).or_else(|| Library::new().load(&mut ignored)).unwrap_or_default();
     let is_taken =
         others.iter().any(|other| &**other.name() == name || other.files.get(&format!("maps/{name}.json")).is_some());
     if is_taken || check(&mut Library::new().with_mod(Package::new(files.clone())?)).has_errors() {

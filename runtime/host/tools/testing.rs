@@ -27,15 +27,13 @@ pub struct TestResult {
 }
 
 /// Runs the cases in `tests/*.lua` of the named mods, or else of all that are not built in, whose mod, file or name
-/// contains `filter`. With only built-in mods, it runs theirs. It fails if the mods do not load.
+/// contains `filter`. With only built-in mods, it runs theirs. It fails if their content does not load.
 pub fn test(
-    library: &mut Library,
+    packages: &Packages,
     names: &[String],
     filter: &str,
     mut report: impl FnMut(TestResult),
 ) -> Result<(), Diagnostics> {
-    let mut diagnostics = Diagnostics::default();
-    let Some(packages) = library.load(&mut diagnostics) else { return Err(diagnostics) };
     let named = names.iter().map(|name| packages.find(name).map_err(Diagnostic::from));
     let mut chosen: Vec<&Arc<Package>> = named.collect::<Result<_, _>>()?;
     if chosen.is_empty() {
@@ -50,7 +48,7 @@ pub fn test(
         if files.is_empty() {
             continue;
         }
-        let suite = Suite::new(&packages, package)?;
+        let suite = Suite::new(packages, package)?;
         for file in files {
             let result = |name, (failure, output)| TestResult {
                 package: package.name().clone(),
@@ -102,14 +100,12 @@ pub(super) struct Suite {
 impl Suite {
     fn new(all: &Packages, package: &Arc<Package>) -> Result<Self, Diagnostics> {
         let name = package.name();
-        let roots = all.iter().map(|other| other.name()).filter(|other| *other == name || Library::is_built_in(other));
-        let needed: rustc_hash::FxHashSet<&str> = roots.flat_map(|root| all.with_dependencies(root)).collect();
         let mut inline = "inline".to_owned();
         while package.files.paths().any(|path| path.contains(&format!("/{inline}."))) {
             inline += "_";
         }
         let own = Arc::new(package.with_files([(&*format!("maps/{inline}.json"), &b"{}"[..])])?);
-        let others = all.iter().filter(|other| other.name() != name && needed.contains(&**other.name())).cloned();
+        let others = all.company_of(name).filter(|other| other.name() != name);
 
         let (setup, mut diagnostics) = (Setup::new(format!("{name}/{inline}")).log_events(), Diagnostics::default());
         let program =

@@ -2,6 +2,7 @@
 
 import { MathUtils } from "three";
 import type { Button, Input } from "./net/input";
+import { turnBetween } from "./numbers";
 
 const DEAD_ZONE = 0.15;
 /** In radians: for each pixel that the mouse is dragged, and for each second that a key or stick is held over. */
@@ -100,7 +101,7 @@ export class Controls {
 
   /** Keeps the aim on a vehicle's heading. In an aircraft, steering and looking lead it away from there. */
   steerAim(heading: number, flying: boolean, look: { yaw: number; pitch: number }, seconds: number): void {
-    const lead = MathUtils.euclideanModulo(this.aim.yaw - heading + Math.PI, 2 * Math.PI) - Math.PI;
+    const lead = turnBetween(heading, this.aim.yaw);
     const yaw = MathUtils.clamp(lead + look.yaw - this.right * HELD_TURN * seconds, -AIM_LEAD, AIM_LEAD);
     const pitch = MathUtils.clamp(
       this.aim.pitch + look.pitch + this.up * HELD_TURN * 0.6 * seconds,

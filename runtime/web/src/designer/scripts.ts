@@ -4,6 +4,7 @@ import type { Connection } from "../net/connection";
 import type { UsageReport } from "../net/messages";
 import { h, setChoices, setText, showJson, table } from "../ui/dom";
 import { prompt } from "../ui/prompt";
+import { reason } from "../ui/toasts";
 import type { Tab } from "./panel";
 
 /** How many characters of a State or a result are shown. */
@@ -14,10 +15,6 @@ function modChooser(connection: Connection): HTMLSelectElement {
   const select = Object.assign(h("select"), { ariaLabel: "Mod" });
   connection.on("workshop", ({ mods, mapMod }) => setChoices(select, mods, mapMod));
   return select;
-}
-
-function reason(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 export function stateTab(connection: Connection): Tab {

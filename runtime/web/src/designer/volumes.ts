@@ -45,7 +45,6 @@ export class Volumes extends THREE.Group {
     this.fetch();
   }
 
-  /** How many are drawn. */
   hit(raycaster: THREE.Raycaster): Volume | undefined {
     const hits = Object.entries(this.visible ? this.batches : {}).flatMap(([shape, batch]) => {
       const hit = batch.hit(raycaster);

@@ -1,7 +1,9 @@
 // Who this tab is. The secret and the name belong to the browser; the session and the token to the tab.
 
+import { hex } from "../numbers";
+
 function random(): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return hex(crypto.getRandomValues(new Uint8Array(16)));
 }
 
 function kept(storage: Storage, key: string, make: () => string): string {

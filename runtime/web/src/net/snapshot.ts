@@ -1,6 +1,7 @@
 // Reading binary snapshots. They are in the postcard format: fields in order, with integers as varints.
 
 import { Quaternion, Vector3 } from "three";
+import { hex } from "../numbers";
 
 const POSITION_STEPS = 256;
 
@@ -118,7 +119,7 @@ export function readSnapshot(data: ArrayBuffer): Snapshot {
   return {
     tick: read.unsigned(),
     scene: read.unsigned(),
-    pickupTableHash: Array.from(read.bytes(8), (byte) => byte.toString(16).padStart(2, "0")).join(""),
+    pickupTableHash: hex(read.bytes(8)),
     hidden: read.list(() => read.unsigned()),
     moved: new Map(read.list(() => [read.unsigned(), read.pose()])),
     vehicles: read.byId(() => ({

@@ -13,7 +13,11 @@ export function toast(text: string, kind: keyof typeof MILLISECONDS = "info"): v
   setTimeout(() => element.remove(), MILLISECONDS[kind]);
 }
 
+export function reason(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
 /** Shows why a request was refused. */
 export function toastError(error: unknown): void {
-  toast(error instanceof Error ? error.message : String(error), "error");
+  toast(reason(error), "error");
 }

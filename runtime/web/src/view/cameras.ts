@@ -1,6 +1,7 @@
 // The chase camera and the free one.
 
 import * as THREE from "three";
+import { turnBetween } from "../numbers";
 
 const FIELD_OF_VIEW = 62;
 /** How much wider it gets at 60 m/s, in degrees. */
@@ -49,9 +50,7 @@ export class Cameras {
     const ease = (rate: number): number =>
       this.last && this.last.distanceTo(position) < 30 + 400 * seconds ? 1 - Math.exp(-rate * seconds) : 1;
     if (!glancing) this.glance.multiplyScalar(1 - ease(3));
-    this.yaw +=
-      (THREE.MathUtils.euclideanModulo(yaw + this.glance.x - this.yaw + Math.PI, 2 * Math.PI) - Math.PI) *
-      ease(glancing ? 20 : 6);
+    this.yaw += turnBetween(this.yaw, yaw + this.glance.x) * ease(glancing ? 20 : 6);
     this.pitch += (pitch * 0.7 - 0.2 + this.glance.y - this.pitch) * ease(glancing ? 20 : 4);
     this.camera.fov += (FIELD_OF_VIEW + SPEED_WIDENING * Math.min(speed / 60, 1.5) - this.camera.fov) * ease(3);
     this.last = position;

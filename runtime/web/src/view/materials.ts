@@ -73,7 +73,6 @@ function unlit(vertex: string, fragment: string): THREE.ShaderMaterial {
         ${fragment}
         // What is about to pass through the camera fades, so that it does not flash across the screen.
         gl_FragColor = vec4(color.rgb, color.a * smoothstep(1.0, 7.0, length(vWorld)));
-        #include <tonemapping_fragment>
         #include <colorspace_fragment>
       }`,
   });

@@ -5,6 +5,10 @@ import * as THREE from "three";
 const HORIZON = new THREE.Color("#c9ddee");
 const ZENITH = new THREE.Color("#4f8fd6");
 const TO_SUN = new THREE.Vector3(0.5, 0.8, 0.35).normalize();
+const FROM_SUN_VIEW = new THREE.Quaternion().setFromRotationMatrix(
+  new THREE.Matrix4().lookAt(TO_SUN, new THREE.Vector3(), THREE.Object3D.DEFAULT_UP),
+);
+const INTO_SUN_VIEW = FROM_SUN_VIEW.clone().invert();
 /** Shadows fall within this many metres of what the camera looks at. */
 const SHADOW_REACH = 90;
 const SHADOW_TEXELS = 2048;
@@ -56,16 +60,13 @@ export class Stage {
       .multiplyScalar(SHADOW_REACH * 0.6)
       .add(this.camera.position);
     // Moving the shadow map in whole texels keeps shadows from shimmering.
-    const toLight = new THREE.Quaternion().setFromRotationMatrix(
-      new THREE.Matrix4().lookAt(TO_SUN, new THREE.Vector3(), THREE.Object3D.DEFAULT_UP),
-    );
     const texel = (2 * SHADOW_REACH) / SHADOW_TEXELS;
     focus
-      .applyQuaternion(toLight.clone().invert())
+      .applyQuaternion(INTO_SUN_VIEW)
       .divideScalar(texel)
       .round()
       .multiplyScalar(texel)
-      .applyQuaternion(toLight);
+      .applyQuaternion(FROM_SUN_VIEW);
     this.sun.target.position.copy(focus);
     this.sun.position.copy(focus).addScaledVector(TO_SUN, 300);
     this.sky.position.copy(this.camera.position);
@@ -107,7 +108,6 @@ function makeSky(): THREE.Mesh {
     depthTest: false,
     depthWrite: false,
     fog: false,
-    toneMapped: false,
   });
   return Object.assign(new THREE.Mesh(dome, material), { renderOrder: -1 });
 }
