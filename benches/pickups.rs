@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
-use modloom::world::{Command, Place, Stage};
+use modloom::world::{Command, Entity, Place, Stage};
 use modloom::{Files, Library, Match, Package, Setup, Vec3};
 use serde_json::json;
 
@@ -77,7 +77,10 @@ fn measure(paced: bool, pickups: u32, movers: u32) {
             std::thread::sleep(PACE);
         }
         let velocities = game.world().vehicles().zip(0..).map(|(vehicle, mover)| {
-            Command::SetVelocity(vehicle.id, (path(mover, movers, tick) - vehicle.pose.translation) * 60.0)
+            Command::SetVelocity(
+                Entity::Vehicle(vehicle.id),
+                (path(mover, movers, tick) - vehicle.pose.translation) * 60.0,
+            )
         });
         for command in velocities.collect::<Vec<_>>() {
             game.apply(command).unwrap();

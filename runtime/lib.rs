@@ -32,9 +32,10 @@ pub use crate::script::{Budget, Call, CommandInfo, HandlerUsage, Logged, Message
 
 /// The authoritative world: what is in it, what it announces, and the inputs and commands that change it.
 pub mod world {
-    pub use crate::content::{Descriptor, Effect, VehicleRef};
+    pub use crate::content::{Descriptor, Effect, RespawnMode, SpawnRules, VehicleRef};
     pub use crate::sim::{
-        Button, Character, CharacterId, Command, CommandError, Controls, Entity, Event, EventKind, Field, Granted,
-        Handle, Hooks, Input, Place, Player, PlayerId, RayHit, Sim, Stage, Tick, Vehicle, VehicleId, Verdict,
+        Button, Character, CharacterId, Command, CommandError, Controls, Dropped, Entity, Event, EventKind, Field,
+        Goal, Granted, Handle, Hooks, Input, Inventory, Place, Player, PlayerId, Prompt, RayHit, Sim, Stage, Stance,
+        Status, Tick, Vehicle, VehicleId, Verdict,
     };
 }

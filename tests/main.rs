@@ -2,6 +2,7 @@
 
 mod authoring;
 mod baking;
+mod bsp;
 mod budgets;
 mod cli;
 mod definitions;
@@ -9,9 +10,11 @@ mod diagnostics;
 mod docs;
 mod editing;
 mod importing;
+mod on_foot;
 mod packages;
 mod project;
 mod properties;
+mod real_bsp;
 mod real_maps;
 mod reloading;
 mod sandbox;

@@ -8,7 +8,7 @@ use crate::output::{Failure, Outcome, plain, say, show};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// racePickupTypes, vehicles, bodies or gametypes [default: all]
+    /// racePickupTypes, items, vehicles, bodies, weapons, ammo, powerups or gametypes [default: all]
     kind: Option<String>,
     /// One definition of that kind [default: all]
     id: Option<String>,

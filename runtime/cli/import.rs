@@ -9,9 +9,9 @@ use crate::output::{Failure, Outcome, say, show, write_mod};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// An MTA resource: a folder, a zip or a .map file
+    /// An MTA resource (a folder, a zip or a .map file), a .bsp or a .pk3
     path: PathBuf,
-    /// The folder of the new mod. The mod and its map are named after it
+    /// The folder of the new mod. The mod is named after it, and so is its map if there is only one
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Write into a folder that is not empty, and replace files of the same names
@@ -30,5 +30,9 @@ pub fn run(Arguments { path, out, force }: &Arguments) -> Outcome {
     show(&diagnostics);
     let files = files.ok_or(Failure::Reported)?;
     write_mod(out, &files)?;
-    say(format_args!("imported the map `{}` into {}", files.package, out.display()))
+    let what = match files.paths().filter(|path| path.ends_with(".bsp")).count() {
+        0 | 1 => format!("the map `{}`", files.package),
+        maps => format!("{maps} maps"),
+    };
+    say(format_args!("imported {what} into {}", out.display()))
 }

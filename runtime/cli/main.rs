@@ -47,7 +47,7 @@ enum Command {
     Data(data::Arguments),
     /// Check a mod, and write its zip
     Pack(pack::Arguments),
-    /// Make a mod of a Multi Theft Auto map
+    /// Make a mod of a Multi Theft Auto map, or of Quake 3 or Warsow maps
     Import(import::Arguments),
 }
 

@@ -13,7 +13,7 @@ pub struct Arguments {
     /// The mod's name. It is made in the first mods folder
     name: String,
     /// What to start from
-    #[arg(long, default_value = "race", value_parser = ["race", "gametype"])]
+    #[arg(long, default_value = "race", value_parser = ["race", "arena", "street", "gametype"])]
     template: String,
     /// For a mod that exists: bring its editor definitions up to date, and add the settings that it lacks
     #[arg(long, conflicts_with = "template")]

@@ -37,6 +37,9 @@ pub struct MatchOptions {
     /// Set a mod's setting. May be repeated
     #[arg(long = "set", value_name = "MOD.KEY=VALUE", value_parser = setting)]
     settings: Vec<(String, String, String)>,
+    /// The seconds after which a weapon that was taken returns, whatever the gametype says
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pickup_respawn_time: Option<f64>,
     /// The fuel that each mod gets a tick, at about 10 ns a unit. It can save up 25 ticks' worth
     #[arg(long, value_name = "N", default_value_t = Budget::default().fuel_per_tick, value_parser = clap::value_parser!(u32).range(1_000..=100_000_000))]
     fuel: u32,
@@ -47,6 +50,7 @@ impl MatchOptions {
         let mut budget = Budget::default();
         (budget.fuel_per_tick, budget.fuel_burst) = (self.fuel, self.fuel * (budget.fuel_burst / budget.fuel_per_tick));
         let setup = self.gametype.iter().fold(Setup::new(map).budget(budget), Setup::gametype);
+        let setup = self.pickup_respawn_time.into_iter().fold(setup, Setup::pickup_respawn_time);
         self.settings.iter().cloned().fold(setup, |setup, (package, key, value)| setup.setting(package, key, value))
     }
 }

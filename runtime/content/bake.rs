@@ -1,14 +1,18 @@
 //! A map's baked elements, in authored order.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
+use rapier3d::glamx::Vec3;
 use rustc_hash::FxBuildHasher;
 use serde_json::{Map, Value, json};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::render::RenderDescriptor;
-use super::{Descriptor, Diagnostics, Element, ElementKind, Name, Origin, Problem, Role, limits, route, unknown};
+use super::solid::Ground;
+use super::{
+    Descriptor, Diagnostics, Element, ElementKind, Name, Origin, Problem, Role, Severity, limits, route, unknown,
+};
 
 /// An element in its three forms, and where it was written.
 #[derive(Clone, Debug)]
@@ -35,6 +39,10 @@ pub struct Bake {
     route: Vec<Name>,
     /// Whether checkpoints came or went since the route was traced.
     route_is_stale: bool,
+    /// Whether items or what they rest on came or went since they were put down.
+    is_unsettled: bool,
+    /// What items rest on. It is made when the first of them needs it.
+    ground: OnceLock<Arc<Ground>>,
 }
 
 impl Bake {
@@ -49,8 +57,8 @@ impl Bake {
                 Err(problem.with_help(format!("the first is at {place}")).at("id"))
             }
             indexmap::map::Entry::Vacant(entry) => {
-                self.route_is_stale |= element.authored.kind == ElementKind::Checkpoint;
-                entry.insert(element);
+                let element = entry.insert(element).clone();
+                self.note_change(&element);
                 Ok(())
             }
         }
@@ -58,8 +66,52 @@ impl Bake {
 
     pub(crate) fn remove(&mut self, id: &str) -> Result<(), Problem> {
         let removed = self.elements.shift_remove(id).ok_or_else(|| unknown("element", id, self.elements.keys()))?;
-        self.route_is_stale |= removed.authored.kind == ElementKind::Checkpoint;
+        self.note_change(&removed);
         Ok(())
+    }
+
+    fn note_change(&mut self, element: &BakedElement) {
+        self.route_is_stale |= element.authored.kind == ElementKind::Checkpoint;
+        self.is_unsettled |= element.authored.kind == ElementKind::Item || element.descriptor.is_ground();
+        if element.descriptor.is_ground() {
+            self.ground.take();
+        }
+    }
+
+    pub(crate) fn is_settled(&self) -> bool {
+        !self.is_unsettled
+    }
+
+    /// Lets every item fall to the floor, and warns of those that are stuck.
+    pub(crate) fn settle(&mut self, diagnostics: &mut Diagnostics) {
+        for at in 0..self.elements.len() {
+            if let Some(landed) = self.landed(&self.elements[at], diagnostics) {
+                self.elements[at] = Arc::new(landed);
+            }
+        }
+        self.is_unsettled = false;
+    }
+
+    /// An item as it is after its fall, unless it is that already. One that is stuck is disabled.
+    pub(crate) fn landed(&self, element: &BakedElement, diagnostics: &mut Diagnostics) -> Option<BakedElement> {
+        let authored = Some(&element.authored).filter(|authored| authored.kind == ElementKind::Item)?;
+        let ground = self.ground.get_or_init(|| Arc::new(Ground::of(self.elements())));
+        let landing = ground.landing(authored.position, authored.suspended == Some(true));
+        let (position, enabled) =
+            (landing.unwrap_or(authored.position), landing.is_some() && authored.enabled != Some(false));
+        if (position, enabled) == (element.descriptor.position, element.descriptor.enabled) {
+            return None;
+        }
+        if landing.is_none() {
+            let problem = Problem::new(format!("the item `{}` starts in solid, so it is disabled", authored.id));
+            diagnostics.push(element.origin.report(problem.at("position")).with_severity(Severity::Warning));
+        }
+        let render = |render| RenderDescriptor { position, enabled: (!enabled).then_some(false), ..render };
+        Some(BakedElement {
+            descriptor: Arc::new(Descriptor { position, enabled, ..Descriptor::clone(&element.descriptor) }),
+            render: element.render.clone().map(render),
+            ..element.clone()
+        })
     }
 
     /// Traces the route, and makes its last checkpoint the goal unless that says otherwise.
@@ -99,9 +151,14 @@ impl Bake {
         &self.route
     }
 
+    /// The middle of the box around an element, where it was authored.
+    pub fn centre_of(&self, id: &str) -> Option<Vec3> {
+        self.get(id).map(|element| element.descriptor.pose() * element.descriptor.bounds().center())
+    }
+
     /// The ids of the pickups. A pickup's place here is its bit in the active mask.
     pub fn pickup_table(&self) -> impl Iterator<Item = &Name> {
-        self.elements().filter(|element| element.descriptor.race_pickup().is_some()).map(|pickup| &pickup.authored.id)
+        self.elements().filter(|element| element.descriptor.is_pickup()).map(|pickup| &pickup.authored.id)
     }
 
     /// A hash of the pickup table. JSON has it as 16 hexadecimal digits.

@@ -3,52 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::definitions::{Body, RacePickupType};
-use super::mesh::Meshes;
 use super::rules::check_id;
-use super::{
-    DefinitionKind, Definitions, Diagnostics, Files, Gametype, Name, Origin, Problem, Severity, Source, Step,
-    VehicleDefinition, json, limits, unknown,
-};
-
-/// Definitions and patches: `data/*.json` in a mod.
-#[derive(JsonSchema)]
-#[schemars(deny_unknown_fields)]
-#[expect(dead_code, reason = "it gives the schema; files are merged as plain JSON, and typed afterwards")]
-pub struct DataFile {
-    #[schemars(flatten)]
-    definitions: Tables,
-    /// JSON merge patches for definitions that exist. `null` restores a key's default.
-    patch: Option<Tables>,
-}
-
-#[derive(JsonSchema)]
-#[schemars(rename_all = "camelCase", deny_unknown_fields)]
-#[expect(dead_code, reason = "it gives the schema")]
-struct Tables {
-    /// Families of race pickups, by id.
-    race_pickup_types: Option<BTreeMap<String, Extending<RacePickupType>>>,
-    /// Vehicles, by id.
-    vehicles: Option<BTreeMap<String, Extending<VehicleDefinition>>>,
-    /// Kinds of character, by id.
-    bodies: Option<BTreeMap<String, Extending<Body>>>,
-    /// Rules of play, by id.
-    gametypes: Option<BTreeMap<String, Extending<Gametype>>>,
-}
-
-#[derive(JsonSchema)]
-#[schemars(rename = "{T}", deny_unknown_fields)]
-#[expect(dead_code, reason = "it gives the schema")]
-struct Extending<T> {
-    /// The id of a definition of the same kind to start from.
-    extends: Option<String>,
-    #[schemars(flatten)]
-    own: T,
-}
+use super::{DefinitionKind, Diagnostics, Name, Origin, Problem, Severity, Source, Step, json, limits, unknown};
 
 /// A definition or a patch, as one mod wrote it.
 #[derive(Clone, Debug)]
@@ -214,6 +172,8 @@ impl Catalog {
     pub fn merged(&self, kind: DefinitionKind, id: &str) -> Result<Value, Problem> {
         let mut value = Value::Object(Map::new());
         for entry in self.lineage(kind, id).map_err(|problem| problem.at("extends"))?.iter().rev() {
+            // An alias means one item, and not also those that extend it.
+            value.as_object_mut().map(|inherited| inherited.shift_remove("aliases"));
             json_patch::merge(&mut value, &entry.merged);
         }
         value.as_object_mut().map(|object| object.shift_remove("extends"));
@@ -225,75 +185,5 @@ impl Catalog {
         let lineage = self.lineage(kind, id).ok().or_else(|| Some(vec![self.tables[kind as usize].get(id)?]))?;
         let entry = lineage.into_iter().find(|entry| has(&entry.merged, path))?;
         entry.layers.iter().rev().find(|layer| has(&layer.value, path)).map(|layer| &layer.origin)
-    }
-
-    /// Types and validates every definition. One with a fault is reported and stands in as the default of its kind,
-    /// so that what refers to it is not reported as well.
-    pub fn resolve<'a>(
-        &self,
-        files_of: impl Fn(&Name) -> &'a Files,
-        meshes: &Meshes,
-        diagnostics: &mut Diagnostics,
-    ) -> Definitions {
-        use DefinitionKind::{Bodies, Gametypes, RacePickupTypes, Vehicles};
-        let setter = |kind, id: &str, path: &[Step]| self.origin(kind, id, path).expect("the key is set").source();
-        let mesh_asset = |kind, id: &str, path: &Option<String>| {
-            let Some(path) = path else { return Ok(None) };
-            let source = setter(kind, id, &["visual".into(), "mesh".into()]);
-            let mesh = meshes.load(files_of(&source.package), &source.path, path);
-            mesh.map(|mesh| Some(mesh.asset.clone())).map_err(|problem| problem.at("mesh").at("visual"))
-        };
-        let require = |kind, id: &str| match self.contains(kind, id) {
-            true => Ok(()),
-            false => Err(unknown(kind.noun(), id, self.ids(kind))),
-        };
-        Definitions {
-            race_pickup_types: self.table(RacePickupTypes, diagnostics, |id, pickup: &mut RacePickupType| {
-                pickup.check()?;
-                for (index, effect) in pickup.effects.iter().enumerate() {
-                    let known = effect.vehicle().map_or(Ok(()), |vehicle| require(Vehicles, &vehicle.0));
-                    known.map_err(|problem| problem.at("vehicleId").at(index).at("effects"))?;
-                }
-                mesh_asset(RacePickupTypes, id, &pickup.visual.mesh).map(|asset| pickup.mesh_asset = asset)
-            }),
-            vehicles: self.table(Vehicles, diagnostics, |id, vehicle: &mut VehicleDefinition| {
-                vehicle.check()?;
-                mesh_asset(Vehicles, id, &vehicle.visual.mesh).map(|asset| vehicle.mesh_asset = asset)
-            }),
-            bodies: self.table(Bodies, diagnostics, |_, body: &mut Body| body.check()),
-            gametypes: self.table(Gametypes, diagnostics, |id, gametype: &mut Gametype| {
-                gametype.check()?;
-                require(Bodies, &gametype.body).map_err(|problem| problem.at("body"))?;
-                if let Some(script) = &gametype.script {
-                    let package = &setter(Gametypes, id, &["script".into()]).package;
-                    let path = files_of(package).resolve("", script).map_err(|problem| problem.at("script"))?;
-                    if !path.ends_with(".lua") {
-                        return Err(Problem::new("a gametype's script is a `.lua` file").at("script"));
-                    }
-                    gametype.script_file = Some((package.clone(), path));
-                }
-                Ok(())
-            }),
-        }
-    }
-
-    fn table<T: DeserializeOwned + Default>(
-        &self,
-        kind: DefinitionKind,
-        diagnostics: &mut Diagnostics,
-        finish: impl Fn(&str, &mut T) -> Result<(), Problem>,
-    ) -> BTreeMap<Name, Arc<T>> {
-        let mut table = BTreeMap::new();
-        for (id, entry) in &self.tables[kind as usize] {
-            let typed = self.merged(kind, id).and_then(|value| json::read::<T>(&value));
-            let finished = typed.and_then(|mut definition| finish(id, &mut definition).map(|()| definition));
-            let definition = finished.unwrap_or_else(|problem| {
-                let setter = (0..=problem.path.len()).rev().find_map(|end| self.origin(kind, id, &problem.path[..end]));
-                diagnostics.report(setter.unwrap_or(&entry.layers[0].origin), problem);
-                T::default()
-            });
-            table.insert(id.clone(), Arc::new(definition));
-        }
-        table
     }
 }

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::effect::EffectParameters;
 use super::element::MarkerType;
-use super::{Effect, ElementKind, Mesh, Name, Respawn, Scope, Shape, Vector};
+use super::{Effect, ElementKind, Mesh, Name, Respawn, Scope, Service, Shape, Take, Vector};
 
 /// A validated element, as the simulation knows it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Descriptor {
     /// Unique in the map.
     pub id: Name,
@@ -26,7 +27,7 @@ pub struct Descriptor {
 }
 
 /// What an element does.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Role {
     /// Nothing. It has no authoritative JSON, and is known to the simulation only so that scripts can move and hide it.
     Decoration,
@@ -44,14 +45,77 @@ pub enum Role {
     Object {
         shape: ObjectShape,
         movable: bool,
+        clip: bool,
     },
     Vehicle {
         vehicle_id: Name,
         locked: bool,
     },
+    Item(Item),
+    Character {
+        body: Name,
+        stays: bool,
+    },
+    Door(Door),
+    Container {
+        open: bool,
+        locked: bool,
+        items: Vec<Arc<Descriptor>>,
+    },
+    Garage {
+        service: Service,
+        still_speed: f64,
+    },
+    JumpPad {
+        target: Vector,
+    },
+    Teleport {
+        target: Vector,
+        yaw: Option<f64>,
+    },
+    Hurt {
+        damage: f64,
+        interval: f64,
+    },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    /// The id of its definition, and never an alias.
+    pub classname: Name,
+    pub category: Option<Name>,
+    /// The definition's effects with this item's `count`.
+    pub effects: Vec<Effect>,
+    pub take: Take,
+    pub count: Option<f64>,
+    pub team: Option<Name>,
+    pub gametypes: Vec<Name>,
+    pub not_gametypes: Vec<Name>,
+}
+
+impl Item {
+    pub fn new(classname: Name, effects: Vec<Effect>, take: Take) -> Self {
+        let (category, count, team, gametypes, not_gametypes) = Default::default();
+        Self { classname, category, effects, take, count, team, gametypes, not_gametypes }
+    }
+
+    /// The weapon that it gives.
+    pub fn weapon(&self) -> Option<&Name> {
+        self.effects.iter().find_map(Effect::weapon)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Door {
+    pub shape: ObjectShape,
+    pub open: bool,
+    pub locked: bool,
+    pub seconds: f64,
+    pub slide: Option<Vector>,
+    pub automatic: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RacePickup {
     pub pickup_type: Name,
     pub effect: EffectParameters,
@@ -63,7 +127,7 @@ pub struct RacePickup {
     pub scope: Option<Scope>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ObjectShape {
     Box,
     Sphere,
@@ -81,6 +145,31 @@ impl Descriptor {
         }
     }
 
+    pub(crate) fn item(&self) -> Option<&Item> {
+        if let Role::Item(item) = &self.role { Some(item) } else { None }
+    }
+
+    /// Whether it is a race pickup or an item that can be taken.
+    pub(crate) fn is_pickup(&self) -> bool {
+        matches!(self.role, Role::RacePickup(_) | Role::Item(_))
+    }
+
+    /// The form of its solid, if it blocks.
+    pub(crate) fn solid(&self) -> Option<&ObjectShape> {
+        match &self.role {
+            Role::Object { shape, .. } | Role::Door(Door { shape, .. }) => Some(shape),
+            Role::Container { .. } => Some(&ObjectShape::Box),
+            _ => None,
+        }
+    }
+
+    /// An item that is no element of the map: one in a container, or a dropped weapon.
+    pub(crate) fn loose(id: Name, item: Item) -> Self {
+        let (position, rotation, shape, tags) = Default::default();
+        let (kind, size, role) = (ElementKind::Item, Vector::splat(1.0), Role::Item(item));
+        Self { id, kind, position, rotation, size, shape, tags, enabled: true, role }
+    }
+
     /// The entry in `authoritative.json`. Decoration has none.
     pub fn to_json(&self) -> Option<Value> {
         let mut out = Map::new();
@@ -89,11 +178,17 @@ impl Descriptor {
         if let Some(pickup) = self.race_pickup() {
             put("pickupType", json!(pickup.pickup_type));
         }
+        if let Some(item) = self.item() {
+            put("classname", json!(item.classname));
+        }
         put("position", json!(self.position));
-        if !matches!(self.kind, ElementKind::SpawnPoint | ElementKind::Vehicle) {
+        if !matches!(
+            self.kind,
+            ElementKind::SpawnPoint | ElementKind::Vehicle | ElementKind::Item | ElementKind::Character
+        ) {
             put("size", json!(self.size));
         }
-        // The extra fields, which are null unless they were authored.
+        // The extra fields, of which those that are null are left out.
         let mut extras = vec![("rotation", json!(self.rotation)), ("shape", json!(self.shape))];
         match &self.role {
             Role::Decoration => return None,
@@ -111,16 +206,39 @@ impl Descriptor {
             Role::SpawnPoint { vehicle_id, team } => {
                 extras.extend([("vehicleId", json!(vehicle_id)), ("team", json!(team))])
             }
-            Role::Object { shape, movable } => {
+            Role::Object { movable, clip, .. } => {
                 put("movable", json!(movable));
-                if let ObjectShape::Mesh(mesh) = shape {
-                    put("mesh", json!(mesh.asset));
-                }
+                extras.push(("clip", json!(clip.then_some(true))));
+            }
+            Role::Item(Item { count, team, gametypes, not_gametypes, .. }) => {
+                let listed = |names: &[Name]| json!(Some(names).filter(|names| !names.is_empty()));
+                extras.extend([("count", json!(count)), ("team", json!(team))]);
+                extras.extend([("gametypes", listed(gametypes)), ("notGametypes", listed(not_gametypes))]);
+            }
+            Role::Character { body, stays } => extras.extend([("body", json!(body)), ("stays", json!(stays))]),
+            Role::Door(Door { open, locked, seconds, slide, automatic, .. }) => {
+                extras.extend([("open", json!(open)), ("locked", json!(locked)), ("seconds", json!(seconds))]);
+                extras.extend([("slide", json!(slide)), ("automatic", json!(automatic))]);
+            }
+            Role::Container { open, locked, items } => {
+                let items: Vec<&Name> = items.iter().filter_map(|item| Some(&item.item()?.classname)).collect();
+                extras.extend([("open", json!(open)), ("locked", json!(locked)), ("items", json!(items))]);
+            }
+            Role::Garage { service, still_speed } => {
+                extras.extend([("service", json!(service)), ("stillSpeed", json!(still_speed))]);
+            }
+            Role::JumpPad { target } => put("target", json!(target)),
+            Role::Teleport { target, yaw } => extras.extend([("target", json!(target)), ("yaw", json!(yaw))]),
+            Role::Hurt { damage, interval } => {
+                extras.extend([("damage", json!(damage)), ("interval", json!(interval))]);
             }
             Role::Vehicle { vehicle_id, locked } => {
                 put("vehicleId", json!(vehicle_id));
                 put("locked", json!(locked));
             }
+        }
+        if let Some(ObjectShape::Mesh(mesh)) = self.solid() {
+            put("mesh", json!(mesh.asset));
         }
         put("enabled", json!(self.enabled));
         extras.push(("tags", json!(Some(&self.tags).filter(|tags| !tags.is_empty()))));

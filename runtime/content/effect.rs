@@ -4,11 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::values::{VehicleRef, field_within};
-use super::{Problem, limits};
+use super::{DefinitionKind, Definitions, Name, Problem, limits};
 
 /// One native effect. Pickups list them, and scripts can apply them directly.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
 pub enum Effect {
     /// Fills the nitro tank.
     Nitro {
@@ -37,6 +38,45 @@ pub enum Effect {
         #[serde(default)]
         up: f64,
     },
+    /// Restores a character's health. It never lowers it.
+    Health {
+        /// How much.
+        amount: f64,
+        /// The most that it heals to. The default is full health, and more than that wears off.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cap: Option<f64>,
+    },
+    /// Adds armor, by `amount` or by `plates`.
+    Armor {
+        /// How much.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        amount: Option<f64>,
+        /// How many plates. One that is partly used counts as the first.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        plates: Option<f64>,
+    },
+    /// Adds to an ammo pool.
+    Ammo {
+        /// The type of ammo.
+        ammo: Name,
+        /// How much.
+        amount: f64,
+    },
+    /// Gives a weapon, and ammo for it.
+    Weapon {
+        /// The weapon's id.
+        weapon: Name,
+        /// How much ammo. The default is the weapon's `pickupAmmo`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        amount: Option<f64>,
+    },
+    /// Starts a powerup, or makes it last longer.
+    Powerup {
+        /// The powerup's id.
+        powerup: Name,
+    },
+    /// Puts the item in the character's bag.
+    Carry {},
 }
 
 fn whole() -> f64 {
@@ -54,23 +94,45 @@ pub struct EffectParameters {
 }
 
 impl Effect {
-    /// Checks the numbers. The vehicle is checked where the definitions are known.
-    pub(crate) fn check(&self) -> Result<(), Problem> {
-        match *self {
-            Self::Nitro { amount } | Self::Repair { amount } => check_amount(amount),
-            Self::VehicleChange { .. } => Ok(()),
+    /// Checks its numbers, and that what it names exists.
+    pub(crate) fn check(&self, definitions: &Definitions) -> Result<(), Problem> {
+        let require =
+            |kind, id: &str, key: &'static str| definitions.require(kind, id).map_err(|problem| problem.at(key));
+        check_amount(self.amount().unwrap_or_default())?;
+        match self {
+            Self::VehicleChange { vehicle_id: Some(id) } => require(DefinitionKind::Vehicles, &id.0, "vehicleId"),
             Self::Impulse { forward, up } => {
-                field_within("forward", forward, -limits::SPEED..=limits::SPEED)?;
-                field_within("up", up, -limits::SPEED..=limits::SPEED)
+                field_within("forward", *forward, -limits::SPEED..=limits::SPEED)?;
+                field_within("up", *up, -limits::SPEED..=limits::SPEED)
             }
+            Self::Health { cap: Some(cap), .. } => field_within("cap", *cap, 0.0..=1e9),
+            Self::Armor { amount, plates } if amount.is_some() == plates.is_some() => {
+                Err(Problem::new("an `armor` effect has either `amount` or `plates`"))
+            }
+            Self::Armor { plates: Some(plates), .. } => field_within("plates", *plates, 0.0..=1e6),
+            Self::Ammo { ammo, .. } => require(DefinitionKind::Ammo, ammo, "ammo"),
+            Self::Weapon { weapon, .. } => require(DefinitionKind::Weapons, weapon, "weapon"),
+            Self::Powerup { powerup } => require(DefinitionKind::Powerups, powerup, "powerup"),
+            _ => Ok(()),
         }
     }
 
     pub(crate) fn amount(&self) -> Option<f64> {
         match *self {
             Self::Nitro { amount } | Self::Repair { amount } => Some(amount),
-            Self::VehicleChange { .. } | Self::Impulse { .. } => None,
+            Self::Health { amount, .. } | Self::Ammo { amount, .. } => Some(amount),
+            Self::Armor { amount, .. } | Self::Weapon { amount, .. } => amount,
+            _ => None,
         }
+    }
+
+    /// Whether it means nothing to someone on foot.
+    pub(crate) fn needs_vehicle(&self) -> bool {
+        matches!(self, Self::Nitro { .. } | Self::Repair { .. } | Self::VehicleChange { .. })
+    }
+
+    pub(crate) fn weapon(&self) -> Option<&Name> {
+        if let Self::Weapon { weapon, .. } = self { Some(weapon) } else { None }
     }
 
     pub(crate) fn vehicle(&self) -> Option<&VehicleRef> {
@@ -84,9 +146,15 @@ impl Effect {
     pub(crate) fn with(&self, parameters: &EffectParameters) -> Self {
         let mut effect = self.clone();
         match &mut effect {
-            Self::Nitro { amount } | Self::Repair { amount } => *amount = parameters.amount.unwrap_or(*amount),
+            Self::Nitro { amount }
+            | Self::Repair { amount }
+            | Self::Health { amount, .. }
+            | Self::Ammo { amount, .. } => *amount = parameters.amount.unwrap_or(*amount),
+            Self::Armor { amount, plates: None } | Self::Weapon { amount, .. } => {
+                *amount = parameters.amount.or(*amount)
+            }
             Self::VehicleChange { vehicle_id } => *vehicle_id = parameters.vehicle_id.clone().or(vehicle_id.take()),
-            Self::Impulse { .. } => {}
+            _ => {}
         }
         effect
     }

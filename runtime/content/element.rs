@@ -29,6 +29,33 @@ pub enum ElementKind {
     Object,
     /// A parked vehicle. Its position is on the ground.
     Vehicle,
+    /// Grants effects to a character. Its position is its foot.
+    Item,
+    /// A pedestrian at its post. Its position is on the ground.
+    Character,
+    /// A solid that swings or slides open.
+    Door,
+    /// A solid box whose items can be taken while it is open.
+    Container,
+    /// A volume in which a driver can have a vehicle resprayed or stored.
+    Garage,
+    /// Throws vehicles and characters toward an apex.
+    JumpPad,
+    /// Sends vehicles and characters somewhere else.
+    Teleport,
+    /// Damages the vehicles and characters in it.
+    Hurt,
+}
+
+/// What a garage does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Service {
+    /// Repairs the vehicle, and gives it a new colour.
+    #[default]
+    Respray,
+    /// Sets the occupants down, and removes the vehicle.
+    Store,
 }
 
 /// How a kind is spelt in authored and baked JSON.
@@ -43,8 +70,22 @@ pub struct KindNames {
 }
 
 impl ElementKind {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::RacePickup, Self::Checkpoint, Self::Marker, Self::SpawnPoint, Self::Object, Self::Vehicle];
+    pub(crate) const ALL: [Self; 14] = [
+        Self::RacePickup,
+        Self::Checkpoint,
+        Self::Marker,
+        Self::SpawnPoint,
+        Self::Item,
+        Self::Object,
+        Self::Vehicle,
+        Self::Character,
+        Self::Door,
+        Self::Container,
+        Self::Garage,
+        Self::JumpPad,
+        Self::Teleport,
+        Self::Hurt,
+    ];
 
     pub(crate) fn names(self) -> KindNames {
         let (kind, array, id, own_keys): (_, _, _, &[_]) = match self {
@@ -56,8 +97,18 @@ impl ElementKind {
             }
             Self::Marker => ("marker", "markers", "markerId", &["markerType", "shape"]),
             Self::SpawnPoint => ("spawn_point", "spawnPoints", "spawnPointId", &["vehicleId", "team"]),
-            Self::Object => ("object", "objects", "objectId", &["shape", "mesh", "movable"]),
+            Self::Object => ("object", "objects", "objectId", &["shape", "mesh", "movable", "clip"]),
             Self::Vehicle => ("vehicle", "vehicles", "elementId", &["vehicleId", "locked"]),
+            Self::Item => {
+                ("item", "items", "itemId", &["classname", "suspended", "count", "team", "gametypes", "notGametypes"])
+            }
+            Self::Character => ("character", "characters", "elementId", &["body", "stays"]),
+            Self::Door => ("door", "doors", "elementId", &["open", "locked", "seconds", "slide", "automatic", "mesh"]),
+            Self::Container => ("container", "containers", "elementId", &["open", "locked", "items"]),
+            Self::Garage => ("garage", "garages", "elementId", &["service", "stillSpeed", "shape"]),
+            Self::JumpPad => ("jump_pad", "jumpPads", "elementId", &["target", "shape"]),
+            Self::Teleport => ("teleport", "teleports", "elementId", &["target", "yaw", "shape"]),
+            Self::Hurt => ("hurt", "hurts", "elementId", &["damage", "interval", "shape"]),
         };
         KindNames { kind, array, id, own_keys }
     }
@@ -118,8 +169,8 @@ pub struct Element {
     pub position: Vector,
     /// Pitch (x), yaw (y) and roll (z) in degrees. Positive yaw turns left.
     pub rotation: Option<Vector>,
-    /// Full extents, centred on `position`; for a mesh, a factor. By default 3 for a race pickup, 6 for a
-    /// checkpoint, and 1 otherwise.
+    /// Full extents, centred on `position`; for a mesh, a factor. The default is 3 for a race pickup, 6 for a
+    /// checkpoint or a garage, a door's size for a door, and 1 otherwise.
     pub scale: Option<Vector>,
     /// Words for scripts to find it by.
     #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
@@ -159,16 +210,68 @@ pub struct Element {
     /// How a marker looks.
     #[schemars(extend("default" = "cylinder"))]
     pub marker_type: Option<MarkerType>,
-    /// The team that a spawn point is for.
+    /// The team that a spawn point is for. Of the items that share a team, one is present at a time.
     pub team: Option<Name>,
-    /// An object's glTF file: beside this file, or else from the mod's root.
+    /// An object's or a door's glTF file: beside this file, or else from the mod's root.
     pub mesh: Option<String>,
     /// Whether scripts can move this object. It then carries what stands on it.
     #[schemars(extend("default" = false))]
     pub movable: Option<bool>,
-    /// Whether a parked vehicle is locked.
+    /// Whether a parked vehicle, a door or a container is locked.
     #[schemars(extend("default" = false))]
     pub locked: Option<bool>,
+    /// Whether this object stops only characters and vehicles, and lets shots, sight and items pass.
+    #[schemars(extend("default" = false))]
+    pub clip: Option<bool>,
+    /// The id or an alias of an item's definition.
+    pub classname: Option<Name>,
+    /// Whether an item stays in the air, and does not fall to the floor.
+    #[schemars(extend("default" = false))]
+    pub suspended: Option<bool>,
+    /// Replaces the `amount` of an item's effects.
+    pub count: Option<f64>,
+    /// The gametypes, by id or tag, to which an item is limited.
+    #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
+    pub gametypes: Vec<Name>,
+    /// The gametypes, by id or tag, that leave an item out.
+    #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
+    pub not_gametypes: Vec<Name>,
+    /// A pedestrian's body.
+    #[schemars(extend("default" = "person"))]
+    pub body: Option<Name>,
+    /// Whether a pedestrian that dies lies where it fell for good.
+    #[schemars(extend("default" = false))]
+    pub stays: Option<bool>,
+    /// Whether a door or a container starts open.
+    #[schemars(extend("default" = false))]
+    pub open: Option<bool>,
+    /// How long a door takes to open or close.
+    #[schemars(extend("default" = 0.5))]
+    pub seconds: Option<f64>,
+    /// How far a door slides to open. Without it, the door swings about its left edge.
+    pub slide: Option<Vector>,
+    /// Whether a door opens for whoever comes near, and closes behind them.
+    #[schemars(extend("default" = false))]
+    pub automatic: Option<bool>,
+    /// The classnames of what a container holds.
+    #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
+    pub items: Vec<Name>,
+    /// What a garage does.
+    #[schemars(extend("default" = "respray"))]
+    pub service: Option<Service>,
+    /// The speed below which a garage counts a vehicle as still, in metres a second.
+    #[schemars(extend("default" = 0.3))]
+    pub still_speed: Option<f64>,
+    /// The apex of a jump pad's throw, or the place on the ground to which a teleport leads.
+    pub target: Option<Vector>,
+    /// The heading, in degrees, to which a teleport turns what passes it.
+    pub yaw: Option<f64>,
+    /// The health that a hurt volume takes each time.
+    #[schemars(extend("default" = 10))]
+    pub damage: Option<f64>,
+    /// The seconds between those times.
+    #[schemars(extend("default" = 1))]
+    pub interval: Option<f64>,
 }
 
 impl Element {

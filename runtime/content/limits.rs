@@ -22,3 +22,7 @@ pub const ID_BYTES: usize = 256;
 pub const TRIANGLES: usize = 4_000_000;
 /// The longest time that content or a script may name, in seconds: a year.
 pub const SECONDS: f64 = 365.0 * 86_400.0;
+/// An amount of ammo.
+pub const COUNT: f64 = 1e9;
+/// The items in one container.
+pub const CONTENTS: usize = 64;

@@ -8,9 +8,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::bake::too_many_elements;
+use super::import::bsp;
 use super::values::field_within;
 use super::{
-    Bake, Context, DefinitionKind, Diagnostics, Element, Name, Origin, Problem, Source, Step, json, limits, list,
+    Bake, Context, DefinitionKind, Diagnostics, Element, Name, Origin, Problem, Severity, Source, Step, json, limits,
+    list,
 };
 
 /// A map: `maps/NAME.json` in a mod.
@@ -28,6 +30,9 @@ pub struct MapFile {
     pub gravity: Option<f64>,
     /// Below this height a vehicle is wrecked and a character dies. The default is 50 m under the map.
     pub kill_y: Option<f64>,
+    /// A `.bsp` or `.pk3` file whose geometry and elements come ahead of `elements`. For one of several maps in a `.pk3`,
+    /// write `pak.pk3/maps/NAME.bsp`.
+    pub source: Option<String>,
     /// Files that hold one element or an array of them: beside this file, or else from the mod's root.
     #[serde(deserialize_with = "list")]
     pub include: Vec<String>,
@@ -36,7 +41,7 @@ pub struct MapFile {
     pub elements: Vec<Element>,
 }
 
-const KEYS: [&str; 7] = ["name", "gametype", "settings", "gravity", "killY", "include", "elements"];
+const KEYS: [&str; 8] = ["name", "gametype", "settings", "gravity", "killY", "source", "include", "elements"];
 
 /// A map's files, baked. Matches share it, and lay the elements that their scripts declare over it.
 #[derive(Debug)]
@@ -45,6 +50,8 @@ pub struct Map {
     pub file: MapFile,
     pub origin: Origin,
     pub bake: Arc<Bake>,
+    /// What is drawn of its `source`.
+    pub pictures: bsp::Pictures,
 }
 
 impl Map {
@@ -61,11 +68,16 @@ impl Map {
         json::remove_unknown_keys(object, &KEYS, |problem| diagnostics.report(&origin, problem));
         // Elements are read one by one, so that a bad one hides no other.
         let elements = object.get_mut("elements").and_then(Value::as_array_mut).map(std::mem::take);
-        let file: MapFile =
+        let mut file: MapFile =
             json::read(&value).map_err(|problem| diagnostics.report(&origin, problem)).unwrap_or_default();
         file.problems(context).for_each(|problem| diagnostics.report(&origin, problem));
 
         let mut reader = Reader { context, diagnostics, bake: Bake::default(), read: 0 };
+        let pictures = file.source.clone().and_then(|name| {
+            let origin = Origin::Json(source.clone(), vec!["source".into()]);
+            let read = bsp::load(context, path, &name).map_err(|problem| reader.diagnostics.report(&origin, problem));
+            read.ok().map(|level| reader.add_level(&origin, level, &mut file))
+        });
         reader.add_all(&source, &["elements".into()], elements.unwrap_or_default());
         for (index, include) in file.include.iter().enumerate() {
             match context.files.resolve(path, include) {
@@ -75,7 +87,8 @@ impl Map {
         }
         // Scripts may yet mend the route, so its faults are reported once they have run.
         reader.bake.link(&mut Diagnostics::default());
-        Some(Self { file, origin, bake: Arc::new(reader.bake) })
+        reader.bake.settle(reader.diagnostics);
+        Some(Self { file, origin, bake: Arc::new(reader.bake), pictures: pictures.unwrap_or_default() })
     }
 }
 
@@ -101,6 +114,23 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    fn add_level(&mut self, origin: &Origin, level: bsp::Level, file: &mut MapFile) -> bsp::Pictures {
+        (file.name, file.gravity) = (file.name.take().or(level.name), file.gravity.or(Some(level.gravity)));
+        for note in level.notes {
+            self.diagnostics.push(origin.report(Problem::new(note)).with_severity(Severity::Note));
+        }
+        let context = Context { generated: &level.meshes, ..*self.context };
+        self.read += level.elements.len();
+        for value in level.elements {
+            let baked = json::read(&value).and_then(|element| context.bake(element, origin.clone()));
+            if let Err(problem) = baked.and_then(|baked| self.bake.add(Arc::new(baked))) {
+                let id = value["id"].as_str().unwrap_or_default();
+                self.diagnostics.report(origin, Problem::new(format!("`{id}` of this file is unusable: {problem}")));
+            }
+        }
+        level.pictures
+    }
+
     fn include(&mut self, path: &str) {
         if self.read > limits::ELEMENTS {
             return;

@@ -1,23 +1,58 @@
 //! Triangle meshes, loaded once and shared.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use rapier3d::glamx::Vec3;
+use rapier3d::glamx::{Vec3, Vec4};
+use rapier3d::parry::shape::{SharedShape, TriMeshFlags};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::{Files, Name, Problem, import};
 
-/// The triangles of a glTF scene, in the scene's own space.
-#[derive(Debug)]
+/// The triangles of a glTF scene or a BSP model, in its own space. It is serialised by name alone.
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Mesh {
     /// The file, as `mod/path`.
     pub asset: Name,
+    #[serde(skip)]
     pub vertices: Vec<Vec3>,
+    #[serde(skip)]
     pub triangles: Vec<[u32; 3]>,
     /// The lowest and the highest corner of the box around it.
     pub bounds: (Vec3, Vec3),
     /// The path and hash of each file that it was read from.
     pub inputs: Vec<(String, u64)>,
+    /// The convex solids that the triangles enclose, where the file tells: each as planes, with the distance in `w`.
+    #[serde(skip)]
+    pub hulls: Vec<Vec<Vec4>>,
+    #[serde(skip)]
+    unscaled: OnceLock<Option<SharedShape>>,
+}
+
+impl Mesh {
+    pub fn new(asset: Name, vertices: Vec<Vec3>, triangles: Vec<[u32; 3]>, inputs: Vec<(String, u64)>) -> Self {
+        Self { asset, bounds: bounds(&vertices), vertices, triangles, inputs, ..Self::default() }
+    }
+
+    /// Its collision shape. At its own size that is built once, and shared by every element and match.
+    pub fn shape(&self, scale: Vec3) -> Option<SharedShape> {
+        let build = || {
+            let vertices = self.vertices.iter().map(|&vertex| vertex * scale).collect();
+            let flags = TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
+            SharedShape::trimesh_with_flags(vertices, self.triangles.clone(), flags).ok()
+        };
+        if scale == Vec3::ONE { self.unscaled.get_or_init(build).clone() } else { build() }
+    }
+
+    pub fn contains(&self, point: Vec3) -> bool {
+        self.hulls.iter().any(|planes| planes.iter().all(|plane| plane.truncate().dot(point) < plane.w))
+    }
+}
+
+/// The lowest and the highest corner of the box around some points.
+pub fn bounds(points: &[Vec3]) -> (Vec3, Vec3) {
+    let corner = |pick: fn(Vec3, Vec3) -> Vec3| points.iter().copied().reduce(pick).unwrap_or_default();
+    (corner(Vec3::min), corner(Vec3::max))
 }
 
 impl PartialEq for Mesh {

@@ -15,19 +15,24 @@ pub mod limits;
 mod map;
 mod mesh;
 mod render;
+mod resolve;
 mod route;
 mod rules;
+mod solid;
 mod source;
 mod values;
 
 pub use bake::{Bake, BakedElement};
-pub use catalog::{Catalog, DataFile, Layer, leaves};
-pub use definitions::{Body, DefinitionKind, Definitions, Drive, Gametype, PlayerRespawn, VehicleDefinition};
-pub use descriptor::{Descriptor, ObjectShape, RacePickup, Role};
+pub use catalog::{Catalog, Layer, leaves};
+pub use definitions::{
+    Body, DataFile, DefinitionKind, Definitions, Drive, Gametype, PlayerRespawn, Powerup, RespawnMode, SpawnRules,
+    Take, VehicleDefinition, Weapon,
+};
+pub use descriptor::{Descriptor, Door, Item, ObjectShape, Role};
 pub use diagnostic::{Diagnostic, Diagnostics, Origin, Problem, Severity, Step, unknown};
 pub use edit::Edit;
 pub use effect::Effect;
-pub use element::{Element, ElementKind, Shape};
+pub use element::{Element, ElementKind, Service, Shape};
 pub use files::Files;
 pub use map::{Map, MapFile};
 pub use mesh::{Mesh, Meshes};

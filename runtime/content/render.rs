@@ -27,6 +27,14 @@ pub enum VisualType {
     Sphere,
     /// A wedge that rises toward -Z.
     Ramp,
+    /// A gun.
+    Gun,
+    /// A cross.
+    Cross,
+    /// A shield.
+    Shield,
+    /// A cut stone.
+    Gem,
     /// The glTF file that `mesh` names.
     Mesh,
 }
@@ -140,5 +148,13 @@ fn defaults(element: &Element) -> (VisualType, Color, f64) {
         ElementKind::SpawnPoint => (VisualType::Arrow, WHITE, 1.0),
         ElementKind::Object => (own_shape, Color::rgba(0.6, 0.6, 0.6, 1.0), 0.0),
         ElementKind::Vehicle => (VisualType::Box, WHITE, 0.0),
+        ElementKind::Character => (VisualType::Cylinder, WHITE, 0.0),
+        ElementKind::Item => (VisualType::Gem, WHITE, 0.5),
+        ElementKind::Door => (own_shape, Color::rgba(0.55, 0.35, 0.2, 1.0), 0.0),
+        ElementKind::Container => (own_shape, Color::rgba(0.65, 0.45, 0.2, 1.0), 0.0),
+        ElementKind::Garage => (own_shape, Color::rgba(0.3, 1.0, 0.6, 0.12), 1.0),
+        ElementKind::JumpPad => (own_shape, Color::rgba(0.3, 1.0, 0.9, 0.4), 1.0),
+        ElementKind::Teleport => (own_shape, Color::rgba(0.7, 0.4, 1.0, 0.4), 1.0),
+        ElementKind::Hurt => (own_shape, Color::rgba(1.0, 0.25, 0.1, 0.4), 1.0),
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Setup;
-use super::bots::Bot;
+use super::bots::Bots;
 use super::reloader::{Prepared, Reloader};
 use crate::content::{Bake, Diagnostic, Diagnostics, Name, json};
 use crate::mods::Library;
@@ -43,7 +43,7 @@ pub struct Match {
     pub(crate) sim: Sim,
     pub(crate) scripts: Scripts,
     pub(crate) setup: Setup,
-    bots: Vec<Bot>,
+    bots: Bots,
     reloader: Option<Reloader>,
     notices: Vec<Notice>,
 }
@@ -58,7 +58,7 @@ impl Match {
             sim: Sim::new(setup.seed),
             scripts,
             setup: setup.clone(),
-            bots: Vec::new(),
+            bots: Bots::default(),
             reloader: None,
             notices: Vec::new(),
         }
@@ -106,7 +106,13 @@ impl Match {
         }
 
         self.apply_pending_reload();
-        self.bots.retain_mut(|bot| bot.play(&mut self.sim, &mut self.scripts));
+        for (bot, controls, is_lost) in self.bots.play(&self.sim, self.scripts.map_version) {
+            drop(self.set_input(bot, controls));
+            if is_lost {
+                // A gametype without this command leaves it where it is.
+                drop(self.command(bot, "respawn"));
+            }
+        }
         self.sim.step(&mut Staged(&mut self.scripts, entering));
         self.save();
     }
@@ -135,9 +141,9 @@ impl Match {
 
     /// Adds a player that the runtime drives.
     pub fn add_bot(&mut self) -> PlayerId {
-        let number = self.bots.last().map_or(1, |last| last.number + 1);
+        let number = self.bots.next_number();
         let player = self.add_player(&format!("Bot {number}"), &format!("bot:{number}"), true);
-        self.bots.push(Bot::new(player, number, self.setup.seed));
+        self.bots.add(player, self.setup.seed);
         player
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::Match;
-use crate::content::{Diagnostic, Diagnostics, Map};
+use crate::content::{Diagnostic, Diagnostics, Map, SpawnRules};
 use crate::mods::{Library, Package, Packages, Settings, Storage};
 use crate::script::{Budget, Call, Content, Extension, Program, Value};
 
@@ -16,6 +16,7 @@ pub struct Setup {
     pub(super) map: String,
     pub(super) gametype: Option<String>,
     pub(super) settings: Vec<(String, String, Json)>,
+    pub(super) spawn_rules: SpawnRules,
     pub(super) seed: u64,
     pub(crate) budget: Budget,
     pub(super) extensions: Vec<Extension>,
@@ -31,6 +32,7 @@ impl Setup {
             map: map.into(),
             gametype: None,
             settings,
+            spawn_rules: SpawnRules::default(),
             seed: 0,
             budget: Budget::default(),
             extensions,
@@ -52,6 +54,17 @@ impl Setup {
     /// Sets a mod's setting, over its default and the map's value. A number or a boolean may be given as text.
     pub fn setting(mut self, package: impl Into<String>, key: impl Into<String>, value: impl Into<Json>) -> Self {
         self.settings.push((package.into(), key.into(), value.into()));
+        self
+    }
+
+    /// Lays the operator's spawn rules over those of the gametype and its scripts.
+    pub fn item_spawn_rules(self, rules: &SpawnRules) -> Self {
+        Self { spawn_rules: self.spawn_rules.under(rules), ..self }
+    }
+
+    /// Sets the seconds after which weapons return, whatever the gametype and its scripts say.
+    pub fn pickup_respawn_time(mut self, seconds: f64) -> Self {
+        self.spawn_rules.respawn.insert("weapon".into(), seconds);
         self
     }
 
@@ -144,8 +157,11 @@ impl Setup {
         let name = path.trim_start_matches("maps/").strip_suffix(".json").unwrap_or_default();
         let map_id =
             if content.packages.find_map(name).is_ok() { name.into() } else { format!("{}/{name}", package.name()) };
+        let spawn_rules = self.spawn_rules.clone();
+        diagnostics.take(spawn_rules.check(&content.definitions).map_err(Diagnostic::from));
         let (content, gametype_id, gametype) = (content.clone(), gametype_id.clone(), gametype.clone());
-        (!diagnostics.has_errors()).then(|| Arc::new(Program { content, map_id, map, gametype_id, gametype, settings }))
+        (!diagnostics.has_errors())
+            .then(|| Arc::new(Program { content, map_id, map, gametype_id, gametype, settings, spawn_rules }))
     }
 
     /// A match stays on its map, whatever other maps appear.

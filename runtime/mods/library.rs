@@ -12,7 +12,12 @@ use crate::content::{Diagnostic, Diagnostics, Files, Name, Problem, Severity, li
 
 /// Whether the runtime or its client can use a file. Others, such as an editor's backups, are never read.
 pub(super) fn is_mod_file(path: &str) -> bool {
-    has_extension(path, "json") || has_extension(path, "lua") || is_asset(path)
+    has_extension(path, "json") || has_extension(path, "lua") || is_asset(path) || is_level(path)
+}
+
+/// Whether a file can be a map's `source`.
+pub fn is_level(path: &str) -> bool {
+    has_extension(path, "bsp") || has_extension(path, "pk3")
 }
 
 /// Whether a file is a model or a texture, which clients may fetch.
@@ -74,8 +79,8 @@ impl Library {
     }
 
     /// Adds a mod that was made in memory.
-    pub fn with_mod(mut self, package: Package) -> Self {
-        self.in_memory.push(Arc::new(package));
+    pub fn with_mod(mut self, package: impl Into<Arc<Package>>) -> Self {
+        self.in_memory.push(package.into());
         self
     }
 

@@ -9,6 +9,9 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::Manifest;
 use crate::content::{Diagnostic, Diagnostics, Files, Name, Origin, Problem, json, unknown};
 
+/// The first among the built-in maps.
+const SHOWCASE: &str = "showcase";
+
 /// One version of one mod, whole and in memory.
 #[derive(Debug)]
 pub struct Package {
@@ -149,8 +152,9 @@ impl Packages {
 
     /// The map to play when none is named: the first of the mod in focus, or else of the user's own, or else of all.
     pub(crate) fn default_map(&self) -> Option<String> {
-        let rank =
-            |id: &String| self.find_map(id).map(|(it, _)| (!it.in_focus, super::Library::is_built_in(it.name()))).ok();
+        let rank = |id: &String| {
+            self.find_map(id).map(|(it, _)| (!it.in_focus, super::Library::is_built_in(it.name()), id != SHOWCASE)).ok()
+        };
         self.map_ids().into_iter().min_by_key(rank)
     }
 

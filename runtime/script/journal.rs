@@ -40,12 +40,14 @@ pub struct Journal {
     pub errors: u64,
     /// The first error at each VM, file and line since that VM was loaded, and how often it has failed there.
     pub failing: IndexMap<FailingPlace, (Diagnostic, u64)>,
-    world_counts: [u64; EventKind::ALL.len()],
+    /// By kind.
+    world_counts: Vec<u64>,
     named_counts: BTreeMap<Name, u64>,
 }
 
 impl Journal {
     pub(super) fn note_world(&mut self, tick: Tick, event: &Event) {
+        self.world_counts.resize(EventKind::ALL.len(), 0);
         self.world_counts[event.kind() as usize] += 1;
         if let Some(log) = &mut self.log {
             log.push(Logged { tick, message: Message::World(event.clone()) });
@@ -70,8 +72,11 @@ impl Journal {
 
     /// How often each event has been delivered, apart from `game:tick`.
     pub fn counts(&self) -> BTreeMap<&str, u64> {
-        let world =
-            EventKind::ALL.iter().map(|kind| kind.name()).zip(self.world_counts).filter(|&(_, count)| count > 0);
+        let world = EventKind::ALL
+            .iter()
+            .map(|kind| kind.name())
+            .zip(self.world_counts.iter().copied())
+            .filter(|&(_, count)| count > 0);
         world.chain(self.named_counts.iter().map(|(name, count)| (&**name, *count))).collect()
     }
 }

@@ -8,7 +8,7 @@ use super::dispatch::Cause;
 use super::timers::Action;
 use super::vm::Vm;
 use super::{Message, Program, Registry, Report, Scripts, Value};
-use crate::content::{Bake, BakedElement, Diagnostic, Diagnostics, Name, Problem, Severity};
+use crate::content::{Bake, BakedElement, Diagnostic, Diagnostics, Name, Problem, Severity, SpawnRules};
 use crate::mods::Package;
 use crate::sim::{Event, Level, Rules, Sim};
 
@@ -42,6 +42,7 @@ impl PartialEq for Declaration {
 #[derive(Default)]
 pub(super) struct TopLevel {
     pub declarations: Vec<Declaration>,
+    pub spawn_rules: SpawnRules,
     /// Whether it looked at the map or the definitions, and so must run again when they change.
     pub read_content: bool,
     /// The mods that it called, and must call again when they are reloaded.
@@ -169,6 +170,10 @@ impl Scripts {
             }
             return Err(diagnostics);
         }
+        if !self.bake.is_settled() {
+            Arc::make_mut(&mut self.bake).settle(&mut diagnostics);
+            diagnostics.iter().for_each(|warning| self.journal.report(Report::Diagnostic(warning.clone())));
+        }
 
         for (name, loaded) in &self.mods {
             loaded.vm.order.set(content.packages.position(name).unwrap_or(usize::MAX));
@@ -179,7 +184,7 @@ impl Scripts {
             let only = self.vm(name).cloned();
             self.queue.insert(at, (started, Cause { only, ..Cause::default() }));
         }
-        if map_changed || !Arc::ptr_eq(&before.program.gametype, &program.gametype) {
+        if map_changed || self.rules() != *sim.rules() {
             self.rebake_added();
             sim.load(self.level());
             self.map_version += 1;
@@ -283,17 +288,29 @@ impl Scripts {
             let package = content.packages.get(&element.origin.source().package).filter(|_| bake.get(id).is_none());
             let baked = package
                 .and_then(|it| content.context(&it.files).bake(element.authored.clone(), element.origin.clone()).ok());
-            baked.map(|baked| *element = Arc::new(baked)).is_some()
+            baked
+                .map(|baked| *element = Arc::new(bake.landed(&baked, &mut Diagnostics::default()).unwrap_or(baked)))
+                .is_some()
         });
     }
 
+    /// The rules of the program, with the spawn rules that top levels have declared so far, in load order.
+    pub(super) fn rules(&self) -> Rules {
+        let Program { content, map, gametype_id, gametype, spawn_rules, .. } = &*self.program;
+        let mut rules = Rules::new(content.definitions.clone(), gametype_id.clone(), gametype);
+        rules.gravity = map.file.gravity.map_or(rules.gravity, |gravity| gravity as f32);
+        rules.kill_y = map.file.kill_y.map(|height| height as f32);
+        let top_levels = content.packages.iter().filter_map(|package| match &self.declaring {
+            Some(running) if running.name == *package.name() => Some(&running.top_level),
+            _ => Some(&*self.mods.get(package.name())?.top_level),
+        });
+        rules.spawn_rules = top_levels.fold(rules.spawn_rules, |rules, it| rules.under(&it.spawn_rules));
+        Rules { operator_spawn_rules: spawn_rules.clone(), ..rules }
+    }
+
     fn level(&self) -> Level {
-        let (map, mut rules) =
-            (&self.program.map.file, Rules::new(self.program.content.definitions.clone(), &self.program.gametype));
-        rules.gravity = map.gravity.map_or(rules.gravity, |gravity| gravity as f32);
-        rules.kill_y = map.kill_y.map(|height| height as f32);
         Level {
-            rules,
+            rules: self.rules(),
             elements: self.bake.elements().map(|element| element.descriptor.clone()).collect(),
             added: self.added.values().map(|(element, _)| element.descriptor.clone()).collect(),
             route: if self.bake.is_linked() { self.bake.route().into() } else { Vec::new() },

@@ -47,7 +47,7 @@ pub use self::value::{Table, Token, Value};
 use self::vm::{Callback, Vm};
 use crate::content::{Bake, BakedElement, Name};
 use crate::mods::Storage;
-use crate::sim::Entity;
+use crate::sim::Handle;
 
 /// The scripts of one match.
 pub struct Scripts {
@@ -87,7 +87,7 @@ pub struct Registry {
     /// By mod and name.
     exports: BTreeMap<(Name, String), Rc<(Callback, Held)>>,
     /// What each mod has spawned. Some of it may be gone.
-    bodies: BTreeMap<Name, Vec<Entity>>,
+    bodies: BTreeMap<Name, Vec<Handle>>,
     queue: VecDeque<(Message, Cause)>,
     /// The last id of a timer, a subscription or an unnamed element.
     last_id: u64,

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Budget, Chunks, Report, data};
-use crate::content::{Catalog, Context, Definitions, Diagnostic, Diagnostics, Files, Gametype, Map, Meshes, Name};
-use crate::mods::{Package, Packages, Settings};
+use crate::content::{
+    Catalog, Context, Definitions, Diagnostic, Diagnostics, Files, Gametype, Map, Meshes, Name, SpawnRules,
+};
+use crate::mods::{Package, Packages, Settings, is_asset, is_level};
 
 /// A set of mods, with their Lua compiled and their definitions merged.
 #[derive(Debug)]
@@ -61,7 +63,7 @@ impl Content {
 
     /// What the elements in these files are baked against.
     pub fn context<'a>(&'a self, files: &'a Files) -> Context<'a> {
-        Context { definitions: &self.definitions, files, meshes: &self.meshes }
+        Context { definitions: &self.definitions, files, meshes: &self.meshes, generated: &[] }
     }
 
     /// Why a file of a mod did not compile, if it did not.
@@ -84,7 +86,11 @@ fn data_hash(package: &Package) -> u64 {
     let (files, computed) = (&package.files, package.files.get("data.lua").is_some());
     let names: String = files.paths().filter(|path| path.ends_with(".lua")).collect();
     let contents = files.hash(|path| {
-        if path.ends_with(".lua") { computed } else { !(path.starts_with("maps/") && path.ends_with(".json")) }
+        if path.ends_with(".lua") {
+            computed
+        } else {
+            !(is_level(path) || (path.starts_with("maps/") && path.ends_with(".json")))
+        }
     });
     xxhash_rust::xxh3::xxh3_64_with_seed(names.as_bytes(), contents)
 }
@@ -126,9 +132,17 @@ pub struct Program {
     pub gametype_id: Name,
     pub gametype: Arc<Gametype>,
     pub settings: Settings,
+    /// The operator's layer of the spawn rules.
+    pub spawn_rules: SpawnRules,
 }
 
 impl Program {
+    /// A model or a texture that clients may fetch. Scripts and JSON are never among them.
+    pub fn asset(&self, package: &str, path: &str) -> Option<Arc<[u8]>> {
+        let file = || self.content.packages.get(package)?.files.get(path).filter(|_| is_asset(path)).cloned();
+        self.map.pictures.get(&format!("{package}/{path}")).or_else(file)
+    }
+
     /// The files of a mod that run in this match, in order: its main, gametype and map scripts.
     pub(super) fn entries(&self, package: &Package) -> Vec<String> {
         let map = self.map.origin.source();

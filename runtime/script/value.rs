@@ -51,13 +51,15 @@ pub enum TokenKind {
     Vehicle,
     Timer,
     Subscription,
+    Inventory,
 }
 
 impl TokenKind {
-    pub const ALL: [Self; 5] = [Self::Player, Self::Character, Self::Vehicle, Self::Timer, Self::Subscription];
+    pub const ALL: [Self; 6] =
+        [Self::Player, Self::Character, Self::Vehicle, Self::Timer, Self::Subscription, Self::Inventory];
 
     pub fn name(self) -> &'static str {
-        ["player", "character", "vehicle", "timer", "subscription"][self as usize]
+        ["player", "character", "vehicle", "timer", "subscription", "inventory"][self as usize]
     }
 }
 
@@ -76,7 +78,7 @@ impl Token {
             TokenKind::Player => Some(Handle::Player(PlayerId(id))),
             TokenKind::Character => Some(Handle::Character(CharacterId(id))),
             TokenKind::Vehicle => Some(Handle::Vehicle(VehicleId(id))),
-            TokenKind::Timer | TokenKind::Subscription => None,
+            TokenKind::Timer | TokenKind::Subscription | TokenKind::Inventory => None,
         }
     }
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::protocol::{Design, UsageReport};
 use super::room::Room;
-use crate::content::{BakedElement, Edit, Effect, Origin, Problem, Role, Vector, json};
+use crate::content::{BakedElement, Edit, Effect, Origin, Problem, Vector, json};
 use crate::host::{Match, Notice};
 
 /// The slowest and the fastest that a match may run.
@@ -96,14 +96,14 @@ fn volumes(game: &Match) -> Value {
         .elements()
         .chain(game.scripts.added_elements().map(AsRef::as_ref))
         .map(|element| &element.descriptor);
-    let triggers = all.filter(|it| matches!(it.role, Role::RacePickup(_) | Role::Checkpoint { .. } | Role::Marker(_)));
     let describe = |it: &std::sync::Arc<crate::content::Descriptor>| {
-        let (index, shape) = (game.sim.slot_of(&it.id)?.number(), it.shape.unwrap_or_default());
-        Some(
-            json!({ "index": index, "id": it.id, "kind": it.kind, "shape": shape, "position": it.position, "rotation": it.rotation, "scale": it.size }),
-        )
+        let (index, (centre, scale, shape)) = (game.sim.slot_of(&it.id)?.number(), crate::sim::trigger_volume(it)?);
+        Some(json!({
+            "index": index, "id": it.id, "kind": it.kind, "shape": shape, "position": Vector::from(centre),
+            "rotation": it.rotation, "scale": Vector::from(scale),
+        }))
     };
-    triggers.filter_map(describe).collect()
+    all.filter(|it| it.solid().is_none()).filter_map(describe).collect()
 }
 
 fn new_pickup(

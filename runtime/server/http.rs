@@ -15,7 +15,7 @@ use tokio::sync::Semaphore;
 
 use super::guard::Guard;
 use super::{room, socket};
-use crate::mods::{Packages, is_asset};
+use crate::script::Program;
 
 /// How many clients may be connected at once.
 const CONNECTIONS: usize = 256;
@@ -29,17 +29,17 @@ pub(super) struct Shared {
     pub guard: Guard,
     pub requests: Sender<room::Request>,
     pub seats: Arc<Semaphore>,
-    /// The mods that are running.
-    packages: Mutex<Packages>,
+    /// What is running.
+    program: Mutex<Option<Arc<Program>>>,
 }
 
 impl Shared {
     pub fn new(guard: Guard, requests: Sender<room::Request>) -> Self {
-        Self { guard, requests, seats: Arc::new(Semaphore::new(CONNECTIONS)), packages: Mutex::default() }
+        Self { guard, requests, seats: Arc::new(Semaphore::new(CONNECTIONS)), program: Mutex::default() }
     }
 
-    pub fn serve_assets_of(&self, packages: &Packages) {
-        *self.packages.lock().unwrap_or_else(PoisonError::into_inner) = packages.clone();
+    pub fn serve_assets_of(&self, program: &Arc<Program>) {
+        *self.program.lock().unwrap_or_else(PoisonError::into_inner) = Some(program.clone());
     }
 }
 
@@ -80,9 +80,10 @@ async fn asset(
     State(shared): State<Arc<Shared>>,
     Path((_, package, path)): Path<(String, String, String)>,
 ) -> Response {
-    let packages = shared.packages.lock().unwrap_or_else(PoisonError::into_inner);
-    match packages.get(&package).and_then(|package| package.files.get(&path)).filter(|_| is_asset(&path)) {
-        Some(bytes) => Bytes::from_owner(bytes.clone()).into_response(),
+    let program = shared.program.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    // The picture of a BSP file is made as it is first asked for.
+    match tokio::task::spawn_blocking(move || program?.asset(&package, &path)).await.ok().flatten() {
+        Some(bytes) => Bytes::from_owner(bytes).into_response(),
         None => StatusCode::NOT_FOUND.into_response(),
     }
 }

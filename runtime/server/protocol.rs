@@ -123,6 +123,7 @@ pub(super) struct PlayerInfo {
     pub id: PlayerId,
     pub name: Name,
     pub is_bot: bool,
+    pub team: Option<Name>,
 }
 
 /// What a designer has to work with.

@@ -174,7 +174,7 @@ impl<R: FnMut(Notice)> Room<R> {
     fn new_scene(&mut self, game: &Match) -> Scene {
         self.scenes += 1;
         let scene = Scene::new(game, self.scenes);
-        self.shared.serve_assets_of(&game.scripts.program.content.packages);
+        self.shared.serve_assets_of(&game.scripts.program);
         self.clients.broadcast(&ToClient::Scene { scene: scene.to_json(game) });
         scene
     }
@@ -288,12 +288,20 @@ impl<R: FnMut(Notice)> Room<R> {
         }
         let (events, tick) = (game.take_events(), game.world().tick());
         for event in &events {
-            if let Message::World(Event::RacePickupConsumed { pickup_id, pickup_type, player, .. }) = &event.message {
-                self.clients
-                    .of(*player)
-                    .into_iter()
-                    .for_each(|client| client.send(&ToClient::Granted { pickup_id, pickup_type }));
-            }
+            let (pickup_id, pickup_type, player) = match &event.message {
+                Message::World(Event::RacePickupConsumed { pickup_id, pickup_type, player, .. }) => {
+                    (pickup_id, &**pickup_type, *player)
+                }
+                Message::World(Event::ItemConsumed { item_id, classname, player: Some(player), .. }) => {
+                    let item = game.scripts.program.content.definitions.items.get(classname);
+                    (item_id, item.and_then(|item| item.name.as_deref()).unwrap_or(classname), *player)
+                }
+                _ => continue,
+            };
+            self.clients
+                .of(player)
+                .into_iter()
+                .for_each(|client| client.send(&ToClient::Granted { pickup_id, pickup_type }));
         }
 
         let mut entries: Vec<LogEntry> = events.iter().take(LOGGED_PER_TICK).map(log_entry).collect();
@@ -320,7 +328,7 @@ impl<R: FnMut(Notice)> Room<R> {
                     });
                 }
                 Notice::Reloaded { mods, took } => {
-                    self.shared.serve_assets_of(&game.scripts.program.content.packages);
+                    self.shared.serve_assets_of(&game.scripts.program);
                     self.show_faults(Diagnostics::default());
                     self.clients.tell_designers(&ToClient::Reloaded { mods, milliseconds: took.as_secs_f64() * 1e3 });
                 }
@@ -337,8 +345,12 @@ impl<R: FnMut(Notice)> Room<R> {
         let status =
             Status { running: self.running.is_some(), paused: self.paused, speed: self.speed, ..Status::default() };
         let Some(Running { game, .. }) = &self.running else { return (status, Workshop::default()) };
-        let players =
-            game.world().players().map(|it| PlayerInfo { id: it.id, name: it.name.clone(), is_bot: it.is_bot });
+        let players = game.world().players().map(|it| PlayerInfo {
+            id: it.id,
+            name: it.name.clone(),
+            is_bot: it.is_bot,
+            team: it.team.clone(),
+        });
         let (admin_commands, commands) =
             game.commands().map(|(name, info)| (name.into(), info.clone())).partition(|(_, info)| info.admin);
         let (program, packages) = (&game.scripts.program, &game.scripts.program.content.packages);

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use rapier3d::glamx::Vec3;
+use serde::{Deserialize, Serialize};
 
-use super::damage::Damage;
-use super::{Character, CharacterId, Entity, Event, Handle, Player, PlayerId, Sim, Vehicle, VehicleId};
-use crate::content::{Descriptor, Effect, Name, Problem, Vector, limits, within};
+use super::{Character, CharacterId, Entity, Goal, Handle, Input, Player, PlayerId, Sim, Status, Vehicle, VehicleId};
+use crate::content::{Descriptor, Effect, Name, Problem, SpawnRules, Vector, limits, within};
 
 /// Where a player spawns.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Place {
     /// The first free spawn point, or else some free ground near one.
     Anywhere,
@@ -22,7 +22,7 @@ pub enum Place {
 /// A change to the world. It takes effect at once, and the events that it causes are delivered afterwards.
 ///
 /// Rotations are pitch, yaw and roll in degrees. The Lua reference describes each command under its method.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's fields are those of the Lua call that it names")]
 pub enum Command {
@@ -41,15 +41,15 @@ pub enum Command {
     /// `player:setNextCheckpoint`
     SetNextCheckpoint { player: PlayerId, checkpoint_id: Option<Name>, count: Option<u32> },
     /// `player:setGoal`
-    SetGoal(PlayerId, Option<Vec3>),
+    SetGoal(PlayerId, Option<Goal>),
     /// `Vehicles.spawn`
     SpawnVehicle { vehicle_id: Name, position: Vec3, rotation: Vec3, locked: bool },
     /// `setPosition`
     Teleport(Entity, Vec3),
     /// `vehicle:setRotation`
     SetRotation(VehicleId, Vec3),
-    /// `vehicle:setVelocity`
-    SetVelocity(VehicleId, Vec3),
+    /// `setVelocity`
+    SetVelocity(Entity, Vec3),
     /// `setHealth`
     SetHealth(Entity, f64),
     /// `vehicle:setNitro`
@@ -58,14 +58,40 @@ pub enum Command {
     SetLocked(VehicleId, bool),
     /// `vehicle:setFrozen`
     FreezeVehicle(VehicleId, bool),
-    /// `vehicle:applyEffect` and `vehicle:change`
-    ApplyEffect(VehicleId, Effect),
+    /// `applyEffect` and `vehicle:change`
+    ApplyEffect(Entity, Effect),
     /// `damage`
     Damage { target: Entity, amount: f64, attacker: Option<Handle>, cause: Name },
     /// `destroy`
     Destroy(Entity),
     /// `character:enter`. Seats count from 1.
     Enter { character: CharacterId, vehicle: VehicleId, seat: u32 },
+    /// `Characters.spawn`
+    SpawnCharacter { body: Name, position: Vec3, yaw: f32, stays: bool },
+    /// `character:setInput`
+    SetInput(CharacterId, Input),
+    /// `character:setArmor`
+    SetArmor(CharacterId, f64),
+    /// `character:knockDown`
+    KnockDown { character: CharacterId, seconds: f64, status: Option<Status> },
+    /// `character:removeFromBag`
+    RemoveFromBag(CharacterId, Name),
+    /// `inventory:giveWeapon`
+    GiveWeapon(CharacterId, Name),
+    /// `inventory:removeWeapon`
+    RemoveWeapon(CharacterId, Name),
+    /// `inventory:setCurrentWeapon`
+    SetCurrentWeapon(CharacterId, Name),
+    /// `inventory:giveAmmo`
+    GiveAmmo { character: CharacterId, ammo: Name, amount: u32 },
+    /// `inventory:setAmmo`
+    SetAmmo { character: CharacterId, ammo: Name, amount: u32 },
+    /// `Map.setOpen`
+    SetOpen(Name, bool),
+    /// `Map.setLocked`
+    LockElement(Name, bool),
+    /// `Gametype.setItemSpawnRules` during play
+    PatchSpawnRules(SpawnRules),
     /// `Map.add` during play
     AddElement(Arc<Descriptor>),
     /// `Map.remove` during play
@@ -111,7 +137,7 @@ impl Sim {
                 if let Place::Ground(ground) = place {
                     position(ground)?;
                 }
-                self.spawn_player(self.staying(player)?, &place, rotation.map(angles).transpose()?, vehicle_id)?;
+                self.spawn_player(self.staying(player)?, &place, rotation.map(angles).transpose()?, vehicle_id, None)?;
             }
             Command::Spectate(player) => self.remove_body_of(self.live_player(player)?.id),
             Command::SetTeam(player, team) => self.player_mut(player)?.team = team,
@@ -121,7 +147,10 @@ impl Sim {
                 let player = self.player_mut(player)?;
                 (player.next_checkpoint, player.checkpoints) = (next, count.unwrap_or(player.checkpoints));
             }
-            Command::SetGoal(player, goal) => self.player_mut(player)?.goal = goal.map(position).transpose()?,
+            Command::SetGoal(player, goal) => {
+                goal.map(|goal| position(goal.position)).transpose()?;
+                self.player_mut(player)?.goal = goal;
+            }
             Command::SpawnVehicle { vehicle_id, position: ground, rotation, locked } => {
                 let id = self.park_vehicle(&vehicle_id, position(ground)?, angles(rotation)?, None)?;
                 self.vehicles[id].locked = locked;
@@ -137,9 +166,12 @@ impl Sim {
                 let rotation = crate::content::orientation(angles(rotation)?);
                 self.place_vehicle(id, self.live_vehicle(id)?.pose.translation, rotation);
             }
-            Command::SetVelocity(id, velocity) => {
+            Command::SetVelocity(target, velocity) => {
                 within("a speed", velocity.length().into(), 0.0..=limits::SPEED + 0.001)?;
-                self.set_vehicle_velocity(self.live_vehicle(id)?.id, velocity);
+                match self.live_entity(target)? {
+                    Entity::Vehicle(id) => self.set_vehicle_velocity(id, velocity),
+                    Entity::Character(id) => self.set_character_velocity(id, velocity),
+                }
             }
             Command::SetHealth(target, health) => {
                 within("health", health, -1e9..=1e9)?;
@@ -151,17 +183,56 @@ impl Sim {
             }
             Command::SetLocked(id, locked) => self.vehicle_mut(id)?.locked = locked,
             Command::FreezeVehicle(id, frozen) => self.freeze_vehicle(self.live_vehicle(id)?.id, frozen),
-            Command::ApplyEffect(id, effect) => {
-                effect.check()?;
-                self.apply_effect(self.live_vehicle(id)?.id, &effect)?;
+            Command::ApplyEffect(target, effect) => {
+                effect.check(&self.rules.definitions)?;
+                self.apply_effect(self.live_entity(target)?, &effect, None)?;
             }
             Command::Damage { target, amount, attacker, cause } => {
                 within("damage", amount, 0.0..=1e9)?;
-                self.damage.push(Damage { target: self.live_entity(target)?, amount, attacker, cause });
+                self.hurt(self.live_entity(target)?, amount, attacker, cause);
             }
             Command::Destroy(Entity::Vehicle(id)) => self.destroy_vehicle(self.live_vehicle(id)?.id),
             Command::Destroy(Entity::Character(id)) => self.destroy_character(self.live_character(id)?.id),
             Command::Enter { character, vehicle, seat } => self.enter(character, vehicle, seat)?,
+            Command::SpawnCharacter { body, position: feet, yaw, stays } => {
+                let id = self.post_pedestrian(&body, position(feet)?, angles(Vec3::Y * yaw)?.y, stays)?;
+                return Ok(Some(Handle::Character(id)));
+            }
+            Command::SetInput(id, input) => self.steer(self.live_character(id)?.id, input),
+            Command::SetArmor(id, armor) => {
+                within("armor", armor, -1e9..=1e9)?;
+                self.characters[id].armor = armor.clamp(0.0, self.live_character(id)?.definition.armor.max);
+            }
+            Command::KnockDown { character, seconds, status } => {
+                within("the time", seconds, 0.0..=limits::SECONDS)?;
+                self.knock_down(self.live_character(character)?.id, seconds, status, None);
+            }
+            Command::RemoveFromBag(id, classname) => {
+                let at = self.live_character(id)?.bag.iter().position(|own| *own == classname);
+                at.into_iter().for_each(|at| drop(self.characters[id].bag.remove(at)));
+            }
+            Command::GiveWeapon(id, weapon) => self.give_weapon(self.live_character(id)?.id, &weapon)?,
+            Command::RemoveWeapon(id, weapon) => {
+                self.live_character(id)?;
+                self.rules.definitions.weapon(&weapon)?;
+                self.characters[id].inventory.remove(&weapon);
+            }
+            Command::SetCurrentWeapon(id, weapon) => self.equip(self.live_character(id)?.id, &weapon)?,
+            Command::GiveAmmo { character, ammo, amount } => {
+                self.change_ammo(self.live_character(character)?.id, &ammo, |pool| pool + f64::from(amount))?
+            }
+            Command::SetAmmo { character, ammo, amount } => {
+                self.change_ammo(self.live_character(character)?.id, &ammo, |_| amount.into())?
+            }
+            Command::SetOpen(id, open) => self.set_open(self.find_fixture(&id)?.0, open, None),
+            Command::LockElement(id, locked) => {
+                _ = self.fixtures.entry(self.find_fixture(&id)?.0).and_modify(|it| it.locked = locked)
+            }
+            Command::PatchSpawnRules(patch) => {
+                patch.check(&self.rules.definitions)?;
+                self.spawn_patch = Arc::new(SpawnRules::clone(&self.spawn_patch).under(&patch));
+                self.follow_spawn_rules();
+            }
             Command::AddElement(descriptor) => self.add_element(descriptor)?,
             Command::RemoveElement(id) => self.remove_element(self.elements.find(&id)?)?,
             Command::SetEnabled(id, enabled) => self.set_enabled(self.elements.find(&id)?, enabled),
@@ -172,11 +243,7 @@ impl Sim {
             }
             Command::SetLive(live) => self.live = live,
             Command::SetVehicleCollisions(on) => self.set_vehicle_collisions(on),
-            Command::NextRound => {
-                self.round = self.round.saturating_add(1);
-                self.restore_pickups();
-                self.announce(Event::RoundStarted { round: self.round });
-            }
+            Command::NextRound => self.next_round(),
         }
         Ok(None)
     }

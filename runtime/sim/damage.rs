@@ -1,15 +1,20 @@
 //! Health, for vehicles and characters: damage that can be vetoed, falls, wrecks and deaths.
 
+use rapier3d::glamx::Vec3;
+use serde::Serialize;
+
 use super::{CharacterId, Entity, Event, Handle, Hooks, PlayerId, Sim, VehicleId};
-use crate::content::Name;
+use crate::content::{Name, limits};
 
-/// How long the dead lie before the runtime brings them back.
-const DEAD_SECONDS: f64 = 5.0;
+/// The mass, in kilograms, for which a push is meant. A vehicle is pushed as much less as it is heavier.
+const PUSHED_MASS: f64 = 80.0;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(super) struct Damage {
     pub target: Entity,
+    /// Both are before the attacker's powerups.
     pub amount: f64,
+    pub push: Vec3,
     pub attacker: Option<Handle>,
     pub cause: Name,
 }
@@ -32,13 +37,37 @@ impl Sim {
         (character.and_then(|id| self.characters[id].player), character, vehicle)
     }
 
+    /// Who answers for what an entity does: its player, or else it.
+    pub(super) fn blame(&self, entity: Entity) -> Handle {
+        self.parties(entity).0.map_or(entity.into(), Handle::Player)
+    }
+
+    /// A vehicle's centre, or a character's feet.
+    pub(crate) fn position(&self, entity: Entity) -> Vec3 {
+        match entity {
+            Entity::Vehicle(id) => self.vehicles[id].pose.translation,
+            Entity::Character(id) => self.character_position(&self.characters[id]),
+        }
+    }
+
+    pub(super) fn hurt(&mut self, target: Entity, amount: f64, attacker: Option<Handle>, cause: impl Into<Name>) {
+        self.damage.push(Damage { target, amount, push: Vec3::ZERO, attacker, cause: cause.into() });
+    }
+
     pub(super) fn resolve_damage(&mut self, hooks: &mut impl Hooks) {
         // Damage that handlers deal meanwhile waits for the next tick, so that two of them cannot trade blows for ever.
-        for Damage { target, amount, attacker, cause } in std::mem::take(&mut self.damage) {
+        for Damage { target, amount, push, attacker, cause } in std::mem::take(&mut self.damage) {
             if self.health(target) <= 0.0 || amount == 0.0 {
                 continue;
             }
             let (player, attacker) = (self.parties(target).0, attacker.filter(|&attacker| self.exists(attacker)));
+            let dealer = match attacker {
+                Some(Handle::Player(id)) => self.character_of(id),
+                Some(Handle::Character(id)) => self.characters.get(id),
+                _ => None,
+            };
+            let amount = amount * dealer.map_or(1.0, |it| self.factor(it, |powerup| powerup.damage_factor));
+            let push = push * dealer.map_or(1.0, |it| self.factor(it, |powerup| powerup.push_factor)) as f32;
             let (before, after) = match target {
                 Entity::Vehicle(vehicle) => (
                     Event::VehicleDamage { vehicle, player, amount, attacker, cause: cause.clone() },
@@ -51,31 +80,56 @@ impl Sim {
             };
             if self.ask(hooks, &before) && self.health(target) > 0.0 {
                 self.announce(after);
-                self.set_health(target, self.health(target) - amount, attacker, &cause);
+                let loss = self.take_blow(target, amount, push);
+                self.set_health(target, self.health(target) - loss, attacker, &cause);
                 self.deliver(hooks);
             }
         }
         self.lose_the_fallen();
     }
 
-    /// Sets an entity's health, up to what its definition allows. At zero it is wrecked, or dies.
+    /// Pushes an entity and wears down its armor. Gives what is left for its health.
+    fn take_blow(&mut self, target: Entity, amount: f64, push: Vec3) -> f64 {
+        match target {
+            Entity::Vehicle(_) if push == Vec3::ZERO => amount,
+            Entity::Vehicle(id) => {
+                let vehicle = &self.vehicles[id];
+                let velocity = vehicle.velocity + push * (PUSHED_MASS / vehicle.definition.mass).min(1.0) as f32;
+                self.set_vehicle_velocity(id, velocity.clamp_length_max(limits::SPEED as f32));
+                amount
+            }
+            Entity::Character(id) => {
+                let character = &mut self.characters[id];
+                let absorbed =
+                    (amount * character.definition.armor.absorption).round().min(character.armor).min(amount);
+                character.armor -= absorbed;
+                character.shove(push);
+                character.fumble();
+                amount - absorbed
+            }
+        }
+    }
+
+    /// Sets an entity's health. At zero it is wrecked, or dies. Only a character can have more than its definition's.
     pub(super) fn set_health(&mut self, target: Entity, health: f64, attacker: Option<Handle>, cause: &Name) {
         let (ends, player, cause) = (health <= 0.0 && self.health(target) > 0.0, self.parties(target).0, cause.clone());
-        let event = match target {
+        match target {
             Entity::Vehicle(vehicle) => {
                 self.vehicles[vehicle].health = health.clamp(0.0, self.vehicles[vehicle].definition.health);
-                Event::VehicleWrecked { vehicle, player, attacker, cause }
+                self.events.extend(ends.then_some(Event::VehicleWrecked { vehicle, player, attacker, cause }));
             }
             Entity::Character(character) => {
-                let respawn_at = self.tick.after(self.rules.ticks(DEAD_SECONDS));
+                let (respawn_at, wears_at) =
+                    (self.after(self.characters[character].definition.down.dead), self.after(1.0));
                 let hurt = &mut self.characters[character];
-                hurt.health = health.clamp(0.0, hurt.definition.health);
-                hurt.respawn_at = if health > 0.0 { None } else { hurt.respawn_at.or(Some(respawn_at)) };
-                Event::CharacterDied { character, player, attacker, cause }
+                hurt.health = health.max(0.0);
+                hurt.respawn_at = hurt.respawn_at.or(Some(respawn_at)).filter(|_| health <= 0.0);
+                hurt.wears_at = hurt.wears_at.or(Some(wears_at)).filter(|_| health > hurt.definition.health);
+                if ends {
+                    self.announce(Event::CharacterDied { character, player, attacker, cause });
+                    self.die(character);
+                }
             }
-        };
-        if ends {
-            self.announce(event);
         }
     }
 
@@ -88,7 +142,7 @@ impl Sim {
             lost.extend(vehicle.seats.iter().flatten().map(|&occupant| Entity::Character(occupant)));
         }
         let on_foot =
-            self.characters.values().filter(|character| character.seat.is_none() && character.feet.y < kill_y);
+            self.characters.values().filter(|character| character.seat.is_none() && character.motion.feet.y < kill_y);
         lost.extend(on_foot.map(|character| Entity::Character(character.id)));
         for entity in lost {
             if self.health(entity) > 0.0 {

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Button, CharacterId, Handle, PlayerId, Tick, VehicleId};
+use super::{Button, CharacterId, Handle, PlayerId, Status, Tick, VehicleId};
 use crate::content::{Descriptor, Name};
 
 /// The value of one field of an event.
@@ -76,6 +76,7 @@ to_field! {
     Tick, "integer": tick => Field::Number(tick.0 as f64);
     Name, "string": name => Field::Text(name);
     Button, "Button": button => Field::Text(button.name());
+    Status, "Status": status => Field::Text(status.name());
     PlayerId, "Player": id => Field::Handle(Handle::Player(*id));
     CharacterId, "Character": id => Field::Handle(Handle::Character(*id));
     VehicleId, "Vehicle": id => Field::Handle(Handle::Vehicle(*id));
@@ -181,6 +182,38 @@ events! {
         marker_id "markerId": Name, player "player": Option<PlayerId>, character "character": Option<CharacterId>,
         vehicle "vehicle": Option<VehicleId>
     }
+    /// An eligible character reached an item.
+    ItemHit "map:item_hit", cancellable: true {
+        item_id "itemId": Name, classname "classname": Name,
+        player "player": Option<PlayerId>, character "character": CharacterId
+    }
+    /// An item's effects have been applied.
+    ItemConsumed "map:item_consumed", cancellable: false {
+        item_id "itemId": Name, classname "classname": Name,
+        player "player": Option<PlayerId>, character "character": CharacterId,
+        respawn_tick "respawnTick": Option<Tick>
+    }
+    /// An item is back.
+    ItemRespawned "map:item_respawned", cancellable: false {
+        item_id "itemId": Name, classname "classname": Name
+    }
+    /// Something passed a teleport.
+    Teleported "map:teleported", cancellable: false {
+        element_id "elementId": Name, player "player": Option<PlayerId>,
+        character "character": Option<CharacterId>, vehicle "vehicle": Option<VehicleId>
+    }
+    /// A door or a container was opened.
+    Opened "map:opened", cancellable: false {
+        element_id "elementId": Name, character "character": Option<CharacterId>, player "player": Option<PlayerId>
+    }
+    /// A door or a container was closed.
+    Closed "map:closed", cancellable: false {
+        element_id "elementId": Name, character "character": Option<CharacterId>, player "player": Option<PlayerId>
+    }
+    /// A character tried a door or a container that is locked.
+    FoundLocked "map:found_locked", cancellable: false {
+        element_id "elementId": Name, character "character": CharacterId, player "player": Option<PlayerId>
+    }
     /// A player joined.
     PlayerJoined "player:joined", cancellable: false { player "player": PlayerId }
     /// A player is leaving, and can still be read.
@@ -191,6 +224,10 @@ events! {
     PlayerPressed "player:pressed", cancellable: false { player "player": PlayerId, button "button": Button }
     /// A player released a button.
     PlayerReleased "player:released", cancellable: false { player "player": PlayerId, button "button": Button }
+    /// The action key has come to offer a player a swap.
+    SwapPrompt "player:swap_prompt", cancellable: false {
+        player "player": PlayerId, weapon "weapon": Name
+    }
     /// A vehicle appeared.
     VehicleSpawned "vehicle:spawned", cancellable: false {
         vehicle "vehicle": VehicleId, player "player": Option<PlayerId>
@@ -219,6 +256,20 @@ events! {
         vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, character "character": Option<CharacterId>,
         from "from": Option<CharacterId>, to "to": Option<CharacterId>
     }
+    /// A vehicle's lock was picked.
+    VehicleUnlocked "vehicle:unlocked", cancellable: false {
+        vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, character "character": CharacterId
+    }
+    /// A garage repaired a vehicle, and gave it a new colour.
+    VehicleResprayed "vehicle:resprayed", cancellable: false {
+        vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, character "character": CharacterId,
+        element_id "elementId": Name
+    }
+    /// A garage is storing a vehicle, which can still be read.
+    VehicleStored "vehicle:stored", cancellable: false {
+        vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, character "character": CharacterId,
+        element_id "elementId": Name
+    }
     /// A character is about to lose health.
     CharacterDamage "character:damage", cancellable: true {
         character "character": CharacterId, player "player": Option<PlayerId>, amount "amount": f64,
@@ -237,6 +288,33 @@ events! {
     /// The runtime brought a dead character back.
     CharacterRespawned "character:respawned", cancellable: false {
         character "character": CharacterId, player "player": Option<PlayerId>
+    }
+    /// A character was knocked down.
+    CharacterKnockedDown "character:knocked_down", cancellable: false {
+        character "character": CharacterId, player "player": Option<PlayerId>, status "status": Option<Status>
+    }
+    /// A character got up again.
+    CharacterStoodUp "character:stood_up", cancellable: false {
+        character "character": CharacterId, player "player": Option<PlayerId>
+    }
+    /// A character fired a weapon.
+    CharacterFired "character:fired", cancellable: false {
+        character "character": CharacterId, player "player": Option<PlayerId>, weapon "weapon": Name
+    }
+    /// A character is about to go for a seat by the action key.
+    CharacterEnter "character:enter", cancellable: true {
+        character "character": CharacterId, player "player": Option<PlayerId>,
+        vehicle "vehicle": VehicleId, seat "seat": u32
+    }
+    /// A character is about to leave its seat by the action key.
+    CharacterExit "character:exit", cancellable: true {
+        character "character": CharacterId, player "player": Option<PlayerId>,
+        vehicle "vehicle": VehicleId, seat "seat": u32
+    }
+    /// A driver is being pulled out.
+    CharacterCarjacked "character:carjacked", cancellable: false {
+        character "character": CharacterId, player "player": Option<PlayerId>,
+        attacker "attacker": Handle, vehicle "vehicle": VehicleId
     }
     /// A character took a seat.
     CharacterEntered "character:entered", cancellable: false {

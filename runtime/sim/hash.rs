@@ -1,18 +1,22 @@
 //! A hash of the world's state, to tell whether two runs agree.
 //!
-//! Each struct is taken apart without `..`, so that a new field does not compile until it is hashed or passed over.
+//! A struct is either serialised whole or taken apart without `..`, so that a new field cannot be left out unnoticed.
 
 use std::hash::{Hash, Hasher};
 
 use rand_pcg::rand_core::Rng;
 use rapier3d::glamx::Vec3;
+use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::damage::Damage;
-use super::{Character, Player, Sim, Vehicle};
+use super::{Sim, Vehicle};
 
 fn bits(vector: Vec3) -> [u32; 3] {
     vector.to_array().map(f32::to_bits)
+}
+
+fn feed(value: impl Serialize, hasher: &mut Xxh3) {
+    hasher.update(&postcard::to_stdvec(&value).expect("a vector takes any bytes"));
 }
 
 impl Sim {
@@ -22,63 +26,51 @@ impl Sim {
             rules: _,
             tick,
             round,
+            round_began,
             live,
             vehicle_collisions,
             random,
             physics,
             elements,
+            fixtures,
+            swinging,
             cooldowns,
+            withheld,
+            turns,
+            spawn_patch,
+            spawn_rules: _,
             players,
             leaving,
             characters,
             vehicles,
-            parked,
+            drops,
+            projectiles,
+            traces: _,
+            last_trace,
+            placed,
+            arrivals,
+            spared,
             damage,
             events: _,
         } = self;
         let hasher = &mut Xxh3::new();
-        (tick, round, live, vehicle_collisions, random.clone().next_u64(), elements.switches(), cooldowns, parked)
+        (tick, round, round_began, live, vehicle_collisions, random.clone().next_u64(), elements.switches())
             .hash(hasher);
-        (players.last_id(), characters.last_id(), vehicles.last_id(), leaving).hash(hasher);
+        (swinging, cooldowns, withheld, turns, placed, arrivals, spared).hash(hasher);
+        (players.last_id(), characters.last_id(), vehicles.last_id(), drops.last_id(), last_trace, leaving)
+            .hash(hasher);
         elements.hash_placements(hasher);
-        players.values().for_each(|player| hash_player(player, hasher));
-        characters.values().for_each(|character| hash_character(character, hasher));
+        feed((fixtures, spawn_patch, projectiles, damage), hasher);
+        feed((players.values().collect::<Vec<_>>(), characters.values().collect::<Vec<_>>()), hasher);
+        feed(drops.values().collect::<Vec<_>>(), hasher);
+        characters.values().for_each(|character| character.toucher.hash(hasher));
         for vehicle in vehicles.values() {
             let body = &physics.bodies[vehicle.body];
             (bits(body.angvel()), body.is_sleeping()).hash(hasher);
             hash_vehicle(vehicle, hasher);
         }
-        for Damage { target, amount, attacker, cause } in damage {
-            (target, amount.to_bits(), attacker, cause).hash(hasher);
-        }
         hasher.digest()
     }
-}
-
-fn hash_player(player: &Player, hasher: &mut impl Hasher) {
-    let Player {
-        id,
-        name,
-        key,
-        is_bot,
-        team,
-        character,
-        checkpoints,
-        frozen,
-        goal,
-        next_checkpoint,
-        input,
-        previous_input,
-        given_vehicle,
-    } = player;
-    (id, name, key, is_bot, team, character, checkpoints, frozen).hash(hasher);
-    (goal.map(bits), next_checkpoint, input, previous_input, given_vehicle).hash(hasher);
-}
-
-fn hash_character(character: &Character, hasher: &mut impl Hasher) {
-    let Character { id, player, body, health, seat, definition: _, feet, respawn_at, toucher } = character;
-    (id, player, body, health.to_bits(), seat, bits(*feet), respawn_at).hash(hasher);
-    toucher.hash(hasher);
 }
 
 fn hash_vehicle(vehicle: &Vehicle, hasher: &mut impl Hasher) {
@@ -96,12 +88,13 @@ fn hash_vehicle(vehicle: &Vehicle, hasher: &mut impl Hasher) {
         frozen,
         definition: _,
         paint,
+        is_resprayed,
         seats,
         body: _,
         wheels,
         toucher,
     } = vehicle;
-    (id, vehicle_id, element_id, boosting, locked, frozen, paint, seats).hash(hasher);
+    (id, vehicle_id, element_id, boosting, locked, frozen, paint, is_resprayed, seats).hash(hasher);
     (bits(pose.translation), pose.rotation.to_array().map(f32::to_bits), bits(*velocity)).hash(hasher);
     (health.to_bits(), nitro.to_bits(), steering.to_bits()).hash(hasher);
     wheels.iter().for_each(|wheels| wheels.hash(hasher));

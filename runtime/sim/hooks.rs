@@ -14,11 +14,11 @@ pub enum Verdict {
 /// The parts of a tick, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
-    /// Inputs, driving and the physics step.
+    /// Inputs, driving, walking and the physics step.
     Movement,
     /// Pickups return, and touches are resolved with their handlers.
     Pickups,
-    /// Damage and respawns.
+    /// Weapons, damage, knockdowns and respawns.
     Damage,
     /// Timers, and then `game:tick`.
     Scripts,

@@ -4,10 +4,10 @@ use std::hash::Hash;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// A moment of a match, counted in ticks from its start.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Tick(pub u64);
 
 impl Tick {
@@ -20,7 +20,7 @@ impl Tick {
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub struct $name(pub u32);
 
         impl From<u32> for $name {
@@ -41,7 +41,7 @@ ids! {
 }
 
 /// Something with a position and health.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Entity {
     /// A vehicle.
     Vehicle(VehicleId),
@@ -50,7 +50,7 @@ pub enum Entity {
 }
 
 /// Anything in the world that a script can hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Handle {
     /// A player.
     Player(PlayerId),
@@ -58,6 +58,12 @@ pub enum Handle {
     Character(CharacterId),
     /// A vehicle.
     Vehicle(VehicleId),
+}
+
+impl Entity {
+    pub(crate) fn character(self) -> Option<CharacterId> {
+        if let Self::Character(id) = self { Some(id) } else { None }
+    }
 }
 
 impl From<Entity> for Handle {
@@ -82,11 +88,18 @@ impl<I, T> Default for Store<I, T> {
     }
 }
 
-impl<I: Copy + Eq + Hash + From<u32>, T> Store<I, T> {
+impl<I: Copy + Ord + Hash + From<u32>, T> Store<I, T> {
     pub fn add(&mut self, make: impl FnOnce(I) -> T) -> I {
         self.last_id += 1;
         let id = I::from(self.last_id);
         self.items.insert(id, make(id));
+        id
+    }
+
+    /// Adds a thing under an id that was in use before, or else under a new one.
+    pub fn put(&mut self, id: Option<I>, make: impl FnOnce(I) -> T) -> I {
+        let Some(id) = id else { return self.add(make) };
+        self.items.insert_sorted(id, make(id));
         id
     }
 

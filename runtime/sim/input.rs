@@ -75,7 +75,7 @@ buttons! {
 }
 
 /// A quantised input. Every value of it is valid. Make one from [`Controls`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Input {
     forward: i8,
     right: i8,
@@ -102,9 +102,17 @@ impl Input {
         Controls::from(Self { forward: forward as i8, right: right as i8, yaw, pitch, slot, buttons }).into()
     }
 
-    /// This input, with the buttons of `other` held as well.
+    /// This input, with the buttons of `other` held as well, and its slot if this has none.
     pub fn with_buttons_of(self, other: Self) -> Self {
-        Self { buttons: self.buttons | other.buttons, ..self }
+        Self {
+            buttons: self.buttons | other.buttons,
+            slot: if self.slot == 0 { other.slot } else { self.slot },
+            ..self
+        }
+    }
+
+    pub(super) fn slot(self) -> u8 {
+        self.slot
     }
 
     /// The aim alone, which is all that a frozen player has.

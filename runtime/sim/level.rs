@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use super::{ElementIndex, Sim};
-use crate::content::{Definitions, Descriptor, Gametype, Name, PlayerRespawn};
+use serde::{Deserialize, Serialize};
+
+use super::{ElementIndex, Sim, Tick};
+use crate::content::{Definitions, Descriptor, Gametype, Name, PlayerRespawn, SpawnRules};
 
 /// How far under the map things are lost, unless the map says.
 const KILL_MARGIN: f32 = 50.0;
 
 /// What holds for a whole match.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rules {
     pub definitions: Arc<Definitions>,
     pub gravity: f32,
@@ -18,12 +20,29 @@ pub struct Rules {
     /// The body that players get.
     pub body: Name,
     pub respawn: PlayerRespawn,
+    pub leave_vehicles: bool,
+    /// The gametype's id and tags.
+    pub gametype_names: Vec<Name>,
+    /// The layers of the spawn rules below what handlers set, and the one above it.
+    pub spawn_rules: SpawnRules,
+    pub operator_spawn_rules: SpawnRules,
 }
 
 impl Rules {
-    pub fn new(definitions: Arc<Definitions>, gametype: &Gametype) -> Self {
-        let Gametype { gravity, tick_rate, body, respawn, .. } = gametype.clone();
-        Self { definitions, gravity: gravity as f32, kill_y: None, tick_rate, body, respawn }
+    pub fn new(definitions: Arc<Definitions>, id: Name, gametype: &Gametype) -> Self {
+        let Gametype { gravity, tick_rate, body, respawn, leave_vehicles, tags, .. } = gametype.clone();
+        Self {
+            definitions,
+            gravity: gravity as f32,
+            kill_y: None,
+            tick_rate,
+            body,
+            respawn,
+            leave_vehicles,
+            gametype_names: std::iter::once(id).chain(tags).collect(),
+            spawn_rules: SpawnRules::standard().under(&gametype.item_spawn_rules),
+            operator_spawn_rules: SpawnRules::default(),
+        }
     }
 
     /// The length of a tick in seconds.
@@ -39,12 +58,12 @@ impl Rules {
 
 impl Default for Rules {
     fn default() -> Self {
-        Self::new(Arc::default(), &Gametype::default())
+        Self::new(Arc::default(), Name::default(), &Gametype::default())
     }
 }
 
 /// Everything that the world is told about its map.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Level {
     pub rules: Rules,
     /// The baked elements, in authored order.
@@ -63,11 +82,14 @@ impl Sim {
         self.reroute(&old_route);
         self.forget_elements(&changes.dropped);
         self.elements.rebuild_geometry(&mut self.physics, &changes);
-        self.follow_definitions();
+        self.follow_vehicles();
+        self.follow_bodies();
         for &index in changes.dropped.iter().chain(&changes.changed) {
-            self.repark(index);
+            self.replace_entity(index);
         }
+        changes.changed.iter().for_each(|&index| self.reset_fixture(index));
         self.elements.release(&changes.dropped);
+        self.follow_spawn_rules();
         self.physics.wake_up_all(true);
     }
 
@@ -78,10 +100,17 @@ impl Sim {
         }
         let dropped: rustc_hash::FxHashSet<ElementIndex> = dropped.iter().copied().collect();
         self.cooldowns.forget(|index, _| dropped.contains(&index));
+        self.fixtures.retain(|index, _| !dropped.contains(index));
+        self.spared.retain(|(_, index), _| !dropped.contains(index));
         self.touchers_mut().for_each(|toucher| toucher.forget(|index| dropped.contains(&index)));
         for player in self.players.values_mut() {
             player.next_checkpoint.take_if(|index| dropped.contains(index));
         }
+    }
+
+    /// The tick that is this many seconds from now.
+    pub(super) fn after(&self, seconds: f64) -> Tick {
+        self.tick.after(self.rules.ticks(seconds))
     }
 
     /// The height below which things are lost.

@@ -5,7 +5,9 @@
 
 mod characters;
 mod checkpoints;
+mod combat;
 mod command;
+mod cooldowns;
 mod damage;
 mod effects;
 mod elements;
@@ -14,6 +16,7 @@ mod hash;
 mod hooks;
 mod ids;
 mod input;
+mod items;
 mod level;
 mod physics;
 mod pickups;
@@ -23,13 +26,14 @@ mod spawning;
 mod triggers;
 mod vehicles;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
-pub use characters::Character;
+pub use characters::{Character, Prompt, Stance, Status};
+pub use combat::{Dropped, Inventory, Trace};
 pub use command::{Command, CommandError, Place};
 pub use elements::ElementIndex;
 pub use event::{Event, EventKind, EventType, Field, Granted};
@@ -37,15 +41,19 @@ pub use hooks::{Hooks, Stage, Verdict};
 pub use ids::{CharacterId, Entity, Handle, PlayerId, Tick, VehicleId};
 pub use input::{Button, Controls, Input};
 pub use level::{Level, Rules};
-pub use players::Player;
+pub use players::{Goal, Player};
 pub use query::RayHit;
+#[cfg(feature = "server")]
+pub use triggers::trigger_volume;
 pub use vehicles::{G, Vehicle};
 
+use self::combat::{DropId, Projectile};
+use self::cooldowns::Cooldowns;
 use self::damage::Damage;
-use self::elements::Elements;
+use self::elements::{Elements, Fixture};
 use self::ids::Store;
 use self::physics::Physics;
-use self::pickups::Cooldowns;
+use crate::content::{Name, SpawnRules};
 
 /// The state of one match. A clone steps to the same bits as the original.
 #[derive(Clone)]
@@ -53,19 +61,39 @@ pub struct Sim {
     rules: Arc<Rules>,
     tick: Tick,
     round: u32,
+    round_began: Tick,
     live: bool,
     vehicle_collisions: bool,
     random: Pcg32,
     physics: Physics,
     elements: Elements,
+    /// The doors and containers, and the doors among them that are moving or about to.
+    fixtures: BTreeMap<ElementIndex, Fixture>,
+    swinging: BTreeSet<ElementIndex>,
+    /// The pickups that have been taken, and the items that the spawn rules hold back.
     cooldowns: Cooldowns,
+    withheld: Cooldowns,
+    /// For each team of items, the one whose turn it is.
+    turns: BTreeMap<Name, ElementIndex>,
+    /// The layer of the spawn rules that handlers have set, and all layers merged.
+    spawn_patch: Arc<SpawnRules>,
+    spawn_rules: Arc<SpawnRules>,
     players: Store<PlayerId, Player>,
     /// The players who go once `player:left` has been delivered.
     leaving: Vec<PlayerId>,
     characters: Store<CharacterId, Character>,
     vehicles: Store<VehicleId, Vehicle>,
-    /// The vehicle of each `vehicle` element.
-    parked: BTreeMap<ElementIndex, VehicleId>,
+    drops: Store<DropId, Dropped>,
+    projectiles: VecDeque<Projectile>,
+    traces: VecDeque<Trace>,
+    /// The last number of a trace or a projectile.
+    last_trace: u32,
+    /// The entity of each `vehicle` and `character` element.
+    placed: BTreeMap<ElementIndex, Entity>,
+    /// What has come out of a teleport, and the tick at which it first touches what is there.
+    arrivals: Vec<(Entity, Tick)>,
+    /// Until when a hurt volume spares what it has hurt.
+    spared: BTreeMap<(Entity, ElementIndex), Tick>,
     /// Damage waits for its stage of the tick, so that it can be vetoed.
     damage: Vec<Damage>,
     /// What has happened and has not been delivered yet.
@@ -79,17 +107,30 @@ impl Sim {
             rules: Arc::default(),
             tick: Tick(0),
             round: 1,
+            round_began: Tick(0),
             live: true,
             vehicle_collisions: true,
             random: Pcg32::seed_from_u64(seed),
             physics: Physics::default(),
             elements: Elements::default(),
+            fixtures: BTreeMap::new(),
+            swinging: BTreeSet::new(),
             cooldowns: Cooldowns::default(),
+            withheld: Cooldowns::default(),
+            turns: BTreeMap::new(),
+            spawn_patch: Arc::default(),
+            spawn_rules: Arc::default(),
             players: Store::default(),
             leaving: Vec::new(),
             characters: Store::default(),
             vehicles: Store::default(),
-            parked: BTreeMap::new(),
+            drops: Store::default(),
+            projectiles: VecDeque::new(),
+            traces: VecDeque::new(),
+            last_trace: 0,
+            placed: BTreeMap::new(),
+            arrivals: Vec::new(),
+            spared: BTreeMap::new(),
             damage: Vec::new(),
             events: VecDeque::new(),
         }
@@ -101,19 +142,33 @@ impl Sim {
         hooks.enter(Stage::Movement);
         self.announce_buttons();
         self.deliver(hooks);
+        self.take_inputs();
+        self.act(hooks);
         self.advance_motions();
+        self.hit_pedestrians();
         self.drive_vehicles();
+        self.walk_characters();
         self.physics.step(&self.rules);
         self.follow_physics();
+        self.follow_pushes();
+        self.follow_drops();
 
         hooks.enter(Stage::Pickups);
         self.return_due_pickups();
         self.deliver(hooks);
         self.resolve_touches(hooks);
+        self.touch_drops(hooks);
 
         hooks.enter(Stage::Damage);
+        self.follow_swap_prompts();
+        self.fire_weapons();
+        self.fly_projectiles();
+        self.deliver(hooks);
         self.resolve_damage(hooks);
-        self.respawn_due_players();
+        self.recover();
+        self.respawn_the_due();
+        self.free_the_trapped();
+        self.swing_doors();
         self.deliver(hooks);
 
         hooks.enter(Stage::Scripts);
@@ -175,5 +230,10 @@ impl Sim {
     /// A number below `bound` from the match's own random stream.
     fn draw(&mut self, bound: usize) -> usize {
         self.random.next_u32() as usize % bound
+    }
+
+    /// A number from -1 to 1 from that stream.
+    fn draw_signed(&mut self) -> f32 {
+        self.random.next_u32() as i32 as f32 / i32::MAX as f32
     }
 }

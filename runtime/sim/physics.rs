@@ -4,11 +4,17 @@ use std::ops::{Deref, DerefMut};
 
 use rapier3d::prelude::*;
 
-use super::Rules;
+use super::{Entity, Rules};
 
-/// Map geometry.
-pub(super) const WORLD: Group = Group::GROUP_1;
-pub(super) const VEHICLES: Group = Group::GROUP_2;
+/// Map geometry: what also stops sight and shots, what stops only bodies, and both.
+pub(super) const SIGHT: Group = Group::GROUP_1;
+pub(super) const CLIP: Group = Group::GROUP_2;
+pub(super) const WORLD: Group = SIGHT.union(CLIP);
+pub(super) const VEHICLES: Group = Group::GROUP_3;
+pub(super) const CHARACTERS: Group = Group::GROUP_4;
+pub(super) const DROPS: Group = Group::GROUP_5;
+/// No collider is a member of it, so one that meets it alone is found by queries and touches nothing.
+pub(super) const QUERIES: Group = Group::GROUP_6;
 
 pub(super) fn groups(member_of: Group, meets: Group) -> InteractionGroups {
     InteractionGroups::new(member_of, meets, InteractionTestMode::And)
@@ -26,6 +32,8 @@ pub(super) enum Owner {
     /// Several still objects, merged.
     Chunk,
     Vehicle(u32),
+    Character(u32),
+    Drop,
 }
 
 impl Owner {
@@ -34,6 +42,8 @@ impl Owner {
             Self::Chunk => 0,
             Self::Element(index) => 1 << 32 | u128::from(index),
             Self::Vehicle(id) => 2 << 32 | u128::from(id),
+            Self::Character(id) => 3 << 32 | u128::from(id),
+            Self::Drop => 4 << 32,
         }
     }
 
@@ -41,7 +51,17 @@ impl Owner {
         match (collider.user_data >> 32, collider.user_data as u32) {
             (1, index) => Self::Element(index),
             (2, id) => Self::Vehicle(id),
+            (3, id) => Self::Character(id),
+            (4, _) => Self::Drop,
             _ => Self::Chunk,
+        }
+    }
+
+    pub fn entity(self) -> Option<Entity> {
+        match self {
+            Self::Vehicle(id) => Some(Entity::Vehicle(id.into())),
+            Self::Character(id) => Some(Entity::Character(id.into())),
+            _ => None,
         }
     }
 }
@@ -81,6 +101,20 @@ impl Physics {
     /// Whether a shape overlaps anything in these groups.
     pub fn overlaps(&self, pose: Pose, shape: &dyn Shape, meets: Group) -> bool {
         self.intersect_shape(pose, shape, only(meets)).next().is_some()
+    }
+
+    /// Whether nothing in these groups lies between two points.
+    pub fn is_open(&self, from: Vector, to: Vector, meets: Group) -> bool {
+        self.cast_ray(&Ray::new(from, to - from), 1.0, true, only(meets)).is_none()
+    }
+
+    /// Where a body will be after the next step, if nothing stops it.
+    pub fn pose_after(&self, body: RigidBodyHandle, dt: f32) -> Pose {
+        let body = &self.bodies[body];
+        match body.body_type() {
+            RigidBodyType::KinematicPositionBased => *body.next_position(),
+            _ => body.predict_position_using_velocity(dt),
+        }
     }
 
     /// How far a ray goes along the unit vector `direction` before it meets the map.

@@ -1,72 +1,39 @@
-//! The pickup pipeline: touch, eligibility, veto, effects, consume, return.
+//! The pipeline of race pickups and items: touch, eligibility, veto, effects, consume, return.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+use rapier3d::glamx::Vec3;
+
+use super::combat::DropId;
+use super::cooldowns::Return;
 use super::event::Granted;
-use super::triggers::{Latch, Touch};
-use super::{ElementIndex, Entity, Event, Hooks, PlayerId, Sim, Tick, VehicleId};
-use crate::content::{Effect, RacePickup, Respawn, Scope};
+use super::triggers::Latch;
+use super::{CharacterId, ElementIndex, Entity, Event, Hooks, PlayerId, Sim, Tick};
+use crate::content::{Descriptor, Effect, Respawn, Role, Scope};
 
-/// When a taken pickup comes back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Return {
-    At(Tick),
-    NextRound,
-    Never,
+/// Where a pickup lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Element(ElementIndex),
+    Drop(DropId),
+    /// In a container, at this place in its list.
+    Contents(ElementIndex, usize),
 }
 
-/// A pickup, and the one player for whom it is gone. `None` means everyone.
-type Absence = (ElementIndex, Option<PlayerId>);
-
-/// The pickups that are gone.
-#[derive(Clone, Debug, Default, Hash)]
-pub(super) struct Cooldowns {
-    /// By when they return.
-    waiting: BTreeMap<Return, Vec<Absence>>,
-    /// The same again, to look up: one bit for each element that is gone for everyone, and the rest.
-    gone: Vec<u64>,
-    gone_for: BTreeSet<(ElementIndex, PlayerId)>,
-}
-
-impl Cooldowns {
-    /// Whether a pickup is gone for everyone.
-    pub fn is_gone(&self, index: ElementIndex) -> bool {
-        self.gone.get(index.0 as usize / 64).is_some_and(|word| word >> (index.0 % 64) & 1 != 0)
-    }
-
-    fn mark(&mut self, (index, player): Absence, gone: bool) {
-        match player {
-            Some(player) if gone => _ = self.gone_for.insert((index, player)),
-            Some(player) => _ = self.gone_for.remove(&(index, player)),
-            None => {
-                let (word, bit) = (index.0 as usize / 64, index.0 % 64);
-                self.gone.resize(self.gone.len().max(word + 1), 0);
-                self.gone[word] = self.gone[word] & !(1 << bit) | u64::from(gone) << bit;
-            }
-        }
-    }
-
-    fn start(&mut self, absence: Absence, until: Return) {
-        self.mark(absence, true);
-        self.waiting.entry(until).or_default().push(absence);
-    }
-
-    /// Ends, without an event, the cooldowns of elements or players that are no more.
-    pub fn forget(&mut self, gone: impl Fn(ElementIndex, Option<PlayerId>) -> bool) {
-        let mut forgotten = Vec::new();
-        self.waiting.retain(|_, list| {
-            forgotten.extend(list.extract_if(.., |&mut (index, player)| gone(index, player)));
-            !list.is_empty()
-        });
-        forgotten.into_iter().for_each(|absence| self.mark(absence, false));
-    }
+/// Who is granted a pickup.
+#[derive(Clone, Copy, PartialEq)]
+enum Taker {
+    Racer(PlayerId, super::VehicleId),
+    OnFoot(Option<PlayerId>, CharacterId),
 }
 
 impl Sim {
-    /// Whether an element is enabled and not waiting to return: for this player, or else for everyone.
+    /// Whether an element is enabled and not waiting to appear: for this player, or else for everyone.
     pub(crate) fn is_present(&self, index: ElementIndex, player: Option<PlayerId>) -> bool {
-        let gone_for_player = || player.is_some_and(|player| self.cooldowns.gone_for.contains(&(index, player)));
-        self.elements.is_enabled(index) && !self.cooldowns.is_gone(index) && !gone_for_player()
+        self.elements.is_enabled(index)
+            && !self.cooldowns.is_gone(index)
+            && !self.withheld.is_gone(index)
+            && !player.is_some_and(|player| self.cooldowns.is_gone_for(index, player))
     }
 
     /// One bit for each entry of the pickup table, lowest bit first, set where that pickup is present for `player`.
@@ -77,77 +44,165 @@ impl Sim {
         self.elements.pickup_table().chunks(8).map(byte).collect()
     }
 
-    /// The player who would be granted this pickup in this vehicle now, if anyone would.
-    fn taker(&self, index: ElementIndex, pickup: &RacePickup, vehicle: VehicleId) -> Option<PlayerId> {
-        let player = self.racer(vehicle).filter(|&player| self.is_present(index, Some(player)))?;
-        let changes_nothing =
-            |effect: &Effect| effect.vehicle().is_some_and(|to| to.0 == self.vehicles[vehicle].vehicle_id);
-        (pickup.effects.is_empty() || !pickup.effects.iter().all(changes_nothing)).then_some(player)
+    /// The pickup that is there to be taken.
+    pub(super) fn lying_at(&self, source: Source, player: Option<PlayerId>) -> Option<&Arc<Descriptor>> {
+        match source {
+            Source::Element(index) => self.is_present(index, player).then(|| self.elements.descriptor(index)),
+            Source::Drop(id) => self.drops.get(id).filter(|drop| drop.settled).map(|drop| &drop.item),
+            Source::Contents(index, at) => {
+                self.fixture(index)
+                    .filter(|it| it.open && it.taken >> at & 1 == 0 && self.elements.is_enabled(index))?;
+                if let Role::Container { items, .. } = &self.descriptor(index).role { items.get(at) } else { None }
+            }
+        }
     }
 
-    pub(super) fn touch_pickup(&mut self, touch: &Touch, hooks: &mut impl Hooks) {
-        let (index, descriptor) = (touch.element, self.elements.descriptor(touch.element).clone());
-        let (Entity::Vehicle(vehicle), Some(pickup)) = (touch.entity, descriptor.race_pickup()) else { return };
-        let Some(player) = self.taker(index, pickup, vehicle) else { return };
-        let (pickup_id, pickup_type) = (descriptor.id.clone(), pickup.pickup_type.clone());
+    pub(super) fn source_position(&self, source: Source) -> Option<Vec3> {
+        match source {
+            Source::Element(index) | Source::Contents(index, _) => Some(self.elements.whereabouts(index).0),
+            Source::Drop(id) => self.drops.get(id).map(|drop| drop.pose.translation),
+        }
+    }
 
-        // Unless it is consumed below, it must not fire at this vehicle again on the next tick.
-        self.set_latch(touch, Latch::Cancelled);
-        let hit =
-            Event::RacePickupHit { pickup_id: pickup_id.clone(), pickup_type: pickup_type.clone(), player, vehicle };
-        // A handler may have changed anything, and may even have put another element in this one's place.
-        let allowed = self.ask(hooks, &hit);
-        if !allowed || !self.elements.is_same(index, &descriptor) {
-            return;
+    /// Who would be granted which pickup now, if anyone would.
+    fn offer(&self, source: Source, entity: Entity, pressed: bool) -> Option<(Taker, &Arc<Descriptor>)> {
+        match entity {
+            Entity::Vehicle(vehicle) => {
+                let player = self.racer(vehicle)?;
+                let descriptor = self.lying_at(source, Some(player))?;
+                let changes_nothing =
+                    |it: &Effect| it.vehicle().is_some_and(|to| to.0 == self.vehicles[vehicle].vehicle_id);
+                let effects = &descriptor.race_pickup()?.effects;
+                (effects.is_empty() || !effects.iter().all(changes_nothing))
+                    .then_some((Taker::Racer(player, vehicle), descriptor))
+            }
+            Entity::Character(id) => {
+                let character = self.characters.get(id)?;
+                let descriptor = self.lying_at(source, character.player)?;
+                self.may_take(character, source, descriptor.item()?, pressed)
+                    .then_some((Taker::OnFoot(character.player, id), descriptor))
+            }
         }
-        if self.taker(index, pickup, vehicle) != Some(player) {
-            return self.set_latch(touch, Latch::Fired);
-        }
+    }
 
-        for effect in &pickup.effects {
-            // Baking has checked what could make an effect fail.
-            drop(self.apply_effect(vehicle, effect));
-        }
-        let until = match pickup.respawn {
-            Respawn::After(seconds) => Some(self.rules.ticks(seconds))
-                .filter(|&ticks| ticks > 0)
-                .map(|ticks| Return::At(self.tick.after(ticks))),
-            Respawn::Round => Some(Return::NextRound),
-            Respawn::Never => Some(Return::Never),
+    /// Grants a pickup that is touched, or for which the action key is `pressed`. Says whether the touch may fire again.
+    pub(super) fn take(&mut self, source: Source, entity: Entity, pressed: bool, hooks: &mut impl Hooks) -> Latch {
+        let Some((taker, descriptor)) = self.offer(source, entity, pressed) else { return Latch::Armed };
+        let descriptor = descriptor.clone();
+        let (id, (kind, effects)) = (
+            &descriptor.id,
+            match &descriptor.role {
+                Role::RacePickup(pickup) => (&pickup.pickup_type, &pickup.effects),
+                Role::Item(item) => (&item.classname, &item.effects),
+                _ => return Latch::Armed,
+            },
+        );
+        let hit = match taker {
+            Taker::Racer(player, vehicle) => {
+                Event::RacePickupHit { pickup_id: id.clone(), pickup_type: kind.clone(), player, vehicle }
+            }
+            Taker::OnFoot(player, character) => {
+                Event::ItemHit { item_id: id.clone(), classname: kind.clone(), player, character }
+            }
         };
-        self.set_latch(touch, if until.is_some() { Latch::Armed } else { Latch::Fired });
-        if let Some(until) = until {
-            self.cooldowns.start((index, (pickup.scope == Some(Scope::Player)).then_some(player)), until);
+        if !self.ask(hooks, &hit) {
+            return Latch::Cancelled;
         }
+        // A handler may have changed anything, and may even have put another element in this one's place.
+        if !self
+            .offer(source, entity, pressed)
+            .is_some_and(|(still, now)| still == taker && Arc::ptr_eq(now, &descriptor))
+        {
+            return Latch::Fired;
+        }
+
+        for effect in effects {
+            // Baking has checked what could make an effect fail.
+            drop(self.apply_effect(entity, effect, Some(kind)));
+        }
+        let until = self.consume(source, &descriptor, taker);
         let respawn_tick = if let Some(Return::At(tick)) = until { Some(tick) } else { None };
-        let effect = Granted::of(&descriptor);
-        self.announce(Event::RacePickupConsumed { pickup_id, pickup_type, player, vehicle, effect, respawn_tick });
+        self.announce(match hit {
+            Event::RacePickupHit { pickup_id, pickup_type, player, vehicle } => Event::RacePickupConsumed {
+                pickup_id,
+                pickup_type,
+                player,
+                vehicle,
+                effect: Granted::of(&descriptor),
+                respawn_tick,
+            },
+            Event::ItemHit { item_id, classname, player, character } => {
+                Event::ItemConsumed { item_id, classname, player, character, respawn_tick }
+            }
+            other => other,
+        });
+        if until.is_some() { Latch::Armed } else { Latch::Fired }
+    }
+
+    /// Takes a pickup away, and says until when. One that stays has no such time.
+    fn consume(&mut self, source: Source, descriptor: &Descriptor, taker: Taker) -> Option<Return> {
+        let (until, player) = match (source, &descriptor.role, taker) {
+            (Source::Drop(id), ..) => {
+                self.remove_drop(id);
+                (Return::Never, None)
+            }
+            (Source::Contents(index, at), ..) => {
+                self.fixtures.entry(index).and_modify(|container| container.taken |= 1 << at);
+                (Return::Never, None)
+            }
+            (_, Role::RacePickup(pickup), Taker::Racer(player, _)) => {
+                let until = match pickup.respawn {
+                    Respawn::After(seconds) => self.return_after(seconds)?,
+                    Respawn::Round => Return::Round(self.round.saturating_add(1)),
+                    Respawn::Never => Return::Never,
+                };
+                (until, (pickup.scope == Some(Scope::Player)).then_some(player))
+            }
+            _ => (self.item_return(descriptor.item()?)?, None),
+        };
+        if let Source::Element(index) = source {
+            self.cooldowns.start((index, player), until);
+        }
+        Some(until)
+    }
+
+    pub(super) fn return_after(&self, seconds: f64) -> Option<Return> {
+        Some(self.after(seconds)).filter(|&tick: &Tick| tick > self.tick).map(Return::At)
     }
 
     pub(super) fn return_due_pickups(&mut self) {
+        self.withheld.end(Return::At(self.tick));
         self.return_pickups(Return::At(self.tick));
     }
 
-    /// Brings back, for a new round, all but those that never return.
-    pub(super) fn restore_pickups(&mut self) {
-        self.return_pickups(Return::NextRound);
+    /// Begins the next round. It brings back the pickups that are due, fills the containers, and clears what lies and flies about.
+    pub(super) fn next_round(&mut self) {
+        (self.round, self.round_began) = (self.round.saturating_add(1), self.tick);
+        self.withhold_items();
+        self.return_pickups(Return::Round(self.round));
+        self.fixtures.values_mut().for_each(|container| container.taken = 0);
+        self.drops.ids().into_iter().for_each(|id| self.remove_drop(id));
+        self.projectiles.clear();
+        self.announce(Event::RoundStarted { round: self.round });
     }
 
     fn return_pickups(&mut self, up_to: Return) {
-        let mut returning = Vec::new();
-        while let Some(due) = self.cooldowns.waiting.first_entry().filter(|due| *due.key() <= up_to) {
-            returning.extend(due.remove());
-        }
-        returning.sort_unstable();
-        returning.into_iter().for_each(|absence| self.return_pickup(absence));
-    }
-
-    fn return_pickup(&mut self, absence @ (index, player): Absence) {
-        self.cooldowns.mark(absence, false);
-        let descriptor = self.elements.descriptor(index);
-        if let Some(pickup) = descriptor.race_pickup().filter(|_| self.elements.is_enabled(index)) {
-            let (pickup_id, pickup_type) = (descriptor.id.clone(), pickup.pickup_type.clone());
-            self.announce(Event::RacePickupRespawned { pickup_id, pickup_type, player });
+        for (taken, player) in self.cooldowns.end(up_to) {
+            let index = self.next_turn(taken);
+            let descriptor = self.elements.descriptor(index);
+            let event = match &descriptor.role {
+                _ if !self.is_present(index, player) => continue,
+                Role::RacePickup(it) => Event::RacePickupRespawned {
+                    pickup_id: descriptor.id.clone(),
+                    pickup_type: it.pickup_type.clone(),
+                    player,
+                },
+                Role::Item(item) => {
+                    Event::ItemRespawned { item_id: descriptor.id.clone(), classname: item.classname.clone() }
+                }
+                _ => continue,
+            };
+            self.announce(event);
         }
     }
 }

@@ -1,13 +1,23 @@
 //! Players: who is in the match, what they press, and how far they have come.
 
 use rapier3d::glamx::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::command::CommandError;
-use super::{Button, CharacterId, ElementIndex, Event, Input, PlayerId, Sim, Vehicle, VehicleId};
+use super::{Button, Character, CharacterId, ElementIndex, Event, Input, PlayerId, Sim, Vehicle, VehicleId};
 use crate::content::Name;
 
+/// Where a script has sent a bot.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Goal {
+    /// The place.
+    pub position: Vec3,
+    /// Whether it holds the action key there.
+    pub uses: bool,
+}
+
 /// A person or a bot.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Player {
     /// Its id in this match.
@@ -27,7 +37,7 @@ pub struct Player {
     /// Whether it can only aim.
     pub frozen: bool,
     /// Where a script has sent this bot.
-    pub goal: Option<Vec3>,
+    pub goal: Option<Goal>,
     pub(crate) next_checkpoint: Option<ElementIndex>,
     pub(super) input: Input,
     /// Its input on the tick before.
@@ -70,15 +80,14 @@ impl Sim {
         self.player_mut(player).map(|player| player.input = input)
     }
 
-    /// The living player at the wheel of a vehicle that is not wrecked.
-    pub(super) fn driving(&self, vehicle: &Vehicle) -> Option<PlayerId> {
-        let driver = &self.characters[vehicle.driver()?];
-        driver.player.filter(|_| driver.health > 0.0 && vehicle.health > 0.0)
+    /// The living character at the wheel of a vehicle that is not wrecked.
+    pub(super) fn driving(&self, vehicle: &Vehicle) -> Option<&Character> {
+        Some(&self.characters[vehicle.driver()?]).filter(|driver| driver.health > 0.0 && vehicle.health > 0.0)
     }
 
     /// The player for whom this vehicle's pickups and checkpoints count now.
     pub(super) fn racer(&self, vehicle: VehicleId) -> Option<PlayerId> {
-        self.driving(self.vehicles.get(vehicle)?).filter(|_| self.live)
+        self.driving(self.vehicles.get(vehicle)?)?.player.filter(|_| self.live)
     }
 
     pub(super) fn join(&mut self, name: Name, key: Name, is_bot: bool) -> PlayerId {

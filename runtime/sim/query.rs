@@ -1,12 +1,13 @@
 //! Asking the world what is where.
 
-use rapier3d::glamx::{Pose3, Vec3};
-use rapier3d::parry::query::{PointQuery, RayCast};
-use rapier3d::prelude::{Capsule, Collider, Cuboid, QueryFilter, Ray};
+use rapier3d::glamx::Vec3;
+use rapier3d::parry::bounding_volume::Aabb;
+use rapier3d::parry::query::PointQuery;
+use rapier3d::prelude::{Collider, Cuboid, Group, Ray};
 
 use super::command::position;
-use super::physics::Owner;
-use super::{Character, CommandError, ElementIndex, Entity, Sim, VehicleId};
+use super::physics::{self, CHARACTERS, Owner, SIGHT, VEHICLES};
+use super::{CommandError, ElementIndex, Entity, Sim};
 use crate::content::Name;
 
 /// The first thing that a ray met.
@@ -19,19 +20,14 @@ pub struct RayHit {
     pub normal: Vec3,
     /// How far from the ray's start.
     pub distance: f32,
-    /// The object or parked vehicle that it met.
+    /// The map element that it met, or that put there what it met.
     pub element_id: Option<Name>,
     /// The vehicle or character that it met.
     pub entity: Option<Entity>,
 }
 
-fn capsule(character: &Character) -> (Pose3, Capsule) {
-    let half = Character::half_extents(&character.definition);
-    (character.pose(), Capsule::new_y(half.y - half.x, half.x))
-}
-
 impl Sim {
-    /// The first solid thing between two points. Entities and elements for which `ignore` holds are passed through.
+    /// The first solid thing between two points. Entities for which `ignore` holds are passed through.
     pub fn raycast(
         &self,
         from: Vec3,
@@ -39,57 +35,76 @@ impl Sim {
         ignore: impl Fn(Entity) -> bool,
     ) -> Result<Option<RayHit>, CommandError> {
         let (direction, length) = (position(to)? - position(from)?).normalize_and_length();
-        if length == 0.0 {
-            return Ok(None);
-        }
-        let ray = Ray::new(from, direction);
-        let heeded = |_, collider: &Collider| !matches!(Owner::of(collider), Owner::Vehicle(id) if ignore(Entity::Vehicle(VehicleId(id))));
-        let solid = self.physics.cast_ray_and_get_normal(&ray, length, true, QueryFilter::new().predicate(&heeded));
-        let solid = solid.map(|(collider, hit)| {
-            let id = |index: ElementIndex| self.elements.descriptor(index).id.clone();
-            match Owner::of(&self.physics.colliders[collider]) {
-                Owner::Element(index) => (hit, Some(id(ElementIndex(index))), None),
-                Owner::Chunk => (hit, self.elements.part_of_chunk(collider, hit.subshape).map(id), None),
-                Owner::Vehicle(id) => {
-                    (hit, self.vehicles[VehicleId(id)].element_id.clone(), Some(Entity::Vehicle(VehicleId(id))))
-                }
+        Ok((length > 0.0).then(|| self.cast(from, direction, length, ignore)).flatten())
+    }
+
+    pub(super) fn cast(
+        &self,
+        from: Vec3,
+        direction: Vec3,
+        reach: f32,
+        ignore: impl Fn(Entity) -> bool,
+    ) -> Option<RayHit> {
+        let (ray, heeded) =
+            (Ray::new(from, direction), |_, it: &Collider| !Owner::of(it).entity().is_some_and(&ignore));
+        let filter = physics::only(SIGHT | VEHICLES | CHARACTERS).predicate(&heeded);
+        let (collider, hit) = self.physics.cast_ray_and_get_normal(&ray, reach, true, filter)?;
+        let (owner, distance) = (Owner::of(&self.physics.colliders[collider]), hit.time_of_impact);
+        let id = |index: ElementIndex| self.elements.descriptor(index).id.clone();
+        let element_id = match owner {
+            Owner::Element(index) => Some(id(ElementIndex(index))),
+            Owner::Vehicle(id) => self.vehicles[id.into()].element_id.clone(),
+            Owner::Character(id) => self.characters[id.into()].element_id.clone(),
+            Owner::Chunk | Owner::Drop => self.elements.part_of_chunk(collider, hit.subshape).map(id),
+        };
+        Some(RayHit {
+            position: ray.point_at(distance),
+            normal: hit.normal,
+            distance,
+            element_id,
+            entity: owner.entity(),
+        })
+    }
+
+    /// Whether no part of the map blocks the view between two points.
+    pub(crate) fn is_in_sight(&self, from: Vec3, to: Vec3) -> bool {
+        self.physics.is_open(from, to, SIGHT)
+    }
+
+    /// The entities of these groups that may reach into a box, in order.
+    pub(super) fn entities_in(&self, region: Aabb, groups: Group) -> impl Iterator<Item = Entity> + use<> {
+        let near = self.physics.intersect_aabb_conservative(region, physics::only(groups));
+        let mut found: Vec<Entity> = near.filter_map(|(_, collider)| Owner::of(collider).entity()).collect();
+        found.sort_unstable();
+        found.into_iter()
+    }
+
+    /// The middle of a vehicle or of a character on foot, and its point that is nearest to `point`.
+    pub(super) fn middle_and_nearest(&self, entity: Entity, point: Vec3) -> (Vec3, Vec3) {
+        match entity {
+            Entity::Vehicle(id) => {
+                let vehicle = &self.vehicles[id];
+                (
+                    vehicle.pose.translation,
+                    Cuboid::new(vehicle.half_extents()).project_point(&vehicle.pose, point, true).point,
+                )
             }
-        });
-        let on_foot = self
-            .characters
-            .values()
-            .filter(|character| character.seat.is_none() && !ignore(Entity::Character(character.id)));
-        let people = on_foot.filter_map(|character| {
-            let (pose, shape) = capsule(character);
-            Some((
-                shape.cast_ray_and_get_normal(&pose, &ray, length, true)?,
-                None,
-                Some(Entity::Character(character.id)),
-            ))
-        });
-        let first = solid.into_iter().chain(people).min_by(|a, b| a.0.time_of_impact.total_cmp(&b.0.time_of_impact));
-        Ok(first.map(|(hit, element_id, entity)| {
-            let distance = hit.time_of_impact;
-            RayHit { position: ray.point_at(distance), normal: hit.normal, distance, element_id, entity }
-        }))
+            Entity::Character(id) => {
+                let character = &self.characters[id];
+                (character.centre(), character.capsule().nearest(character.motion.feet, point))
+            }
+        }
     }
 
     /// The vehicles, and the characters on foot, that reach into a sphere. The nearest comes first.
     pub fn overlap(&self, centre: Vec3, radius: f32) -> Result<Vec<Entity>, CommandError> {
-        let centre = position(centre)?;
-        let vehicles = self.vehicles.values().filter_map(|vehicle| {
-            let distance = vehicle.pose.translation.distance(centre);
-            let reaches =
-                || Cuboid::new(vehicle.half_extents()).distance_to_point(&vehicle.pose, centre, true) <= radius;
-            (distance <= radius + vehicle.half_extents().length() && reaches())
-                .then_some((distance, Entity::Vehicle(vehicle.id)))
+        // A vehicle's box reaches lower than its collider.
+        let region = Aabb::from_half_extents(position(centre)?, Vec3::splat(radius + 3.0));
+        let reaching = self.entities_in(region, VEHICLES | CHARACTERS).filter_map(|entity| {
+            let (middle, nearest) = self.middle_and_nearest(entity, centre);
+            (nearest.distance(centre) <= radius + 1e-5).then(|| (middle.distance(centre), entity))
         });
-        let people = self.characters.values().filter(|character| character.seat.is_none()).filter_map(|character| {
-            let (pose, shape) = capsule(character);
-            (shape.distance_to_point(&pose, centre, true) <= radius)
-                .then(|| (pose.translation.distance(centre), Entity::Character(character.id)))
-        });
-        let mut found: Vec<(f32, Entity)> = vehicles.chain(people).collect();
+        let mut found: Vec<(f32, Entity)> = reaching.collect();
         found.sort_by(|a, b| a.0.total_cmp(&b.0));
         Ok(found.into_iter().map(|(_, entity)| entity).collect())
     }

@@ -1,11 +1,11 @@
-//! Putting players and parked vehicles into the world.
+//! Putting players, pedestrians and parked vehicles into the world.
 
 use rapier3d::glamx::{Pose3, Vec3};
 use rapier3d::parry::shape::Cuboid;
 
 use super::command::{Checked, CommandError};
 use super::physics::{VEHICLES, WORLD};
-use super::{Controls, ElementIndex, Event, Place, PlayerId, Sim, VehicleId};
+use super::{CharacterId, ElementIndex, Entity, Event, Place, PlayerId, Sim};
 use crate::content::{Name, PlayerRespawn, Role, orientation};
 
 /// The half extents of the room that a spawn point without a vehicle needs.
@@ -28,6 +28,7 @@ impl Sim {
         place: &Place,
         rotation: Option<Vec3>,
         vehicle_id: Option<Name>,
+        revived: Option<CharacterId>,
     ) -> Checked {
         let spot = match place {
             Place::Anywhere => None,
@@ -38,17 +39,15 @@ impl Sim {
             ),
         };
         let definitions = self.rules.definitions.clone();
-        let (body, definition) = definitions.body(&self.rules.body)?;
+        let (body, _) = definitions.body(&self.rules.body)?;
         vehicle_id.as_ref().map(|id| definitions.vehicle(id)).transpose()?;
 
         // Nothing can fail from here on. The old body goes first, since its place may be the free one.
         self.remove_body_of(player);
         let spot = spot.unwrap_or_else(|| self.any_spot(self.players[player].team.as_deref(), vehicle_id.as_ref()));
         let rotation = rotation.unwrap_or(spot.rotation);
-        let character = self.add_character(player, (body.clone(), definition.clone()), spot.ground);
-        let spawned = &mut self.players[player];
-        spawned.character = Some(character);
-        spawned.input = Controls { yaw: rotation.y, pitch: 0.0, ..spawned.input.into() }.into();
+        let character = self.add_character(revived, Some(player), body, spot.ground, rotation.y)?;
+        self.players[player].character = Some(character);
         if let Some(vehicle_id) = vehicle_id.or(spot.vehicle_id) {
             let vehicle = self.park_vehicle(&vehicle_id, spot.ground, rotation, Some(player))?;
             self.players[player].given_vehicle = Some(vehicle);
@@ -89,7 +88,9 @@ impl Sim {
         let pose = Pose3::from_parts(spot.ground + Vec3::Y * (half.y + 0.1), orientation(spot.rotation));
         let stands_in_it = |feet: Vec3| pose.inverse_transform_point(feet).abs().cmple(half + ROOM_ON_FOOT).all();
         !self.physics.overlaps(pose, &Cuboid::new(half), of)
-            && !self.characters.values().any(|character| character.seat.is_none() && stands_in_it(character.feet))
+            && !self.characters.values().any(|character| {
+                character.seat.is_none() && character.health > 0.0 && stands_in_it(character.motion.feet)
+            })
     }
 
     /// A free spawn point, or else free ground behind or beside one, or else the air above the first.
@@ -114,53 +115,75 @@ impl Sim {
             .unwrap_or_default()
     }
 
-    /// Brings back the players whose time has come, at the free spawn point nearest to where they fell.
-    pub(super) fn respawn_due_players(&mut self) {
-        if self.rules.respawn == PlayerRespawn::Script {
-            return;
-        }
+    /// Brings back the dead whose time has come. They keep their handles and their bags.
+    pub(super) fn respawn_the_due(&mut self) {
         let due =
             self.characters.values().filter(|character| character.respawn_at.is_some_and(|tick| tick <= self.tick));
-        for (player, fell) in
-            due.filter_map(|dead| Some((dead.player?, self.character_position(dead)))).collect::<Vec<_>>()
-        {
-            let points = self.spawn_points_of(self.players[player].team.as_deref()).into_iter();
-            let free =
-                points.filter_map(|index| Some((index, self.spot(index).filter(|spot| self.is_free(spot, VEHICLES))?)));
-            let nearest = free.min_by(|(_, a), (_, b)| a.ground.distance(fell).total_cmp(&b.ground.distance(fell)));
-            let place = nearest
-                .map_or(Place::Anywhere, |(index, _)| Place::SpawnPoint(self.elements.descriptor(index).id.clone()));
-            if let (Ok(()), Some(character)) =
-                (self.spawn_player(player, &place, None, None), self.players[player].character)
-            {
-                self.announce(Event::CharacterRespawned { character, player: Some(player) });
+        let comes_back =
+            |it: &&super::Character| it.player.map_or(it.post.is_some(), |_| self.rules.respawn == PlayerRespawn::Auto);
+        for dead in due.filter(comes_back).cloned().collect::<Vec<_>>() {
+            let revived = match (dead.player, dead.post) {
+                (Some(player), _) => {
+                    let place = self.nearest_spawn_point(player, self.character_position(&dead));
+                    self.spawn_player(player, &place, None, None, Some(dead.id))
+                }
+                (None, post) => {
+                    let (feet, yaw) = post.unwrap_or_default();
+                    self.destroy_character(dead.id);
+                    self.add_character(Some(dead.id), None, &dead.body, feet, yaw).map(drop)
+                }
+            };
+            // It fails if a reload has taken its body's definition away.
+            if revived.is_ok() {
+                let alive = &mut self.characters[dead.id];
+                (alive.bag, alive.post, alive.element_id) = (dead.bag, dead.post, dead.element_id);
+                alive.turned.0 = dead.turned.0.wrapping_add(1);
+                self.announce(Event::CharacterRespawned { character: dead.id, player: dead.player });
             }
         }
     }
 
-    /// The vehicle of a `vehicle` element, if it is still there.
-    pub(crate) fn parked_vehicle(&self, index: ElementIndex) -> Option<VehicleId> {
-        self.parked.get(&index).copied().filter(|&id| self.vehicles.get(id).is_some())
+    fn nearest_spawn_point(&self, player: PlayerId, to: Vec3) -> Place {
+        let points = self.spawn_points_of(self.players[player].team.as_deref()).into_iter();
+        let free =
+            points.filter_map(|index| Some((index, self.spot(index).filter(|spot| self.is_free(spot, VEHICLES))?)));
+        let nearest = free.min_by(|(_, a), (_, b)| a.ground.distance(to).total_cmp(&b.ground.distance(to)));
+        nearest.map_or(Place::Anywhere, |(index, _)| Place::SpawnPoint(self.elements.descriptor(index).id.clone()))
     }
 
-    /// Replaces an element's vehicle after the element changed. One with somebody in it is left to them.
-    pub(super) fn repark(&mut self, index: ElementIndex) {
+    /// The entity of a `vehicle` or a `character` element, if it is still there.
+    pub(crate) fn placed_entity(&self, index: ElementIndex) -> Option<Entity> {
+        self.placed.get(&index).copied().filter(|&entity| self.exists(entity.into()))
+    }
+
+    /// Replaces an element's entity after the element changed. A vehicle with somebody in it is left to them.
+    pub(super) fn replace_entity(&mut self, index: ElementIndex) {
         let descriptor = self.elements.descriptor(index).clone();
-        let wanted = matches!(descriptor.role, Role::Vehicle { .. }) && self.elements.is_enabled(index);
-        match self.parked_vehicle(index) {
-            Some(id) if self.vehicles[id].seats.iter().all(Option::is_none) => self.destroy_vehicle(id),
-            Some(_) if wanted => return,
-            Some(id) => self.vehicles[id].element_id = None,
+        let role = Some(&descriptor.role).filter(|_| self.elements.is_enabled(index));
+        match self.placed_entity(index) {
+            Some(Entity::Character(id)) => self.destroy_character(id),
+            Some(Entity::Vehicle(id)) if self.vehicles[id].seats.iter().all(Option::is_none) => {
+                self.destroy_vehicle(id)
+            }
+            Some(_) if matches!(role, Some(Role::Vehicle { .. })) => return,
+            Some(Entity::Vehicle(id)) => self.vehicles[id].element_id = None,
             None => {}
         }
-        self.parked.remove(&index);
-        let (ground, rotation) = self.elements.whereabouts(index);
-        if let Role::Vehicle { vehicle_id, locked } = &descriptor.role
-            && wanted
-            && let Ok(id) = self.park_vehicle(vehicle_id, ground, rotation, None)
-        {
-            (self.vehicles[id].element_id, self.vehicles[id].locked) = (Some(descriptor.id.clone()), *locked);
-            self.parked.insert(index, id);
-        }
+        self.placed.remove(&index);
+        let ((ground, rotation), element_id) = (self.elements.whereabouts(index), Some(descriptor.id.clone()));
+        let made = match role {
+            Some(Role::Vehicle { vehicle_id, locked }) => {
+                self.park_vehicle(vehicle_id, ground, rotation, None).map(|id| {
+                    (self.vehicles[id].element_id, self.vehicles[id].locked) = (element_id, *locked);
+                    Entity::Vehicle(id)
+                })
+            }
+            Some(Role::Character { body, stays }) => self.post_pedestrian(body, ground, rotation.y, *stays).map(|id| {
+                self.characters[id].element_id = element_id;
+                Entity::Character(id)
+            }),
+            _ => return,
+        };
+        self.placed.extend(made.ok().map(|entity| (index, entity)));
     }
 }

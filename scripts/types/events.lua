@@ -52,6 +52,51 @@
 ---@field character Character?
 ---@field vehicle Vehicle?
 
+---An eligible character reached an item.
+---@class MapItemHitEvent: CancellableEvent
+---@field itemId string
+---@field classname string
+---@field player Player?
+---@field character Character
+
+---An item's effects have been applied.
+---@class MapItemConsumedEvent: Event
+---@field itemId string
+---@field classname string
+---@field player Player?
+---@field character Character
+---@field respawnTick integer?
+
+---An item is back.
+---@class MapItemRespawnedEvent: Event
+---@field itemId string
+---@field classname string
+
+---Something passed a teleport.
+---@class MapTeleportedEvent: Event
+---@field elementId string
+---@field player Player?
+---@field character Character?
+---@field vehicle Vehicle?
+
+---A door or a container was opened.
+---@class MapOpenedEvent: Event
+---@field elementId string
+---@field character Character?
+---@field player Player?
+
+---A door or a container was closed.
+---@class MapClosedEvent: Event
+---@field elementId string
+---@field character Character?
+---@field player Player?
+
+---A character tried a door or a container that is locked.
+---@class MapFoundLockedEvent: Event
+---@field elementId string
+---@field character Character
+---@field player Player?
+
 ---A player joined.
 ---@class PlayerJoinedEvent: Event
 ---@field player Player
@@ -73,6 +118,11 @@
 ---@class PlayerReleasedEvent: Event
 ---@field player Player
 ---@field button Button
+
+---The action key has come to offer a player a swap.
+---@class PlayerSwapPromptEvent: Event
+---@field player Player
+---@field weapon string
 
 ---A vehicle appeared.
 ---@class VehicleSpawnedEvent: Event
@@ -117,6 +167,26 @@
 ---@field from Character?
 ---@field to Character?
 
+---A vehicle's lock was picked.
+---@class VehicleUnlockedEvent: Event
+---@field vehicle Vehicle
+---@field player Player?
+---@field character Character
+
+---A garage repaired a vehicle, and gave it a new colour.
+---@class VehicleResprayedEvent: Event
+---@field vehicle Vehicle
+---@field player Player?
+---@field character Character
+---@field elementId string
+
+---A garage is storing a vehicle, which can still be read.
+---@class VehicleStoredEvent: Event
+---@field vehicle Vehicle
+---@field player Player?
+---@field character Character
+---@field elementId string
+
 ---A character is about to lose health.
 ---@class CharacterDamageEvent: CancellableEvent
 ---@field character Character
@@ -144,6 +214,44 @@
 ---@class CharacterRespawnedEvent: Event
 ---@field character Character
 ---@field player Player?
+
+---A character was knocked down.
+---@class CharacterKnockedDownEvent: Event
+---@field character Character
+---@field player Player?
+---@field status Status?
+
+---A character got up again.
+---@class CharacterStoodUpEvent: Event
+---@field character Character
+---@field player Player?
+
+---A character fired a weapon.
+---@class CharacterFiredEvent: Event
+---@field character Character
+---@field player Player?
+---@field weapon string
+
+---A character is about to go for a seat by the action key.
+---@class CharacterEnterEvent: CancellableEvent
+---@field character Character
+---@field player Player?
+---@field vehicle Vehicle
+---@field seat integer
+
+---A character is about to leave its seat by the action key.
+---@class CharacterExitEvent: CancellableEvent
+---@field character Character
+---@field player Player?
+---@field vehicle Vehicle
+---@field seat integer
+
+---A driver is being pulled out.
+---@class CharacterCarjackedEvent: Event
+---@field character Character
+---@field player Player?
+---@field attacker Player|Character|Vehicle
+---@field vehicle Vehicle
 
 ---A character took a seat.
 ---@class CharacterEnteredEvent: Event
@@ -202,6 +310,20 @@
 ---@field on fun(name: "map:marker_hit", filter: table, handler: fun(e: MapMarkerHitEvent)): Subscription
 ---@field on fun(name: "map:marker_left", handler: fun(e: MapMarkerLeftEvent)): Subscription
 ---@field on fun(name: "map:marker_left", filter: table, handler: fun(e: MapMarkerLeftEvent)): Subscription
+---@field on fun(name: "map:item_hit", handler: fun(e: MapItemHitEvent)): Subscription
+---@field on fun(name: "map:item_hit", filter: table, handler: fun(e: MapItemHitEvent)): Subscription
+---@field on fun(name: "map:item_consumed", handler: fun(e: MapItemConsumedEvent)): Subscription
+---@field on fun(name: "map:item_consumed", filter: table, handler: fun(e: MapItemConsumedEvent)): Subscription
+---@field on fun(name: "map:item_respawned", handler: fun(e: MapItemRespawnedEvent)): Subscription
+---@field on fun(name: "map:item_respawned", filter: table, handler: fun(e: MapItemRespawnedEvent)): Subscription
+---@field on fun(name: "map:teleported", handler: fun(e: MapTeleportedEvent)): Subscription
+---@field on fun(name: "map:teleported", filter: table, handler: fun(e: MapTeleportedEvent)): Subscription
+---@field on fun(name: "map:opened", handler: fun(e: MapOpenedEvent)): Subscription
+---@field on fun(name: "map:opened", filter: table, handler: fun(e: MapOpenedEvent)): Subscription
+---@field on fun(name: "map:closed", handler: fun(e: MapClosedEvent)): Subscription
+---@field on fun(name: "map:closed", filter: table, handler: fun(e: MapClosedEvent)): Subscription
+---@field on fun(name: "map:found_locked", handler: fun(e: MapFoundLockedEvent)): Subscription
+---@field on fun(name: "map:found_locked", filter: table, handler: fun(e: MapFoundLockedEvent)): Subscription
 ---@field on fun(name: "player:joined", handler: fun(e: PlayerJoinedEvent)): Subscription
 ---@field on fun(name: "player:joined", filter: table, handler: fun(e: PlayerJoinedEvent)): Subscription
 ---@field on fun(name: "player:left", handler: fun(e: PlayerLeftEvent)): Subscription
@@ -212,6 +334,8 @@
 ---@field on fun(name: "player:pressed", filter: table, handler: fun(e: PlayerPressedEvent)): Subscription
 ---@field on fun(name: "player:released", handler: fun(e: PlayerReleasedEvent)): Subscription
 ---@field on fun(name: "player:released", filter: table, handler: fun(e: PlayerReleasedEvent)): Subscription
+---@field on fun(name: "player:swap_prompt", handler: fun(e: PlayerSwapPromptEvent)): Subscription
+---@field on fun(name: "player:swap_prompt", filter: table, handler: fun(e: PlayerSwapPromptEvent)): Subscription
 ---@field on fun(name: "vehicle:spawned", handler: fun(e: VehicleSpawnedEvent)): Subscription
 ---@field on fun(name: "vehicle:spawned", filter: table, handler: fun(e: VehicleSpawnedEvent)): Subscription
 ---@field on fun(name: "vehicle:changed", handler: fun(e: VehicleChangedEvent)): Subscription
@@ -224,6 +348,12 @@
 ---@field on fun(name: "vehicle:wrecked", filter: table, handler: fun(e: VehicleWreckedEvent)): Subscription
 ---@field on fun(name: "vehicle:driver_changed", handler: fun(e: VehicleDriverChangedEvent)): Subscription
 ---@field on fun(name: "vehicle:driver_changed", filter: table, handler: fun(e: VehicleDriverChangedEvent)): Subscription
+---@field on fun(name: "vehicle:unlocked", handler: fun(e: VehicleUnlockedEvent)): Subscription
+---@field on fun(name: "vehicle:unlocked", filter: table, handler: fun(e: VehicleUnlockedEvent)): Subscription
+---@field on fun(name: "vehicle:resprayed", handler: fun(e: VehicleResprayedEvent)): Subscription
+---@field on fun(name: "vehicle:resprayed", filter: table, handler: fun(e: VehicleResprayedEvent)): Subscription
+---@field on fun(name: "vehicle:stored", handler: fun(e: VehicleStoredEvent)): Subscription
+---@field on fun(name: "vehicle:stored", filter: table, handler: fun(e: VehicleStoredEvent)): Subscription
 ---@field on fun(name: "character:damage", handler: fun(e: CharacterDamageEvent)): Subscription
 ---@field on fun(name: "character:damage", filter: table, handler: fun(e: CharacterDamageEvent)): Subscription
 ---@field on fun(name: "character:damaged", handler: fun(e: CharacterDamagedEvent)): Subscription
@@ -232,6 +362,18 @@
 ---@field on fun(name: "character:died", filter: table, handler: fun(e: CharacterDiedEvent)): Subscription
 ---@field on fun(name: "character:respawned", handler: fun(e: CharacterRespawnedEvent)): Subscription
 ---@field on fun(name: "character:respawned", filter: table, handler: fun(e: CharacterRespawnedEvent)): Subscription
+---@field on fun(name: "character:knocked_down", handler: fun(e: CharacterKnockedDownEvent)): Subscription
+---@field on fun(name: "character:knocked_down", filter: table, handler: fun(e: CharacterKnockedDownEvent)): Subscription
+---@field on fun(name: "character:stood_up", handler: fun(e: CharacterStoodUpEvent)): Subscription
+---@field on fun(name: "character:stood_up", filter: table, handler: fun(e: CharacterStoodUpEvent)): Subscription
+---@field on fun(name: "character:fired", handler: fun(e: CharacterFiredEvent)): Subscription
+---@field on fun(name: "character:fired", filter: table, handler: fun(e: CharacterFiredEvent)): Subscription
+---@field on fun(name: "character:enter", handler: fun(e: CharacterEnterEvent)): Subscription
+---@field on fun(name: "character:enter", filter: table, handler: fun(e: CharacterEnterEvent)): Subscription
+---@field on fun(name: "character:exit", handler: fun(e: CharacterExitEvent)): Subscription
+---@field on fun(name: "character:exit", filter: table, handler: fun(e: CharacterExitEvent)): Subscription
+---@field on fun(name: "character:carjacked", handler: fun(e: CharacterCarjackedEvent)): Subscription
+---@field on fun(name: "character:carjacked", filter: table, handler: fun(e: CharacterCarjackedEvent)): Subscription
 ---@field on fun(name: "character:entered", handler: fun(e: CharacterEnteredEvent)): Subscription
 ---@field on fun(name: "character:entered", filter: table, handler: fun(e: CharacterEnteredEvent)): Subscription
 ---@field on fun(name: "character:exited", handler: fun(e: CharacterExitedEvent)): Subscription
@@ -264,6 +406,20 @@
 ---@field once fun(name: "map:marker_hit", filter: table, handler: fun(e: MapMarkerHitEvent)): Subscription
 ---@field once fun(name: "map:marker_left", handler: fun(e: MapMarkerLeftEvent)): Subscription
 ---@field once fun(name: "map:marker_left", filter: table, handler: fun(e: MapMarkerLeftEvent)): Subscription
+---@field once fun(name: "map:item_hit", handler: fun(e: MapItemHitEvent)): Subscription
+---@field once fun(name: "map:item_hit", filter: table, handler: fun(e: MapItemHitEvent)): Subscription
+---@field once fun(name: "map:item_consumed", handler: fun(e: MapItemConsumedEvent)): Subscription
+---@field once fun(name: "map:item_consumed", filter: table, handler: fun(e: MapItemConsumedEvent)): Subscription
+---@field once fun(name: "map:item_respawned", handler: fun(e: MapItemRespawnedEvent)): Subscription
+---@field once fun(name: "map:item_respawned", filter: table, handler: fun(e: MapItemRespawnedEvent)): Subscription
+---@field once fun(name: "map:teleported", handler: fun(e: MapTeleportedEvent)): Subscription
+---@field once fun(name: "map:teleported", filter: table, handler: fun(e: MapTeleportedEvent)): Subscription
+---@field once fun(name: "map:opened", handler: fun(e: MapOpenedEvent)): Subscription
+---@field once fun(name: "map:opened", filter: table, handler: fun(e: MapOpenedEvent)): Subscription
+---@field once fun(name: "map:closed", handler: fun(e: MapClosedEvent)): Subscription
+---@field once fun(name: "map:closed", filter: table, handler: fun(e: MapClosedEvent)): Subscription
+---@field once fun(name: "map:found_locked", handler: fun(e: MapFoundLockedEvent)): Subscription
+---@field once fun(name: "map:found_locked", filter: table, handler: fun(e: MapFoundLockedEvent)): Subscription
 ---@field once fun(name: "player:joined", handler: fun(e: PlayerJoinedEvent)): Subscription
 ---@field once fun(name: "player:joined", filter: table, handler: fun(e: PlayerJoinedEvent)): Subscription
 ---@field once fun(name: "player:left", handler: fun(e: PlayerLeftEvent)): Subscription
@@ -274,6 +430,8 @@
 ---@field once fun(name: "player:pressed", filter: table, handler: fun(e: PlayerPressedEvent)): Subscription
 ---@field once fun(name: "player:released", handler: fun(e: PlayerReleasedEvent)): Subscription
 ---@field once fun(name: "player:released", filter: table, handler: fun(e: PlayerReleasedEvent)): Subscription
+---@field once fun(name: "player:swap_prompt", handler: fun(e: PlayerSwapPromptEvent)): Subscription
+---@field once fun(name: "player:swap_prompt", filter: table, handler: fun(e: PlayerSwapPromptEvent)): Subscription
 ---@field once fun(name: "vehicle:spawned", handler: fun(e: VehicleSpawnedEvent)): Subscription
 ---@field once fun(name: "vehicle:spawned", filter: table, handler: fun(e: VehicleSpawnedEvent)): Subscription
 ---@field once fun(name: "vehicle:changed", handler: fun(e: VehicleChangedEvent)): Subscription
@@ -286,6 +444,12 @@
 ---@field once fun(name: "vehicle:wrecked", filter: table, handler: fun(e: VehicleWreckedEvent)): Subscription
 ---@field once fun(name: "vehicle:driver_changed", handler: fun(e: VehicleDriverChangedEvent)): Subscription
 ---@field once fun(name: "vehicle:driver_changed", filter: table, handler: fun(e: VehicleDriverChangedEvent)): Subscription
+---@field once fun(name: "vehicle:unlocked", handler: fun(e: VehicleUnlockedEvent)): Subscription
+---@field once fun(name: "vehicle:unlocked", filter: table, handler: fun(e: VehicleUnlockedEvent)): Subscription
+---@field once fun(name: "vehicle:resprayed", handler: fun(e: VehicleResprayedEvent)): Subscription
+---@field once fun(name: "vehicle:resprayed", filter: table, handler: fun(e: VehicleResprayedEvent)): Subscription
+---@field once fun(name: "vehicle:stored", handler: fun(e: VehicleStoredEvent)): Subscription
+---@field once fun(name: "vehicle:stored", filter: table, handler: fun(e: VehicleStoredEvent)): Subscription
 ---@field once fun(name: "character:damage", handler: fun(e: CharacterDamageEvent)): Subscription
 ---@field once fun(name: "character:damage", filter: table, handler: fun(e: CharacterDamageEvent)): Subscription
 ---@field once fun(name: "character:damaged", handler: fun(e: CharacterDamagedEvent)): Subscription
@@ -294,6 +458,18 @@
 ---@field once fun(name: "character:died", filter: table, handler: fun(e: CharacterDiedEvent)): Subscription
 ---@field once fun(name: "character:respawned", handler: fun(e: CharacterRespawnedEvent)): Subscription
 ---@field once fun(name: "character:respawned", filter: table, handler: fun(e: CharacterRespawnedEvent)): Subscription
+---@field once fun(name: "character:knocked_down", handler: fun(e: CharacterKnockedDownEvent)): Subscription
+---@field once fun(name: "character:knocked_down", filter: table, handler: fun(e: CharacterKnockedDownEvent)): Subscription
+---@field once fun(name: "character:stood_up", handler: fun(e: CharacterStoodUpEvent)): Subscription
+---@field once fun(name: "character:stood_up", filter: table, handler: fun(e: CharacterStoodUpEvent)): Subscription
+---@field once fun(name: "character:fired", handler: fun(e: CharacterFiredEvent)): Subscription
+---@field once fun(name: "character:fired", filter: table, handler: fun(e: CharacterFiredEvent)): Subscription
+---@field once fun(name: "character:enter", handler: fun(e: CharacterEnterEvent)): Subscription
+---@field once fun(name: "character:enter", filter: table, handler: fun(e: CharacterEnterEvent)): Subscription
+---@field once fun(name: "character:exit", handler: fun(e: CharacterExitEvent)): Subscription
+---@field once fun(name: "character:exit", filter: table, handler: fun(e: CharacterExitEvent)): Subscription
+---@field once fun(name: "character:carjacked", handler: fun(e: CharacterCarjackedEvent)): Subscription
+---@field once fun(name: "character:carjacked", filter: table, handler: fun(e: CharacterCarjackedEvent)): Subscription
 ---@field once fun(name: "character:entered", handler: fun(e: CharacterEnteredEvent)): Subscription
 ---@field once fun(name: "character:entered", filter: table, handler: fun(e: CharacterEnteredEvent)): Subscription
 ---@field once fun(name: "character:exited", handler: fun(e: CharacterExitedEvent)): Subscription

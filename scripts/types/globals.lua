@@ -35,10 +35,10 @@ function Timer.task(fn) end
 ---@param seconds number? The default is one tick.
 function Timer.wait(seconds) end
 
----@alias ElementKind "race_pickup"|"checkpoint"|"marker"|"spawn_point"|"object"|"vehicle"
+---@alias ElementKind "race_pickup"|"checkpoint"|"marker"|"spawn_point"|"object"|"vehicle"|"item"|"character"|"door"|"container"|"garage"|"jump_pad"|"teleport"|"hurt"
 
 ---@class Visual
----@field visualType "corona"|"icon"|"ring"|"arrow"|"cylinder"|"box"|"sphere"|"ramp"|"mesh"?
+---@field visualType "corona"|"icon"|"ring"|"arrow"|"cylinder"|"box"|"sphere"|"ramp"|"gun"|"cross"|"shield"|"gem"|"mesh"?
 ---@field mesh string?
 ---@field color string|{ r: number, g: number, b: number, a: number? }?
 ---@field opacity number?
@@ -72,6 +72,25 @@ function Timer.wait(seconds) end
 ---@field mesh string?
 ---@field movable boolean?
 ---@field locked boolean?
+---@field clip boolean?
+---@field classname string?
+---@field suspended boolean?
+---@field count number?
+---@field gametypes string[]?
+---@field notGametypes string[]?
+---@field body string?
+---@field stays boolean?
+---@field open boolean?
+---@field seconds number?
+---@field slide Vector?
+---@field automatic boolean?
+---@field items string[]?
+---@field service "respray"|"store"?
+---@field stillSpeed number?
+---@field target Vector?
+---@field yaw number?
+---@field damage number?
+---@field interval number?
 
 Map = {}
 
@@ -130,10 +149,26 @@ function Map.move(id, to, seconds) end
 ---@return vector
 function Map.position(id) end
 
----The vehicle of a `vehicle` element.
+---The handle of a `vehicle` or a `character` element.
 ---@param id string
----@return Vehicle?
+---@return Vehicle|Character?
 function Map.entity(id) end
+
+---@param id string A door or a container.
+---@return boolean
+function Map.isOpen(id) end
+
+---@param id string
+---@param open boolean
+function Map.setOpen(id, open) end
+
+---@param id string A door or a container.
+---@return boolean
+function Map.isLocked(id) end
+
+---@param id string
+---@param locked boolean
+function Map.setLocked(id, locked) end
 
 ---@return string[] checkpointIds
 function Map.route() end
@@ -151,7 +186,7 @@ function Map.pickupTable() end
 ---@return string bytes
 function Map.activeMask(player) end
 
----@alias DefinitionKind "racePickupTypes"|"vehicles"|"bodies"|"gametypes"
+---@alias DefinitionKind "racePickupTypes"|"items"|"vehicles"|"bodies"|"weapons"|"ammo"|"powerups"|"gametypes"
 
 Data = {}
 
@@ -186,6 +221,21 @@ Gametype = {}
 ---@return string
 function Gametype.id() end
 
+---Keys are categories or item ids, and an id wins.
+---@class SpawnRules
+---@field respawn table<string, number>?
+---@field firstDelay table<string, number>?
+---@field respawnMode "timed"|"round"|"alternating"?
+---@field exclude string[]?
+
+---All layers, merged.
+---@return SpawnRules
+function Gametype.getItemSpawnRules() end
+
+---What a top level sets is replaced at a reload, and what a handler sets stays.
+---@param patch SpawnRules
+function Gametype.setItemSpawnRules(patch) end
+
 Game = {}
 
 ---@return integer
@@ -202,7 +252,7 @@ function Game.tickRate() end
 ---@return integer
 function Game.round() end
 
----Begins the next round, and brings back every pickup but those that never return.
+---Begins the next round, and brings back the pickups that are due.
 function Game.nextRound() end
 
 ---Pickups and checkpoints count only while the game is live, which is the default.
@@ -242,6 +292,11 @@ Characters = {}
 ---@return Character[]
 function Characters.all() end
 
+---A pedestrian, whose post this is.
+---@param options { body: string?, position: Vector, yaw: number?, stays: boolean? }
+---@return Character
+function Characters.spawn(options) end
+
 ---@class RayHit
 ---@field position vector
 ---@field normal vector
@@ -251,6 +306,10 @@ function Characters.all() end
 ---@field character Character?
 
 World = {}
+
+---The dropped weapons, oldest first.
+---@return { id: string, weapon: string, ammo: integer, position: vector, settled: boolean }[]
+function World.drops() end
 
 ---@param from Vector
 ---@param to Vector

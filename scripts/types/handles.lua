@@ -33,8 +33,13 @@ function Handle:exists() end
 ---@alias Button "sprint"|"jump"|"crouch"|"fire"|"use"|"cover"|"expose"|"service"|"nitro"|"brake"
 
 ---@class Effect
----@field type "nitro"|"repair"|"vehicle_change"|"impulse"
----@field amount number? For `nitro` and `repair`: a fraction of the tank, or of full health.
+---@field type "nitro"|"repair"|"vehicle_change"|"impulse"|"health"|"armor"|"ammo"|"weapon"|"powerup"|"carry"
+---@field amount number? For `nitro` and `repair`, a fraction of the tank or of full health.
+---@field cap number? For `health`: the most that it heals to.
+---@field plates number? For `armor`, in place of `amount`.
+---@field ammo string?
+---@field weapon string?
+---@field powerup string?
 ---@field vehicleId string|integer? For `vehicle_change`.
 ---@field forward number? For `impulse`: added speed.
 ---@field up number? For `impulse`: added speed.
@@ -56,6 +61,8 @@ function Handle:exists() end
 ---@field team string?
 ---@field character Character? Nil for a spectator.
 ---@field vehicle Vehicle? The one that it sits in.
+---@field inventory Inventory? That of its character.
+---@field swapPrompt string? The weapon that the action key would swap to.
 ---@field checkpoints integer How many it has passed.
 ---@field nextCheckpointId string? Nil after the route's end.
 local Player = {}
@@ -82,9 +89,10 @@ function Player:setNextCheckpoint(id, count) end
 ---@param text string|number
 function Player:notify(text) end
 
----Sends a bot somewhere. Nil sends it back to the route.
+---Sends a bot somewhere. Nil leaves it to itself.
 ---@param position Vector?
-function Player:setGoal(position) end
+---@param options { use: boolean? }? Whether it holds the action key there.
+function Player:setGoal(position, options) end
 
 ---@class Vehicle: Handle
 ---@field vehicleId string The id of its definition.
@@ -139,6 +147,8 @@ function Vehicle:applyEffect(effect) end
 ---Removes it. Its occupants are set down beside it.
 function Vehicle:destroy() end
 
+---@alias Status "stunned"|"knocked_out"|"asleep"
+
 ---@class Character: Handle
 ---@field player Player?
 ---@field body string The id of its body definition.
@@ -146,7 +156,16 @@ function Vehicle:destroy() end
 ---@field position vector Its feet.
 ---@field velocity vector
 ---@field health number
----@field stance "standing"|"down"|"seated"
+---@field elementId string? The map element that posted it.
+---@field grounded boolean
+---@field armor number
+---@field stance "standing"|"crouching"|"down"|"seated"
+---@field status Status? Why it is down.
+---@field cover "hidden"|"exposed"?
+---@field action "take"|"swap"|"open"|"close"|"locked"|"drive"|"ride"|"carjack"|"lockpick"|"step_out"|"bail_out"? What the action key would do.
+---@field lockpick number? How far it is with a lock, from 0 to 1.
+---@field inventory Inventory
+---@field bag string[] The classnames of what it carries.
 ---@field vehicle Vehicle?
 ---@field seat integer? 1 drives.
 local Character = {}
@@ -169,3 +188,69 @@ function Character:damage(amount, options) end
 function Character:enter(vehicle, seat) end
 
 function Character:destroy() end
+
+---Sets the velocity that input does not erase, and that wears off on the ground.
+---@param velocity Vector
+function Character:setVelocity(velocity) end
+
+---@param armor number
+function Character:setArmor(armor) end
+
+---It holds until it is replaced. Fields left out are 0 or false.
+---@param input Input
+function Character:setInput(input) end
+
+---@param effect Effect
+function Character:applyEffect(effect) end
+
+---@param seconds number
+---@param status Status?
+function Character:knockDown(seconds, status) end
+
+---@param id string
+---@return integer? tick When it runs out.
+function Character:powerupExpiry(id) end
+
+---@param classname string
+---@return boolean hadOne
+function Character:removeFromBag(classname) end
+
+---@class Inventory: Handle
+---@field MAX_WEAPONS integer
+---@field weapons string[] By slot.
+---@field currentWeapon string
+local Inventory = {}
+
+---It gives no ammo. With full slots it drops a gun, as a swap does.
+---@param id string
+---@return { acquired: boolean, dropped: string? }
+function Inventory:giveWeapon(id) end
+
+---The weapon in the first slot cannot be removed.
+---@param id string
+---@return boolean removed
+function Inventory:removeWeapon(id) end
+
+---@param id string
+---@return boolean isCarried
+function Inventory:setCurrentWeapon(id) end
+
+---@param id string
+---@return boolean
+function Inventory:hasWeapon(id) end
+
+---How many slots are filled.
+---@return integer
+function Inventory:getSlotCount() end
+
+---@param ammo string
+---@param amount integer
+function Inventory:giveAmmo(ammo, amount) end
+
+---@param ammo string
+---@param amount integer
+function Inventory:setAmmo(ammo, amount) end
+
+---@param ammo string
+---@return integer
+function Inventory:getAmmo(ammo) end

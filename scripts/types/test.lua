@@ -8,7 +8,7 @@ Test = {}
 function Test.case(name, body) end
 
 ---Starts a fresh match. `map` and `gametype` are ids, or tables in the shape of their JSON.
----@param options { map: string|table?, gametype: string|table?, seed: integer?, settings: table? }?
+---@param options { map: string|table?, gametype: string|table?, seed: integer?, settings: table?, pickupRespawnTime: number? }?
 function Test.start(options) end
 
 ---Returns once `player:joined` has been handled.

@@ -1,4 +1,4 @@
-//! Reading the triangles of a glTF scene, and writing a mesh as one.
+//! Reading the triangles of a glTF scene.
 
 use std::borrow::Cow;
 
@@ -7,9 +7,9 @@ use gltf::accessor::{DataType, Dimensions};
 use gltf::json::validation::Checked;
 use gltf::mesh::Mode;
 use gltf::{Accessor, Document, Glb, Primitive, Semantic};
-use rapier3d::glamx::{Mat4, Vec3};
-use serde_json::json;
+use rapier3d::glamx::Mat4;
 
+use crate::content::mesh::bounds;
 use crate::content::{Files, Mesh, Name, limits};
 
 /// The size of a binary glTF file's header.
@@ -17,8 +17,7 @@ const HEADER_BYTES: usize = 12;
 
 /// Reads the default scene of the `.gltf` or `.glb` file at `path`.
 pub fn read(files: &Files, path: &str, asset: Name) -> Result<Mesh, String> {
-    let mut mesh =
-        Mesh { asset, vertices: Vec::new(), triangles: Vec::new(), bounds: Default::default(), inputs: Vec::new() };
+    let mut mesh = Mesh::new(asset, Vec::new(), Vec::new(), Vec::new());
     let mut open = |path: String| {
         let bytes = files.get(&path).map_or(&[][..], |bytes| bytes);
         mesh.inputs.extend(files.hash_of(&path).map(|hash| (path, hash)));
@@ -62,11 +61,6 @@ pub fn read(files: &Files, path: &str, asset: Name) -> Result<Mesh, String> {
     }
     mesh.bounds = bounds(&mesh.vertices);
     Ok(mesh)
-}
-
-fn bounds(vertices: &[Vec3]) -> (Vec3, Vec3) {
-    let corner = |pick: fn(Vec3, Vec3) -> Vec3| vertices.iter().copied().reduce(pick).unwrap_or_default();
-    (corner(Vec3::min), corner(Vec3::max))
 }
 
 type Buffer<'a> = Cow<'a, [u8]>;
@@ -151,39 +145,4 @@ fn check(accessor: &Accessor<'_>, dimensions: Dimensions, types: &[DataType]) ->
         Some(_) => return Ok(()),
     };
     Err(format!("accessor {} {fault}", accessor.index()))
-}
-
-/// Writes triangles as a binary glTF file with one material, whose colour is linear RGB.
-pub fn write(vertices: &[Vec3], triangles: &[[u32; 3]], color: [f64; 3]) -> Vec<u8> {
-    let mut blob: Vec<u8> = vertices.iter().flat_map(|vertex| vertex.to_array()).flat_map(f32::to_le_bytes).collect();
-    let vertex_bytes = blob.len();
-    blob.extend(triangles.iter().flatten().flat_map(|index| index.to_le_bytes()));
-    let (min, max) = bounds(vertices);
-    let [r, g, b] = color;
-    let document = json!({
-        "asset": { "version": "2.0", "generator": "Modloom" },
-        "scene": 0,
-        "scenes": [{ "nodes": [0] }],
-        "nodes": [{ "mesh": 0 }],
-        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "indices": 1, "material": 0 }] }],
-        "materials": [{
-            "doubleSided": true,
-            "pbrMetallicRoughness": { "baseColorFactor": [r, g, b, 1], "metallicFactor": 0 }
-        }],
-        "accessors": [
-            { "bufferView": 0, "componentType": gltf::json::accessor::FLOAT, "type": "VEC3", "count": vertices.len(),
-              "min": min.to_array(), "max": max.to_array() },
-            { "bufferView": 1, "componentType": gltf::json::accessor::UNSIGNED_INT, "type": "SCALAR",
-              "count": triangles.len() * 3 }
-        ],
-        "bufferViews": [
-            { "buffer": 0, "byteLength": vertex_bytes },
-            { "buffer": 0, "byteOffset": vertex_bytes, "byteLength": blob.len() - vertex_bytes }
-        ],
-        "buffers": [{ "byteLength": blob.len() }]
-    });
-    // The writer works out the length for itself.
-    let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
-    let glb = Glb { header, json: document.to_string().into_bytes().into(), bin: Some(blob.into()) };
-    glb.to_vec().expect("writing to memory cannot fail")
 }

@@ -1,125 +1,80 @@
 //! Bots. They read the world as a client could, and send ordinary inputs and commands.
 
 mod course;
+mod driver;
+mod fighter;
+mod paths;
 mod pilot;
 
+use std::sync::Arc;
+
 use rand_pcg::Pcg32;
-use rand_pcg::rand_core::Rng;
-use rapier3d::glamx::Vec3;
 
-use self::course::Course;
-use self::pilot::Style;
-use crate::content::Drive;
-use crate::script::Scripts;
-use crate::sim::{Controls, Player, PlayerId, Sim, Tick, Vehicle, VehicleId};
-
-/// In seconds: how long it pushes against something before it backs off, how long it backs off, and how long it
-/// goes without getting nearer before it respawns.
-const PUSHING: f64 = 0.8;
-const BACKING: f64 = 1.1;
-const LOST: f64 = 7.0;
-/// How near to its goal it stops, in metres.
-const ARRIVED: f32 = 3.0;
+use self::driver::Driver;
+use self::fighter::Fighter;
+use self::paths::Paths;
+use crate::sim::{Controls, PlayerId, Sim};
 
 #[derive(Clone)]
-pub(super) struct Bot {
-    pub number: u32,
+struct Bot {
+    number: u32,
     player: PlayerId,
-    style: Style,
-    vehicle: Option<VehicleId>,
-    course: Course,
-    /// The last tick at which it was moving, and the tick until which it backs off.
-    moved: Tick,
-    backing_until: Tick,
-    /// Its count of checkpoints, the nearest that it has been to the next, and when.
-    best: (u32, f32, Tick),
-    /// How often it has started again since its last checkpoint. It takes turns at trying fast and slowly.
-    retries: u32,
+    driver: Driver,
+    fighter: Fighter,
 }
 
-impl Bot {
-    pub fn new(player: PlayerId, number: u32, seed: u64) -> Self {
+/// The bots of a match.
+#[derive(Clone, Default)]
+pub(super) struct Bots {
+    bots: Vec<Bot>,
+    paths: Arc<Paths>,
+    /// The version of the map that `paths` belongs to.
+    map_version: u64,
+}
+
+impl Bots {
+    pub fn next_number(&self) -> u32 {
+        self.bots.last().map_or(1, |last| last.number + 1)
+    }
+
+    pub fn add(&mut self, player: PlayerId, seed: u64) {
+        let number = self.next_number();
         let mut random = Pcg32::new(xxhash_rust::xxh3::xxh3_64_with_seed(&number.to_le_bytes(), seed), 1);
-        let mut fraction = || random.next_u32() as f32 / u32::MAX as f32;
-        let style = Style { daring: 0.85 + 0.15 * fraction(), lane: 2.0 * fraction() - 1.0, most_speed: f32::MAX };
-        let (moved, backing_until, best) = Default::default();
-        Self { number, player, style, vehicle: None, course: Course::default(), moved, backing_until, best, retries: 0 }
+        self.bots.push(Bot { number, player, driver: Driver::new(&mut random), fighter: Fighter::new(random) });
     }
 
-    /// Sends this tick's input. Says whether its player is still in the match.
-    pub fn play(&mut self, sim: &mut Sim, scripts: &mut Scripts) -> bool {
-        let Some(player) = sim.player(self.player) else { return false };
-        let (controls, lost) =
-            sim.vehicle_of(player.id).map(|vehicle| self.drive(sim, player, vehicle)).unwrap_or_default();
-        drop(sim.set_input(self.player, controls.into()));
-        if lost {
-            // A gametype without this command leaves it where it is.
-            drop(scripts.run_command(sim, Some(self.player), "respawn", false));
+    /// Each bot's controls for this tick, and whether it is lost and asks for a respawn.
+    pub fn play(&mut self, sim: &Sim, map_version: u64) -> Vec<(PlayerId, Controls, bool)> {
+        self.bots.retain(|bot| sim.player(bot.player).is_some());
+        if std::mem::replace(&mut self.map_version, map_version) != map_version {
+            self.paths = Arc::default();
         }
-        true
-    }
-
-    /// The controls for this tick, and whether to ask for a respawn.
-    fn drive(&mut self, sim: &Sim, player: &Player, vehicle: &Vehicle) -> (Controls, bool) {
-        let (now, position) = (sim.tick(), vehicle.pose.translation);
-        let since = |tick: Tick, seconds| now > tick.after(sim.rules().ticks(seconds));
-        let earlier = self.vehicle.replace(vehicle.id);
-        let is_new = earlier != Some(vehicle.id);
-        if is_new {
-            self.course = Course::default();
-        }
-        self.retries =
-            if player.checkpoints == self.best.0 { self.retries + u32::from(is_new && earlier.is_some()) } else { 0 };
-        self.style.most_speed = [f32::MAX, f32::MAX, 25.0, 15.0][self.retries as usize % 4];
-        let has_course = match (player.goal, player.next_checkpoint) {
-            (Some(goal), _) => self.course.go_to(position, goal, true) > ARRIVED,
-            (None, Some(next)) => self.course.follow_route(sim, position, next),
-            (None, None) if sim.route().is_empty() => {
-                prey(sim, vehicle).map(|at| self.course.go_to(position, at, false)).is_some()
-            }
-            (None, None) => false,
+        self.explore(sim);
+        let play = |bot: &mut Bot| {
+            let player = sim.player(bot.player)?;
+            let (controls, is_lost) = match (sim.vehicle_of(player.id), sim.character_of(player.id)) {
+                (Some(vehicle), _) => bot.driver.drive(sim, player, vehicle),
+                (None, Some(character)) => bot.fighter.play(sim, &self.paths, player, character),
+                (None, None) => Default::default(),
+            };
+            Some((player.id, controls, is_lost))
         };
-        if is_new || !has_course || player.frozen || vehicle.frozen {
-            (self.moved, self.backing_until, self.best) = (now, now, (player.checkpoints, f32::MAX, now));
-        }
-        if !has_course || player.frozen {
-            return (Controls { brake: true, yaw: vehicle.rotation().y, ..Controls::default() }, false);
-        }
-
-        let remaining = self.course.remaining(position);
-        if player.checkpoints != self.best.0 || remaining < self.best.1 - 2.0 {
-            self.best = (player.checkpoints, remaining, now);
-        }
-        let lost = player.goal.is_none() && player.next_checkpoint.is_some() && since(self.best.2, LOST);
-        if lost {
-            self.best.2 = now;
-        }
-        if vehicle.velocity.length() > 1.5 || now < self.backing_until {
-            self.moved = now;
-        } else if since(self.moved, PUSHING) {
-            self.backing_until = now.after(sim.rules().ticks(BACKING));
-        }
-
-        let controls = match (vehicle.definition.drive, now < self.backing_until) {
-            (Drive::Wheels, false) => pilot::drive(sim, vehicle, &self.course, &self.style),
-            (Drive::Air, false) => pilot::fly(vehicle, &self.course, &self.style),
-            (Drive::Wheels, true) => {
-                let ahead = pilot::drive(sim, vehicle, &self.course, &self.style);
-                Controls { forward: -1.0, right: -ahead.right.signum(), ..Controls::default() }
-            }
-            // Backing with its nose down takes an aircraft up and away.
-            (Drive::Air, true) => {
-                Controls { forward: -1.0, pitch: -60.0, yaw: vehicle.rotation().y, ..Controls::default() }
-            }
-        };
-        (controls, lost)
+        self.bots.iter_mut().filter_map(play).collect()
     }
-}
 
-/// Where there is no route, a bot rams the nearest vehicle that is driven. This is where that one will soon be.
-fn prey(sim: &Sim, hunter: &Vehicle) -> Option<Vec3> {
-    let distance = |other: &Vehicle| other.pose.translation.distance(hunter.pose.translation);
-    let others = sim.vehicles().filter(|other| other.id != hunter.id && other.health > 0.0 && other.driver().is_some());
-    let nearest = others.min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-    Some(nearest.pose.translation + nearest.velocity * (distance(nearest) / 40.0).min(0.8))
+    /// Finds more ways, outward from wherever bots stand.
+    fn explore(&mut self, sim: &Sim) {
+        let walkers =
+            self.bots.iter().filter_map(|bot| sim.character_of(bot.player)).filter(|it| it.is_up() && it.is_grounded());
+        let mut body = None;
+        for (walker, feet) in walkers.map(|walker| (walker, sim.character_position(walker))) {
+            body = body.or(Some(&walker.definition));
+            if !self.paths.knows(feet) {
+                Arc::make_mut(&mut self.paths).add(feet);
+            }
+        }
+        if let Some(body) = body.filter(|_| !self.paths.is_explored()) {
+            Arc::make_mut(&mut self.paths).explore(sim, body);
+        }
+    }
 }

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use crate::content::import::mta;
-use crate::content::{Diagnostic, Diagnostics, Files};
-use crate::mods::{Library, has_extension, name_from, read_folder, read_zip};
+use crate::content::import::{bsp, mta};
+use crate::content::{Diagnostic, Diagnostics, Files, Map};
+use crate::mods::{Library, has_extension, is_level, name_from, read_folder, read_zip};
+use crate::script::{Budget, Content};
 
 const MTA_FILES: [&str; 2] = ["xml", "map"];
 
-/// Converts an MTA resource (a folder, a zip or a `.map` file) into the files of a mod that is named after `name`.
+/// Converts an MTA resource (a folder, a zip or a `.map` file), a `.bsp` or a `.pk3` into the files of a mod that is named after `name`.
 ///
 /// What was skipped or replaced, and the error behind a `None`, is added to `diagnostics`.
 pub fn import(path: &Path, name: &str, diagnostics: &mut Diagnostics) -> Option<Files> {
@@ -17,15 +18,21 @@ pub fn import(path: &Path, name: &str, diagnostics: &mut Diagnostics) -> Option<
     if Library::is_built_in(&name) {
         name += "-map";
     }
+    if is_level(&path.to_string_lossy()) {
+        let files = bsp::import(&diagnostics.take(read_levels(path))?, &name, name_from);
+        let content = Content::build(Library::new().load(diagnostics)?, Budget::default(), None, diagnostics);
+        files
+            .in_folder("maps", ".json")
+            .for_each(|(map, _)| drop(Map::load(&content.context(&files), map, diagnostics)));
+        return Some(files).filter(|_| !diagnostics.has_errors());
+    }
     let imported = read(path).and_then(|(files, only)| mta::import(&files, only.as_deref(), &name, diagnostics));
     diagnostics.take(imported)
 }
 
 /// The files of a resource, and the one map among them that is meant if `path` is a map.
 fn read(path: &Path) -> Result<(Files, Option<String>), Diagnostic> {
-    let refuse =
-        |cause: &dyn std::fmt::Display| Diagnostic::error(format!("cannot import {}: {cause}", path.display()));
-    let real = path.canonicalize().map_err(|cause| refuse(&cause))?;
+    let real = path.canonicalize().map_err(|cause| refusal(path, cause))?;
     let wanted = |file: &str| MTA_FILES.iter().any(|extension| has_extension(file, extension));
     if real.is_dir() {
         return Ok((read_folder(&real, &wanted, 8)?, None));
@@ -35,11 +42,26 @@ fn read(path: &Path) -> Result<(Files, Option<String>), Diagnostic> {
         return Ok((read_zip(&real, &wanted)?, None));
     }
     if !has_extension(&file_name, "map") && !file_name.eq_ignore_ascii_case("meta.xml") {
-        return Err(refuse(&"expected an MTA resource: a folder, a zip or a `.map` file"));
+        return Err(refusal(path, "expected an MTA resource (a folder, a zip or a `.map` file), a `.bsp` or a `.pk3`"));
     }
     let only = has_extension(&file_name, "map").then(|| file_name.to_string());
     let beside = |file: &str| {
         only.as_ref().map_or_else(|| wanted(file), |only| file == only || file.eq_ignore_ascii_case("meta.xml"))
     };
     Ok((read_folder(real.parent().unwrap_or(&real), &beside, 1)?, only))
+}
+
+/// The BSP file at `path`, or those in it.
+fn read_levels(path: &Path) -> Result<Files, Diagnostic> {
+    let real = path.canonicalize().map_err(|cause| refusal(path, cause))?;
+    let name = real.file_name().unwrap_or_default().to_string_lossy();
+    let files = match has_extension(&path.to_string_lossy(), "pk3") {
+        true => read_zip(&real, &|file| has_extension(file, "bsp"))?,
+        false => read_folder(real.parent().unwrap_or(&real), &|file| file == name, 1)?,
+    };
+    Some(files).filter(|files| files.paths().next().is_some()).ok_or_else(|| refusal(path, "it holds no `.bsp` file"))
+}
+
+fn refusal(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format!("cannot import {}: {cause}", path.display()))
 }

@@ -13,7 +13,7 @@ use crate::sim::{Command, Controls, Handle, PlayerId};
 
 /// How many ticks and calls a case may take together, so that one that never ends is stopped.
 const EFFORT: u64 = 1_000_000;
-const START_KEYS: [&str; 4] = ["map", "gametype", "seed", "settings"];
+const START_KEYS: [&str; 5] = ["map", "gametype", "seed", "settings", "pickupRespawnTime"];
 
 type Answer = Result<Vec<Value>, String>;
 
@@ -135,6 +135,9 @@ impl<'a> Case<'a> {
         }
         if *options.get("seed") != Value::Nil {
             setup.seed = amount(options.get("seed"))? as u64;
+        }
+        if *options.get("pickupRespawnTime") != Value::Nil {
+            setup = setup.pickup_respawn_time(amount(options.get("pickupRespawnTime"))?);
         }
         // Settings are by mod, as in a map. Those of the mod under test may also stand on their own.
         for (name, value) in options.get("settings").entries() {

@@ -8,12 +8,14 @@ use crate::content::{Diagnostic, Diagnostics, Files, json, unknown};
 use crate::mods::{Library, Package, Packages, embedded_files, name_from};
 
 /// Each template is one of the teaching mods, whose name stands for the new one.
-static TEMPLATES: [(&str, &str, Dir<'_>); 2] = [
+static TEMPLATES: [(&str, &str, Dir<'_>); 4] = [
+    ("arena", "pit-fight", include_dir!("$CARGO_MANIFEST_DIR/examples/mods/pit-fight")),
+    ("street", "back-yard", include_dir!("$CARGO_MANIFEST_DIR/examples/mods/back-yard")),
     ("race", "starter", include_dir!("$CARGO_MANIFEST_DIR/examples/mods/starter")),
     ("gametype", "coin-hunt", include_dir!("$CARGO_MANIFEST_DIR/examples/mods/coin-hunt")),
 ];
 
-/// The files of a working mod with a map, a script and a test. `template` is `race` or `gametype`. The name must be
+/// The files of a working mod with a map, a script and a test. `template` is `race`, `arena`, `street` or `gametype`. The name must be
 /// free among `others`.
 pub fn new_mod(others: &Packages, name: &str, template: &str) -> Result<Files, Diagnostics> {
     let (_, placeholder, folder) = (TEMPLATES.iter().find(|(own, ..)| *own == template))

@@ -2,6 +2,8 @@
 //!
 //! `docs/protocol.md` describes both as they go over the wire.
 
+mod people;
+mod quantised;
 mod scene;
 mod snapshot;
 

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::content::{BakedElement, Name, Role, json};
 use crate::host::Match;
+use crate::mods::{is_asset, is_level};
 use crate::sim::ElementIndex;
 
 /// One version of a match's map and definitions, as clients know it.
@@ -14,8 +15,11 @@ pub struct Scene {
     /// Tells this scene from those before it. Snapshots name the one that they belong to.
     pub(super) serial: u32,
     pub(super) pickup_table_hash: [u8; 8],
-    /// The ids of the vehicle definitions, in order. Snapshots name them by their place here.
+    /// The ids of the definitions, in order. Snapshots name them by their place here.
     pub(super) vehicle_ids: Vec<Name>,
+    pub(super) body_ids: Vec<Name>,
+    pub(super) weapon_ids: Vec<Name>,
+    pub(super) powerup_ids: Vec<Name>,
     map_version: u64,
     added_version: u64,
     /// The elements that were added during play, as clients last heard of them.
@@ -25,11 +29,14 @@ pub struct Scene {
 impl Scene {
     /// The match's scene as it is now.
     pub fn new(game: &Match, serial: u32) -> Self {
-        let scripts = &game.scripts;
+        let (scripts, definitions) = (&game.scripts, &game.scripts.program.content.definitions);
         Self {
             serial,
             pickup_table_hash: scripts.bake.pickup_table_hash().to_be_bytes(),
-            vehicle_ids: scripts.program.content.definitions.vehicles.keys().cloned().collect(),
+            vehicle_ids: definitions.vehicles.keys().cloned().collect(),
+            body_ids: definitions.bodies.keys().cloned().collect(),
+            weapon_ids: definitions.weapons.keys().cloned().collect(),
+            powerup_ids: definitions.powerups.keys().cloned().collect(),
             map_version: scripts.map_version,
             added_version: scripts.added_version,
             added: added(game),
@@ -51,12 +58,35 @@ impl Scene {
             json!({ "id": id, "drive": it.drive, "size": it.size, "topSpeed": it.top_speed, "model": it.visual.model, "mesh": it.mesh_asset })
         });
         let vehicles: Vec<Value> = vehicles.collect();
+        let definitions = &program.content.definitions;
+        let bodies = definitions.bodies.iter().map(|(id, it)| {
+            json!({
+                "id": id, "height": it.height, "crouchHeight": it.height_when(true), "radius": it.radius, "health": it.health,
+                "armor": it.armor, "weapon": it.weapon, "model": it.visual.model, "mesh": it.mesh_asset,
+                "color": it.visual.color, "firstPerson": it.visual.first_person,
+            })
+        });
+        let bodies: Vec<Value> = bodies.collect();
+        let weapons = definitions.weapons.iter().map(|(id, it)| {
+            json!({ "id": id, "name": it.name.as_deref().unwrap_or(id), "color": it.color, "splash": it.splash, "range": it.range })
+        });
+        let powerups = definitions
+            .powerups
+            .iter()
+            .map(|(id, it)| json!({ "id": id, "name": it.name.as_deref().unwrap_or(id), "color": it.color }));
 
         // A mod's hash of its models and textures goes into their addresses, so that clients fetch only what changed.
-        let meshes = elements.iter().chain(&vehicles).filter_map(|it| it["mesh"].as_str()?.split_once('/'));
+        let meshes =
+            elements.iter().chain(&vehicles).chain(&bodies).filter_map(|it| it["mesh"].as_str()?.split_once('/'));
         let owners: std::collections::BTreeSet<&str> = meshes.map(|(owner, _)| owner).collect();
         let assets = owners.into_iter().filter_map(|owner| {
-            Some((owner, format!("{:016x}", program.content.packages.get(owner)?.files.hash(crate::mods::is_asset))))
+            Some((
+                owner,
+                format!(
+                    "{:016x}",
+                    program.content.packages.get(owner)?.files.hash(|path| is_asset(path) || is_level(path))
+                ),
+            ))
         });
         json!({
             "serial": self.serial,
@@ -67,6 +97,9 @@ impl Scene {
             "assets": assets.collect::<Value>(),
             "elements": elements,
             "vehicles": vehicles,
+            "bodies": bodies,
+            "weapons": weapons.collect::<Value>(),
+            "powerups": powerups.collect::<Value>(),
             "route": bake.route(),
             "pickupTable": bake.pickup_table().collect::<Vec<_>>(),
             "pickupTableHash": format!("{:016x}", bake.pickup_table_hash()),
@@ -91,7 +124,7 @@ impl Scene {
 
     /// The pickups that were added during play, which have no bit in the mask.
     pub(super) fn added_pickups(&self) -> impl Iterator<Item = ElementIndex> {
-        self.added.iter().filter(|(_, element)| element.descriptor.race_pickup().is_some()).map(|(index, _)| *index)
+        self.added.iter().filter(|(_, element)| element.descriptor.is_pickup()).map(|(index, _)| *index)
     }
 }
 

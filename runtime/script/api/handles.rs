@@ -4,7 +4,7 @@ use super::{Arguments, Context, MEMBERS as ALL, Members, Outcome};
 use crate::content::unknown;
 use crate::script::raw::Args;
 use crate::script::raw::Binding::{Field, Meta, Method};
-use crate::script::value::TokenKind::{Character, Player, Subscription, Timer, Vehicle};
+use crate::script::value::TokenKind::{Character, Inventory, Player, Subscription, Timer, Vehicle};
 use crate::script::{Token, Value};
 
 pub(super) const MEMBERS: Members = &[
@@ -19,11 +19,13 @@ pub(super) const MEMBERS: Members = &[
     (Field(Player, "id"), id),
     (Field(Character, "id"), id),
     (Field(Vehicle, "id"), id),
+    (Field(Inventory, "id"), id),
     (Field(Timer, "id"), id),
     (Field(Subscription, "id"), id),
     (Method(Player, "exists"), exists),
     (Method(Character, "exists"), exists),
     (Method(Vehicle, "exists"), exists),
+    (Method(Inventory, "exists"), exists),
     (Method(Timer, "exists"), exists),
     (Method(Subscription, "exists"), exists),
 ];
@@ -40,6 +42,7 @@ fn exists(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     let token = own(args)?;
     Ok(match token.handle() {
         Some(handle) => context.sim.exists(handle),
+        None if token.kind == Inventory => context.sim.character((token.id as u32).into()).is_some(),
         None if token.kind == Timer => context.scripts.timers.get(token.id).is_some(),
         None => context.scripts.subscriptions.get(token.id).is_some(),
     }

@@ -11,7 +11,7 @@ use crate::script::Value;
 use crate::script::load::Declaration;
 use crate::script::raw::Binding::Function;
 use crate::script::raw::{Args, meter};
-use crate::sim::{Command, Entity, PlayerId};
+use crate::sim::{Command, PlayerId};
 
 /// Roughly what the runtime keeps for an element besides what its author wrote, in bytes.
 const ELEMENT_BYTES: usize = 64;
@@ -45,8 +45,12 @@ pub(super) const MEMBERS: Members = &[
     }),
     (Function("Map", "position"), position),
     (Function("Map", "entity"), |context, args| {
-        Ok(context.sim.element(args.name(0)?).and_then(|index| context.sim.parked_vehicle(index)).into())
+        Ok(context.sim.element(args.name(0)?).and_then(|index| context.sim.placed_entity(index)).into())
     }),
+    (Function("Map", "isOpen"), |context, args| Ok(context.sim.find_fixture(args.name(0)?)?.1.open.into())),
+    (Function("Map", "setOpen"), |context, args| context.command(Command::SetOpen(args.get(0)?, args.get(1)?))),
+    (Function("Map", "isLocked"), |context, args| Ok(context.sim.find_fixture(args.name(0)?)?.1.locked.into())),
+    (Function("Map", "setLocked"), |context, args| context.command(Command::LockElement(args.get(0)?, args.get(1)?))),
     (Function("Map", "route"), route),
     (Function("Map", "freeSpawnPoint"), |context, args| {
         meter::charge(100 + context.sim.vehicles().len() * 50);
@@ -84,7 +88,14 @@ impl Context<'_> {
 
     fn fuel_to_switch(&self, id: &str) -> usize {
         match self.element(id).map(|element| element.authored.kind) {
-            Some(ElementKind::Object | ElementKind::Vehicle) => FUEL_PER_SOLID,
+            Some(
+                ElementKind::Object
+                | ElementKind::Vehicle
+                | ElementKind::Character
+                | ElementKind::Door
+                | ElementKind::Container,
+            ) => FUEL_PER_SOLID,
+            Some(ElementKind::Item) => 20 * self.sim.item_elements().len(),
             _ => self.sim.vehicles().len(),
         }
     }
@@ -122,15 +133,16 @@ fn add(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
         context.declare(Declaration::Add(element))?;
         return Ok((&id).into());
     }
-    if element.authored.kind == ElementKind::Vehicle {
+    if matches!(element.authored.kind, ElementKind::Vehicle | ElementKind::Character) {
         context.check_bodies()?;
     }
+    let element = context.scripts.bake.landed(&element, &mut Diagnostics::default()).map_or(element, Arc::new);
     context.apply(Command::AddElement(element.descriptor.clone()))?;
     context.scripts.added.insert(id.clone(), (element, Rc::new(held)));
     context.scripts.added_version += 1;
     meter::charge(context.fuel_to_switch(&id));
-    let parked = context.sim.element(&id).and_then(|index| context.sim.parked_vehicle(index));
-    parked.into_iter().for_each(|vehicle| context.note_body(Entity::Vehicle(vehicle)));
+    let parked = context.sim.element(&id).and_then(|index| context.sim.placed_entity(index));
+    parked.into_iter().for_each(|entity| context.note_body(entity.into()));
     Ok((&id).into())
 }
 
@@ -175,11 +187,11 @@ fn position(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     context.reads_content();
     let id = args.name(0)?;
     if let Some(element) = context.element(id).filter(|_| context.scripts.declaring.is_some()) {
-        return Ok(element.authored.position.to_vec3().into());
+        return Ok(element.descriptor.position.to_vec3().into());
     }
     let index = context.sim.find_element(id)?;
-    let vehicle = context.sim.parked_vehicle(index).and_then(|id| context.sim.vehicle(id));
-    Ok(vehicle.map_or_else(|| context.sim.element_pose(index), |vehicle| vehicle.pose).translation.into())
+    let entity = context.sim.placed_entity(index);
+    Ok(entity.map_or_else(|| context.sim.element_pose(index).translation, |it| context.sim.position(it)).into())
 }
 
 fn route(context: &mut Context<'_>, _: &Args<'_>) -> Outcome {

@@ -9,6 +9,7 @@ mod events;
 mod game;
 mod handles;
 mod hud;
+mod inventory;
 mod map;
 mod mods;
 mod player;
@@ -49,6 +50,7 @@ static MEMBERS: LazyLock<Vec<(Binding<'static>, Native)>> = LazyLock::new(|| {
         player::MEMBERS,
         vehicle::MEMBERS,
         character::MEMBERS,
+        inventory::MEMBERS,
         world::MEMBERS,
         hud::MEMBERS,
         commands::MEMBERS,

@@ -7,7 +7,7 @@ use crate::script::Value;
 use crate::script::raw::Binding::{Field, Function, Method};
 use crate::script::raw::{Args, meter};
 use crate::script::value::TokenKind::Player as PLAYER;
-use crate::sim::{Command, Place, Player, PlayerId};
+use crate::sim::{Command, Goal, Place, Player, PlayerId};
 
 /// The longest notice, in bytes.
 const NOTICE_BYTES: usize = 1_000;
@@ -21,6 +21,10 @@ pub(super) const MEMBERS: Members = &[
     (Field(PLAYER, "character"), |context, args| Ok(own(context, args)?.character.into())),
     (Field(PLAYER, "vehicle"), |context, args| {
         Ok(context.sim.vehicle_of(own(context, args)?.id).map(|it| it.id).into())
+    }),
+    (Field(PLAYER, "inventory"), |context, args| Ok(own(context, args)?.character.map(super::inventory::of).into())),
+    (Field(PLAYER, "swapPrompt"), |context, args| {
+        Ok(context.sim.character_of(own(context, args)?.id).and_then(|it| it.swap_prompt.as_ref()).into())
     }),
     (Field(PLAYER, "checkpoints"), |context, args| Ok(own(context, args)?.checkpoints.into())),
     (Field(PLAYER, "nextCheckpointId"), |context, args| {
@@ -42,7 +46,8 @@ pub(super) const MEMBERS: Members = &[
         if !own(context, args)?.is_bot {
             return Err("only a bot takes a goal".into());
         }
-        context.command(Command::SetGoal(id(args)?, args.get(1)?))
+        let uses = args.options(2, &["use"])?.get::<Option<bool>>("use")?.unwrap_or(false);
+        context.command(Command::SetGoal(id(args)?, args.get::<Option<_>>(1)?.map(|position| Goal { position, uses })))
     }),
 ];
 

@@ -12,7 +12,7 @@ use crate::script::value::TokenKind::Vehicle as VEHICLE;
 use crate::sim::{Command, Entity, Handle, Vehicle, VehicleId};
 
 /// The fuel for making a rigid body and finding room for it.
-const FUEL_PER_BODY: usize = 1_500;
+pub(super) const FUEL_PER_BODY: usize = 1_500;
 
 pub(super) const MEMBERS: Members = &[
     (
@@ -40,7 +40,9 @@ pub(super) const MEMBERS: Members = &[
     (Method(VEHICLE, "setRotation"), |context, args| {
         context.costly(100, Command::SetRotation(id(args)?, args.get(1)?))
     }),
-    (Method(VEHICLE, "setVelocity"), |context, args| context.command(Command::SetVelocity(id(args)?, args.get(1)?))),
+    (Method(VEHICLE, "setVelocity"), |context, args| {
+        context.command(Command::SetVelocity(entity(args)?, args.get(1)?))
+    }),
     (Method(VEHICLE, "setHealth"), |context, args| context.command(Command::SetHealth(entity(args)?, args.get(1)?))),
     (Method(VEHICLE, "setNitro"), |context, args| context.command(Command::SetNitro(id(args)?, args.get(1)?))),
     (Method(VEHICLE, "setLocked"), |context, args| context.command(Command::SetLocked(id(args)?, args.get(1)?))),
@@ -49,11 +51,11 @@ pub(super) const MEMBERS: Members = &[
     }),
     (Method(VEHICLE, "change"), |context, args| {
         let vehicle_id = Some(VehicleRef(args.definition_id(1)?));
-        context.costly(FUEL_PER_BODY, Command::ApplyEffect(id(args)?, Effect::VehicleChange { vehicle_id }))
+        context.costly(FUEL_PER_BODY, Command::ApplyEffect(entity(args)?, Effect::VehicleChange { vehicle_id }))
     }),
     (Method(VEHICLE, "damage"), |context, args| damage(context, args, entity(args)?)),
     (Method(VEHICLE, "applyEffect"), |context, args| {
-        let (vehicle, (effect, _)) = (id(args)?, args.typed::<Effect>(1)?);
+        let (vehicle, (effect, _)) = (entity(args)?, args.typed::<Effect>(1)?);
         context.costly(effect.vehicle().map_or(0, |_| FUEL_PER_BODY), Command::ApplyEffect(vehicle, effect))
     }),
     (Method(VEHICLE, "destroy"), |context, args| context.costly(500, Command::Destroy(entity(args)?))),
@@ -81,22 +83,24 @@ pub(super) fn damage(context: &mut Context<'_>, args: &Args<'_>, target: Entity)
 
 fn spawn(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     let options = args.options(0, &["vehicleId", "position", "rotation", "locked"])?;
-    let command = Command::SpawnVehicle {
+    context.spawn_body(Command::SpawnVehicle {
         vehicle_id: options.get::<DefinitionId>("vehicleId")?.0,
         position: options.get("position")?,
         rotation: options.get::<Option<Vec3>>("rotation")?.unwrap_or_default(),
         locked: options.get::<Option<bool>>("locked")?.unwrap_or(false),
-    };
-    context.check_bodies()?;
-    meter::charge(FUEL_PER_BODY);
-    let made = context.apply(command)?;
-    if let Some(Handle::Vehicle(vehicle)) = made {
-        context.note_body(Entity::Vehicle(vehicle));
-    }
-    Ok(made.into())
+    })
 }
 
 impl Context<'_> {
+    /// Carries out a command that makes a body, on the mod's account.
+    pub(super) fn spawn_body(&mut self, command: Command) -> Outcome {
+        self.check_bodies()?;
+        meter::charge(FUEL_PER_BODY);
+        let made = self.apply(command)?;
+        made.into_iter().for_each(|body| self.note_body(body));
+        Ok(made.into())
+    }
+
     /// Refuses another body once the mod has as many as it may.
     pub(super) fn check_bodies(&mut self) -> Result<(), String> {
         let limit = self.vm.account.budget.bodies;
@@ -104,7 +108,7 @@ impl Context<'_> {
             return Ok(());
         };
         meter::charge(bodies.len());
-        bodies.retain(|&body| self.sim.exists(body.into()));
+        bodies.retain(|&body| self.sim.exists(body));
         if bodies.len() < limit {
             Ok(())
         } else {
@@ -112,7 +116,7 @@ impl Context<'_> {
         }
     }
 
-    pub(super) fn note_body(&mut self, body: Entity) {
+    pub(super) fn note_body(&mut self, body: Handle) {
         self.scripts.bodies.entry(self.vm.name().clone()).or_default().push(body);
     }
 }

@@ -9,10 +9,22 @@ use crate::sim::{Entity, Handle};
 
 pub(super) const MEMBERS: Members = &[
     (Function("World", "raycast"), raycast),
+    (Function("World", "drops"), |context, _| {
+        let describe = |drop: &crate::sim::Dropped| {
+            Value::record([
+                ("id", drop.id().into()),
+                ("weapon", (&drop.weapon).into()),
+                ("ammo", drop.ammo.into()),
+                ("position", drop.pose.translation.into()),
+                ("settled", drop.settled.into()),
+            ])
+        };
+        Ok(Value::list(context.sim.drops().map(describe)).into())
+    }),
     (Function("World", "overlap"), |context, args| {
         let radius = args.get(1)?;
         within("the radius", radius, 0.0..=2.0 * limits::DISTANCE)?;
-        meter::charge(20 + context.sim.vehicles().len());
+        meter::charge(20 + context.sim.vehicles().len() + context.sim.characters().len());
         Ok(Value::list(context.sim.overlap(args.get(0)?, radius as f32)?).into())
     }),
 ];

@@ -55,7 +55,7 @@ impl Elements {
 
     /// Makes the elements those of a level.
     pub fn replace_all(&mut self, baked: &[Arc<Descriptor>], added: &[Arc<Descriptor>], route: &[Name]) -> Changes {
-        let mut changes = Changes::default();
+        let (mut changes, mut items) = (Changes::default(), Vec::new());
         let mut kept = vec![false; self.tables.slots.len() + baked.len() + added.len()];
         let (mut pickups, mut spawn_points, mut lowest) = (Vec::new(), Vec::new(), None::<f32>);
         for (descriptor, added) in
@@ -63,9 +63,10 @@ impl Elements {
         {
             let (index, changed) = self.put(descriptor, added);
             kept[index.at()] = true;
+            items.extend(descriptor.item().map(|_| index));
             changes.changed.extend(changed.then_some(index));
             match descriptor.role {
-                Role::RacePickup(_) if !added => pickups.push(index),
+                Role::RacePickup(_) | Role::Item(_) if !added => pickups.push(index),
                 Role::SpawnPoint { .. } => spawn_points.push(index),
                 Role::Decoration => continue,
                 _ => {}
@@ -79,7 +80,7 @@ impl Elements {
         let route = route.iter().map(|id| self.tables.by_id[id]).collect();
         let tables = self.tables_mut();
         (tables.pickups, tables.spawn_points, tables.route) = (pickups, spawn_points, route);
-        tables.lowest = lowest.unwrap_or(0.0);
+        (tables.items, tables.lowest) = (items, lowest.unwrap_or(0.0));
         if changes.changed.len() + changes.dropped.len() > self.tables.slots.len() / 16 {
             let volumes: Vec<_> =
                 self.indices().filter_map(|index| Some((index, self.resting_volume(index)?))).collect();
@@ -92,7 +93,7 @@ impl Elements {
 
     /// The volume by which a trigger belongs in the tree. One that is switched off stays, so that it knows who is inside.
     fn resting_volume(&self, index: ElementIndex) -> Option<Volume> {
-        let rests = self.placements.get(&index).is_none_or(|placement| placement.is_at_rest());
+        let rests = !self.has_moved_trigger(index) || self.placements[&index].is_at_rest();
         self.volume(index).filter(|_| rests && self.switches[index.at()] != Switch::Removed)
     }
 
@@ -133,10 +134,14 @@ impl Sim {
         if matches!(descriptor.role, Role::SpawnPoint { .. }) {
             self.elements.tables_mut().spawn_points.push(index);
         }
+        if descriptor.item().is_some() {
+            self.elements.tables_mut().items.push(index);
+        }
         if descriptor.role != Role::Decoration && geometry::bottom(&descriptor) < self.elements.lowest() {
             self.elements.tables_mut().lowest = geometry::bottom(&descriptor);
         }
         self.follow_switch(index);
+        self.reset_fixture(index);
         Ok(())
     }
 
@@ -152,7 +157,8 @@ impl Sim {
         self.follow_switch(index);
         if added {
             self.forget_elements(&[index]);
-            self.elements.tables_mut().spawn_points.retain(|other| *other != index);
+            let Tables { spawn_points, items, .. } = self.elements.tables_mut();
+            [spawn_points, items].into_iter().for_each(|list| list.retain(|other| *other != index));
             self.elements.release(&[index]);
         }
         Ok(())
@@ -163,19 +169,25 @@ impl Sim {
             return;
         }
         self.elements.switches[index.at()] = if enabled { Switch::On } else { Switch::Off };
-        if enabled && self.elements.descriptor(index).race_pickup().is_some() {
+        if enabled && self.elements.descriptor(index).is_pickup() {
             self.touchers_mut().for_each(|toucher| toucher.rearm(index));
         }
         self.follow_switch(index);
     }
 
-    /// Makes an element's trigger, solid or parked vehicle come or go with it.
+    /// Makes an element's trigger, solid or entity come or go with it.
     fn follow_switch(&mut self, index: ElementIndex) {
-        match self.elements.descriptor(index).role {
-            Role::Object { .. } => self.elements.update_solid(&mut self.physics, index),
-            Role::Vehicle { .. } => self.repark(index),
-            _ if self.elements.tables.triggers.contains(index) == self.elements.resting_volume(index).is_some() => {}
-            _ => self.elements.update_trigger(index),
+        let descriptor = self.elements.descriptor(index).clone();
+        if descriptor.solid().is_some() {
+            self.elements.update_solid(&mut self.physics, index);
+        }
+        if self.elements.tables.triggers.contains(index) != self.elements.resting_volume(index).is_some() {
+            self.elements.update_trigger(index);
+        }
+        match descriptor.role {
+            Role::Vehicle { .. } | Role::Character { .. } => self.replace_entity(index),
+            Role::Item(_) => self.withhold_items(),
+            _ => {}
         }
     }
 }

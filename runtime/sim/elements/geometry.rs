@@ -12,9 +12,9 @@ use rapier3d::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::changes::Changes;
-use super::{ElementIndex, Elements, authored};
-use crate::content::{Descriptor, ObjectShape, Role, orientation};
-use crate::sim::physics::{self, Owner, Physics, VEHICLES, WORLD};
+use super::{ElementIndex, Elements};
+use crate::content::{Descriptor, ObjectShape, Role};
+use crate::sim::physics::{self, CLIP, DROPS, Owner, Physics, SIGHT, VEHICLES, WORLD};
 
 /// Objects merge within squares of this many metres, and up to this many together.
 const CHUNK_SIZE: f32 = 256.0;
@@ -52,8 +52,9 @@ impl Geometry {
 
 fn wake_near(physics: &mut Physics, collider: ColliderHandle) {
     let around = physics.colliders[collider].compute_aabb().loosened(2.0);
-    let near =
-        physics.intersect_aabb_conservative(around, physics::only(VEHICLES)).filter_map(|(_, other)| other.parent());
+    let near = physics
+        .intersect_aabb_conservative(around, physics::only(VEHICLES | DROPS))
+        .filter_map(|(_, other)| other.parent());
     let mut near: Vec<_> = near.collect();
     near.sort_by_key(|body| body.into_raw_parts());
     near.into_iter().for_each(|body| physics.wake_up(body, true));
@@ -74,10 +75,8 @@ impl Elements {
             self.indices().filter(|&index| self.is_solid(index) && !self.geometry.apart.contains_key(&index)).collect();
         for index in fresh {
             let descriptor = self.descriptor(index);
-            if matches!(
-                descriptor.role,
-                Role::Object { movable: true, .. } | Role::Object { shape: ObjectShape::Mesh(_), .. }
-            ) {
+            if is_movable(descriptor) || is_clip(descriptor) || matches!(descriptor.solid(), Some(ObjectShape::Mesh(_)))
+            {
                 self.add_apart(physics, index);
             } else {
                 let square = (descriptor.position.to_vec3() / CHUNK_SIZE).round().as_ivec3();
@@ -119,77 +118,44 @@ impl Elements {
     }
 
     fn is_solid(&self, index: ElementIndex) -> bool {
-        self.is_enabled(index) && matches!(self.descriptor(index).role, Role::Object { .. })
+        self.is_enabled(index) && self.descriptor(index).solid().is_some()
     }
 
     fn add_chunk(&self, physics: &mut Physics, parts: Vec<ElementIndex>) -> (ColliderHandle, Vec<ElementIndex>) {
-        let shapes = parts.iter().map(|&part| (self.pose(part), shape(self.descriptor(part)))).collect();
+        let shapes = parts.iter().map(|&part| (self.pose(part), self.descriptor(part).collision_shape())).collect();
         let compound = SharedShape::new(Compound::with_flags(shapes, CompoundFlags::FIX_INTERNAL_EDGES, None));
-        (physics.add_collider(collider(compound, Owner::Chunk), None), parts)
+        (physics.add_collider(collider(compound, Owner::Chunk, SIGHT), None), parts)
     }
 
     fn add_apart(&mut self, physics: &mut Physics, index: ElementIndex) {
         let (descriptor, pose) = (self.descriptor(index), self.pose(index));
-        let collider = collider(shape(descriptor), Owner::Element(index.0));
-        let movable = matches!(descriptor.role, Role::Object { movable: true, .. });
+        let collider = collider(
+            descriptor.collision_shape(),
+            Owner::Element(index.0),
+            if is_clip(descriptor) { CLIP } else { SIGHT },
+        );
+        let movable = is_movable(descriptor);
         let body = movable.then(|| physics.insert_body(RigidBodyBuilder::kinematic_position_based().pose(pose)));
         let collider = physics.add_collider(if movable { collider } else { collider.position(pose) }, body);
         self.geometry.apart.insert(index, (collider, body));
     }
 }
 
-fn collider(shape: SharedShape, owner: Owner) -> ColliderBuilder {
-    ColliderBuilder::new(shape).collision_groups(physics::groups(WORLD, !WORLD)).user_data(owner.pack())
+fn collider(shape: SharedShape, owner: Owner, group: Group) -> ColliderBuilder {
+    ColliderBuilder::new(shape).collision_groups(physics::groups(group, !WORLD)).user_data(owner.pack())
 }
 
-fn shape(descriptor: &Descriptor) -> SharedShape {
-    let size = descriptor.size.to_vec3();
-    let half = size / 2.0;
-    // The unit hull is stretched afterwards, so that a thin or huge object is no harder to build than a plain one.
-    let stretched = |(points, triangles): (Vec<Vector>, Vec<[u32; 3]>)| {
-        let hull = rapier3d::parry::shape::ConvexPolyhedron::from_convex_mesh(points, &triangles)?;
-        hull.scaled(half).map(SharedShape::new)
-    };
-    let exact = match &descriptor.role {
-        Role::Object { shape: ObjectShape::Sphere, .. } if half == Vector::splat(half.x) => {
-            Some(SharedShape::ball(half.x))
-        }
-        Role::Object { shape: ObjectShape::Sphere, .. } => stretched(Ball::new(1.0).to_trimesh(24, 12)),
-        Role::Object { shape: ObjectShape::Cylinder, .. } if half.x == half.z => {
-            Some(SharedShape::cylinder(half.y, half.x))
-        }
-        Role::Object { shape: ObjectShape::Cylinder, .. } => stretched(Cylinder::new(1.0, 1.0).to_trimesh(32)),
-        Role::Object { shape: ObjectShape::Ramp, .. } => {
-            stretched((RAMP_CORNERS.map(Vector::from).into(), RAMP_FACES.into()))
-        }
-        Role::Object { shape: ObjectShape::Mesh(mesh), .. } => {
-            let vertices = mesh.vertices.iter().map(|&vertex| vertex * size).collect();
-            let flags = TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
-            SharedShape::trimesh_with_flags(vertices, mesh.triangles.clone(), flags).ok()
-        }
-        _ => None,
-    };
-    // A box is also what is left of a shape that has no area.
-    exact.unwrap_or_else(|| SharedShape::cuboid(half.x, half.y, half.z))
+fn is_movable(descriptor: &Descriptor) -> bool {
+    matches!(descriptor.role, Role::Object { movable: true, .. } | Role::Door(_))
 }
 
-/// A wedge in the box from -1 to 1 that rises toward -Z, with its faces wound outward.
-const RAMP_CORNERS: [[f32; 3]; 6] =
-    [[-1., -1., 1.], [1., -1., 1.], [1., -1., -1.], [-1., -1., -1.], [1., 1., -1.], [-1., 1., -1.]];
-const RAMP_FACES: [[u32; 3]; 8] =
-    [[0, 3, 2], [0, 2, 1], [0, 1, 4], [0, 4, 5], [2, 3, 5], [2, 5, 4], [1, 2, 4], [0, 5, 3]];
+fn is_clip(descriptor: &Descriptor) -> bool {
+    matches!(descriptor.role, Role::Object { clip: true, .. })
+}
 
-/// The height of an object's lowest point, or of any other element's position.
+/// The height of a solid's lowest point, or of any other element's position.
 pub(super) fn bottom(descriptor: &Descriptor) -> f32 {
-    let (position, rotation) = authored(descriptor);
-    let Role::Object { shape, .. } = &descriptor.role else { return position.y };
-    let extents = match shape {
-        ObjectShape::Mesh(mesh) => mesh.bounds,
-        _ => (Vector::splat(-0.5), Vector::splat(0.5)),
-    };
-    let size = descriptor.size.to_vec3();
-    Aabb::new(extents.0 * size, extents.1 * size)
-        .transform_by(&Pose::from_parts(position, orientation(rotation)))
-        .mins
-        .y
+    descriptor
+        .solid()
+        .map_or(descriptor.position.y as f32, |_| descriptor.bounds().transform_by(&descriptor.pose()).mins.y)
 }

@@ -1,6 +1,7 @@
 //! The map's elements in a running match: what they are, whether they are on, and where they have been moved.
 
 mod changes;
+mod fixtures;
 mod geometry;
 mod motion;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use rapier3d::glamx::{Pose3, Vec3};
 use rustc_hash::FxHashMap;
 
+pub(super) use self::fixtures::Fixture;
 use self::geometry::Geometry;
 use self::motion::Placement;
 use super::Sim;
@@ -18,7 +20,7 @@ use super::triggers::{TriggerTree, Volume};
 use crate::content::{Descriptor, Name, Role, orientation, unknown};
 
 /// An element's place in the world's tables. It stays the same for as long as the element's id does, reloads included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct ElementIndex(pub(super) u32);
 
 impl ElementIndex {
@@ -48,6 +50,8 @@ struct Tables {
     by_id: FxHashMap<Name, ElementIndex>,
     free: Vec<ElementIndex>,
     pickups: Vec<ElementIndex>,
+    /// The items, those that were added during play included.
+    items: Vec<ElementIndex>,
     route: Vec<ElementIndex>,
     spawn_points: Vec<ElementIndex>,
     /// The lowest point of the map as it was loaded.
@@ -84,11 +88,6 @@ impl Elements {
         &self.slot(index).descriptor
     }
 
-    /// Whether `index` still holds this very descriptor.
-    pub fn is_same(&self, index: ElementIndex, descriptor: &Arc<Descriptor>) -> bool {
-        self.tables.slots[index.at()].as_ref().is_some_and(|slot| Arc::ptr_eq(&slot.descriptor, descriptor))
-    }
-
     pub fn get(&self, id: &str) -> Option<ElementIndex> {
         self.tables.by_id.get(id).copied().filter(|index| self.switches[index.at()] != Switch::Removed)
     }
@@ -119,6 +118,10 @@ impl Elements {
         &self.tables.pickups
     }
 
+    pub fn items(&self) -> &[ElementIndex] {
+        &self.tables.items
+    }
+
     pub fn route(&self) -> &[ElementIndex] {
         &self.tables.route
     }
@@ -147,8 +150,15 @@ impl Elements {
 
     /// A trigger's volume where it is now.
     pub fn volume(&self, index: ElementIndex) -> Option<Volume> {
-        let volume = self.slot(index).volume?;
-        Some(if self.placements.contains_key(&index) { Volume { pose: self.pose(index), ..volume } } else { volume })
+        let Slot { volume, descriptor, .. } = self.slot(index);
+        let moved =
+            |volume: Volume| Volume { pose: self.pose(index) * descriptor.pose().inv_mul(&volume.pose), ..volume };
+        if self.has_moved_trigger(index) { volume.map(moved) } else { *volume }
+    }
+
+    /// A door's trigger stays at the doorway, wherever the door is.
+    fn has_moved_trigger(&self, index: ElementIndex) -> bool {
+        self.placements.contains_key(&index) && !matches!(self.descriptor(index).role, Role::Door(_))
     }
 
     fn indices(&self) -> impl Iterator<Item = ElementIndex> {
@@ -182,7 +192,7 @@ impl Sim {
             .filter(|(switch, _)| **switch != Switch::On)
             .map(|(_, at)| ElementIndex(at));
         off.filter(|index| {
-            self.elements.tables.slots[index.at()].as_ref().is_some_and(|slot| slot.descriptor.race_pickup().is_none())
+            self.elements.tables.slots[index.at()].as_ref().is_some_and(|slot| !slot.descriptor.is_pickup())
         })
     }
 
@@ -190,7 +200,12 @@ impl Sim {
         self.elements.find(id)
     }
 
-    pub(crate) fn descriptor(&self, index: ElementIndex) -> &Descriptor {
+    /// The items of the map, whether or not they are present.
+    pub(crate) fn item_elements(&self) -> &[ElementIndex] {
+        self.elements.items()
+    }
+
+    pub(crate) fn descriptor(&self, index: ElementIndex) -> &Arc<Descriptor> {
         self.elements.descriptor(index)
     }
 

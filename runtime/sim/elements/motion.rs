@@ -35,12 +35,17 @@ impl Placement {
 }
 
 pub(super) fn check_movable(descriptor: &Descriptor) -> Checked {
-    let id = &descriptor.id;
+    let (id, kind) = (&descriptor.id, descriptor.kind.names().kind);
     match descriptor.role {
         Role::Object { movable: false, .. } => {
             Err(CommandError(format!("`{id}` cannot move; give it \"movable\": true")))
         }
-        Role::Vehicle { .. } => Err(CommandError(format!("`{id}` is a vehicle; use Map.entity(id):setPosition"))),
+        Role::Vehicle { .. } | Role::Character { .. } => {
+            Err(CommandError(format!("`{id}` is a {kind}; use Map.entity(id):setPosition")))
+        }
+        Role::Door(_) | Role::Container { .. } => {
+            Err(CommandError(format!("`{id}` is a {kind}, which only opens and closes")))
+        }
         _ => Ok(()),
     }
 }
@@ -57,9 +62,18 @@ impl Elements {
         }
     }
 
+    fn follow_trigger(&mut self, index: ElementIndex) {
+        if self.has_moved_trigger(index) {
+            self.update_trigger(index);
+        }
+    }
+
     /// The triggers that are not in the tree, each with its volume and how far it went in this tick.
     pub fn moving_triggers(&self) -> impl Iterator<Item = (ElementIndex, Volume, Vec3)> {
-        let present = self.moving.iter().filter(|index| self.switches[index.at()] != Switch::Removed);
+        let present = self
+            .moving
+            .iter()
+            .filter(|&&index| self.switches[index.at()] != Switch::Removed && self.has_moved_trigger(index));
         present.filter_map(|&index| Some((index, self.volume(index)?, self.placements[&index].travel)))
     }
 
@@ -82,19 +96,24 @@ impl Sim {
     ) -> Checked {
         check_movable(self.elements.descriptor(index))?;
         let from = self.elements.whereabouts(index);
-        let to = (position.unwrap_or(from.0), rotation.unwrap_or(from.1));
+        self.put_element(index, (position.unwrap_or(from.0), rotation.unwrap_or(from.1)), ticks);
+        Ok(())
+    }
+
+    /// Moves an element from where it is, within this many ticks.
+    pub(super) fn put_element(&mut self, index: ElementIndex, to: Whereabouts, ticks: u64) {
+        let from = self.elements.whereabouts(index);
         let now = if ticks == 0 { to } else { from };
         let (start, end) = (self.tick, self.tick.after(ticks));
         let placement = Placement { now, travel: Vec3::ZERO, from, to, start, end, at_rest: false };
         if self.elements.placements.insert(index, placement).is_none_or(|earlier| earlier.at_rest) {
             self.elements.moving.push(index);
-            self.elements.update_trigger(index);
+            self.elements.follow_trigger(index);
         }
         if let Some(body) = self.elements.geometry.body(index).filter(|_| ticks == 0) {
             self.wake_around(index);
             self.physics.teleport(body, self.elements.pose(index));
         }
-        Ok(())
     }
 
     pub(in crate::sim) fn advance_motions(&mut self) {
@@ -115,7 +134,7 @@ impl Sim {
         }
         if !settled.is_empty() {
             self.elements.moving.retain(|index| !self.elements.placements[index].at_rest);
-            settled.into_iter().for_each(|index| self.elements.update_trigger(index));
+            settled.into_iter().for_each(|index| self.elements.follow_trigger(index));
         }
     }
 
@@ -123,8 +142,10 @@ impl Sim {
         self.elements.geometry.wake_around(&mut self.physics, index);
     }
 
-    /// The elements that scripts have moved, and where they are now.
+    /// The elements that are not where they were authored, and where they are now.
     pub(crate) fn moved_elements(&self) -> impl Iterator<Item = (ElementIndex, Pose3)> {
-        self.elements.placements.keys().map(|&index| (index, self.elements.pose(index)))
+        let moved =
+            self.elements.placements.iter().filter(|(index, it)| it.now != super::authored(self.descriptor(**index)));
+        moved.map(|(&index, _)| (index, self.elements.pose(index)))
     }
 }

@@ -2,16 +2,23 @@
 //!
 //! Triggers live outside rapier, whose sensors are slower and are not swept.
 
+mod hazards;
 mod toucher;
 mod tree;
 mod volume;
 
+use rapier3d::glamx::{Pose3, Quat, Vec3};
+use rapier3d::parry::bounding_volume::Aabb;
+
+pub(super) use self::hazards::launch;
 use self::toucher::{Contact, Surroundings};
 pub(super) use self::toucher::{Latch, Toucher};
 pub(super) use self::tree::TriggerTree;
+use self::volume::Sweep;
 pub(super) use self::volume::Volume;
+use super::pickups::Source;
 use super::{ElementIndex, Entity, Event, Hooks, Sim};
-use crate::content::Role;
+use crate::content::{Door, Role};
 
 /// An entity meeting a trigger, or leaving one.
 #[derive(Clone, Copy, Debug)]
@@ -22,8 +29,16 @@ pub(super) struct Touch {
     time: f32,
     distance: f32,
     leaving: bool,
+    /// Whether the entity was outside at the end of the tick before.
+    is_new: bool,
     /// How often the entity had been teleported. After another teleport, it never got this far.
     teleports: u32,
+}
+
+/// The centre, the extents and the shape of an element's trigger, where it was authored.
+#[cfg(feature = "server")]
+pub fn trigger_volume(descriptor: &crate::content::Descriptor) -> Option<(Vec3, Vec3, crate::content::Shape)> {
+    Volume::of(descriptor).map(|volume| (volume.pose.translation, volume.half * 2.0, volume.shape))
 }
 
 impl Sim {
@@ -51,6 +66,7 @@ impl Sim {
     }
 
     pub(super) fn resolve_touches(&mut self, hooks: &mut impl Hooks) {
+        self.forget_old_hazards();
         let mut touches = self.find_touches();
         let id = |touch: &Touch| &self.elements.descriptor(touch.element).id;
         touches.sort_unstable_by(|a, b| {
@@ -62,9 +78,20 @@ impl Sim {
                 self.leave_marker(touch);
             } else if self.contact_mut(touch).is_some_and(|contact| contact.latch == Latch::Armed) {
                 match self.elements.descriptor(touch.element).role {
-                    Role::RacePickup(_) => self.touch_pickup(touch, hooks),
+                    Role::RacePickup(_) | Role::Item(_) => {
+                        let latch = self.take(Source::Element(touch.element), touch.entity, false, hooks);
+                        self.set_latch(touch, latch);
+                    }
                     Role::Checkpoint { .. } => self.touch_checkpoint(*touch, hooks),
-                    _ => self.touch_marker(touch),
+                    _ if !self.elements.is_enabled(touch.element) || self.health(touch.entity) == 0.0 => {}
+                    Role::Marker(_) => self.touch_marker(touch),
+                    Role::JumpPad { target } => self.touch_jump_pad(touch, target.to_vec3()),
+                    Role::Teleport { target, yaw } => {
+                        self.touch_teleport(touch, target.to_vec3(), yaw.map(|yaw| yaw as f32))
+                    }
+                    Role::Hurt { damage, interval } => self.touch_hurt(touch, damage, interval),
+                    Role::Door(Door { automatic: true, .. }) => self.approach_door(touch.element, touch.entity),
+                    _ => {}
                 }
             }
             self.deliver(hooks);
@@ -80,17 +107,38 @@ impl Sim {
             vehicle.toucher.sweep(Entity::Vehicle(vehicle.id), &vehicle.pose, &surroundings, &mut touches);
         }
         for character in self.characters.values_mut().filter(|character| character.seat.is_none()) {
-            character.toucher.sweep(Entity::Character(character.id), &character.pose(), &surroundings, &mut touches);
+            character.toucher.sweep(
+                Entity::Character(character.id),
+                &Pose3::from_translation(character.centre()),
+                &surroundings,
+                &mut touches,
+            );
         }
         touches
     }
 
+    /// The enabled triggers whose boxes meet an upright box, in the order of their indices.
+    pub(super) fn triggers_near(&self, centre: Vec3, half: Vec3) -> Vec<ElementIndex> {
+        let region = Aabb::from_half_extents(centre, half);
+        let moving = self.elements.moving_triggers().map(|(index, ..)| index);
+        let all = self.elements.triggers().within(&region).map(|candidate| candidate.element).chain(moving);
+        let mut found: Vec<ElementIndex> = all.filter(|&index| self.elements.is_enabled(index)).collect();
+        found.sort_unstable();
+        found
+    }
+
+    /// Those of them that really overlap the capsule that fills that box.
+    pub(super) fn triggers_around(&self, centre: Vec3, half: Vec3) -> impl Iterator<Item = ElementIndex> {
+        let body =
+            Sweep { to: centre, travel: Vec3::ZERO, rotation: Quat::IDENTITY, half: half - half.x, rounding: half.x };
+        let holds = move |index: &ElementIndex| self.elements.volume(*index).is_some_and(|volume| volume.holds(&body));
+        self.triggers_near(centre, half).into_iter().filter(holds)
+    }
+
     fn touch_marker(&mut self, touch: &Touch) {
-        if self.elements.is_enabled(touch.element) && self.health(touch.entity) > 0.0 {
-            self.set_latch(touch, Latch::Fired);
-            let (marker_id, (player, character, vehicle)) = (self.marker_id(touch), self.parties(touch.entity));
-            self.announce(Event::MarkerHit { marker_id, player, character, vehicle });
-        }
+        self.set_latch(touch, Latch::Fired);
+        let (marker_id, (player, character, vehicle)) = (self.marker_id(touch), self.parties(touch.entity));
+        self.announce(Event::MarkerHit { marker_id, player, character, vehicle });
     }
 
     fn leave_marker(&mut self, touch: &Touch) {

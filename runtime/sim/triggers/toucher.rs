@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use super::Touch;
 use super::volume::{Candidate, Sweep};
 use crate::content::ElementKind;
+use crate::sim::cooldowns::Cooldowns;
 use crate::sim::elements::Elements;
-use crate::sim::pickups::Cooldowns;
 use crate::sim::{ElementIndex, Entity};
 
 /// How many ticks of travel ahead the neighbourhood reaches, and the most that this may come to, in metres.
@@ -141,19 +141,21 @@ impl Toucher {
         // A trigger that moves now may have stopped, anywhere, by the next tick.
         (self.anchor, self.calm) = (to, if world.moving.is_empty() { (calm - ROUNDING).max(0.0) } else { 0.0 });
 
-        let before = std::mem::take(&mut self.contacts);
+        let (before, on_foot) = (std::mem::take(&mut self.contacts), matches!(entity, Entity::Character(_)));
+        let rounding = if on_foot { self.half.x } else { 0.0 };
         let still = self.near.iter().map(|candidate| (candidate, travel));
         for (candidate, travel) in still.chain(world.moving.iter().map(|(candidate, own)| (candidate, travel - *own))) {
             let reach = candidate.reach + travel.abs() / 2.0 + self.radius;
-            let is_marker = candidate.kind == ElementKind::Marker;
-            // People on foot take no race pickups and pass no checkpoints.
-            if (candidate.centre - (to - travel / 2.0)).abs().cmpgt(reach).any()
-                || !(is_marker || matches!(entity, Entity::Vehicle(_)))
-            {
+            let is_for_it = match candidate.kind {
+                ElementKind::RacePickup | ElementKind::Checkpoint => !on_foot,
+                ElementKind::Item => on_foot,
+                kind => !matches!(kind, ElementKind::Container | ElementKind::Garage),
+            };
+            if !is_for_it || (candidate.centre - (to - travel / 2.0)).abs().cmpgt(reach).any() {
                 continue;
             }
             let earlier = before.iter().find(|contact| contact.element == candidate.element);
-            let sweep = Sweep { to, travel, rotation: pose.rotation, half: self.half };
+            let sweep = Sweep { to, travel, rotation: pose.rotation, half: self.half - rounding, rounding };
             let Some((contact, time)) = meet(candidate, &sweep, earlier, world) else { continue };
             self.contacts.push(contact);
             if let Some(time) = time {
@@ -164,6 +166,7 @@ impl Toucher {
                     time,
                     distance,
                     leaving: false,
+                    is_new: earlier.is_none_or(|earlier| !earlier.inside),
                     teleports: self.teleports,
                 });
             }
@@ -175,7 +178,15 @@ impl Toucher {
             }
         }
         for &Contact { element, .. } in self.contacts.iter().filter(|contact| contact.is_ending(world)) {
-            touches.push(Touch { entity, element, time: 1.0, distance: 0.0, leaving: true, teleports: self.teleports });
+            touches.push(Touch {
+                entity,
+                element,
+                time: 1.0,
+                distance: 0.0,
+                leaving: true,
+                is_new: false,
+                teleports: self.teleports,
+            });
         }
     }
 

@@ -1,13 +1,17 @@
-//! The exact tests between a trigger's volume and a box that sweeps through it.
+//! The exact tests between a trigger's volume and a box or a capsule that sweeps through it.
 
 use rapier3d::glamx::{Pose3, Quat, Vec3};
 use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 use rapier3d::parry::query::ShapeCastOptions;
 use rapier3d::parry::query::details::{cast_shapes_support_map_support_map, intersection_test_support_map_support_map};
-use rapier3d::parry::shape::{Cuboid, SupportMap};
+use rapier3d::parry::shape::SupportMap;
 
-use crate::content::{Descriptor, ElementKind, Role, Shape, orientation};
+use crate::content::{Descriptor, Door, ElementKind, Item, Role, Shape, Take};
 use crate::sim::ElementIndex;
+use crate::sim::items::{NEAR_HEIGHTS, NEAR_RADIUS};
+
+/// How far before an automatic door one opens it, in metres.
+const DOOR_SENSOR: Vec3 = Vec3::new(2.5, 0.5, 2.5);
 
 /// The space that a trigger fills.
 #[derive(Clone, Copy, Debug)]
@@ -41,28 +45,53 @@ impl Candidate {
     }
 }
 
-/// A box that moves in a straight line during a tick.
+/// A box that moves in a straight line during a tick. A capsule is a thin box with `rounding` all around it.
 pub struct Sweep {
     /// Where its centre ends.
     pub to: Vec3,
     pub travel: Vec3,
     pub rotation: Quat,
     pub half: Vec3,
+    pub rounding: f32,
+}
+
+impl SupportMap for Sweep {
+    fn local_support_point(&self, direction: Vec3) -> Vec3 {
+        self.half * direction.signum() + direction.normalize_or_zero() * self.rounding
+    }
 }
 
 impl Volume {
     /// The volume of a trigger where it was authored. Other elements have none.
     pub fn of(descriptor: &Descriptor) -> Option<Self> {
-        matches!(descriptor.role, Role::RacePickup(_) | Role::Checkpoint { .. } | Role::Marker(_)).then(|| {
-            let rotation = descriptor.rotation.map_or(Quat::IDENTITY, |rotation| orientation(rotation.to_vec3()));
-            let pose = Pose3::from_parts(descriptor.position.to_vec3(), rotation);
-            Self {
-                pose,
-                half: descriptor.size.to_vec3() / 2.0,
-                shape: descriptor.shape.unwrap_or_default(),
-                kind: descriptor.kind,
+        let (bounds, shape) = (descriptor.bounds(), descriptor.shape.unwrap_or_default());
+        let (centre, half) = (bounds.center(), bounds.half_extents());
+        let (centre, half, shape) = match &descriptor.role {
+            Role::Decoration
+            | Role::SpawnPoint { .. }
+            | Role::Object { .. }
+            | Role::Vehicle { .. }
+            | Role::Character { .. } => return None,
+            // This is a little more than the cylinder, which is tested exactly for each who touches it.
+            Role::Item(Item { take: Take::Near, .. }) => {
+                let (low, high) = NEAR_HEIGHTS.into_inner();
+                (
+                    Vec3::Y * low.midpoint(high),
+                    Vec3::new(NEAR_RADIUS, (high - low) / 2.0 + 0.05, NEAR_RADIUS),
+                    Shape::Cylinder,
+                )
             }
-        })
+            Role::Item(_) => (Vec3::Y * half.y, half, Shape::Box),
+            Role::Door(Door { automatic: true, .. }) => (centre, half + DOOR_SENSOR, Shape::Box),
+            // All that the door can reach as it opens.
+            Role::Door(Door { slide, .. }) => (
+                centre,
+                half + slide.map_or(Vec3::Z * 2.0 * half.x, |it| Vec3::splat(it.to_vec3().length())),
+                Shape::Box,
+            ),
+            _ => (centre, half, shape),
+        };
+        Some(Self { pose: descriptor.pose() * Pose3::from_translation(centre), half, shape, kind: descriptor.kind })
     }
 
     /// Its summary, and how far it went in this tick.
@@ -79,8 +108,8 @@ impl Volume {
     fn near(&self, sweep: &Sweep) -> Option<(Self, Pose3, Vec3)> {
         let mut end = self.pose.inv_mul(&Pose3::from_parts(sweep.to, sweep.rotation));
         let travel = self.pose.inverse_transform_vector(sweep.travel);
-        let reachable =
-            Aabb::from_points([end.translation, end.translation - travel]).loosened(sweep.half.length() + 1.0);
+        let reachable = Aabb::from_points([end.translation, end.translation - travel])
+            .loosened(sweep.half.length() + sweep.rounding + 1.0);
         let whole = Aabb::from_half_extents(Vec3::ZERO, self.half);
         let cut = whole.intersection(&reachable)?;
         let part = match self.shape {
@@ -94,24 +123,22 @@ impl Volume {
 
     /// Whether the box overlaps this at the end of its sweep.
     pub fn holds(&self, sweep: &Sweep) -> bool {
-        self.near(sweep).is_some_and(|(part, end, _)| {
-            intersection_test_support_map_support_map(&end, &part, &Cuboid::new(sweep.half))
-        })
+        self.near(sweep).is_some_and(|(part, end, _)| intersection_test_support_map_support_map(&end, &part, sweep))
     }
 
     /// When in the tick, from 0 to 1, the box first overlaps this.
     pub fn entry(&self, sweep: &Sweep) -> Option<f32> {
         let (part, end, travel) = self.near(sweep)?;
         let start = Pose3::from_parts(end.translation - travel, end.rotation);
-        let body = Cuboid::new(sweep.half);
-        if intersection_test_support_map_support_map(&start, &part, &body) {
+
+        if intersection_test_support_map_support_map(&start, &part, sweep) {
             return Some(0.0);
         }
         let options = ShapeCastOptions {
             compute_impact_geometry_on_penetration: false,
             ..ShapeCastOptions::with_max_time_of_impact(1.0)
         };
-        cast_shapes_support_map_support_map(&start, travel, &part, &body, options).map(|hit| hit.time_of_impact)
+        cast_shapes_support_map_support_map(&start, travel, &part, sweep, options).map(|hit| hit.time_of_impact)
     }
 }
 
@@ -136,11 +163,12 @@ impl Sweep {
     }
 
     pub fn ends_in_ball(&self, centre: Vec3, radius: f32) -> bool {
-        self.gap(self.rotation.conjugate() * (centre - self.to)).length_squared() <= radius * radius
+        self.gap(self.rotation.conjugate() * (centre - self.to)).length_squared()
+            <= (radius + self.rounding) * (radius + self.rounding)
     }
 
     pub fn entry_into_ball(&self, centre: Vec3, radius: f32) -> Option<f32> {
-        let travel = self.rotation.conjugate() * self.travel;
+        let (travel, radius) = (self.rotation.conjugate() * self.travel, radius + self.rounding);
         let start = self.rotation.conjugate() * (centre - self.to) + travel;
         // The distance is convex in time, so Newton's steps approach the first contact from before it.
         let mut time = 0.0;

@@ -3,9 +3,9 @@
 use rapier3d::glamx::Vec3;
 
 use super::{Vehicle, air};
-use crate::sim::damage::Damage;
+
 use crate::sim::physics::{Owner, Physics};
-use crate::sim::{Controls, Entity, Handle, Sim, VehicleId};
+use crate::sim::{Controls, Entity, Sim, VehicleId};
 
 /// The acceleration that a grip of 1 stands for. It does not follow the map's gravity, so handling is the same everywhere.
 pub const G: f32 = 9.81;
@@ -31,10 +31,10 @@ pub(super) struct Demand {
 impl Sim {
     pub(in crate::sim) fn drive_vehicles(&mut self) {
         let (dt, gravity, kill_y) = (self.rules.dt(), self.rules.gravity, self.kill_y());
-        let drivers: Vec<_> = self.vehicles.values().map(|vehicle| self.driving(vehicle)).collect();
+        let drivers: Vec<_> =
+            self.vehicles.values().map(|vehicle| self.driving(vehicle).map(|it| (it.input, it.player))).collect();
         for (vehicle, driver) in self.vehicles.values_mut().zip(drivers) {
-            let driver = driver.map(|player| &self.players[player]);
-            let mut controls: Controls = driver.map(|player| player.input().into()).unwrap_or_default();
+            let mut controls: Controls = driver.map(|(input, _)| input.into()).unwrap_or_default();
             vehicle.boosting = controls.nitro && vehicle.nitro > 0.0 && !vehicle.frozen;
             vehicle.steering += (controls.right - vehicle.steering).clamp(-STEERING_RATE * dt, STEERING_RATE * dt);
             let flies = driver.is_some() && vehicle.wheels.is_none();
@@ -61,7 +61,7 @@ impl Sim {
                 ((definition.top_speed * boost) as f32, (definition.acceleration * boost) as f32);
             let demand = Demand {
                 controls,
-                idle: driver.is_none_or(|player| player.frozen),
+                idle: driver.is_none_or(|(_, player)| player.is_some_and(|player| self.players[player].frozen)),
                 top_speed,
                 acceleration,
                 dt,
@@ -89,11 +89,8 @@ impl Sim {
             }
         }
         for (id, excess, other) in impacts {
-            // The attacker is the other vehicle's player, or the vehicle itself if no player drives it.
-            let attacker = other
-                .map(|other| self.parties(Entity::Vehicle(other)).0.map_or(Handle::Vehicle(other), Handle::Player));
-            let amount = f64::from(excess * DAMAGE_PER_SPEED).ceil();
-            self.damage.push(Damage { target: Entity::Vehicle(id), amount, attacker, cause: "impact".into() });
+            let attacker = other.map(|other| self.blame(Entity::Vehicle(other)));
+            self.hurt(Entity::Vehicle(id), f64::from(excess * DAMAGE_PER_SPEED).ceil(), attacker, "impact");
         }
     }
 }

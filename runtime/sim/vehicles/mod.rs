@@ -18,7 +18,7 @@ use self::wheels::Wheels;
 use super::command::Checked;
 use super::physics::{self, Owner, Physics, VEHICLES, WORLD};
 use super::triggers::Toucher;
-use super::{Character, CharacterId, Entity, Event, PlayerId, Rules, Sim, VehicleId};
+use super::{CharacterId, Entity, Event, PlayerId, Rules, Sim, VehicleId};
 use crate::content::{Drive, Name, VehicleDefinition, orientation};
 
 /// The paints that vehicles draw from, unless their definition has one.
@@ -67,6 +67,7 @@ pub struct Vehicle {
     pub frozen: bool,
     pub(crate) definition: Arc<VehicleDefinition>,
     pub(super) paint: [u8; 3],
+    pub(super) is_resprayed: bool,
     pub(super) seats: SmallVec<[Option<CharacterId>; 4]>,
     pub(super) body: RigidBodyHandle,
     pub(super) wheels: Option<Box<Wheels>>,
@@ -92,7 +93,7 @@ impl Vehicle {
 
     /// Red, green and blue.
     pub fn color(&self) -> [u8; 3] {
-        self.definition.visual.color.map_or(self.paint, |color| color.to_bytes())
+        self.definition.visual.color.filter(|_| !self.is_resprayed).map_or(self.paint, |color| color.to_bytes())
     }
 
     /// Whether any wheel is on the ground.
@@ -185,6 +186,7 @@ impl Sim {
             locked: false,
             frozen: false,
             paint,
+            is_resprayed: false,
             seats: smallvec![None; definition.seats.len()],
             definition,
             body: RigidBodyHandle::invalid(),
@@ -238,14 +240,15 @@ impl Sim {
         let pose = self.clear_of_ground(self.vehicles[id].pose, definition.size.to_vec3() / 2.0);
         let (vehicle, seats) = (&mut self.vehicles[id], definition.seats.len());
         vehicle.health *= definition.health / vehicle.definition.health;
-        (vehicle.pose, vehicle.definition) = (pose, definition);
-        vehicle.embody(&mut self.physics, &self.rules, self.vehicle_collisions);
         self.empty_seats_from(id, seats);
-        self.vehicles[id].seats.resize(seats, None);
+        let vehicle = &mut self.vehicles[id];
+        (vehicle.pose, vehicle.definition) = (pose, definition);
+        vehicle.seats.resize(seats, None);
+        vehicle.embody(&mut self.physics, &self.rules, self.vehicle_collisions);
     }
 
-    /// After a reload, makes what is in the world follow its new definition. What has lost its own keeps the old one.
-    pub(super) fn follow_definitions(&mut self) {
+    /// After a reload, makes each vehicle follow its new definition. One that has lost its own keeps the old one.
+    pub(super) fn follow_vehicles(&mut self) {
         let definitions = self.rules.definitions.clone();
         for id in self.vehicles.ids() {
             let vehicle = &mut self.vehicles[id];
@@ -256,13 +259,14 @@ impl Sim {
                 self.physics.bodies[self.vehicles[id].body].set_angvel(spin, true);
             }
         }
-        for character in self.characters.values_mut() {
-            if let Some(new) = definitions.bodies.get(&character.body) {
-                character.health *= new.health / character.definition.health;
-                character.definition = new.clone();
-                character.toucher.resize(Character::half_extents(new));
-            }
-        }
+    }
+
+    /// Repairs a vehicle, and gives it another colour.
+    pub(super) fn respray(&mut self, id: VehicleId) {
+        let others: Vec<[u8; 3]> = PAINTS.into_iter().filter(|paint| *paint != self.vehicles[id].color()).collect();
+        let paint = others[self.draw(others.len())];
+        let vehicle = &mut self.vehicles[id];
+        (vehicle.paint, vehicle.is_resprayed, vehicle.health) = (paint, true, vehicle.definition.health);
     }
 
     /// Teleports or turns a vehicle. It keeps its velocity, and stops spinning if it was turned.

@@ -12,12 +12,30 @@ const HELD_TURN = 1.7;
 const AIM_LEAD = 1;
 const AIM_PITCH = 1.2;
 
+const STEEPEST_LOOK = 1.55;
+
+/** How the player gets about. */
+export type Mode = "foot" | "wheels" | "air";
+
 /** The keys and the gamepad buttons of each button. The gamepad's are those of the standard layout. */
-const BUTTONS: [Button, keys: string[], pad: number[]][] = [
+type Buttons = [Button, keys: string[], pad: number[]][];
+const SEATED: Buttons = [
   ["nitro", ["ShiftLeft", "ShiftRight"], [0, 5]],
   ["brake", ["Space"], [1, 2]],
   ["use", ["KeyF"], [4]],
+  ["service", ["KeyT"], [12]],
 ];
+const ON_FOOT: Buttons = [
+  ["sprint", ["ShiftLeft", "ShiftRight"], [10]],
+  ["jump", ["Space"], [0]],
+  ["crouch", ["KeyZ"], [1]],
+  ["fire", ["Mouse0", "KeyX"], [7]],
+  ["use", ["KeyF"], [4]],
+  ["cover", ["KeyQ"], [5]],
+  ["expose", ["Mouse2", "KeyE"], [6]],
+];
+/** The gamepad's buttons for the three slots. */
+const PAD_SLOTS = [14, 12, 15];
 
 /** Whether a key is meant for a text field, and not for the game. */
 export function isTyping({ target }: Event): boolean {
@@ -27,9 +45,13 @@ export function isTyping({ target }: Event): boolean {
 export class Controls {
   /** Whether the mouse is dragging the view. */
   dragging = false;
+  mode: Mode = "wheels";
+  /** Whether a click on the view takes the mouse for aiming. */
+  capturesMouse = false;
   private readonly down = new Set<string>();
   private dragged = { yaw: 0, pitch: 0 };
-  private aim = { yaw: 0, pitch: 0 };
+  /** In radians. */
+  aim = { yaw: 0, pitch: 0 };
 
   /** `onChange` is called as a key goes down or up, so that a tap between two frames is not lost. */
   constructor(canvas: HTMLCanvasElement, mayDrag: (event: PointerEvent) => boolean, onChange: () => void) {
@@ -49,8 +71,15 @@ export class Controls {
     canvas.addEventListener("contextmenu", (event) => event.preventDefault());
     canvas.addEventListener("pointerdown", (event) => (this.dragging = mayDrag(event)));
     addEventListener("pointerup", () => (this.dragging = false));
+    canvas.addEventListener("mousedown", ({ button }) => {
+      if (document.pointerLockElement) this.down.add(`Mouse${button}`);
+      // Where the browser refuses, dragging still aims.
+      else if (this.capturesMouse) canvas.requestPointerLock().catch(() => undefined);
+      onChange();
+    });
+    addEventListener("mouseup", ({ button }) => this.down.delete(`Mouse${button}`) && onChange());
     addEventListener("pointermove", ({ movementX, movementY }) => {
-      if (this.dragging)
+      if (this.dragging || document.pointerLockElement)
         this.dragged = {
           yaw: this.dragged.yaw - movementX * MOUSE_TURN,
           pitch: this.dragged.pitch - movementY * MOUSE_TURN,
@@ -89,7 +118,7 @@ export class Controls {
   }
 
   get isLooking(): boolean {
-    return this.dragging || this.stick(2) !== 0 || this.stick(3) !== 0;
+    return this.dragging || document.pointerLockElement !== null || this.stick(2) !== 0 || this.stick(3) !== 0;
   }
 
   /** How far the mouse and the right stick have turned the view since the last call, in radians. */
@@ -111,20 +140,34 @@ export class Controls {
     this.aim = flying ? { yaw: heading + yaw, pitch } : { yaw: heading, pitch: 0 };
   }
 
-  input(flying: boolean): Input {
-    const held = BUTTONS.filter(
-      ([, keys, pad]) => this.holds(...keys) || pad.some((index) => this.padButton(index) > 0.5),
-    );
+  /** Turns the aim of one who is on foot. The left and right arrows do that too. */
+  turnAim(look: { yaw: number; pitch: number }, seconds: number): void {
+    const yaw = this.aim.yaw + look.yaw + (this.holds("ArrowLeft") - this.holds("ArrowRight")) * HELD_TURN * seconds;
+    this.aim = {
+      yaw: turnBetween(0, yaw),
+      pitch: MathUtils.clamp(this.aim.pitch + look.pitch, -STEEPEST_LOOK, STEEPEST_LOOK),
+    };
+  }
+
+  input(): Input {
+    const isHeld = (keys: string[], pad: number[]): boolean =>
+      this.holds(...keys) > 0 || pad.some((index) => this.padButton(index) > 0.5);
+    const buttons = (this.mode === "foot" ? ON_FOOT : SEATED)
+      .filter(([, keys, pad]) => isHeld(keys, pad))
+      .map(([button]) => button);
+    if (this.mode !== "foot")
+      return { ...this.idle(), forward: this.forward, right: this.mode === "air" ? 0 : this.right, buttons };
     return {
-      forward: this.forward,
-      right: flying ? 0 : this.right,
+      forward: this.holds("KeyW", "ArrowUp") - this.holds("KeyS", "ArrowDown") - this.stick(1),
+      right: this.holds("KeyD") - this.holds("KeyA") + this.stick(0),
       ...this.aim,
-      buttons: held.map(([button]) => button),
+      slot: PAD_SLOTS.findIndex((pad, at) => isHeld([`Digit${at + 1}`], [pad])) + 1,
+      buttons,
     };
   }
 
   /** The aim alone, while the keys fly the free camera. */
   idle(): Input {
-    return { forward: 0, right: 0, ...this.aim, buttons: [] };
+    return { forward: 0, right: 0, ...this.aim, slot: 0, buttons: [] };
   }
 }

@@ -1,16 +1,18 @@
 // The running game: it takes what the server says, and draws a frame and sends an input for each of the screen's.
 
 import * as THREE from "three";
-import { Controls } from "./controls";
+import { Controls, type Mode } from "./controls";
 import type { Connection } from "./net/connection";
 import type { Scene, Status } from "./net/messages";
-import type { VehicleState } from "./net/snapshot";
+import type { CharacterState, VehicleState } from "./net/snapshot";
 import { type Frame, Timeline } from "./net/timeline";
 import { toast } from "./ui/toasts";
 import { Actors } from "./view/actors";
 import { Assets } from "./view/assets";
 import { Cameras, type Subject } from "./view/cameras";
 import { Elements } from "./view/elements";
+import { Figures } from "./view/figures";
+import { Ordnance } from "./view/ordnance";
 import { time } from "./view/materials";
 import { Stage } from "./view/stage";
 
@@ -22,6 +24,8 @@ export class Game {
   readonly assets = new Assets((message) => toast(message, "error"));
   readonly elements = new Elements(this.assets);
   readonly actors = new Actors(this.assets);
+  readonly figures = new Figures(this.assets);
+  private readonly ordnance = new Ordnance(this.assets);
   scene: Scene | undefined;
   status: Status | undefined;
   player = 0;
@@ -29,6 +33,8 @@ export class Game {
   /** Whether a press on the view may turn it. The editor keeps some for itself. */
   mayDrag: (event: PointerEvent) => boolean = () => true;
   private readonly frameListeners: ((frame: Frame) => void)[] = [];
+  /** The last turn of the player's character that the aim has followed. */
+  private turn = "";
   private lastFrameAt = performance.now();
 
   constructor(
@@ -42,20 +48,23 @@ export class Game {
       (event) => this.mayDrag(event),
       () => this.sendInput(),
     );
-    this.stage.scene.add(this.elements, this.actors);
+    this.stage.scene.add(this.elements, this.actors, this.figures, this.ordnance);
 
     connection.on("scene", ({ scene }) => this.setScene(scene));
     connection.on("elements", ({ changes }) => {
       this.elements.change(changes.added, changes.removed);
       this.reconcile();
     });
-    connection.on("joined", ({ player }) => (this.player = player));
+    connection.on("joined", ({ player }) => ([this.player, this.turn] = [player, ""]));
     connection.on("status", (status) => {
       this.status = status;
       this.timeline.speed = status.paused ? 0 : status.speed;
     });
     connection.on("snapshot", (snapshot) => {
       this.timeline.push(snapshot);
+      const own = snapshot.character;
+      if (own && this.turn !== (this.turn = `${own.id} ${own.turns}`))
+        this.controls.aim = { yaw: own.turnedTo, pitch: 0 };
       this.reconcile();
     });
     this.stage.renderer.setAnimationLoop(() => this.draw());
@@ -72,6 +81,7 @@ export class Game {
     this.assets.setVersions(scene.assets);
     this.elements.setScene(scene);
     this.actors.setDefinitions(scene.vehicles);
+    this.figures.setScene(scene);
   }
 
   private reconcile(): void {
@@ -89,29 +99,34 @@ export class Game {
     return this.frame?.vehicles.get(this.timeline.newest?.vehicle ?? 0);
   }
 
-  private get isFlying(): boolean {
-    return this.vehicle !== undefined && this.actors.definitionOf(this.vehicle).drive === "air";
+  /** The player's own character, as it is drawn, while that is on foot. */
+  get walker(): CharacterState | undefined {
+    return this.frame?.characters.get(this.timeline.newest?.character?.id ?? 0);
+  }
+
+  private get mode(): Mode {
+    return this.walker ? "foot" : this.vehicle ? this.actors.definitionOf(this.vehicle).drive : "wheels";
   }
 
   private sendInput(): void {
-    this.connection.sendInput(this.cameras.free ? this.controls.idle() : this.controls.input(this.isFlying));
+    this.connection.sendInput(this.cameras.free ? this.controls.idle() : this.controls.input());
   }
 
-  /** The player's vehicle or character. A spectator follows the first who drives. */
+  /** The player's vehicle. A spectator follows the first player that there is. */
   private subject(frame: Frame): Subject | undefined {
     const own = this.timeline.newest;
-    const walker = frame.characters.get(own?.character ?? 0);
-    if (walker)
-      return {
-        position: walker.position.clone().setY(walker.position.y + walker.height / 2),
-        yaw: 0,
-        pitch: 0,
-        length: 0,
-        height: walker.height,
-        speed: 0,
-      };
     const vehicle =
       own?.character === undefined ? [...frame.vehicles.values()].find(({ driver }) => driver) : this.vehicle;
+    const other = vehicle || own?.character ? undefined : [...frame.characters.values()].find(({ player }) => player);
+    if (other)
+      return {
+        ...other,
+        position: other.position.clone().setY(other.position.y + 1),
+        pitch: 0,
+        length: 0,
+        height: 0,
+        speed: 0,
+      };
     if (!vehicle) return undefined;
     const { x: pitch, y: yaw } = new THREE.Euler().setFromQuaternion(vehicle.rotation, "YXZ");
     const { size } = this.actors.definitionOf(vehicle);
@@ -133,14 +148,23 @@ export class Game {
     const { cameras, controls } = this;
     const [look, subject] = [controls.takeLook(seconds), frame && this.subject(frame)];
 
-    const steersAim = this.isFlying && !cameras.free;
-    if (!steersAim) cameras.turn(look.yaw, look.pitch);
+    const walker = cameras.free ? undefined : this.walker;
+    const body = walker && this.figures.bodyOf(walker);
+    const throughEyes = body?.firstPerson && walker?.posture !== "down" ? walker : undefined;
+    [controls.mode, controls.capturesMouse] = [this.mode, walker !== undefined];
+    if (cameras.free && document.pointerLockElement) document.exitPointerLock();
+    const steersAim = controls.mode === "air" && !cameras.free;
+    if (!steersAim && !walker) cameras.turn(look.yaw, look.pitch);
     if (cameras.free) {
       cameras.fly(
         new THREE.Vector3(controls.right, controls.up, -controls.forward),
         controls.holds("ShiftLeft", "ShiftRight") > 0,
         seconds,
       );
+    } else if (walker) {
+      controls.turnAim(look, seconds);
+      const room = throughEyes ? 0 : (this.timeline.newest?.character?.room ?? 0);
+      cameras.follow(walker.position, this.figures.eyeHeightOf(walker), controls.aim, room, seconds);
     } else if (subject) {
       controls.steerAim(subject.yaw, steersAim, look, seconds);
       cameras.chase(subject, seconds, controls.isLooking && !steersAim);
@@ -152,6 +176,14 @@ export class Game {
       time.value = frame.time;
       this.elements.animate(frame.time, frame.moved);
       this.actors.draw(frame);
+      this.figures.draw(frame, this.status, throughEyes?.id);
+      if (this.scene)
+        this.ordnance.draw(
+          frame,
+          this.scene,
+          this.elements,
+          throughEyes && { holder: throughEyes, camera: this.stage.camera },
+        );
       for (const listener of this.frameListeners) listener(frame);
       this.stage.draw();
     }

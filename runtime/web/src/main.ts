@@ -3,6 +3,7 @@ import { Game } from "./game";
 import { Connection } from "./net/connection";
 import { takeFromAddress } from "./net/identity";
 import { installProbe } from "./probe";
+import { mountCharacterHud } from "./ui/characterHud";
 import { mountCommandLine } from "./ui/commandLine";
 import { h, mount } from "./ui/dom";
 import { mountHud } from "./ui/hud";
@@ -15,6 +16,7 @@ function start(canvas: HTMLCanvasElement): void {
   const game = new Game(canvas, connection);
   const keys = new Keys(game);
   mountHud(game);
+  mountCharacterHud(game);
   mountScriptHud(connection);
   mountCommandLine(connection, keys);
   mountOverlay(connection);

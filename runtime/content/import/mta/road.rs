@@ -4,7 +4,7 @@
 use rapier3d::glamx::{Quat, Vec3, Vec3Swizzles};
 
 use super::levels::{Levels, Station};
-use crate::content::import::gltf;
+use crate::content::import::glb::{self, Surface};
 
 /// How far the ground lies under MTA's positions, which are those of a car's centre. All lengths are in metres.
 const DEPTH: f32 = 0.7;
@@ -16,7 +16,7 @@ const PAD_RADIUS: f32 = 20.0;
 const STEP: f32 = 6.0;
 const MOST_STEPS: f32 = 30_000.0;
 const FLOOR_MARGIN: f32 = 60.0;
-const ASPHALT: [f64; 3] = [0.09, 0.095, 0.11];
+const ASPHALT: [f32; 4] = [0.09, 0.095, 0.11, 1.0];
 
 /// The places that need ground under them.
 #[derive(Default)]
@@ -67,7 +67,10 @@ pub(super) fn build(ground: &Ground) -> Vec<u8> {
     if ground.route.is_empty() {
         mesh.floor(ground);
     }
-    gltf::write(&mesh.vertices, &mesh.triangles, ASPHALT)
+    glb::write(
+        &[Surface { vertices: mesh.vertices, triangles: mesh.triangles, color: ASPHALT, ..Surface::default() }],
+        None,
+    )
 }
 
 /// One of `points` for each box of a few metres that holds any.

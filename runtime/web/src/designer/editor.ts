@@ -81,6 +81,8 @@ export class Editor {
   }
 
   private click(ray: THREE.Raycaster): void {
+    // That click took the mouse for aiming.
+    if (this.game.controls.capturesMouse && this.placing === undefined) return;
     const hits = this.game.elements.hits(ray);
     if (this.placing === undefined) {
       // A checkpoint's light is mostly air, so what stands in it or just behind it comes first.

@@ -12,6 +12,8 @@ const TINTS: Record<string, Tint> = {
   race_pickup: [0.1, 1, 0.6, 1],
   checkpoint: [1, 0.7, 0.05, 1],
   marker: [0.3, 0.5, 1, 1],
+  item: [0.1, 1, 0.6, 1],
+  hurt: [1, 0.1, 0.05, 1],
 };
 
 export class Volumes extends THREE.Group {

@@ -11,10 +11,12 @@ export interface Input {
   /** In radians, as is `pitch`. */
   yaw: number;
   pitch: number;
+  /** The weapon slot to switch to, or 0. */
+  slot: number;
   buttons: Button[];
 }
 
-export function writeInput({ forward, right, yaw, pitch, buttons }: Input): Uint8Array<ArrayBuffer> {
+export function writeInput({ forward, right, yaw, pitch, slot, buttons }: Input): Uint8Array<ArrayBuffer> {
   const axis = (value: number): number => Math.round(Math.max(-1, Math.min(1, value)) * 127);
   const angle = (radians: number): number => Math.round((radians / Math.PI) * 32768);
   const view = new DataView(new ArrayBuffer(9));
@@ -22,6 +24,7 @@ export function writeInput({ forward, right, yaw, pitch, buttons }: Input): Uint
   view.setInt8(1, axis(right));
   view.setInt16(2, angle(yaw), true);
   view.setInt16(4, angle(pitch), true);
+  view.setUint8(6, slot);
   view.setUint16(
     7,
     buttons.reduce((bits, button) => bits | (1 << BUTTONS.indexOf(button)), 0),

@@ -17,7 +17,20 @@ export interface Rgba {
 
 export type Triple = [number, number, number];
 
-export type VisualType = "corona" | "icon" | "ring" | "arrow" | "cylinder" | "box" | "sphere" | "ramp" | "mesh";
+export type VisualType =
+  | "corona"
+  | "icon"
+  | "ring"
+  | "arrow"
+  | "cylinder"
+  | "box"
+  | "sphere"
+  | "ramp"
+  | "gun"
+  | "cross"
+  | "shield"
+  | "gem"
+  | "mesh";
 
 /** Where an element is, and how large. */
 export interface Placed {
@@ -57,6 +70,32 @@ export interface VehicleDefinition {
   mesh: string | null;
 }
 
+export interface BodyDefinition {
+  id: string;
+  height: number;
+  crouchHeight: number;
+  radius: number;
+  health: number;
+  armor: { max: number; plate: number };
+  /** The id of the weapon in its first slot. */
+  weapon: string;
+  model: "person" | "dog";
+  mesh: string | null;
+  color: Rgba | null;
+  firstPerson: boolean;
+}
+
+export interface PowerupDefinition {
+  id: string;
+  name: string;
+  color: Rgba;
+}
+
+export interface WeaponDefinition extends PowerupDefinition {
+  splash: number;
+  range: number;
+}
+
 export interface Scene {
   serial: number;
   mapId: string;
@@ -67,6 +106,9 @@ export interface Scene {
   assets: Record<string, string>;
   elements: Element[];
   vehicles: VehicleDefinition[];
+  bodies: BodyDefinition[];
+  weapons: WeaponDefinition[];
+  powerups: PowerupDefinition[];
   route: string[];
   pickupTable: string[];
   pickupTableHash: string;
@@ -78,7 +120,7 @@ export interface Status {
   running: boolean;
   paused: boolean;
   speed: number;
-  players: { id: number; name: string; isBot: boolean }[];
+  players: { id: number; name: string; isBot: boolean; team: string | null }[];
   commands: CommandList;
 }
 

@@ -1,14 +1,11 @@
-// Reading binary snapshots. They are in the postcard format: fields in order, with integers as varints.
+// Reading binary snapshots, as docs/protocol.md describes them.
 
-import { Quaternion, Vector3 } from "three";
+import type { Vector3 } from "three";
 import { hex } from "../numbers";
+import { type Pose, Reader } from "./reader";
 
-const POSITION_STEPS = 256;
-
-export interface Pose {
-  position: Vector3;
-  rotation: Quaternion;
-}
+const POSTURES = ["standing", "crouching", "down", "hiddenLow", "hiddenTall", "exposed", "picking"] as const;
+const STATUSES = [undefined, "stunned", "knocked out", "asleep"];
 
 export interface VehicleState extends Pose {
   id: number;
@@ -25,10 +22,44 @@ export interface VehicleState extends Pose {
 export interface CharacterState {
   id: number;
   player: number;
+  /** Places in the scene's lists, as is `powerup`. */
+  body: number;
+  weapon: number;
   position: Vector3;
-  height: number;
-  radius: number;
+  /** In radians, as is `pitch`. */
+  yaw: number;
+  pitch: number;
+  posture: (typeof POSTURES)[number];
+  status: string | undefined;
+  /** -1 without one. */
+  powerup: number;
   health: number;
+}
+
+/** A shot, or an explosion, which has no `from`. */
+export interface Trace {
+  id: number;
+  weapon: number;
+  shooter: number;
+  from: Vector3 | undefined;
+  to: Vector3;
+}
+
+/** What a player alone sees of its character. */
+export interface OwnCharacter {
+  id: number;
+  /** How often the world has turned it, and to which yaw. */
+  turns: number;
+  turnedTo: number;
+  health: number;
+  armor: number;
+  slots: { weapon: number; ammo: number | undefined }[];
+  current: number;
+  powerups: { powerup: number; expiry: number }[];
+  prompts: { verb: string; subject: string }[];
+  lockpick: number | undefined;
+  /** How far behind it a camera can be, in metres. */
+  room: number;
 }
 
 export interface Snapshot {
@@ -37,80 +68,22 @@ export interface Snapshot {
   pickupTableHash: string;
   hidden: number[];
   moved: Map<number, Pose>;
+  /** The open containers, each with the number of items in it. */
+  opened: Map<number, number>;
   vehicles: Map<number, VehicleState>;
   characters: Map<number, CharacterState>;
+  projectiles: Map<number, { id: number; weapon: number; position: Vector3 }>;
+  drops: Map<number, { id: number; weapon: number } & Pose>;
+  traces: Trace[];
   pickupActiveMask: Uint8Array;
   taken: number[];
   checkpoints: number;
   nextCheckpoint: number | undefined;
-  character: number | undefined;
+  character: OwnCharacter | undefined;
   vehicle: number | undefined;
   /** In metres a second. */
   speed: number;
   nitro: number;
-}
-
-class Reader {
-  private at = 0;
-
-  constructor(private readonly data: Uint8Array) {}
-
-  byte(): number {
-    const byte = this.data[this.at++];
-    if (byte === undefined) throw new RangeError("the snapshot is cut short");
-    return byte;
-  }
-
-  bytes(count: number): Uint8Array {
-    return this.data.subarray(this.at, (this.at += count));
-  }
-
-  unsigned(): number {
-    for (let value = 0, scale = 1; ; scale *= 128) {
-      const byte = this.byte();
-      value += (byte & 0x7f) * scale;
-      if (byte < 0x80) return value;
-    }
-  }
-
-  signed(): number {
-    const zigzag = this.unsigned();
-    return zigzag % 2 ? -(zigzag + 1) / 2 : zigzag / 2;
-  }
-
-  optional(): number | undefined {
-    return this.byte() ? this.unsigned() : undefined;
-  }
-
-  list<T>(item: () => T): T[] {
-    return Array.from({ length: this.unsigned() }, item);
-  }
-
-  byId<T extends { id: number }>(item: () => T): Map<number, T> {
-    return new Map(this.list(item).map((thing) => [thing.id, thing]));
-  }
-
-  share(): number {
-    return this.byte() / 255;
-  }
-
-  position(): Vector3 {
-    return new Vector3(this.signed(), this.signed(), this.signed()).divideScalar(POSITION_STEPS);
-  }
-
-  /** The place of the largest component in 2 bits, and the other three in 12 bits each. */
-  rotation(): Quaternion {
-    const bits = this.bytes(5).reduceRight((high, byte) => high * 256 + byte, 0);
-    const parts = [4, 4 * 4096, 4 * 4096 ** 2].map(
-      (shift) => ((Math.floor(bits / shift) % 4096) - 2048) / (2047 * Math.SQRT2),
-    );
-    parts.splice(bits % 4, 0, Math.sqrt(Math.max(0, 1 - Math.hypot(...parts) ** 2)));
-    return new Quaternion().fromArray(parts);
-  }
-
-  pose(): Pose {
-    return { position: this.position(), rotation: this.rotation() };
-  }
 }
 
 export function readSnapshot(data: ArrayBuffer): Snapshot {
@@ -122,6 +95,7 @@ export function readSnapshot(data: ArrayBuffer): Snapshot {
     pickupTableHash: hex(read.bytes(8)),
     hidden: read.list(() => read.unsigned()),
     moved: new Map(read.list(() => [read.unsigned(), read.pose()])),
+    opened: new Map(read.list(() => [read.unsigned(), read.unsigned()])),
     vehicles: read.byId(() => ({
       id: read.unsigned(),
       definition: read.unsigned(),
@@ -135,18 +109,48 @@ export function readSnapshot(data: ArrayBuffer): Snapshot {
     characters: read.byId(() => ({
       id: read.unsigned(),
       player: read.unsigned(),
+      body: read.unsigned(),
+      weapon: read.unsigned(),
       position: read.position(),
-      height: read.unsigned() / 100,
-      radius: read.unsigned() / 100,
+      yaw: read.angle(),
+      pitch: read.angle(),
+      posture: POSTURES[read.unsigned()] ?? "standing",
+      status: STATUSES[read.byte()],
+      powerup: read.unsigned() - 1,
       health: read.share(),
+    })),
+    projectiles: read.byId(() => ({ id: read.unsigned(), weapon: read.unsigned(), position: read.position() })),
+    drops: read.byId(() => ({ id: read.unsigned(), weapon: read.unsigned(), ...read.pose() })),
+    traces: read.list(() => ({
+      id: read.unsigned(),
+      weapon: read.unsigned(),
+      shooter: read.unsigned(),
+      from: read.optional(() => read.position()),
+      to: read.position(),
     })),
     pickupActiveMask: read.bytes(read.unsigned()),
     taken: read.list(() => read.unsigned()),
     checkpoints: read.unsigned(),
-    nextCheckpoint: read.optional(),
-    character: read.optional(),
-    vehicle: read.optional(),
+    nextCheckpoint: read.optional(() => read.unsigned()),
+    character: read.optional(() => readOwnCharacter(read)),
+    vehicle: read.optional(() => read.unsigned()),
     speed: read.unsigned() / 100,
     nitro: read.share(),
+  };
+}
+
+function readOwnCharacter(read: Reader): OwnCharacter {
+  return {
+    id: read.unsigned(),
+    turns: read.byte(),
+    turnedTo: read.angle(),
+    health: read.unsigned(),
+    armor: read.unsigned(),
+    slots: read.list(() => ({ weapon: read.unsigned(), ammo: read.optional(() => read.unsigned()) })),
+    current: read.byte(),
+    powerups: read.list(() => ({ powerup: read.unsigned(), expiry: read.unsigned() })),
+    prompts: read.list(() => ({ verb: read.text(), subject: read.text() })),
+    lockpick: read.optional(() => read.share()),
+    room: read.byte() / 10,
   };
 }

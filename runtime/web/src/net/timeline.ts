@@ -1,6 +1,7 @@
 // Smooth motion from snapshots: the picture runs a little behind the newest, between two that have arrived.
 
-import type { CharacterState, Pose, Snapshot, VehicleState } from "./snapshot";
+import type { Pose } from "./reader";
+import type { Snapshot } from "./snapshot";
 
 /** How many snapshots are kept, and by how many of their intervals the picture lags. */
 const KEPT = 32;
@@ -9,12 +10,12 @@ const LAG = 2;
 const TOP_SPEED = 400;
 
 /** The world at a moment between two snapshots. */
-export interface Frame {
+export interface Frame extends Pick<
+  Snapshot,
+  "vehicles" | "characters" | "projectiles" | "drops" | "moved" | "opened" | "traces"
+> {
   /** Match time, in seconds. */
   time: number;
-  vehicles: Map<number, VehicleState>;
-  characters: Map<number, CharacterState>;
-  moved: Map<number, Pose>;
 }
 
 export class Timeline {
@@ -59,6 +60,10 @@ export class Timeline {
       time: this.tick / this.tickRate,
       vehicles: blend(before.vehicles, after.vehicles, share, reach),
       characters: blend(before.characters, after.characters, share, reach),
+      projectiles: blend(before.projectiles, after.projectiles, share, Infinity),
+      drops: blend(before.drops, after.drops, share, reach),
+      opened: after.opened,
+      traces: after.traces,
       moved: blend(before.moved, after.moved, share, Infinity),
     };
   }

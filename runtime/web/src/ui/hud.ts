@@ -29,7 +29,12 @@ export function mountHud(game: Game): void {
   gauges.hidden = compass.hidden = true;
 
   let before = { vehicle: 0, health: 0 };
+  let vitality = 0;
   game.connection.on("snapshot", (snapshot) => {
+    // Health over full wears off by one at a time, which is no hit.
+    const own = (snapshot.character?.health ?? 0) + (snapshot.character?.armor ?? 0);
+    if (snapshot.character && own < vitality - 1) flashIn("#f22");
+    vitality = own;
     const vehicle = snapshot.vehicles.get(snapshot.vehicle ?? 0);
     gauges.hidden = !vehicle;
     setText(speed, (snapshot.speed * 3.6).toFixed(0));
@@ -64,18 +69,29 @@ export function mountHud(game: Game): void {
 
 function placeTags(game: Game, frame: Frame, tags: HTMLElement[]): void {
   const away = ({ position }: { position: Vector3 }): number => position.distanceTo(game.stage.camera.position);
-  const others = [...frame.vehicles.values()].filter(
-    (it) => it.driver && it.driver !== game.player && away(it) < TAG_REACH,
-  );
-  others.sort((a, b) => away(a) - away(b));
+  const nameOf = (player: number): string | undefined =>
+    game.status?.players.find(({ id }) => id === player && id !== game.player)?.name;
+  const drivers = [...frame.vehicles.values()].map((it) => ({
+    ...it,
+    text: nameOf(it.driver),
+    above: game.actors.definitionOf(it).size.y / 2 + 0.6,
+  }));
+  // A tag shows through walls, so it would give a fighter away.
+  const walkers = [...frame.characters.values()].filter((it) => !game.figures.bodyOf(it).firstPerson);
+  const people = walkers.map((it) => ({
+    ...it,
+    text: it.status ?? nameOf(it.player),
+    above: game.figures.eyeHeightOf(it) + 0.4,
+  }));
+  const others = [...drivers, ...people]
+    .filter((it) => it.text && away(it) < TAG_REACH)
+    .sort((a, b) => away(a) - away(b));
   tags.forEach((tag, at) => {
-    const vehicle = others[at];
-    const point =
-      vehicle &&
-      game.stage.project(new Vector3(0, game.actors.definitionOf(vehicle).size.y / 2 + 0.6, 0).add(vehicle.position));
+    const other = others[at];
+    const point = other && game.stage.project(new Vector3(0, other.above, 0).add(other.position));
     tag.hidden = !point;
     if (!point) return;
-    setText(tag, game.status?.players.find(({ id }) => id === vehicle.driver)?.name ?? "");
+    setText(tag, other.text ?? "");
     tag.style.translate = `calc(${point.x}px - 50%) calc(${point.y}px - 100%)`;
   });
 }

@@ -7,9 +7,17 @@ import { h, mount, table } from "./dom";
 
 /** The keys that are held, which `Controls` reads. */
 const HELD: [string, string][] = [
-  ["W A S D, arrows", "Drive. With the free camera, fly it"],
-  ["Shift", "Nitro. With the free camera, faster"],
-  ["Space", "Handbrake"],
+  ["W A S D, arrows", "Walk or drive. With the free camera, fly it"],
+  ["Shift", "Sprint, or nitro. With the free camera, faster"],
+  ["Space", "Jump, or the handbrake"],
+  ["F", "Take, open, get in and get out. Hold it to pick a lock"],
+  ["Click", "On foot, take the mouse for aiming. Esc gives it back"],
+  ["Left button, X", "Fire"],
+  ["1 2 3", "Switch weapons"],
+  ["Z", "Crouch"],
+  ["Q", "Take cover, or let go of it"],
+  ["Right button, E", "Come out of cover"],
+  ["T", "Use a garage"],
   ["E, Q", "Climb and dive, in an aircraft or with the free camera"],
   ["Drag the mouse", "Look around. In an aircraft, aim"],
   ["Tab", "Scoreboard"],

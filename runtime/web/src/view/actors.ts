@@ -1,13 +1,13 @@
-// Vehicles and characters. They are instanced too, and their batches are filled afresh for every frame.
+// Vehicles.
 
 import * as THREE from "three";
 import type { VehicleDefinition } from "../net/messages";
 import type { VehicleState } from "../net/snapshot";
 import type { Frame } from "../net/timeline";
-import type { Assets } from "./assets";
-import { Batch, type Tint, WHITE } from "./batch";
-import { glass, paint } from "./materials";
+import { type Batch, type Tint, WHITE } from "./batch";
+import { glass } from "./materials";
 import { type Model, car, models, person, rotor, wheel } from "./models";
+import { Puppets, matrix } from "./puppets";
 
 /** What is drawn for a vehicle whose definition a reload has taken away. */
 const UNKNOWN: VehicleDefinition = {
@@ -23,54 +23,23 @@ const BURNT: Tint = [0.04, 0.035, 0.03, 1];
 const LOCK = 0.45;
 const LEAN = 0.5;
 
-function matrix(
-  position: THREE.Vector3Like,
-  [x, y, z]: [number, number, number],
-  scale: THREE.Vector3Like,
-): THREE.Matrix4 {
-  const rotation = new THREE.Quaternion().setFromEuler(new THREE.Euler(x, y, z, "YXZ"));
-  return new THREE.Matrix4().compose(new THREE.Vector3().copy(position), rotation, new THREE.Vector3().copy(scale));
-}
-
-export class Actors extends THREE.Group {
+export class Actors extends Puppets {
   private definitions: VehicleDefinition[] = [];
-  private readonly batches = new Map<unknown, Batch>();
   private readonly flame = new THREE.ConeGeometry(0.5, 1, 8).translate(0, 0.5, 0).rotateX(Math.PI / 2);
   /** Where each vehicle was in the last frame, and how far it has rolled, in metres. */
   private trips = new Map<number, { at: THREE.Vector3; rolled: number }>();
 
-  constructor(private readonly assets: Assets) {
-    super();
-  }
-
   setDefinitions(definitions: VehicleDefinition[]): void {
     this.definitions = definitions;
-    // Those of glTF files are kept by their address, which may have changed.
-    const current = definitions.map(({ mesh }) => mesh && this.assets.urlOf(mesh));
-    for (const [key, batch] of this.batches) {
-      if (typeof key !== "string" || current.includes(key)) continue;
-      batch.removeFromParent().release();
-      this.batches.delete(key);
-    }
+    this.keepMeshes(definitions);
   }
 
   definitionOf(vehicle: VehicleState): VehicleDefinition {
     return this.definitions[vehicle.definition] ?? UNKNOWN;
   }
 
-  private batch(model: THREE.BufferGeometry | string, material: THREE.Material = paint): Batch {
-    const key = typeof model === "string" ? this.assets.urlOf(model) : model;
-    const known = this.batches.get(key);
-    if (known) return known;
-    const batch = new Batch(typeof model === "string" ? [] : [{ geometry: model, material }]);
-    if (typeof model === "string") void this.assets.load(model, false).then((parts) => batch.setParts(parts));
-    this.batches.set(key, batch);
-    this.add(batch);
-    return batch;
-  }
-
   draw(frame: Frame): void {
-    for (const batch of this.batches.values()) batch.resize(0);
+    this.empty();
     const earlier = this.trips;
     this.trips = new Map();
     for (const vehicle of frame.vehicles.values()) {
@@ -78,14 +47,6 @@ export class Actors extends THREE.Group {
       const advance = -vehicle.position.clone().sub(at).applyQuaternion(vehicle.rotation.clone().invert()).z;
       this.trips.set(vehicle.id, { at: vehicle.position, rolled: rolled + advance });
       this.drawVehicle(vehicle, rolled + advance, frame.time);
-    }
-    for (const { position, height, radius, health, player } of frame.characters.values()) {
-      const { r, g, b } = new THREE.Color().setHSL((player * 0.381) % 1, 0.6, 0.5);
-      const at = position.clone().setY(position.y + (health > 0 ? 0 : radius / 2));
-      this.batch(person).push(
-        matrix(at, [health > 0 ? 0 : Math.PI / 2, 0, 0], { x: radius * 2, y: height, z: radius * 2 }),
-        [r, g, b, 1],
-      );
     }
   }
 

@@ -1,6 +1,7 @@
 // Many copies of one model in one draw call for each of its parts.
 
 import * as THREE from "three";
+import type { Rgba } from "../net/messages";
 
 export interface Part {
   geometry: THREE.BufferGeometry;
@@ -103,4 +104,8 @@ export class Batch extends THREE.Group {
 export function tintOf(red: number, green: number, blue: number, alpha = 1): Tint {
   const { r, g, b } = new THREE.Color().setRGB(red, green, blue, THREE.SRGBColorSpace);
   return [r, g, b, alpha];
+}
+
+export function colorTint({ r, g, b, a }: Rgba): Tint {
+  return tintOf(r, g, b, a);
 }

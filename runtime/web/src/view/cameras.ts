@@ -1,4 +1,4 @@
-// The chase camera and the free one.
+// The chase camera, the one that goes with a character, and the free one.
 
 import * as THREE from "three";
 import { turnBetween } from "../numbers";
@@ -9,6 +9,9 @@ const SPEED_WIDENING = 12;
 /** In metres a second, and the factor on it while Shift is down. */
 const FREE_SPEED = 30;
 const FREE_HURRY = 5;
+/** On foot: the field of view through the eyes, and how far behind them the camera is otherwise, in metres. */
+const EYE_FIELD_OF_VIEW = 80;
+const BEHIND = 4;
 const STEEPEST = 1.5;
 
 /** What the chase camera follows. */
@@ -30,6 +33,9 @@ export class Cameras {
   private pitch = -0.3;
   /** How far the player has dragged the chase camera round. It swings back when let go. */
   private readonly glance = new THREE.Vector2();
+  /** On foot, the height of the eyes in the world and the distance behind them. Both follow smoothly. */
+  private eyes = 0;
+  private distance = 0;
   private last: THREE.Vector3 | undefined;
 
   constructor(private readonly camera: THREE.PerspectiveCamera) {
@@ -59,6 +65,28 @@ export class Cameras {
       .set(0, height * 0.5 + 1.1, 4 + length * 1.15)
       .applyEuler(this.camera.rotation)
       .add(position);
+  }
+
+  /** Looks along the aim of a character, from as far behind its eyes as there is `room`. */
+  follow(
+    feet: THREE.Vector3,
+    height: number,
+    aim: { yaw: number; pitch: number },
+    room: number,
+    seconds: number,
+  ): void {
+    const ease = (rate: number): number => 1 - Math.exp(-rate * seconds);
+    [this.yaw, this.pitch, this.last] = [aim.yaw, aim.pitch, feet];
+    // Stairs and crouching are smoothed, and a fall is not left behind.
+    this.eyes = feet.y + height + THREE.MathUtils.clamp((this.eyes - feet.y - height) * (1 - ease(18)), -0.4, 0.4);
+    const free = THREE.MathUtils.clamp(room - 0.4, 0, BEHIND);
+    this.distance = Math.min(free, this.distance + (free - this.distance) * ease(5));
+    this.camera.fov = room === 0 ? EYE_FIELD_OF_VIEW : FIELD_OF_VIEW;
+    this.aim();
+    this.camera.position
+      .set(0, this.distance * 0.12, this.distance)
+      .applyEuler(this.camera.rotation)
+      .add(feet.clone().setY(this.eyes));
   }
 
   /** Flies it: `move` is right, up and back, each from -1 to 1. */

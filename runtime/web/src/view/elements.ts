@@ -2,7 +2,8 @@
 
 import * as THREE from "three";
 import type { Element, Placed, Scene } from "../net/messages";
-import type { Pose, Snapshot } from "../net/snapshot";
+import type { Pose } from "../net/reader";
+import type { Snapshot } from "../net/snapshot";
 import type { Assets } from "./assets";
 import { Batch, type Tint, tintOf } from "./batch";
 import { iconOf } from "./icons";
@@ -14,6 +15,11 @@ const TALLEST_CHECKPOINT = 60;
 /** How strongly the checkpoint after the next shows, and any other when all are shown. */
 const LATER = 0.35;
 const GOAL_TINT: Tint = [1, 1, 1, 0.45];
+/** The kinds that stand on their position, and those of them that only designers see. */
+const PLACES = ["spawn_point", "vehicle", "character"];
+const STANDING = [...PLACES, "item"];
+/** The share of its box that an item is drawn at. */
+const ITEM_SIZE = 0.65;
 const NOWHERE = new THREE.Matrix4().makeScale(0, 0, 0);
 const UP = new THREE.Vector3(0, 1, 0);
 
@@ -110,8 +116,8 @@ export class Elements extends THREE.Group {
     this.items.set(element.index, item);
     this.byId.set(element.id, item);
     // Nothing that can come and go is shown until a snapshot says that it is there.
-    if (kind === "object" || kind === "marker") this.setStrength(item, Number(element.visible !== false));
-    else this.switching.push(item);
+    if ([...STANDING, "race_pickup", "checkpoint"].includes(kind)) this.switching.push(item);
+    else this.setStrength(item, Number(element.visible !== false));
     if ((pulse || spinSpeed !== 0) && !isBillboard(element)) this.animated.push(item);
   }
 
@@ -141,11 +147,11 @@ export class Elements extends THREE.Group {
     const strength = ({ id, index, kind, visible }: Element): number => {
       if (hidden.has(index) || visible === false) return 0;
       const bit = this.bits.get(id);
-      if (kind === "race_pickup")
+      if (kind === "race_pickup" || kind === "item")
         return bit === undefined ? Number(mask !== undefined) : ((mask?.[bit >> 3] ?? 0) >> (bit & 7)) & 1;
       if (kind === "checkpoint")
         return id === next ? 1 : this.showsAll || id === this.following.get(next ?? "") ? LATER : 0;
-      return kind === "spawn_point" || kind === "vehicle" ? Number(this.showsAll) : 1;
+      return PLACES.includes(kind) ? Number(this.showsAll) : 1;
     };
     const named = [...hidden, ...this.hidden].flatMap((index) => this.items.get(index) ?? []);
     for (const item of [...this.switching, ...named]) this.setStrength(item, strength(item.element));
@@ -182,8 +188,8 @@ export class Elements extends THREE.Group {
         new THREE.Quaternion().setFromAxisAngle(UP, THREE.MathUtils.degToRad(element.spinSpeed) * seconds),
       );
     }
-    // These are placed by the ground under them.
-    if (element.kind === "spawn_point" || element.kind === "vehicle") position.y += size.y / 2;
+    if (element.kind === "item" && element.mesh === undefined) size.multiplyScalar(ITEM_SIZE);
+    if (STANDING.includes(element.kind)) position.y += element.scale.y / 2;
     batch.setMatrix(slot, strength > 0 ? new THREE.Matrix4().compose(position, rotation, size) : NOWHERE);
   }
 

@@ -148,3 +148,20 @@ export const person = merge([
   box(PAINT, [0.8, 0.36, 0.42], 0, 0.64, 0),
   ball("#f2d2b6", [0.4, 0.17, 0.42], 0.915, 0),
 ]);
+
+/** A white box and a white ball, of which figures are made. */
+export const limb = merge([box(PAINT, [1, 1, 1], 0, 0, 0)]);
+export const knob = merge([ball(PAINT, [1, 1, 1], 0, 0)]);
+
+/** A gun that points along -Z, and a blade. Each is 1 long. */
+export const gun = merge([
+  box(PAINT, [0.14, 0.17, 0.55], 0, 0.04, 0.05),
+  box("#3a3d45", [0.08, 0.08, 0.4], 0, 0.06, -0.3),
+  box("#3a3d45", [0.1, 0.26, 0.11], 0, -0.14, 0.2),
+  box("#3a3d45", [0.1, 0.14, 0.2], 0, 0.01, 0.4),
+]);
+export const blade = merge([
+  box(PAINT, [0.015, 0.09, 0.7], 0, 0, -0.15),
+  box(DARK, [0.05, 0.17, 0.04], 0, 0, 0.2),
+  box(DARK, [0.05, 0.06, 0.28], 0, 0, 0.36),
+]);

@@ -1,0 +1,3 @@
+-- A duel: two fight, and the others watch.
+
+require("lib/deathmatch") { fewest = 2, most = 2, overtime = true }

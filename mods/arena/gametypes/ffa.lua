@@ -1,0 +1,3 @@
+-- Free for all: everyone against everyone.
+
+require("lib/deathmatch") { fewest = 1, most = math.huge, overtime = false }

@@ -1,0 +1,111 @@
+//! Taking cover behind walls and vehicles.
+
+use rapier3d::glamx::Vec3;
+use rapier3d::prelude::Ray;
+use serde::Serialize;
+
+use super::{Activity, Character};
+use crate::sim::physics::{self, SIGHT, VEHICLES};
+use crate::sim::{Button, CharacterId, Sim};
+
+/// In metres: the gap that a character keeps to its cover, how much further off the cover may get and still be there, and
+/// how far it may lag behind its place and still move that along.
+const GAP: f32 = 0.05;
+const RECESS: f32 = 0.35;
+const LAG: f32 = 0.1;
+/// What is allowed for rounding when the height of cover is judged, in metres.
+const SLACK: f32 = 0.02;
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Cover {
+    /// Where the character stands while it is hidden.
+    anchor: Vec3,
+    /// Away from the cover, on the level.
+    normal: Vec3,
+    is_low: bool,
+    is_exposed: bool,
+    /// How far it has stepped out past an edge.
+    peek: Vec3,
+}
+
+impl Cover {
+    pub fn place(&self) -> Vec3 {
+        self.anchor + self.peek
+    }
+
+    pub fn crouches(&self) -> bool {
+        self.is_low && !self.is_exposed
+    }
+}
+
+impl Character {
+    /// In cover, whether it is exposed. One who is hidden can neither shoot nor be shot.
+    pub fn is_exposed(&self) -> Option<bool> {
+        if let Activity::Cover(cover) = &self.activity { Some(cover.is_exposed) } else { None }
+    }
+
+    /// The way that leads away from its cover.
+    pub(crate) fn cover_normal(&self) -> Option<Vec3> {
+        if let Activity::Cover(cover) = &self.activity { Some(cover.normal) } else { None }
+    }
+}
+
+impl Sim {
+    /// The cover that lies within `reach` of `from` along `direction`.
+    fn find_cover(&self, character: &Character, from: Vec3, direction: Vec3, reach: f32) -> Option<Cover> {
+        let (body, floor) = (&character.definition, character.motion.feet.y);
+        let face = |height: f32| {
+            let ray = Ray::new(from.with_y(floor + height), direction);
+            let (_, hit) = self.physics.cast_ray_and_get_normal(&ray, reach, true, physics::only(SIGHT | VEHICLES))?;
+            let normal = hit.normal.with_y(0.0).try_normalize().filter(|_| hit.normal.y.abs() < 0.5)?;
+            Some((ray.point_at(hit.time_of_impact).with_y(floor), normal))
+        };
+        let (low, tall) = (face(body.cover.low as f32 - SLACK), face(body.cover.tall as f32 + SLACK));
+        let (point, normal) = low.or(tall)?;
+        // A wall some way behind low cover does not make it tall.
+        let is_low = tall.is_none_or(|(upper, _)| upper.distance(point) > RECESS);
+        let anchor = point + normal * (body.radius as f32 + GAP);
+        Some(Cover { anchor, normal, is_low, is_exposed: false, peek: Vec3::ZERO })
+    }
+
+    /// Takes cover, moves along it, or lets go of it.
+    pub(super) fn follow_cover(&mut self, id: CharacterId) {
+        let character = &self.characters[id];
+        let cover = match (&character.activity, character.presses(Button::Cover)) {
+            (Activity::Cover(cover), false) => self.keep_cover(character, cover),
+            (Activity::Cover(_), true) => None,
+            (Activity::Free, true) if character.seat.is_none() && character.motion.push.y.abs() < 1.0 => {
+                let (aim, reach) = (character.heading() * Vec3::NEG_Z, character.definition.reach.cover as f32);
+                self.find_cover(character, character.motion.feet, aim, reach)
+            }
+            _ => return,
+        };
+        self.characters[id].activity = cover.map_or(Activity::Free, Activity::Cover);
+    }
+
+    fn keep_cover(&self, character: &Character, old: &Cover) -> Option<Cover> {
+        let (body, along) = (&character.definition, Vec3::Y.cross(old.normal));
+        let (radius, step_out) = (body.radius as f32, body.cover.step_out as f32);
+        let at = |shift: f32| {
+            let found = self.find_cover(character, old.anchor + along * shift, -old.normal, radius + GAP + RECESS);
+            found.filter(|found| found.normal.dot(old.normal) > 0.7)
+        };
+        let away = (character.motion.feet - old.anchor).with_y(0.0).length();
+        let mut cover = at(0.0).filter(|_| away <= body.reach.cover as f32 + step_out + radius)?;
+        cover.is_exposed = character.input.holds(Button::Expose);
+
+        if cover.is_exposed && !cover.is_low {
+            // Where there is an edge on both sides, it takes the one that it aims past.
+            let aimed = along.dot(character.heading() * Vec3::NEG_Z).signum();
+            let edge = [aimed, -aimed].into_iter().find(|side| at(side * (step_out - LAG)).is_none_or(|it| it.is_low));
+            if let Some(side) = edge {
+                return Some(Cover { peek: along * side * step_out, ..cover });
+            }
+        }
+        let shift = character.wish().dot(along) * body.cover.pace as f32 * self.rules.dt();
+        // It stops while all of it is still behind the cover.
+        let goes_on = shift != 0.0 && away < LAG && at(shift + radius.copysign(shift)).is_some();
+        let moved = goes_on.then(|| at(shift)).flatten();
+        Some(moved.map_or(cover, |moved| Cover { is_exposed: cover.is_exposed, ..moved }))
+    }
+}

@@ -1,0 +1,149 @@
+//! Pulling the trigger, and what a hit and an explosion do.
+
+use std::sync::Arc;
+
+use rapier3d::glamx::{Quat, Vec3};
+use rapier3d::na::ComplexField;
+use rapier3d::parry::bounding_volume::Aabb;
+use serde::Serialize;
+
+use crate::content::{Name, Weapon};
+use crate::sim::damage::Damage;
+use crate::sim::physics::{CHARACTERS, SIGHT, VEHICLES};
+use crate::sim::{Button, Character, CharacterId, Entity, Event, Handle, RayHit, Sim, Tick};
+
+/// A hit adds `damage * push` divided by this, in metres a second.
+const PUSH_UNIT: f64 = 32.0;
+/// The share of the push that one gets from one's own shot, and the share of the damage at the edge of an explosion.
+const OWN_PUSH: f32 = 0.5;
+const EDGE_DAMAGE: f64 = 0.2;
+/// How long traces are kept, in seconds, and how many.
+const TRACE_SECONDS: f64 = 0.15;
+const TRACES: usize = 256;
+
+/// A shot or an explosion of the last moments, for clients to draw.
+#[derive(Clone, Debug)]
+pub struct Trace {
+    pub serial: u32,
+    pub weapon: Name,
+    pub shooter: CharacterId,
+    /// An explosion has no start.
+    pub from: Option<Vec3>,
+    pub to: Vec3,
+    until: Tick,
+}
+
+/// A weapon, and who fired it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Shot {
+    pub weapon: Name,
+    #[serde(skip)]
+    pub(super) definition: Arc<Weapon>,
+    pub(super) shooter: CharacterId,
+    attacker: Handle,
+}
+
+impl Sim {
+    pub(crate) fn traces(&self) -> impl Iterator<Item = &Trace> {
+        self.traces.iter()
+    }
+
+    pub(in crate::sim) fn fire_weapons(&mut self) {
+        self.traces.retain(|trace| self.tick < trace.until);
+        let mut shooters = Vec::new();
+        for character in self.characters.values_mut().filter(|character| character.is_up()) {
+            if let slot @ 1.. = character.input.slot()
+                && slot != character.previous_input.slot()
+            {
+                character.inventory.equip(usize::from(slot) - 1);
+            }
+            let is_ready = character.inventory.ready_at <= self.tick && character.has_hands_free();
+            shooters.extend((character.input.holds(Button::Fire) && is_ready).then_some(character.id));
+        }
+        shooters.into_iter().for_each(|id| self.fire(id));
+    }
+
+    fn fire(&mut self, id: CharacterId) {
+        let weapon = self.characters[id].inventory.current_weapon().clone();
+        let Some(definition) = self.rules.definitions.weapons.get(&weapon).cloned() else { return };
+        let (ready_at, character) = (self.after(definition.interval), &mut self.characters[id]);
+        if let Some(ammo) = &definition.ammo {
+            let Some(left) = character.inventory.ammo(ammo).checked_sub(1) else { return };
+            character.inventory.set_ammo(ammo, left);
+        }
+        character.inventory.ready_at = ready_at;
+        let (eyes, aim, player) = (character.eyes(), character.aim(), character.player);
+        self.announce(Event::CharacterFired { character: id, player, weapon: weapon.clone() });
+
+        let shot = Shot { weapon, definition, shooter: id, attacker: self.blame(Entity::Character(id)) };
+        // Pellets that hit the same target are one damage.
+        let mut hits: Vec<(Entity, f64)> = Vec::new();
+        for _ in 0..shot.definition.pellets as u32 {
+            let direction = aim * self.stray(shot.definition.spread as f32);
+            if shot.definition.speed > 0.0 {
+                self.launch(shot.clone(), eyes, direction);
+                continue;
+            }
+            let range = shot.definition.range as f32;
+            let hit = self.trace_shot(&shot, eyes, direction, range);
+            self.add_trace(&shot, Some(eyes), eyes + direction * hit.as_ref().map_or(range, |hit| hit.distance));
+            let Some(hit) = hit else { continue };
+            self.explode(&shot, &hit);
+            match hits.iter_mut().find(|(target, _)| Some(*target) == hit.entity) {
+                Some((_, pellets)) => *pellets += 1.0,
+                None => hits.extend(hit.entity.map(|target| (target, 1.0))),
+            }
+        }
+        for (target, pellets) in hits {
+            self.wound(&shot, target, shot.definition.damage * pellets, aim * Vec3::NEG_Z);
+        }
+    }
+
+    /// A direction within `degrees` of straight ahead.
+    fn stray(&mut self, degrees: f32) -> Vec3 {
+        if degrees == 0.0 {
+            return Vec3::NEG_Z;
+        }
+        let (around, off) = (self.draw_signed() * std::f32::consts::PI, ComplexField::sqrt(self.draw_signed().abs()));
+        Quat::from_rotation_z(around) * Quat::from_rotation_x(off * degrees.to_radians()) * Vec3::NEG_Z
+    }
+
+    /// What a shot meets. It passes its shooter, the dead and the hidden.
+    pub(super) fn trace_shot(&self, shot: &Shot, from: Vec3, direction: Vec3, reach: f32) -> Option<RayHit> {
+        let is_passed = |it: &Character| it.id == shot.shooter || it.health == 0.0 || it.is_exposed() == Some(false);
+        self.cast(from, direction, reach, |entity| entity.character().is_some_and(|id| is_passed(&self.characters[id])))
+    }
+
+    pub(super) fn wound(&mut self, shot: &Shot, target: Entity, amount: f64, direction: Vec3) {
+        let share = if target == Entity::Character(shot.shooter) { OWN_PUSH } else { 1.0 };
+        let push = direction * (amount * shot.definition.push / PUSH_UNIT) as f32 * share;
+        self.damage.push(Damage { target, amount, push, attacker: Some(shot.attacker), cause: shot.weapon.clone() });
+    }
+
+    /// Hurts all who are in sight of a hit and within the splash, apart from the one who was hit.
+    pub(super) fn explode(&mut self, shot: &Shot, hit: &RayHit) {
+        let (centre, radius) = (hit.position + hit.normal * 0.02, shot.definition.splash as f32);
+        if radius == 0.0 {
+            return;
+        }
+        self.add_trace(shot, None, centre);
+        let near = self.entities_in(Aabb::from_half_extents(centre, Vec3::splat(radius)), CHARACTERS | VEHICLES);
+        for target in near.filter(|&target| Some(target) != hit.entity) {
+            let (middle, nearest) = self.middle_and_nearest(target, centre);
+            let share = f64::from(nearest.distance(centre) / radius);
+            if share <= 1.0 && [nearest, middle].into_iter().any(|point| self.physics.is_open(centre, point, SIGHT)) {
+                let amount = (shot.definition.damage * (1.0 - (1.0 - EDGE_DAMAGE) * share)).round();
+                self.wound(shot, target, amount, (middle - centre).normalize_or(Vec3::Y));
+            }
+        }
+    }
+
+    fn add_trace(&mut self, shot: &Shot, from: Option<Vec3>, to: Vec3) {
+        if self.traces.len() == TRACES {
+            self.traces.pop_front();
+        }
+        self.last_trace = self.last_trace.wrapping_add(1);
+        let (weapon, shooter, until) = (shot.weapon.clone(), shot.shooter, self.after(TRACE_SECONDS));
+        self.traces.push_back(Trace { serial: self.last_trace, weapon, shooter, from, to, until });
+    }
+}

@@ -1,0 +1,11 @@
+//! Weapons: carrying, firing and dropping them.
+
+mod drops;
+mod firing;
+mod inventory;
+mod projectiles;
+
+pub use self::drops::{DropId, Dropped};
+pub use self::firing::Trace;
+pub use self::inventory::Inventory;
+pub use self::projectiles::Projectile;

@@ -1,0 +1,146 @@
+//! Doors and containers.
+
+use rapier3d::glamx::{Pose3, Quat, Vec3};
+use serde::Serialize;
+
+use super::ElementIndex;
+use crate::content::{Descriptor, Door, Role};
+use crate::sim::characters::Piece;
+use crate::sim::command::{Checked, CommandError};
+use crate::sim::physics::CHARACTERS;
+use crate::sim::pickups::Source;
+use crate::sim::{Entity, Event, Sim, Tick};
+
+/// How long an automatic door stays open after the last one has left, in seconds.
+const LINGER: f64 = 2.0;
+/// A door waits while it is this deep in someone whom it cannot push aside, in metres.
+const PINCH: f32 = 0.02;
+
+/// The state of a door or a container.
+#[derive(Clone, Debug, Serialize)]
+pub struct Fixture {
+    pub open: bool,
+    pub locked: bool,
+    /// How far a door has opened, from 0 to 1, and to which side it swings.
+    travel: f32,
+    side: f32,
+    closes_at: Option<Tick>,
+    /// One bit for each of a container's items that is gone.
+    pub(in crate::sim) taken: u64,
+}
+
+impl Fixture {
+    /// Where its door is, and that door's pitch, yaw and roll.
+    fn whereabouts(&self, descriptor: &Descriptor, door: &Door) -> (Vec3, Vec3) {
+        let (position, rotation) = super::authored(descriptor);
+        if let Some(slide) = door.slide {
+            return (position + slide.to_vec3() * self.travel, rotation);
+        }
+        let (hinge, angle) =
+            (descriptor.pose() * (Vec3::X * descriptor.bounds().mins.x), 90.0 * self.side * self.travel);
+        (hinge + Quat::from_rotation_y(angle.to_radians()) * (position - hinge), rotation + Vec3::Y * angle)
+    }
+}
+
+impl Sim {
+    pub(crate) fn fixture(&self, index: ElementIndex) -> Option<&Fixture> {
+        self.fixtures.get(&index)
+    }
+
+    pub(crate) fn find_fixture(&self, id: &str) -> Checked<(ElementIndex, &Fixture)> {
+        let index = self.elements.find(id)?;
+        Ok((index, self.fixture(index).ok_or_else(|| CommandError(format!("`{id}` is not a door or a container")))?))
+    }
+
+    /// Gives a door or a container the state that it was authored with.
+    pub(in crate::sim) fn reset_fixture(&mut self, index: ElementIndex) {
+        let descriptor = self.descriptor(index).clone();
+        self.fixtures.remove(&index);
+        let (Role::Door(Door { open, locked, .. }) | Role::Container { open, locked, .. }) = descriptor.role else {
+            return;
+        };
+        let fixture = Fixture { open, locked, travel: f32::from(u8::from(open)), side: 1.0, closes_at: None, taken: 0 };
+        if let (Role::Door(door), true) = (&descriptor.role, open) {
+            self.put_element(index, fixture.whereabouts(&descriptor, door), 0);
+        }
+        self.fixtures.insert(index, fixture);
+    }
+
+    /// The items that can be taken from a container now.
+    pub(crate) fn contents(&self, index: ElementIndex) -> impl Iterator<Item = Source> {
+        let count = if let Role::Container { items, .. } = &self.descriptor(index).role { items.len() } else { 0 };
+        (0..count).map(move |at| Source::Contents(index, at)).filter(|&source| self.lying_at(source, None).is_some())
+    }
+
+    /// The open containers, each with the number of items in it.
+    pub(crate) fn open_containers(&self) -> impl Iterator<Item = (ElementIndex, usize)> {
+        let open = self.fixtures.iter().filter(|(_, fixture)| fixture.open).map(|(index, _)| *index);
+        let containers = open.filter(|&index| matches!(self.descriptor(index).role, Role::Container { .. }));
+        containers.map(|index| (index, self.contents(index).count()))
+    }
+
+    /// The points at which one can get hold of a fixture: the nearest where it is, and the nearest where it is when shut.
+    pub(in crate::sim) fn handles_of(&self, index: ElementIndex, from: Vec3) -> [Vec3; 2] {
+        let (descriptor, bounds) = (self.descriptor(index), self.descriptor(index).bounds());
+        let nearest = |pose: Pose3| pose * pose.inverse_transform_point(from).clamp(bounds.mins, bounds.maxs);
+        [self.elements.pose(index), descriptor.pose()].map(nearest)
+    }
+
+    pub(in crate::sim) fn set_open(&mut self, index: ElementIndex, open: bool, by: Option<Entity>) {
+        let (player, character, _) = by.map(|entity| self.parties(entity)).unwrap_or_default();
+        let descriptor = self.descriptor(index).clone();
+        let is_behind =
+            by.is_some_and(|entity| descriptor.pose().inverse_transform_point(self.position(entity)).z < 0.0);
+        let Some(fixture) = self.fixtures.get_mut(&index).filter(|fixture| fixture.open != open) else { return };
+        (fixture.open, fixture.closes_at) = (open, None);
+        // A door swings away from whoever opens it.
+        if fixture.travel == 0.0 {
+            fixture.side = if is_behind { -1.0 } else { 1.0 };
+        }
+        self.swinging.insert(index);
+        let element_id = descriptor.id.clone();
+        self.announce(if open {
+            Event::Opened { element_id, character, player }
+        } else {
+            Event::Closed { element_id, character, player }
+        });
+    }
+
+    /// Opens an automatic door for someone who is near it.
+    pub(in crate::sim) fn approach_door(&mut self, index: ElementIndex, entity: Entity) {
+        if self.fixture(index).is_some_and(|door| !door.locked) {
+            self.set_open(index, true, Some(entity));
+            let closes_at = Some(self.after(LINGER));
+            self.fixtures.entry(index).and_modify(|door| door.closes_at = closes_at);
+            self.swinging.insert(index);
+        }
+    }
+
+    pub(in crate::sim) fn swing_doors(&mut self) {
+        for index in std::mem::take(&mut self.swinging) {
+            let Some(closes_at) = self.fixture(index).map(|fixture| fixture.closes_at) else { continue };
+            let descriptor = self.descriptor(index).clone();
+            let Role::Door(door) = &descriptor.role else { continue };
+            if closes_at.is_some_and(|tick| tick <= self.tick) {
+                self.set_open(index, false, None);
+            }
+            let mut fixture = self.fixtures[&index].clone();
+            let (end, pace) = (f32::from(u8::from(fixture.open)), 1.0 / self.rules.ticks(door.seconds).max(1) as f32);
+            if fixture.travel != end && (door.automatic && fixture.open || !self.is_pinching(index)) {
+                fixture.travel += (end - fixture.travel).clamp(-pace, pace);
+                self.put_element(index, fixture.whereabouts(&descriptor, door), 1);
+            }
+            if fixture.travel != end || fixture.closes_at.is_some() {
+                self.swinging.insert(index);
+            }
+            self.fixtures.insert(index, fixture);
+        }
+    }
+
+    fn is_pinching(&self, index: ElementIndex) -> bool {
+        let (pose, bounds) = (self.elements.pose(index), self.descriptor(index).bounds());
+        let leaf = Piece::cuboid(pose * Pose3::from_translation(bounds.center()), bounds.half_extents());
+        let near = self.entities_in(bounds.transform_by(&pose), CHARACTERS).filter_map(Entity::character);
+        near.map(|id| &self.characters[id]).any(|it| leaf.contact(it.capsule(), it.motion.feet).gap < -PINCH)
+    }
+}
