@@ -222,3 +222,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_press_or_a_release_between_two_ticks_is_not_lost() {
+    let [up, down] = [false, true].map(|jump| modloom::world::Input::from(Controls { jump, ..Controls::default() }));
+    assert_eq!([up.after(down, up), down.after(up, down), up.after(up, up)], [down, up, up]);
+}

@@ -53,7 +53,9 @@ fn every_bsp_map_agrees_with_the_census_and_bots_play_it() {
         "weapon_prox",
         "weapon_gauntlet",
         "weapon_grapp",
-        "ammo_nail", "ammo_prox", "item_kamikaze",
+        "ammo_nail",
+        "ammo_prox",
+        "item_kamikaze",
         "ammo_mines",
     ];
     for (name, census, mut game) in maps() {
@@ -129,17 +131,18 @@ fn a_player_rides_the_pads_and_passes_the_teleports_and_doors_of_the_bsp_maps() 
                 let reach = vector(&trigger["size"]).y.min(1.0) / 2.0;
                 let floor = game.world().raycast(centre + Vec3::Y * reach, centre - Vec3::Y * reach, |_| true).unwrap();
                 spawn(&mut game, floor.map_or(centre - Vec3::Y * reach, |hit| hit.position));
-                let distances = (0..240).map(|_| {
+                let start = feet(&game, player);
+                game.take_events();
+                let arrives = (0..240).any(|_| {
                     game.step();
-                    // A head that meets the ceiling counts.
-                    (feet(&game, player) + Vec3::Y * 0.9).distance(target)
+                    // Ceilings and ledges cut a flight short, and some pads throw into a teleport.
+                    let mut events = game.take_events().into_iter();
+                    (feet(&game, player) + Vec3::Y * 0.9).distance(target) < (start.distance(target) / 4.0).max(2.0)
+                        || kind == "jumpPads" && events.any(|it| it.message.name() == "map:teleported")
                 });
                 let (count, missed) = tally.entry(kind).or_default();
                 *count += 1;
-                missed.extend(
-                    (!distances.into_iter().any(|distance| distance < 2.0))
-                        .then(|| format!("{name} {}", trigger["elementId"])),
-                );
+                missed.extend((!arrives).then(|| format!("{name} {}", trigger["elementId"])));
             }
         }
         for door in game.bake().render_json()["doors"].as_array().unwrap() {
@@ -153,30 +156,29 @@ fn a_player_rides_the_pads_and_passes_the_teleports_and_doors_of_the_bsp_maps() 
                 let floors = [from, to].map(|side| meets(side, side - Vec3::Y * 3.0).map(|hit| hit.position));
                 (is_door(from, to) && is_door(to, from)).then_some((floors[0]?, floors[1]?, way))
             });
-            let Some((from, _, way)) =
-                sides.filter(|(from, to, _)| (from.y - to.y).abs() < 0.5 && middle.y - from.y > 0.9)
-            else {
-                continue;
+            let Some((from, _, way)) = sides else { continue };
+            let mut passes = |is_there| {
+                game.apply(Command::SetEnabled(id.into(), is_there)).unwrap();
+                spawn(&mut game, from);
+                let yaw = if way == Vec3::X { -90.0 } else { 180.0 };
+                game.set_input(player, Controls { forward: 1.0, yaw, ..Controls::default() }).unwrap();
+                let has_passed = (0..240).any(|_| {
+                    game.step();
+                    (feet(&game, player) - middle).dot(way) > 0.5
+                });
+                spawn(&mut game, Vec3::Y * 9_000.0);
+                step(&mut game, 300);
+                has_passed
             };
-            spawn(&mut game, from);
-            game.set_input(
-                player,
-                Controls { forward: 1.0, yaw: if way == Vec3::X { -90.0 } else { 180.0 }, ..Controls::default() },
-            )
-            .unwrap();
-            let has_passed = (0..240).any(|_| {
-                game.step();
-                (feet(&game, player) - middle).dot(way) > 0.5
-            });
+            // A hatch, or the lid of a cage, is no way through even with its door gone.
+            let [true, has_passed] = [false, true].map(&mut passes) else { continue };
             let (count, missed) = tally.entry("doors").or_default();
             *count += 1;
-            missed.extend((!has_passed).then(|| format!("{name} {id} at {}", feet(&game, player) - middle)));
-            spawn(&mut game, Vec3::Y * 9_000.0);
-            step(&mut game, 300);
+            missed.extend((!has_passed).then(|| format!("{name} {id}")));
         }
     }
-    for (kind, (count, missed)) in tally {
+    for (kind, (count, missed)) in &tally {
         println!("{kind}: {} of {count} passed, and not {missed:?}", count - missed.len());
-        assert!(count >= 20 && missed.len() * 10 <= count, "{kind}");
     }
+    assert!(tally.values().all(|(count, missed)| *count >= 20 && missed.len() * 20 <= *count));
 }

@@ -124,8 +124,8 @@ impl Clients {
     /// Hands the match each player's input. One who has dropped lets go of everything.
     pub fn apply_inputs(&self, game: &mut Match) {
         for client in &self.0 {
-            let input = if client.dropped.is_some() { Some(Input::default()) } else { client.link.input.take() };
-            if let Some((player, input)) = client.player.zip(input) {
+            let input = if client.dropped.is_some() { Input::default() } else { client.link.input.take() };
+            if let Some(player) = client.player {
                 drop(game.set_input(player, input));
             }
         }

@@ -41,20 +41,29 @@ pub(super) struct Link {
     pub input: Arc<InputSlot>,
 }
 
-/// A client's newest input, and every button that it has held since the last tick. Sending more gains nothing.
+/// A client's input. Sending more of them gains nothing.
 #[derive(Default)]
-pub(super) struct InputSlot(Mutex<(Option<Input>, Input)>);
+pub(super) struct InputSlot(Mutex<Inputs>);
+
+#[derive(Default)]
+struct Inputs {
+    newest: Input,
+    /// What the next tick gets, and what the last one got.
+    next: Input,
+    used: Input,
+}
 
 impl InputSlot {
     fn put(&self, input: Input) {
-        let (newest, held) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        (*newest, *held) = (Some(input), held.with_buttons_of(input));
+        let Inputs { newest, next, used } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        (*newest, *next) = (input, input.after(*next, *used));
     }
 
-    /// The input for one tick. A tap that began and ended since the last one still counts.
-    pub fn take(&self) -> Option<Input> {
-        let (newest, held) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        newest.map(|newest| newest.with_buttons_of(std::mem::take(held)))
+    /// The input for one tick. A press or a release that was undone since the last one still counts.
+    pub fn take(&self) -> Input {
+        let Inputs { newest, next, used } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        *used = std::mem::replace(next, *newest);
+        *used
     }
 }
 

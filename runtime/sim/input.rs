@@ -102,13 +102,11 @@ impl Input {
         Controls::from(Self { forward: forward as i8, right: right as i8, yaw, pitch, slot, buttons }).into()
     }
 
-    /// This input, with the buttons of `other` held as well, and its slot if this has none.
-    pub fn with_buttons_of(self, other: Self) -> Self {
-        Self {
-            buttons: self.buttons | other.buttons,
-            slot: if self.slot == 0 { other.slot } else { self.slot },
-            ..self
-        }
+    /// This input after `waiting`, which no tick has used yet. A press or a release since `used` is not lost.
+    pub fn after(self, waiting: Self, used: Self) -> Self {
+        let changed = (self.buttons ^ used.buttons) | (waiting.buttons ^ used.buttons);
+        let slot = if self.slot == 0 && waiting.slot != used.slot { waiting.slot } else { self.slot };
+        Self { buttons: used.buttons ^ changed, slot, ..self }
     }
 
     pub(super) fn slot(self) -> u8 {
