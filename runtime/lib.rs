@@ -26,7 +26,7 @@ mod sim;
 pub use rapier3d::glamx::{Pose3, Quat, Vec3};
 
 pub use crate::content::{Bake, Diagnostic, Diagnostics, Files, Name, Severity};
-pub use crate::host::{Match, Notice, Setup, tools, view};
+pub use crate::host::{Difference, Match, Notice, Recording, Setup, Timeline, tools, view};
 pub use crate::mods::{Library, Package, Packages, Storage};
 pub use crate::script::{Budget, Call, CommandInfo, HandlerUsage, Logged, Message, Table, Token, Usage, Value};
 
@@ -36,6 +36,6 @@ pub mod world {
     pub use crate::sim::{
         Button, Character, CharacterId, Command, CommandError, Controls, Dropped, Entity, Event, EventKind, Field,
         Goal, Granted, Handle, Hooks, Input, Inventory, Place, Player, PlayerId, Prompt, RayHit, Sim, Stage, Stance,
-        Status, Tick, Vehicle, VehicleId, Verdict,
+        Status, Tick, TickLog, Vehicle, VehicleId, Verdict,
     };
 }

@@ -29,7 +29,7 @@ local function request(name)
   end
 end
 
-for name in ("start join leave input command step run events state hash write hud"):gmatch("%a+") do
+for name in ("start join leave input command step run events state hash write hud snapshot restore"):gmatch("%a+") do
   Test[name] = request(name)
 end
 

@@ -16,7 +16,7 @@ fn in_an_empty_folder_new_test_pack_and_play_on_the_zip_work() {
         assert_has(&folder.run(&["test"]).ok().out, &[tally]);
         assert_eq!(folder.run(&["pack", "night-2"]).ok().out, "night-2-0.1.0.zip\n");
 
-        let server = crate::serving::Server::run(folder, &["night-2-0.1.0.zip"]);
+        let server = crate::wire::Server::run(folder, &["night-2-0.1.0.zip"]);
         let mut client = server.greet(1, "");
         assert_eq!(client.hear("scene")["scene"]["mapId"], "night-2");
         client.hear("joined");

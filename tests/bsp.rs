@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::properties::seeded;
 use crate::support::{Folder, assert_has, check, step, zip};
 
-const ENTITIES: &str = r#"{ "classname" "worldspawn" "message" "Test Hall" }
+pub const ENTITIES: &str = r#"{ "classname" "worldspawn" "message" "Test Hall" }
 { "classname" "info_player_deathmatch" "origin" "0 0 24" "angle" "90" }
 { "ClassName" "Weapon_Shotgun" "Origin" "320 0 64" "count" "3" }
 { "classname" "item_botroam" "origin" "0 0 0" }

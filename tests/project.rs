@@ -41,7 +41,10 @@ fn each_layer_uses_only_those_below_it() {
 
 #[test]
 fn the_generated_files_are_current() {
-    let schemas = tools::schemas().into_iter().map(|(name, text)| (format!("schemas/{name}"), text));
+    let schemas = tools::schemas()
+        .into_iter()
+        .chain([("server.schema.json", modloom::server::config_schema())])
+        .map(|(name, text)| (format!("schemas/{name}"), text));
     let definitions = tools::lua_definitions().into_iter().map(|(name, text)| (format!("scripts/types/{name}"), text));
     for (path, text) in schemas.chain(definitions) {
         if !fs::read_to_string(root().join(&path)).is_ok_and(|old| old == text) {

@@ -1,24 +1,13 @@
 //! `modloom play` as a program on the network sees it. The browser's side is tested in `runtime/web/tests`.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
-use std::process::{Child, Stdio};
-use std::time::Duration;
-
 use serde_json::{Value, json};
-use tungstenite::{Message, WebSocket};
+use tungstenite::Message;
 
 use crate::support::{Folder, assert_has, encodings, eventually, field};
+use crate::wire::Server;
 
 const MAP: &str = "mods/m/maps/field.json";
 const GAS: &str = r#"{ "id": "gas", "kind": "race_pickup", "pickupType": "nitro", "position": [5, 1, -20] } /* é */"#;
-
-pub struct Server {
-    folder: Folder,
-    child: Child,
-    address: String,
-    token: String,
-}
 
 impl Server {
     fn start(map: &[u8]) -> Self {
@@ -27,72 +16,8 @@ impl Server {
         Self::run(folder, &["--allow-host", "box.test"])
     }
 
-    pub fn run(folder: Folder, arguments: &[&str]) -> Self {
-        let mut command = folder.command(&[&["play", "--no-open", "--port", "0"], arguments].concat());
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let url = BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        let (address, token) = url.strip_prefix("http://").unwrap().split_once("/#token=").unwrap();
-        Self { folder, child, address: address.into(), token: token.into() }
-    }
-
     fn plain() -> Self {
         Self::start(field(&[GAS]).as_bytes())
-    }
-
-    fn status(&self, path: &str, headers: &str) -> String {
-        let (mut stream, mut status) = (TcpStream::connect(&self.address).unwrap(), [0; 12]);
-        write!(stream, "GET {path} HTTP/1.1\r\n{headers}\r\n\r\n").unwrap();
-        stream.read_exact(&mut status).unwrap();
-        String::from_utf8_lossy(&status[9..]).into()
-    }
-
-    pub fn greet(&self, version: u32, token: &str) -> Client {
-        let stream = TcpStream::connect(&self.address).unwrap();
-        stream.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
-        let session = format!("session of port {}", stream.local_addr().unwrap().port());
-        let mut client = Client(tungstenite::client(format!("ws://{}/socket", self.address), stream).unwrap().0);
-        client.say(&json!({ "version": version, "secret": session, "session": session, "token": token }));
-        client
-    }
-
-    fn join(&self, token: &str) -> Client {
-        let mut client = self.greet(1, token);
-        client.hear("joined");
-        client
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).unwrap();
-    }
-}
-
-pub struct Client(WebSocket<TcpStream>);
-
-impl Client {
-    fn say(&mut self, message: &Value) {
-        self.0.send(Message::text(message.to_string())).unwrap();
-    }
-
-    pub fn hear(&mut self, kind: &str) -> Value {
-        eventually(|| match self.0.read().unwrap() {
-            Message::Text(text) => serde_json::from_str(&text).ok().filter(|message: &Value| message["type"] == kind),
-            _ => None,
-        })
-    }
-
-    fn design(&mut self, request: Value) -> Result<Value, String> {
-        self.say(&json!({ "type": "design", "id": 1, "request": request }));
-        let reply = self.hear("reply");
-        if reply["ok"] == true { Ok(reply["value"].clone()) } else { Err(reply["value"].to_string()) }
-    }
-
-    fn refusal(&mut self) -> String {
-        eventually(|| match self.0.read().unwrap() {
-            Message::Close(frame) => frame.map(|frame| format!("{} {}", frame.code, frame.reason)),
-            _ => None,
-        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod bake;
 mod check;
+mod console;
 mod data;
 mod import;
 mod new;
@@ -9,7 +10,9 @@ mod options;
 mod output;
 mod pack;
 mod play;
+mod replay;
 mod run;
+mod serve;
 mod test;
 
 use std::process::ExitCode;
@@ -49,6 +52,12 @@ enum Command {
     Pack(pack::Arguments),
     /// Make a mod of a Multi Theft Auto map, or of Quake 3 or Warsow maps
     Import(import::Arguments),
+    /// Watch a recording, verify it, or run its inputs on today's mods
+    Replay(replay::Arguments),
+    /// Run a dedicated server
+    Serve(serve::Arguments),
+    /// Look after a dedicated server that runs on this machine
+    Console(console::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -62,6 +71,9 @@ fn main() -> ExitCode {
         Command::New(arguments) => new::run(&arguments, &mods),
         Command::Data(arguments) => data::run(&arguments, &mods),
         Command::Pack(arguments) => pack::run(&arguments, &mods),
+        Command::Replay(arguments) => replay::run(&arguments, &mods),
+        Command::Serve(arguments) => serve::run(&arguments, &mods),
+        Command::Console(arguments) => console::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

@@ -1,14 +1,20 @@
 //! The options that several commands share.
 
+use std::net::{IpAddr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use modloom::{Budget, Library, Setup};
+use modloom::{Budget, Diagnostic, Library, Setup};
+
+use crate::output::{Outcome, log, say};
+
+/// The ports that are tried in turn unless one is given, so that playtests of two folders can run side by side.
+const PORTS: std::ops::Range<u16> = 4650..4670;
 
 #[derive(Args)]
 pub struct ModOptions {
     /// A folder of mods. May be repeated [default: ./mods, or the mod that you are in]
-    #[arg(long = "mods", value_name = "DIR", global = true, value_parser = existing)]
+    #[arg(long = "mods", value_name = "DIR", global = true, env = "MODLOOM_MODS", value_parser = existing)]
     folders: Vec<PathBuf>,
 }
 
@@ -23,9 +29,52 @@ impl ModOptions {
             _ => library,
         }
     }
+
+    /// The same, but `./mods` is made if there is no folder to drop mods into.
+    pub fn library_with_a_folder(&self) -> std::io::Result<Library> {
+        if self.library().folders().is_empty() {
+            std::fs::create_dir("mods")?;
+        }
+        Ok(self.library())
+    }
 }
 
-fn existing(path: &str) -> Result<PathBuf, String> {
+#[derive(Args)]
+pub struct DataOptions {
+    /// The server's folder for its token, storage, bans and recordings
+    #[arg(long, value_name = "DIR", env = "MODLOOM_DATA", default_value = "modloom-data", global = true)]
+    pub data: PathBuf,
+}
+
+/// The options of a command that shows a page.
+#[derive(Args)]
+pub struct BrowserOptions {
+    /// The port to listen on; 0 picks a free one [default: the first free one from 4650]
+    #[arg(long)]
+    port: Option<u16>,
+    /// Do not open the browser
+    #[arg(long)]
+    no_open: bool,
+}
+
+impl BrowserOptions {
+    pub fn listen(&self, address: IpAddr) -> Result<TcpListener, Diagnostic> {
+        let ports = self.port.map_or_else(|| PORTS.collect(), |port| vec![port]);
+        let addresses: Vec<SocketAddr> = ports.into_iter().map(|port| (address, port).into()).collect();
+        TcpListener::bind(&*addresses)
+            .map_err(|cause| Diagnostic::error(format!("cannot serve on {}: {cause}", addresses[0])))
+    }
+
+    pub fn show(&self, url: &str) -> Outcome {
+        say(url)?;
+        if !self.no_open && open::that_detached(url).is_err() {
+            log("no browser could be opened; open that address in one");
+        }
+        Ok(())
+    }
+}
+
+pub fn existing(path: &str) -> Result<PathBuf, String> {
     std::fs::metadata(path).map(|_| path.into()).map_err(|cause| cause.to_string())
 }
 
@@ -40,16 +89,19 @@ pub struct MatchOptions {
     /// The seconds after which a weapon that was taken returns, whatever the gametype says
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pickup_respawn_time: Option<f64>,
-    /// The fuel that each mod gets a tick, at about 10 ns a unit. It can save up 25 ticks' worth
-    #[arg(long, value_name = "N", default_value_t = Budget::default().fuel_per_tick, value_parser = clap::value_parser!(u32).range(1_000..=100_000_000))]
-    fuel: u32,
+    /// The fuel that each mod gets a tick, at about 10 ns a unit. It can save up 25 ticks' worth [default: 200000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1_000..=100_000_000))]
+    pub fuel: Option<u32>,
 }
 
 impl MatchOptions {
     pub fn setup(&self, map: &str) -> Setup {
-        let mut budget = Budget::default();
-        (budget.fuel_per_tick, budget.fuel_burst) = (self.fuel, self.fuel * (budget.fuel_burst / budget.fuel_per_tick));
-        let setup = self.gametype.iter().fold(Setup::new(map).budget(budget), Setup::gametype);
+        self.over(Setup::new(map))
+    }
+
+    pub fn over(&self, setup: Setup) -> Setup {
+        let setup = self.fuel.map(Budget::with_fuel).into_iter().fold(setup, Setup::budget);
+        let setup = self.gametype.iter().fold(setup, Setup::gametype);
         let setup = self.pickup_respawn_time.into_iter().fold(setup, Setup::pickup_respawn_time);
         self.settings.iter().cloned().fold(setup, |setup, (package, key, value)| setup.setting(package, key, value))
     }

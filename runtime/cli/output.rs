@@ -77,6 +77,7 @@ pub fn show_notice(notice: &Notice) {
             show(faults);
             log("waiting for a fix");
         }
+        Notice::Recording(path) => log(format_args!("recording to {}", path.display())),
         _ => {}
     }
 }

@@ -1,25 +1,19 @@
 //! `modloom play`
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
 
 use clap::Args;
 use modloom::server::Playtest;
 use modloom::{Diagnostic, Storage};
 
-use crate::options::{ModOptions, PlayOptions};
-use crate::output::{Outcome, log, say, show_notice};
-
-/// The ports that are tried in turn unless one is given, so that playtests of two folders can run side by side.
-const PORTS: std::ops::Range<u16> = 4650..4670;
+use crate::options::{BrowserOptions, ModOptions, PlayOptions};
+use crate::output::{Outcome, log, show_notice};
 
 #[derive(Args)]
 pub struct Arguments {
     /// The map's id: NAME, or MOD/NAME. Or else the zip of a mod [default: your first map, or else the showcase]
     map: Option<String>,
-    /// The port to listen on; 0 picks a free one [default: the first free one from 4650]
-    #[arg(long)]
-    port: Option<u16>,
     /// The address to listen on. 0.0.0.0 lets other machines join
     #[arg(long, value_name = "ADDRESS", default_value_t = Ipv4Addr::LOCALHOST.into())]
     bind: IpAddr,
@@ -29,9 +23,11 @@ pub struct Arguments {
     /// The file in which mods keep their data between matches
     #[arg(long, value_name = "FILE", default_value = "modloom.sqlite")]
     storage: PathBuf,
-    /// Do not open the browser
-    #[arg(long)]
-    no_open: bool,
+    /// Record each match. A file that is there already stays, and the new one gets a number
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    #[command(flatten)]
+    browser: BrowserOptions,
     #[command(flatten)]
     options: PlayOptions,
 }
@@ -45,18 +41,14 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
         map => (mods.library(), map),
     };
     let storage = Storage::open(&arguments.storage)?;
-    let ports = arguments.port.map_or_else(|| PORTS.collect(), |port| vec![port]);
-    let addresses: Vec<SocketAddr> = ports.into_iter().map(|port| (arguments.bind, port).into()).collect();
-    let failed = |cause| Diagnostic::error(format!("cannot serve on {}: {cause}", addresses[0]));
+    let failed = |cause| Diagnostic::error(format!("cannot serve the playtest: {cause}"));
 
     let mut playtest = Playtest::new(arguments.options.setup(map).storage(storage.clone()), library);
     (playtest.bots, playtest.hosts) = (arguments.options.bots.into(), arguments.hosts.clone());
-    let server = playtest.listen(TcpListener::bind(&*addresses).map_err(failed)?).map_err(failed)?;
+    playtest.record.clone_from(&arguments.record);
+    let server = playtest.listen(arguments.browser.listen(arguments.bind)?).map_err(failed)?;
     log("this address gives the designer's powers, and without its #token it gives none:");
-    say(server.designer_url())?;
-    if !arguments.no_open && open::that_detached(server.designer_url()).is_err() {
-        log("no browser could be opened; open that address in one");
-    }
+    arguments.browser.show(&server.designer_url())?;
     server.run(|notice| show_notice(&notice)).map_err(failed)?;
     Ok(storage.flush()?)
 }

@@ -26,6 +26,9 @@ pub struct Arguments {
     /// Write every event as a line of JSON; - is standard output
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
+    /// Record the match to this file
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     /// Run in real time, and reload the mods when a file is saved
     #[arg(long)]
     watch: bool,
@@ -44,8 +47,10 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     }
     let setup = arguments.options.setup(&arguments.map);
     let setup = if arguments.events.is_some() { setup.log_events() } else { setup };
+    let setup = if arguments.record.is_some() { setup.record() } else { setup };
     let mut library = mods.library();
     let mut game = setup.start(&mut library)?;
+    arguments.record.iter().try_for_each(|path| game.record_to(path))?;
     if arguments.watch {
         game.watch(library)?;
         log("watching for changes");
@@ -61,6 +66,8 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
         None => Box::new(io::sink()),
     });
     let tick_times = play(&mut game, arguments, &mut events).map_err(unwritable)?;
+    let is_recorded = game.recording_path().is_some() == arguments.record.is_some();
+    game.stop_recording()?;
 
     for (error, times) in game.failing_places().filter(|&(_, times)| times > 1) {
         log(format_args!("{} failed {times} times", error.place().unwrap_or_default()));
@@ -72,7 +79,7 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     } else {
         say(summary(&game))?;
     }
-    Failure::unless(game.script_errors() == 0)
+    Failure::unless(game.script_errors() == 0 && is_recorded)
 }
 
 /// Steps the match to its end, and gives how long its ticks took, in nanoseconds.

@@ -163,6 +163,14 @@ impl Descriptor {
         }
     }
 
+    /// The shape that the map gives it.
+    pub(crate) fn shape_mut(&mut self) -> Option<&mut ObjectShape> {
+        match &mut self.role {
+            Role::Object { shape, .. } | Role::Door(Door { shape, .. }) => Some(shape),
+            _ => None,
+        }
+    }
+
     /// An item that is no element of the map: one in a container, or a dropped weapon.
     pub(crate) fn loose(id: Name, item: Item) -> Self {
         let (position, rotation, shape, tags) = Default::default();

@@ -87,9 +87,10 @@ impl Diagnostic {
         self
     }
 
+    /// A file that is in no mod has an empty name for that.
     pub(crate) fn in_file(mut self, package: &Name, path: &str) -> Self {
         self.0.file = Some(path.into());
-        self.in_mod(package)
+        if package.is_empty() { self } else { self.in_mod(package) }
     }
 
     pub(super) fn on_line(mut self, line: usize, text: &str, span: Range<usize>) -> Self {
@@ -118,12 +119,15 @@ impl Diagnostic {
 
     /// The place as `mod/file:line:column`, as far as it is known.
     pub fn place(&self) -> Option<String> {
-        let package = self.package.as_ref()?;
-        Some(match (&self.file, self.line.zip(self.column)) {
-            (Some(file), Some((line, column))) => format!("{package}/{file}:{line}:{column}"),
-            (Some(file), None) => format!("{package}/{file}"),
-            (None, _) => package.to_string(),
-        })
+        let path = self.path()?;
+        Some(
+            self.line.zip(self.column).map_or_else(|| path.clone(), |(line, column)| format!("{path}:{line}:{column}")),
+        )
+    }
+
+    fn path(&self) -> Option<String> {
+        let parts: Vec<&str> = self.package.as_deref().into_iter().chain(self.file.as_deref()).collect();
+        (!parts.is_empty()).then(|| parts.join("/"))
     }
 
     /// The place, the message and the help on one line.
@@ -145,9 +149,8 @@ impl Diagnostic {
             let is_whole = Some(text[..span.start].chars().count() + 1) == self.column;
             (Snippet::source(text).line_start(line).annotation(AnnotationKind::Primary.span(span.clone())), is_whole)
         });
-        let file = self.package.as_ref().zip(self.file.as_ref()).map(|(package, file)| format!("{package}/{file}"));
         group = match (snippet, self.place().map(annotate_snippets::Origin::path)) {
-            (Some((snippet, true)), _) => group.element(snippet.path(file)),
+            (Some((snippet, true)), _) => group.element(snippet.path(self.path())),
             // A snippet would count its column in the shortened line, so the place stands apart from it.
             (snippet, place) => group.elements(place).elements(snippet.map(|(snippet, _)| snippet)),
         };

@@ -6,11 +6,13 @@ use std::time::{Duration, Instant};
 
 use super::Setup;
 use super::bots::Bots;
+use super::history::History;
+use super::recording::Recorder;
 use super::reloader::{Prepared, Reloader};
 use crate::content::{Bake, Diagnostic, Diagnostics, Name, json};
 use crate::mods::Library;
 use crate::script::{CommandInfo, Logged, Program, Report, Scripts, Usage, Value};
-use crate::sim::{Command, CommandError, Event, Handle, Hooks, Input, PlayerId, Sim, Stage, Verdict};
+use crate::sim::{Command, CommandError, Event, Handle, Hooks, Input, PlayerId, Request, Sim, Stage, TickLog, Verdict};
 
 /// Something that a match wants a person to know.
 #[derive(Clone, Debug)]
@@ -36,6 +38,8 @@ pub enum Notice {
     ReloadFailed(Diagnostics),
     /// A server has nothing to play until these faults are mended.
     LoadFailed(Diagnostics),
+    /// A playtest has begun to record to this file.
+    Recording(std::path::PathBuf),
 }
 
 /// One running match. It has no clock: the caller decides when to [`step`](Self::step).
@@ -43,7 +47,10 @@ pub struct Match {
     pub(crate) sim: Sim,
     pub(crate) scripts: Scripts,
     pub(crate) setup: Setup,
-    bots: Bots,
+    pub(super) bots: Bots,
+    pub(super) history: Option<History>,
+    pub(super) recorder: Option<Recorder>,
+    logs: Vec<TickLog>,
     reloader: Option<Reloader>,
     notices: Vec<Notice>,
 }
@@ -51,11 +58,19 @@ pub struct Match {
 impl Match {
     /// A match whose scripts have not run yet.
     pub(crate) fn new(setup: &Setup, program: Arc<Program>) -> Self {
-        let mut scripts = Scripts::new(program, setup.seed, setup.budget, setup.extensions.as_slice().into());
+        let (mut sim, recorder) = (Sim::new(setup.seed), setup.record.then(|| Recorder::new(setup, &program)));
+        if setup.keeps_log() {
+            sim.keep_log();
+        }
+        let mut scripts = Scripts::new(program, setup.seed, setup.extensions.as_slice().into());
         scripts.storage = setup.storage.clone().unwrap_or_default();
         scripts.journal.log = setup.log_events.then(Vec::new);
+        scripts.journal.taped = setup.record.then(Vec::new);
         Self {
-            sim: Sim::new(setup.seed),
+            sim,
+            history: setup.rewindable.then(History::default),
+            recorder,
+            logs: Vec::new(),
             scripts,
             setup: setup.clone(),
             bots: Bots::default(),
@@ -106,6 +121,7 @@ impl Match {
         }
 
         self.apply_pending_reload();
+        self.repeat_requests();
         for (bot, controls, is_lost) in self.bots.play(&self.sim, self.scripts.map_version) {
             drop(self.set_input(bot, controls));
             if is_lost {
@@ -115,6 +131,60 @@ impl Match {
         }
         self.sim.step(&mut Staged(&mut self.scripts, entering));
         self.save();
+        if let Some(log) = self.sim.take_log() {
+            self.file(log);
+        }
+    }
+
+    /// Hands a tick's log to all that keep it.
+    fn file(&mut self, log: TickLog) {
+        let events = self.scripts.journal.taped.as_mut().map(std::mem::take).unwrap_or_default();
+        self.remember(&log, &events);
+        self.logs.extend(self.setup.log_ticks.then(|| log.clone()));
+        if let Some(mut recorder) = self.recorder.take() {
+            recorder.add(self, log, &events);
+            self.notices.extend(recorder.take_failure().map(Notice::Diagnostic));
+            // Without its file, a recording would only fill the memory.
+            self.recorder = Some(recorder).filter(|recorder| self.setup.rewindable || !recorder.has_lost_its_file());
+        }
+    }
+
+    /// The log of each tick since the last call. There are none without [`Setup::log_ticks`].
+    pub fn take_logs(&mut self) -> Vec<TickLog> {
+        std::mem::take(&mut self.logs)
+    }
+
+    /// Goes on from a world that was rolled back and replayed up to the present tick. Scripts keep their `State`.
+    /// A recording of the match still plays, and verifies only up to here.
+    pub fn set_world(&mut self, world: Sim) {
+        self.sim = world;
+        if self.setup.keeps_log() {
+            self.sim.keep_log();
+        }
+    }
+
+    /// Does again what was asked in another run. What no longer makes sense is passed over.
+    pub(super) fn grant(&mut self, request: Request) {
+        match request {
+            Request::Input(player, input) => drop(self.set_input(player, input)),
+            Request::Apply(command) => drop(self.apply(command)),
+            Request::Line { player, line, trusted } => drop(self.run_line(player, &line, trusted)),
+        }
+    }
+
+    fn run_line(&mut self, player: Option<PlayerId>, line: &str, trusted: bool) -> Result<(), String> {
+        self.sim.log_request(|| Request::Line {
+            player,
+            line: line[..line.floor_char_boundary(2_000)].into(),
+            trusted,
+        });
+        self.scripts.run_command(&mut self.sim, player, line, trusted)
+    }
+
+    /// Ends the match from outside, as `Game.finish` does from inside.
+    pub fn finish(&mut self, result: Value) {
+        self.scripts.finish(result);
+        self.scripts.drain(&mut self.sim);
     }
 
     /// Lets what scripts have stored go to disk. This happens between ticks, so that a tick is saved whole or not at all.
@@ -129,8 +199,9 @@ impl Match {
 
     /// Changes the world, and delivers the events that this causes.
     pub fn apply(&mut self, command: Command) -> Result<Option<Handle>, CommandError> {
-        let made = self.sim.apply(command)?;
+        let made = self.sim.apply_for_host(command)?;
         self.sim.deliver(&mut self.scripts);
+        self.sim.log_quiet();
         Ok(made)
     }
 
@@ -161,12 +232,12 @@ impl Match {
 
     /// Runs a line that a player typed, such as `respawn`.
     pub fn command(&mut self, player: PlayerId, line: &str) -> Result<(), String> {
-        self.scripts.run_command(&mut self.sim, Some(player), line, false)
+        self.run_line(Some(player), line, false)
     }
 
     /// Runs a line from the operator's or designer's console, which may use `admin` commands too.
     pub fn admin_command(&mut self, player: Option<PlayerId>, line: &str) -> Result<(), String> {
-        self.scripts.run_command(&mut self.sim, player, line, true)
+        self.run_line(player, line, true)
     }
 
     /// The commands that scripts offer, by name.

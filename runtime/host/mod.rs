@@ -2,10 +2,14 @@
 
 mod bots;
 mod game;
+pub(crate) mod history;
+pub(crate) mod recording;
 pub(crate) mod reloader;
 mod setup;
 pub mod tools;
 pub mod view;
 
 pub use self::game::{Match, Notice};
+pub use self::history::Timeline;
+pub use self::recording::{Difference, Recording};
 pub use self::setup::Setup;

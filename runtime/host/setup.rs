@@ -13,15 +13,18 @@ use crate::script::{Budget, Call, Content, Extension, Program, Value};
 #[derive(Clone)]
 #[must_use]
 pub struct Setup {
-    pub(super) map: String,
-    pub(super) gametype: Option<String>,
-    pub(super) settings: Vec<(String, String, Json)>,
-    pub(super) spawn_rules: SpawnRules,
-    pub(super) seed: u64,
+    pub(crate) map: String,
+    pub(crate) gametype: Option<String>,
+    pub(crate) settings: Vec<(String, String, Json)>,
+    pub(crate) spawn_rules: SpawnRules,
+    pub(crate) seed: u64,
     pub(crate) budget: Budget,
-    pub(super) extensions: Vec<Extension>,
-    pub(super) log_events: bool,
-    pub(super) storage: Option<Storage>,
+    pub(crate) extensions: Vec<Extension>,
+    pub(crate) log_events: bool,
+    pub(crate) log_ticks: bool,
+    pub(crate) record: bool,
+    pub(crate) rewindable: bool,
+    pub(crate) storage: Option<Storage>,
 }
 
 impl Setup {
@@ -37,6 +40,9 @@ impl Setup {
             budget: Budget::default(),
             extensions,
             log_events: false,
+            log_ticks: false,
+            record: false,
+            rewindable: false,
             storage: None,
         }
     }
@@ -86,6 +92,25 @@ impl Setup {
     /// Keeps every event until [`Match::take_events`] takes it.
     pub fn log_events(self) -> Self {
         Self { log_events: true, ..self }
+    }
+
+    /// Keeps the log of every tick until [`Match::take_logs`] takes it, for rolling back.
+    pub fn log_ticks(self) -> Self {
+        Self { log_ticks: true, ..self }
+    }
+
+    /// Records the match. It stays in memory until [`Match::record_to`] names a file.
+    pub fn record(self) -> Self {
+        Self { record: true, ..self }
+    }
+
+    /// Keeps the last two minutes for [`Match::rewind`], and a recording of the whole match in memory.
+    pub fn rewindable(self) -> Self {
+        Self { rewindable: true, ..self.record() }
+    }
+
+    pub(super) fn keeps_log(&self) -> bool {
+        self.log_ticks || self.record
     }
 
     /// Gives every mod the Lua function `table.name`. An `Err` is raised at the line that called it.
@@ -160,8 +185,18 @@ impl Setup {
         let spawn_rules = self.spawn_rules.clone();
         diagnostics.take(spawn_rules.check(&content.definitions).map_err(Diagnostic::from));
         let (content, gametype_id, gametype) = (content.clone(), gametype_id.clone(), gametype.clone());
-        (!diagnostics.has_errors())
-            .then(|| Arc::new(Program { content, map_id, map, gametype_id, gametype, settings, spawn_rules }))
+        (!diagnostics.has_errors()).then(|| {
+            Arc::new(Program {
+                content,
+                map_id,
+                map,
+                gametype_id,
+                gametype,
+                settings,
+                spawn_rules,
+                budget: self.budget,
+            })
+        })
     }
 
     /// A match stays on its map, whatever other maps appear.

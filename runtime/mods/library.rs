@@ -47,6 +47,9 @@ static BUILT_IN: LazyLock<Vec<Arc<Package>>> = LazyLock::new(|| {
     MODS.dirs().map(load).collect()
 });
 
+/// Each folder or zip, the mod in it if it can be read, and what is wrong with it.
+pub type Survey = Vec<(PathBuf, Option<Arc<Package>>, Diagnostics)>;
+
 /// The mods that matches can use: the built-in ones, those in mods folders, and any that are made in memory.
 ///
 /// A mod in a folder or in memory replaces a built-in one of the same name.
@@ -104,15 +107,35 @@ impl Library {
     /// Like [`Self::load`], but reads only the mods that are new or were forgotten.
     pub(super) fn refresh(&mut self, diagnostics: &mut Diagnostics) -> Option<Packages> {
         let mut found = Diagnostics::default();
-        let mut own: BTreeMap<Name, Arc<Package>> = BTreeMap::new();
-        let mut earlier = std::mem::take(&mut self.read);
-        for location in self.locations(&mut found) {
+        self.survey(&mut found).into_iter().for_each(|(.., faults)| found.append(faults));
+        let is_whole = !found.has_errors();
+        diagnostics.append(found);
+        // With a mod unread, complaints that it is missing would only mislead.
+        is_whole.then(|| self.assemble(self.read.values(), diagnostics)).flatten()
+    }
+
+    /// Reads each mod that is new or was forgotten by itself. `diagnostics` gets only the faults of mods folders.
+    pub(super) fn survey(&mut self, diagnostics: &mut Diagnostics) -> Survey {
+        let (mut earlier, mut survey) = (std::mem::take(&mut self.read), Survey::new());
+        for location in self.locations(diagnostics) {
             let in_focus = || self.focus.is_some() && location.canonicalize().ok() == self.focus;
-            let package = earlier.remove(&location).or_else(|| read(&location, in_focus(), &mut found));
-            self.read.extend(package.map(|package| (location, package)));
+            let mut faults = Diagnostics::default();
+            let package = earlier.remove(&location).or_else(|| read(&location, in_focus(), &mut faults));
+            self.read.extend(package.clone().map(|package| (location.clone(), package)));
+            survey.push((location, package, faults));
         }
-        let focus = self.read.values().find(|package| package.in_focus).map(|package| package.name());
-        for package in self.read.values().chain(&self.in_memory).filter(|it| it.in_focus || Some(it.name()) != focus) {
+        survey
+    }
+
+    /// Puts mods that were read in load order, with those in memory and the built-in ones.
+    pub(crate) fn assemble<'a>(
+        &'a self,
+        read: impl Iterator<Item = &'a Arc<Package>> + Clone,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Packages> {
+        let (mut found, mut own) = (Diagnostics::default(), BTreeMap::<Name, Arc<Package>>::new());
+        let focus = read.clone().find(|package| package.in_focus).map(|package| package.name());
+        for package in read.chain(&self.in_memory).filter(|it| it.in_focus || Some(it.name()) != focus) {
             if let Some(twin) = own.insert(package.name().clone(), package.clone()) {
                 let (name, first, second) = (package.name(), twin.whereabouts(), package.whereabouts());
                 let problem = Problem::new(format!("two mods are called `{name}`: in {first} and in {second}"));
@@ -120,7 +143,6 @@ impl Library {
             }
         }
         let shipped: Vec<_> = BUILT_IN.iter().filter(|package| !own.contains_key(package.name())).cloned().collect();
-        // With a mod unread, complaints that it is missing would only mislead.
         let ordered = (!found.has_errors()).then(|| Packages::order(own.into_values().chain(shipped)));
         diagnostics.append(found);
         ordered?.map_err(|faults| diagnostics.append(faults)).ok()

@@ -127,6 +127,18 @@ impl Packages {
         self.iter().filter(move |other| needed.contains(&**other.name())).cloned()
     }
 
+    /// These mods without some, and without all that depend on those.
+    #[cfg(feature = "server")]
+    pub(crate) fn without(&self, is_off: impl Fn(&str) -> bool) -> Self {
+        let mut kept = Self::default();
+        for package in self.iter().filter(|package| !is_off(package.name())) {
+            if package.manifest.depends.keys().all(|need| kept.get(need).is_some()) {
+                kept.0.insert(package.name().clone(), package.clone());
+            }
+        }
+        kept
+    }
+
     /// Whether both hold the same files, in the same places.
     pub(crate) fn same_as(&self, other: &Self) -> bool {
         self.iter().map(|it| (it.hash, &it.location)).eq(other.iter().map(|it| (it.hash, &it.location)))

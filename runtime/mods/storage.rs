@@ -1,9 +1,10 @@
 //! What mods keep between matches. It is all in memory, and a thread of its own writes the changes to SQLite.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
 use std::path::Path;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
+use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use super::database::{Changes, Database};
@@ -28,8 +29,8 @@ struct Shared {
 struct State {
     shelves: BTreeMap<Name, Shelf>,
     is_on_disk: bool,
-    /// The changes of the tick that is running, and those of earlier ticks that wait for the writer.
-    open: Changes,
+    /// What the tick that is running on each thread has changed, and the changes that wait for the writer.
+    open: HashMap<ThreadId, BTreeSet<(Name, String)>>,
     sealed: Changes,
     is_writing: bool,
     /// Why the last write failed, if it did, and whether that has been passed on.
@@ -59,6 +60,14 @@ impl Shelf {
 }
 
 impl State {
+    /// Values are taken as they are now, so that a match that seals late cannot undo another's newer write.
+    fn seal(&mut self, keys: BTreeSet<(Name, String)>) {
+        for (package, key) in keys {
+            let value = self.shelves.get(&package).and_then(|shelf| shelf.entries.get(&key)).cloned();
+            self.sealed.insert((package, key), value);
+        }
+    }
+
     fn everything(&self) -> Changes {
         let entries =
             self.shelves.iter().flat_map(|(name, shelf)| shelf.entries.iter().map(move |entry| (name, entry)));
@@ -87,22 +96,23 @@ impl Storage {
 
     /// Waits until every change is on disk, or has failed to get there.
     pub fn flush(&self) -> Result<(), Diagnostic> {
-        self.seal();
         let mut state = self.0.lock();
+        std::mem::take(&mut state.open).into_values().for_each(|keys| state.seal(keys));
+        self.0.changed.notify_all();
         state.failure = None;
         let is_busy = |state: &mut State| (state.is_writing || !state.sealed.is_empty()) && state.failure.is_none();
         let state = self.0.changed.wait_while(state, is_busy).unwrap_or_else(PoisonError::into_inner);
         state.failure.clone().map_or(Ok(()), |(failure, _)| Err(failure))
     }
 
-    /// Hands the changes so far to the writer, which saves all of them or none. Gives a new failure to write.
+    /// Hands this thread's changes to the writer, which saves all of them or none. Gives a new failure to write.
     pub(crate) fn seal(&self) -> Option<Diagnostic> {
-        let State { open, sealed, failure, .. } = &mut *self.0.lock();
-        if !open.is_empty() {
-            sealed.extend(std::mem::take(open));
+        let mut state = self.0.lock();
+        if let Some(keys) = (!state.open.is_empty()).then(|| state.open.remove(&thread::current().id())).flatten() {
+            state.seal(keys);
             self.0.changed.notify_all();
         }
-        failure.as_mut().and_then(|(failure, told)| (!std::mem::replace(told, true)).then(|| failure.clone()))
+        state.failure.as_mut().and_then(|(failure, told)| (!std::mem::replace(told, true)).then(|| failure.clone()))
     }
 
     pub(crate) fn get(&self, package: &str, key: &str) -> Option<Arc<[u8]>> {
@@ -117,9 +127,9 @@ impl Storage {
             return Err(format!("the mod has reached its limit of {} MiB of storage", limit / limits::MIB));
         }
         if shelf.entries.get(key) != value.as_ref() {
-            shelf.put(key, value.clone());
+            shelf.put(key, value);
             if state.is_on_disk {
-                state.open.insert((package.clone(), key.into()), value);
+                state.open.entry(thread::current().id()).or_default().insert((package.clone(), key.into()));
             }
         }
         Ok(())

@@ -49,6 +49,13 @@ impl Watcher {
         self.library.refresh(diagnostics)
     }
 
+    /// The same, but gives each mod by itself, whatever is wrong with the others.
+    #[cfg(feature = "server")]
+    pub fn survey(&mut self, diagnostics: &mut Diagnostics) -> super::Survey {
+        diagnostics.take(self.follow());
+        self.library.survey(diagnostics)
+    }
+
     /// Waits up to `timeout` for a change, and then until the save has finished. Says whether there was one.
     pub fn wait(&mut self, timeout: Duration) -> bool {
         let mut open = BTreeSet::new();

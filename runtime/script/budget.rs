@@ -41,6 +41,13 @@ impl Default for Budget {
     }
 }
 
+impl Budget {
+    /// The default budget with this much fuel a tick. A mod can save up 25 ticks' worth.
+    pub fn with_fuel(fuel_per_tick: u32) -> Self {
+        Self { fuel_per_tick, fuel_burst: fuel_per_tick.saturating_mul(25), ..Self::default() }
+    }
+}
+
 /// The clock backstop allows five times what fuel stands for: 250 ms for the default burst.
 pub(super) fn time_for(fuel: u32) -> Duration {
     Duration::from_nanos(50) * fuel
@@ -128,6 +135,7 @@ pub(super) struct Quota {
 }
 
 /// A share of a [`Quota`], which is given back when this is dropped.
+#[derive(Default)]
 pub(super) struct Held(Rc<Cell<usize>>, usize);
 
 impl Quota {

@@ -72,11 +72,13 @@ impl Scripts {
             }
             self.cause = Cause::default();
         }
+        sim.log_quiet();
     }
 
     fn deliver_world(&mut self, sim: &mut Sim, event: &Event) -> Verdict {
         let kind = event.kind();
         self.journal.note_world(sim.tick(), event);
+        sim.log_delivery(event);
         let mut verdict = Verdict::Allow;
         if self.subscriptions.has_listeners(kind) {
             let (name, values, cancellable) = (kind.name(), event.values(), kind.describe().cancellable);
@@ -90,6 +92,9 @@ impl Scripts {
                 cancelled: false,
             };
             verdict = self.deliver(sim, Some(kind), payload);
+        }
+        if verdict == Verdict::Cancel {
+            sim.log_veto();
         }
         if let Event::PlayerLeft { player } = event {
             self.hud.forget_player(*player);

@@ -126,6 +126,10 @@ impl Hud {
         self.version += u64::from(self.entries.len() != before);
     }
 
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&Key, &Entry)> {
+        self.entries.iter().map(|(key, entry)| (key, &**entry))
+    }
+
     pub(super) fn len(&self) -> usize {
         self.entries.len()
     }

@@ -35,6 +35,8 @@ type FailingPlace = (Name, Option<String>, Option<usize>);
 pub struct Journal {
     /// The events since they were last taken, if the host asked for them.
     pub log: Option<Vec<Logged>>,
+    /// The same for the history and the recording, which take them after each tick.
+    pub taped: Option<Vec<Logged>>,
     pub reports: VecDeque<Report>,
     /// Every script error so far, repeats included.
     pub errors: u64,
@@ -49,7 +51,7 @@ impl Journal {
     pub(super) fn note_world(&mut self, tick: Tick, event: &Event) {
         self.world_counts.resize(EventKind::ALL.len(), 0);
         self.world_counts[event.kind() as usize] += 1;
-        if let Some(log) = &mut self.log {
+        for log in self.log.iter_mut().chain(&mut self.taped) {
             log.push(Logged { tick, message: Message::World(event.clone()) });
         }
     }
@@ -60,7 +62,7 @@ impl Journal {
         {
             *self.named_counts.entry(name.clone()).or_default() += 1;
         }
-        self.log.iter_mut().for_each(|log| log.push(Logged { tick, message: message.clone() }));
+        self.log.iter_mut().chain(&mut self.taped).for_each(|log| log.push(Logged { tick, message: message.clone() }));
     }
 
     pub fn report(&mut self, report: Report) {

@@ -3,14 +3,17 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use rand_pcg::Pcg32;
+
 use super::api::{self, Context};
 use super::dispatch::Cause;
+use super::keyframe::Saved;
 use super::timers::Action;
 use super::vm::Vm;
 use super::{Message, Program, Registry, Report, Scripts, Value};
 use crate::content::{Bake, BakedElement, Diagnostic, Diagnostics, Name, Problem, Severity, SpawnRules};
 use crate::mods::Package;
-use crate::sim::{Event, Level, Rules, Sim};
+use crate::sim::{Level, Rules, Sim};
 
 /// A change that a top level made to the map.
 #[derive(Clone)]
@@ -62,7 +65,24 @@ pub(super) struct Declaring {
 #[derive(Clone)]
 pub(super) struct Loaded {
     pub vm: Rc<Vm>,
+    /// Its random stream as its top level began.
+    pub first_random: Pcg32,
     top_level: Rc<TopLevel>,
+}
+
+impl Loaded {
+    fn new(vm: &Rc<Vm>) -> Self {
+        Self { vm: vm.clone(), first_random: vm.random.borrow().clone(), top_level: Rc::default() }
+    }
+}
+
+/// Why scripts are being loaded.
+#[derive(Clone, Copy)]
+pub(super) enum Occasion<'a> {
+    Start,
+    Reload,
+    /// Every mod restarts, from what it had then.
+    Rewind(&'a Saved),
 }
 
 impl Scripts {
@@ -70,13 +90,13 @@ impl Scripts {
     pub fn load(&mut self, sim: &mut Sim) -> Result<(), Diagnostics> {
         // Top levels may already ask the world about the map's own elements.
         sim.load(self.level());
-        self.switch_to(sim, self.program.clone(), true).map(drop)
+        self.switch_to(sim, self.program.clone(), Occasion::Start).map(drop)
     }
 
     /// Tells every mod that it has started, and begins the first round.
     pub fn begin(&mut self, sim: &mut Sim) {
+        sim.begin();
         self.collect_events(sim);
-        self.enqueue(Message::World(Event::RoundStarted { round: 1 }), Cause::default());
         self.settle(sim);
     }
 
@@ -89,7 +109,8 @@ impl Scripts {
         let gone = old.iter().filter(|package| new.get(package.name()).is_none());
         let mut names: Vec<Name> =
             new.iter().filter(differs).chain(gone).map(|package| package.name().clone()).collect();
-        let restarted = self.switch_to(sim, program, false).inspect_err(|faults| self.reload_failed(sim, faults))?;
+        let restarted =
+            self.switch_to(sim, program, Occasion::Reload).inspect_err(|faults| self.reload_failed(sim, faults))?;
         names.extend(restarted.into_iter().filter(|name| !names.contains(name)).collect::<Vec<_>>());
         self.collect_events(sim);
         names.iter().for_each(|name| self.announce("mod:reloaded", [("mod", name.into())]));
@@ -106,22 +127,29 @@ impl Scripts {
     }
 
     /// Delivers what a load has queued, and starts the tasks that top levels made.
-    fn settle(&mut self, sim: &mut Sim) {
+    pub(super) fn settle(&mut self, sim: &mut Sim) {
         self.drain(sim);
         self.run_due_timers(sim);
     }
 
     /// The transaction. Gives the names of the mods that got a new VM.
-    fn switch_to(&mut self, sim: &mut Sim, program: Arc<Program>, first: bool) -> Result<Vec<Name>, Diagnostics> {
+    pub(super) fn switch_to(
+        &mut self,
+        sim: &mut Sim,
+        program: Arc<Program>,
+        occasion: Occasion<'_>,
+    ) -> Result<Vec<Name>, Diagnostics> {
+        let saved = if let Occasion::Rewind(saved) = occasion { Some(saved) } else { None };
         let before = Registry::clone(self);
         let (mut diagnostics, mut states) = (Diagnostics::default(), Vec::new());
         let content = &program.content;
         let definitions_changed = !Arc::ptr_eq(&before.program.content.definitions, &content.definitions);
         let mut map_changed = definitions_changed
+            || saved.is_some_and(|saved| saved.map_version != self.map_version)
             || !Arc::ptr_eq(&before.program.map, &program.map)
             || before.program.gametype_id != program.gametype_id;
         (self.program, self.bake) = (program.clone(), program.map.bake.clone());
-        if first || !Arc::ptr_eq(&before.program.content, content) {
+        if matches!(occasion, Occasion::Start) || !Arc::ptr_eq(&before.program.content, content) {
             content.printed.iter().for_each(|report| self.journal.report(report.clone()));
         }
 
@@ -136,7 +164,9 @@ impl Scripts {
         for package in content.packages.iter() {
             let (name, entries, old) = (package.name(), program.entries(package), before.mods.get(package.name()));
             let current = old.filter(|old| {
-                old.vm.package.hash == package.hash
+                saved.is_none()
+                    && old.vm.package.hash == package.hash
+                    && before.program.budget == program.budget
                     && before.program.entries(&old.vm.package) == entries
                     && before.program.settings.of(name) == program.settings.of(name)
                     && package.manifest.dependencies().all(|it| was_there(it) == content.packages.get(it).is_some())
@@ -151,7 +181,7 @@ impl Scripts {
                 // Nothing that it saw of the map has changed, so what it declared still applies.
                 current.top_level.declarations.iter().for_each(|declaration| drop(declaration.apply(&mut self.bake)));
             } else if !entries.is_empty() {
-                let started = self.start_mod(sim, package, &entries, old.map(|old| &old.vm), &mut states);
+                let started = self.start_mod(sim, package, &entries, old.map(|old| &old.vm), saved, &mut states);
                 let Some(top_level) = diagnostics.take(started) else { continue };
                 map_changed |= old.map_or(&[][..], |old| &old.top_level.declarations) != top_level.declarations;
                 restarted.push(name.clone());
@@ -180,7 +210,8 @@ impl Scripts {
         }
         self.journal.failing.retain(|(key, ..), _| !restarted.contains(key));
         for (at, name) in restarted.iter().enumerate() {
-            let started = Message::named("mod:started", [("reloaded", before.mods.contains_key(name).into())]);
+            let ran_before = saved.map_or(before.mods.contains_key(name), |saved| saved.mods.contains_key(name));
+            let started = Message::named("mod:started", [("reloaded", ran_before.into())]);
             let only = self.vm(name).cloned();
             self.queue.insert(at, (started, Cause { only, ..Cause::default() }));
         }
@@ -192,13 +223,14 @@ impl Scripts {
         Ok(restarted)
     }
 
-    /// Gives a mod a new VM, with a copy of the old one's `State`, and runs its top level.
+    /// Gives a mod a new VM, with a copy of the `State` of the old one or of `saved`, and runs its top level.
     fn start_mod(
         &mut self,
         sim: &mut Sim,
         package: &Arc<Package>,
         entries: &[String],
         old: Option<&Rc<Vm>>,
+        saved: Option<&Saved>,
         states: &mut Vec<(Rc<Vm>, Value)>,
     ) -> Result<Rc<TopLevel>, Diagnostic> {
         let name = package.name();
@@ -210,6 +242,11 @@ impl Scripts {
         };
         // Machine code takes several times as long to make as all the rest of a reload, and the tick would wait for it.
         vm.machine.uses_jit.set(sim.tick().0 == 0);
+        let (old, saved) = (old.filter(|_| saved.is_none()), saved.and_then(|saved| saved.mods.get(name)));
+        if let Some(saved) = saved {
+            vm.random.replace(saved.first_random.clone());
+            vm.machine.set_global(c"State", &saved.state).map_err(|_| unfit("`State` is too large".into()))?;
+        }
         if let Some(old) = old {
             vm.random.replace(old.random.borrow().clone());
             let copied = old
@@ -218,7 +255,7 @@ impl Scripts {
                 .and_then(|state| vm.machine.set_global(c"State", &state).map_err(|_| "`State` is too large".into()));
             match copied {
                 // Otherwise a mod that had filled its `State` could never be mended.
-                Err(cause) if old.account.is_suspended() || old.machine.memory() > self.budget.memory => {
+                Err(cause) if old.account.is_suspended() || old.machine.memory() > old.account.budget.memory => {
                     let warning = unfit(format!("{cause}, so the mod starts with an empty one"));
                     self.journal.report(Report::Diagnostic(warning.with_severity(Severity::Warning)));
                 }
@@ -227,7 +264,8 @@ impl Scripts {
         }
 
         self.unload(name, false);
-        self.mods.insert(name.clone(), Loaded { vm: vm.clone(), top_level: Rc::default() });
+        let loaded = Loaded::new(&vm);
+        self.mods.insert(name.clone(), loaded.clone());
         self.declaring = Some(Declaring { name: name.clone(), top_level: TopLevel::default(), states: Vec::new() });
         let ran = entries.iter().try_for_each(|path| vm.run_file(&mut Context { sim, scripts: self, vm: &vm }, path));
         let declaring = self.declaring.take().expect("top levels do not nest");
@@ -236,7 +274,8 @@ impl Scripts {
         // Better now than at the next reload, when no edit could mend it any more.
         vm.machine.global(c"State").map_err(unfit)?;
         let top_level = Rc::new(declaring.top_level);
-        self.mods.insert(name.clone(), Loaded { vm, top_level: top_level.clone() });
+        saved.iter().for_each(|saved| _ = vm.random.replace(saved.random.clone()));
+        self.mods.insert(name.clone(), Loaded { top_level: top_level.clone(), ..loaded });
         Ok(top_level)
     }
 
@@ -245,7 +284,7 @@ impl Scripts {
         let name = package.name();
         if !self.mods.contains_key(name) {
             let vm = self.new_vm(name.clone(), package)?;
-            self.mods.insert(name.clone(), Loaded { vm, top_level: Rc::default() });
+            self.mods.insert(name.clone(), Loaded::new(&vm));
         }
         Ok(self.mods[name].vm.clone())
     }
@@ -254,7 +293,7 @@ impl Scripts {
     pub(super) fn new_vm(&self, key: Name, package: &Arc<Package>) -> Result<Rc<Vm>, Diagnostic> {
         let (name, bindings) = (package.name(), api::bindings(&self.extensions));
         let random = Vm::random_stream(self.seed, &key);
-        let vm = Vm::new(key, package, &self.program.content.chunks[name], &bindings, self.budget, random)?;
+        let vm = Vm::new(key, package, &self.program.content.chunks[name], &bindings, self.program.budget, random)?;
         let installed = self.install_settings(&vm).and(vm.machine.set_global(c"State", &Value::record([])));
         installed
             .map(|()| vm)

@@ -9,6 +9,7 @@ mod dispatch;
 mod hud;
 mod inspect;
 mod journal;
+mod keyframe;
 mod load;
 mod message;
 mod program;
@@ -33,10 +34,11 @@ use self::chunk::{Chunk, Chunks};
 pub use self::commands::CommandInfo;
 use self::commands::ScriptCommand;
 use self::dispatch::Cause;
-pub use self::hud::Hud;
+pub use self::hud::{Hud, Widget};
 pub use self::inspect::{HandlerUsage, Usage};
 use self::journal::Journal;
 pub use self::journal::Report;
+pub use self::keyframe::Saved;
 use self::load::{Declaring, Loaded};
 pub use self::message::{Logged, Message, matches, runtime_events};
 pub use self::program::{Content, Program};
@@ -47,15 +49,18 @@ pub use self::value::{Table, Token, Value};
 use self::vm::{Callback, Vm};
 use crate::content::{Bake, BakedElement, Name};
 use crate::mods::Storage;
-use crate::sim::Handle;
+use crate::sim::{Handle, Tick};
 
 /// The scripts of one match.
 pub struct Scripts {
     registry: Registry,
     pub journal: Journal,
     pub storage: Storage,
+    /// The last tick that was played before a rewind. Up to there, `Storage` has been written already.
+    stored_until: Option<Tick>,
+    /// What `Game.maps` gives, if the host has a choice of its own.
+    pub maps: Option<Vec<String>>,
     seed: u64,
-    budget: Budget,
     extensions: Arc<[Extension]>,
     /// What led to the event that is being delivered.
     cause: Cause,
@@ -95,7 +100,7 @@ pub struct Registry {
 
 impl Scripts {
     /// Scripts that have not run yet.
-    pub fn new(program: Arc<Program>, seed: u64, budget: Budget, extensions: Arc<[Extension]>) -> Self {
+    pub fn new(program: Arc<Program>, seed: u64, extensions: Arc<[Extension]>) -> Self {
         let registry = Registry {
             bake: program.map.bake.clone(),
             program,
@@ -118,8 +123,9 @@ impl Scripts {
             registry,
             journal: Journal::default(),
             storage: Storage::default(),
+            stored_until: None,
+            maps: None,
             seed,
-            budget,
             extensions,
             cause: Cause::default(),
             declaring: None,
@@ -146,6 +152,14 @@ impl Scripts {
     /// An element of the map's files, of a top level, or of play.
     pub fn element(&self, id: &str) -> Option<&Arc<BakedElement>> {
         self.bake.get(id).or_else(|| Some(&self.added.get(id)?.0))
+    }
+
+    /// Ends the match. Only its first result counts.
+    pub fn finish(&mut self, result: Value) {
+        if self.result.is_none() {
+            self.result = Some(result.clone());
+            self.announce("game:finished", [("result", result)]);
+        }
     }
 
     fn vm(&self, name: &str) -> Option<&Rc<Vm>> {

@@ -134,6 +134,7 @@ pub struct Program {
     pub settings: Settings,
     /// The operator's layer of the spawn rules.
     pub spawn_rules: SpawnRules,
+    pub budget: Budget,
 }
 
 impl Program {

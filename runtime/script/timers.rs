@@ -57,6 +57,11 @@ impl Timers {
         self.pending.retain(|id, (at, timer)| !(ends(timer) && self.due.remove(&(*at, *id))));
     }
 
+    /// Each one's id and tick, in the order in which they are due.
+    pub fn iter(&self) -> impl Iterator<Item = (u64, Tick, &Timer)> {
+        self.due.iter().map(|&(at, id)| (id, at, &*self.pending[&id].1))
+    }
+
     pub fn len(&self) -> usize {
         self.pending.len()
     }

@@ -4,10 +4,12 @@ use std::time::{Duration, Instant};
 
 use axum::extract::ws::{CloseFrame, Message, Utf8Bytes};
 
-use super::protocol::{REPLACED, ToClient};
+use super::protocol::{REPLACED, Role, ToClient};
 use super::socket::Link;
+use crate::content::{Name, json};
 use crate::host::Match;
 use crate::host::view::Scene;
+use crate::script::Widget;
 use crate::sim::{Command, Input, PlayerId};
 
 /// How long a player whose connection dropped stays in the match.
@@ -18,8 +20,8 @@ pub(super) struct Client {
     pub player: Option<PlayerId>,
     /// When its connection dropped.
     dropped: Option<Instant>,
-    /// Its HUD as it was last sent.
-    hud: serde_json::Value,
+    /// Its HUD as it was last sent, by mod and id.
+    hud: Option<Vec<(Name, String, Widget)>>,
 }
 
 impl Client {
@@ -27,7 +29,7 @@ impl Client {
         self.send_text(message.encode());
     }
 
-    fn send_text(&mut self, text: Utf8Bytes) {
+    pub fn send_text(&mut self, text: Utf8Bytes) {
         // A message must not go missing, so a client that cannot keep up is cut off. It gets everything afresh when it returns.
         if self.link.messages.try_send(Message::Text(text)).is_err() {
             self.drop_connection();
@@ -47,11 +49,27 @@ impl Client {
     }
 
     fn send_hud(&mut self, game: &Match) {
-        let entries = game.hud(self.player);
-        if entries != self.hud {
-            self.hud = entries.clone();
-            self.send(&ToClient::Hud { entries });
+        let (now, before) = (game.scripts.hud.seen_by(self.player), self.hud.as_ref());
+        let told = || before.into_iter().flatten().map(|(package, id, widget)| ((package, &**id), widget));
+        if before.is_some() && told().eq(now.iter().map(|(key, widget)| (*key, *widget))) {
+            return;
         }
+        // An entry that has not changed goes by its id alone.
+        let told: std::collections::BTreeMap<_, _> = told().collect();
+        let entries = now.iter().map(|(key @ (package, id), widget)| {
+            let mut entry =
+                if told.get(key) == Some(widget) { serde_json::Value::Null } else { json::to_value(widget) };
+            entry["id"] = format!("{package}/{id}").into();
+            entry
+        });
+        let entries = entries.collect();
+        self.hud =
+            Some(now.into_iter().map(|((package, id), widget)| (package.clone(), id.into(), widget.clone())).collect());
+        self.send(&ToClient::Hud { entries });
+    }
+
+    fn is_tab_of(&self, link: &Link) -> bool {
+        (&self.link.key, &self.link.session) == (&link.key, &link.session)
     }
 }
 
@@ -61,15 +79,31 @@ pub(super) struct Clients(Vec<Client>);
 impl Clients {
     /// Takes in a connection. One from a tab that was here before gets that tab's player back.
     pub fn connect(&mut self, link: Link) -> &mut Client {
-        let earlier =
-            self.0.iter().position(|client| (&client.link.key, &client.link.session) == (&link.key, &link.session));
+        let earlier = self.0.iter().position(|client| client.is_tab_of(&link));
         let earlier = earlier.map(|at| self.0.remove(at));
         if let Some(earlier) = &earlier {
             let reason = "this player is now in another tab".into();
             drop(earlier.link.messages.try_send(Message::Close(Some(CloseFrame { code: REPLACED, reason }))));
         }
         let player = earlier.and_then(|earlier| earlier.player);
-        self.0.push_mut(Client { link, player, dropped: None, hud: serde_json::Value::Null })
+        self.0.push_mut(Client { link, player, dropped: None, hud: None })
+    }
+
+    /// Whether this tab has been here before, and still has its place.
+    pub fn knows(&self, link: &Link) -> bool {
+        self.0.iter().any(|client| client.is_tab_of(link))
+    }
+
+    pub fn connected(&self) -> impl Iterator<Item = &Client> {
+        self.0.iter().filter(|client| client.dropped.is_none())
+    }
+
+    /// Removes clients and their players at once, and tells them why.
+    pub fn send_away(&mut self, mut game: Option<&mut Match>, reason: &str, is_meant: impl Fn(&Link) -> bool) {
+        for client in self.0.extract_if(.., |client| is_meant(&client.link)) {
+            client.link.refuse(reason);
+            game.iter_mut().zip(client.player).for_each(|(game, player)| drop(game.apply(Command::Leave(player))));
+        }
     }
 
     pub fn disconnect(&mut self, number: u64) {
@@ -80,23 +114,40 @@ impl Clients {
         self.0.iter_mut().find(|client| client.link.number == number)
     }
 
-    pub fn of(&mut self, player: PlayerId) -> Option<&mut Client> {
-        self.0.iter_mut().find(|client| client.player == Some(player))
+    pub fn send_to(&mut self, player: PlayerId, message: &ToClient<'_>) {
+        self.send_where(|| message.encode(), |client| client.player == Some(player));
     }
 
     pub fn broadcast(&mut self, message: &ToClient<'_>) {
-        self.send_where(message, |_| true);
+        self.broadcast_text(|| message.encode());
+    }
+
+    pub fn broadcast_text(&mut self, text: impl FnMut() -> Utf8Bytes) {
+        self.send_where(text, |_| true);
     }
 
     pub fn tell_designers(&mut self, message: &ToClient<'_>) {
-        self.send_where(message, |client| client.link.is_designer);
+        self.send_where(|| message.encode(), |client| client.link.role == Role::Designer);
     }
 
-    fn send_where(&mut self, message: &ToClient<'_>, wanted: impl Fn(&Client) -> bool) {
+    fn send_where(&mut self, mut encode: impl FnMut() -> Utf8Bytes, wanted: impl Fn(&Client) -> bool) {
         let mut text = None;
         for client in self.0.iter_mut().filter(|client| client.dropped.is_none() && wanted(client)) {
-            client.send_text(text.get_or_insert_with(|| message.encode()).clone());
+            client.send_text(text.get_or_insert_with(&mut encode).clone());
         }
+    }
+
+    /// After a rewind, seats those who joined since, and removes the players of those who left since.
+    pub fn seat_again(&mut self, game: &mut Match) {
+        let people = game.world().players().filter(|player| !player.is_bot);
+        let mut unclaimed: Vec<_> = people.map(|player| (player.id, player.key.clone())).collect();
+        for client in &mut self.0 {
+            let own =
+                unclaimed.extract_if(.., |(id, key)| client.player == Some(*id) && **key == client.link.key).next();
+            client.player = own.map(|(id, _)| id);
+        }
+        unclaimed.into_iter().for_each(|(player, _)| drop(game.apply(Command::Leave(player))));
+        self.0.iter_mut().filter(|client| client.player.is_none()).for_each(|client| client.seat(game));
     }
 
     /// Seats everyone who is connected in a match that has just begun.
@@ -108,9 +159,11 @@ impl Clients {
         }
     }
 
-    /// Removes those who dropped and have not come back. With many of them, those who connected first go early.
-    pub fn expire(&mut self, mut game: Option<&mut Match>) {
-        let mut excess = self.0.iter().filter(|client| client.dropped.is_some()).count().saturating_sub(32);
+    /// Removes those who dropped and have not come back. With many of them, those who connected first go early,
+    /// and so does one if its place `is_needed`.
+    pub fn expire(&mut self, mut game: Option<&mut Match>, is_needed: bool) {
+        let dropped = self.0.iter().filter(|client| client.dropped.is_some()).count();
+        let mut excess = dropped.saturating_sub(32).max(is_needed.into());
         self.0.retain(|client| {
             let expired = client.dropped.is_some_and(|since| excess > 0 || since.elapsed() > GRACE);
             excess -= usize::from(expired && excess > 0);
@@ -143,7 +196,11 @@ impl Clients {
         }
     }
 
-    pub fn has_players(&self) -> bool {
-        !self.0.is_empty()
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 }

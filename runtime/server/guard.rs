@@ -1,4 +1,4 @@
-//! Who may reach the server, and who may design.
+//! Who may reach the server, and who has powers on it.
 
 use std::io;
 use std::net::IpAddr;
@@ -8,33 +8,37 @@ use axum::http::{HeaderMap, header};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-pub(super) struct Guard {
-    token: String,
-    hosts: Vec<String>,
-}
+/// A secret that grants powers.
+pub(super) struct Token(pub String);
 
-impl Guard {
-    pub fn new(hosts: &[String]) -> io::Result<Self> {
+impl Token {
+    pub fn random() -> io::Result<Self> {
         let mut token = [0; 16];
         getrandom::fill(&mut token).map_err(|cause| io::Error::other(cause.to_string()))?;
-        Ok(Self { token: hex(&token), hosts: hosts.to_vec() })
+        Ok(Self(hex(&token)))
     }
 
-    pub fn token(&self) -> &str {
-        &self.token
+    pub fn is(&self, offered: &str) -> bool {
+        Sha256::digest(offered).ct_eq(&Sha256::digest(&self.0)).into()
     }
+}
 
-    pub fn is_token(&self, offered: &str) -> bool {
-        offered.as_bytes().ct_eq(self.token.as_bytes()).into()
-    }
+/// The names by which a server may be reached.
+pub(super) enum Hosts {
+    Any,
+    /// These, `localhost`, and plain addresses.
+    Only(Vec<String>),
+}
 
+impl Hosts {
     /// Refuses a request that another web page makes, directly or by pointing its own name at our address.
     pub fn admit(&self, headers: &HeaderMap) -> Result<(), &'static str> {
         let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let host = text(header::HOST).unwrap_or_default();
         let name = host.parse::<Authority>().map(|authority| authority.host().to_lowercase()).unwrap_or_default();
         let is_address = name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
-        if !(is_address || name == "localhost" || self.hosts.iter().any(|allowed| allowed.eq_ignore_ascii_case(&name)))
+        if let Self::Only(hosts) = self
+            && !(is_address || name == "localhost" || hosts.iter().any(|allowed| allowed.eq_ignore_ascii_case(&name)))
         {
             return Err("this server does not answer to that host name; start it with --allow-host NAME");
         }
@@ -46,6 +50,17 @@ impl Guard {
         };
         if text(header::ORIGIN).is_none_or(is_ours) { Ok(()) } else { Err("other web pages may not use this server") }
     }
+}
+
+/// Whether a request has come through a proxy.
+pub(super) fn is_forwarded(headers: &HeaderMap) -> bool {
+    ["x-forwarded-for", "forwarded", "x-real-ip"].iter().any(|name| headers.contains_key(*name))
+}
+
+/// The visitor behind a proxy on this machine. That puts the address last, after whatever the visitor has claimed.
+pub(super) fn visitor_behind(peer: IpAddr, headers: &HeaderMap) -> Option<IpAddr> {
+    let list = headers.get_all("x-forwarded-for").iter().next_back().filter(|_| peer.is_loopback())?;
+    list.to_str().ok()?.rsplit(',').next()?.trim().parse().ok()
 }
 
 /// A player's key. Scripts may show it, and it does not give away the secret that earns it.

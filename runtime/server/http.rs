@@ -1,7 +1,8 @@
-//! The routes: the page, the models and textures of mods, and the socket.
+//! The routes that every server has: the client, the models and textures of mods, and the socket.
 
+use std::net::IpAddr;
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use axum::Router;
 use axum::body::Bytes;
@@ -9,57 +10,51 @@ use axum::extract::{Path, Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
-use axum::serve::ListenerExt;
-use tokio::sync::Semaphore;
+use axum::routing::{MethodRouter, get};
 
-use super::guard::Guard;
-use super::{room, socket};
-use crate::script::Program;
-
-/// How many clients may be connected at once.
-const CONNECTIONS: usize = 256;
+use super::guard::Hosts;
+use super::protocol::{Hello, Role};
+use super::socket;
 
 /// The page may use nothing but this server, whatever a mod's model or text names.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; \
     connect-src 'self' data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-/// What the network side and the room have in common.
-pub(super) struct Shared {
-    pub guard: Guard,
-    pub requests: Sender<room::Request>,
-    pub seats: Arc<Semaphore>,
-    /// What is running.
-    program: Mutex<Option<Arc<Program>>>,
+/// What lies behind the routes.
+pub(super) trait Venue: Send + Sync {
+    /// Where a visitor's messages go, and as what it comes. An error is a reason to give it.
+    fn admit(&self, hello: &Hello, address: IpAddr) -> Result<(Sender<socket::Request>, Role), String>;
+
+    /// A model or a texture. Scripts and JSON are never among them.
+    fn asset(&self, version: &str, package: &str, path: &str) -> Option<Arc<[u8]>>;
 }
 
-impl Shared {
-    pub fn new(guard: Guard, requests: Sender<room::Request>) -> Self {
-        Self { guard, requests, seats: Arc::new(Semaphore::new(CONNECTIONS)), program: Mutex::default() }
-    }
+/// A file of the bundled client.
+macro_rules! bundled {
+    ($kind:literal, $name:literal) => {
+        $crate::server::http::file($kind, include_str!(concat!(env!("OUT_DIR"), "/web/", $name)))
+    };
+}
+pub(super) use bundled;
 
-    pub fn serve_assets_of(&self, program: &Arc<Program>) {
-        *self.program.lock().unwrap_or_else(PoisonError::into_inner) = Some(program.clone());
-    }
+pub(super) fn file(kind: &'static str, text: &'static str) -> MethodRouter {
+    get(move || async move { ([(header::CONTENT_TYPE, format!("{kind}; charset=utf-8"))], text) })
 }
 
-pub(super) async fn serve(listener: tokio::net::TcpListener, shared: Arc<Shared>) -> std::io::Result<()> {
-    let file =
-        |kind: &'static str, text: &'static str| get(move || async move { ([(header::CONTENT_TYPE, kind)], text) });
-    let router = Router::new()
-        .route("/", file("text/html; charset=utf-8", include_str!("../web/src/index.html")))
-        .route("/main.js", file("text/javascript", include_str!(concat!(env!("OUT_DIR"), "/web/dist/main.js"))))
-        .route("/style.css", file("text/css", include_str!(concat!(env!("OUT_DIR"), "/web/dist/style.css"))))
-        .route("/assets/{version}/{package}/{*path}", get(asset))
-        .route("/socket", get(socket::upgrade))
-        .layer(middleware::from_fn_with_state(shared.clone(), guarded))
-        .with_state(shared);
-    // Snapshots are small, and must not wait to fill a packet.
-    axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).await
+/// The client at the path `page`, beside the routes of `more`.
+pub(super) fn router(venue: Arc<dyn Venue>, hosts: Hosts, page: &str, more: Router) -> Router {
+    let own =
+        Router::new().route("/assets/{version}/{package}/{*path}", get(asset)).route("/socket", get(socket::upgrade));
+    own.with_state(venue)
+        .route(page, bundled!("text/html", "src/index.html"))
+        .route("/main.js", bundled!("text/javascript", "dist/main.js"))
+        .route("/style.css", bundled!("text/css", "dist/style.css"))
+        .merge(more)
+        .layer(middleware::from_fn_with_state(Arc::new(hosts), guarded))
 }
 
-async fn guarded(State(shared): State<Arc<Shared>>, request: Request, next: Next) -> Response {
-    if let Err(why) = shared.guard.admit(request.headers()) {
+async fn guarded(State(hosts): State<Arc<Hosts>>, request: Request, next: Next) -> Response {
+    if let Err(why) = hosts.admit(request.headers()) {
         return (StatusCode::FORBIDDEN, why).into_response();
     }
     let mut response = next.run(request).await;
@@ -75,14 +70,12 @@ async fn guarded(State(shared): State<Arc<Shared>>, request: Request, next: Next
     response
 }
 
-/// A model or a texture. The version only makes the address change with the files. Scripts and JSON are never served.
 async fn asset(
-    State(shared): State<Arc<Shared>>,
-    Path((_, package, path)): Path<(String, String, String)>,
+    State(venue): State<Arc<dyn Venue>>,
+    Path((version, package, path)): Path<(String, String, String)>,
 ) -> Response {
-    let program = shared.program.lock().unwrap_or_else(PoisonError::into_inner).clone();
     // The picture of a BSP file is made as it is first asked for.
-    match tokio::task::spawn_blocking(move || program?.asset(&package, &path)).await.ok().flatten() {
+    match tokio::task::spawn_blocking(move || venue.asset(&version, &package, &path)).await.ok().flatten() {
         Some(bytes) => Bytes::from_owner(bytes).into_response(),
         None => StatusCode::NOT_FOUND.into_response(),
     }

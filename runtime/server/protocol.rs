@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::content::{Diagnostic, Name};
-use crate::script::{CommandInfo, Usage};
+use crate::host::view::PlayerInfo;
+use crate::script::{CommandInfo, Logged, Usage};
 use crate::sim::{PlayerId, Tick};
 
 /// The close codes after which a client must not simply try again.
@@ -23,6 +24,19 @@ pub(super) struct Hello {
     /// Tells one tab from another with the same secret.
     pub session: String,
     pub token: Option<String>,
+    /// For a dedicated server. Without a room, the first is meant.
+    pub room: Option<String>,
+    #[serde(default)]
+    pub password: String,
+}
+
+/// As what a client is there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Player,
+    Designer,
+    /// It watches a recording.
+    Viewer,
 }
 
 /// What a client says after that.
@@ -39,7 +53,7 @@ pub(super) enum FromClient {
     },
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(tag = "action", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(super) enum Design {
     Pause { paused: bool },
@@ -56,6 +70,12 @@ pub(super) enum Design {
     Delete { element_id: String },
     Undo,
     CopyToMods,
+    Timeline,
+    Rewind { tick: Tick },
+    Resume { rerun: bool },
+    Loop { stretch: Option<(Tick, Tick)> },
+    Record { on: bool },
+    Seek { tick: Tick },
 }
 
 #[derive(Serialize)]
@@ -64,6 +84,7 @@ pub(super) enum ToClient<'a> {
     Welcome {
         version: u32,
         designer: bool,
+        replay: bool,
     },
     Scene {
         scene: Value,
@@ -99,6 +120,8 @@ pub(super) enum ToClient<'a> {
     },
     Log {
         entries: &'a [LogEntry],
+        /// Whether they take the place of all that came before.
+        replace: bool,
     },
     Reply {
         id: u32,
@@ -113,17 +136,10 @@ pub(super) struct Status {
     pub running: bool,
     pub paused: bool,
     pub speed: f64,
+    /// Whether recorded inputs are playing, and not the clients'.
+    pub rerunning: bool,
     pub players: Vec<PlayerInfo>,
     pub commands: Vec<(String, CommandInfo)>,
-}
-
-#[derive(Clone, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct PlayerInfo {
-    pub id: PlayerId,
-    pub name: Name,
-    pub is_bot: bool,
-    pub team: Option<Name>,
 }
 
 /// What a designer has to work with.
@@ -135,6 +151,8 @@ pub(super) struct Workshop {
     pub map_is_built_in: bool,
     pub pickup_types: Vec<Name>,
     pub admin_commands: Vec<(String, CommandInfo)>,
+    /// The file that the match is being recorded to.
+    pub recording: Option<String>,
 }
 
 /// A diagnostic with its source line, cut into the text before the fault, the fault, and the text after it.
@@ -173,7 +191,36 @@ pub(super) struct UsageReport {
     pub mods: Vec<Usage>,
 }
 
+impl LogEntry {
+    pub fn of(event: &Logged) -> Self {
+        let table = event.to_value();
+        Self::event(
+            event.tick,
+            event.message.name(),
+            table.entries().iter().map(|(key, value)| format!("{key}={value}")),
+        )
+    }
+
+    /// The same for an event of a recording.
+    pub fn of_json(event: &Value) -> Self {
+        let fields = event.as_object().into_iter().flatten().map(|(key, value)| format!("{key}={value}"));
+        Self::event(Tick(event["tick"].as_u64().unwrap_or(0)), event["name"].as_str().unwrap_or_default(), fields)
+    }
+
+    /// The first two fields are the name and the tick.
+    fn event(tick: Tick, name: &str, fields: impl Iterator<Item = String>) -> Self {
+        const BYTES: usize = 1_000;
+        let mut text = fields.skip(2).collect::<Vec<_>>().join("  ");
+        text.truncate(text.floor_char_boundary(BYTES));
+        Self { tick, kind: "event", name: name.into(), text }
+    }
+}
+
 impl ToClient<'_> {
+    pub fn reply(id: u32, answer: Result<Value, String>) -> Self {
+        Self::Reply { id, ok: answer.is_ok(), value: answer.unwrap_or_else(Into::into) }
+    }
+
     pub fn encode(&self) -> Utf8Bytes {
         serde_json::to_string(self).expect("our types have string keys").into()
     }

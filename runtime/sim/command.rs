@@ -130,6 +130,17 @@ pub(super) type Checked<T = ()> = Result<T, CommandError>;
 impl Sim {
     /// Carries out a command, and gives the handle of what it made, if anything.
     pub fn apply(&mut self, command: Command) -> Result<Option<Handle>, CommandError> {
+        self.tape.write(|| super::Action::Command(command.clone()));
+        self.carry_out(command)
+    }
+
+    /// The same for a command of the host's, which a rerun asks for again.
+    pub(crate) fn apply_for_host(&mut self, command: Command) -> Checked<Option<Handle>> {
+        self.log_request(|| super::Request::Apply(command.clone()));
+        self.carry_out(command)
+    }
+
+    fn carry_out(&mut self, command: Command) -> Checked<Option<Handle>> {
         match command {
             Command::Join { name, key, is_bot } => return Ok(Some(Handle::Player(self.join(name, key, is_bot)))),
             Command::Leave(player) => self.leave(self.staying(player)?),

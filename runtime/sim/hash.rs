@@ -52,6 +52,7 @@ impl Sim {
             spared,
             damage,
             events: _,
+            tape: _,
         } = self;
         let hasher = &mut Xxh3::new();
         (tick, round, round_began, live, vehicle_collisions, random.clone().next_u64(), elements.switches())
@@ -70,6 +71,15 @@ impl Sim {
             hash_vehicle(vehicle, hasher);
         }
         hasher.digest()
+    }
+
+    /// A hash of where every vehicle and character is, which is cheap enough for every tick.
+    pub(crate) fn motion_digest(&self) -> u32 {
+        let vehicles = self.vehicles.values().map(|vehicle| vehicle.pose.translation);
+        let walkers = self.characters.values().filter(|it| it.seat.is_none()).map(|it| self.character_position(it));
+        let mix =
+            |digest: u64, word: u32| (digest ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32);
+        vehicles.chain(walkers).flat_map(bits).fold(0, mix) as u32
     }
 }
 

@@ -76,6 +76,7 @@ buttons! {
 
 /// A quantised input. Every value of it is valid. Make one from [`Controls`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "Packed", into = "Packed")]
 pub struct Input {
     forward: i8,
     right: i8,
@@ -83,6 +84,22 @@ pub struct Input {
     pitch: i16,
     slot: u8,
     buttons: u16,
+}
+
+/// An input without the names of its fields, since recordings hold so many.
+type Packed = (i8, i8, i16, i16, u8, u16);
+
+impl From<Input> for Packed {
+    fn from(Input { forward, right, yaw, pitch, slot, buttons }: Input) -> Self {
+        (forward, right, yaw, pitch, slot, buttons)
+    }
+}
+
+impl From<Packed> for Input {
+    fn from((forward, right, yaw, pitch, slot, buttons): Packed) -> Self {
+        // The way through `Controls` brings every field into its range.
+        Controls::from(Self { forward, right, yaw, pitch, slot, buttons }).into()
+    }
 }
 
 const AXIS_STEPS: f32 = 127.0;
@@ -98,8 +115,7 @@ impl Input {
     pub fn from_bytes([forward, right, yaw_0, yaw_1, pitch_0, pitch_1, slot, buttons_0, buttons_1]: [u8; 9]) -> Self {
         let (yaw, pitch) = (i16::from_le_bytes([yaw_0, yaw_1]), i16::from_le_bytes([pitch_0, pitch_1]));
         let buttons = u16::from_le_bytes([buttons_0, buttons_1]);
-        // The way through `Controls` brings every field into its range.
-        Controls::from(Self { forward: forward as i8, right: right as i8, yaw, pitch, slot, buttons }).into()
+        (forward as i8, right as i8, yaw, pitch, slot, buttons).into()
     }
 
     /// This input after `waiting`, which no tick has used yet. A press or a release since `used` is not lost.

@@ -76,6 +76,7 @@ pub struct Level {
 impl Sim {
     /// Replaces the rules and the map. Players keep their vehicles and progress, and pickups their cooldowns.
     pub(crate) fn load(&mut self, level: Level) {
+        self.tape.write(|| super::Action::Load(Box::new(level.clone())));
         self.rules = Arc::new(level.rules);
         let old_route = self.elements.route().to_vec();
         let changes = self.elements.replace_all(&level.elements, &level.added, &level.route);

@@ -18,6 +18,7 @@ mod ids;
 mod input;
 mod items;
 mod level;
+mod log;
 mod physics;
 mod pickups;
 mod players;
@@ -41,6 +42,8 @@ pub use hooks::{Hooks, Stage, Verdict};
 pub use ids::{CharacterId, Entity, Handle, PlayerId, Tick, VehicleId};
 pub use input::{Button, Controls, Input};
 pub use level::{Level, Rules};
+pub(crate) use log::Request;
+pub use log::TickLog;
 pub use players::{Goal, Player};
 pub use query::RayHit;
 #[cfg(feature = "server")]
@@ -52,10 +55,14 @@ use self::cooldowns::Cooldowns;
 use self::damage::Damage;
 use self::elements::{Elements, Fixture};
 use self::ids::Store;
+use self::log::{Action, Cue, Tape};
 use self::physics::Physics;
 use crate::content::{Name, SpawnRules};
 
-/// The state of one match. A clone steps to the same bits as the original.
+/// It goes up whenever a change makes the same log give another world. Recordings say which they were made with.
+pub const SIMULATION_VERSION: u32 = 1;
+
+/// The state of one match. A clone is a snapshot: it shares the map, and steps to the same bits as the original.
 #[derive(Clone)]
 pub struct Sim {
     rules: Arc<Rules>,
@@ -98,6 +105,7 @@ pub struct Sim {
     damage: Vec<Damage>,
     /// What has happened and has not been delivered yet.
     events: VecDeque<Event>,
+    tape: Tape,
 }
 
 impl Sim {
@@ -133,7 +141,14 @@ impl Sim {
             spared: BTreeMap::new(),
             damage: Vec::new(),
             events: VecDeque::new(),
+            tape: Tape::default(),
         }
+    }
+
+    /// Announces the first round.
+    pub(crate) fn begin(&mut self) {
+        self.tape.write(|| Action::Begin);
+        self.announce(Event::RoundStarted { round: 1 });
     }
 
     /// Advances one tick.
@@ -172,8 +187,10 @@ impl Sim {
         self.deliver(hooks);
 
         hooks.enter(Stage::Scripts);
+        self.tape.enter(Cue::EndOfTick);
         hooks.end_tick(self);
         self.deliver(hooks);
+        self.tape.enter(Cue::BeforeTick);
     }
 
     /// Hands the waiting events to `hooks`. Players who have left stay readable until that is done.

@@ -77,6 +77,7 @@ impl Sim {
 
     /// Sets a player's input, which holds until it is replaced.
     pub fn set_input(&mut self, player: PlayerId, input: Input) -> Result<(), CommandError> {
+        self.log_request(|| super::Request::Input(player, input));
         self.player_mut(player).map(|player| player.input = input)
     }
 

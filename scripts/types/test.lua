@@ -50,6 +50,17 @@ function Test.state(mod) end
 ---@return string
 function Test.hash() end
 
+---@class Snapshot
+---@field tick integer
+
+---The match as it is now.
+---@return Snapshot
+function Test.snapshot() end
+
+---Goes back to a snapshot. The mods restart as in a reload, and the test's own code runs on.
+---@param snapshot Snapshot
+function Test.restore(snapshot) end
+
 ---What a player sees: this mod's HUD entries by id, and others' by `mod/id`.
 ---@param player Player?
 ---@return table<string, table>

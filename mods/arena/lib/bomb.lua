@@ -53,7 +53,8 @@ function bomb.work(team, seconds, verb)
   for _, player in ipairs(Players.all()) do
     local site = player.team == team and fighters.isAlive(player) and state.inside[player.character]
     local mayWork = site and (state.site or site) == site
-    local doneTick = mayWork and player.character.input.use and (state.doneTicks[player] or clock.tickIn(seconds)) or nil
+    local doneTick = mayWork and player.character.input.use and (state.doneTicks[player] or clock.tickIn(seconds))
+      or nil
     state.doneTicks[player] = doneTick
     if doneTick and Game.tick() >= doneTick then
       state.doneTicks = {}
@@ -75,7 +76,13 @@ end
 function bomb.arm(site, position)
   State.bomb.site = site
   local visual = { visualType = "corona", color = "#ff2a1a", pulse = true }
-  Map.add { id = "arena_bomb", kind = "marker", position = position + vector.create(0, 0.5, 0), collision = false, visual = visual }
+  Map.add {
+    id = "arena_bomb",
+    kind = "marker",
+    position = position + vector.create(0, 0.5, 0),
+    collision = false,
+    visual = visual,
+  }
 end
 
 ---Sends the attacking bots to a site, and the defending ones too once the bomb is armed.

@@ -44,7 +44,10 @@ end
 
 ---@return integer?
 local function endTick()
-  return state.startTick and Settings.timeLimit > 0 and state.startTick + math.floor(Settings.timeLimit * Game.tickRate() + 0.5) or nil
+  return state.startTick
+      and Settings.timeLimit > 0
+      and state.startTick + math.floor(Settings.timeLimit * Game.tickRate() + 0.5)
+    or nil
 end
 
 ---@param rules DeathmatchRules

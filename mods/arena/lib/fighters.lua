@@ -70,7 +70,9 @@ end
 ---@param scores table<Player, Score>
 ---@param e CharacterDiedEvent
 function fighters.countDeath(scores, e)
-  local victim, killer = e.player --[[@as Player]], fighters.killer(e)
+  local victim, killer =
+    e.player, --[[@as Player]]
+    fighters.killer(e)
   local scorer = scores[killer or victim]
   scores[victim].deaths = scores[victim].deaths + 1
   if scorer then
@@ -89,7 +91,10 @@ function fighters.standings(scores)
   for _, player in ipairs(Players.all()) do
     local score = scores[player]
     if score then
-      table.insert(list, { rank = #list + 1, name = player.name, score = score.frags, deaths = score.deaths, note = player.team })
+      table.insert(
+        list,
+        { rank = #list + 1, name = player.name, score = score.frags, deaths = score.deaths, note = player.team }
+      )
     end
   end
   table.sort(list, function(a, b)

@@ -2,7 +2,10 @@ local pit = require("tests/support/pit")
 
 local function start(gametype, settings, ...)
   Test.start {
-    map = pit.map { { id = "near", kind = "spawn_point", position = { 10, 0, 0 } }, { id = "far", kind = "spawn_point", position = { 50, 0, 0 } } },
+    map = pit.map {
+      { id = "near", kind = "spawn_point", position = { 10, 0, 0 } },
+      { id = "far", kind = "spawn_point", position = { 50, 0, 0 } },
+    },
     gametype = gametype,
     settings = settings,
   }
@@ -25,7 +28,10 @@ end
 
 Test.case("fighters spawn with the Blade alone, and after 3 s at the point furthest from their enemies", function()
   local ana, bo = start("ffa", {}, "ana", "bo")
-  Test.equal({ ana.character.body, ana.inventory.weapons, ana.character.armor, bo.character.position.x }, { "fighter", { "blade" }, 0, 50 })
+  Test.equal(
+    { ana.character.body, ana.inventory.weapons, ana.character.armor, bo.character.position.x },
+    { "fighter", { "blade" }, 0, 50 }
+  )
   pit.arm(bo.inventory, "rlauncher")
   ana.character:setPosition { 45, 0, 0 }
   bo.character:damage(1000, { attacker = ana })

@@ -7,8 +7,14 @@ end
 
 Test.case("there are three slots, and the Blade never leaves the first", function()
   local player, own, inventory = pit.start()
-  Test.equal({ inventory.MAX_WEAPONS, inventory.weapons, inventory.currentWeapon, inventory:getSlotCount() }, { 3, { "blade" }, "blade", 1 })
-  Test.equal({ inventory:removeWeapon("blade"), inventory:hasWeapon("blade"), own.inventory == player.inventory }, { false, true, true })
+  Test.equal(
+    { inventory.MAX_WEAPONS, inventory.weapons, inventory.currentWeapon, inventory:getSlotCount() },
+    { 3, { "blade" }, "blade", 1 }
+  )
+  Test.equal(
+    { inventory:removeWeapon("blade"), inventory:hasWeapon("blade"), own.inventory == player.inventory },
+    { false, true, true }
+  )
   own:destroy()
   Test.equal({ inventory:exists(), player.inventory }, { false })
 end)
@@ -19,7 +25,10 @@ Test.case("giveWeapon fills the slots, gives no ammo, and at capacity drops the 
   Test.equal({ inventory:giveWeapon("riotgun"), inventory.currentWeapon }, { { acquired = true }, "rlauncher" })
   Test.equal({ inventory:giveWeapon("riotgun"), inventory:getAmmo("shells") }, { { acquired = false }, 0 })
   Test.equal(inventory:giveWeapon("voltaic"), { acquired = true, dropped = "rlauncher" })
-  Test.equal({ inventory.weapons, inventory.currentWeapon, World.drops()[1].weapon }, { { "blade", "voltaic", "riotgun" }, "voltaic", "rlauncher" })
+  Test.equal(
+    { inventory.weapons, inventory.currentWeapon, World.drops()[1].weapon },
+    { { "blade", "voltaic", "riotgun" }, "voltaic", "rlauncher" }
+  )
   Test.errors(function()
     inventory:giveWeapon("rlaucher")
   end, "did you mean `rlauncher`")
@@ -28,10 +37,16 @@ end)
 Test.case("weapons are switched by a script or by the slot input, and removed", function()
   local player, _, inventory = pit.start()
   pit.arm(inventory, "rlauncher", "riotgun")
-  Test.equal({ inventory:setCurrentWeapon("voltaic"), inventory:setCurrentWeapon("blade"), inventory.currentWeapon }, { false, true, "blade" })
+  Test.equal(
+    { inventory:setCurrentWeapon("voltaic"), inventory:setCurrentWeapon("blade"), inventory.currentWeapon },
+    { false, true, "blade" }
+  )
   Test.input(player, { slot = 3 })
   Test.step()
-  Test.equal({ inventory:removeWeapon("rlauncher"), inventory.currentWeapon, inventory.weapons }, { true, "riotgun", { "blade", "riotgun" } })
+  Test.equal(
+    { inventory:removeWeapon("rlauncher"), inventory.currentWeapon, inventory.weapons },
+    { true, "riotgun", { "blade", "riotgun" } }
+  )
   inventory:removeWeapon("riotgun")
   Test.equal({ inventory.currentWeapon, inventory:hasWeapon("riotgun"), #World.drops() }, { "blade", false, 0 })
 end)
@@ -63,25 +78,34 @@ Test.case("walking over a weapon: a free slot takes it, and one that is held giv
   Test.equal({ Map.isActive("it"), pit.count("map:item_hit") }, { true, 2 })
 end)
 
-Test.case("walking over a weapon with full slots and the Blade in hand swaps out the gun least recently held", function()
-  for _, order in ipairs { { "riotgun", "voltaic" }, { "voltaic", "riotgun" } } do
-    local _, own, inventory = pit.start { pit.item("weapon_rocketlauncher") }
-    pit.arm(inventory, "riotgun", "voltaic")
-    for _, weapon in ipairs { order[1], order[2], "blade" } do
-      inventory:setCurrentWeapon(weapon)
+Test.case(
+  "walking over a weapon with full slots and the Blade in hand swaps out the gun least recently held",
+  function()
+    for _, order in ipairs { { "riotgun", "voltaic" }, { "voltaic", "riotgun" } } do
+      local _, own, inventory = pit.start { pit.item("weapon_rocketlauncher") }
+      pit.arm(inventory, "riotgun", "voltaic")
+      for _, weapon in ipairs { order[1], order[2], "blade" } do
+        inventory:setCurrentWeapon(weapon)
+      end
+      pit.visit(own)
+      Test.equal(
+        { inventory.weapons[1], inventory.currentWeapon, inventory:hasWeapon(order[2]) },
+        { "blade", "rlauncher", true }
+      )
+      Test.equal({ World.drops()[1].weapon, pit.count("player:swap_prompt") }, { order[1], 0 })
     end
-    pit.visit(own)
-    Test.equal({ inventory.weapons[1], inventory.currentWeapon, inventory:hasWeapon(order[2]) }, { "blade", "rlauncher", true })
-    Test.equal({ World.drops()[1].weapon, pit.count("player:swap_prompt") }, { order[1], 0 })
   end
-end)
+)
 
 Test.case("with full slots and a gun in hand it prompts, and one press is one swap", function()
   local player, own, inventory = pit.start { pit.item("weapon_rocketlauncher") }
   pit.arm(inventory, "riotgun", "voltaic")
   own:setPosition { 0, 0, -17.5 }
   Test.run(1)
-  Test.equal({ player.swapPrompt, own.action, pit.count("player:swap_prompt"), pit.count("map:item_hit") }, { "rlauncher", "swap", 1, 0 })
+  Test.equal(
+    { player.swapPrompt, own.action, pit.count("player:swap_prompt"), pit.count("map:item_hit") },
+    { "rlauncher", "swap", 1, 0 }
+  )
   Test.input(player, { use = true })
   Test.run(3)
   Test.equal({ inventory.weapons, inventory.currentWeapon }, { { "blade", "rlauncher", "voltaic" }, "rlauncher" })
@@ -93,8 +117,18 @@ end)
 
 Test.case("a weapon's reach is a cylinder of 3 m, from 0.75 m below to 2.75 m above, in sight", function()
   local wall = { id = "wall", kind = "object", position = { 1, 10, -20 }, scale = { 0.1, 9, 3 } }
-  for _, case in ipairs { { 0, 0, 2.95, true }, { 0, 0, 3.05, false }, { -2.2, 0, 2.2, false }, { 0, -0.7, 0, true }, { 0, -0.8, 0, false }, { 0, 2.7, 0, true }, { 0, 2.8, 0, false }, { 2, 0, 0, false } } do
-    local _, own, inventory = pit.start { pit.item("weapon_voltaic", { position = { 0, 10, -20 }, suspended = true }), wall }
+  for _, case in ipairs {
+    { 0, 0, 2.95, true },
+    { 0, 0, 3.05, false },
+    { -2.2, 0, 2.2, false },
+    { 0, -0.7, 0, true },
+    { 0, -0.8, 0, false },
+    { 0, 2.7, 0, true },
+    { 0, 2.8, 0, false },
+    { 2, 0, 0, false },
+  } do
+    local _, own, inventory =
+      pit.start { pit.item("weapon_voltaic", { position = { 0, 10, -20 }, suspended = true }), wall }
     pit.visit(own, { case[1], 10 + case[2], -20 + case[3] })
     Test.equal({ case, inventory:hasWeapon("voltaic") }, { case, case[4] })
   end
@@ -107,7 +141,10 @@ Test.case("the dead drop their guns with their ammo, and those tumble, settle an
   local _, other, others = pit.join("bo", { 0, 0, 2 })
   own:setHealth(0)
   Test.step(10)
-  Test.equal({ inventory.weapons, inventory:getAmmo("rockets"), World.drops()[1].settled, others:getSlotCount() }, { { "blade" }, 0, false, 1 })
+  Test.equal(
+    { inventory.weapons, inventory:getAmmo("rockets"), World.drops()[1].settled, others:getSlotCount() },
+    { { "blade" }, 0, false, 1 }
+  )
   other:setPosition { 0, 0, 20 }
   for _, drop in ipairs(settle()) do
     Test.equal(drop.settled, true)
@@ -153,7 +190,8 @@ Test.case("a drop lasts 30 s, goes at a new round, and can be refused", function
 end)
 
 Test.case("a weapon dropped from 100 m rests on a thin floor", function()
-  local _, own, inventory = pit.start { { id = "sheet", kind = "object", position = { 0, 5, 0 }, scale = { 60, 0.02, 60 } } }
+  local _, own, inventory =
+    pit.start { { id = "sheet", kind = "object", position = { 0, 5, 0 }, scale = { 60, 0.02, 60 } } }
   pit.arm(inventory, "rlauncher")
   own:setPosition { 0, 105, 0 }
   own:setHealth(0)

@@ -2,8 +2,14 @@ local pit = require("tests/support/pit")
 
 Test.case("armor comes in plates", function()
   local rows = {
-    { "item_armor_shard", 58, 63 }, { "item_armor_shard", 98, 100 }, { "item_armor_ga", 58, 75 }, { "item_armor_ga", 50, 75 },
-    { "item_armor_jacket", 0, 25 }, { "item_armor_ya", 58, 100 }, { "item_armor_combat", 10, 50 }, { "item_armor_ra", 1, 100 },
+    { "item_armor_shard", 58, 63 },
+    { "item_armor_shard", 98, 100 },
+    { "item_armor_ga", 58, 75 },
+    { "item_armor_ga", 50, 75 },
+    { "item_armor_jacket", 0, 25 },
+    { "item_armor_ya", 58, 100 },
+    { "item_armor_combat", 10, 50 },
+    { "item_armor_ra", 1, 100 },
     { "item_armor_body", 0, 100 },
   }
   for _, row in ipairs(rows) do
@@ -26,8 +32,14 @@ end)
 
 Test.case("health heals to 100, and mega and ultra to 200", function()
   local rows = {
-    { "item_health_small", 50, 55 }, { "item_health_small", 98, 100 }, { "item_health_medium", 50, 75 }, { "item_health", 90, 100 },
-    { "item_health_large", 20, 70 }, { "item_health_large", 70, 100 }, { "item_health_mega", 40, 140 }, { "item_health_ultra", 150, 200 },
+    { "item_health_small", 50, 55 },
+    { "item_health_small", 98, 100 },
+    { "item_health_medium", 50, 75 },
+    { "item_health", 90, 100 },
+    { "item_health_large", 20, 70 },
+    { "item_health_large", 70, 100 },
+    { "item_health_mega", 40, 140 },
+    { "item_health_ultra", 150, 200 },
   }
   for _, row in ipairs(rows) do
     local _, own = pit.start { pit.item(row[1]) }
@@ -52,7 +64,11 @@ Test.case("overheal loses 1 each second, from a second after it began, down to 1
 end)
 
 Test.case("an item that would give nothing stays and fires no event, until it is of use", function()
-  local _, own, inventory = pit.start { pit.item("item_health_large"), pit.item("item_armor_ra", { id = "armor" }), pit.item("ammo_cells", { id = "ammo" }) }
+  local _, own, inventory = pit.start {
+    pit.item("item_health_large"),
+    pit.item("item_armor_ra", { id = "armor" }),
+    pit.item("ammo_cells", { id = "ammo" }),
+  }
   own:setHealth(150)
   own:setArmor(100)
   inventory:setAmmo("cells", 200)
@@ -143,5 +159,8 @@ Test.case("the Quad lasts 30 s to the tick, is extended by another, and is lost 
 end)
 
 Test.case("the warshell and regeneration have no definition", function()
-  Test.equal({ Data.get("items", "item_warshell"), Data.get("items", "item_regen"), Data.get("items", "item_quad").category }, { [3] = "powerup" })
+  Test.equal(
+    { Data.get("items", "item_warshell"), Data.get("items", "item_regen"), Data.get("items", "item_quad").category },
+    { [3] = "powerup" }
+  )
 end)

@@ -26,7 +26,10 @@ Test.case("teams start frozen for 10 s on their own spawn points, with the defau
   local red, blue = start()
   Test.equal({ red.team, blue.team, red.character.position.z, blue.character.position.z }, { "red", "blue", 35, -36 })
   Test.equal({ red.inventory.weapons, red.character.armor }, { { "blade", "rlauncher", "machinegun" }, 100 })
-  Test.equal({ red.inventory:getAmmo("rockets"), red.inventory:getAmmo("bullets"), #Test.hud(red).loadout.options }, { 15, 150, 7 })
+  Test.equal(
+    { red.inventory:getAmmo("rockets"), red.inventory:getAmmo("bullets"), #Test.hud(red).loadout.options },
+    { 15, 150, 7 }
+  )
   Test.input(red, { forward = 1 })
   Test.run(9.9)
   Test.equal(red.character.position.z, 35)
@@ -41,8 +44,14 @@ Test.case("a loadout applies from the next round, and a wrong one is refused", f
   Test.command(blue, Test.hud(blue).loadout.options[2].command)
   Test.equal(red.inventory.weapons, { "blade", "rlauncher", "machinegun" })
   Test.run(105.1)
-  Test.equal({ Game.round(), red.inventory.weapons, blue.inventory.weapons[2] }, { 2, { "blade", "electrobolt", "plasmagun" }, "voltaic" })
-  Test.equal({ red.inventory:getAmmo("bolts"), red.inventory:getAmmo("cells"), blue.inventory:getAmmo("lasers") }, { 15, 140, 180 })
+  Test.equal(
+    { Game.round(), red.inventory.weapons, blue.inventory.weapons[2] },
+    { 2, { "blade", "electrobolt", "plasmagun" }, "voltaic" }
+  )
+  Test.equal(
+    { red.inventory:getAmmo("bolts"), red.inventory:getAmmo("cells"), blue.inventory:getAmmo("lasers") },
+    { 15, 140, 180 }
+  )
 end)
 
 Test.case("the defenders win after 90 s", function()
@@ -64,24 +73,27 @@ Test.case("there is no Quad, and one Red Armor a round", function()
   Test.equal({ Game.round(), Map.isActive("red_armor"), Map.isActive("quad") }, { 2, true, false })
 end)
 
-Test.case("arming takes 4 s of holding in a site, and the bomb goes off 30 s later though the attackers are dead", function()
-  local red, blue = start()
-  Test.run(90)
-  work(blue, 5)
-  blue.character:setPosition { 0, 0, -30 }
-  work(red, 3)
-  Test.input(red, {})
-  Test.step()
-  Test.equal(phase(), "live")
-  Test.run(106.9 - 100 + 10)
-  work(red, 4.1)
-  Test.equal(Test.events("arena:bomb_armed")[1].site, "site_a")
-  red.character:setHealth(0)
-  Test.run(29.8)
-  Test.equal({ phase(), red.character.health }, { "armed", 0 })
-  Test.run(0.2)
-  Test.equal(lastWin(), { "red", "explosion" })
-end)
+Test.case(
+  "arming takes 4 s of holding in a site, and the bomb goes off 30 s later though the attackers are dead",
+  function()
+    local red, blue = start()
+    Test.run(90)
+    work(blue, 5)
+    blue.character:setPosition { 0, 0, -30 }
+    work(red, 3)
+    Test.input(red, {})
+    Test.step()
+    Test.equal(phase(), "live")
+    Test.run(106.9 - 100 + 10)
+    work(red, 4.1)
+    Test.equal(Test.events("arena:bomb_armed")[1].site, "site_a")
+    red.character:setHealth(0)
+    Test.run(29.8)
+    Test.equal({ phase(), red.character.health }, { "armed", 0 })
+    Test.run(0.2)
+    Test.equal(lastWin(), { "red", "explosion" })
+  end
+)
 
 Test.case("defusing takes 7 s, through a reload in every phase", function()
   local red, blue = start()

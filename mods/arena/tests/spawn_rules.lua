@@ -8,19 +8,35 @@ local function absence(own)
   Test.step(taken.respawnTick - Game.tick() - 1)
   Test.equal(Map.isActive("it"), false)
   Test.step()
-  Test.equal({ Map.isActive("it"), Test.events("map:item_respawned")[pit.count("map:item_respawned")].tick }, { true, Game.tick() })
+  Test.equal(
+    { Map.isActive("it"), Test.events("map:item_respawned")[pit.count("map:item_respawned")].tick },
+    { true, Game.tick() }
+  )
   return (taken.respawnTick - taken.tick) / 60
 end
 
 Test.case("each type has its timer", function()
-  local timers = { weapon_riotgun = 15, ammo_shells = 15, item_armor_ga = 25, item_health_small = 20, item_health_mega = 60, item_health_ultra = 60, item_quad = 120 }
+  local timers = {
+    weapon_riotgun = 15,
+    ammo_shells = 15,
+    item_armor_ga = 25,
+    item_health_small = 20,
+    item_health_mega = 60,
+    item_health_ultra = 60,
+    item_quad = 120,
+  }
   for classname, seconds in pairs(timers) do
     Test.equal(absence(select(2, pit.start { pit.item(classname) })), seconds)
   end
 end)
 
 Test.case("armor and mega health are absent for the first 15 s of each round", function()
-  for classname, isDelayed in pairs { item_armor_shard = true, item_health_ultra = true, item_quad = false, item_health = false } do
+  for classname, isDelayed in pairs {
+    item_armor_shard = true,
+    item_health_ultra = true,
+    item_quad = false,
+    item_health = false,
+  } do
     pit.start({ pit.item(classname) }, {})
     for _ = 1, 2 do
       Test.step(899)
@@ -54,25 +70,31 @@ Test.case("the gametype, a script and the operator override in that order, and a
   end, "did you mean `weapon`")
 end)
 
-Test.case("a taken item is back with the next round when timed or by round, and a round later when alternating", function()
-  for mode, presence in pairs { timed = { true, true }, round = { true, true }, alternating = { false, true } } do
-    local _, own = pit.start({ pit.item("item_quad") }, { respawnMode = mode })
-    pit.visit(own)
-    Test.run(mode == "timed" and 1 or 130)
-    Test.equal(Map.isActive("it"), false)
-    for _, isThere in ipairs(presence) do
-      Game.nextRound()
-      Test.equal(Map.isActive("it"), isThere)
+Test.case(
+  "a taken item is back with the next round when timed or by round, and a round later when alternating",
+  function()
+    for mode, presence in pairs { timed = { true, true }, round = { true, true }, alternating = { false, true } } do
+      local _, own = pit.start({ pit.item("item_quad") }, { respawnMode = mode })
+      pit.visit(own)
+      Test.run(mode == "timed" and 1 or 130)
+      Test.equal(Map.isActive("it"), false)
+      for _, isThere in ipairs(presence) do
+        Game.nextRound()
+        Test.equal(Map.isActive("it"), isThere)
+      end
     end
   end
-end)
+)
 
 Test.case("a reload changes the rules in mid-match, without renumbering, and deleting the line undoes it", function()
   local _, own = pit.start { pit.item("item_quad"), pit.item("ammo_shells", { id = "shells", position = { 9, 0, 0 } }) }
   Test.write("main.lua", [[Gametype.setItemSpawnRules { exclude = { "powerup" }, respawn = { powerup = 1 } }]])
   pit.visit(own)
   Test.equal({ Map.activeMask(), Map.pickupTable(), pit.count("map:item_hit") }, { "\2", { "it", "shells" }, 0 })
-  Test.write("main.lua", [[Gametype.setItemSpawnRules { respawn = { powerup = 2 } } State.seen = Gametype.getItemSpawnRules().respawn.powerup]])
+  Test.write(
+    "main.lua",
+    [[Gametype.setItemSpawnRules { respawn = { powerup = 2 } } State.seen = Gametype.getItemSpawnRules().respawn.powerup]]
+  )
   Test.equal({ Map.activeMask(), absence(own), Test.state().seen }, { "\3", 2, 2 })
   Test.write("main.lua", "")
   Test.equal(Gametype.getItemSpawnRules().respawn.powerup, 120)

@@ -7,8 +7,15 @@ end
 
 Test.case("each weapon has its damage, push, interval and ammo", function()
   local rows = {
-    blade = { 80, 2, 0.5 }, machinegun = { 10, 2, 0.1 }, riotgun = { 90, 2.5, 0.8 }, glauncher = { 80, 10, 0.8 }, rlauncher = { 80, 10, 0.8 },
-    plasmagun = { 15, 4.5, 0.1 }, voltaic = { 7, 1.5, 0.05 }, electrobolt = { 75, 3.5, 1.25 }, instagun = { 200, 12, 1.3 },
+    blade = { 80, 2, 0.5 },
+    machinegun = { 10, 2, 0.1 },
+    riotgun = { 90, 2.5, 0.8 },
+    glauncher = { 80, 10, 0.8 },
+    rlauncher = { 80, 10, 0.8 },
+    plasmagun = { 15, 4.5, 0.1 },
+    voltaic = { 7, 1.5, 0.05 },
+    electrobolt = { 75, 3.5, 1.25 },
+    instagun = { 200, 12, 1.3 },
   }
   for weapon, row in pairs(rows) do
     local player, own, inventory = pit.start()
@@ -42,8 +49,18 @@ Test.case("a gun without ammo does not fire", function()
 end)
 
 Test.case("the Blade reaches 3 m and the Voltaic 26, and a wall stops a shot where a clip does not", function()
-  for _, case in ipairs { { "blade", 3.3, true }, { "blade", 3.6, false }, { "voltaic", 26.3, true }, { "voltaic", 26.6, false }, { "electrobolt", 100, true, true }, { "electrobolt", 100, false, false } } do
-    local player, _, inventory = pit.start { case[4] ~= nil and { id = "wall", kind = "object", position = { 0, 1, -9 }, scale = { 5, 5, 1 }, clip = case[4] } or nil }
+  for _, case in ipairs {
+    { "blade", 3.3, true },
+    { "blade", 3.6, false },
+    { "voltaic", 26.3, true },
+    { "voltaic", 26.6, false },
+    { "electrobolt", 100, true, true },
+    { "electrobolt", 100, false, false },
+  } do
+    local player, _, inventory = pit.start {
+      case[4] ~= nil and { id = "wall", kind = "object", position = { 0, 1, -9 }, scale = { 5, 5, 1 }, clip = case[4] }
+        or nil,
+    }
     local dummy = pit.dummy { 0, 0, -case[2] }
     if case[1] ~= "blade" then
       pit.arm(inventory, case[1])
@@ -77,7 +94,10 @@ Test.case("a grenade bounces, and explodes after 1.5 s", function()
   pit.arm(inventory, "glauncher")
   pit.tap(player, "fire", { pitch = -90 })
   Test.run(2)
-  Test.equal({ Test.events("character:damaged")[1].tick - Test.events("character:fired")[1].tick, own.health < 30 }, { 90, true })
+  Test.equal(
+    { Test.events("character:damaged")[1].tick - Test.events("character:fired")[1].tick, own.health < 30 },
+    { 90, true }
+  )
 end)
 
 Test.case("splash falls to a fifth at its edge, and needs a line of sight", function()
@@ -85,7 +105,11 @@ Test.case("splash falls to a fifth at its edge, and needs a line of sight", func
     { id = "target", kind = "object", position = { 0, 2, -21 }, scale = { 30, 4, 2 } },
     { id = "shield", kind = "object", position = { -1, 2, -19 }, scale = { 0.1, 4, 2 } },
   }
-  local half, edge, beyond, shielded = pit.dummy { 2.35 + 0.42, 0, -19.5 }, pit.dummy { 4.7 + 0.42, 0, -19.5 }, pit.dummy { 6.5, 0, -19.5 }, pit.dummy { -2, 0, -19.5 }
+  local half, edge, beyond, shielded =
+    pit.dummy { 2.35 + 0.42, 0, -19.5 },
+    pit.dummy { 4.7 + 0.42, 0, -19.5 },
+    pit.dummy { 6.5, 0, -19.5 },
+    pit.dummy { -2, 0, -19.5 }
   pit.arm(inventory, "rlauncher")
   pit.tap(player, "fire", { pitch = pitchAt(20) })
   Test.run(0.5)
@@ -107,7 +131,8 @@ Test.case("a rocket jump pushes half as hard, and with the Quad four times as ha
 end)
 
 Test.case("a shot damages a vehicle, and passes the dead", function()
-  local player, _, inventory = pit.start { { id = "van", kind = "vehicle", vehicleId = "truck", position = { 0, 0, -20 } } }
+  local player, _, inventory =
+    pit.start { { id = "van", kind = "vehicle", vehicleId = "truck", position = { 0, 0, -20 } } }
   Characters.spawn({ position = { 0, 0, -10 } }):setHealth(0)
   pit.arm(inventory, "electrobolt")
   pit.tap(player, "fire", { pitch = -2.5 })
@@ -115,7 +140,8 @@ Test.case("a shot damages a vehicle, and passes the dead", function()
 end)
 
 Test.case("the hidden can neither shoot nor be shot, the exposed can do both, and splash reaches either", function()
-  local player, own, inventory = pit.start { { id = "wall", kind = "object", position = { 0, 0.5, -1.25 }, scale = { 6, 1, 0.5 } } }
+  local player, own, inventory =
+    pit.start { { id = "wall", kind = "object", position = { 0, 0.5, -1.25 }, scale = { 6, 1, 0.5 } } }
   local enemy, foe, theirs = pit.join("bo", { 0, 0, 10 })
   pit.arm(inventory, "machinegun")
   pit.arm(theirs, "machinegun", "rlauncher")
@@ -137,7 +163,8 @@ Test.case("the hidden can neither shoot nor be shot, the exposed can do both, an
 end)
 
 Test.case("a fighter runs at 10 m/s, jumps at 8.4 and steps up 0.57 m", function()
-  local player, own = pit.start { { id = "step", kind = "object", position = { 0, 0.285, -25 }, scale = { 9, 0.57, 40 } } }
+  local player, own =
+    pit.start { { id = "step", kind = "object", position = { 0, 0.285, -25 }, scale = { 9, 0.57, 40 } } }
   Test.input(player, { forward = 1 })
   Test.run(1)
   Test.near(own.position, { 0, 0.57, -10 }, 0.1)

@@ -176,3 +176,25 @@ Test.case("a handler that throws every tick is reported once, and stops no other
   )
   Test.equal(Test.state().n, 30)
 end)
+
+Test.case("a snapshot can be gone back to, again and again", function()
+  Test.start { map = "showcase" }
+  local player = Test.join("ana")
+  Test.input(player, { forward = 1 })
+  Test.run(4.3)
+  local snapshot, before = Test.snapshot(), #Test.events("map:*")
+  Test.run(5)
+  local hash, events = Test.hash(), Test.events("map:*")
+  assert(#events > before)
+  for _ = 1, 2 do
+    Test.restore(snapshot)
+    Test.equal({ Game.tick(), #Test.events("map:*") }, { snapshot.tick, before })
+    Test.run(5)
+    Test.equal({ Test.hash(), Test.events("map:*") }, { hash, events })
+  end
+
+  Test.start { map = "showcase" }
+  Test.errors(function()
+    Test.restore(snapshot)
+  end, "before the last `Test.start`")
+end)

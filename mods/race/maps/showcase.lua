@@ -6,12 +6,12 @@ for lane = -1, 1 do
 end
 
 -- A task can wait, which suits anything that repeats: here, a gate that slides across the track.
+-- It goes by the match's clock, so that a reload or a rewind finds it in step.
 Timer.task(function()
   while true do
-    for _, z in ipairs { -277, -263 } do
-      Map.move("gate", { position = { 110, 1.5, z } }, 3)
-      Timer.wait(3.5)
-    end
+    local turn = math.floor(Game.time() / 3.5) + 1
+    Timer.wait(turn * 3.5 - Game.time())
+    Map.move("gate", { position = { 110, 1.5, turn % 2 == 0 and -277 or -263 } }, 3)
   end
 end)
 

@@ -17,9 +17,26 @@ end
 
 ---@type MissionStep[]
 local STEPS = {
-  { text = "Take the ledger from the chest in the house", at = "chest", event = "map:item_consumed", filter = { classname = "ledger" } },
-  { text = "Pick the lock of the sports car", at = "prize", event = "vehicle:unlocked", filter = {}, holds = isThePrize },
-  { text = "Have it resprayed in the green garage", at = "respray", event = "vehicle:resprayed", filter = {}, holds = isThePrize },
+  {
+    text = "Take the ledger from the chest in the house",
+    at = "chest",
+    event = "map:item_consumed",
+    filter = { classname = "ledger" },
+  },
+  {
+    text = "Pick the lock of the sports car",
+    at = "prize",
+    event = "vehicle:unlocked",
+    filter = {},
+    holds = isThePrize,
+  },
+  {
+    text = "Have it resprayed in the green garage",
+    at = "respray",
+    event = "vehicle:resprayed",
+    filter = {},
+    holds = isThePrize,
+  },
   { text = "Store it in the blue garage", at = "lockup", event = "vehicle:stored", filter = {}, holds = isThePrize },
 }
 
@@ -27,13 +44,24 @@ local STEPS = {
 ---@type table<integer, boolean>
 State.done = State.done or {}
 
-Map.add { id = "arrow", kind = "marker", markerType = "arrow", position = { 0, 0, 0 }, collision = false, visual = { color = "#ffd34d", spinSpeed = 120 } }
+Map.add {
+  id = "arrow",
+  kind = "marker",
+  markerType = "arrow",
+  position = { 0, 0, 0 },
+  collision = false,
+  visual = { color = "#ffd34d", spinSpeed = 120 },
+}
 
 local function showStep()
   for number, step in ipairs(STEPS) do
     if not State.done[number] then
       Hud.set("mission", { text = step.text, anchor = "top" })
-      return Map.move("arrow", { position = Map.position(step.at) + vector.create(0, 5, 0) })
+      local above = Map.position(step.at) + vector.create(0, 5, 0)
+      if vector.magnitude(Map.position("arrow") - above) > 0.01 then
+        Map.move("arrow", { position = above })
+      end
+      return
     end
   end
   Hud.set("mission", { text = "Mission passed", anchor = "top", color = "#66ff88" })

@@ -69,7 +69,7 @@ Test.case("a door is out of reach past 2.5 m, behind a wall, on a wreck, and at 
 end)
 
 Test.case("a seat is reserved while someone is on the way, and free again once they are stopped", function()
-  local player, own, car = beside({ vehicleId = "sports" })
+  local player, own, car = beside { vehicleId = "sports" }
   local rival = Test.join("bo")
   rival.character:setPosition { 0, 0, 1 }
   yard.tap(player, "use")
@@ -143,7 +143,13 @@ Test.case("letting go or damage starts the lock over", function()
 end)
 
 Test.case("by its speed it steps out, bails out or stays in", function()
-  for _, case in ipairs { { 2.5, "standing", 100 }, { 7, "down", 100 }, { 20, "down", 76 }, { 25, "down", 66 }, { 26, "seated", 100 } } do
+  for _, case in ipairs {
+    { 2.5, "standing", 100 },
+    { 7, "down", 100 },
+    { 20, "down", 76 },
+    { 25, "down", 66 },
+    { 26, "seated", 100 },
+  } do
     local player, own, car = seated()
     car:setVelocity { 0, 0, -case[1] }
     yard.tap(player, "use")

@@ -86,6 +86,10 @@ end)
 
 Test.case("a car still hurts the hidden", function()
   local _, own = behind(1.1)
-  yard.cruise(Vehicles.spawn { vehicleId = "sedan", position = { 5, 0, 0.2 }, rotation = { 0, 90, 0 } }, { -8, 0, 0 }, 0.5)
+  yard.cruise(
+    Vehicles.spawn { vehicleId = "sedan", position = { 5, 0, 0.2 }, rotation = { 0, 90, 0 } },
+    { -8, 0, 0 },
+    0.5
+  )
   Test.equal({ own.health, own.cover }, { 72 })
 end)

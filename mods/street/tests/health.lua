@@ -34,9 +34,17 @@ Test.case("a car at 50 or 390 m/s hits a runner once, and its driver is to blame
 end)
 
 Test.case("one who is pushed against a wall is set down beside the car, and not in or beyond the wall", function()
-  local _, own = yard.start { yard.car(0, 3.5), yard.box("wall", 0, -0.45, { 20, 3, 0.1 }), yard.box("left", -0.5, -0.2, { 0.2, 3, 0.3 }), yard.box("right", 0.5, -0.2, { 0.2, 3, 0.3 }) }
+  local _, own = yard.start {
+    yard.car(0, 3.5),
+    yard.box("wall", 0, -0.45, { 20, 3, 0.1 }),
+    yard.box("left", -0.5, -0.2, { 0.2, 3, 0.3 }),
+    yard.box("right", 0.5, -0.2, { 0.2, 3, 0.3 }),
+  }
   yard.cruise(Map.entity("car"), { 0, 0, -3 }, 2)
-  Test.equal({ math.abs(own.position.x) > 1.2, own.position.z > -0.06, own.position.y < 0.01, own.health }, { true, true, true, 100 })
+  Test.equal(
+    { math.abs(own.position.x) > 1.2, own.position.z > -0.06, own.position.y < 0.01, own.health },
+    { true, true, true, 100 }
+  )
 end)
 
 Test.case("one who gets up under a car is set down beside it", function()
@@ -76,33 +84,39 @@ Test.case("a second knockdown takes the later end", function()
   end
 end)
 
-Test.case("the dead lie for 5 s: a pedestrian is back at its post, a player at the nearest free spawn point, and one that stays never", function()
-  local player, own = yard.start {
-    { id = "near", kind = "spawn_point", position = { 0, 0, -20 } },
-    { id = "nearest", kind = "spawn_point", position = { 0, 0, -14 } },
-    yard.car(0, -14),
-    { id = "walker", kind = "character", position = { 10, 0, 0 } },
-    { id = "guard", kind = "character", position = { 20, 0, 0 }, stays = true },
-  }
-  local walker, guard = Map.entity("walker"), Map.entity("guard")
-  walker:setInput { forward = 1 }
-  own:setPosition { 3, 0, -13 }
-  Test.run(1)
-  for _, character in ipairs(Characters.all()) do
-    character:damage(500)
+Test.case(
+  "the dead lie for 5 s: a pedestrian is back at its post, a player at the nearest free spawn point, and one that stays never",
+  function()
+    local player, own = yard.start {
+      { id = "near", kind = "spawn_point", position = { 0, 0, -20 } },
+      { id = "nearest", kind = "spawn_point", position = { 0, 0, -14 } },
+      yard.car(0, -14),
+      { id = "walker", kind = "character", position = { 10, 0, 0 } },
+      { id = "guard", kind = "character", position = { 20, 0, 0 }, stays = true },
+    }
+    local walker, guard = Map.entity("walker"), Map.entity("guard")
+    walker:setInput { forward = 1 }
+    own:setPosition { 3, 0, -13 }
+    Test.run(1)
+    for _, character in ipairs(Characters.all()) do
+      character:damage(500)
+    end
+    Test.run(4.9)
+    Test.equal({ own.stance, walker.stance, walker.health }, { "down", "down", 0 })
+    Test.run(0.2)
+    Test.equal({ player.character, own.health, own.stance, walker.health }, { own, 100, "standing", 100 })
+    Test.near(own.position, { 0, 0, -20 })
+    Test.near(walker.position, { 10, 0, 0 })
+    Test.run(30)
+    Test.equal({ guard.stance, guard.health, yard.count("character:respawned") }, { "down", 0, 2 })
   end
-  Test.run(4.9)
-  Test.equal({ own.stance, walker.stance, walker.health }, { "down", "down", 0 })
-  Test.run(0.2)
-  Test.equal({ player.character, own.health, own.stance, walker.health }, { own, 100, "standing", 100 })
-  Test.near(own.position, { 0, 0, -20 })
-  Test.near(walker.position, { 10, 0, 0 })
-  Test.run(30)
-  Test.equal({ guard.stance, guard.health, yard.count("character:respawned") }, { "down", 0, 2 })
-end)
+)
 
 Test.case("a gametype can take over the players' respawns, and not the pedestrians'", function()
-  local player = yard.start({ { id = "walker", kind = "character", position = { 10, 0, 0 } } }, { gametype = { respawn = "script" } })
+  local player = yard.start(
+    { { id = "walker", kind = "character", position = { 10, 0, 0 } } },
+    { gametype = { respawn = "script" } }
+  )
   player:spawn {}
   player.character:setHealth(0)
   Map.entity("walker"):setHealth(0)

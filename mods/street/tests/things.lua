@@ -38,7 +38,10 @@ Test.case("a door can start open or locked, and scripts open and unlock it", fun
   Test.equal({ World.raycast({ 0, 1, -0.5 }, { 0, 1, -3 }), own.action }, { nil, "close" })
   player, own = yard.start { door { locked = true } }
   yard.tap(player, "use")
-  Test.equal({ own.action, Map.isOpen("door"), Map.isLocked("door"), yard.count("map:found_locked") }, { "locked", false, true, 1 })
+  Test.equal(
+    { own.action, Map.isOpen("door"), Map.isLocked("door"), yard.count("map:found_locked") },
+    { "locked", false, true, 1 }
+  )
   Map.setLocked("door", false)
   yard.tap(player, "use")
   Test.equal(Map.isOpen("door"), true)
@@ -57,7 +60,8 @@ Test.case("an automatic door slides open for whoever comes near, and closes behi
 end)
 
 Test.case("a door waits for someone whom it cannot push aside", function()
-  local _, own = yard.start { door { position = { -2, 1.1, 0 }, slide = { 2, 0, 0 } }, yard.box("wall", 1, 0, { 1, 3, 4 }) }
+  local _, own =
+    yard.start { door { position = { -2, 1.1, 0 }, slide = { 2, 0, 0 } }, yard.box("wall", 1, 0, { 1, 3, 4 }) }
   Map.setOpen("door", true)
   Test.run(2)
   Test.near(own.position, { 0.15, 0, 0 }, 0.01)
@@ -65,7 +69,8 @@ Test.case("a door waits for someone whom it cannot push aside", function()
 end)
 
 Test.case("a container's items are taken one by one while it is open, and then it shuts", function()
-  local player, own = yard.start { { id = "chest", kind = "container", position = { 0, 0.5, -1.5 }, items = { "cash", "ledger" } } }
+  local player, own =
+    yard.start { { id = "chest", kind = "container", position = { 0, 0.5, -1.5 }, items = { "cash", "ledger" } } }
   for _, action in ipairs { "open", "take", "take", "close", "open", "close" } do
     Test.equal(own.action, action)
     yard.tap(player, "use")
@@ -74,17 +79,23 @@ Test.case("a container's items are taken one by one while it is open, and then i
   Test.equal({ own:removeFromBag("cash"), own:removeFromBag("cash"), own.bag }, { true, false, { "ledger" } })
 end)
 
-Test.case("an item that is taken by the key stays when walked over, and is in reach within 1.5 m and in sight", function()
-  local player, own = yard.start { { id = "note", kind = "item", classname = "cash", position = { 0, 0, -1.6 } }, yard.box("wall", 0.5, -1.6, { 0.1, 3, 2 }) }
-  Test.equal(own.action, nil)
-  own:setPosition { 1, 0, -1.6 }
-  Test.equal(own.action, nil)
-  own:setPosition { 0, 0, 0 }
-  yard.hold(player, { forward = 1 }, 1)
-  Test.equal({ own.bag, own.action }, { {}, "take" })
-  yard.tap(player, "use")
-  Test.equal({ own.bag, Map.isActive("note") }, { { "cash" }, false })
-end)
+Test.case(
+  "an item that is taken by the key stays when walked over, and is in reach within 1.5 m and in sight",
+  function()
+    local player, own = yard.start {
+      { id = "note", kind = "item", classname = "cash", position = { 0, 0, -1.6 } },
+      yard.box("wall", 0.5, -1.6, { 0.1, 3, 2 }),
+    }
+    Test.equal(own.action, nil)
+    own:setPosition { 1, 0, -1.6 }
+    Test.equal(own.action, nil)
+    own:setPosition { 0, 0, 0 }
+    yard.hold(player, { forward = 1 }, 1)
+    Test.equal({ own.bag, own.action }, { {}, "take" })
+    yard.tap(player, "use")
+    Test.equal({ own.bag, Map.isActive("note") }, { { "cash" }, false })
+  end
+)
 
 Test.case("the key takes the nearest target, and on a tie an item, a container, a door and a car", function()
   local player, own = yard.start {

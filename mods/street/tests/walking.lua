@@ -64,7 +64,10 @@ Test.case("speed and height are steady across a tiled floor and along a tiled wa
   local tiles = {}
   for i = 0, 29 do
     table.insert(tiles, yard.box("floor" .. i, 0, -i, { 4, 0.2, 1 }))
-    table.insert(tiles, { id = "wall" .. i, kind = "object", position = { 1, 1.5, -i }, scale = { 1, 3, 1 }, movable = i % 2 == 0 })
+    table.insert(
+      tiles,
+      { id = "wall" .. i, kind = "object", position = { 1, 1.5, -i }, scale = { 1, 3, 1 }, movable = i % 2 == 0 }
+    )
   end
   local player, own = yard.start(tiles)
   yard.hold(player, { forward = 1, right = 1, sprint = true }, 0.5)
@@ -188,7 +191,15 @@ end)
 
 Test.case("patching a body's speed and size changes the characters that are there", function()
   local player, own = yard.start { yard.box("wall", 0, -21, { 10, 5, 2 }) }
-  Test.equal({ Test.write("data/big.json", [[{ "patch": { "bodies": { "person": { "walk": 12, "radius": 1, "height": 4 } } } }]]) }, { true })
+  Test.equal(
+    {
+      Test.write(
+        "data/big.json",
+        [[{ "patch": { "bodies": { "person": { "walk": 12, "radius": 1, "height": 4 } } } }]]
+      ),
+    },
+    { true }
+  )
   yard.hold(player, { forward = 1 }, 1)
   Test.near(own.position.z, -12, 0.01)
   Test.run(1)
@@ -198,9 +209,13 @@ Test.case("patching a body's speed and size changes the characters that are ther
 end)
 
 Test.case("a jump pad throws a character and a car to its apex", function()
-  local pad = { id = "pad", kind = "jump_pad", position = { 0, 0, -20 }, scale = { 4, 0.4, 4 }, target = { 5, 10, -40 } }
+  local pad =
+    { id = "pad", kind = "jump_pad", position = { 0, 0, -20 }, scale = { 4, 0.4, 4 }, target = { 5, 10, -40 } }
   yard.start { pad }
-  for _, thing in ipairs { Characters.spawn { position = { 9, 0, 0 } }, Vehicles.spawn { vehicleId = "sedan", position = { 20, 0, 0 } } } do
+  for _, thing in ipairs {
+    Characters.spawn { position = { 9, 0, 0 } },
+    Vehicles.spawn { vehicleId = "sedan", position = { 20, 0, 0 } },
+  } do
     thing:setPosition { 0, thing == Vehicles.all()[1] and 0.7 or 0, -20 }
     Test.step(2)
     while thing.velocity.y > 0 do

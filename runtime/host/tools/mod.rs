@@ -16,6 +16,8 @@ pub use self::editor::{api_names, lua_definitions};
 pub use self::import::import;
 pub use self::pack::pack;
 pub use self::scaffold::{editor_references, editor_settings, new_mod};
+#[cfg(feature = "server")]
+pub(crate) use self::schemas::schema;
 pub use self::schemas::schemas;
 pub use self::testing::{TestResult, on_each_save, test};
 pub use crate::content::Edit;

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::testing::Suite;
 use crate::content::{Diagnostics, json, unknown};
+use crate::host::history::Keyframe;
 use crate::host::reloader::Prepared;
 use crate::host::{Match, Notice, Setup};
 use crate::mods::{Package, Packages};
@@ -13,6 +14,7 @@ use crate::sim::{Command, Controls, Handle, PlayerId};
 
 /// How many ticks and calls a case may take together, so that one that never ends is stopped.
 const EFFORT: u64 = 1_000_000;
+const SNAPSHOT_EFFORT: u64 = 500;
 const START_KEYS: [&str; 5] = ["map", "gametype", "seed", "settings", "pickupRespawnTime"];
 
 type Answer = Result<Vec<Value>, String>;
@@ -26,6 +28,8 @@ pub(super) struct Case<'a> {
     written: Vec<(String, Vec<u8>)>,
     events: Vec<Logged>,
     notices: Vec<Notice>,
+    /// What `Test.snapshot` has kept, each with the events up to then. Those of an earlier match are `None`.
+    snapshots: Vec<Option<(Keyframe, Vec<Logged>)>>,
     effort: u64,
     /// Whether the case has read `mod:error`, and so takes script errors on itself.
     pub expects_errors: bool,
@@ -33,8 +37,19 @@ pub(super) struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub fn new(suite: &'a Suite, game: Match, thread: TestThread) -> Self {
-        let (written, events, notices) = Default::default();
-        Self { suite, game, thread, started: false, written, events, notices, effort: 0, expects_errors: false }
+        let (written, events, notices, snapshots) = Default::default();
+        Self {
+            suite,
+            game,
+            thread,
+            started: false,
+            written,
+            events,
+            notices,
+            snapshots,
+            effort: 0,
+            expects_errors: false,
+        }
     }
 
     pub fn resume(&mut self, reply: &[Value]) -> TestStep {
@@ -82,6 +97,8 @@ impl<'a> Case<'a> {
             "events" => self.events(text(first)?)?,
             "state" => self.game.state(if *first == Value::Nil { &self.suite.name } else { text(first)? })?,
             "hash" => format!("{:016x}", self.game.sim.hash()).into(),
+            "snapshot" => self.snapshot()?,
+            "restore" => self.restore(first)?,
             "write" => return self.write(text(first)?, second),
             "hud" => self.hud(if *first == Value::Nil { None } else { Some(player(first)?) }),
             _ => return Err("a case may not yield by itself".into()),
@@ -156,6 +173,7 @@ impl<'a> Case<'a> {
         game.begin();
         self.notices.extend(std::mem::replace(&mut self.game, game).take_notices());
         self.events.clear();
+        self.snapshots.fill_with(|| None);
         self.started = true;
         Ok(Vec::new())
     }
@@ -176,6 +194,26 @@ impl<'a> Case<'a> {
         self.expects_errors |= pattern == "mod:error";
         self.events.extend(self.game.take_events());
         Ok(Value::list(self.events.iter().filter(|event| matches(pattern, event.message.name())).map(Logged::to_value)))
+    }
+
+    fn snapshot(&mut self) -> Result<Value, String> {
+        self.events.extend(self.game.take_events());
+        self.effort += SNAPSHOT_EFFORT + self.events.len() as u64 / 100;
+        self.snapshots.push(Some((self.game.keyframe()?, self.events.clone())));
+        let (number, tick) = (self.snapshots.len() as f64, self.game.sim.tick().0 as f64);
+        Ok(Value::record([("number", number.into()), ("tick", tick.into())]))
+    }
+
+    fn restore(&mut self, snapshot: &Value) -> Result<Value, String> {
+        let number = snapshot.get("number").as_number().unwrap_or_default() as usize;
+        let kept = number.checked_sub(1).and_then(|at| self.snapshots.get(at));
+        let kept = kept.ok_or_else(|| format!("expected what `Test.snapshot` gave, found {}", snapshot.describe()))?;
+        let (keyframe, events) = kept.as_ref().ok_or("this snapshot is of a match before the last `Test.start`")?;
+        self.events.extend(self.game.take_events());
+        self.game.restore(keyframe).map_err(|faults| faults.summary())?;
+        self.events.clone_from(events);
+        self.effort += SNAPSHOT_EFFORT;
+        Ok(Value::Nil)
     }
 
     fn write(&mut self, path: &str, contents: &Value) -> Answer {

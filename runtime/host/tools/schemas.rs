@@ -31,7 +31,7 @@ impl JsonSchema for Included {
     }
 }
 
-fn schema<T: JsonSchema>(title: &str) -> String {
+pub(crate) fn schema<T: JsonSchema>(title: &str) -> String {
     // Draft 7 is the newest that every editor supports in full.
     let mut schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<T>().to_value();
     schema["title"] = title.into();

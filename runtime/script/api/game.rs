@@ -42,7 +42,8 @@ pub(super) const MEMBERS: Members = &[
     (Function("Game", "finish"), finish),
     (Function("Game", "maps"), |context, _| {
         meter::charge(1_000);
-        Ok(Value::list(context.scripts.program.content.packages.map_ids()).into())
+        let all = || context.scripts.program.content.packages.map_ids();
+        Ok(Value::list(context.scripts.maps.clone().unwrap_or_else(all)).into())
     }),
     (Function("Game", "setNextMap"), |context, args| {
         context.in_play()?;
@@ -54,14 +55,9 @@ pub(super) const MEMBERS: Members = &[
     }),
 ];
 
-/// Only the first result of a match counts.
 fn finish(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     context.in_play()?;
-    let result = args.value(0, "the result")?;
-    if context.scripts.result.is_none() {
-        context.scripts.result = Some(result.clone());
-        context.scripts.announce("game:finished", [("result", result)]);
-    }
+    context.scripts.finish(args.value(0, "the result")?);
     Ok(().into())
 }
 

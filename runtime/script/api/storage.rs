@@ -41,7 +41,9 @@ fn set(context: &mut Context<'_>, key: &str, value: Value) -> Outcome {
     meter::charge(FUEL_PER_WRITE + key.len() + value.bytes() / 4);
     let encode = |stored: Stored| postcard::to_stdvec(&stored).expect("a vector takes any bytes").into();
     let bytes = (value != Value::Nil).then(|| Stored::try_from(value).map(encode)).transpose()?;
-    context.scripts.storage.set(context.vm.name(), key, bytes, context.scripts.budget.storage)?;
+    if context.scripts.stored_until < Some(context.sim.tick()) {
+        context.scripts.storage.set(context.vm.name(), key, bytes, context.scripts.program.budget.storage)?;
+    }
     Ok(().into())
 }
 

@@ -39,7 +39,7 @@ const PAD_SLOTS = [14, 12, 15];
 
 /** Whether a key is meant for a text field, and not for the game. */
 export function isTyping({ target }: Event): boolean {
-  return target instanceof HTMLElement && target.matches("input:not([type=checkbox]), textarea, select");
+  return target instanceof HTMLElement && target.matches("input:not([type=checkbox], [type=range]), textarea, select");
 }
 
 export class Controls {

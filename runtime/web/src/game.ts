@@ -29,6 +29,8 @@ export class Game {
   scene: Scene | undefined;
   status: Status | undefined;
   player = 0;
+  /** The player that a spectator follows, unless it is the first that there is. */
+  watched: number | undefined;
   frame: Frame | undefined;
   /** Whether a press on the view may turn it. The editor keeps some for itself. */
   mayDrag: (event: PointerEvent) => boolean = () => true;
@@ -61,6 +63,7 @@ export class Game {
       this.timeline.speed = status.paused ? 0 : status.speed;
     });
     connection.on("snapshot", (snapshot) => {
+      if (snapshot.tick < (this.timeline.newest?.tick ?? 0)) this.turn = "";
       this.timeline.push(snapshot);
       const own = snapshot.character;
       if (own && this.turn !== (this.turn = `${own.id} ${own.turns}`))
@@ -112,12 +115,16 @@ export class Game {
     this.connection.sendInput(this.cameras.free ? this.controls.idle() : this.controls.input());
   }
 
-  /** The player's vehicle. A spectator follows the first player that there is. */
+  /** The player's vehicle, or what a spectator follows. */
   private subject(frame: Frame): Subject | undefined {
     const own = this.timeline.newest;
+    const isWatched = (player: number): boolean => player > 0 && player === (this.watched ?? player);
     const vehicle =
-      own?.character === undefined ? [...frame.vehicles.values()].find(({ driver }) => driver) : this.vehicle;
-    const other = vehicle || own?.character ? undefined : [...frame.characters.values()].find(({ player }) => player);
+      own?.character === undefined
+        ? [...frame.vehicles.values()].find(({ driver }) => isWatched(driver))
+        : this.vehicle;
+    const other =
+      vehicle || own?.character ? undefined : [...frame.characters.values()].find(({ player }) => isWatched(player));
     if (other)
       return {
         ...other,
@@ -162,7 +169,8 @@ export class Game {
         seconds,
       );
     } else if (walker) {
-      controls.turnAim(look, seconds);
+      if (this.status?.rerunning) controls.aim = { yaw: walker.yaw, pitch: walker.pitch };
+      else controls.turnAim(look, seconds);
       const room = throughEyes ? 0 : (this.timeline.newest?.character?.room ?? 0);
       cameras.follow(walker.position, this.figures.eyeHeightOf(walker), controls.aim, room, seconds);
     } else if (subject) {

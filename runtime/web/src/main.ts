@@ -3,6 +3,7 @@ import { Game } from "./game";
 import { Connection } from "./net/connection";
 import { takeFromAddress } from "./net/identity";
 import { installProbe } from "./probe";
+import { mountPlayer } from "./replay/player";
 import { mountCharacterHud } from "./ui/characterHud";
 import { mountCommandLine } from "./ui/commandLine";
 import { h, mount } from "./ui/dom";
@@ -23,9 +24,10 @@ function start(canvas: HTMLCanvasElement): void {
   installProbe(game);
 
   let hasTools = false;
-  connection.on("welcome", ({ designer }) => {
+  connection.on("welcome", ({ designer, replay }) => {
     if (designer && !hasTools) mountDesigner(game, keys);
-    hasTools ||= designer;
+    if (replay && !hasTools) mountPlayer(game, keys);
+    hasTools ||= designer || replay;
   });
   // A new run's address differs only in its fragment, so pasting it does not load the page again.
   addEventListener("hashchange", () => {

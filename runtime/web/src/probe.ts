@@ -15,6 +15,7 @@ export function installProbe(game: Game): void {
     /** Where a point of the world is on the page. */
     project: (point: number[]): unknown => game.stage.project(new Vector3().fromArray(point)),
     ownPosition: (): number[] | undefined => (game.vehicle ?? game.walker)?.position.toArray(),
+    cameraPosition: (): number[] => game.stage.camera.position.toArray(),
     /** How the player's character holds itself, while it is on foot. */
     ownPosture: (): string | undefined => game.walker?.posture,
     isLoaded: (): boolean => game.frame !== undefined && game.assets.pending === 0,

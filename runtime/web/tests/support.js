@@ -25,7 +25,7 @@ export function launchBrowser() {
   });
 }
 
-/** Writes `files` under `mods/` in a new folder, and starts `modloom play` there. */
+/** Writes `files` under `mods/` in a new folder, and starts `modloom play` there, or else `{ command }`. */
 export async function play(files, ...args) {
   const folder = mkdtempSync(join(tmpdir(), "modloom-"));
   const path = (name) => join(folder, "mods", name);
@@ -34,7 +34,7 @@ export async function play(files, ...args) {
     writeFileSync(path(name), text);
   };
   for (const [name, text] of Object.entries(files)) write(name, text);
-  const child = spawn(MODLOOM, ["play", "--no-open", "--port", "0", ...args], { cwd: folder });
+  const child = spawn(MODLOOM, args[0]?.command ?? ["play", "--no-open", "--port", "0", ...args], { cwd: folder });
   let errors = "";
   child.stderr.on("data", (text) => (errors += text));
   const exited = once(child, "exit");
@@ -45,6 +45,7 @@ export async function play(files, ...args) {
   const read = (name) => readFileSync(path(name), "utf8");
   return {
     url,
+    folder,
     guestUrl: new URL("/", url).href,
     read,
     write,

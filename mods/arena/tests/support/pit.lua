@@ -2,11 +2,13 @@
 local pit = {}
 
 function pit.map(elements)
-  return { elements = {
-    { id = "ground", kind = "object", position = { 0, -0.5, 0 }, scale = { 1000, 1, 1000 } },
-    { id = "start", kind = "spawn_point", position = { 0, 0, 0 } },
-    table.unpack(elements or {}),
-  } }
+  return {
+    elements = {
+      { id = "ground", kind = "object", position = { 0, -0.5, 0 }, scale = { 1000, 1, 1000 } },
+      { id = "start", kind = "spawn_point", position = { 0, 0, 0 } },
+      table.unpack(elements or {}),
+    },
+  }
 end
 
 function pit.join(name, position)
@@ -18,7 +20,12 @@ end
 function pit.start(elements, rules, options)
   options = options or {}
   options.map = pit.map(elements)
-  options.gametype = { body = "fighter", gravity = 25, respawn = "script", itemSpawnRules = rules or { firstDelay = { armor = 0, megaHealth = 0 } } }
+  options.gametype = {
+    body = "fighter",
+    gravity = 25,
+    respawn = "script",
+    itemSpawnRules = rules or { firstDelay = { armor = 0, megaHealth = 0 } },
+  }
   Test.start(options)
   return pit.join("ana", { 0, 0, 0 })
 end

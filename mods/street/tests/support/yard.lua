@@ -3,11 +3,13 @@ local yard = {}
 
 function yard.start(elements, options)
   options = options or {}
-  options.map = { elements = {
-    { id = "ground", kind = "object", position = { 0, -0.5, 0 }, scale = { 4000, 1, 4000 } },
-    { id = "start", kind = "spawn_point", position = { 0, 0, 0 } },
-    table.unpack(elements or {}),
-  } }
+  options.map = {
+    elements = {
+      { id = "ground", kind = "object", position = { 0, -0.5, 0 }, scale = { 4000, 1, 4000 } },
+      { id = "start", kind = "spawn_point", position = { 0, 0, 0 } },
+      table.unpack(elements or {}),
+    },
+  }
   Test.start(options)
   local player = Test.join("ana")
   Test.step()

@@ -47,6 +47,10 @@ export function logTab(connection: Connection): Tab {
   };
   filter.addEventListener("input", redraw);
   connection.on("log", (log) => {
+    if (log.replace) {
+      entries = [];
+      redraw();
+    }
     entries.push(...log.entries);
     unseen += log.entries.length;
     if (entries.length > 2 * KEPT) entries = entries.slice(-KEPT);

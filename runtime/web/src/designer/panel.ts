@@ -1,18 +1,20 @@
 // The designer's side panel: the clock's controls, and a tab for each tool.
 
 import type { Game } from "../game";
-import { button, h, mount, setChoices, setText } from "../ui/dom";
+import { button, h, mount, setText } from "../ui/dom";
 import type { Keys } from "../ui/keys";
 import { toastError } from "../ui/toasts";
 import { Editor } from "./editor";
 import { inspectorTab } from "./inspector";
 import { logTab } from "./log";
+import { mountRewind } from "./rewind";
 import { consoleTab, stateTab, usageTab } from "./scripts";
+import { speedChoice } from "./speed";
 import { Volumes } from "./volumes";
 
 /** How often the open tab is refreshed, in milliseconds. */
 const REFRESH = 500;
-const SPEEDS = ["0.1", "0.25", "0.5", "1", "2"];
+const SPEEDS = [0.1, 0.25, 0.5, 1, 2];
 
 export interface Tab {
   body: HTMLElement;
@@ -43,8 +45,8 @@ export function mountDesigner(game: Game, keys: Keys): void {
     refresh();
   };
   const setVisible = (visible: boolean): void => {
-    panel.hidden = !visible;
-    document.body.classList.toggle("designing", visible);
+    panel.hidden = timeline.hidden = !visible;
+    for (const name of ["designing", "timed"]) document.body.classList.toggle(name, visible);
     refresh();
   };
 
@@ -56,16 +58,8 @@ export function mountDesigner(game: Game, keys: Keys): void {
   };
   const pause = button("Pause", "Pause or go on (P)", togglePause);
   const volumesButton = button("Volumes", "Show the triggers' real volumes (V)", toggleVolumes);
-  const speed = Object.assign(h("select#speed-factor"), { title: "The speed of time", ariaLabel: "The speed of time" });
-  setChoices(
-    speed,
-    SPEEDS.map((factor) => `${factor}×`),
-    "1×",
-  );
-  speed.addEventListener("change", () => {
-    speed.blur();
-    connection.design("speed", { factor: parseFloat(speed.value) }).catch(toastError);
-  });
+  const speed = speedChoice(connection, SPEEDS);
+  const timeline = mountRewind(game, keys);
   const restart = button("Restart", "Start the match again", () => connection.design("restart", {}).catch(toastError));
   const [tick, tabBar] = [
     h("span#tick"),
@@ -83,7 +77,6 @@ export function mountDesigner(game: Game, keys: Keys): void {
   connection.on("status", (status) => {
     setText(pause, status.paused ? "Play" : "Pause");
     pause.ariaPressed = String(status.paused);
-    if (document.activeElement !== speed) speed.value = `${status.speed}×`;
   });
   connection.on("snapshot", (snapshot) => setText(tick, `tick ${snapshot.tick}`));
   connection.on("welcome", ({ designer }) => designer || setVisible(false));

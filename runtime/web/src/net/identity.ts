@@ -25,12 +25,23 @@ export function takeFromAddress(): void {
   history.replaceState(null, "", location.pathname + location.search);
 }
 
-export function identity(): { name: string; secret: string; session: string; token: string | null } {
+interface Identity {
+  name: string;
+  secret: string;
+  session: string;
+  token: string | null;
+  room: string | null;
+  password: string;
+}
+
+export function identity(): Identity {
   return {
     name: kept(localStorage, "name", () => `Driver ${Math.floor(Math.random() * 90 + 10)}`),
     secret: kept(localStorage, "secret", random),
     session: kept(sessionStorage, "session", random),
     token: sessionStorage.getItem("token"),
+    room: new URLSearchParams(location.search).get("room"),
+    password: sessionStorage.getItem("password") ?? "",
   };
 }
 

@@ -120,6 +120,8 @@ export interface Status {
   running: boolean;
   paused: boolean;
   speed: number;
+  /** Whether recorded inputs are playing, and not ours. */
+  rerunning: boolean;
   players: { id: number; name: string; isBot: boolean; team: string | null }[];
   commands: CommandList;
 }
@@ -130,6 +132,8 @@ export interface Workshop {
   mapIsBuiltIn: boolean;
   pickupTypes: string[];
   adminCommands: CommandList;
+  /** The file that the match is being recorded to. */
+  recording: string | null;
 }
 
 export type HudEntry = { id: string } & (
@@ -158,18 +162,19 @@ export interface LogEntry {
 
 /** What the server says, by type. */
 export interface FromServer {
-  welcome: { version: number; designer: boolean };
+  welcome: { version: number; designer: boolean; replay: boolean };
   scene: { scene: Scene };
   elements: { changes: { added: Element[]; removed: number[] } };
   joined: { player: number };
   status: Status;
-  hud: { entries: HudEntry[] };
+  /** An entry without a kind is as it was. */
+  hud: { entries: (HudEntry | { id: string; kind?: undefined })[] };
   notice: { text: string };
   granted: { pickupId: string; pickupType: string };
   workshop: Workshop;
   reloaded: { mods: string[]; milliseconds: number };
   faults: { faults: Fault[] };
-  log: { entries: LogEntry[] };
+  log: { entries: LogEntry[]; replace: boolean };
   reply: { id: number; ok: boolean; value: unknown };
 }
 
@@ -195,6 +200,15 @@ export interface Inspection {
   render: unknown;
 }
 
+export interface TimelineReport {
+  keyframes: number[];
+  end: number;
+  marks: [tick: number, event: string][];
+  loop: [from: number, to: number] | null;
+  /** The way that each person went before the last rewind, and since. */
+  paths?: { old: Triple[][]; new: Triple[][] };
+}
+
 /** What a designer can ask, by action: the request's fields, and then the reply. */
 export interface Design {
   pause: [{ paused: boolean }, null];
@@ -211,4 +225,10 @@ export interface Design {
   delete: [{ elementId: string }, null];
   undo: [object, string];
   copyToMods: [object, string];
+  timeline: [object, TimelineReport];
+  rewind: [{ tick: number }, null];
+  resume: [{ rerun: boolean }, null];
+  loop: [{ stretch: [number, number] | null }, null];
+  record: [{ on: boolean }, null];
+  seek: [{ tick: number }, null];
 }

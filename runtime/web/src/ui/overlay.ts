@@ -43,6 +43,10 @@ export function mountOverlay(connection: Connection): void {
       "good",
     );
   });
-  connection.on("closed", ({ refusal }) => setText(banner, refusal ?? "The connection dropped. Reconnecting…"));
+  connection.on("closed", ({ refusal }) => {
+    setText(banner, refusal ?? "The connection dropped. Reconnecting…");
+    if (refusal !== undefined && location.pathname.endsWith("/play"))
+      banner.append(" ", Object.assign(h("a", "Back to the lobby"), { href: "./" }));
+  });
   addEventListener("keydown", ({ key }) => (overlay.hidden ||= key === "Escape" && !close.hidden));
 }

@@ -36,6 +36,11 @@ export function mountScriptHud(connection: Connection): void {
     shown = new Map();
     for (const entry of entries) {
       const [json, [oldJson, old]] = [JSON.stringify(entry), earlier.get(entry.id) ?? []];
+      if (entry.kind === undefined) {
+        if (old) shown.set(entry.id, [oldJson ?? "", old]);
+        earlier.delete(entry.id);
+        continue;
+      }
       const element = old && oldJson === json ? old : render(entry);
       const place = places.get(entry.kind === "label" ? entry.anchor : `${entry.kind}s`);
       if (old && old.parentElement === place) {

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::protocol::{Design, UsageReport};
 use super::room::Room;
 use crate::content::{BakedElement, Edit, Effect, Origin, Problem, Vector, json};
 use crate::host::{Match, Notice};
+use crate::server::files::{record_beside, recording_name};
+use crate::server::protocol::{Design, UsageReport};
 
 /// The slowest and the fastest that a match may run.
 const SPEEDS: std::ops::RangeInclusive<f64> = 0.05..=4.0;
@@ -14,15 +15,25 @@ const PICKUP_HEIGHT: f64 = 1.5;
 
 impl<R: FnMut(Notice)> Room<R> {
     pub(super) fn design(&mut self, request: Design) -> Result<Value, String> {
-        let game = &mut self.running.as_mut().ok_or("no match is running yet")?.game;
+        let game = self.session.game().ok_or("no match is running yet")?;
         match request {
-            Design::Pause { paused } => self.paused = paused,
+            Design::Pause { paused } => self.session.paused = paused,
             Design::Step => {
-                self.paused = true;
+                self.session.paused = true;
                 self.step();
             }
-            Design::Speed { factor } => self.speed = factor.clamp(*SPEEDS.start(), *SPEEDS.end()),
+            Design::Speed { factor } => self.session.speed = factor.clamp(*SPEEDS.start(), *SPEEDS.end()),
             Design::Restart => self.restart(),
+            Design::Timeline => return Ok(self.timeline()),
+            Design::Rewind { tick } | Design::Seek { tick } => self.rewind(tick).map_err(|faults| faults.summary())?,
+            Design::Resume { rerun } => self.resume(rerun),
+            Design::Loop { stretch } => self.set_loop(stretch)?,
+            Design::Record { on: false } => game.stop_recording().map_err(|fault| fault.summary())?,
+            Design::Record { on: true } => {
+                let path = record_beside(game, &recording_name("recordings".as_ref(), game))
+                    .map_err(|fault| fault.summary())?;
+                (self.report)(Notice::Recording(path));
+            }
             Design::Usage => {
                 let budget = game.setup.budget;
                 let (tick, mods) = (game.world().tick(), game.usage());

@@ -1,15 +1,14 @@
 //! Writing a designer's edits to the author's own files. They come back through the ordinary reload.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, iter};
 
-use atomic_write_file::AtomicWriteFile;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
 use crate::content::{Edit, Origin};
 use crate::host::Match;
 use crate::mods::Library;
+use crate::server::files::{stage, write_whole};
 
 /// How many edits can be undone.
 const HISTORY: usize = 100;
@@ -98,22 +97,6 @@ fn replace(path: &Path, expected: &[u8], bytes: &[u8]) -> Result<(), String> {
         return Err(format!("{} has been changed elsewhere meanwhile, and is left as it is", path.display()));
     }
     file.commit().map_err(failed)
-}
-
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<AtomicWriteFile> {
-    if path.is_dir() {
-        return Err(io::ErrorKind::IsADirectory.into());
-    }
-    let mut file = AtomicWriteFile::open(path)?;
-    file.write_all(bytes)?;
-    file.sync_all()?;
-    Ok(file)
-}
-
-/// Writes a file whole or not at all, and makes the folders above it.
-pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    stage(path, bytes)?.commit()
 }
 
 /// Copies the built-in mod of the match's map into the first mods folder, where it then replaces the built-in one.

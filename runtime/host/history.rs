@@ -1,0 +1,171 @@
+//! The recent past of a match: keyframes to go back to, and what players did after each.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+use rapier3d::glamx::Vec3;
+use serde::Serialize;
+
+use super::Match;
+use super::bots::Bots;
+use crate::content::{Diagnostic, Diagnostics};
+use crate::script::{Logged, Saved};
+use crate::sim::{Command, PlayerId, Request, Sim, Tick, TickLog};
+
+/// How far back a match can go.
+const SECONDS: u64 = 120;
+/// How many events of one tick are marked, and how many ticks lie between two points of a path.
+const MARKS_PER_TICK: usize = 4;
+const PATH_STRIDE: u64 = 6;
+
+/// A whole match between two ticks, apart from its code.
+pub(crate) struct Keyframe {
+    world: Sim,
+    bots: Bots,
+    scripts: Saved,
+}
+
+/// What happened in one tick.
+struct Moment {
+    requests: Vec<Request>,
+    marks: Vec<String>,
+    /// Where each person was.
+    places: Vec<(PlayerId, Vec3)>,
+}
+
+#[derive(Default)]
+pub(super) struct History {
+    keyframes: VecDeque<Rc<Keyframe>>,
+    /// Those after the present are what the match did before it was rewound.
+    moments: BTreeMap<Tick, Moment>,
+    is_rerunning: bool,
+}
+
+/// The stretch of a match that can be gone back to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Timeline {
+    /// The ticks that a rewind can land on.
+    pub keyframes: Vec<Tick>,
+    /// The last tick that was played.
+    pub end: Tick,
+    /// The names of events, by tick.
+    pub marks: Vec<(Tick, String)>,
+}
+
+/// Whether a keyframe follows the tick that has just run. Recordings are cut at the same ticks.
+pub(super) fn ends_a_second(sim: &Sim) -> bool {
+    sim.tick().0 == 1 || sim.tick().0.is_multiple_of(sim.tick_rate().into())
+}
+
+pub(crate) fn is_worth_a_mark(name: &str) -> bool {
+    let routine = ["_hit", "_respawned", ":pressed", ":released", ":damage", ":fired", "mod:started"];
+    name == "map:checkpoint_hit" || !routine.iter().any(|ending| name.ends_with(ending))
+}
+
+impl Match {
+    pub(crate) fn keyframe(&self) -> Result<Keyframe, String> {
+        let earlier = self.history.as_ref().and_then(|history| history.keyframes.back());
+        let scripts = self.scripts.save(earlier.map(|earlier| &earlier.scripts))?;
+        Ok(Keyframe { world: self.sim.clone(), bots: self.bots.clone(), scripts })
+    }
+
+    pub(crate) fn restore(&mut self, keyframe: &Keyframe) -> Result<(), Diagnostics> {
+        let mut world = keyframe.world.clone();
+        if self.setup.keeps_log() {
+            world.keep_log();
+        }
+        // The events since the last tick belong to the time that is being left.
+        self.scripts.journal.taped.iter_mut().for_each(Vec::clear);
+        self.scripts.restore(&mut self.sim, &keyframe.scripts, world)?;
+        self.bots = keyframe.bots.clone();
+        self.recorder.iter_mut().for_each(|recorder| recorder.cut());
+        Ok(())
+    }
+
+    /// Notes the tick that has just run.
+    pub(super) fn remember(&mut self, log: &TickLog, events: &[Logged]) {
+        let keyframe = (self.history.is_some() && ends_a_second(&self.sim)).then(|| self.keyframe());
+        let (Some(history), sim, now) = (&mut self.history, &self.sim, log.tick()) else { return };
+        let is_person = |id: PlayerId| sim.player(id).is_none_or(|player| !player.is_bot);
+        // Bots decide anew in a rerun.
+        let requests = log.requests().filter(|request| match request {
+            Request::Input(player, _) | Request::Line { player: Some(player), trusted: false, .. } => {
+                is_person(*player)
+            }
+            _ => true,
+        });
+        let marks = events.iter().map(|event| event.message.name()).filter(|name| is_worth_a_mark(name));
+        let people = sim.players().filter(|player| now.0.is_multiple_of(PATH_STRIDE) && !player.is_bot);
+        let places = people.filter_map(|it| Some((it.id, sim.character_position(sim.character_of(it.id)?))));
+        let marks = marks.take(MARKS_PER_TICK).map(String::from).collect();
+        if !history.is_rerunning {
+            history.moments.split_off(&now);
+        }
+        history.moments.insert(now, Moment { requests: requests.cloned().collect(), marks, places: places.collect() });
+        history.is_rerunning &= history.moments.contains_key(&now.after(1));
+
+        history.keyframes.retain(|keyframe| keyframe.world.tick() < now);
+        // A second in which a `State` cannot be copied has no keyframe.
+        history.keyframes.extend(keyframe.and_then(Result::ok).map(Rc::new));
+        let oldest = Tick(now.0.saturating_sub((SECONDS + 1) * u64::from(sim.tick_rate())));
+        history.keyframes.retain(|keyframe| keyframe.world.tick() >= oldest);
+        while history.moments.first_entry().filter(|it| *it.key() < oldest).map(|it| it.remove()).is_some() {}
+    }
+
+    /// Asks again for what was asked before the next tick, if this is a rerun.
+    pub(super) fn repeat_requests(&mut self) {
+        let history = self.history.as_ref().filter(|history| history.is_rerunning);
+        let moment = history.and_then(|history| history.moments.get(&self.sim.tick().after(1)));
+        for request in moment.map(|moment| moment.requests.clone()).unwrap_or_default() {
+            match request {
+                Request::Apply(Command::Join { is_bot: true, .. }) => _ = self.add_bot(),
+                request => self.grant(request),
+            }
+        }
+    }
+
+    /// How far back it can go. Without [`Setup::rewindable`](super::Setup::rewindable) it is empty.
+    pub fn timeline(&self) -> Timeline {
+        let Some(History { keyframes, moments, .. }) = &self.history else { return Timeline::default() };
+        let marks = moments.iter().flat_map(|(tick, moment)| moment.marks.iter().map(|name| (*tick, name.clone())));
+        Timeline {
+            keyframes: keyframes.iter().map(|keyframe| keyframe.world.tick()).collect(),
+            end: moments.last_key_value().map_or(self.sim.tick(), |(tick, _)| *tick),
+            marks: marks.collect(),
+        }
+    }
+
+    /// The way that each person went during these ticks.
+    pub fn paths(&self, ticks: RangeInclusive<Tick>) -> Vec<Vec<Vec3>> {
+        let mut paths: BTreeMap<PlayerId, Vec<Vec3>> = BTreeMap::new();
+        let moments = self.history.iter().flat_map(|history| &history.moments).filter(|it| ticks.contains(it.0));
+        for (player, place) in moments.flat_map(|(_, moment)| &moment.places) {
+            paths.entry(*player).or_default().push(*place);
+        }
+        paths.into_values().collect()
+    }
+
+    /// Goes to the last keyframe at or before `tick`, or else to the first, and gives its tick. The mods restart as in
+    /// a reload, in their newest version. Until the next step, it can also go forward again.
+    pub fn rewind(&mut self, tick: Tick) -> Result<Tick, Diagnostics> {
+        let keyframes = self.history.iter().flat_map(|history| &history.keyframes);
+        let keyframe = keyframes.clone().rfind(|it| it.world.tick() <= tick).or(keyframes.clone().next()).cloned();
+        self.restore(&*keyframe.ok_or_else(|| Diagnostic::error("there is no keyframe to go back to yet"))?)?;
+        self.rerun(false);
+        Ok(self.sim.tick())
+    }
+
+    /// After a rewind, makes the steps that follow repeat what people did the first time, to the end of the timeline.
+    /// Give it no inputs meanwhile. With `false`, the next step forgets what lies ahead.
+    pub fn rerun(&mut self, on: bool) {
+        let next = self.sim.tick().after(1);
+        self.history.iter_mut().for_each(|history| history.is_rerunning = on && history.moments.contains_key(&next));
+    }
+
+    /// Whether the next step repeats recorded inputs.
+    pub fn is_rerunning(&self) -> bool {
+        self.history.as_ref().is_some_and(|history| history.is_rerunning)
+    }
+}

@@ -1,0 +1,99 @@
+//! Recordings: one file with a track for viewing, which needs no simulation, and one for simulating again.
+
+mod checks;
+mod format;
+mod recorder;
+mod writer;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_bytes::ByteBuf;
+
+pub use self::checks::Difference;
+pub(crate) use self::format::Shown;
+use self::format::{Head, Record};
+pub(super) use self::recorder::Recorder;
+use crate::content::{Diagnostic, Mesh};
+use crate::sim::Tick;
+
+/// A recording, read into memory. Nothing in it is code.
+pub struct Recording {
+    head: Head,
+    /// The viewing track, in order.
+    pub(crate) shown: Vec<(Tick, Shown)>,
+    assets: BTreeMap<String, Arc<[u8]>>,
+    meshes: BTreeMap<String, Arc<Mesh>>,
+    /// The simulation track: the last tick of each stretch, and that stretch, still packed.
+    simulated: Vec<(Tick, ByteBuf)>,
+    is_whole: bool,
+}
+
+fn mesh_key(mesh: &Mesh) -> String {
+    format!("{} {:?}", mesh.asset, mesh.inputs)
+}
+
+impl Recording {
+    /// Reads a file. One that was cut short opens up to its last whole second.
+    pub fn open(path: &Path) -> Result<Self, Diagnostic> {
+        let read = std::fs::read(path).map_err(|cause| cause.to_string()).and_then(|bytes| Self::parse(&bytes));
+        read.map_err(|cause| Diagnostic::error(format!("cannot open {}: {cause}", path.display())))
+    }
+
+    /// The same for the bytes of a file.
+    pub fn parse(file: &[u8]) -> Result<Self, String> {
+        let (mut head, mut is_whole, mut has_gap) = (None, false, false);
+        let (mut assets, mut meshes) = (BTreeMap::new(), BTreeMap::new());
+        let (mut shown, mut simulated) = (Vec::<(Tick, Shown)>::new(), Vec::<(Tick, ByteBuf)>::new());
+        format::read(file, |record| match record {
+            Record::Head(own) => head = Some(own),
+            Record::Asset(key, bytes) => _ = assets.insert(key, bytes.into_vec().into()),
+            Record::Mesh(mesh, vertices, triangles) => {
+                let whole = Mesh::new(mesh.asset.clone(), vertices, triangles, mesh.inputs.clone());
+                meshes.insert(mesh_key(&mesh), Arc::new(whole));
+            }
+            Record::Stretch(stretch) => {
+                shown.truncate(shown.partition_point(|(tick, _)| *tick < stretch.first));
+                simulated.truncate(simulated.partition_point(|(last, _)| *last < stretch.first));
+                let before = simulated.last().map_or(Tick(0), |(last, _)| *last);
+                has_gap |= before.after(1) != stretch.first || stretch.last < stretch.first;
+                shown.extend(stretch.shown);
+                simulated.push((stretch.last, stretch.simulated));
+            }
+            Record::End => is_whole = true,
+        })?;
+        if has_gap {
+            return Err("it is damaged: a part of it is missing".into());
+        }
+        let head = head.filter(|_| !simulated.is_empty()).ok_or("it ends before its first tick")?;
+        Ok(Self { head, shown, assets, meshes, simulated, is_whole })
+    }
+
+    /// The id of its map.
+    pub fn map(&self) -> &str {
+        &self.head.map
+    }
+
+    /// Its last tick.
+    pub fn end(&self) -> Tick {
+        self.simulated.last().map_or(Tick(0), |(last, _)| *last)
+    }
+
+    /// Whether it was ended properly, and not cut short.
+    pub fn is_whole(&self) -> bool {
+        self.is_whole
+    }
+
+    /// Its events as `run --events` writes them, each with the tick that it belongs to.
+    pub fn events(&self) -> impl Iterator<Item = (Tick, &str)> {
+        self.shown
+            .iter()
+            .filter_map(|(tick, it)| if let Shown::Event(text) = it { Some((*tick, &**text)) } else { None })
+    }
+
+    /// A model or a texture of its scenes, by `version/mod/path`.
+    pub fn asset(&self, key: &str) -> Option<Arc<[u8]>> {
+        self.assets.get(key).cloned()
+    }
+}

@@ -1,0 +1,175 @@
+//! The match's side of a recording: it gathers both tracks, and hands them to the writer once a second.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use super::format::{Head, Shown, Simulated};
+use super::writer::{Job, Writer};
+use crate::content::{Diagnostic, json};
+use crate::host::history::ends_a_second;
+use crate::host::view::{self, Scene};
+use crate::host::{Match, Setup};
+use crate::script::{Logged, Program};
+use crate::sim::{SIMULATION_VERSION, Tick, TickLog};
+
+/// How often a second the viewing track gets a snapshot, and at most a new HUD and list of players.
+const SNAPSHOTS: u32 = 20;
+const TEXTS: u32 = 4;
+
+pub struct Recorder {
+    jobs: Sender<Job>,
+    failures: Receiver<Diagnostic>,
+    path: Option<PathBuf>,
+    /// Whether it has been asked for a file.
+    is_used: bool,
+    shown: Vec<(Tick, Shown)>,
+    simulated: Simulated,
+    scenes: u32,
+    /// What the viewing track has been told.
+    told: Option<Told>,
+}
+
+struct Told {
+    scene: Scene,
+    players: Vec<view::PlayerInfo>,
+    hud: Option<(u64, serde_json::Value)>,
+}
+
+impl Recorder {
+    pub fn new(setup: &Setup, program: &Program) -> Self {
+        let ((jobs, queue), (failed, failures)) = (channel(), channel());
+        let writer = Writer::new(setup.rewindable, failed);
+        std::thread::spawn(move || writer.run(queue));
+        drop(jobs.send(Job::Head(Head {
+            modloom: env!("CARGO_PKG_VERSION").into(),
+            simulation: SIMULATION_VERSION,
+            seed: setup.seed,
+            map: program.map_id.clone(),
+            gametype: program.gametype_id.to_string(),
+            settings: setup.settings.clone(),
+            spawn_rules: setup.spawn_rules.clone(),
+        })));
+        Self {
+            jobs,
+            failures,
+            path: None,
+            is_used: false,
+            shown: Vec::new(),
+            simulated: Simulated::default(),
+            scenes: 0,
+            told: None,
+        }
+    }
+
+    /// Adds the tick that has just run.
+    pub fn add(&mut self, game: &Match, log: TickLog, events: &[Logged]) {
+        let (sim, tick) = (&game.sim, log.tick());
+        let mut told = self.told.take().filter(|told| !told.scene.is_stale(game));
+        let is_new = told.is_none();
+        let is_due = |rate: u32| is_new || tick.0.is_multiple_of((sim.tick_rate() / rate).max(1).into());
+        let own = told.get_or_insert_with(|| self.begin_scene(game));
+        let mut show = |shown| self.shown.push((tick, shown));
+        events.iter().for_each(|event| show(Shown::Event(event.to_json().to_string())));
+        if is_due(TEXTS) {
+            let players = view::players(game);
+            if is_new || players != own.players {
+                show(Shown::Players(json::to_value(&players).to_string()));
+                own.players = players;
+            }
+            if own.hud.as_ref().is_none_or(|(version, _)| *version != game.hud_version()) {
+                let hud = game.hud(None);
+                if own.hud.as_ref().is_none_or(|(_, last)| *last != hud) {
+                    show(Shown::Hud(hud.to_string()));
+                }
+                own.hud = Some((game.hud_version(), hud));
+            }
+        }
+        if is_due(SNAPSHOTS) {
+            own.scene.catch_up(game).into_iter().for_each(|changes| show(Shown::Elements(changes.to_string())));
+            show(Shown::Snapshot(own.scene.snapshot(game).encode(&own.scene.own(game, None)).into()));
+        }
+        self.told = told;
+        self.simulated.ticks.push((log, sim.motion_digest()));
+        if ends_a_second(sim) {
+            self.simulated.hash = Some(sim.hash());
+            self.hand_over();
+        }
+    }
+
+    fn begin_scene(&mut self, game: &Match) -> Told {
+        self.scenes += 1;
+        let scene = Scene::new(game, self.scenes);
+        let described = scene.to_json(game);
+        let text = |value: &serde_json::Value| value.as_str().map(String::from);
+        let owners = described["assets"].as_object().into_iter().flatten();
+        let owners = owners.filter_map(|(owner, version)| Some((owner.clone(), text(version)?))).collect();
+        let meshes = described["elements"].as_array().into_iter().flatten().filter_map(|it| text(&it["mesh"]));
+        drop(self.jobs.send(Job::Assets(game.scripts.program.clone(), owners, meshes.collect())));
+        self.shown.push((game.sim.tick(), Shown::Scene(described.to_string())));
+        Told { scene, players: Vec::new(), hud: None }
+    }
+
+    fn hand_over(&mut self) {
+        drop(self.jobs.send(Job::Stretch(std::mem::take(&mut self.shown), std::mem::take(&mut self.simulated))));
+    }
+
+    /// Ends the stretch, since the match has been rewound.
+    pub fn cut(&mut self) {
+        self.hand_over();
+        self.told = None;
+    }
+
+    pub fn take_failure(&mut self) -> Option<Diagnostic> {
+        self.failures.try_recv().ok().inspect(|_| self.path = None)
+    }
+
+    pub fn has_lost_its_file(&self) -> bool {
+        self.is_used && self.path.is_none()
+    }
+
+    fn close(&mut self) -> Result<(), Diagnostic> {
+        let (done, closed) = channel();
+        self.hand_over();
+        drop(self.jobs.send(Job::Close(done)));
+        let outcome = closed.recv().unwrap_or(Ok(()));
+        self.take_failure();
+        self.path = None;
+        outcome
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        if self.path.is_some() {
+            drop(self.close());
+        }
+    }
+}
+
+impl Match {
+    /// Writes the match from its first tick to a file, and goes on writing it once a second.
+    /// It takes [`Setup::record`] or [`Setup::rewindable`].
+    pub fn record_to(&mut self, path: &Path) -> Result<(), Diagnostic> {
+        self.stop_recording()?;
+        let recorder = self.recorder.as_mut().ok_or_else(|| Diagnostic::error("this match keeps no recording"))?;
+        recorder.is_used = true;
+        let file = File::create(path)
+            .map_err(|cause| Diagnostic::error(format!("cannot write the recording {}: {cause}", path.display())))?;
+        drop(recorder.jobs.send(Job::Open(file, path.into())));
+        recorder.path = Some(path.into());
+        Ok(())
+    }
+
+    /// The file that is being written.
+    pub fn recording_path(&self) -> Option<&Path> {
+        self.recorder.as_ref()?.path.as_deref()
+    }
+
+    /// Ends the file, and waits until it is on disk. Only a rewindable match can begin another.
+    pub fn stop_recording(&mut self) -> Result<(), Diagnostic> {
+        let closed = self.recorder.as_mut().filter(|recorder| recorder.is_used).map_or(Ok(()), Recorder::close);
+        self.recorder.take_if(|recorder| recorder.is_used && !self.setup.rewindable);
+        closed
+    }
+}

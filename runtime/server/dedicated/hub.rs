@@ -1,0 +1,88 @@
+//! What the threads of a dedicated server have in common.
+
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+use super::Stop;
+use super::config::Config;
+use super::kept::Kept;
+use super::metrics::Metrics;
+use super::room::RoomHandle;
+use crate::content::unknown;
+use crate::server::guard::{Token, key_of};
+use crate::server::http::Venue;
+use crate::server::network::{Seats, lock};
+use crate::server::protocol::{Hello, Role};
+use crate::server::socket::Request;
+
+pub struct Hub {
+    pub data: PathBuf,
+    pub token: Token,
+    pub kept: Kept,
+    pub metrics: Metrics,
+    pub seats: Arc<Seats>,
+    pub stop: Sender<Stop>,
+    pub stopping: AtomicBool,
+    pub config: Mutex<Arc<Config>>,
+    /// There are none until the mods are loaded.
+    pub rooms: Mutex<Vec<Arc<RoomHandle>>>,
+    /// The mods, the maps and the problems, as the admin page shows them.
+    pub shelf: Mutex<Value>,
+}
+
+impl Hub {
+    pub fn config(&self) -> Arc<Config> {
+        lock(&self.config).clone()
+    }
+
+    pub fn set_config(&self, config: Config) {
+        self.seats.limit(config.connections, config.connections_per_address);
+        *lock(&self.config) = Arc::new(config);
+    }
+
+    pub fn rooms(&self) -> Vec<Arc<RoomHandle>> {
+        lock(&self.rooms).clone()
+    }
+
+    /// The room of this name, or else the first.
+    pub fn room(&self, name: Option<&str>) -> Result<Arc<RoomHandle>, String> {
+        let rooms = self.rooms();
+        let found = rooms.iter().find(|room| name.is_none_or(|name| name == room.name)).cloned();
+        let missing = |name| unknown("room", name, rooms.iter().map(|room| &room.name)).to_string();
+        found.ok_or_else(|| name.map_or("no room is open".into(), missing))
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.stopping.load(Ordering::Relaxed)
+    }
+
+    pub fn is_ready(&self) -> bool {
+        !self.is_stopping() && !lock(&self.rooms).is_empty()
+    }
+
+    /// Whether no room is stuck.
+    pub fn is_healthy(&self) -> bool {
+        self.rooms().iter().all(|room| room.is_ticking())
+    }
+}
+
+impl Venue for Hub {
+    fn admit(&self, hello: &Hello, address: IpAddr) -> Result<(Sender<Request>, Role), String> {
+        if self.kept.is_banned(&key_of(&hello.secret), address) {
+            return Err("you are banned from this server".into());
+        }
+        if self.config().password.as_ref().is_some_and(|password| !Token(password.clone()).is(&hello.password)) {
+            return Err("the password is wrong".into());
+        }
+        Ok((self.room(hello.room.as_deref())?.requests.clone(), Role::Player))
+    }
+
+    fn asset(&self, _: &str, package: &str, path: &str) -> Option<Arc<[u8]>> {
+        self.rooms().iter().find_map(|room| room.assets.get(package, path))
+    }
+}

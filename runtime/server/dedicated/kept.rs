@@ -1,0 +1,92 @@
+//! The files in the data folder that outlast a run: the token, and what the operator has banned and disabled.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+
+use crate::content::{Diagnostic, json};
+use crate::server::files::write_whole;
+use crate::server::guard::Token;
+use crate::server::network::lock;
+
+pub const TOKEN_FILE: &str = "admin-token";
+/// Where the running server can be reached, for the console.
+pub const ADDRESS_FILE: &str = "address";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ban {
+    pub key: String,
+    pub name: String,
+    /// There is none for a player on the server's own machine.
+    pub address: Option<IpAddr>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Decisions {
+    pub bans: Vec<Ban>,
+    pub disabled_mods: BTreeSet<String>,
+}
+
+pub struct Kept(PathBuf, Mutex<Decisions>);
+
+fn failed(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format!("cannot use {}: {cause}", path.display()))
+}
+
+impl Kept {
+    pub fn open(data: &Path) -> Result<Self, Diagnostic> {
+        let path = data.join("decisions.json");
+        let decisions = match fs::read(&path) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Decisions::default(),
+            read => read
+                .and_then(|bytes| Ok(serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)?))
+                .map_err(|cause| failed(&path, cause))?,
+        };
+        Ok(Self(path, Mutex::new(decisions)))
+    }
+
+    pub fn get(&self) -> Decisions {
+        lock(&self.1).clone()
+    }
+
+    pub fn is_banned(&self, key: &str, address: IpAddr) -> bool {
+        lock(&self.1).bans.iter().any(|ban| ban.key == key || ban.address == Some(address))
+    }
+
+    /// The change holds for this run even if it cannot be saved.
+    pub fn change(&self, change: impl FnOnce(&mut Decisions)) -> Result<(), String> {
+        let mut decisions = lock(&self.1);
+        change(&mut decisions);
+        let saved = write_whole(&self.0, json::pretty(&json::to_value(&*decisions)).as_bytes());
+        saved.map_err(|cause| {
+            format!("it holds until the server stops, since {} cannot be written: {cause}", self.0.display())
+        })
+    }
+}
+
+/// Reads the token, or makes it in a file that only this user can read.
+pub fn token(data: &Path) -> Result<Token, Diagnostic> {
+    let path = data.join(TOKEN_FILE);
+    let make = || -> io::Result<Token> {
+        let (token, mut options) = (Token::random()?, fs::File::options());
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let mut file = options.write(true).create(true).truncate(true).open(&path)?;
+        writeln!(file, "{}", token.0).and_then(|()| file.sync_all()).map(|()| token)
+    };
+    match fs::read_to_string(&path).as_deref().map(str::trim) {
+        Ok("") => make().map_err(|cause| failed(&path, cause)),
+        Ok(token) if token.len() < 16 => {
+            Err(failed(&path, "a token has at least 16 characters; delete the file to get a new one"))
+        }
+        Ok(token) => Ok(Token(token.into())),
+        Err(cause) if cause.kind() == ErrorKind::NotFound => make().map_err(|cause| failed(&path, cause)),
+        Err(cause) => Err(failed(&path, cause)),
+    }
+}

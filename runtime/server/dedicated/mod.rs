@@ -1,0 +1,165 @@
+//! The dedicated server: many rooms, mods that are dropped in, and an operator in place of a designer.
+
+mod admin;
+mod agones;
+mod config;
+mod hub;
+mod kept;
+mod metrics;
+mod remote;
+mod report;
+mod room;
+mod shelf;
+mod steward;
+mod stock;
+
+use std::net::{SocketAddr, TcpListener};
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+pub use self::admin::Order;
+pub use self::config::{Config, Overrides};
+use self::hub::Hub;
+pub use self::remote::Remote;
+use self::steward::{ConfigFile, Steward};
+use super::guard::Hosts;
+use super::network::{self, Seats, lock};
+use super::{http, write_whole};
+use crate::content::{Diagnostic, Diagnostics};
+use crate::host::Setup;
+use crate::mods::{Library, Storage};
+
+/// A server for strangers. It logs through `tracing`.
+#[non_exhaustive]
+pub struct Dedicated {
+    /// Where its mods come from.
+    pub library: Library,
+    /// What every match starts from. Its gametype, settings and spawn rules go over those of the config.
+    pub setup: Setup,
+    /// The config file, which need not be there.
+    pub config: PathBuf,
+    /// What goes over the config file.
+    pub overrides: Overrides,
+    /// The folder for its token, storage, bans and recordings.
+    pub data: PathBuf,
+    /// The REST port of an Agones sidecar.
+    pub agones_port: Option<u16>,
+    /// Makes it stop once it has had players, and then none for this long.
+    pub stop_when_empty: Option<Duration>,
+}
+
+/// Why a server stops.
+enum Stop {
+    Signal,
+    Asked,
+}
+
+/// A dedicated server that is running.
+pub struct Serving {
+    hub: Arc<Hub>,
+    address: SocketAddr,
+    storage: Storage,
+    steward: JoinHandle<()>,
+    stops: Receiver<Stop>,
+    network: tokio::runtime::Runtime,
+    has_sidecar: bool,
+    stop_when_empty: Option<Duration>,
+}
+
+impl Dedicated {
+    /// A server that reads `server.json` and keeps its files in `data`.
+    pub fn new(library: Library, data: impl Into<PathBuf>) -> Self {
+        let (setup, config, overrides, data) =
+            (Setup::new(""), "server.json".into(), Overrides::default(), data.into());
+        Self { library, setup, config, overrides, data, agones_port: None, stop_when_empty: None }
+    }
+
+    /// Takes its port, loads the mods and opens the rooms. From now on SIGTERM and Ctrl+C go to [`Serving::wait`].
+    pub fn start(self) -> Result<Serving, Diagnostics> {
+        let mut file = ConfigFile { path: self.config, overrides: self.overrides, bytes: None };
+        file.bytes = file.load()?;
+        let config = file.parse()?;
+        // The storage file is locked, so a second server stops here, before it touches the first one's files.
+        let storage = Storage::open(&self.data.join("storage.sqlite"))?;
+        let bind = config.bind;
+        let failed = |cause| Diagnostic::error(format!("cannot serve on {bind}: {cause}"));
+        let listener = TcpListener::bind(bind).map_err(failed)?;
+        let (address, (stop, stops)) = (network::reachable(listener.local_addr().map_err(failed)?), channel());
+        let hub = Arc::new(Hub {
+            token: kept::token(&self.data)?,
+            kept: kept::Kept::open(&self.data)?,
+            data: self.data,
+            metrics: metrics::Metrics::new(),
+            seats: Seats::new(config.connections, config.connections_per_address),
+            stop: stop.clone(),
+            stopping: false.into(),
+            config: Mutex::new(Arc::new(config)),
+            rooms: Mutex::default(),
+            shelf: Mutex::new(serde_json::json!({ "mods": [], "maps": [], "problems": [] })),
+        });
+        if let Err(cause) = write_whole(&hub.data.join(kept::ADDRESS_FILE), format!("{address}\n").as_bytes()) {
+            tracing::error!(%cause, "cannot write the address file, so the console will not find this server");
+        }
+        let router = http::router(hub.clone(), Hosts::Any, "/play", admin::routes(hub.clone()));
+        let network = network::serve(listener, hub.seats.clone(), router).map_err(failed)?;
+        network::on_stop_signal(&network, move || drop(stop.send(Stop::Signal))).map_err(failed)?;
+        if let Some((port, hub)) = self.agones_port.map(|port| (port, hub.clone())) {
+            std::thread::spawn(move || agones::run(&hub, port));
+        }
+
+        let steward = Steward::start(hub.clone(), self.library, self.setup.storage(storage.clone()), file)?;
+        let steward = std::thread::Builder::new().name("steward".into()).stack_size(8 << 20).spawn(|| steward.run());
+        let (has_sidecar, stop_when_empty) = (self.agones_port.is_some(), self.stop_when_empty);
+        Ok(Serving {
+            hub,
+            address,
+            storage,
+            steward: steward.map_err(failed)?,
+            stops,
+            network,
+            has_sidecar,
+            stop_when_empty,
+        })
+    }
+}
+
+impl Serving {
+    /// Where this machine reaches it.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Serves until a signal or the operator stops it. Then it ends the recordings and flushes the storage.
+    pub fn wait(self) -> Result<(), Diagnostic> {
+        let mut last_player: Option<Instant> = None;
+        let why = loop {
+            if let Ok(why) = self.stops.recv_timeout(Duration::from_millis(250)) {
+                break why;
+            }
+            if self.hub.rooms().iter().any(|room| !room.report().players.is_empty()) {
+                last_player = Some(Instant::now());
+            } else if last_player.zip(self.stop_when_empty).is_some_and(|(since, most)| since.elapsed() >= most) {
+                break Stop::Asked;
+            }
+        };
+        tracing::info!("stopping");
+        self.hub.stopping.store(true, Ordering::Relaxed);
+        drop(self.steward.join());
+        self.hub.rooms().iter().for_each(|room| room.close("the server is stopping"));
+        let flushed = self.storage.flush();
+        drop(std::fs::remove_file(self.hub.data.join(kept::ADDRESS_FILE)));
+        lock(&self.hub.rooms).clear();
+        // Agones ends the pod once it is told of the shutdown. A process that left first would be started again.
+        if self.has_sidecar && matches!(why, Stop::Asked) {
+            self.stops.iter().find(|why| matches!(why, Stop::Signal));
+        }
+        // The last messages get a moment to leave.
+        std::thread::sleep(Duration::from_millis(50));
+        self.network.shutdown_background();
+        flushed
+    }
+}

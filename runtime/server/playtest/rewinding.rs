@@ -1,0 +1,87 @@
+//! Going back in a playtest, and the loop that plays one stretch again after every save.
+
+use rapier3d::glamx::Vec3;
+use serde_json::{Value, json};
+
+use super::room::Room;
+use crate::content::{Diagnostics, json};
+use crate::host::Notice;
+use crate::sim::Tick;
+
+#[derive(Default)]
+pub(super) struct Rewinding {
+    /// Whether the match may have other players than its clients.
+    is_unseated: bool,
+    /// The first and the last tick of the loop.
+    looped: Option<(Tick, Tick)>,
+    /// The stretch that was gone back over, and the way that people had gone in it.
+    before: Option<(Tick, Tick, Vec<Vec<Vec3>>)>,
+}
+
+impl<R: FnMut(Notice)> Room<R> {
+    pub(super) fn timeline(&mut self) -> Value {
+        let Some(game) = self.session.game() else { return Value::Null };
+        let mut timeline = json::to_value(game.timeline());
+        timeline["loop"] = json!(self.rewinding.looped);
+        if let Some((from, to, old)) = &self.rewinding.before {
+            timeline["paths"] = json!({ "old": old, "new": game.paths(*from..=game.world().tick().min(*to)) });
+        }
+        timeline
+    }
+
+    /// Goes to a keyframe and waits there.
+    pub(super) fn rewind(&mut self, tick: Tick) -> Result<(), Diagnostics> {
+        self.rewinding.looped = None;
+        self.go_back(tick, Tick(u64::MAX)).map(drop)
+    }
+
+    fn go_back(&mut self, tick: Tick, until: Tick) -> Result<Tick, Diagnostics> {
+        let Some(game) = self.session.game() else { return Ok(tick) };
+        let (from, until) = (game.rewind(tick)?, until.min(game.timeline().end));
+        self.rewinding.before = Some((from, until, game.paths(from..=until)));
+        (self.rewinding.is_unseated, self.session.paused) = (true, true);
+        Ok(from)
+    }
+
+    /// Goes on after a rewind, with the recorded inputs or with the players' own.
+    pub(super) fn resume(&mut self, rerun: bool) {
+        self.session.game().into_iter().for_each(|game| game.rerun(rerun));
+        self.rewinding.looped.take_if(|_| !rerun);
+        self.session.paused = false;
+    }
+
+    pub(super) fn set_loop(&mut self, stretch: Option<(Tick, Tick)>) -> Result<(), String> {
+        let end = self.session.game().map(|game| game.timeline().end).unwrap_or_default();
+        if stretch.is_some_and(|(from, to)| from >= to.min(end)) {
+            return Err("a loop must end after it begins".into());
+        }
+        self.rewinding.looped = stretch.map(|(from, to)| (from, to.min(end)));
+        self.run_loop().map_err(|faults| faults.summary())
+    }
+
+    /// Starts the loop from its beginning, if there is one.
+    pub(super) fn run_loop(&mut self) -> Result<(), Diagnostics> {
+        if let Some((from, to)) = self.rewinding.looped {
+            self.rewinding.looped = Some((self.go_back(from, to)?, to));
+            self.resume(true);
+        }
+        Ok(())
+    }
+
+    /// Pauses at the end of the loop, and ends the loop if play goes on from there. Says whether there is one.
+    pub(super) fn follow_loop(&mut self) -> bool {
+        let now = self.session.game().map(|game| game.world().tick()).unwrap_or_default();
+        self.rewinding.looped.take_if(|(_, to)| now > *to);
+        self.session.paused |= self.rewinding.looped.is_some_and(|(_, to)| now == to);
+        self.rewinding.looped.is_some()
+    }
+
+    /// Once people play for themselves again, each client must have a player, and each person a client.
+    pub(super) fn seat_the_rewound(&mut self) {
+        if let Some(running) = self.session.running.as_mut().filter(|running| !running.game.is_rerunning())
+            && std::mem::take(&mut self.rewinding.is_unseated)
+        {
+            self.session.clients.seat_again(&mut running.game);
+        }
+    }
+}
