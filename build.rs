@@ -28,6 +28,10 @@ fn bundle() -> io::Result<()> {
     }
     drop(fs::remove_dir_all(work.join("src")));
     copy_folder(&source.join("src"), &work.join("src"))?;
+    // A package carries the bundle, so that installing it takes no Node. `tests/install` makes one.
+    if source.join("bundled").is_dir() {
+        return copy_folder(&source.join("bundled"), &work.join("dist"));
+    }
     for name in MANIFESTS {
         fs::write(work.join(name), fs::read(source.join(name))?)?;
     }

@@ -1,12 +1,16 @@
 //! Loading many mods, and what a saved file costs a running match.
 //!
-//! `cargo bench --bench reload`
+//! `cargo bench --bench reload -- [pickups]`
 
 use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use modloom::{Library, Match, Notice, Setup};
+
+/// As in the binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const MODS: usize = 200;
 const SAVES: usize = 20;
@@ -55,9 +59,38 @@ fn play_until_reloaded(game: &mut Match, expected: &[&str]) -> Duration {
     }
 }
 
+/// Saves the map file of 10,000 pickups with one of them moved, and then its script.
+fn large_map(folder: &Path) {
+    let map = |version: usize| {
+        let pickup = |it: usize| {
+            let (x, y, z) = (it * 7_919 % 400, 1 + if it == 5_000 { version } else { 0 }, it * 104_729 % 399);
+            format!(r#"{{ "id": "p{it}", "kind": "race_pickup", "pickupType": "nitro", "position": [{x}, {y}, {z}] }}"#)
+        };
+        format!("{{ \"elements\": [\n{}\n] }}", (0..10_000).map(pickup).collect::<Vec<_>>().join(",\n"))
+    };
+    write(folder, "big/mod.json", r#"{ "name": "big" }"#);
+    write(folder, "big/maps/big.json", &map(0));
+    let mut library = Library::new().with_folder(folder);
+    let mut game = Setup::new("big").start(&mut library).expect("the map loads");
+    game.watch(library).expect("the folder can be watched");
+    for (what, text) in [("json", &map as &dyn Fn(usize) -> String), ("lua", &|version| script(100, version))] {
+        let save = |version| {
+            let (text, saved) = (text(version), Instant::now());
+            write(folder, &format!("big/maps/big.{what}"), &text);
+            play_until_reloaded(&mut game, &["big"]);
+            saved.elapsed()
+        };
+        let mut delays: Vec<_> = (1..=SAVES).map(save).collect();
+        println!("modloom save {what} save_ms={:.1}", delays.select_nth_unstable(SAVES / 2).1.as_secs_f64() * 1e3);
+    }
+}
+
 fn main() {
     let temporary = tempfile::tempdir().expect("there is a temporary folder");
     let folder = temporary.path();
+    if std::env::args().any(|argument| argument == "pickups") {
+        return large_map(folder);
+    }
     for n in 0..MODS {
         let depends = if n % 10 == 0 { String::new() } else { format!(r#""m{}": "*""#, n - 1) };
         write(folder, &format!("m{n}/mod.json"), &format!(r#"{{ "name": "m{n}", "depends": {{ {depends} }} }}"#));

@@ -67,6 +67,8 @@ fn a_player_cannot_grant_itself_anything_move_another_or_use_the_operators_or_de
         assert_eq!(server.status("/api/status", &headers), "401");
         assert_eq!(server.status("/metrics", &format!("{headers}\r\nX-Forwarded-For: 192.0.2.1")), "401");
     }
+    let operator = format!("Host: box\r\nAuthorization: Bearer {}", server.token);
+    assert_has(&server.request("POST /api/order", &operator, "{").1, &[r#"{"error":"that is no order"#]);
     assert!(!server.request("GET /api/rooms", "Host: box", "").1.contains("127.0.0.1"));
     server.console("run fill");
     other.command("look");

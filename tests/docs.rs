@@ -21,13 +21,20 @@ fn every_lua_and_json_sample_is_part_of_a_mod_that_loads_and_passes_its_tests() 
         let files: Vec<_> =
             fences(&markdown).into_iter().filter(|(language, ..)| ["lua", "json"].contains(language)).collect();
         for (_, path, text) in &files {
-            assert!(path.starts_with("mods/"), "a sample in {} names no file:\n{text}", page.display());
+            assert!(
+                path.starts_with("mods/") || *path == "server.json",
+                "a sample in {} names no file:\n{text}",
+                page.display()
+            );
             folder.write(path, text);
         }
         if !files.is_empty() {
             assert_eq!(folder.run(&["check"]).ok().out, "0 errors, 0 warnings\n", "{}", page.display());
             folder.run(&["test"]).ok();
             folder.run(&["run", "showcase", "--bots", "1", "--seconds", "20"]).ok();
+        }
+        if folder.path("server.json").exists() {
+            assert_eq!(crate::wire::Server::serve(folder, &[]).report()["problems"], serde_json::json!([]));
         }
         samples += files.len();
     }

@@ -1,5 +1,6 @@
 //! Every integration test, in one binary so that it is linked once. Game rules are tested in Lua, under `mods/*/tests`.
 
+mod api;
 mod authoring;
 mod baking;
 mod bsp;

@@ -159,6 +159,35 @@ fn the_rotation_goes_on_in_turn_unless_the_players_or_the_operator_choose() {
     assert_has(&server.folder.run(&["console", "map", "foundy"]).err, &["did you mean `foundry`"]);
 }
 
+#[test]
+fn no_slip_of_the_operators_takes_a_room_down() {
+    let config =
+        |map| json!({ "record": true, "rooms": [{ "intermission": 0, "rotation": [{ "map": map, "seconds": 0.3 }] }] });
+    let packed = |version: &str, script: &str| {
+        zip(&[
+            ("mod.json", format!(r#"{{ "name": "sign", "version": "{version}" }}"#).as_bytes()),
+            ("main.lua", script.as_bytes()),
+        ])
+    };
+    let folder = with_map("", &config("field"));
+    folder.write("mods/nest/inner/mod.json", "{}").write("mods/c.zip", packed("3.0.0", "if"));
+    folder.write("mods/a.zip", packed("2.0.0", &motto("newer"))).write("mods/b.zip", packed("1.0.0", &motto("older")));
+    let server = Server::serve(folder, &[]);
+    server.reports("/problems", "nest has no `mod.json`");
+    assert_has(&server.folder.run(&["console", "disable", "base"]).err, &["would not load"]);
+    assert!(!server.folder.path("modloom-data/decisions.json").exists());
+
+    server.folder.write("server.json", config("feild").to_string());
+    server.reports("/problems", "did you mean `field`");
+    let mut player = server.greet(1, "");
+    player.hear_of("hud", "newer");
+    assert_eq!(player.hear("scene")["scene"]["mapId"], "field");
+    std::fs::remove_file(server.folder.path("mods/c.zip"))
+        .and_then(|()| std::fs::remove_file(server.folder.path("mods/b.zip")))
+        .unwrap();
+    server.folder.run(&["replay", "modloom-data/recordings/main/field.mlrec", "--against"]).ok();
+}
+
 /// Answers as Agones's sidecar does, and notes each call.
 fn sidecar(listener: TcpListener) -> Arc<Mutex<Vec<String>>> {
     let calls = Arc::<Mutex<Vec<String>>>::default();

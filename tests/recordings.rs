@@ -125,6 +125,8 @@ fn a_damaged_recording_gets_a_clear_error() {
         &folder.write("a.mlrec", "notes").run(&["replay", "a.mlrec"]).err,
         &["cannot open a.mlrec: it is not a Modloom recording"],
     );
+    assert_has(&folder.run(&["run", "showcase", "--record", "a.mlrec"]).err, &["another kind of file"]);
+    assert_eq!(folder.read("a.mlrec"), "notes");
 }
 
 /// The fixture with the simulation version in its head, which is the first record, set to `version`.

@@ -22,6 +22,10 @@ use clap::{Parser, Subcommand};
 use self::options::ModOptions;
 use self::output::Failure;
 
+/// Reading a large map spends half its time in the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A data-driven modding runtime: JSON content, sandboxed Lua, native physics and hot reload.
 #[derive(Parser)]
 #[command(version, after_help = "Exit status: 0 done; 1 faults in the content, or failed tests; 2 wrong usage.")]

@@ -168,6 +168,7 @@ impl Match {
         match request {
             Request::Input(player, input) => drop(self.set_input(player, input)),
             Request::Apply(command) => drop(self.apply(command)),
+            Request::TimeOut => self.time_out(),
             Request::Line { player, line, trusted } => drop(self.run_line(player, &line, trusted)),
         }
     }
@@ -181,10 +182,13 @@ impl Match {
         self.scripts.run_command(&mut self.sim, player, line, trusted)
     }
 
-    /// Ends the match from outside, as `Game.finish` does from inside.
-    pub fn finish(&mut self, result: Value) {
-        self.scripts.finish(result);
-        self.scripts.drain(&mut self.sim);
+    /// Ends the match, unless it is over, with the result `{ timedOut = true }`.
+    pub fn time_out(&mut self) {
+        if self.result().is_none() {
+            self.sim.log_request(|| Request::TimeOut);
+            self.scripts.finish(Value::record([("timedOut", true.into())]));
+            self.scripts.drain(&mut self.sim);
+        }
     }
 
     /// Lets what scripts have stored go to disk. This happens between ticks, so that a tick is saved whole or not at all.

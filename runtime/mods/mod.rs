@@ -11,7 +11,9 @@ mod storage;
 mod watch;
 
 pub use disk::{has_extension, read_folder, read_zip};
-pub use library::{Library, Survey, embedded_files, is_asset, is_level};
+#[cfg(feature = "server")]
+pub use library::Survey;
+pub use library::{Library, embedded_files, is_asset, is_level};
 pub use manifest::{Manifest, RESERVED_NAMES, name_from};
 pub use package::{Package, Packages};
 pub use settings::Settings;

@@ -70,7 +70,7 @@ impl Scripts {
     pub fn restore(&mut self, sim: &mut Sim, saved: &Saved, world: Sim) -> Result<(), Diagnostics> {
         let (before, present) = (Registry::clone(self), std::mem::replace(sim, world));
         self.timers.remove_where(|timer| before.mods.contains_key(&timer.owner));
-        for (id, at, owner, message) in saved.timers.iter().cloned().filter(|it| before.mods.contains_key(&it.2)) {
+        for (id, at, owner, message) in saved.timers.iter().filter(|it| before.mods.contains_key(&it.2)).cloned() {
             let timer = Timer { action: Action::Emit(message), owner, declared_by: None, _held: Default::default() };
             self.timers.schedule(id, at, Rc::new(timer));
         }

@@ -34,7 +34,9 @@ use self::chunk::{Chunk, Chunks};
 pub use self::commands::CommandInfo;
 use self::commands::ScriptCommand;
 use self::dispatch::Cause;
-pub use self::hud::{Hud, Widget};
+pub use self::hud::Hud;
+#[cfg(feature = "server")]
+pub use self::hud::Widget;
 pub use self::inspect::{HandlerUsage, Usage};
 use self::journal::Journal;
 pub use self::journal::Report;

@@ -1,5 +1,6 @@
 //! The clients of a room, and keeping each one up to date.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use axum::extract::ws::{CloseFrame, Message, Utf8Bytes};
@@ -45,17 +46,21 @@ impl Client {
     pub fn seat(&mut self, game: &mut Match) {
         let player = *self.player.get_or_insert_with(|| game.join(&self.link.name, &self.link.key));
         self.send(&ToClient::Joined { player });
-        self.send_hud(game);
+        self.send_hud(game, true);
     }
 
-    fn send_hud(&mut self, game: &Match) {
-        let (now, before) = (game.scripts.hud.seen_by(self.player), self.hud.as_ref());
-        let told = || before.into_iter().flatten().map(|(package, id, widget)| ((package, &**id), widget));
-        if before.is_some() && told().eq(now.iter().map(|(key, widget)| (*key, *widget))) {
+    fn send_hud(&mut self, game: &Match, with_scores: bool) {
+        let told = self.hud.iter().flatten().map(|(package, id, widget)| ((package, &**id), widget));
+        let (told, mut now): (BTreeMap<_, _>, _) = (told.collect(), game.scripts.hud.seen_by(self.player));
+        for (key, widget) in
+            now.iter_mut().filter(|(_, widget)| !with_scores && matches!(widget, Widget::Scoreboard(_)))
+        {
+            *widget = told.get(key).unwrap_or(widget);
+        }
+        if self.hud.is_some() && told == now {
             return;
         }
         // An entry that has not changed goes by its id alone.
-        let told: std::collections::BTreeMap<_, _> = told().collect();
         let entries = now.iter().map(|(key @ (package, id), widget)| {
             let mut entry =
                 if told.get(key) == Some(widget) { serde_json::Value::Null } else { json::to_value(widget) };
@@ -184,8 +189,11 @@ impl Clients {
         }
     }
 
-    pub fn send_huds(&mut self, game: &Match) {
-        self.0.iter_mut().filter(|client| client.dropped.is_none()).for_each(|client| client.send_hud(game));
+    pub fn send_huds(&mut self, game: &Match, with_scores: bool) {
+        self.0
+            .iter_mut()
+            .filter(|client| client.dropped.is_none())
+            .for_each(|client| client.send_hud(game, with_scores));
     }
 
     pub fn send_snapshots(&self, game: &Match, scene: &Scene) {

@@ -23,3 +23,11 @@ pub use self::theatre::Theatre;
 pub fn config_schema() -> String {
     crate::host::tools::schema::<dedicated::Config>("The config of a Modloom server")
 }
+
+/// Reads bytes as each thing that a client can send. It is for the fuzzer.
+#[doc(hidden)]
+pub fn parse_from_client(bytes: &[u8]) {
+    drop(serde_json::from_slice::<protocol::Hello>(bytes).map(|hello| socket::clean_name(&hello.name)));
+    drop(serde_json::from_slice::<protocol::FromClient>(bytes));
+    _ = bytes.try_into().map(crate::sim::Input::from_bytes);
+}

@@ -36,7 +36,8 @@ pub(super) struct Running {
     scene: Scene,
     /// The scene as a message, until it changes.
     scene_text: Option<Utf8Bytes>,
-    hud_version: u64,
+    /// The version of the HUDs that clients have, and that of their scoreboards.
+    hud_versions: [u64; 2],
     has_stepped: bool,
     ticks_since_finish: u64,
 }
@@ -75,8 +76,9 @@ impl Session {
     /// Moves everyone to a new match.
     pub fn begin(&mut self, game: Match) {
         self.scenes += 1;
-        let (scene, hud_version) = (Scene::new(&game, self.scenes), game.hud_version());
-        let running = Running { game, scene, scene_text: None, hud_version, has_stepped: false, ticks_since_finish: 0 };
+        let (scene, hud_versions) = (Scene::new(&game, self.scenes), [game.hud_version(); 2]);
+        let running =
+            Running { game, scene, scene_text: None, hud_versions, has_stepped: false, ticks_since_finish: 0 };
         let running = self.running.insert(running);
         *lock(&self.assets.0) = Some(running.game.scripts.program.clone());
         self.clients.broadcast_text(|| running.scene_text());
@@ -165,12 +167,13 @@ impl Session {
         events
     }
 
-    /// Sends what has changed of the HUDs and the status.
-    pub fn publish_texts(&mut self) {
+    /// Sends what has changed of the HUDs and the status. Scoreboards are large, and may wait.
+    pub fn publish_texts(&mut self, with_scores: bool) {
         let mut status = Status { paused: self.paused, speed: self.speed, ..Status::default() };
-        if let Some(Running { game, hud_version, .. }) = &mut self.running {
-            if std::mem::replace(hud_version, game.hud_version()) != *hud_version {
-                self.clients.send_huds(game);
+        if let Some(Running { game, hud_versions, .. }) = &mut self.running {
+            if hud_versions[usize::from(with_scores)] != game.hud_version() {
+                hud_versions[..=usize::from(with_scores)].fill(game.hud_version());
+                self.clients.send_huds(game, with_scores);
             }
             let commands =
                 game.commands().filter(|(_, info)| !info.admin).map(|(name, info)| (name.into(), info.clone()));

@@ -28,6 +28,12 @@ macro_rules! ids {
                 Self(number)
             }
         }
+
+        impl From<$name> for u32 {
+            fn from(id: $name) -> Self {
+                id.0
+            }
+        }
     )*};
 }
 
@@ -88,7 +94,18 @@ impl<I, T> Default for Store<I, T> {
     }
 }
 
-impl<I: Copy + Ord + Hash + From<u32>, T> Store<I, T> {
+impl<I: Copy + Ord + Hash + From<u32> + Into<u32>, T> Store<I, T> {
+    /// Unless a later one has been removed, a thing is as far from the end as its id is from the last.
+    #[inline]
+    fn place_of(&self, id: I) -> Option<usize> {
+        let guess = (self.items.len() + id.into() as usize).wrapping_sub(self.last_id as usize + 1);
+        if self.items.get_index(guess).is_some_and(|(own, _)| *own == id) {
+            Some(guess)
+        } else {
+            self.items.get_index_of(&id)
+        }
+    }
+
     pub fn add(&mut self, make: impl FnOnce(I) -> T) -> I {
         self.last_id += 1;
         let id = I::from(self.last_id);
@@ -108,11 +125,11 @@ impl<I: Copy + Ord + Hash + From<u32>, T> Store<I, T> {
     }
 
     pub fn get(&self, id: I) -> Option<&T> {
-        self.items.get(&id)
+        self.place_of(id).map(|at| &self.items[at])
     }
 
     pub fn get_mut(&mut self, id: I) -> Option<&mut T> {
-        self.items.get_mut(&id)
+        self.place_of(id).map(|at| &mut self.items[at])
     }
 
     pub fn ids(&self) -> Vec<I> {
@@ -133,16 +150,16 @@ impl<I: Copy + Ord + Hash + From<u32>, T> Store<I, T> {
 }
 
 /// For ids that the caller has just checked.
-impl<I: Eq + Hash, T> std::ops::Index<I> for Store<I, T> {
+impl<I: Copy + Ord + Hash + From<u32> + Into<u32>, T> std::ops::Index<I> for Store<I, T> {
     type Output = T;
 
     fn index(&self, id: I) -> &T {
-        &self.items[&id]
+        self.get(id).expect("the id has been checked")
     }
 }
 
-impl<I: Eq + Hash, T> std::ops::IndexMut<I> for Store<I, T> {
+impl<I: Copy + Ord + Hash + From<u32> + Into<u32>, T> std::ops::IndexMut<I> for Store<I, T> {
     fn index_mut(&mut self, id: I) -> &mut T {
-        &mut self.items[&id]
+        self.get_mut(id).expect("the id has been checked")
     }
 }

@@ -15,6 +15,8 @@ use crate::content::Descriptor;
 pub(crate) enum Request {
     Input(PlayerId, Input),
     Apply(Command),
+    /// The host ended the match, since its time was up.
+    TimeOut,
     /// A typed command. The world passes over it, since what the scripts made of it follows.
     Line {
         player: Option<PlayerId>,
@@ -150,7 +152,7 @@ impl Sim {
             match action {
                 Action::Asked(Request::Input(player, input)) => drop(self.set_input(*player, *input)),
                 Action::Asked(Request::Apply(command)) | Action::Command(command) => drop(self.apply(command.clone())),
-                Action::Asked(Request::Line { .. }) => {}
+                Action::Asked(Request::Line { .. } | Request::TimeOut) => {}
                 Action::Load(level) => self.load(Level::clone(level)),
                 Action::Begin => self.begin(),
                 Action::Veto => verdict = Verdict::Cancel,

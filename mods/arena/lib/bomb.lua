@@ -59,7 +59,7 @@ function bomb.work(team, seconds, verb)
     if doneTick and Game.tick() >= doneTick then
       state.doneTicks = {}
       Hud.clear("work")
-      return player, site
+      return player, site or nil
     elseif mayWork then
       -- Whole per cents spare clients an update in every tick.
       local progress = doneTick and math.floor(100 - 100 * (doneTick - Game.tick()) / (seconds * Game.tickRate())) / 100

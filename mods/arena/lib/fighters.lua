@@ -70,9 +70,8 @@ end
 ---@param scores table<Player, Score>
 ---@param e CharacterDiedEvent
 function fighters.countDeath(scores, e)
-  local victim, killer =
-    e.player, --[[@as Player]]
-    fighters.killer(e)
+  local victim = e.player --[[@as Player]]
+  local killer = fighters.killer(e)
   local scorer = scores[killer or victim]
   scores[victim].deaths = scores[victim].deaths + 1
   if scorer then

@@ -165,9 +165,10 @@ end)
 
 Test.case("a blocked door tries the others, and with all blocked it stays in", function()
   local left, right = yard.box("left", 1.9, 0, { 0.1, 3, 10 }), yard.box("right", 4.1, 0, { 0.1, 3, 10 })
-  local player, own, car = seated { left }
+  local player, own = seated { left }
   yard.tap(player, "use")
   Test.near(own.position, { 4.4, 0, 0 }, 0.05)
+  local car
   player, own, car = seated { left, right }
   yard.tap(player, "use")
   Test.equal({ own.vehicle, own.action }, { car })

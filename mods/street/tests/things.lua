@@ -34,8 +34,9 @@ Test.case("holding the key is one press", function()
 end)
 
 Test.case("a door can start open or locked, and scripts open and unlock it", function()
-  local player, own = yard.start { door { open = true } }
+  local _, own = yard.start { door { open = true } }
   Test.equal({ World.raycast({ 0, 1, -0.5 }, { 0, 1, -3 }), own.action }, { nil, "close" })
+  local player
   player, own = yard.start { door { locked = true } }
   yard.tap(player, "use")
   Test.equal(

@@ -197,7 +197,7 @@ impl Fighter {
         let [left, up] = [(); 2].map(|()| (2.0 * self.fraction() - 1.0) * TREMOR);
         let is_in_hand = own.inventory.current_slot() + 1 == usize::from(slot);
         // A slot counts as it changes, so it is let go of in between.
-        let slot = if is_in_hand || sim.tick().0 % 2 == 0 { 0 } else { slot };
+        let slot = if is_in_hand || sim.tick().0.is_multiple_of(2) { 0 } else { slot };
         *controls = Controls { yaw: yaw + left, pitch: pitch + up, slot, fire: is_in_hand, ..*controls };
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! `docs/recordings.md` describes it. Users keep these files, so whatever is changed here must still read version 1.
 
+use std::fs::File;
 use std::io::{self, Read, Write};
+use std::path::Path;
 use std::sync::Arc;
 
 use flate2::Compression;
@@ -73,6 +75,19 @@ pub enum Record {
     Mesh(Arc<Mesh>, Vec<Vec3>, Vec<[u32; 3]>),
     Stretch(Stretch),
     End,
+}
+
+/// Makes a file, unless there is one that holds something other than a recording.
+pub fn create(path: &Path) -> io::Result<File> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        File::open(path)?.take(SIGNATURE.len() as u64).read_to_end(&mut start)?;
+    }
+    if SIGNATURE.starts_with(&start) {
+        File::create(path)
+    } else {
+        Err(io::Error::other("another kind of file is there"))
+    }
 }
 
 pub fn preamble() -> Vec<u8> {

@@ -1,10 +1,9 @@
 //! The match's side of a recording: it gathers both tracks, and hands them to the writer once a second.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use super::format::{Head, Shown, Simulated};
+use super::format::{self, Head, Shown, Simulated};
 use super::writer::{Job, Writer};
 use crate::content::{Diagnostic, json};
 use crate::host::history::ends_a_second;
@@ -15,7 +14,7 @@ use crate::sim::{SIMULATION_VERSION, Tick, TickLog};
 
 /// How often a second the viewing track gets a snapshot, and at most a new HUD and list of players.
 const SNAPSHOTS: u32 = 20;
-const TEXTS: u32 = 4;
+const TEXTS: u32 = 2;
 
 pub struct Recorder {
     jobs: Sender<Job>,
@@ -149,12 +148,12 @@ impl Drop for Recorder {
 
 impl Match {
     /// Writes the match from its first tick to a file, and goes on writing it once a second.
-    /// It takes [`Setup::record`] or [`Setup::rewindable`].
+    /// It replaces no file but a recording, and takes [`Setup::record`] or [`Setup::rewindable`].
     pub fn record_to(&mut self, path: &Path) -> Result<(), Diagnostic> {
         self.stop_recording()?;
         let recorder = self.recorder.as_mut().ok_or_else(|| Diagnostic::error("this match keeps no recording"))?;
         recorder.is_used = true;
-        let file = File::create(path)
+        let file = format::create(path)
             .map_err(|cause| Diagnostic::error(format!("cannot write the recording {}: {cause}", path.display())))?;
         drop(recorder.jobs.send(Job::Open(file, path.into())));
         recorder.path = Some(path.into());

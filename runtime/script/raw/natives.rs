@@ -56,6 +56,8 @@ pub enum Binding<'a> {
 pub struct Args<'a> {
     state: *mut lua_State,
     machine: &'a Rc<Machine>,
+    /// The first argument, if it is a handle whose field is being read.
+    own: Option<Token>,
 }
 
 // SAFETY, for all of these: an `Args` exists only during its native call, whose arguments stay on the stack.
@@ -78,7 +80,7 @@ impl Args<'_> {
 
     #[inline]
     pub fn token(&self, at: usize) -> Option<Token> {
-        unsafe { stack::token(self.state, Self::index(at)) }
+        self.own.filter(|_| at == 0).or_else(|| unsafe { stack::token(self.state, Self::index(at)) })
     }
 
     pub fn bytes(&self, at: usize) -> Option<&[u8]> {
@@ -219,7 +221,7 @@ pub(super) unsafe fn install(state: *mut lua_State, bindings: &[Binding<'_>]) {
 }
 
 unsafe extern "C-unwind" fn function(state: *mut lua_State) -> c_int {
-    unsafe { dispatch(state, ffi::lua_tointeger_(state, ffi::lua_upvalueindex(1))) }
+    unsafe { dispatch(state, ffi::lua_tointeger_(state, ffi::lua_upvalueindex(1)), None) }
 }
 
 unsafe extern "C-unwind" fn index(state: *mut lua_State) -> c_int {
@@ -228,25 +230,32 @@ unsafe extern "C-unwind" fn index(state: *mut lua_State) -> c_int {
         ffi::lua_pushvalue(state, 2);
         match ffi::lua_rawget(state, ffi::lua_upvalueindex(handle.kind as c_int + 1)) {
             ffi::LUA_TFUNCTION => 1,
-            ffi::LUA_TNUMBER => dispatch(state, ffi::lua_tointeger_(state, -1)),
-            _ => dispatch(state, ffi::lua_tointeger_(state, ffi::lua_upvalueindex(TokenKind::ALL.len() as c_int + 1))),
+            ffi::LUA_TNUMBER => dispatch(state, ffi::lua_tointeger_(state, -1), Some(handle)),
+            _ => dispatch(
+                state,
+                ffi::lua_tointeger_(state, ffi::lua_upvalueindex(TokenKind::ALL.len() as c_int + 1)),
+                None,
+            ),
         }
     }
 }
 
 /// Calls a native function, and pushes its reply or raises its error at the caller's line.
 #[inline]
-unsafe fn dispatch(state: *mut lua_State, function: c_int) -> c_int {
+unsafe fn dispatch(state: *mut lua_State, function: c_int, own: Option<Token>) -> c_int {
     unsafe {
         meter::spend(state, FUEL_PER_CALL);
         let taken = Restore::replacing(None);
         // SAFETY: `lend` is further up the stack and keeps both alive, and taking the loan made it ours alone.
         let reply = taken.0.ok_or_else(|| "the API cannot be used here".to_owned()).and_then(|(mut api, machine)| {
-            api.as_mut().call(function as usize, &Args { state, machine: machine.as_ref() })
+            api.as_mut().call(function as usize, &Args { state, machine: machine.as_ref(), own })
         });
         let uses_jit = taken.0.is_some_and(|(_, machine)| machine.as_ref().uses_jit.get());
         drop(taken);
         match reply {
+            // A native function starts with room on its stack for these.
+            Ok(Reply::One(Value::Vector(vector))) => ffi::lua_pushvector(state, vector.x, vector.y, vector.z),
+            Ok(Reply::One(Value::Number(number))) => ffi::lua_pushnumber(state, number),
             Ok(Reply::One(value)) => stack::push(state, &value),
             Ok(Reply::Chunk(chunk)) => super::load(state, &chunk, uses_jit),
             Ok(Reply::Many(values)) => {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::channel;
 use std::time::Duration;
 
+use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{self, Next};
@@ -19,6 +20,7 @@ use super::hub::Hub;
 use super::kept::Ban;
 use super::report::Person;
 use super::room::{Reply, RoomOrder};
+use super::steward::Switch;
 use crate::content::unknown;
 use crate::server::guard::is_forwarded;
 use crate::server::http::bundled;
@@ -109,10 +111,13 @@ async fn status(State(hub): State<Arc<Hub>>) -> Json<Value> {
     Json(status)
 }
 
-async fn order(State(hub): State<Arc<Hub>>, Json(order): Json<Order>) -> Response {
-    tracing::info!(?order, "the operator gives an order");
-    match tokio::task::spawn_blocking(move || hub.carry_out(order)).await.unwrap_or_else(|cause| Err(cause.to_string()))
-    {
+async fn order(State(hub): State<Arc<Hub>>, body: Bytes) -> Response {
+    let carry_out = move || {
+        let order = serde_json::from_slice(&body).map_err(|cause| format!("that is no order: {cause}"))?;
+        tracing::info!(?order, "the operator gives an order");
+        hub.carry_out(order)
+    };
+    match tokio::task::spawn_blocking(carry_out).await.unwrap_or_else(|cause| Err(cause.to_string())) {
         Ok(()) => Json(json!({})).into_response(),
         Err(error) => (StatusCode::BAD_REQUEST, Json(json!({ "error": error }))).into_response(),
     }
@@ -144,21 +149,10 @@ impl Hub {
                 self.ask(room, |reply| RoomOrder::ChangeMap(Entry { map, gametype, ..Entry::default() }, reply))
             }
             Order::Run { room, line } => self.ask(room, |reply| RoomOrder::Run(line, reply)),
-            Order::Enable { name } if self.kept.get().disabled_mods.contains(&name) => {
-                self.kept.change(|it| _ = it.disabled_mods.remove(&name))
-            }
-            Order::Enable { name } => self.find_mod(&name),
-            Order::Disable { name } => {
-                self.find_mod(&name).and_then(|()| self.kept.change(|it| _ = it.disabled_mods.insert(name)))
-            }
+            Order::Enable { name } => wait_for(|reply| drop(self.switches.send(Switch { name, on: true, reply }))),
+            Order::Disable { name } => wait_for(|reply| drop(self.switches.send(Switch { name, on: false, reply }))),
             Order::Stop => self.stop.send(Stop::Asked).map_err(|_| "the server is stopping already".into()),
         }
-    }
-
-    fn find_mod(&self, name: &str) -> Result<(), String> {
-        let shelf = lock(&self.shelf);
-        let names = shelf["mods"].as_array().into_iter().flatten().filter_map(|it| it["name"].as_str());
-        if names.clone().any(|own| own == name) { Ok(()) } else { Err(unknown("mod", name, names).into()) }
     }
 
     /// A key goes before a name, since anyone can take any name.
@@ -178,8 +172,13 @@ impl Hub {
     }
 
     fn ask(&self, room: Option<String>, order: impl FnOnce(Reply) -> RoomOrder) -> Result<(), String> {
-        let (reply, replied) = channel();
-        self.room(room.as_deref())?.order(order(reply));
-        replied.recv_timeout(Duration::from_secs(30)).map_err(|_| "the room does not answer")?
+        let room = self.room(room.as_deref())?;
+        wait_for(|reply| room.order(order(reply)))
     }
+}
+
+fn wait_for(ask: impl FnOnce(Reply)) -> Result<(), String> {
+    let (reply, replied) = channel();
+    ask(reply);
+    replied.recv_timeout(Duration::from_secs(30)).map_err(|_| "the server is too busy to answer")?
 }

@@ -13,6 +13,7 @@ use super::config::Config;
 use super::kept::Kept;
 use super::metrics::Metrics;
 use super::room::RoomHandle;
+use super::steward::Switch;
 use crate::content::unknown;
 use crate::server::guard::{Token, key_of};
 use crate::server::http::Venue;
@@ -27,6 +28,7 @@ pub struct Hub {
     pub metrics: Metrics,
     pub seats: Arc<Seats>,
     pub stop: Sender<Stop>,
+    pub switches: Sender<Switch>,
     pub stopping: AtomicBool,
     pub config: Mutex<Arc<Config>>,
     /// There are none until the mods are loaded.

@@ -89,7 +89,9 @@ impl Dedicated {
         let failed = |cause| Diagnostic::error(format!("cannot serve on {bind}: {cause}"));
         let listener = TcpListener::bind(bind).map_err(failed)?;
         let (address, (stop, stops)) = (network::reachable(listener.local_addr().map_err(failed)?), channel());
+        let (switches, switched) = channel();
         let hub = Arc::new(Hub {
+            switches,
             token: kept::token(&self.data)?,
             kept: kept::Kept::open(&self.data)?,
             data: self.data,
@@ -101,9 +103,6 @@ impl Dedicated {
             rooms: Mutex::default(),
             shelf: Mutex::new(serde_json::json!({ "mods": [], "maps": [], "problems": [] })),
         });
-        if let Err(cause) = write_whole(&hub.data.join(kept::ADDRESS_FILE), format!("{address}\n").as_bytes()) {
-            tracing::error!(%cause, "cannot write the address file, so the console will not find this server");
-        }
         let router = http::router(hub.clone(), Hosts::Any, "/play", admin::routes(hub.clone()));
         let network = network::serve(listener, hub.seats.clone(), router).map_err(failed)?;
         network::on_stop_signal(&network, move || drop(stop.send(Stop::Signal))).map_err(failed)?;
@@ -112,7 +111,13 @@ impl Dedicated {
         }
 
         let steward = Steward::start(hub.clone(), self.library, self.setup.storage(storage.clone()), file)?;
-        let steward = std::thread::Builder::new().name("steward".into()).stack_size(8 << 20).spawn(|| steward.run());
+        let steward = std::thread::Builder::new()
+            .name("steward".into())
+            .stack_size(8 << 20)
+            .spawn(move || steward.run(&switched));
+        if let Err(cause) = write_whole(&hub.data.join(kept::ADDRESS_FILE), format!("{address}\n").as_bytes()) {
+            tracing::error!(%cause, "cannot write the address file, so the console will not find this server");
+        }
         let (has_sidecar, stop_when_empty) = (self.agones_port.is_some(), self.stop_when_empty);
         Ok(Serving {
             hub,

@@ -17,7 +17,6 @@ use super::stock::{RoomStock, Slot};
 use crate::content::{Diagnostics, Severity};
 use crate::host::reloader::Prepared;
 use crate::host::{Match, Notice};
-use crate::script::Value;
 use crate::server::files::{record_beside, recording_name};
 use crate::server::network::lock;
 use crate::server::protocol::FromClient;
@@ -152,7 +151,7 @@ impl Room {
             self.record();
         }
         let is_over = self.session.step(self.stock.config.bots, self.stock.config.intermission);
-        let Some(game) = self.session.game() else { return self.session.publish_texts() };
+        let Some(game) = self.session.game() else { return self.session.publish_texts(true) };
         let (tick, rate) = (game.world().tick().0, game.world().tick_rate());
         if self
             .slot
@@ -160,14 +159,14 @@ impl Room {
             .and_then(|slot| slot.entry.seconds)
             .is_some_and(|most| tick as f64 >= most * f64::from(rate))
         {
-            game.finish(Value::record([("timedOut", true.into())]));
+            game.time_out();
         }
         let is_due = |often: u32| tick.is_multiple_of((rate / often).max(1).into());
         if is_due(SNAPSHOTS) {
             self.session.publish_world();
         }
-        if is_due(TEXTS) {
-            self.session.publish_texts();
+        if is_due(TEXTS) || is_due(1) {
+            self.session.publish_texts(is_due(1));
         }
         self.meter.tick(started.elapsed(), Instant::now() > self.session.next_tick, rate);
         if is_over {
@@ -317,6 +316,7 @@ impl Room {
                 Notice::Print { package, text } => tracing::info!("mod" = &*package, text, "a mod prints"),
                 Notice::Diagnostic(fault) if fault.severity == Severity::Error => self.complain(fault.summary()),
                 Notice::Diagnostic(warning) => tracing::warn!(warning = warning.summary()),
+                Notice::Reloaded { mods, .. } if mods.is_empty() => {}
                 Notice::Reloaded { mods, .. } => tracing::info!(mods = mods.join(", "), "reloaded"),
                 Notice::ReloadFailed(faults) | Notice::LoadFailed(faults) => {
                     self.complain(format!("a reload failed, and the old version plays on: {}", faults.summary()));

@@ -31,6 +31,16 @@ fn loss(built: &Built) -> usize {
     built.as_ref().map_or(usize::MAX, |stock| stock.skipped.len())
 }
 
+/// Of several versions of a mod, only the highest plays. So a new zip can be dropped in beside the old one.
+fn newest(mods: &Mods) -> Mods {
+    let is_outdated =
+        |own: &Package| mods.values().any(|it| it.name() == own.name() && it.manifest.version > own.manifest.version);
+    mods.iter()
+        .filter(|(_, package)| !is_outdated(package))
+        .map(|(at, package)| (at.clone(), package.clone()))
+        .collect()
+}
+
 fn faults_of(built: &Built) -> Diagnostics {
     let mut faults = built.as_ref().err().cloned().unwrap_or_default();
     built.iter().flat_map(|stock| &stock.skipped).for_each(|(.., own)| faults.append(own.clone()));
@@ -46,9 +56,10 @@ impl Shelf {
             mods.extend(package.or(old).map(|package| (location.clone(), package)));
             rejected.extend(faults.iter().next().is_some().then_some((location, faults.clone())));
         }
+        let build = |mods: &Mods| build(&newest(mods));
         let stock = loop {
             let built = build(&mods);
-            let Some((culprit, faults)) = self.culprit(&mods, &built, &build) else { break built? };
+            let Some((culprit, faults)) = self.culprit(&newest(&mods), &built, build) else { break built? };
             self.take_back(&mut mods, &culprit);
             rejected.entry(culprit).or_insert(faults);
         };

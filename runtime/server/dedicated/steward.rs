@@ -5,13 +5,14 @@ use std::io::ErrorKind;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::config::{Config, Overrides};
 use super::hub::Hub;
-use super::room::{RoomHandle, RoomOrder};
+use super::room::{Reply, RoomHandle, RoomOrder};
 use super::shelf::{Mods, Shelf};
 use super::stock::Stock;
 use crate::content::{Diagnostic, Diagnostics};
@@ -45,6 +46,13 @@ impl ConfigFile {
     }
 }
 
+/// The operator's wish to enable or disable a mod.
+pub struct Switch {
+    pub name: String,
+    pub on: bool,
+    pub reply: Reply,
+}
+
 pub struct Steward {
     hub: Arc<Hub>,
     library: Library,
@@ -63,12 +71,19 @@ pub struct Steward {
 impl Steward {
     /// Loads the mods and opens the rooms.
     pub fn start(hub: Arc<Hub>, library: Library, base: Setup, file: ConfigFile) -> Result<Self, Diagnostics> {
-        let (watcher, (disabled, shelf, stock, problems)) = (Watcher::new(library.clone())?, Default::default());
+        let (watcher, (shelf, stock, problems)) = (Watcher::new(library.clone())?, Default::default());
+        let disabled = hub.kept.get().disabled_mods;
         let mut steward =
             Self { hub, library, watcher, base, file, config_faults: None, disabled, shelf, stock, problems };
         let restocked = steward.restock();
         steward.report(restocked.as_ref().err());
-        restocked?;
+        restocked.map_err(|mut faults| {
+            let names = Vec::from_iter(steward.disabled.iter().map(String::as_str)).join(", ");
+            let hint = Diagnostic::error(format!("these mods are disabled: {names}"))
+                .with_help("see decisions.json in the data folder");
+            (!names.is_empty()).then_some(hint).into_iter().for_each(|hint| faults.push(hint));
+            faults
+        })?;
         if steward.stock.rooms.iter().all(|room| room.rotation.is_empty()) {
             let mut faults = Diagnostics::default();
             steward.stock.skipped.into_iter().for_each(|(.., own)| faults.append(own));
@@ -79,26 +94,44 @@ impl Steward {
         Ok(steward)
     }
 
-    pub fn run(mut self) {
+    pub fn run(mut self, switches: &Receiver<Switch>) {
         while !self.hub.is_stopping() {
             let mods_changed = self.watcher.wait(POLL);
-            if self.follow_config() || mods_changed || self.disabled != self.hub.kept.get().disabled_mods {
-                let restocked = catch_unwind(AssertUnwindSafe(|| self.restock()));
-                let restocked =
-                    restocked.unwrap_or_else(|_| Err(Diagnostic::error("loading the mods panicked").into()));
+            if self.follow_config() || mods_changed {
+                let restocked = self.restock();
                 self.supply();
                 self.report(restocked.as_ref().err());
             }
+            switches.try_iter().for_each(|Switch { name, on, reply }| drop(reply.send(self.switch(name, on))));
         }
+    }
+
+    /// Enables or disables a mod, unless the others do not load then.
+    fn switch(&mut self, name: String, on: bool) -> Result<(), String> {
+        let (before, config) = (self.disabled.clone(), self.hub.config());
+        if !before.contains(&name) {
+            self.stock.packages.find(&name)?;
+            if let Some(room) = config.rooms.iter().find(|room| on && room.disabled_mods.contains(&name)) {
+                return Err(format!("the config has `{name}` among the `disabledMods` of the room `{}`", room.name));
+            }
+        }
+        _ = if on { self.disabled.remove(&name) } else { self.disabled.insert(name) };
+        if let Err(faults) = self.restock() {
+            self.disabled = before;
+            return Err(format!("the other mods would not load: {}", faults.summary()));
+        }
+        self.supply();
+        self.report(None);
+        self.hub.kept.change(|it| it.disabled_mods = self.disabled.clone())
     }
 
     /// Says whether the file has changed. One that is gone leaves the last config in force, and its password too.
     fn follow_config(&mut self) -> bool {
-        let Some(bytes) = self.file.load().ok().flatten().filter(|bytes| Some(bytes) != self.file.bytes.as_ref())
-        else {
-            return false;
-        };
-        self.file.bytes = Some(bytes);
+        let Some(bytes) = self.file.load().ok().filter(|bytes| *bytes != self.file.bytes) else { return false };
+        self.file.bytes = bytes;
+        if self.file.bytes.is_none() {
+            return self.config_faults.take().is_some();
+        }
         let applied = self.file.parse().map(|config| {
             if config.bind != self.hub.config().bind {
                 tracing::warn!("a new `bind` takes effect at the next start");
@@ -112,7 +145,6 @@ impl Steward {
 
     fn restock(&mut self) -> Result<(), Diagnostics> {
         let (config, mut faults) = (self.hub.config(), Diagnostics::default());
-        self.disabled = self.hub.kept.get().disabled_mods;
         let found = self.watcher.survey(&mut faults);
         // With a mods folder unread, its mods would all seem to be gone.
         if faults.has_errors() {
@@ -123,7 +155,8 @@ impl Steward {
             let packages = self.library.assemble(mods.values(), &mut faults).ok_or(faults)?;
             self.stock.renew(packages, &config, &self.disabled, &self.base)
         };
-        let stock = self.shelf.restock(found, build)?;
+        let stock = catch_unwind(AssertUnwindSafe(|| self.shelf.restock(found, build)));
+        let stock = stock.map_err(|_| Diagnostic::error("loading the mods panicked"))??;
         for package in stock.packages.iter().filter(|package| !package.built_in) {
             if self.stock.packages.get(package.name()).is_none_or(|old| old.hash != package.hash) {
                 tracing::info!("mod" = &**package.name(), version = %package.manifest.version, "a mod is loaded");
@@ -153,7 +186,10 @@ impl Steward {
     /// Logs each new problem, and tells the admin page of the mods.
     fn report(&mut self, failure: Option<&Diagnostics>) {
         let mut problems = Vec::new();
-        let mut add = |what: String, faults: &Diagnostics| problems.push(format!("{what}: {}", faults.summary()));
+        let mut add = |what: String, faults: &Diagnostics| {
+            let warnings = || Vec::from_iter(faults.iter().map(Diagnostic::summary)).join("\n");
+            problems.push(format!("{what}: {}", if faults.has_errors() { faults.summary() } else { warnings() }));
+        };
         self.config_faults
             .iter()
             .for_each(|faults| add("the config is rejected, and the last good one holds".into(), faults));
@@ -175,7 +211,8 @@ impl Steward {
             .rooms
             .iter()
             .flat_map(|room| room.rotation.iter().flat_map(|it| it.settings.keys()).chain(&room.disabled_mods));
-        let unknown: BTreeSet<_> = named.filter(|name| self.stock.packages.get(name).is_none()).collect();
+        let unknown: BTreeSet<_> =
+            named.filter(|name| failure.is_none() && self.stock.packages.get(name).is_none()).collect();
         problems
             .extend(unknown.into_iter().map(|name| format!("the config names the mod `{name}`, which is not loaded")));
 

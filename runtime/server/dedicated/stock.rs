@@ -109,6 +109,11 @@ impl Stock {
                     Err(faults) => stock.skipped.push((room.name.clone(), entry.map, faults)),
                 }
             }
+            // A slip in the config must not leave a room with nothing to play.
+            let earlier = self.rooms.iter().filter(|it| it.config.name == room.name && made.rotation.is_empty());
+            let kept = earlier.flat_map(|it| &it.rotation).filter_map(|it| self.slot(&stock, &made, &it.entry).ok());
+            let kept: Vec<Slot> = kept.collect();
+            made.rotation.extend(kept);
             stock.rooms.push(Arc::new(made));
         }
         Ok(stock)

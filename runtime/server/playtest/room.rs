@@ -196,7 +196,7 @@ impl<R: FnMut(Notice)> Room<R> {
     /// Tells clients what has changed.
     fn publish(&mut self) {
         let events = self.session.publish_world();
-        self.session.publish_texts();
+        self.session.publish_texts(true);
         self.log(&events);
         let workshop = self.session.game().map(|game| describe(game)).unwrap_or_default();
         if workshop != self.workshop {

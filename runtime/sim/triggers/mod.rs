@@ -2,6 +2,7 @@
 //!
 //! Triggers live outside rapier, whose sensors are slower and are not swept.
 
+mod grid;
 mod hazards;
 mod toucher;
 mod tree;

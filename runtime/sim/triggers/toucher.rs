@@ -134,7 +134,7 @@ impl Toucher {
             let ahead = swept.translated((travel * LOOK_AHEAD_TICKS).clamp_length_max(LOOK_AHEAD));
             (self.region, self.version) = (swept.merged(&ahead).loosened(SLACK), tree.version());
             self.near.clear();
-            self.near.extend(tree.within(&self.region));
+            tree.within(&self.region).for_each(|candidate| self.near.push(candidate));
         }
         let to_border = (to - self.region.mins).min(self.region.maxs - to).min_element() - self.radius;
         let calm = self.near.iter().map(|candidate| candidate.margin(to, self.radius)).fold(to_border, f32::min);

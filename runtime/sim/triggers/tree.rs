@@ -1,14 +1,17 @@
-//! The triggers that lie still, in a bounding volume hierarchy.
+//! The triggers that lie still, in a grid or else in a bounding volume hierarchy.
 
 use rapier3d::glamx::Vec3;
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 
+use super::grid::Grid;
 use super::volume::{Candidate, Volume};
 use crate::sim::ElementIndex;
 
 #[derive(Clone, Default)]
 pub struct TriggerTree {
+    grid: Grid,
+    /// Those that the grid does not take, and those that came after it was built.
     tree: Bvh,
     /// By element index.
     candidates: Vec<Option<Candidate>>,
@@ -37,7 +40,7 @@ impl TriggerTree {
 
     /// Puts in, moves or takes out one trigger.
     pub fn set(&mut self, index: ElementIndex, volume: Option<Volume>) {
-        if self.contains(index) {
+        if self.candidates.get(index.0 as usize).copied().flatten().is_some_and(|old| !self.grid.remove(&old)) {
             self.tree.remove(index.0);
         }
         if let Some(candidate) = self.store(index, volume.as_ref()) {
@@ -59,8 +62,9 @@ impl TriggerTree {
     }
 
     fn build(&mut self) {
-        let leaves =
-            self.candidates.iter().enumerate().filter_map(|(at, candidate)| Some((at, around(candidate.as_ref()?))));
+        let rest;
+        (self.grid, rest) = Grid::new(self.candidates.iter().flatten().copied());
+        let leaves = rest.iter().map(|candidate| (candidate.element.0 as usize, around(candidate)));
         // `from_iter` takes the ids of one or two leaves to be 0 and 1, so a tree that small is built by insertion.
         if leaves.clone().nth(2).is_some() {
             self.tree = Bvh::from_iter(BvhBuildStrategy::Binned, leaves);
@@ -73,7 +77,9 @@ impl TriggerTree {
 
     /// The triggers whose boxes meet `region`, in no particular order.
     pub fn within<'a>(&'a self, region: &'a Aabb) -> impl Iterator<Item = Candidate> + 'a {
-        self.tree.intersect_aabb(region).filter_map(|leaf| self.candidates[leaf as usize])
+        self.grid
+            .within(region)
+            .chain(self.tree.intersect_aabb(region).filter_map(|leaf| self.candidates[leaf as usize]))
     }
 }
 

@@ -209,7 +209,8 @@ impl<'a> Bsp<'a> {
         let record = self.vertices.get(index)?;
         let [red, green, blue, _] = record.word(self.layout.vertex_color).map(f32::from);
         // Faces without a lightmap have any bits there.
-        let texel = Vec3::new(record.number(20), record.number(24), 0.0).map(|part| part.max(0.0).min(1.0));
+        let texel = Vec3::new(record.number(20), record.number(24), 0.0)
+            .map(|part| if part.is_nan() { 0.0 } else { part.clamp(0.0, 1.0) });
         Ok(Vertex { position: record.vector(0) / UNITS, texel, light: Vec3::new(red, green, blue) })
     }
 

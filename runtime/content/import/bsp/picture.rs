@@ -122,7 +122,7 @@ fn color_of(shader: &Shader<'_>) -> Vec3 {
 pub struct Pictures {
     lightmaps: Vec<u8>,
     pixels: usize,
-    by_asset: BTreeMap<Name, (Picture, OnceLock<Arc<[u8]>>)>,
+    by_asset: BTreeMap<Name, (Picture, Glb)>,
 }
 
 impl Pictures {
@@ -140,3 +140,6 @@ impl Pictures {
         Some(file.get_or_init(|| picture.to_glb(&self.lightmaps, self.pixels).into()).clone())
     }
 }
+
+/// A picture as a file, once it has been asked for.
+type Glb = OnceLock<Arc<[u8]>>;
