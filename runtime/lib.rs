@@ -2,6 +2,7 @@
 //! and commands.
 //!
 //! A [`Library`] says where mods come from. A [`Setup`] picks a map and starts a [`Match`], which the caller steps.
+//! [`world`] reads and commands it, and a [`Recording`] keeps it.
 //!
 //! ```
 //! use modloom::{Library, Setup};

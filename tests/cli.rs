@@ -144,3 +144,9 @@ fn under_watch_a_handler_a_pickup_and_a_vehicle_change_while_the_match_goes_on()
         &["2 | Events.on(", "the old version plays on", "reloaded m in"],
     );
 }
+
+#[test]
+fn a_filter_that_matches_no_case_fails() {
+    let ran = Folder::new().run(&["test", "map-vote", "--filter", "no such case"]);
+    assert_eq!((ran.code, &*ran.err), (1, "no case matches `no such case`\n"));
+}

@@ -46,8 +46,12 @@ fn run_once(arguments: &Arguments, mods: &ModOptions) -> Outcome<bool> {
     if ran.and_then(|ran| ran.inspect_err(output::show).ok()).is_none() {
         failed += 1;
     }
+    let is_mistyped = passed + failed == 0 && !arguments.filter.is_empty();
+    if is_mistyped {
+        log(format_args!("no case matches `{}`", arguments.filter));
+    }
     say(format_args!("{passed} passed, {failed} failed"))?;
-    Ok(failed == 0)
+    Ok(failed == 0 && !is_mistyped)
 }
 
 fn show(TestResult { package, file, name, failure, output, .. }: &TestResult) -> Outcome {

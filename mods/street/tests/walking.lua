@@ -191,15 +191,9 @@ end)
 
 Test.case("patching a body's speed and size changes the characters that are there", function()
   local player, own = yard.start { yard.box("wall", 0, -21, { 10, 5, 2 }) }
-  Test.equal(
-    {
-      Test.write(
-        "data/big.json",
-        [[{ "patch": { "bodies": { "person": { "walk": 12, "radius": 1, "height": 4 } } } }]]
-      ),
-    },
-    { true }
-  )
+  Test.equal({
+    Test.write("data/big.json", [[{ "patch": { "bodies": { "person": { "walk": 12, "radius": 1, "height": 4 } } } }]]),
+  }, { true })
   yard.hold(player, { forward = 1 }, 1)
   Test.near(own.position.z, -12, 0.01)
   Test.run(1)

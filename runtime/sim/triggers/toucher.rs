@@ -206,9 +206,14 @@ fn meet(
     world: &Surroundings<'_>,
 ) -> Option<(Contact, Option<f32>)> {
     let Candidate { element, centre, reach, .. } = *candidate;
-    let volume = if candidate.is_ball { None } else { world.elements.volume(element) };
-    let inside = volume.as_ref().map_or_else(|| sweep.ends_in_ball(centre, reach.x), |volume| volume.holds(sweep));
     let is_marker = candidate.kind == ElementKind::Marker;
+    if !candidate.is_ball && sweep.misses_box(centre, reach) {
+        return earlier.filter(|it| it.inside).map(|it| (Contact { inside: false, is_marker, ..*it }, None));
+    }
+    let volume = if candidate.is_ball { None } else { world.elements.volume(element) };
+    // Every shape holds the ball of its least extent, and that test is far cheaper.
+    let inside = sweep.ends_in_ball(centre, volume.map_or(reach.x, |volume| volume.half.min_element()))
+        || volume.is_some_and(|volume| volume.holds(sweep));
     if let Some(earlier) = earlier.filter(|earlier| earlier.inside) {
         let contact = Contact { inside, is_marker, ..*earlier };
         return Some((contact, (inside && contact.is_waiting(world)).then_some(0.0)));

@@ -1,6 +1,6 @@
 //! The exact tests between a trigger's volume and a box or a capsule that sweeps through it.
 
-use rapier3d::glamx::{Pose3, Quat, Vec3};
+use rapier3d::glamx::{Mat3, Pose3, Quat, Vec3};
 use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 use rapier3d::parry::query::ShapeCastOptions;
 use rapier3d::parry::query::details::{cast_shapes_support_map_support_map, intersection_test_support_map_support_map};
@@ -160,6 +160,14 @@ impl Sweep {
     /// From the nearest point of the box to `local`, a point in the box's own space.
     fn gap(&self, local: Vec3) -> Vec3 {
         local - local.clamp(-self.half, self.half)
+    }
+
+    /// Whether an axis of the world or of this box plainly lies between its whole way and an upright box.
+    pub fn misses_box(&self, centre: Vec3, half: Vec3) -> bool {
+        let (turn, half) = (Mat3::from_quat(self.rotation), half + self.travel.abs() / 2.0);
+        let (offset, slack) = (centre - self.to + self.travel / 2.0, self.rounding + 0.05);
+        offset.abs().cmpgt(half + turn.abs() * self.half + slack).any()
+            || (turn.transpose() * offset).abs().cmpgt(self.half + turn.transpose().abs() * half + slack).any()
     }
 
     pub fn ends_in_ball(&self, centre: Vec3, radius: f32) -> bool {
