@@ -6,6 +6,7 @@ stds.luau = {
     "typeof",
     "utf8",
     "vector",
+    debug = { fields = { "describe" } },
     math = { fields = { "clamp", "lerp", "round", "sign" } },
     string = { fields = { "split" } },
     table = { fields = { "clear", "clone", "create", "find", "freeze", "move", "pack", "unpack" } },

@@ -35,8 +35,8 @@ pub use crate::script::{Budget, Call, CommandInfo, HandlerUsage, Logged, Message
 pub mod world {
     pub use crate::content::{Descriptor, Effect, RespawnMode, SpawnRules, VehicleRef};
     pub use crate::sim::{
-        Button, Character, CharacterId, Command, CommandError, Controls, Dropped, Entity, Event, EventKind, Field,
-        Goal, Granted, Handle, Hooks, Input, Inventory, Place, Player, PlayerId, Prompt, RayHit, Sim, Stage, Stance,
-        Status, Tick, TickLog, Vehicle, VehicleId, Verdict,
+        Blast, Button, Character, CharacterId, Command, CommandError, Controls, Dropped, Entity, Event, EventKind,
+        Field, Goal, Granted, Handle, Hooks, Input, Inventory, Place, Player, PlayerId, Prompt, RayHit, Sim, Stage,
+        Stance, Status, Tick, TickLog, Vehicle, VehicleId, Verdict,
     };
 }

@@ -13,11 +13,65 @@
 local native = ...
 
 -- Scripts may replace globals, so what is used below is held here.
-local coroutine, table, error, pairs, rawset, select, tostring, type =
-  coroutine, table, error, pairs, rawset, select, tostring, type
+local coroutine, table, error, next, pairs, rawset, select, tostring, type =
+  coroutine, table, error, next, pairs, rawset, select, tostring, type
+
+-- How deep a table is shown, and how many entries of it in all.
+local SHOWN_DEPTH = 4
+local SHOWN_ENTRIES = 200
+
+---@param value any
+---@param depth integer How many tables lie around it.
+---@param room { entries: integer } How many more entries may be shown.
+---@return string
+local function describe(value, depth, room)
+  if type(value) == "string" then
+    return ("%q"):format(value)
+  elseif type(value) == "vector" then
+    return "(" .. tostring(value) .. ")"
+  end
+  local text = tostring(value)
+  -- A table with a `__tostring` speaks for itself.
+  if type(value) ~= "table" or not text:match("^table: 0x") then
+    return text
+  elseif depth == SHOWN_DEPTH then
+    return "{...}"
+  end
+
+  local items, fields = {}, {}
+  local isCut = false
+  for key, inner in next, value do
+    if room.entries == 0 then
+      isCut = true
+      break
+    end
+    room.entries = room.entries - 1
+    local shown = describe(inner, depth + 1, room)
+    if key == #items + 1 then
+      items[key] = shown
+    elseif type(key) == "string" and key:match("^[%a_][%w_]*$") then
+      table.insert(fields, key .. " = " .. shown)
+    else
+      table.insert(fields, "[" .. describe(key, depth + 1, room) .. "] = " .. shown)
+    end
+  end
+  table.sort(fields)
+  table.move(fields, 1, #fields, #items + 1, items)
+  if isCut then
+    table.insert(items, "...")
+  end
+  return "{" .. table.concat(items, ", ") .. "}"
+end
 
 -- `debug.info` could hand a script the functions of its callers.
 debug = { traceback = debug.traceback }
+
+---@param value any
+---@return string
+local function show(value)
+  return describe(value, 0, { entries = SHOWN_ENTRIES })
+end
+rawset(debug, "describe", show)
 
 ---@type table<string, any>
 local modules = {}
@@ -42,7 +96,8 @@ end
 function print(...)
   local parts = {}
   for i = 1, select("#", ...) do
-    parts[i] = tostring((select(i, ...)))
+    local value = select(i, ...)
+    parts[i] = type(value) == "table" and show(value) or tostring(value)
   end
   native.log(table.concat(parts, "\t"))
 end
@@ -101,11 +156,35 @@ local function checkSelf(event)
   end
 end
 
-return eventMetatable(function(event)
+local plainEvent = eventMetatable(function(event)
   checkSelf(event)
   error("`" .. tostring(event.name) .. "` cannot be cancelled", 2)
-end),
-  eventMetatable(function(event)
-    checkSelf(event)
-    rawset(event, "cancelled", true)
-  end)
+end)
+
+local cancellableEvent = eventMetatable(function(event)
+  checkSelf(event)
+  rawset(event, "cancelled", true)
+end)
+
+-- A vector is read in both of the ways in which it is written, as `v.x` and as `v[1]`.
+local vectorMetatable = table.freeze {
+  __metatable = "vector",
+  ---@param v vector
+  ---@param key any
+  ---@return number
+  __index = function(v, key)
+    if key == 1 or key == "x" or key == "X" then
+      return v.x
+    elseif key == 2 or key == "y" or key == "Y" then
+      return v.y
+    elseif key == 3 or key == "z" or key == "Z" then
+      return v.z
+    end
+    error("a vector has no `" .. tostring(key) .. "`; it has `x`, `y` and `z`, and `vector` has its functions", 2)
+  end,
+  __newindex = function()
+    error("a vector is readonly; make a new one, as in `vector.create(1, v.y, v.z)`", 2)
+  end,
+}
+
+return plainEvent, cancellableEvent, vectorMetatable

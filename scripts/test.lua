@@ -29,7 +29,9 @@ local function request(name)
   end
 end
 
-for name in ("start join leave input command step run events state hash write hud snapshot restore"):gmatch("%a+") do
+for name in
+  ("start join leave input command step run timeUp events state hash write hud snapshot restore"):gmatch("%a+")
+do
   Test[name] = request(name)
 end
 
@@ -43,30 +45,7 @@ function Test.case(name, body)
   table.insert(bodies, body)
 end
 
----@param value any
----@param depth integer?
----@return string
-local function show(value, depth)
-  if type(value) == "string" then
-    return string.format("%q", value)
-  elseif type(value) == "vector" then
-    return "(" .. tostring(value) .. ")"
-  elseif type(value) ~= "table" then
-    return tostring(value)
-  elseif depth == 3 then
-    return "{...}"
-  end
-  local items, fields = {}, {}
-  for key, inner in pairs(value) do
-    if key == #items + 1 then
-      items[key] = show(inner, (depth or 0) + 1)
-    else
-      table.insert(fields, tostring(key) .. " = " .. show(inner, (depth or 0) + 1))
-    end
-  end
-  table.sort(fields)
-  return "{" .. table.concat(table.move(fields, 1, #fields, #items + 1, items), ", ") .. "}"
-end
+local show = debug.describe
 
 ---A vector in any of its three spellings as a native one, or else nil.
 ---@param value any

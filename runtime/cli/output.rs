@@ -73,6 +73,10 @@ pub fn show_notice(notice: &Notice) {
             show(faults);
             log("the reload failed, and the old version plays on");
         }
+        Notice::PassedOver(faults) => {
+            show(faults);
+            log("a mod with these errors is left out, or keeps its old version; the other mods play");
+        }
         Notice::LoadFailed(faults) => {
             show(faults);
             log("waiting for a fix");

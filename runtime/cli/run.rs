@@ -45,7 +45,7 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
         let message = "--json and --events - both want standard output; give --events a file";
         crate::Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
     }
-    let setup = arguments.options.setup(&arguments.map);
+    let setup = arguments.options.setup(&arguments.map).leave_out_broken_mods();
     let setup = if arguments.events.is_some() { setup.log_events() } else { setup };
     let setup = if arguments.record.is_some() { setup.record() } else { setup };
     let mut library = mods.library();

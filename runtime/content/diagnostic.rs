@@ -14,6 +14,8 @@ use super::{Name, Source};
 const EXCERPT_BYTES: usize = 160;
 /// How many diagnostics one load keeps. The rest are counted.
 const KEPT: usize = 1_000;
+/// How many valid names a message lists in full.
+const LISTED: usize = 64;
 
 /// How serious a [`Diagnostic`] is. Only an error stops a load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -107,6 +109,18 @@ impl Diagnostic {
         self
     }
 
+    /// The same place, with the message and the help of a problem that says more.
+    pub(crate) fn explained(mut self, cause: Problem) -> Self {
+        self.0.message = cause.message;
+        self.0.help = cause.help;
+        self
+    }
+
+    /// The line that is at fault, or its start if it is long.
+    pub(crate) fn source_line(&self) -> Option<&str> {
+        self.excerpt.as_ref().map(|(text, _)| text.as_str())
+    }
+
     pub(crate) fn with_severity(mut self, severity: Severity) -> Self {
         self.0.severity = severity;
         self
@@ -133,8 +147,12 @@ impl Diagnostic {
     /// The place, the message and the help on one line.
     pub fn summary(&self) -> String {
         let place = self.place().map(|place| place + ": ").unwrap_or_default();
+        format!("{place}{}", self.message_with_help())
+    }
+
+    pub(crate) fn message_with_help(&self) -> String {
         let help = self.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
-        format!("{place}{}{help}", self.message)
+        format!("{}{help}", self.message)
     }
 
     /// The diagnostic for a terminal, with or without colour.
@@ -379,23 +397,34 @@ impl Origin {
     }
 }
 
-/// The problem of a name that is not among the `known` ones, with the nearest of them or a short list as help.
+/// The problem of a name that is not among the `known` ones. Its help is a near miss, or else a list of the known names.
 pub fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> Problem {
     let name = &name[..name.floor_char_boundary(100)];
     let known: Vec<S> = known.into_iter().take(5_000).collect();
-    let lower = name.to_lowercase();
-    let nearest = known
-        .iter()
-        .map(|candidate| (strsim::osa_distance(&lower, &candidate.as_ref().to_lowercase()), candidate.as_ref()))
-        .min_by_key(|&(distance, _)| distance)
-        .filter(|&(distance, _)| distance <= name.len().div_ceil(3));
-    let help = match (nearest, known.len()) {
-        (Some((_, nearest)), _) => Some(format!("did you mean `{nearest}`?")),
-        (None, 1..=24) => {
-            let names: Vec<String> = known.iter().map(|name| format!("`{}`", name.as_ref())).collect();
-            Some(format!("expected one of {}", names.join(", ")))
-        }
-        (None, _) => None,
+    let help = match near_miss(name, &known) {
+        Some(meant) => Some(format!("did you mean `{meant}`?")),
+        None if known.is_empty() => None,
+        None if known.len() <= LISTED => Some(format!("expected one of {}", quoted(&known))),
+        None => Some(format!("expected one of {} and many more", quoted(&known[..LISTED / 4]))),
     };
     Problem { help, ..Problem::new(format!("unknown {what} `{name}`")) }
+}
+
+/// The known name of which `name` is a slip of the pen. Case is free, and a longer name may have more slips.
+pub fn near_miss<'a, S: AsRef<str>>(name: &str, known: &'a [S]) -> Option<&'a str> {
+    let lower = name.to_lowercase();
+    let most_slips = match lower.chars().count() {
+        0..=1 => 0,
+        2..=7 => 1,
+        _ => 2,
+    };
+    let slips = |candidate: &&str| strsim::osa_distance(&lower, &candidate.to_lowercase());
+    let nearest = known.iter().map(AsRef::as_ref).min_by_key(slips)?;
+    (slips(&nearest) <= most_slips).then_some(nearest)
+}
+
+/// Names in backticks, with commas between them.
+pub fn quoted<S: AsRef<str>>(names: &[S]) -> String {
+    let names: Vec<String> = names.iter().map(|name| format!("`{}`", name.as_ref())).collect();
+    names.join(", ")
 }

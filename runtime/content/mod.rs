@@ -29,7 +29,7 @@ pub use definitions::{
     Take, VehicleDefinition, Weapon,
 };
 pub use descriptor::{Descriptor, Door, Item, ObjectShape, Role};
-pub use diagnostic::{Diagnostic, Diagnostics, Origin, Problem, Severity, Step, unknown};
+pub use diagnostic::{Diagnostic, Diagnostics, Origin, Problem, Severity, Step, near_miss, quoted, unknown};
 pub use edit::Edit;
 pub use effect::Effect;
 pub use element::{Element, ElementKind, Service, Shape};

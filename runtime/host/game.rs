@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::Setup;
 use super::bots::Bots;
 use super::history::History;
+use super::loader::{Candidate, Loader};
 use super::recording::Recorder;
 use super::reloader::{Prepared, Reloader};
 use crate::content::{Bake, Diagnostic, Diagnostics, Name, json};
@@ -36,6 +37,8 @@ pub enum Notice {
     },
     /// A reload failed, and the old version plays on.
     ReloadFailed(Diagnostics),
+    /// Some mods do not load. Each is left out or keeps the version that was running, and the others play.
+    PassedOver(Diagnostics),
     /// A server has nothing to play until these faults are mended.
     LoadFailed(Diagnostics),
     /// A playtest has begun to record to this file.
@@ -52,6 +55,8 @@ pub struct Match {
     pub(super) recorder: Option<Recorder>,
     logs: Vec<TickLog>,
     reloader: Option<Reloader>,
+    /// The errors of the mods that were left out at the start, until the reloader has read those mods too.
+    left_out: Option<String>,
     notices: Vec<Notice>,
 }
 
@@ -75,16 +80,19 @@ impl Match {
             setup: setup.clone(),
             bots: Bots::default(),
             reloader: None,
+            left_out: None,
             notices: Vec::new(),
         }
     }
 
     /// Runs the scripts' top levels, and begins the match.
-    pub(crate) fn start(setup: &Setup, program: Arc<Program>, warnings: &Diagnostics) -> Result<Self, Diagnostics> {
-        let mut game = Self::new(setup, program);
-        game.warn(warnings);
+    pub(crate) fn start(setup: &Setup, candidate: Candidate) -> Result<Self, Diagnostics> {
+        let mut game = Self::new(setup, candidate.program);
+        game.warn(&candidate.warnings);
         game.load()?;
         game.begin();
+        game.left_out = Some(candidate.passed_over.summary());
+        game.report_passed_over(candidate.passed_over);
         Ok(game)
     }
 
@@ -182,12 +190,11 @@ impl Match {
         self.scripts.run_command(&mut self.sim, player, line, trusted)
     }
 
-    /// Ends the match, unless it is over, with the result `{ timedOut = true }`.
+    /// Ends the match, unless it is over. Scripts get `game:time_up`, and the result has `timedOut = true`.
     pub fn time_out(&mut self) {
         if self.result().is_none() {
             self.sim.log_request(|| Request::TimeOut);
-            self.scripts.finish(Value::record([("timedOut", true.into())]));
-            self.scripts.drain(&mut self.sim);
+            self.scripts.time_out(&mut self.sim);
         }
     }
 
@@ -258,37 +265,55 @@ impl Match {
 
     /// Reads the mods again and reloads at once. Gives the names of those that changed. If it fails, nothing has.
     pub fn reload(&mut self, library: &mut Library) -> Result<Vec<Name>, Diagnostics> {
-        let (started, mut diagnostics) = (Instant::now(), Diagnostics::default());
-        let packages = library.load(&mut diagnostics);
-        let program =
-            packages.and_then(|packages| self.setup.prepare(packages, Some(&self.scripts.program), &mut diagnostics));
-        self.switch(Prepared { program, diagnostics, started })
+        let started = Instant::now();
+        let setup = self.setup.clone();
+        let running = self.scripts.program.clone();
+        let outcome = library.read_each().and_then(|survey| {
+            Loader::new(&setup, library, Some(&running)).load(survey, |candidate| self.switch(candidate, started))
+        });
+        outcome.inspect_err(|faults| self.report_failed_reload(faults.clone()))
     }
 
     fn apply_pending_reload(&mut self) {
         if let Some(prepared) = self.reloader.as_ref().and_then(Reloader::take) {
-            // The outcome is among the notices.
-            drop(self.switch(prepared));
+            self.take_in(prepared);
         }
     }
 
-    pub(crate) fn switch(
-        &mut self,
-        Prepared { program, diagnostics, started }: Prepared,
-    ) -> Result<Vec<Name>, Diagnostics> {
-        let outcome = if let Some(program) = program {
-            self.warn(&diagnostics);
-            self.scripts.reload(&mut self.sim, program)
-        } else {
-            self.scripts.reload_failed(&mut self.sim, &diagnostics);
-            Err(diagnostics)
-        };
+    /// Reloads with what the reloader has prepared, and says whether that worked. The outcome is among the notices.
+    pub(crate) fn take_in(&mut self, prepared: Prepared) -> bool {
+        match prepared {
+            Prepared::Offer(offer) => offer.answer(|candidate, started| self.switch(candidate, started)).is_some(),
+            Prepared::Failure(faults) => {
+                if self.left_out.take() != Some(faults.summary()) {
+                    self.report_failed_reload(faults);
+                }
+                false
+            }
+        }
+    }
+
+    /// Moves the match to other mods. If that fails, nothing has changed, and the caller reports it.
+    pub(crate) fn switch(&mut self, candidate: Candidate, started: Instant) -> Result<Vec<Name>, Diagnostics> {
+        let mods = self.scripts.reload(&mut self.sim, candidate.program)?;
+        self.left_out = None;
+        self.warn(&candidate.warnings);
         self.gather_notices();
-        self.notices.push(match &outcome {
-            Ok(mods) => Notice::Reloaded { mods: mods.clone(), took: started.elapsed() },
-            Err(faults) => Notice::ReloadFailed(faults.clone()),
-        });
-        outcome
+        self.notices.push(Notice::Reloaded { mods: mods.clone(), took: started.elapsed() });
+        self.report_passed_over(candidate.passed_over);
+        Ok(mods)
+    }
+
+    pub(crate) fn report_failed_reload(&mut self, faults: Diagnostics) {
+        self.scripts.reload_failed(&mut self.sim, &faults);
+        self.gather_notices();
+        self.notices.push(Notice::ReloadFailed(faults));
+    }
+
+    fn report_passed_over(&mut self, faults: Diagnostics) {
+        if faults.has_errors() {
+            self.notices.push(Notice::PassedOver(faults));
+        }
     }
 
     fn gather_notices(&mut self) {

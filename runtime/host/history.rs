@@ -132,9 +132,15 @@ impl Match {
         let marks = moments.iter().flat_map(|(tick, moment)| moment.marks.iter().map(|name| (*tick, name.clone())));
         Timeline {
             keyframes: keyframes.iter().map(|keyframe| keyframe.world.tick()).collect(),
-            end: moments.last_key_value().map_or(self.sim.tick(), |(tick, _)| *tick),
+            end: self.timeline_end(),
             marks: marks.collect(),
         }
+    }
+
+    /// The last tick that was played, which lies ahead after a rewind.
+    pub(crate) fn timeline_end(&self) -> Tick {
+        let last = self.history.as_ref().and_then(|history| history.moments.last_key_value());
+        last.map_or(self.sim.tick(), |(tick, _)| *tick)
     }
 
     /// The way that each person went during these ticks.

@@ -3,6 +3,7 @@
 mod bots;
 mod game;
 pub(crate) mod history;
+pub(crate) mod loader;
 pub(crate) mod recording;
 pub(crate) mod reloader;
 mod setup;

@@ -1,23 +1,49 @@
 //! Preparing reloads on another thread, so that a tick only has to swap them in.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use super::Setup;
+use super::loader::{Candidate, Loader};
 use crate::content::{Diagnostic, Diagnostics};
-use crate::mods::{Library, Watcher};
+use crate::mods::{Library, Package, Survey, Watcher};
 use crate::script::Program;
 
 /// How often the thread looks whether it is still wanted.
 const PULSE: Duration = Duration::from_millis(200);
 
-/// Mods that were read again. Without a program, `diagnostics` says why.
-pub(crate) struct Prepared {
-    pub program: Option<Arc<Program>>,
-    pub diagnostics: Diagnostics,
-    pub started: Instant,
+/// What the thread has made of a change.
+pub(crate) enum Prepared {
+    Offer(Offer),
+    /// Nothing can be loaded, for these reasons.
+    Failure(Diagnostics),
+}
+
+/// Mods whose top levels have yet to run. The thread waits for the answer. If that is a refusal, it goes on to offer
+/// fewer mods, or to report the failure.
+pub(crate) struct Offer {
+    candidate: Candidate,
+    /// When the thread began to read the files.
+    started: Instant,
+    refusal: Sender<Diagnostics>,
+}
+
+impl Offer {
+    /// Tries the mods out, and gives the result if that worked.
+    pub fn answer<T>(self, try_out: impl FnOnce(Candidate, Instant) -> Result<T, Diagnostics>) -> Option<T> {
+        match try_out(self.candidate, self.started) {
+            Ok(result) => Some(result),
+            Err(faults) => {
+                // The thread is gone only if nobody wants another offer.
+                drop(self.refusal.send(faults));
+                None
+            }
+        }
+    }
 }
 
 pub(crate) struct Reloader {
@@ -33,24 +59,28 @@ impl Reloader {
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = stop.clone();
         let work = move || {
-            let mut last_read = running.as_ref().map(|program| program.content.packages.clone());
-            let (mut last_good, mut last_fault) = (running, String::new());
+            let mut running = running;
+            let mut last_read = None;
             loop {
-                let (started, mut diagnostics) = (Instant::now(), Diagnostics::default());
-                let read = watcher.read(&mut diagnostics);
+                let started = Instant::now();
+                let mut faults = Diagnostics::default();
+                let survey = watcher.survey(&mut faults);
+                let read = fingerprint(&survey, &faults);
                 // A save that changed nothing, or the second event of one save, is no reload.
-                let same = match (&read, &last_read) {
-                    (Some(now), Some(before)) => now.same_as(before),
-                    (None, None) => diagnostics.summary() == last_fault,
-                    _ => false,
+                let is_same = match (&last_read, &running) {
+                    (Some(last_read), _) => read == *last_read,
+                    (None, Some(running)) => is_running(&survey, running),
+                    (None, None) => false,
                 };
-                (last_read, last_fault) = (read.clone(), diagnostics.summary());
-                if !same {
-                    let program =
-                        read.and_then(|packages| setup.prepare(packages, last_good.as_deref(), &mut diagnostics));
-                    let newest = program.clone();
-                    drop(sender.send(Prepared { program, diagnostics, started }));
-                    last_good = newest.or(last_good);
+                last_read = Some(read);
+                if !is_same {
+                    let loader = Loader::new(&setup, watcher.library(), running.as_deref());
+                    let offer = |candidate| offer(&sender, candidate, started);
+                    match if faults.has_errors() { Err(faults) } else { loader.load(survey, offer) } {
+                        Ok(program) => running = Some(program),
+                        // Nobody listens once the match is gone, and the thread then ends below.
+                        Err(faults) => drop(sender.send(Prepared::Failure(faults))),
+                    }
                 }
                 while !watcher.wait(PULSE) {
                     if stopped.load(Ordering::Relaxed) {
@@ -68,6 +98,34 @@ impl Reloader {
     pub fn take(&self) -> Option<Prepared> {
         self.prepared.try_iter().last()
     }
+}
+
+/// Offers mods to the match, and waits for its answer.
+fn offer(sender: &Sender<Prepared>, candidate: Candidate, started: Instant) -> Result<Arc<Program>, Diagnostics> {
+    let program = candidate.program.clone();
+    let (refusal, answer) = channel();
+    // An offer that is dropped, because the match took it or is gone, counts as taken.
+    drop(sender.send(Prepared::Offer(Offer { candidate, started, refusal })));
+    answer.recv().map_or(Ok(program), Err)
+}
+
+/// What tells one state of the disk from another.
+fn fingerprint(survey: &Survey, faults: &Diagnostics) -> (Vec<(PathBuf, Option<u64>, String)>, String) {
+    let mut mods = Vec::new();
+    for (location, package, faults) in survey {
+        if package.is_some() || faults.has_errors() {
+            mods.push((location.clone(), package.as_ref().map(|package| package.hash), faults.summary()));
+        }
+    }
+    (mods, faults.summary())
+}
+
+/// Whether the mods on disk are exactly those that a program has from there.
+fn is_running(survey: &Survey, program: &Program) -> bool {
+    let version = |package: &Arc<Package>| Some((package.location.clone()?, package.hash));
+    let on_disk: BTreeSet<_> = survey.iter().filter_map(|(_, package, _)| version(package.as_ref()?)).collect();
+    let running: BTreeSet<_> = program.content.packages.iter().filter_map(version).collect();
+    on_disk == running && survey.iter().all(|(.., faults)| !faults.has_errors())
 }
 
 impl Drop for Reloader {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::Match;
+use super::loader::Loader;
 use crate::content::{Diagnostic, Diagnostics, Map, SpawnRules};
 use crate::mods::{Library, Package, Packages, Settings, Storage};
 use crate::script::{Budget, Call, Content, Extension, Program, Value};
@@ -25,6 +26,7 @@ pub struct Setup {
     pub(crate) record: bool,
     pub(crate) rewindable: bool,
     pub(crate) storage: Option<Storage>,
+    pub(crate) leaves_out_broken_mods: bool,
 }
 
 impl Setup {
@@ -44,6 +46,7 @@ impl Setup {
             record: false,
             rewindable: false,
             storage: None,
+            leaves_out_broken_mods: false,
         }
     }
 
@@ -89,6 +92,14 @@ impl Setup {
         Self { storage: Some(storage), ..self }
     }
 
+    /// Plays without the mods on disk that do not load, unless the map or the gametype needs them. In a reload, such a mod
+    /// keeps the version that is running, and the other mods' changes take effect. [`Notice::PassedOver`] reports it.
+    ///
+    /// [`Notice::PassedOver`]: crate::Notice::PassedOver
+    pub fn leave_out_broken_mods(self) -> Self {
+        Self { leaves_out_broken_mods: true, ..self }
+    }
+
     /// Keeps every event until [`Match::take_events`] takes it.
     pub fn log_events(self) -> Self {
         Self { log_events: true, ..self }
@@ -126,12 +137,8 @@ impl Setup {
 
     /// Loads the mods and starts the match. Warnings wait in [`Match::take_notices`].
     pub fn start(&self, library: &mut Library) -> Result<Match, Diagnostics> {
-        let mut diagnostics = Diagnostics::default();
-        let Some(program) = library.load(&mut diagnostics).and_then(|mods| self.prepare(mods, None, &mut diagnostics))
-        else {
-            return Err(diagnostics);
-        };
-        Match::start(self, program, &diagnostics)
+        let survey = library.read_each()?;
+        Loader::new(self, library, None).load(survey, |candidate| Match::start(self, candidate))
     }
 
     /// Compiles, merges and bakes. What is the same as in `earlier` is taken from there.

@@ -99,6 +99,19 @@ impl Library {
         self.refresh(diagnostics)
     }
 
+    /// Reads every mod by itself. It fails if a mods folder cannot be read.
+    pub(crate) fn read_each(&mut self) -> Result<Survey, Diagnostics> {
+        self.read.clear();
+        let mut faults = Diagnostics::default();
+        let survey = self.survey(&mut faults);
+        if faults.has_errors() { Err(faults) } else { Ok(survey) }
+    }
+
+    /// Whether this is the folder or zip of the mod that is being worked on.
+    pub(crate) fn is_focus(&self, location: &Path) -> bool {
+        self.focus.is_some() && location.canonicalize().ok() == self.focus
+    }
+
     /// Makes the next [`Self::refresh`] read a mod again.
     pub(super) fn forget(&mut self, location: &Path) {
         self.read.remove(location);
@@ -118,9 +131,8 @@ impl Library {
     pub(super) fn survey(&mut self, diagnostics: &mut Diagnostics) -> Survey {
         let (mut earlier, mut survey) = (std::mem::take(&mut self.read), Survey::new());
         for location in self.locations(diagnostics) {
-            let in_focus = || self.focus.is_some() && location.canonicalize().ok() == self.focus;
             let mut faults = Diagnostics::default();
-            let package = earlier.remove(&location).or_else(|| read(&location, in_focus(), &mut faults));
+            let package = earlier.remove(&location).or_else(|| read(&location, self.is_focus(&location), &mut faults));
             self.read.extend(package.clone().map(|package| (location.clone(), package)));
             survey.push((location, package, faults));
         }

@@ -41,6 +41,19 @@ pub struct Manifest {
     /// What maps and operators can set, and scripts read from `Settings`.
     #[serde(default)]
     pub settings: BTreeMap<String, Setting>,
+    /// Every event that the mod emits, by its whole name, such as "race:finished". Once a mod has this key, a script that
+    /// emits or listens to another of its events gets a warning.
+    pub events: Option<BTreeMap<String, DeclaredEvent>>,
+}
+
+/// An event that a mod emits.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct DeclaredEvent {
+    /// When it is emitted.
+    pub description: String,
+    /// The names of the fields of its payload.
+    pub fields: Vec<String>,
 }
 
 fn unversioned() -> Version {
@@ -59,6 +72,13 @@ impl Manifest {
         }
         for (key, setting) in &self.settings {
             problems.extend(setting.check().err().map(|problem| problem.at(key.clone()).at("settings")));
+        }
+        let prefix = format!("{}:", self.name);
+        for name in self.events.iter().flat_map(BTreeMap::keys) {
+            if name.strip_prefix(&prefix).is_none_or(|rest| rest.is_empty() || rest.contains('*')) {
+                let problem = Problem::new(format!("a mod's events are under its own name, as in `{prefix}finished`"));
+                problems.push(problem.at_key(name).at("events"));
+            }
         }
         problems
     }

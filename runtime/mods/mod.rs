@@ -11,9 +11,7 @@ mod storage;
 mod watch;
 
 pub use disk::{has_extension, read_folder, read_zip};
-#[cfg(feature = "server")]
-pub use library::Survey;
-pub use library::{Library, embedded_files, is_asset, is_level};
+pub use library::{Library, Survey, embedded_files, is_asset, is_level};
 pub use manifest::{Manifest, RESERVED_NAMES, name_from};
 pub use package::{Package, Packages};
 pub use settings::Settings;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Package;
-use crate::content::{Diagnostics, Name, Problem, unknown};
+use crate::content::{Diagnostics, Name, Problem, near_miss};
 
 type ByName = BTreeMap<Name, Arc<Package>>;
 
@@ -62,7 +62,8 @@ fn unmet(package: &Package, all: &ByName) -> Vec<Problem> {
         for (need, range) in wanted {
             let problem = match all.get(need).map(|found| &found.manifest.version) {
                 None if key == "depends" => {
-                    let near = unknown("mod", need, all.keys()).help.filter(|help| help.starts_with("did you mean"));
+                    let installed: Vec<&Name> = all.keys().collect();
+                    let near = near_miss(need, &installed).map(|meant| format!("did you mean `{meant}`?"));
                     Problem::new(format!("`{name}` depends on `{need}`, which is not installed"))
                         .with_help(near.unwrap_or(format!("put `{need}` in a mods folder, or remove `{name}`")))
                 }

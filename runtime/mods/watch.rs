@@ -50,10 +50,13 @@ impl Watcher {
     }
 
     /// The same, but gives each mod by itself, whatever is wrong with the others.
-    #[cfg(feature = "server")]
     pub fn survey(&mut self, diagnostics: &mut Diagnostics) -> super::Survey {
         diagnostics.take(self.follow());
         self.library.survey(diagnostics)
+    }
+
+    pub fn library(&self) -> &Library {
+        &self.library
     }
 
     /// Waits up to `timeout` for a change, and then until the save has finished. Says whether there was one.

@@ -56,6 +56,8 @@ pub(super) fn time_for(fuel: u32) -> Duration {
 /// A mod is suspended once this many of its calls have been cut short within this many ticks.
 const STRIKES: u32 = 5;
 const STRIKE_TICKS: u64 = 600;
+/// The fuel that every mod gets for each player who joins or leaves, since a server may bring thousands in one tick.
+const FUEL_PER_PLAYER: u32 = 20_000;
 /// The lines that a mod can print at once. It earns one more each tick.
 const PRINT_BURST: u64 = 1_000;
 
@@ -96,12 +98,20 @@ impl Account {
     pub fn balance(&self, now: Tick) -> (i64, Duration) {
         let ticks = now.0.saturating_sub(self.refilled.replace(now).0);
         if ticks > 0 {
-            let earned = u32::try_from(ticks).unwrap_or(u32::MAX).saturating_mul(self.budget.fuel_per_tick);
-            self.fuel.set((self.fuel.get() + i64::from(earned)).min(self.budget.fuel_burst.into()));
-            self.time.set((self.time.get() + time_for(earned)).min(time_for(self.budget.fuel_burst)));
+            self.earn(u32::try_from(ticks).unwrap_or(u32::MAX).saturating_mul(self.budget.fuel_per_tick));
             self.lines.set(self.lines.get().saturating_add(ticks).min(PRINT_BURST));
         }
         (self.fuel.get(), self.time.get())
+    }
+
+    /// Adds the fuel for a player who joins or leaves.
+    pub fn earn_for_player(&self) {
+        self.earn(FUEL_PER_PLAYER);
+    }
+
+    fn earn(&self, fuel: u32) {
+        self.fuel.set((self.fuel.get() + i64::from(fuel)).min(self.budget.fuel_burst.into()));
+        self.time.set((self.time.get() + time_for(fuel)).min(time_for(self.budget.fuel_burst)));
     }
 
     pub fn pay(&self, fuel: i64, time: Duration) {

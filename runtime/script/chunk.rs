@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use mlua::chunk::Compiler;
 
+use super::hints;
 use super::raw::UNWRAPPABLE_BUILTINS;
 use super::raw::meter::RUNTIME;
 use crate::content::{Diagnostic, Files, Problem, Source};
@@ -30,7 +31,9 @@ impl Chunk {
                     .split_once(": ")
                     .and_then(|(line, message)| Some((line.trim_start_matches(':').parse().ok()?, message)));
                 let (line, message) = placed.unwrap_or((1, &text));
-                Err(source.error_on_line(line, format!("syntax error: {message}")))
+                let error = source.error_on_line(line, format!("syntax error: {message}"));
+                let Some(cause) = error.source_line().and_then(hints::syntax) else { return Err(error) };
+                Err(error.explained(Problem { message: format!("syntax error: {}", cause.message), ..cause }))
             }
         }
     }
@@ -63,6 +66,11 @@ impl Chunks {
 
     pub fn get(&self, path: &str) -> Option<&Result<Arc<Chunk>, Diagnostic>> {
         self.0.get(path).map(|(_, chunk)| chunk)
+    }
+
+    /// The files that compiled.
+    pub fn compiled(&self) -> impl Iterator<Item = &Arc<Chunk>> {
+        self.0.values().filter_map(|(_, chunk)| chunk.as_ref().ok())
     }
 
     /// The files that did not compile.

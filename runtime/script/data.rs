@@ -92,7 +92,7 @@ struct DataApi<'a, 'b> {
 impl Api for DataApi<'_, '_> {
     fn call(&mut self, function: usize, args: &Args<'_>) -> Result<Reply, String> {
         let Some(own) = function.checked_sub(common::BINDINGS.len()) else {
-            return common::call(function, self.vm, args, |report| self.printed.push(report));
+            return common::call(function, self.vm, &self.vm.random, args, |report| self.printed.push(report));
         };
         let (_, name) = FUNCTIONS[own];
         self.call_own(name, args).map(Reply::One).map_err(|cause| format!("{}.{name}: {cause}", FUNCTIONS[own].0))
@@ -107,7 +107,7 @@ impl DataApi<'_, '_> {
         let (kind, catalog) = (DefinitionKind::parse(args.name(0)?)?, &mut self.merger.catalog);
         let get = |id: &str| {
             meter::charge(FUEL_PER_DEFINITION);
-            catalog.merged(kind, id).map_or(Value::Nil, |merged| Value::from(&merged))
+            catalog.merged(kind, id).map_or(Value::Nil, |merged| Value::from_content(&merged))
         };
         let mut layer = || -> Result<Layer, String> {
             let (id, table) = (args.definition_id(1)?, args.table(2)?);

@@ -8,7 +8,7 @@ use super::raw::meter::Fault;
 use super::raw::{Api, Payload};
 use super::vm::{Callback, Failure, Payer, Vm};
 use super::{Message, Report, Scripts, Value};
-use crate::content::{Diagnostic, Severity};
+use crate::content::Diagnostic;
 use crate::sim::{Event, EventKind, Field, Hooks, Sim, Verdict};
 
 /// How many places are remembered as having failed. Errors at further ones are counted, but not logged.
@@ -79,6 +79,11 @@ impl Scripts {
         let kind = event.kind();
         self.journal.note_world(sim.tick(), event);
         sim.log_delivery(event);
+        if matches!(kind, EventKind::PlayerJoined | EventKind::PlayerLeft) {
+            for loaded in self.mods.values() {
+                loaded.vm.account.earn_for_player();
+            }
+        }
         let mut verdict = Verdict::Allow;
         if self.subscriptions.has_listeners(kind) {
             let (name, values, cancellable) = (kind.name(), event.values(), kind.describe().cancellable);
@@ -166,9 +171,7 @@ impl Scripts {
                     "`{}` keeps running past its limits, and is suspended until it is reloaded",
                     culprit.name()
                 );
-                self.journal.report(Report::Diagnostic(
-                    Diagnostic::error(message).in_mod(culprit.name()).with_severity(Severity::Warning),
-                ));
+                self.journal.warn(Diagnostic::error(message).in_mod(culprit.name()));
             }
         }
     }

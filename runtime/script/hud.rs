@@ -66,11 +66,15 @@ pub struct Menu {
 }
 
 /// `{label = "Yes", command = "vote yes"}`, or the same two in a list.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct MenuOption {
     pub label: Text,
     pub command: String,
+    /// The key that chooses it. The default is the digit of its place in the menu.
+    #[serde(default)]
+    pub key: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -74,7 +74,7 @@ impl Scripts {
         let compile = |code: String| Chunk::compile(Arc::new(Source::new(package.name(), super::vm::CONSOLE, code)));
         let chunk = compile(format!("return {code}"))
             .or_else(|_| compile(code.into()))
-            .map_err(|error| error.message.clone())?;
+            .map_err(|error| error.message_with_help())?;
         let vm = self.vm_for_console(&package).map_err(|error| error.summary())?;
         let chunk = Arc::new(chunk);
         vm.console.replace(Some(chunk.clone()));
@@ -83,6 +83,6 @@ impl Scripts {
         let api = &mut super::api::Context { sim, scripts: self, vm: &vm };
         let results = vm.guard(super::vm::Payer::Console, &site, || vm.machine.load(&chunk)?.call(api, &[], true));
         self.drain(sim);
-        results.map_err(|failure| failure.diagnostic.message.clone())
+        results.map_err(|failure| failure.diagnostic.message_with_help())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use indexmap::IndexMap;
 
 use super::{Logged, Message};
-use crate::content::{Diagnostic, Name};
+use crate::content::{Diagnostic, Name, Severity};
 use crate::sim::{Event, EventKind, Tick};
 
 /// How many reports wait for a host that does not take them. Older ones are dropped.
@@ -70,6 +70,10 @@ impl Journal {
             self.reports.pop_front();
         }
         self.reports.push_back(report);
+    }
+
+    pub(super) fn warn(&mut self, warning: Diagnostic) {
+        self.report(Report::Diagnostic(warning.with_severity(Severity::Warning)));
     }
 
     /// How often each event has been delivered, apart from `game:tick`.

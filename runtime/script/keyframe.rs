@@ -17,8 +17,6 @@ use crate::sim::{Handle, Sim, Tick};
 pub(super) struct SavedMod {
     pub state: Rc<Value>,
     pub random: Pcg32,
-    /// Its stream as its top level began, so that the top level draws the same numbers again.
-    pub first_random: Pcg32,
 }
 
 /// The scripts of a match between two ticks.
@@ -41,11 +39,8 @@ impl Scripts {
         for (name, loaded) in &self.mods {
             let state = loaded.vm.machine.global(c"State").map_err(|cause| format!("in `{name}`, {cause}"))?;
             let same = earlier.and_then(|it| it.mods.get(name)).map(|it| &it.state).filter(|it| ***it == state);
-            let (random, first_random) = (loaded.vm.random.borrow().clone(), loaded.first_random.clone());
-            mods.insert(
-                name.clone(),
-                SavedMod { state: same.cloned().unwrap_or_else(|| Rc::new(state)), random, first_random },
-            );
+            let state = same.cloned().unwrap_or_else(|| Rc::new(state));
+            mods.insert(name.clone(), SavedMod { state, random: loaded.vm.random.borrow().clone() });
         }
         let named = self.timers.iter().filter_map(|(id, at, timer)| match &timer.action {
             Action::Emit(message) if timer.declared_by.is_none() && self.mods.contains_key(&timer.owner) => {

@@ -3,8 +3,6 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rand_pcg::Pcg32;
-
 use super::api::{self, Context};
 use super::dispatch::Cause;
 use super::keyframe::Saved;
@@ -65,14 +63,12 @@ pub(super) struct Declaring {
 #[derive(Clone)]
 pub(super) struct Loaded {
     pub vm: Rc<Vm>,
-    /// Its random stream as its top level began.
-    pub first_random: Pcg32,
     top_level: Rc<TopLevel>,
 }
 
 impl Loaded {
     fn new(vm: &Rc<Vm>) -> Self {
-        Self { vm: vm.clone(), first_random: vm.random.borrow().clone(), top_level: Rc::default() }
+        Self { vm: vm.clone(), top_level: Rc::default() }
     }
 }
 
@@ -109,16 +105,17 @@ impl Scripts {
         let gone = old.iter().filter(|package| new.get(package.name()).is_none());
         let mut names: Vec<Name> =
             new.iter().filter(differs).chain(gone).map(|package| package.name().clone()).collect();
-        let restarted =
-            self.switch_to(sim, program, Occasion::Reload).inspect_err(|faults| self.reload_failed(sim, faults))?;
+        let timers = self.pending_timers();
+        let restarted = self.switch_to(sim, program, Occasion::Reload)?;
         names.extend(restarted.into_iter().filter(|name| !names.contains(name)).collect::<Vec<_>>());
         self.collect_events(sim);
         names.iter().for_each(|name| self.announce("mod:reloaded", [("mod", name.into())]));
         self.settle(sim);
+        self.warn_of_ended_timers(timers);
         Ok(names)
     }
 
-    /// Tells scripts of a reload that failed, here or before it got here.
+    /// Tells scripts of a reload that failed.
     pub fn reload_failed(&mut self, sim: &mut Sim, faults: &Diagnostics) {
         let culprit =
             faults.iter().find(|fault| fault.severity == Severity::Error).and_then(|fault| fault.package.as_ref());
@@ -130,6 +127,7 @@ impl Scripts {
     pub(super) fn settle(&mut self, sim: &mut Sim) {
         self.drain(sim);
         self.run_due_timers(sim);
+        self.warn_of_copies(sim);
     }
 
     /// The transaction. Gives the names of the mods that got a new VM.
@@ -244,11 +242,9 @@ impl Scripts {
         vm.machine.uses_jit.set(sim.tick().0 == 0);
         let (old, saved) = (old.filter(|_| saved.is_none()), saved.and_then(|saved| saved.mods.get(name)));
         if let Some(saved) = saved {
-            vm.random.replace(saved.first_random.clone());
             vm.machine.set_global(c"State", &saved.state).map_err(|_| unfit("`State` is too large".into()))?;
         }
         if let Some(old) = old {
-            vm.random.replace(old.random.borrow().clone());
             let copied = old
                 .machine
                 .global(c"State")
@@ -257,7 +253,7 @@ impl Scripts {
                 // Otherwise a mod that had filled its `State` could never be mended.
                 Err(cause) if old.account.is_suspended() || old.machine.memory() > old.account.budget.memory => {
                     let warning = unfit(format!("{cause}, so the mod starts with an empty one"));
-                    self.journal.report(Report::Diagnostic(warning.with_severity(Severity::Warning)));
+                    self.journal.warn(warning);
                 }
                 other => other.map_err(unfit)?,
             }
@@ -274,7 +270,12 @@ impl Scripts {
         // Better now than at the next reload, when no edit could mend it any more.
         vm.machine.global(c"State").map_err(unfit)?;
         let top_level = Rc::new(declaring.top_level);
-        saved.iter().for_each(|saved| _ = vm.random.replace(saved.random.clone()));
+        // A top level always draws from the start of the stream. Handlers go on from where they were.
+        if let Some(saved) = saved {
+            vm.random.replace(saved.random.clone());
+        } else if let Some(old) = old {
+            vm.random.replace(old.random.borrow().clone());
+        }
         self.mods.insert(name.clone(), Loaded { top_level: top_level.clone(), ..loaded });
         Ok(top_level)
     }

@@ -7,8 +7,9 @@ use crate::content::Name;
 use crate::sim::{Event, EventKind, EventType, Tick};
 
 /// The runtime's events that do not come from the world.
-static SCRIPT_EVENTS: [EventType; 6] = [
+static SCRIPT_EVENTS: [EventType; 7] = [
     event("game:tick", "The tick is done, apart from this.", &[], &[]),
+    event("game:time_up", "The server is ending the match. A gametype answers with `Game.finish`.", &[], &[]),
     event("game:finished", "A script called `Game.finish`.", &["result"], &["any"]),
     event("mod:started", "This mod has loaded. Only it gets the event.", &["reloaded"], &["boolean"]),
     event("mod:reloaded", "A mod was added, changed or removed.", &["mod"], &["string"]),

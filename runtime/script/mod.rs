@@ -6,14 +6,17 @@ mod chunk;
 mod commands;
 mod data;
 mod dispatch;
+mod hints;
 mod hud;
 mod inspect;
 mod journal;
 mod keyframe;
+pub mod lexer;
 mod load;
 mod message;
 mod program;
 mod raw;
+mod reload_warnings;
 mod subscriptions;
 mod testing;
 mod timers;
@@ -44,6 +47,7 @@ pub use self::keyframe::Saved;
 use self::load::{Declaring, Loaded};
 pub use self::message::{Logged, Message, matches, runtime_events};
 pub use self::program::{Content, Program};
+use self::reload_warnings::Startups;
 use self::subscriptions::Subscriptions;
 pub use self::testing::{TestStep, TestThread};
 use self::timers::Timers;
@@ -51,7 +55,7 @@ pub use self::value::{Table, Token, Value};
 use self::vm::{Callback, Vm};
 use crate::content::{Bake, BakedElement, Name};
 use crate::mods::Storage;
-use crate::sim::{Handle, Tick};
+use crate::sim::{Command, Handle, Sim, Tick};
 
 /// The scripts of one match.
 pub struct Scripts {
@@ -68,6 +72,9 @@ pub struct Scripts {
     cause: Cause,
     /// The top level that is running, if one is.
     declaring: Option<Declaring>,
+    /// Whether `game:time_up` is being delivered.
+    is_time_up: bool,
+    startups: Startups,
 }
 
 /// All that a reload may change. It keeps a copy, and puts that back if it fails.
@@ -131,6 +138,8 @@ impl Scripts {
             extensions,
             cause: Cause::default(),
             declaring: None,
+            is_time_up: false,
+            startups: Startups::default(),
         }
     }
 
@@ -157,11 +166,26 @@ impl Scripts {
     }
 
     /// Ends the match. Only its first result counts.
-    pub fn finish(&mut self, result: Value) {
-        if self.result.is_none() {
-            self.result = Some(result.clone());
-            self.announce("game:finished", [("result", result)]);
+    pub fn finish(&mut self, mut result: Value) {
+        if self.result.is_some() {
+            return;
         }
+        if self.is_time_up {
+            result.set("timedOut", true.into());
+        }
+        self.result = Some(result.clone());
+        self.announce("game:finished", [("result", result)]);
+    }
+
+    /// Ends the match for the host. The gametype is asked first, so that the result can have its standings.
+    pub fn time_out(&mut self, sim: &mut Sim) {
+        sim.apply(Command::SetLive(false)).expect("this command cannot be refused");
+        self.is_time_up = true;
+        self.announce("game:time_up", []);
+        self.drain(sim);
+        self.finish(Value::record([]));
+        self.is_time_up = false;
+        self.drain(sim);
     }
 
     fn vm(&self, name: &str) -> Option<&Rc<Vm>> {

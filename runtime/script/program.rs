@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Budget, Chunks, Report, data};
 use crate::content::{
-    Catalog, Context, Definitions, Diagnostic, Diagnostics, Files, Gametype, Map, Meshes, Name, SpawnRules,
+    Catalog, Context, Definitions, Diagnostic, Diagnostics, Files, Gametype, Map, Meshes, Name, Source, SpawnRules,
 };
 use crate::mods::{Package, Packages, Settings, is_asset, is_level};
 
@@ -69,6 +69,11 @@ impl Content {
     /// Why a file of a mod did not compile, if it did not.
     pub fn syntax_error(&self, package: &str, path: &str) -> Option<Diagnostic> {
         self.chunks.get(package)?.get(path)?.clone().err()
+    }
+
+    /// The Lua files of a mod that compiled.
+    pub fn scripts_of(&self, package: &str) -> impl Iterator<Item = &Arc<Source>> {
+        self.chunks[package].compiled().map(|chunk| &chunk.source)
     }
 
     /// Reports every Lua file that does not compile, whether or not a match would run it.

@@ -118,6 +118,23 @@ impl Value {
         }))
     }
 
+    /// An element or a definition as scripts read it. A vector in either of its spellings becomes a native one.
+    pub(super) fn from_content(json: &Json) -> Self {
+        let axes = match json {
+            Json::Array(items) if items.len() == 3 => [items.first(), items.get(1), items.get(2)],
+            Json::Object(members) if members.len() == 3 => [members.get("x"), members.get("y"), members.get("z")],
+            _ => [None; 3],
+        };
+        if let [Some(x), Some(y), Some(z)] = axes.map(|axis| axis?.as_f64()) {
+            return Vec3::new(x as f32, y as f32, z as f32).into();
+        }
+        match json {
+            Json::Array(items) => Self::list(items.iter().map(Self::from_content)),
+            Json::Object(members) => Self::record(members.iter().map(|(key, it)| (&**key, Self::from_content(it)))),
+            scalar => scalar.into(),
+        }
+    }
+
     /// This value with every table in it read-only.
     pub(crate) fn frozen(mut self) -> Self {
         if let Self::Table(table) = &mut self {
@@ -135,6 +152,14 @@ impl Value {
     /// The field of a table, or nil.
     pub fn get(&self, key: &str) -> &Self {
         self.entries().iter().find(|(own, _)| own.as_str() == Some(key)).map_or(&Self::Nil, |(_, value)| value)
+    }
+
+    /// Sets the field of a table. Anything else stays as it is.
+    pub(super) fn set(&mut self, key: &str, value: Self) {
+        if let Self::Table(table) = self {
+            table.entries.retain(|(own, _)| own.as_str() != Some(key));
+            table.entries.push((key.into(), value));
+        }
     }
 
     /// The number, if it is one.

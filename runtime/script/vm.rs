@@ -6,12 +6,12 @@ use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use rand_pcg::Pcg32;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::{Account, Budget, time_for};
 use super::raw::meter::{self, Fault, Frame, Limit};
 use super::raw::{Binding, Machine, Reference};
-use super::{Chunk, Chunks};
+use super::{Chunk, Chunks, hints};
 use crate::content::{Diagnostic, Name, limits};
 use crate::mods::Package;
 use crate::sim::Tick;
@@ -72,6 +72,8 @@ pub(super) struct Vm {
     /// The memory in use at which the live part of it is next measured.
     next_census: Cell<usize>,
     sites: RefCell<FxHashMap<SiteKey, Rc<Site>>>,
+    /// The lines that have had a warning.
+    pub warned: RefCell<FxHashSet<Frame>>,
 }
 
 /// A label and a place.
@@ -137,6 +139,7 @@ impl Vm {
             console: RefCell::default(),
             next_census: Cell::new(budget.memory),
             sites: RefCell::default(),
+            warned: RefCell::default(),
         }))
     }
 
@@ -251,10 +254,14 @@ impl Vm {
         let place = stated.or_else(|| {
             fault.frames.iter().chain(&site.place).find_map(|frame| self.source_at(&frame.chunk, frame.line))
         });
-        let diagnostic = place.map_or_else(
+        let mut diagnostic = place.map_or_else(
             || Diagnostic::error(message).in_mod(name),
             |(chunk, line)| chunk.source.error_on_line(line, message),
         );
+        let members = |table: Option<&str>| self.machine.names_in(table);
+        if let Some(cause) = diagnostic.source_line().and_then(|line| hints::runtime(message, line, members)) {
+            diagnostic = diagnostic.explained(cause);
+        }
         let lines = fault.frames.iter().map(|Frame { chunk, line, function }| {
             format!("{chunk}:{line}{}", function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default())
         });

@@ -73,7 +73,7 @@ pub(super) enum Design {
     Timeline,
     Rewind { tick: Tick },
     Resume { rerun: bool },
-    Loop { stretch: Option<(Tick, Tick)> },
+    Loop { on: bool, until: Option<Tick> },
     Record { on: bool },
     Seek { tick: Tick },
 }
@@ -138,6 +138,8 @@ pub(super) struct Status {
     pub speed: f64,
     /// Whether recorded inputs are playing, and not the clients'.
     pub rerunning: bool,
+    /// Whether the match has its result.
+    pub finished: bool,
     pub players: Vec<PlayerInfo>,
     pub commands: Vec<(String, CommandInfo)>,
 }

@@ -177,7 +177,9 @@ impl Session {
             }
             let commands =
                 game.commands().filter(|(_, info)| !info.admin).map(|(name, info)| (name.into(), info.clone()));
-            (status.running, status.rerunning) = (true, game.is_rerunning());
+            status.running = true;
+            status.rerunning = game.is_rerunning();
+            status.finished = game.result().is_some();
             (status.players, status.commands) = (view::players(game), commands.collect());
         }
         if status != self.told.0 || (!status.running && self.told.1.elapsed() > HEARTBEAT) {

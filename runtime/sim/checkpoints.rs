@@ -1,12 +1,18 @@
 //! Following the route. Only a player's next checkpoint counts.
 
 use super::triggers::{Latch, Touch};
-use super::{ElementIndex, Entity, Event, Hooks, Sim};
+use super::{ElementIndex, Entity, Event, Hooks, PlayerId, Sim, VehicleId};
 use crate::content::Role;
+
+/// How far a vehicle goes from where it was spawned before that counts as driving, in metres.
+const DRIVING_OFF: f32 = 1.0;
 
 impl Sim {
     pub(super) fn touch_checkpoint(&mut self, mut touch: Touch, hooks: &mut impl Hooks) {
         let Entity::Vehicle(vehicle) = touch.entity else { return };
+        if self.vehicles[vehicle].rescued_at.is_some() {
+            return;
+        }
         while let Some(player) = self.racer(vehicle)
             && self.players[player].next_checkpoint == Some(touch.element)
             && self.elements.is_enabled(touch.element)
@@ -15,8 +21,14 @@ impl Sim {
             let Role::Checkpoint { is_goal, vehicle_id, .. } = &descriptor.role else { return };
             self.set_latch(&touch, Latch::Fired);
             let next = self.checkpoint_after(touch.element);
+            let contacts = self.vehicles[vehicle].toucher.contacts.iter();
+            let fired = contacts.filter(|contact| contact.latch == Latch::Fired).map(|contact| contact.element);
+            let passed =
+                fired.filter(|&index| matches!(self.descriptor(index).role, Role::Checkpoint { .. })).collect();
             let racer = &mut self.players[player];
-            (racer.next_checkpoint, racer.checkpoints) = (next, racer.checkpoints.saturating_add(1));
+            racer.next_checkpoint = next;
+            racer.checkpoints = racer.checkpoints.saturating_add(1);
+            racer.passed = passed;
             if let Some(to) = vehicle_id {
                 // Baking has checked that the vehicle exists.
                 drop(self.change_vehicle(vehicle, to));
@@ -35,6 +47,28 @@ impl Sim {
             if !self.contact_mut(&touch).is_some_and(|contact| contact.inside && contact.latch == Latch::Armed) {
                 return;
             }
+        }
+    }
+
+    /// Keeps a racer's new vehicle from passing the checkpoints that it is spawned in. It must leave those that the
+    /// racer passed last and come back, and it must drive off before any other counts.
+    pub(super) fn note_rescue(&mut self, player: PlayerId, vehicle: VehicleId) {
+        let racer = &self.players[player];
+        if racer.checkpoints == 0 {
+            return;
+        }
+        let vehicle = &mut self.vehicles[vehicle];
+        vehicle.rescued_at = Some(vehicle.pose.translation);
+        for &checkpoint in &racer.passed {
+            vehicle.toucher.start_inside(checkpoint);
+        }
+    }
+
+    /// Notes which rescued vehicles have driven off.
+    pub(super) fn end_rescues(&mut self) {
+        for vehicle in self.vehicles.values_mut() {
+            let position = vehicle.pose.translation;
+            vehicle.rescued_at.take_if(|start| (position - *start).with_y(0.0).length() >= DRIVING_OFF);
         }
     }
 

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use rapier3d::glamx::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Character, CharacterId, Entity, Goal, Handle, Input, Player, PlayerId, Sim, Status, Vehicle, VehicleId};
+use super::{
+    Blast, Character, CharacterId, Entity, Goal, Handle, Input, Player, PlayerId, Sim, Status, Vehicle, VehicleId,
+};
 use crate::content::{Descriptor, Effect, Name, Problem, SpawnRules, Vector, limits, within};
 
 /// Where a player spawns.
@@ -106,6 +108,8 @@ pub enum Command {
     SetVehicleCollisions(bool),
     /// `Game.nextRound`
     NextRound,
+    /// `World.explode`
+    Explode(Blast),
 }
 
 /// Why a [`Command`] was refused. Nothing was changed.
@@ -255,6 +259,13 @@ impl Sim {
             Command::SetLive(live) => self.live = live,
             Command::SetVehicleCollisions(on) => self.set_vehicle_collisions(on),
             Command::NextRound => self.next_round(),
+            Command::Explode(blast) => {
+                position(blast.position)?;
+                within("the radius", blast.radius, 0.01..=1000.0)?;
+                within("damage", blast.damage, 0.0..=1e9)?;
+                within("the push", blast.push, 0.0..=1000.0)?;
+                self.set_off(blast);
+            }
         }
         Ok(None)
     }

@@ -49,6 +49,7 @@ impl Sim {
             last_trace,
             placed,
             arrivals,
+            visits,
             spared,
             damage,
             events: _,
@@ -57,7 +58,7 @@ impl Sim {
         let hasher = &mut Xxh3::new();
         (tick, round, round_began, live, vehicle_collisions, random.clone().next_u64(), elements.switches())
             .hash(hasher);
-        (swinging, cooldowns, withheld, turns, placed, arrivals, spared).hash(hasher);
+        (swinging, cooldowns, withheld, turns, placed, arrivals, visits, spared).hash(hasher);
         (players.last_id(), characters.last_id(), vehicles.last_id(), drops.last_id(), last_trace, leaving)
             .hash(hasher);
         elements.hash_placements(hasher);
@@ -100,6 +101,7 @@ fn hash_vehicle(vehicle: &Vehicle, hasher: &mut impl Hasher) {
         paint,
         is_resprayed,
         seats,
+        rescued_at,
         body: _,
         wheels,
         toucher,
@@ -107,6 +109,7 @@ fn hash_vehicle(vehicle: &Vehicle, hasher: &mut impl Hasher) {
     (id, vehicle_id, element_id, boosting, locked, frozen, paint, is_resprayed, seats).hash(hasher);
     (bits(pose.translation), pose.rotation.to_array().map(f32::to_bits), bits(*velocity)).hash(hasher);
     (health.to_bits(), nitro.to_bits(), steering.to_bits()).hash(hasher);
+    rescued_at.map(bits).hash(hasher);
     wheels.iter().for_each(|wheels| wheels.hash(hasher));
     toucher.hash(hasher);
 }

@@ -9,7 +9,7 @@ use super::cooldowns::{Cooldowns, Return};
 use super::physics::SIGHT;
 use super::pickups::Source;
 use super::{Character, ElementIndex, Rules, Sim};
-use crate::content::{Item, Name, RespawnMode, SpawnRules, Take};
+use crate::content::{Effect, Item, Name, RespawnMode, SpawnRules, Take};
 
 /// The cylinder around an item that is taken from `near`: its radius, and where the feet are above the item, in metres.
 pub const NEAR_RADIUS: f32 = 3.0;
@@ -37,12 +37,33 @@ impl Sim {
     }
 
     fn is_eligible(&self, character: &Character, item: &Item, pressed: bool) -> bool {
-        let walks_over =
-            || character.player.is_some() && !item.weapon().is_some_and(|it| character.inventory.must_swap_for(it));
         self.live
             && character.is_up()
-            && (pressed || (item.take != Take::Use && walks_over()))
+            && (pressed || !self.needs_key(character, item))
             && (item.effects.is_empty() || item.effects.iter().any(|effect| self.gives(character, effect)))
+    }
+
+    /// Whether a character takes an item only by the action key, and not by walking over it.
+    fn needs_key(&self, character: &Character, item: &Item) -> bool {
+        item.take == Take::Use
+            || character.player.is_none()
+            || item.weapon().is_some_and(|weapon| character.inventory.must_swap_for(weapon))
+            || self.is_empty_gun(character, item)
+    }
+
+    /// Whether an item gives a character a new gun that it could not fire.
+    fn is_empty_gun(&self, character: &Character, item: &Item) -> bool {
+        let Some(weapon) = item.weapon().filter(|weapon| character.inventory.slot_of(weapon).is_none()) else {
+            return false;
+        };
+        let Some(definition) = self.rules.definitions.weapons.get(weapon) else { return false };
+        let Some(ammo) = &definition.ammo else { return false };
+        let loads_it = |effect: &Effect| match effect {
+            Effect::Weapon { weapon: own, amount } => own == weapon && amount.unwrap_or(definition.pickup_ammo) >= 1.0,
+            Effect::Ammo { ammo: own, amount } => own == ammo && *amount >= 1.0,
+            _ => false,
+        };
+        character.inventory.ammo(ammo) == 0 && !item.effects.iter().any(loads_it)
     }
 
     /// Whether a character would be granted an item of the map if it went there.
@@ -55,10 +76,8 @@ impl Sim {
     pub(super) fn would_take(&self, character: &Character, source: Source, is_in_reach: bool) -> Option<bool> {
         let item = self.lying_at(source, character.player)?.item()?;
         let swaps = item.weapon().is_some_and(|weapon| character.inventory.must_swap_for(weapon));
-        // Players take the rest by walking over it.
-        let needs_key = swaps || item.take == Take::Use || character.player.is_none();
         let reaches = is_in_reach || item.take == Take::Near;
-        (needs_key && reaches && self.may_take(character, source, item, true)).then_some(swaps)
+        (self.needs_key(character, item) && reaches && self.may_take(character, source, item, true)).then_some(swaps)
     }
 
     fn is_near(&self, character: &Character, source: Source) -> bool {

@@ -81,6 +81,7 @@ impl Sim {
         let old_route = self.elements.route().to_vec();
         let changes = self.elements.replace_all(&level.elements, &level.added, &level.route);
         self.reroute(&old_route);
+        self.end_visits_to_lost_markers();
         self.forget_elements(&changes.dropped);
         self.elements.rebuild_geometry(&mut self.physics, &changes);
         self.follow_vehicles();
@@ -106,6 +107,7 @@ impl Sim {
         self.touchers_mut().for_each(|toucher| toucher.forget(|index| dropped.contains(&index)));
         for player in self.players.values_mut() {
             player.next_checkpoint.take_if(|index| dropped.contains(index));
+            player.passed.retain(|index| !dropped.contains(index));
         }
     }
 

@@ -34,7 +34,7 @@ use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
 pub use characters::{Character, Prompt, Stance, Status};
-pub use combat::{Dropped, Inventory, Trace};
+pub use combat::{Blast, Dropped, Inventory, Trace};
 pub use command::{Command, CommandError, Place};
 pub use elements::ElementIndex;
 pub use event::{Event, EventKind, EventType, Field, Granted};
@@ -57,10 +57,11 @@ use self::elements::{Elements, Fixture};
 use self::ids::Store;
 use self::log::{Action, Cue, Tape};
 use self::physics::Physics;
+use self::triggers::Visits;
 use crate::content::{Name, SpawnRules};
 
 /// It goes up whenever a change makes the same log give another world. Recordings say which they were made with.
-pub const SIMULATION_VERSION: u32 = 1;
+pub const SIMULATION_VERSION: u32 = 2;
 
 /// The state of one match. A clone is a snapshot: it shares the map, and steps to the same bits as the original.
 #[derive(Clone)]
@@ -99,6 +100,7 @@ pub struct Sim {
     placed: BTreeMap<ElementIndex, Entity>,
     /// What has come out of a teleport, and the tick at which it first touches what is there.
     arrivals: Vec<(Entity, Tick)>,
+    visits: Visits,
     /// Until when a hurt volume spares what it has hurt.
     spared: BTreeMap<(Entity, ElementIndex), Tick>,
     /// Damage waits for its stage of the tick, so that it can be vetoed.
@@ -138,6 +140,7 @@ impl Sim {
             last_trace: 0,
             placed: BTreeMap::new(),
             arrivals: Vec::new(),
+            visits: Visits::new(),
             spared: BTreeMap::new(),
             damage: Vec::new(),
             events: VecDeque::new(),
@@ -162,9 +165,11 @@ impl Sim {
         self.advance_motions();
         self.hit_pedestrians();
         self.drive_vehicles();
+        self.push_characters();
         self.walk_characters();
-        self.physics.step(&self.rules);
+        self.step_physics();
         self.follow_physics();
+        self.crush_vehicles();
         self.follow_pushes();
         self.follow_drops();
 
@@ -191,6 +196,15 @@ impl Sim {
         hooks.end_tick(self);
         self.deliver(hooks);
         self.tape.enter(Cue::BeforeTick);
+    }
+
+    fn step_physics(&mut self) {
+        let vehicles = self.vehicles.values().map(|vehicle| vehicle.body);
+        let on_foot = self.characters.values().filter(|character| character.seat.is_none());
+        let characters = on_foot.map(|character| character.rigid_body);
+        let drops = self.drops.values().map(|drop| drop.body);
+        let solids = self.elements.moving_solids().map(|(_, body)| body);
+        self.physics.step(&self.rules, vehicles.chain(characters).chain(drops).chain(solids));
     }
 
     /// Hands the waiting events to `hooks`. Players who have left stay readable until that is done.

@@ -1,10 +1,13 @@
 //! Players: who is in the match, what they press, and how far they have come.
 
+use std::collections::VecDeque;
+
 use rapier3d::glamx::Vec3;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::command::CommandError;
-use super::{Button, Character, CharacterId, ElementIndex, Event, Input, PlayerId, Sim, Vehicle, VehicleId};
+use super::{Button, Character, CharacterId, ElementIndex, Entity, Event, Input, PlayerId, Sim, Vehicle, VehicleId};
 use crate::content::Name;
 
 /// Where a script has sent a bot.
@@ -39,6 +42,8 @@ pub struct Player {
     /// Where a script has sent this bot.
     pub goal: Option<Goal>,
     pub(crate) next_checkpoint: Option<ElementIndex>,
+    /// The checkpoints that it had passed and was still inside, as it passed its last one.
+    pub(super) passed: SmallVec<[ElementIndex; 2]>,
     pub(super) input: Input,
     /// Its input on the tick before.
     pub(super) previous_input: Input,
@@ -50,6 +55,21 @@ impl Player {
     /// Its input as the world heeds it.
     pub fn input(&self) -> Input {
         if self.frozen { self.input.aim_only() } else { self.input }
+    }
+
+    /// Announces the buttons that have gone down or up since the last call.
+    fn announce_buttons(&mut self, events: &mut VecDeque<Event>) {
+        let before = std::mem::replace(&mut self.previous_input, self.input);
+        if before == self.input {
+            return;
+        }
+        for &button in Button::ALL {
+            match (before.holds(button), self.input.holds(button)) {
+                (false, true) => events.push_back(Event::PlayerPressed { player: self.id, button }),
+                (true, false) => events.push_back(Event::PlayerReleased { player: self.id, button }),
+                _ => {}
+            }
+        }
     }
 }
 
@@ -104,6 +124,7 @@ impl Sim {
             frozen: false,
             goal: None,
             next_checkpoint,
+            passed: SmallVec::new(),
             input: Input::default(),
             previous_input: Input::default(),
             given_vehicle: None,
@@ -112,8 +133,17 @@ impl Sim {
         player
     }
 
+    /// Ends all that a player has begun. Handlers hear of it while the player and its body can still be read.
     pub(super) fn leave(&mut self, player: PlayerId) {
         self.leaving.push(player);
+        let leaver = &mut self.players[player];
+        leaver.input = leaver.input.aim_only();
+        leaver.announce_buttons(&mut self.events);
+        if let Some(character) = leaver.character {
+            self.end_visits_of(Entity::Character(character));
+            self.announce_exit(character);
+        }
+        self.remove_projectiles_of(player);
         self.announce(Event::PlayerLeft { player });
     }
 
@@ -129,26 +159,22 @@ impl Sim {
         let own = given
             .filter(|&id| self.vehicles.get(id).is_some_and(|it| it.driver().is_none() || it.driver() == character));
         if let Some(character) = character {
-            // Nobody is told of a seat falling empty in a vehicle that is about to go.
+            self.announce_exit(character);
+            // Nobody is told of a change of driver in a vehicle that is about to go.
             if let Some((vehicle, seat)) = self.characters[character].seat.take_if(|(vehicle, _)| Some(*vehicle) == own)
             {
                 self.vehicles[vehicle].seats[seat] = None;
             }
             self.destroy_character(character);
         }
-        own.into_iter().for_each(|vehicle| self.destroy_vehicle(vehicle));
+        if let Some(vehicle) = own {
+            self.destroy_vehicle(vehicle);
+        }
     }
 
     pub(super) fn announce_buttons(&mut self) {
-        for player in self.players.values_mut().filter(|player| player.input != player.previous_input) {
-            let (id, now, before) =
-                (player.id, player.input, std::mem::replace(&mut player.previous_input, player.input));
-            for &button in Button::ALL.iter().filter(|&&button| now.holds(button) != before.holds(button)) {
-                self.events.push_back(match now.holds(button) {
-                    true => Event::PlayerPressed { player: id, button },
-                    false => Event::PlayerReleased { player: id, button },
-                });
-            }
+        for player in self.players.values_mut() {
+            player.announce_buttons(&mut self.events);
         }
     }
 }

@@ -98,14 +98,23 @@ impl Sim {
 
     /// The vehicles, and the characters on foot, that reach into a sphere. The nearest comes first.
     pub fn overlap(&self, centre: Vec3, radius: f32) -> Result<Vec<Entity>, CommandError> {
+        Ok(self.overlap_counted(centre, radius)?.0)
+    }
+
+    /// The same, and the number of bodies that had to be tested.
+    pub(crate) fn overlap_counted(&self, centre: Vec3, radius: f32) -> Result<(Vec<Entity>, usize), CommandError> {
         // A vehicle's box reaches lower than its collider.
         let region = Aabb::from_half_extents(position(centre)?, Vec3::splat(radius + 3.0));
-        let reaching = self.entities_in(region, VEHICLES | CHARACTERS).filter_map(|entity| {
+        let mut tested = 0;
+        let mut found = Vec::new();
+        for entity in self.entities_in(region, VEHICLES | CHARACTERS) {
+            tested += 1;
             let (middle, nearest) = self.middle_and_nearest(entity, centre);
-            (nearest.distance(centre) <= radius + 1e-5).then(|| (middle.distance(centre), entity))
-        });
-        let mut found: Vec<(f32, Entity)> = reaching.collect();
+            if nearest.distance(centre) <= radius + 1e-5 {
+                found.push((middle.distance(centre), entity));
+            }
+        }
         found.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Ok(found.into_iter().map(|(_, entity)| entity).collect())
+        Ok((found.into_iter().map(|(_, entity)| entity).collect(), tested))
     }
 }

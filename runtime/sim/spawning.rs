@@ -1,10 +1,11 @@
 //! Putting players, pedestrians and parked vehicles into the world.
 
 use rapier3d::glamx::{Pose3, Vec3};
+use rapier3d::parry::query::PointQuery;
 use rapier3d::parry::shape::Cuboid;
 
 use super::command::{Checked, CommandError};
-use super::physics::{VEHICLES, WORLD};
+use super::physics::{self, CHARACTERS, Owner, VEHICLES, WORLD};
 use super::{CharacterId, ElementIndex, Entity, Event, Place, PlayerId, Sim};
 use crate::content::{Name, PlayerRespawn, Role, orientation};
 
@@ -52,6 +53,7 @@ impl Sim {
             let vehicle = self.park_vehicle(&vehicle_id, spot.ground, rotation, Some(player))?;
             self.players[player].given_vehicle = Some(vehicle);
             self.enter(character, vehicle, 1)?;
+            self.note_rescue(player, vehicle);
         }
         self.announce(Event::PlayerSpawned { player });
         Ok(())
@@ -86,11 +88,13 @@ impl Sim {
     fn is_free(&self, spot: &Spot, of: rapier3d::geometry::Group) -> bool {
         let half = self.room(spot);
         let pose = Pose3::from_parts(spot.ground + Vec3::Y * (half.y + 0.1), orientation(spot.rotation));
-        let stands_in_it = |feet: Vec3| pose.inverse_transform_point(feet).abs().cmple(half + ROOM_ON_FOOT).all();
-        !self.physics.overlaps(pose, &Cuboid::new(half), of)
-            && !self.characters.values().any(|character| {
-                character.seat.is_none() && character.health > 0.0 && stands_in_it(character.motion.feet)
-            })
+        if self.physics.overlaps(pose, &Cuboid::new(half), of) {
+            return false;
+        }
+        let room = Cuboid::new(half + ROOM_ON_FOOT);
+        let near = self.physics.intersect_aabb_conservative(room.aabb(&pose), physics::only(CHARACTERS));
+        let mut near = near.filter_map(|(_, collider)| self.characters.get(Owner::of(collider).entity()?.character()?));
+        !near.any(|character| character.health > 0.0 && room.contains_point(&pose, character.motion.feet))
     }
 
     /// A free spawn point, or else free ground behind or beside one, or else the air above the first.

@@ -274,6 +274,9 @@
 ---The tick is done, apart from this.
 ---@class GameTickEvent: Event
 
+---The server is ending the match. A gametype answers with `Game.finish`.
+---@class GameTimeUpEvent: Event
+
 ---A script called `Game.finish`.
 ---@class GameFinishedEvent: Event
 ---@field result any
@@ -382,6 +385,8 @@
 ---@field on fun(name: "game:round_started", filter: table, handler: fun(e: GameRoundStartedEvent)): Subscription
 ---@field on fun(name: "game:tick", handler: fun(e: GameTickEvent)): Subscription
 ---@field on fun(name: "game:tick", filter: table, handler: fun(e: GameTickEvent)): Subscription
+---@field on fun(name: "game:time_up", handler: fun(e: GameTimeUpEvent)): Subscription
+---@field on fun(name: "game:time_up", filter: table, handler: fun(e: GameTimeUpEvent)): Subscription
 ---@field on fun(name: "game:finished", handler: fun(e: GameFinishedEvent)): Subscription
 ---@field on fun(name: "game:finished", filter: table, handler: fun(e: GameFinishedEvent)): Subscription
 ---@field on fun(name: "mod:started", handler: fun(e: ModStartedEvent)): Subscription
@@ -478,6 +483,8 @@
 ---@field once fun(name: "game:round_started", filter: table, handler: fun(e: GameRoundStartedEvent)): Subscription
 ---@field once fun(name: "game:tick", handler: fun(e: GameTickEvent)): Subscription
 ---@field once fun(name: "game:tick", filter: table, handler: fun(e: GameTickEvent)): Subscription
+---@field once fun(name: "game:time_up", handler: fun(e: GameTimeUpEvent)): Subscription
+---@field once fun(name: "game:time_up", filter: table, handler: fun(e: GameTimeUpEvent)): Subscription
 ---@field once fun(name: "game:finished", handler: fun(e: GameFinishedEvent)): Subscription
 ---@field once fun(name: "game:finished", filter: table, handler: fun(e: GameFinishedEvent)): Subscription
 ---@field once fun(name: "mod:started", handler: fun(e: ModStartedEvent)): Subscription

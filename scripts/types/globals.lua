@@ -323,6 +323,11 @@ function World.raycast(from, to, options) end
 ---@return (Vehicle|Character)[]
 function World.overlap(position, radius) end
 
+---Sets off a blast like a rocket's. Its damage has the cause `explosion`.
+---@param position Vector
+---@param options { radius: number?, damage: number?, push: number?, attacker: Handle? }? The defaults are 5, 80 and 10.
+function World.explode(position, options) end
+
 ---@alias Anchor "center"|"top"|"bottom"|"left"|"right"|"topLeft"|"topRight"|"bottomLeft"|"bottomRight"
 
 Hud = {}
@@ -334,7 +339,7 @@ function Hud.set(id, label, player) end
 
 ---The chosen option runs as that player's command.
 ---@param id string
----@param menu { title: string?, options: { label: string, command: string }[] }
+---@param menu { title: string?, options: { label: string, command: string, key: string? }[] }
 ---@param player Player?
 function Hud.menu(id, menu, player) end
 

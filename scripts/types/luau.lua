@@ -97,3 +97,8 @@ function table.find(list, value, from) end
 ---@param t T
 ---@return T
 function table.freeze(t) end
+
+---A value as text, with the contents of tables, as `print` shows them.
+---@param value any
+---@return string
+function debug.describe(value) end

@@ -37,6 +37,9 @@ function Test.step(ticks) end
 ---@param seconds number
 function Test.run(seconds) end
 
+---Ends the match as a server does when its rotation's `seconds` are over.
+function Test.timeUp() end
+
 ---All such events since the start. The name may end in `*`.
 ---@param name string
 ---@return table[]

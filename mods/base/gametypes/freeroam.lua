@@ -5,6 +5,9 @@ local WRECK_SECONDS = 3
 ---Without a place, `spawn` takes the first free spawn point, and its vehicle if it names one.
 ---@param player Player
 local function spawn(player)
+  if State.isOver then
+    return
+  end
   player:setFrozen(false)
   player:spawn {}
 end
@@ -34,6 +37,18 @@ Events.on("base:wreck_cleared", function(e)
   if e.player:exists() and e.player.vehicle == e.vehicle and e.vehicle.health == 0 then
     spawn(e.player)
   end
+end)
+
+-- Nobody wins in freeroam, so all share the first rank.
+Events.on("game:time_up", function()
+  State.isOver = true
+  local standings = {}
+  for i, player in ipairs(Players.all()) do
+    player:setFrozen(true)
+    standings[i] = { rank = 1, name = player.name }
+  end
+  Hud.set("result", { text = "Time is up", anchor = "center" })
+  Game.finish { standings = standings }
 end)
 
 Commands.add("respawn", function(player)

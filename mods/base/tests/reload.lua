@@ -98,25 +98,42 @@ Test.case("what handlers did stays, and what the top level declared goes", funct
   Test.near(Map.position("made"), { 0, 0, -60 })
 end)
 
-Test.case("the random stream carries on", function()
-  local function draws(scripts)
+Test.case("the random stream of handlers carries on", function()
+  local function draws(handlers)
     write("main.lua", "")
     field.start()
-    for _, script in ipairs(scripts) do
-      write("main.lua", script)
+    for _, handler in ipairs(handlers) do
+      write("main.lua", ('math.random(); Events.on("mod:started", function() %s end)'):format(handler))
     end
     return Test.state().last
   end
-  Test.equal(
-    draws { "math.random()", "State.last = math.random()" },
-    draws { "math.random(); State.last = math.random()" }
-  )
+  local carried = draws { "math.random()", "State.last = math.random()" }
+  Test.equal(carried, draws { "math.random(); State.last = math.random()" })
+  assert(carried ~= draws { "State.last = math.random()" })
+end)
+
+Test.case("a top level draws the same numbers at each reload, and others in another match", function()
+  local layout = [[
+    Map.add { id = "far", kind = "marker", position = { math.random(1000), 0, math.random() } }
+    Events.on("game:tick", function() math.random() end)
+  ]]
+  write("main.lua", layout)
+  Test.start { map = field.map(), seed = 1 }
+  local first = Map.position("far")
+  for save = 1, 3 do
+    Test.step(save)
+    write("main.lua", layout .. "-- " .. save)
+    Test.equal(Map.position("far"), first)
+  end
+  Test.start { map = field.map(), seed = 2 }
+  assert(Map.position("far") ~= first)
 end)
 
 Test.case("a top level may not change the world", function()
   local _, car = field.start()
   local ok, message = Test.write("main.lua", "Vehicles.all()[1]:setHealth(1)")
   assert(not ok and message:find("`mod:started`", 1, true), message)
+  assert(message:find("{ reloaded = false }", 1, true), message)
   Test.equal(car.health, 1000)
 end)
 

@@ -9,9 +9,13 @@ use serde_json::Value;
 use super::format::{Simulated, unpack};
 use super::{Recording, mesh_key};
 use crate::content::{Diagnostic, Diagnostics, ObjectShape};
-use crate::host::Setup;
+use crate::host::{Match, Setup};
 use crate::mods::Library;
-use crate::sim::{SIMULATION_VERSION, Sim, Tick};
+use crate::script::Logged;
+use crate::sim::{SIMULATION_VERSION, Sim, Tick, TickLog};
+
+/// How many runs must agree with each other before a difference is blamed on a change.
+const RUNS_BEFORE_BLAME: usize = 10;
 
 /// Where a rerun first departs from a recording.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,8 +36,8 @@ impl fmt::Display for Difference {
         if self.recorded.is_none() && self.found.is_none() {
             return write!(out, "every event is the same, but from tick {} things move differently", self.tick.0);
         }
-        let [recorded, found] =
-            [&self.recorded, &self.found].map(|it| it.as_ref().map_or("no event".into(), Value::to_string));
+        let recorded = describe(self.recorded.as_ref());
+        let found = describe(self.found.as_ref());
         write!(
             out,
             "the first event that differs is at tick {}\n  recorded: {recorded}\n  now:      {found}",
@@ -106,26 +110,90 @@ impl Recording {
     }
 
     /// Gives its inputs and typed commands, those of bots too, to a new match, and finds where that first differs.
+    ///
+    /// It fails if two runs of today's mods differ from each other, since a difference then says nothing about them.
     pub fn against(&self, setup: Setup, library: &mut Library) -> Result<Option<Difference>, Diagnostics> {
-        let mut game = setup.log_events().start(library)?;
-        let (mut events, mut moved) = (self.events().peekable(), None);
+        let setup = setup.log_events();
+        let difference = self.compare(&setup, library, 2)?;
+        if difference.is_some() {
+            // Two runs may have agreed by chance, as with a table of two keys.
+            self.compare(&setup, library, RUNS_BEFORE_BLAME)?;
+        }
+        Ok(difference)
+    }
+
+    /// Runs several matches side by side, so that their tables lie at different addresses, up to the first difference.
+    fn compare(&self, setup: &Setup, library: &mut Library, runs: usize) -> Result<Option<Difference>, Diagnostics> {
+        let mut games = vec![setup.start(library)?];
+        for _ in 1..runs {
+            games.push(Match::start(setup, games[0].scripts.program.clone().into())?);
+        }
+        let mut events = self.events().peekable();
+        let mut moved = None;
         for stretch in self.stretches() {
             for (log, digest) in stretch?.ticks {
-                log.requests().for_each(|request| game.grant(request.clone()));
-                game.step();
                 let tick = log.tick();
-                moved = moved.or((game.sim.motion_digest() != digest).then_some(tick));
-                let then = std::iter::from_fn(|| events.next_if(|(own, _)| *own <= tick));
-                let mut then = then.map(|(_, text)| serde_json::from_str(text).unwrap_or_default()).filter(is_compared);
-                let now = game.take_events();
-                let mut now = now.iter().map(|event| event.to_json()).filter(is_compared);
-                let mut pairs =
-                    std::iter::repeat_with(|| (then.next(), now.next())).take_while(|it| *it != (None, None));
-                if let Some((recorded, found)) = pairs.find(|(recorded, found)| recorded != found) {
+                let found = Outcome::of_tick(&mut games[0], &log);
+                for game in &mut games[1..] {
+                    let again = Outcome::of_tick(game, &log);
+                    if again != found {
+                        return Err(disagreement(tick, &found, &again).into());
+                    }
+                }
+                if found.digest != digest {
+                    moved = moved.or(Some(tick));
+                }
+                let recorded = std::iter::from_fn(|| events.next_if(|(own, _)| *own <= tick));
+                let recorded = recorded.map(|(_, text)| serde_json::from_str(text).unwrap_or_default());
+                let recorded: Vec<Value> = recorded.filter(is_compared).collect();
+                if let Some((recorded, found)) = first_difference(&recorded, &found.events) {
                     return Ok(Some(Difference { tick, recorded, found, moved }));
                 }
             }
         }
         Ok(moved.map(|tick| Difference { tick, recorded: None, found: None, moved }))
     }
+}
+
+/// What one tick of a rerun came to.
+#[derive(PartialEq)]
+struct Outcome {
+    events: Vec<Value>,
+    digest: u32,
+}
+
+impl Outcome {
+    fn of_tick(game: &mut Match, log: &TickLog) -> Self {
+        for request in log.requests() {
+            game.grant(request.clone());
+        }
+        game.step();
+        let events = game.take_events().iter().map(Logged::to_json).filter(is_compared).collect();
+        Self { events, digest: game.sim.motion_digest() }
+    }
+}
+
+/// The first two events that differ. The shorter list has none there.
+fn first_difference(a: &[Value], b: &[Value]) -> Option<(Option<Value>, Option<Value>)> {
+    let at = (0..a.len().max(b.len())).find(|&at| a.get(at) != b.get(at))?;
+    Some((a.get(at).cloned(), b.get(at).cloned()))
+}
+
+fn describe(event: Option<&Value>) -> String {
+    event.map_or("no event".into(), Value::to_string)
+}
+
+fn disagreement(tick: Tick, first: &Outcome, second: &Outcome) -> Diagnostic {
+    let how = match first_difference(&first.events, &second.events) {
+        Some((a, b)) => format!("one has {}, and the other {}", describe(a.as_ref()), describe(b.as_ref())),
+        None => "things move differently".into(),
+    };
+    let message = format!(
+        "the mods disagree with themselves: two runs of the same inputs differ at tick {}, where {how}",
+        tick.0
+    );
+    Diagnostic::error(message).with_help(
+        "look for a loop over a table whose keys are tables or functions, since its order differs in each run; \
+         key it by ids or handles, or use a list",
+    )
 }

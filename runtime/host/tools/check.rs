@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::arguments::check_arguments;
 use crate::content::{Bake, Diagnostics};
 use crate::host::{Match, Notice, Setup};
 use crate::mods::{Library, Packages};
@@ -22,6 +23,7 @@ pub(super) fn check_packages(packages: Packages) -> Diagnostics {
     // Scripts that ran against broken definitions would only report those again.
     let can_run = !all.has_errors();
     content.check_all_scripts(&mut all);
+    check_arguments(&content, &mut all);
 
     let mut untried: Vec<_> = content.definitions.gametypes.keys().collect();
     let mut first_good: Option<(Setup, Arc<Program>)> = None;
@@ -48,7 +50,7 @@ pub(super) fn check_packages(packages: Packages) -> Diagnostics {
 }
 
 fn start(setup: &Setup, program: &Arc<Program>, diagnostics: &mut Diagnostics) {
-    let started = Match::start(setup, program.clone(), &Diagnostics::default());
+    let started = Match::start(setup, program.clone().into());
     let Ok(mut game) = started.map_err(|faults| diagnostics.append(faults)) else { return };
     for notice in game.take_notices() {
         if let Notice::Diagnostic(diagnostic) = notice {

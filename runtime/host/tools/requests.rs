@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::testing::Suite;
 use crate::content::{Diagnostics, json, unknown};
 use crate::host::history::Keyframe;
-use crate::host::reloader::Prepared;
+use crate::host::loader::Candidate;
 use crate::host::{Match, Notice, Setup};
 use crate::mods::{Package, Packages};
 use crate::script::{Logged, Message, TestStep, TestThread, Value, check_pattern, matches};
@@ -94,6 +94,7 @@ impl<'a> Case<'a> {
             "command" => return Ok(outcome(self.game.command(player(first)?, text(second)?))),
             "step" => return self.advance(if *first == Value::Nil { 1.0 } else { amount(first)? }),
             "run" => return self.advance(amount(first)? * rate),
+            "timeUp" => self.game.time_out().into(),
             "events" => self.events(text(first)?)?,
             "state" => self.game.state(if *first == Value::Nil { &self.suite.name } else { text(first)? })?,
             "hash" => format!("{:016x}", self.game.sim.hash()).into(),
@@ -116,12 +117,12 @@ impl<'a> Case<'a> {
         Packages::order(self.suite.program.content.packages.iter().map(overlaid).collect::<Result<Vec<_>, _>>()?)
     }
 
-    fn prepare(&self, setup: &Setup) -> Prepared {
-        let (started, mut diagnostics) = (Instant::now(), Diagnostics::default());
-        let packages = self.packages().map_err(|faults| diagnostics.append(faults)).ok();
-        let program =
-            packages.and_then(|packages| setup.prepare(packages, Some(&self.game.scripts.program), &mut diagnostics));
-        Prepared { program, diagnostics, started }
+    fn prepare(&self, setup: &Setup) -> Result<Candidate, Diagnostics> {
+        let mut warnings = Diagnostics::default();
+        match setup.prepare(self.packages()?, Some(&self.game.scripts.program), &mut warnings) {
+            Some(program) => Ok(Candidate { warnings, ..program.into() }),
+            None => Err(warnings),
+        }
     }
 
     fn start(&mut self, options: &Value) -> Answer {
@@ -166,8 +167,7 @@ impl<'a> Case<'a> {
             }
         }
 
-        let Prepared { program, diagnostics, .. } = self.prepare(&setup);
-        let mut game = Match::new(&setup, program.ok_or_else(|| diagnostics.summary())?);
+        let mut game = Match::new(&setup, self.prepare(&setup).map_err(|faults| faults.summary())?.program);
         game.scripts.adopt_test(&self.thread, &self.game.scripts);
         game.load().map_err(|faults| faults.summary())?;
         game.begin();
@@ -221,8 +221,9 @@ impl<'a> Case<'a> {
             return Err(format!("expected a string, found {}", contents.describe()));
         };
         self.written.push((crate::content::Files::join("", path)?, bytes.to_vec()));
-        let prepared = self.prepare(&self.game.setup);
-        Ok(outcome(self.game.switch(prepared).map(drop).map_err(|faults| faults.summary())))
+        let reloaded = self.prepare(&self.game.setup).and_then(|candidate| self.game.switch(candidate, Instant::now()));
+        let reloaded = reloaded.inspect_err(|faults| self.game.report_failed_reload(faults.clone()));
+        Ok(outcome(reloaded.map(drop).map_err(|faults| faults.summary())))
     }
 
     /// What a player sees: the entries of the mod under test by id, and those of others by `mod/id`.

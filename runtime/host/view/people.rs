@@ -84,7 +84,7 @@ impl Scene {
         let trace = |it: &crate::sim::Trace| TraceView {
             serial: it.serial,
             weapon: weapon(&it.weapon),
-            shooter: it.shooter.0,
+            shooter: it.shooter.map_or(0, |shooter| shooter.0),
             from: it.from.map(position),
             to: position(it.to),
         };

@@ -96,10 +96,12 @@ fn own<'a>(context: &'a Context<'_>, args: &Args<'_>) -> Result<&'a Character, S
 
 fn spawn(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     let options = args.options(0, &["body", "position", "yaw", "stays"])?;
-    context.spawn_body(Command::SpawnCharacter {
+    let position = options.get("position")?;
+    let command = Command::SpawnCharacter {
         body: options.get::<Option<DefinitionId>>("body")?.map_or_else(|| "person".into(), |id| id.0),
-        position: options.get("position")?,
+        position,
         yaw: options.get::<Option<f64>>("yaw")?.unwrap_or_default() as f32,
         stays: options.get::<Option<bool>>("stays")?.unwrap_or(false),
-    })
+    };
+    context.spawn_body(args, position, command)
 }

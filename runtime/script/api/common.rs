@@ -1,5 +1,8 @@
 //! What every VM has, those of `data.lua` too: `require`, `print` and `math.random`.
 
+use std::cell::RefCell;
+
+use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
 
 use super::{Arguments, Outcome};
@@ -20,13 +23,13 @@ pub const BINDINGS: [Binding<'static>; 6] = [
     Binding::Function("native", "unknown"),
 ];
 
-/// Calls the function at this place in [`BINDINGS`].
-pub fn call(function: usize, vm: &Vm, args: &Args<'_>, report: impl FnMut(Report)) -> Outcome {
+/// Calls the function at this place in [`BINDINGS`]. Random numbers come from `stream`.
+pub fn call(function: usize, vm: &Vm, stream: &RefCell<Pcg32>, args: &Args<'_>, report: impl FnMut(Report)) -> Outcome {
     let Binding::Function(_, name) = BINDINGS[function] else { return Ok(().into()) };
     match name {
-        "random" => random(vm, args).map_err(|cause| format!("math.random: {cause}")),
+        "random" => random(stream, args).map_err(|cause| format!("math.random: {cause}")),
         "randomseed" => {
-            vm.random.replace(Vm::random_stream(args.get::<f64>(0)?.to_bits(), ""));
+            stream.replace(Vm::random_stream(args.get::<f64>(0)?.to_bits(), ""));
             Ok(().into())
         }
         "resolve" => {
@@ -56,8 +59,8 @@ pub fn call(function: usize, vm: &Vm, args: &Args<'_>, report: impl FnMut(Report
 }
 
 /// As in Lua: a fraction below 1, a whole number from 1 to `m`, or one from `m` to `n`.
-fn random(vm: &Vm, args: &Args<'_>) -> Outcome {
-    let fraction = (vm.random.borrow_mut().next_u64() >> 11) as f64 / (1u64 << 53) as f64;
+fn random(stream: &RefCell<Pcg32>, args: &Args<'_>) -> Outcome {
+    let fraction = (stream.borrow_mut().next_u64() >> 11) as f64 / (1u64 << 53) as f64;
     let (low, high) = match args.len() {
         0 => return Ok(fraction.into()),
         1 => (1.0, args.get::<f64>(0)?.trunc()),

@@ -28,7 +28,8 @@ fn kind(context: &mut Context<'_>, args: &Args<'_>) -> Result<DefinitionKind, St
 
 fn get(context: &Context<'_>, kind: DefinitionKind, id: &str) -> Value {
     meter::charge(500);
-    Value::from(context.scripts.program.content.definitions.to_json(kind, id).as_ref()).frozen()
+    let json = context.scripts.program.content.definitions.to_json(kind, id);
+    json.map_or(Value::Nil, |json| Value::from_content(&json).frozen())
 }
 
 fn too_late(_: &mut Context<'_>, _: &Args<'_>) -> Outcome {

@@ -70,6 +70,10 @@ fn subscribe(context: &mut Context<'_>, args: &Args<'_>, once: bool) -> Outcome 
     filter.sort_by_key(|(key, value)| (!key.ends_with("Id") && value.as_handle().is_none(), key.clone()));
 
     meter::charge(200);
+    if let Err(problem) = context.check_subscription(pattern, &filter) {
+        meter::charge(2_000);
+        context.warn(args, problem);
+    }
     let callback = context.callback(args, 1 + usize::from(has_filter), pattern)?;
     let (_held, id) = (context.vm.account.held.take(512 + table.bytes())?, context.scripts.next_id());
     let declared_by = context.declared_by();
@@ -100,7 +104,7 @@ fn off(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
 }
 
 /// An event of the calling mod, from the name at `at` and the payload after it.
-pub(super) fn own_event(context: &Context<'_>, args: &Args<'_>, at: usize) -> Result<(Message, Held), String> {
+pub(super) fn own_event(context: &mut Context<'_>, args: &Args<'_>, at: usize) -> Result<(Message, Held), String> {
     let (name, own) = (args.name(at)?, context.vm.name());
     if name.split_once(':').is_none_or(|(prefix, rest)| prefix != &**own || rest.is_empty() || rest.contains('*')) {
         let rest = name.rsplit(':').next().unwrap_or_default().replace('*', "");
@@ -111,6 +115,10 @@ pub(super) fn own_event(context: &Context<'_>, args: &Args<'_>, at: usize) -> Re
         return Err(format!("every event has a `{taken}` of its own; give that field of the payload another name"));
     }
     meter::charge(100);
+    if let Err(problem) = context.check_emitted(name, &payload) {
+        meter::charge(500);
+        context.warn(args, problem);
+    }
     let held = context.vm.account.held.take(256 + payload.bytes())?;
     Ok((Message::Named(name.into(), Rc::new(payload)), held))
 }

@@ -1,7 +1,7 @@
 //! What every handle has: `id`, `:exists()`, and errors for what it does not have.
 
 use super::{Arguments, Context, MEMBERS as ALL, Members, Outcome};
-use crate::content::unknown;
+use crate::content::{near_miss, quoted, unknown};
 use crate::script::raw::Args;
 use crate::script::raw::Binding::{Field, Meta, Method};
 use crate::script::value::TokenKind::{Character, Inventory, Player, Subscription, Timer, Vehicle};
@@ -51,10 +51,27 @@ fn exists(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
 
 fn unknown_member(_: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     let kind = own(args)?.kind;
-    let known = ALL.iter().filter_map(|(binding, _)| match binding {
-        Field(own, name) | Method(own, name) if *own == kind => Some(name),
-        _ => None,
-    });
     let key = args.scalar(1).map_or_else(String::from, |key| key.to_string());
-    Err(unknown(&format!("{} field", kind.name()), &key, known).into())
+    let mut known = Vec::new();
+    let mut field = None;
+    for (binding, _) in ALL.iter() {
+        match *binding {
+            Field(own, name) if own == kind => {
+                known.push(name);
+                field = field.or(key.get(3..).filter(|rest| rest.eq_ignore_ascii_case(name)).and(Some(name)));
+            }
+            Method(own, name) if own == kind => known.push(name),
+            _ => {}
+        }
+    }
+    let problem = unknown(&format!("{} field", kind.name()), &key, &known);
+    let is_slip = near_miss(&key, &known).is_some_and(|meant| meant.starts_with("set"));
+    Err(match field {
+        Some(field) if key.starts_with("get") => problem.with_help(format!("read the field `{}.{field}`", kind.name())),
+        Some(field) if key.starts_with("set") && !is_slip => {
+            problem.with_help(format!("`{field}` is read-only; a {} has {}", kind.name(), quoted(&known)))
+        }
+        _ => problem,
+    }
+    .into())
 }

@@ -1,7 +1,8 @@
 //! `Hud`
 
+use super::keys::check_key;
 use super::{Arguments, Context, Members, Outcome};
-use crate::script::hud::{Entry, Label, Widget};
+use crate::script::hud::{Entry, Label, Menu, Widget};
 use crate::script::raw::Binding::Function;
 use crate::script::raw::{Args, meter};
 use crate::sim::PlayerId;
@@ -18,7 +19,10 @@ pub(super) const MEMBERS: Members = &[
         show(context, args.name(0)?, context.optional_player(args, 2)?, Widget::Label(label), bytes)
     }),
     (Function("Hud", "menu"), |context, args| {
-        let (menu, bytes) = args.typed(1)?;
+        let (menu, bytes) = args.typed::<Menu>(1)?;
+        if let Some(problem) = menu.options.iter().find_map(|option| check_key(option.key.as_ref()?).err()) {
+            context.warn(args, problem);
+        }
         show(context, args.name(0)?, context.optional_player(args, 2)?, Widget::Menu(menu), bytes)
     }),
     (Function("Hud", "scoreboard"), |context, args| {

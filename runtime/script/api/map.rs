@@ -11,6 +11,7 @@ use crate::script::Value;
 use crate::script::load::Declaration;
 use crate::script::raw::Binding::Function;
 use crate::script::raw::{Args, meter};
+use crate::script::reload_warnings::Lasting;
 use crate::sim::{Command, PlayerId};
 
 /// Roughly what the runtime keeps for an element besides what its author wrote, in bytes.
@@ -138,6 +139,8 @@ fn add(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     }
     let element = context.scripts.bake.landed(&element, &mut Diagnostics::default()).map_or(element, Arc::new);
     context.apply(Command::AddElement(element.descriptor.clone()))?;
+    let noun = || element.authored.kind.names().kind.to_owned();
+    context.note_startup(args, Lasting::Element(id.clone()), element.descriptor.position.to_vec3(), noun);
     context.scripts.added.insert(id.clone(), (element, Rc::new(held)));
     context.scripts.added_version += 1;
     meter::charge(context.fuel_to_switch(&id));
@@ -170,7 +173,8 @@ fn list(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
 fn form(context: &mut Context<'_>, args: &Args<'_>, form: fn(&BakedElement) -> Option<Json>) -> Outcome {
     context.reads_content();
     meter::charge(FUEL_PER_ELEMENT);
-    Ok(context.element(args.name(0)?).and_then(|element| form(element)).map(|json| Value::from(&json).frozen()).into())
+    let json = context.element(args.name(0)?).and_then(|element| form(element));
+    Ok(json.map(|json| Value::from_content(&json).frozen()).into())
 }
 
 fn is_active(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {

@@ -5,11 +5,13 @@ mod character;
 mod commands;
 pub(super) mod common;
 mod data;
+mod event_checks;
 mod events;
 mod game;
 mod handles;
 mod hud;
 mod inventory;
+mod keys;
 mod map;
 mod mods;
 mod player;
@@ -21,12 +23,15 @@ mod world;
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
+use rapier3d::glamx::Vec3;
+
 pub(super) use self::arguments::Arguments;
 pub use self::events::check_pattern;
 use super::raw::{Api, Args, Binding, Reply, meter};
+use super::reload_warnings::{Lasting, Made};
 use super::vm::{Callback, Vm};
 use super::{Scripts, Value};
-use crate::content::Name;
+use crate::content::{Name, Problem};
 use crate::sim::{Command, Handle, Sim};
 
 /// How deep events may be caused by events within one tick.
@@ -34,6 +39,7 @@ const EVENT_DEPTH: u32 = 100;
 /// The fuel for a plain command, and for each event that a command causes.
 const FUEL_PER_COMMAND: usize = 30;
 const FUEL_PER_EVENT: usize = 100;
+const FUEL_PER_WARNING: usize = 2_000;
 
 type Outcome = Result<Reply, String>;
 type Native = fn(&mut Context<'_>, &Args<'_>) -> Outcome;
@@ -129,7 +135,11 @@ impl Api for Context<'_> {
     #[inline]
     fn call(&mut self, function: usize, args: &Args<'_>) -> Outcome {
         let Some(member) = function.checked_sub(common::BINDINGS.len()) else {
-            return common::call(function, self.vm, args, |report| self.scripts.journal.report(report));
+            // What a top level draws through another mod must not change at a reload either.
+            let Scripts { declaring, registry, journal, .. } = &mut *self.scripts;
+            let declarer = declaring.as_ref().and_then(|declaring| registry.mods.get(&declaring.name));
+            let stream = declarer.map_or(&self.vm.random, |loaded| &loaded.vm.random);
+            return common::call(function, self.vm, stream, args, |report| journal.report(report));
         };
         if let Some((binding, native)) = MEMBERS.get(member) {
             return native(self, args)
@@ -145,9 +155,9 @@ impl Context<'_> {
     /// Refuses what a top level may not do.
     fn in_play(&self) -> Result<(), String> {
         match self.scripts.declaring {
-            Some(_) => {
-                Err("a script's top level only declares; do this in a handler, such as one for `mod:started`".into())
-            }
+            Some(_) => Err("a script's top level only declares; do this in a handler. One for `mod:started` with the \
+                            filter `{ reloaded = false }` runs once in a match, and not at each save"
+                .into()),
             None => Ok(()),
         }
     }
@@ -178,6 +188,26 @@ impl Context<'_> {
     fn costly(&mut self, fuel: usize, command: Command) -> Outcome {
         meter::charge(fuel);
         self.command(command)
+    }
+
+    /// Warns of a likely mistake at the calling line, once for that line.
+    fn warn(&mut self, args: &Args<'_>, problem: Problem) {
+        let Some(caller) = args.caller() else { return };
+        let Ok(origin) = args.origin(self.vm) else { return };
+        if self.vm.warned.borrow_mut().insert(caller) {
+            meter::charge(FUEL_PER_WARNING);
+            self.scripts.journal.warn(origin.report(problem));
+        }
+    }
+
+    /// Notes what a handler of `mod:started` makes, so that a second copy after a reload can be pointed out.
+    fn note_startup(&mut self, args: &Args<'_>, thing: Lasting, position: Vec3, noun: impl FnOnce() -> String) {
+        // `mod:started` is the one event that goes to a single mod.
+        if self.scripts.cause.only.is_some()
+            && let Ok(origin) = args.origin(self.vm)
+        {
+            self.scripts.startups.latest.push(Made { thing, noun: noun(), position, origin });
+        }
     }
 
     /// The mod whose top level is running.

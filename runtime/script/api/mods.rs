@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::unknown;
+use crate::content::{Name, Problem, quoted, unknown};
+use crate::script::lexer;
 use crate::script::raw::Binding::Function;
 use crate::script::raw::{Args, Reply, meter};
 use crate::script::vm::Payer;
@@ -27,10 +28,8 @@ fn call(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     if target != *caller.name() && caller.package.manifest.dependencies().all(|dependency| dependency != &*target) {
         return Err(format!("`{}` does not depend on `{target}`; add it to `depends` in mod.json", caller.name()));
     }
-    let export = context.scripts.exports.get(&(target.clone(), name.into())).cloned().ok_or_else(|| {
-        let exported = context.scripts.exports.keys().filter(|(owner, _)| *owner == target).map(|(_, name)| name);
-        unknown(&format!("`{target}` export"), name, exported)
-    })?;
+    let export = context.scripts.exports.get(&(target.clone(), name.into())).cloned();
+    let export = export.ok_or_else(|| missing_export(context, &target, name))?;
     let (callback, arguments) = (&export.0, args.rest(2)?);
     let vm = &callback.vm;
     if vm.account.is_suspended() {
@@ -48,4 +47,35 @@ fn call(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     // The caller's meter is running, so it is the caller who pays.
     let results = vm.guard(Payer::Loading, &callback.site, || callback.reference.call(inner, &arguments, true));
     results.map(Reply::Many).map_err(|failure| failure.diagnostic.summary())
+}
+
+/// Why a mod does not export `name` in this match, and what to do about it.
+fn missing_export(context: &Context<'_>, target: &Name, name: &str) -> Problem {
+    let program = &context.scripts.program;
+    let exported = context.scripts.exports.keys().filter(|(owner, _)| owner == target).map(|(_, name)| name);
+    let problem = unknown(&format!("`{target}` export"), name, exported);
+
+    let mut exporters = Vec::new();
+    for source in program.content.scripts_of(target).filter(|source| !source.path.starts_with("tests/")) {
+        let text = &source.text;
+        meter::charge(text.len());
+        let tokens: Vec<&str> = lexer::tokens(text).map(|token| token.text).collect();
+        let is_export =
+            |it: &[&str]| it[..4] == ["Mods", ".", "export", "("] && it[4].trim_matches(['"', '\'']) == name;
+        if tokens.windows(5).any(is_export) {
+            exporters.push(&source.path);
+        }
+    }
+    if !exporters.is_empty() {
+        return problem.with_help(format!(
+            "it is exported by {}, which has not run on this map under the gametype `{}`; \
+             check `Gametype.id()` or `Map.id()` before the call",
+            quoted(&exporters),
+            program.gametype_id
+        ));
+    }
+    if problem.help.is_none() {
+        return problem.with_help(format!("`{target}` exports nothing; it would need `Mods.export(\"{name}\", fn)`"));
+    }
+    problem
 }

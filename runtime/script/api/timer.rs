@@ -2,12 +2,15 @@
 
 use std::rc::Rc;
 
+use rapier3d::glamx::Vec3;
+
 use super::events::own_event;
 use super::{Arguments, Context, Members, Outcome};
 use crate::script::Token;
 use crate::script::budget::Held;
 use crate::script::raw::Args;
 use crate::script::raw::Binding::Function;
+use crate::script::reload_warnings::Lasting;
 use crate::script::timers::{Action, Timer};
 use crate::script::value::TokenKind;
 
@@ -39,11 +42,15 @@ fn start(context: &mut Context<'_>, ticks: u64, action: Action, payload: Option<
 
 fn after(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     let ticks = context.scripts.delay(args.seconds(0)?);
-    let (action, payload) = match args.bytes(1) {
-        Some(_) => own_event(context, args, 1).map(|(message, held)| (Action::Emit(message), Some(held)))?,
-        None => (Action::Once(context.callback(args, 1, "Timer.after")?), None),
-    };
-    Ok(start(context, ticks, action, payload)?.into())
+    if args.bytes(1).is_none() {
+        let action = Action::Once(context.callback(args, 1, "Timer.after")?);
+        return Ok(start(context, ticks, action, None)?.into());
+    }
+    let (message, held) = own_event(context, args, 1)?;
+    let token = start(context, ticks, Action::Emit(message), Some(held))?;
+    let name = args.name(1)?;
+    context.note_startup(args, Lasting::Timer(token.id), Vec3::ZERO, || format!("timer `{name}`"));
+    Ok(token.into())
 }
 
 /// Takes the coroutine that the prelude made. It starts at once, or after `mod:started` if a top level made it.

@@ -8,6 +8,7 @@ use crate::content::{Effect, Name, VehicleRef};
 use crate::script::Value;
 use crate::script::raw::Binding::{Field, Function, Method};
 use crate::script::raw::{Args, meter};
+use crate::script::reload_warnings::Lasting;
 use crate::script::value::TokenKind::Vehicle as VEHICLE;
 use crate::sim::{Command, Entity, Handle, Vehicle, VehicleId};
 
@@ -83,21 +84,28 @@ pub(super) fn damage(context: &mut Context<'_>, args: &Args<'_>, target: Entity)
 
 fn spawn(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     let options = args.options(0, &["vehicleId", "position", "rotation", "locked"])?;
-    context.spawn_body(Command::SpawnVehicle {
-        vehicle_id: options.get::<DefinitionId>("vehicleId")?.0,
-        position: options.get("position")?,
+    let vehicle_id = options.get::<DefinitionId>("vehicleId")?.0;
+    let position = options.get("position")?;
+    let command = Command::SpawnVehicle {
+        vehicle_id,
+        position,
         rotation: options.get::<Option<Vec3>>("rotation")?.unwrap_or_default(),
         locked: options.get::<Option<bool>>("locked")?.unwrap_or(false),
-    })
+    };
+    context.spawn_body(args, position, command)
 }
 
 impl Context<'_> {
     /// Carries out a command that makes a body, on the mod's account.
-    pub(super) fn spawn_body(&mut self, command: Command) -> Outcome {
+    pub(super) fn spawn_body(&mut self, args: &Args<'_>, position: Vec3, command: Command) -> Outcome {
         self.check_bodies()?;
         meter::charge(FUEL_PER_BODY);
         let made = self.apply(command)?;
-        made.into_iter().for_each(|body| self.note_body(body));
+        if let Some(body) = made {
+            self.note_body(body);
+            let noun = if matches!(body, Handle::Vehicle(_)) { "vehicle" } else { "character" };
+            self.note_startup(args, Lasting::Body(body), position, || noun.into());
+        }
         Ok(made.into())
     }
 

@@ -5,7 +5,12 @@ use crate::content::{limits, within};
 use crate::script::Value;
 use crate::script::raw::Binding::Function;
 use crate::script::raw::{Args, meter};
-use crate::sim::{Entity, Handle};
+use crate::sim::{Blast, Command, Entity, Handle};
+
+const FUEL_PER_QUERY: usize = 40;
+const FUEL_PER_BODY_TESTED: usize = 8;
+/// A blast casts rays to each body, and its damage is an event or two.
+const FUEL_PER_BODY_BLASTED: usize = 400;
 
 pub(super) const MEMBERS: Members = &[
     (Function("World", "raycast"), raycast),
@@ -24,10 +29,27 @@ pub(super) const MEMBERS: Members = &[
     (Function("World", "overlap"), |context, args| {
         let radius = args.get(1)?;
         within("the radius", radius, 0.0..=2.0 * limits::DISTANCE)?;
-        meter::charge(20 + context.sim.vehicles().len() + context.sim.characters().len());
-        Ok(Value::list(context.sim.overlap(args.get(0)?, radius as f32)?).into())
+        let (found, tested) = context.sim.overlap_counted(args.get(0)?, radius as f32)?;
+        meter::charge(FUEL_PER_QUERY + tested * FUEL_PER_BODY_TESTED);
+        Ok(Value::list(found).into())
     }),
+    (Function("World", "explode"), explode),
 ];
+
+fn explode(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    let options = args.options(1, &["radius", "damage", "push", "attacker"])?;
+    let blast = Blast {
+        position: args.get(0)?,
+        radius: options.get::<Option<f64>>("radius")?.unwrap_or(5.0),
+        damage: options.get::<Option<f64>>("damage")?.unwrap_or(80.0),
+        push: options.get::<Option<f64>>("push")?.unwrap_or(10.0),
+        attacker: options.get("attacker")?,
+    };
+    context.apply(Command::Explode(blast))?;
+    let (_, tested) = context.sim.overlap_counted(blast.position, blast.radius as f32)?;
+    meter::charge(FUEL_PER_QUERY + tested * FUEL_PER_BODY_BLASTED);
+    Ok(().into())
+}
 
 fn raycast(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     let options = args.options(2, &["ignore"])?;

@@ -137,8 +137,6 @@ pub(super) unsafe fn attach(state: *mut lua_State) {
         let callbacks = ffi::lua_callbacks(state);
         (*callbacks).interrupt = Some(interrupt);
         (*callbacks).onallocate = Some(on_allocate);
-        // Addresses differ between processes, so `tostring` and `format` show every one as zero.
-        ffi::lua_setpointerencodekey(state, 0, 0, 0, 0);
     }
 }
 

@@ -8,6 +8,7 @@
 mod builtins;
 pub mod meter;
 mod natives;
+mod serials;
 mod stack;
 
 use std::ffi::{CString, c_int, c_void};
@@ -22,9 +23,12 @@ pub use self::natives::{Api, Args, Binding, Reply};
 pub use self::stack::Payload;
 use self::stack::{Reader, Sharing};
 use super::{Chunk, Value};
+use crate::content::limits;
 
 /// Larger scripts are interpreted: compiling them to machine code would hold up the tick that loads them.
 const JIT_SOURCE_BYTES: usize = 128 * 1024;
+/// How many keys of a table are looked at for an error message.
+const LISTED_NAMES: usize = 500;
 
 /// One sandboxed Luau VM.
 pub struct Machine {
@@ -67,10 +71,11 @@ impl Machine {
         // SAFETY: under `protect`, which gives a frame with room for these few values.
         machine.protect(|state| unsafe {
             builtins::restrict(state, globals);
+            serials::install(state);
             load(state, prelude, false);
             natives::install(state, bindings);
-            ffi::lua_call(state, 1, 2);
-            stack::keep_event_metatables(state);
+            ffi::lua_call(state, 1, 3);
+            stack::keep_metatables(state);
             // Libraries become read-only, but not the globals: they are this mod's own.
             ffi::luaL_sandbox(state, 1);
             ffi::lua_setreadonly(state, ffi::LUA_GLOBALSINDEX, 0);
@@ -141,6 +146,33 @@ impl Machine {
             stack::push(state, value);
             ffi::lua_rawsetfield(state, ffi::LUA_GLOBALSINDEX, name.as_ptr());
         })
+    }
+
+    /// The names of the globals, or else of the members of the global `table`. It looks at a limited number of them.
+    pub fn names_in(&self, table: Option<&str>) -> Vec<String> {
+        let mut names = Vec::new();
+        // SAFETY: under `protect`, whose frame starts empty.
+        let listed = self.protect(|state| unsafe {
+            ffi::lua_pushvalue(state, ffi::LUA_GLOBALSINDEX);
+            if let Some(table) = table {
+                stack::push_bytes(state, table.as_bytes());
+                if ffi::lua_rawget(state, 1) != ffi::LUA_TTABLE {
+                    return;
+                }
+            }
+            let top = ffi::lua_gettop(state);
+            let mut position = 0;
+            for _ in 0..LISTED_NAMES {
+                position = ffi::lua_rawiter(state, top, position);
+                if position < 0 {
+                    break;
+                }
+                let name = stack::bytes(state, -2).filter(|name| name.len() <= limits::ID_BYTES);
+                names.extend(name.map(|name| String::from_utf8_lossy(name).into_owned()));
+                ffi::lua_settop(state, top);
+            }
+        });
+        if listed.is_ok() { names } else { Vec::new() }
     }
 
     /// The bytes in use, garbage included.

@@ -263,12 +263,18 @@ unsafe fn push_token(state: *mut lua_State, token: Token) {
     };
 }
 
-/// Pops the two event metatables that the prelude returned. SAFETY: in a protected call.
-pub(super) unsafe fn keep_event_metatables(state: *mut lua_State) {
-    EVENT_METATABLES
-        .iter()
-        .rev()
-        .for_each(|key| unsafe { ffi::lua_rawsetfield(state, ffi::LUA_REGISTRYINDEX, key.as_ptr()) });
+/// Pops the metatables that the prelude returned: two for events, and the one of vectors. SAFETY: in a protected call.
+pub(super) unsafe fn keep_metatables(state: *mut lua_State) {
+    unsafe {
+        // All vectors share one metatable, so setting it on any vector sets it for all.
+        ffi::lua_pushvector(state, 0.0, 0.0, 0.0);
+        ffi::lua_insert(state, -2);
+        ffi::lua_setmetatable(state, -2);
+        ffi::lua_pop(state, 1);
+        for key in EVENT_METATABLES.iter().rev() {
+            ffi::lua_rawsetfield(state, ffi::LUA_REGISTRYINDEX, key.as_ptr());
+        }
+    }
 }
 
 /// Pushes a new event table. SAFETY: in a protected call, with room for five values.

@@ -15,7 +15,6 @@ use super::metrics::Meter;
 use super::report::{FuelGauge, Person, Report};
 use super::stock::{RoomStock, Slot};
 use crate::content::{Diagnostics, Severity};
-use crate::host::reloader::Prepared;
 use crate::host::{Match, Notice};
 use crate::server::files::{record_beside, recording_name};
 use crate::server::network::lock;
@@ -224,9 +223,9 @@ impl Room {
         let (Some(game), Some(Ok(slot))) = (self.session.game(), renewed) else { return self.rotate() };
         game.scripts.maps = Some(maps_of(&self.stock));
         if !std::sync::Arc::ptr_eq(&game.scripts.program, &slot.program) {
-            let (program, started) = (Some(slot.program.clone()), Instant::now());
-            // The outcome is among the match's notices.
-            drop(game.switch(Prepared { program, diagnostics: Diagnostics::default(), started }));
+            if let Err(faults) = game.switch(slot.program.clone().into(), Instant::now()) {
+                game.report_failed_reload(faults);
+            }
         }
         let is_misrecorded = game.setup.record != self.stock.record;
         self.slot = Some(slot);
@@ -318,7 +317,7 @@ impl Room {
                 Notice::Diagnostic(warning) => tracing::warn!(warning = warning.summary()),
                 Notice::Reloaded { mods, .. } if mods.is_empty() => {}
                 Notice::Reloaded { mods, .. } => tracing::info!(mods = mods.join(", "), "reloaded"),
-                Notice::ReloadFailed(faults) | Notice::LoadFailed(faults) => {
+                Notice::ReloadFailed(faults) | Notice::LoadFailed(faults) | Notice::PassedOver(faults) => {
                     self.complain(format!("a reload failed, and the old version plays on: {}", faults.summary()));
                 }
                 Notice::Recording(_) => {}

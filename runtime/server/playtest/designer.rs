@@ -27,7 +27,8 @@ impl<R: FnMut(Notice)> Room<R> {
             Design::Timeline => return Ok(self.timeline()),
             Design::Rewind { tick } | Design::Seek { tick } => self.rewind(tick).map_err(|faults| faults.summary())?,
             Design::Resume { rerun } => self.resume(rerun),
-            Design::Loop { stretch } => self.set_loop(stretch)?,
+            Design::Loop { on: true, until } => self.start_loop(until)?,
+            Design::Loop { on: false, .. } => self.stop_loop(),
             Design::Record { on: false } => game.stop_recording().map_err(|fault| fault.summary())?,
             Design::Record { on: true } => {
                 let path = record_beside(game, &recording_name("recordings".as_ref(), game))

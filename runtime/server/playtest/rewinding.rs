@@ -8,6 +8,9 @@ use crate::content::{Diagnostics, json};
 use crate::host::Notice;
 use crate::sim::Tick;
 
+/// How long a loop is that is started at the end of the timeline, in seconds.
+const LAST_SECONDS: u64 = 10;
+
 #[derive(Default)]
 pub(super) struct Rewinding {
     /// Whether the match may have other players than its clients.
@@ -37,7 +40,7 @@ impl<R: FnMut(Notice)> Room<R> {
 
     fn go_back(&mut self, tick: Tick, until: Tick) -> Result<Tick, Diagnostics> {
         let Some(game) = self.session.game() else { return Ok(tick) };
-        let (from, until) = (game.rewind(tick)?, until.min(game.timeline().end));
+        let (from, until) = (game.rewind(tick)?, until.min(game.timeline_end()));
         self.rewinding.before = Some((from, until, game.paths(from..=until)));
         (self.rewinding.is_unseated, self.session.paused) = (true, true);
         Ok(from)
@@ -50,13 +53,24 @@ impl<R: FnMut(Notice)> Room<R> {
         self.session.paused = false;
     }
 
-    pub(super) fn set_loop(&mut self, stretch: Option<(Tick, Tick)>) -> Result<(), String> {
-        let end = self.session.game().map(|game| game.timeline().end).unwrap_or_default();
-        if stretch.is_some_and(|(from, to)| from >= to.min(end)) {
-            return Err("a loop must end after it begins".into());
+    /// Loops from the present to `until`, or else to the end of the timeline. At that end it takes the last seconds.
+    /// The client's view of the timeline is always a little old, so both ends are worked out here.
+    pub(super) fn start_loop(&mut self, until: Option<Tick>) -> Result<(), String> {
+        let Some(game) = self.session.game() else { return Ok(()) };
+        let now = game.world().tick();
+        let end = game.timeline_end();
+        let to = until.filter(|&until| until > now).map_or(end, |until| until.min(end));
+        let last_seconds = Tick(to.0.saturating_sub(LAST_SECONDS * u64::from(game.world().tick_rate())));
+        let from = if now < to { now } else { last_seconds };
+        if from >= to {
+            return Err("there is nothing to loop yet".into());
         }
-        self.rewinding.looped = stretch.map(|(from, to)| (from, to.min(end)));
+        self.rewinding.looped = Some((from, to));
         self.run_loop().map_err(|faults| faults.summary())
+    }
+
+    pub(super) fn stop_loop(&mut self) {
+        self.rewinding.looped = None;
     }
 
     /// Starts the loop from its beginning, if there is one.

@@ -38,7 +38,7 @@ pub(super) struct Room<R> {
 
 impl<R: FnMut(Notice)> Room<R> {
     pub fn new(mut playtest: Playtest, assets: Assets, report: R) -> Self {
-        playtest.setup = playtest.setup.log_events().rewindable();
+        playtest.setup = playtest.setup.log_events().rewindable().leave_out_broken_mods();
         let (session, (editor, rewinding, faults, workshop)) = (Session::new(assets), Default::default());
         let mut room = Self {
             playtest,
@@ -92,19 +92,20 @@ impl<R: FnMut(Notice)> Room<R> {
     fn take_in(&mut self, prepared: Prepared) {
         match (self.session.game(), prepared) {
             (Some(game), prepared) if !self.wants_new_match => {
-                // The outcome is among the match's notices.
-                if game.switch(prepared).is_ok() {
+                if game.take_in(prepared) {
                     self.run_loop().unwrap_or_else(|faults| self.fail(faults));
                 }
             }
-            (_, Prepared { program: Some(program), diagnostics, .. }) => {
-                self.begin(Match::start(&self.playtest.setup, program, &diagnostics))
+            (_, Prepared::Offer(offer)) => {
+                if let Some(game) = offer.answer(|candidate, _| Match::start(&self.playtest.setup, candidate)) {
+                    self.begin(game);
+                }
             }
-            (_, Prepared { diagnostics, .. }) => self.fail(diagnostics),
-        }
-        // The next map does not load, so this one plays again.
-        if self.wants_new_match {
-            self.restart();
+            (_, Prepared::Failure(faults)) => {
+                self.fail(faults);
+                // The next map does not load, so this one plays again.
+                self.restart();
+            }
         }
     }
 
@@ -114,7 +115,10 @@ impl<R: FnMut(Notice)> Room<R> {
             let (program, faults) = (game.scripts.program.clone(), self.faults.clone());
             self.playtest.setup = game.setup.clone();
             let was_leaving = std::mem::take(&mut self.wants_new_match);
-            self.begin(Match::start(&self.playtest.setup, program, &Diagnostics::default()));
+            match Match::start(&self.playtest.setup, program.into()) {
+                Ok(game) => self.begin(game),
+                Err(faults) => self.fail(faults),
+            }
             if was_leaving {
                 self.watch();
             }
@@ -125,11 +129,7 @@ impl<R: FnMut(Notice)> Room<R> {
         }
     }
 
-    fn begin(&mut self, started: Result<Match, Diagnostics>) {
-        let mut game = match started {
-            Ok(game) => game,
-            Err(faults) => return self.fail(faults),
-        };
+    fn begin(&mut self, mut game: Match) {
         self.end_recording();
         if let Some(path) = &self.playtest.record {
             (self.report)(record_beside(&mut game, path).map_or_else(Notice::Diagnostic, Notice::Recording));
@@ -226,7 +226,9 @@ impl<R: FnMut(Notice)> Room<R> {
                     let milliseconds = took.as_secs_f64() * 1e3;
                     self.session.clients.tell_designers(&ToClient::Reloaded { mods, milliseconds });
                 }
-                Notice::ReloadFailed(faults) | Notice::LoadFailed(faults) => self.show_faults(faults.clone()),
+                Notice::ReloadFailed(faults) | Notice::LoadFailed(faults) | Notice::PassedOver(faults) => {
+                    self.show_faults(faults.clone());
+                }
                 Notice::Recording(_) => {}
             }
             (self.report)(notice);

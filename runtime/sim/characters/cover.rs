@@ -33,6 +33,11 @@ impl Cover {
         self.anchor + self.peek
     }
 
+    /// Moves the character's place along with the platform that it stands on.
+    pub fn carry(&mut self, shift: Vec3) {
+        self.anchor += shift;
+    }
+
     pub fn crouches(&self) -> bool {
         self.is_low && !self.is_exposed
     }
@@ -92,6 +97,12 @@ impl Sim {
         };
         let away = (character.motion.feet - old.anchor).with_y(0.0).length();
         let mut cover = at(0.0).filter(|_| away <= body.reach.cover as f32 + step_out + radius)?;
+        // The character does not follow cover that moves. It lets go once that has moved off, or has come too near.
+        let drift = (old.anchor - cover.anchor).dot(old.normal);
+        if drift < -(GAP + LAG) {
+            return None;
+        }
+        cover.anchor += old.normal * drift;
         cover.is_exposed = character.input.holds(Button::Expose);
 
         if cover.is_exposed && !cover.is_low {
@@ -106,6 +117,7 @@ impl Sim {
         // It stops while all of it is still behind the cover.
         let goes_on = shift != 0.0 && away < LAG && at(shift + radius.copysign(shift)).is_some();
         let moved = goes_on.then(|| at(shift)).flatten();
-        Some(moved.map_or(cover, |moved| Cover { is_exposed: cover.is_exposed, ..moved }))
+        let Some(moved) = moved else { return Some(cover) };
+        Some(Cover { anchor: moved.anchor + moved.normal * drift, is_exposed: cover.is_exposed, ..moved })
     }
 }

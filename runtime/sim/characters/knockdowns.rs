@@ -18,6 +18,8 @@ pub enum Status {
 }
 
 impl Status {
+    pub(crate) const ALL: [Self; 3] = [Self::Stunned, Self::KnockedOut, Self::Asleep];
+
     /// Its name in Lua.
     pub fn name(self) -> &'static str {
         ["stunned", "knocked_out", "asleep"][self as usize]

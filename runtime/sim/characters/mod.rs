@@ -3,6 +3,7 @@
 mod actions;
 mod boarding;
 mod cover;
+mod crushing;
 mod knockdowns;
 mod obstacles;
 mod rehearsal;
@@ -29,7 +30,7 @@ use self::stride::Motion;
 use super::command::Checked;
 use super::physics::{self, CHARACTERS, Owner, Physics, QUERIES, VEHICLES, WORLD};
 use super::triggers::Toucher;
-use super::{Button, CharacterId, Controls, Input, Inventory, PlayerId, Sim, Tick, VehicleId};
+use super::{Button, CharacterId, Controls, Entity, Input, Inventory, PlayerId, Sim, Tick, VehicleId};
 use crate::content::{Body, Name, limits, orientation};
 
 /// How high its eyes are, as a share of its height.
@@ -69,6 +70,8 @@ pub struct Character {
     /// How fast it went in the last tick.
     pub(super) velocity: Vec3,
     crouching: bool,
+    /// Whether its last `character:entered` still lacks its `character:exited`.
+    owes_exit: bool,
     activity: Activity,
     /// What a script has asked of a pedestrian.
     steering: Input,
@@ -83,7 +86,7 @@ pub struct Character {
     /// The weapon that the action key would swap to.
     pub(crate) swap_prompt: Option<Name>,
     #[serde(skip)]
-    rigid_body: RigidBodyHandle,
+    pub(super) rigid_body: RigidBodyHandle,
     #[serde(skip)]
     pub(super) toucher: Toucher,
 }
@@ -268,6 +271,7 @@ impl Sim {
             motion: Motion { feet, push: Vec3::ZERO, footing: None },
             velocity: Vec3::ZERO,
             crouching: false,
+            owes_exit: false,
             activity: Activity::Free,
             steering: Input::default(),
             input,
@@ -292,9 +296,8 @@ impl Sim {
     }
 
     pub(super) fn destroy_character(&mut self, id: CharacterId) {
-        if let Some((vehicle, seat)) = self.characters[id].seat {
-            self.set_occupant(vehicle, seat, None);
-        }
+        self.end_visits_of(Entity::Character(id));
+        self.leave_seat(id);
         if let Some(character) = self.characters.remove(id) {
             self.physics.remove_body(character.rigid_body);
             character.player.into_iter().for_each(|player| self.players[player].character = None);

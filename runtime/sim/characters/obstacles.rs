@@ -6,12 +6,12 @@
 use rapier3d::glamx::{Pose3, Vec3};
 use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 use rapier3d::parry::query::{Ray, RayIntersection};
-use rapier3d::parry::shape::{Cuboid, Shape, Triangle};
+use rapier3d::parry::shape::Cuboid;
 use rapier3d::prelude::{Collider, ColliderHandle, Group};
 use smallvec::SmallVec;
 
 use crate::content::Body;
-use crate::sim::physics::{self, Owner, Physics};
+use crate::sim::physics::{self, Convex, Owner, Physics, for_each_part};
 
 /// In metres: the gap that counts as touching, and how deep a motion may graze something and still pass.
 const TOUCH: f32 = 1e-4;
@@ -62,43 +62,29 @@ pub struct Contact {
     pub collider: ColliderHandle,
 }
 
-enum Form<'a> {
-    Shared(&'a dyn Shape),
-    Box(Cuboid),
-    Triangle(Triangle),
-}
-
 /// One convex obstacle.
 pub struct Piece<'a> {
-    form: Form<'a>,
+    form: Convex<'a>,
     pose: Pose3,
     aabb: Aabb,
     collider: ColliderHandle,
 }
 
 impl<'a> Piece<'a> {
-    fn new(form: Form<'a>, pose: Pose3, collider: ColliderHandle) -> Self {
+    fn new(form: Convex<'a>, pose: Pose3, collider: ColliderHandle) -> Self {
         let mut piece = Self { form, pose, aabb: Aabb::new_invalid(), collider };
-        piece.aabb = piece.shape().compute_aabb(&pose);
+        piece.aabb = piece.form.shape().compute_aabb(&pose);
         piece
     }
 
     pub fn cuboid(pose: Pose3, half: Vec3) -> Self {
-        Self::new(Form::Box(Cuboid::new(half)), pose, ColliderHandle::invalid())
-    }
-
-    fn shape(&self) -> &dyn Shape {
-        match &self.form {
-            Form::Shared(shape) => *shape,
-            Form::Box(shape) => shape,
-            Form::Triangle(shape) => shape,
-        }
+        Self::new(Convex::Box(Cuboid::new(half)), pose, ColliderHandle::invalid())
     }
 
     fn contact_with_ball(&self, centre: Vec3, radius: f32) -> Contact {
         let local = self.pose.inverse_transform_point(centre);
-        let nearest = self.shape().project_local_point(local, false);
-        let side = if nearest.is_inside && !matches!(self.form, Form::Triangle(_)) { -1.0 } else { 1.0 };
+        let nearest = self.form.shape().project_local_point(local, false);
+        let side = if nearest.is_inside && !matches!(self.form, Convex::Triangle(_)) { -1.0 } else { 1.0 };
         let (away, distance) = (local - nearest.point).normalize_and_length();
         let normal = if distance > 0.0 { self.pose.rotation * away * side } else { Vec3::Y };
         let point = centre - normal * distance * side;
@@ -174,23 +160,17 @@ impl<'a> Obstacles<'a> {
     ) {
         let moved = collider.parent().zip(ahead).map(|(body, dt)| physics.pose_after(body, dt));
         let (pose, shape) = (moved.unwrap_or(*collider.position()), collider.shape());
-        let local = region.transform_by(&pose.inverse());
-        let mut add = |form, pose| self.pieces.push(Piece::new(form, pose, handle));
-        if let Some(compound) = shape.as_compound() {
-            for (own, part) in compound.bvh().intersect_aabb(&local).map(|part| &compound.shapes()[part as usize]) {
-                add(Form::Shared(&**part), pose * *own);
-            }
-        } else if let Some(mesh) = shape.as_trimesh() {
-            mesh.bvh().intersect_aabb(&local).for_each(|face| add(Form::Triangle(mesh.triangle(face)), pose));
-        } else if let (Owner::Vehicle(_), Some(hull), Some(body)) =
-            (Owner::of(collider), shape.as_cuboid(), collider.parent())
+        if let (Owner::Vehicle(_), Some(hull), Some(body)) = (Owner::of(collider), shape.as_cuboid(), collider.parent())
         {
             // A vehicle counts as its whole box, with the gap under its hull.
             let half = hull.half_extents + collider.position_wrt_parent().map_or(Vec3::ZERO, |lift| lift.translation);
-            add(Form::Box(Cuboid::new(half)), moved.unwrap_or(*physics.bodies[body].position()));
-        } else {
-            add(Form::Shared(shape), pose);
+            let pose = moved.unwrap_or(*physics.bodies[body].position());
+            self.pieces.push(Piece::new(Convex::Box(Cuboid::new(half)), pose, handle));
+            return;
         }
+        for_each_part(shape, &region.transform_by(&pose.inverse()), |part, offset| {
+            self.pieces.push(Piece::new(part, offset.map_or(pose, |offset| pose * *offset), handle));
+        });
     }
 
     /// Takes out the pieces of some colliders.
@@ -227,7 +207,7 @@ impl<'a> Obstacles<'a> {
     pub fn cast_ray_down(&self, from: Vec3, reach: f32) -> Option<RayIntersection> {
         let ray = Ray::new(from, Vec3::NEG_Y);
         let near = self.meeting(Aabb::new(ray.point_at(reach), from));
-        let hits = near.filter_map(|piece| piece.shape().cast_ray_and_get_normal(&piece.pose, &ray, reach, true));
+        let hits = near.filter_map(|piece| piece.form.shape().cast_ray_and_get_normal(&piece.pose, &ray, reach, true));
         hits.min_by(|a, b| a.time_of_impact.total_cmp(&b.time_of_impact))
     }
 }

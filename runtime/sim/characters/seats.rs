@@ -6,7 +6,7 @@ use super::obstacles::Capsule;
 use super::{Activity, Character};
 use crate::sim::command::{Checked, CommandError};
 use crate::sim::physics::{CHARACTERS, VEHICLES, WORLD};
-use crate::sim::{CharacterId, Event, Sim, Vehicle, VehicleId};
+use crate::sim::{CharacterId, Entity, Event, Sim, Vehicle, VehicleId};
 
 /// The gap between a vehicle and someone who stands beside it, and how much higher than its wheels the ground may be
 /// there, in metres.
@@ -42,12 +42,14 @@ impl Sim {
             Some(None) => {}
         }
         self.leave_seat(id);
+        self.end_visits_of(Entity::Character(id));
         self.stand_up(id);
         let character = &mut self.characters[id];
         (character.seat, character.motion.push, character.velocity) = (Some((vehicle, at)), Vec3::ZERO, Vec3::ZERO);
         if character.health > 0.0 {
             (character.activity, character.crouching) = (Activity::Free, false);
         }
+        character.owes_exit = true;
         character.toucher.forget(|_| true);
         character.embody(&mut self.physics);
         self.announce(Event::CharacterEntered { character: id, player, vehicle, seat });
@@ -56,16 +58,29 @@ impl Sim {
     }
 
     pub(super) fn leave_seat(&mut self, id: CharacterId) {
+        self.announce_exit(id);
         if let Some((vehicle, seat)) = self.characters[id].seat.take() {
-            let player = self.characters[id].player;
-            self.announce(Event::CharacterExited { character: id, player, vehicle, seat: seat as u32 + 1 });
             self.set_occupant(vehicle, seat, None);
         }
+    }
+
+    /// Announces that a character leaves its seat, unless that has been announced already.
+    pub(in crate::sim) fn announce_exit(&mut self, id: CharacterId) {
+        let character = &mut self.characters[id];
+        let Some((vehicle, seat)) = character.seat.filter(|_| character.owes_exit) else { return };
+        character.owes_exit = false;
+        let player = character.player;
+        if seat == 0 {
+            self.end_visits_of(Entity::Vehicle(vehicle));
+        }
+        self.announce(Event::CharacterExited { character: id, player, vehicle, seat: seat as u32 + 1 });
     }
 
     pub(super) fn set_occupant(&mut self, vehicle: VehicleId, seat: usize, to: Option<CharacterId>) {
         let from = std::mem::replace(&mut self.vehicles[vehicle].seats[seat], to);
         if seat == 0 {
+            // A marker's events name the driver, so the vehicle hits its markers anew with each one.
+            self.end_visits_of(Entity::Vehicle(vehicle));
             let player = to.and_then(|character| self.characters[character].player);
             self.physics.wake_up(self.vehicles[vehicle].body, true);
             self.announce(Event::VehicleDriverChanged { vehicle, player, character: to, from, to });

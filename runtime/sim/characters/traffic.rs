@@ -19,10 +19,13 @@ impl Sim {
     /// Each vehicle, with each character on foot that it may meet within `dt` seconds.
     fn encounters(&self, dt: f32) -> Vec<(VehicleId, CharacterId)> {
         let mut pairs = Vec::new();
-        let anyone_walks = self.characters.values().any(|character| character.seat.is_none());
-        for vehicle in self.vehicles.values().filter(|_| anyone_walks) {
+        let on_foot = self.characters.values().filter(|character| character.seat.is_none());
+        let Some(top_speed) = on_foot.map(|character| character.velocity.length()).reduce(f32::max) else {
+            return pairs;
+        };
+        for vehicle in self.vehicles.values() {
             let now = Aabb::from_half_extents(Vec3::ZERO, vehicle.half_extents()).transform_by(&vehicle.pose);
-            let swept = now.merged(&now.translated(vehicle.velocity * dt)).loosened(15.0 * dt);
+            let swept = now.merged(&now.translated(vehicle.velocity * dt)).loosened(top_speed * dt);
             pairs.extend(self.entities_in(swept, CHARACTERS).filter_map(Entity::character).map(|id| (vehicle.id, id)));
         }
         pairs

@@ -36,8 +36,12 @@ impl Sim {
             let character = &self.characters[id];
             // One who is lost stays where it was lost, so that its position stays within bounds.
             let is_lost = character.motion.feet.y < kill_y && character.health == 0.0;
-            let motion = if is_lost { character.motion } else { self.stride(character, dt) };
+            let carried = self.carried(character, dt);
+            let motion = if is_lost { character.motion } else { self.stride(character, carried, dt) };
             let character = &mut self.characters[id];
+            if let Activity::Cover(cover) = &mut character.activity {
+                cover.carry(carried);
+            }
             (character.velocity, character.motion) = ((motion.feet - character.motion.feet) / dt, motion);
             let body = &mut self.physics.bodies[character.rigid_body];
             let velocity = (motion.feet - body.translation()) / dt;
@@ -57,8 +61,11 @@ impl Sim {
             Activity::Cover(cover) => cover.crouches(),
             _ => character.input.holds(Button::Crouch),
         };
-        let has_room =
-            || self.room_at(character.motion.feet, Capsule::of(&character.definition, false), 0.0, WORLD).is_some();
+        let has_room = || {
+            let standing = Capsule::of(&character.definition, false);
+            let feet = character.motion.feet;
+            Obstacles::within(&self.physics, standing, standing.aabb(feet), WORLD, Some(self.rules.dt())).is_clear(feet)
+        };
         if wanted != character.crouching && (wanted || has_room()) {
             self.characters[id].crouching = wanted;
             self.characters[id].embody(&mut self.physics);
@@ -83,13 +90,15 @@ impl Sim {
         }
     }
 
-    fn stride(&self, character: &Character, dt: f32) -> Motion {
+    /// How far what a character stands on takes it in this tick.
+    fn carried(&self, character: &Character, dt: f32) -> Vec3 {
+        let footing = character.motion.footing;
+        let platform = footing.and_then(|footing| self.physics.colliders.get(footing.collider)?.parent());
+        platform.map_or(Vec3::ZERO, |platform| self.physics.shift_of(platform, character.motion.feet, dt))
+    }
+
+    fn stride(&self, character: &Character, carried: Vec3, dt: f32) -> Motion {
         let (body, own, mut motion) = (&character.definition, self.own_velocity(character, dt), character.motion);
-        let platform = motion.footing.and_then(|footing| self.physics.colliders.get(footing.collider)?.parent());
-        let carried = platform.map_or(Vec3::ZERO, |platform| {
-            let local = self.physics.bodies[platform].position().inverse_transform_point(motion.feet);
-            self.physics.pose_after(platform, dt) * local - motion.feet
-        });
         let stands = motion.footing.is_some() && motion.push.y <= 0.0;
         if stands && character.input.holds(Button::Jump) && matches!(character.activity, Activity::Free) {
             motion.push.y = body.jump as f32;

@@ -46,7 +46,7 @@ pub struct Dropped {
     /// Those to whom a script has refused it, for as long as they stay near.
     refused: Vec<CharacterId>,
     #[serde(skip)]
-    body: RigidBodyHandle,
+    pub(in crate::sim) body: RigidBodyHandle,
 }
 
 impl Dropped {
@@ -77,7 +77,7 @@ impl Sim {
         let (pose, spin) =
             (Pose3::from_parts(from, heading), Vec3::from_array([(); 3].map(|()| self.draw_signed() * 8.0)));
         let body = RigidBodyBuilder::dynamic().pose(pose).linvel(heading * TOSS).angvel(spin).angular_damping(2.0);
-        let body = self.physics.insert_body(body.ccd_enabled(true));
+        let body = self.physics.insert_body(body);
         let collider = ColliderBuilder::cuboid(HALF_EXTENTS.x, HALF_EXTENTS.y, HALF_EXTENTS.z).friction(1.0);
         let collider = collider.collision_groups(physics::groups(DROPS, WORLD)).user_data(Owner::Drop.pack());
         self.physics.add_collider(collider, Some(body));

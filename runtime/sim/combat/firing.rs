@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rapier3d::glamx::{Quat, Vec3};
 use rapier3d::na::ComplexField;
 use rapier3d::parry::bounding_volume::Aabb;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::content::{Name, Weapon};
 use crate::sim::damage::Damage;
@@ -17,6 +17,8 @@ const PUSH_UNIT: f64 = 32.0;
 /// The share of the push that one gets from one's own shot, and the share of the damage at the edge of an explosion.
 const OWN_PUSH: f32 = 0.5;
 const EDGE_DAMAGE: f64 = 0.2;
+/// How far an explosion is from the surface on which it is set off, in metres.
+const OFF_SURFACE: f32 = 0.02;
 /// How long traces are kept, in seconds, and how many.
 const TRACE_SECONDS: f64 = 0.15;
 const TRACES: usize = 256;
@@ -26,11 +28,27 @@ const TRACES: usize = 256;
 pub struct Trace {
     pub serial: u32,
     pub weapon: Name,
-    pub shooter: CharacterId,
-    /// An explosion has no start.
+    /// A script's explosion has no shooter.
+    pub shooter: Option<CharacterId>,
+    /// A weapon's explosion has no start. That of a script starts at its edge.
     pub from: Option<Vec3>,
     pub to: Vec3,
     until: Tick,
+}
+
+/// An explosion that a script sets off. Its numbers mean what a weapon's `splash`, `damage` and `push` do.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Blast {
+    /// Its centre.
+    pub position: Vec3,
+    /// How far it reaches, in metres.
+    pub radius: f64,
+    /// The damage at its centre.
+    pub damage: f64,
+    /// How hard it pushes.
+    pub push: f64,
+    /// Who answers for it.
+    pub attacker: Option<Handle>,
 }
 
 /// A weapon, and who fired it.
@@ -40,7 +58,7 @@ pub struct Shot {
     #[serde(skip)]
     pub(super) definition: Arc<Weapon>,
     pub(super) shooter: CharacterId,
-    attacker: Handle,
+    pub(super) attacker: Handle,
 }
 
 impl Sim {
@@ -86,7 +104,8 @@ impl Sim {
             }
             let range = shot.definition.range as f32;
             let hit = self.trace_shot(&shot, eyes, direction, range);
-            self.add_trace(&shot, Some(eyes), eyes + direction * hit.as_ref().map_or(range, |hit| hit.distance));
+            let end = eyes + direction * hit.as_ref().map_or(range, |hit| hit.distance);
+            self.add_trace(&shot.weapon, Some(id), Some(eyes), end);
             let Some(hit) = hit else { continue };
             self.explode(&shot, &hit);
             match hits.iter_mut().find(|(target, _)| Some(*target) == hit.entity) {
@@ -122,28 +141,50 @@ impl Sim {
 
     /// Hurts all who are in sight of a hit and within the splash, apart from the one who was hit.
     pub(super) fn explode(&mut self, shot: &Shot, hit: &RayHit) {
-        let (centre, radius) = (hit.position + hit.normal * 0.02, shot.definition.splash as f32);
+        let (centre, radius) = (hit.position + hit.normal * OFF_SURFACE, shot.definition.splash as f32);
         if radius == 0.0 {
             return;
         }
-        self.add_trace(shot, None, centre);
-        let near = self.entities_in(Aabb::from_half_extents(centre, Vec3::splat(radius)), CHARACTERS | VEHICLES);
-        for target in near.filter(|&target| Some(target) != hit.entity) {
-            let (middle, nearest) = self.middle_and_nearest(target, centre);
-            let share = f64::from(nearest.distance(centre) / radius);
-            if share <= 1.0 && [nearest, middle].into_iter().any(|point| self.physics.is_open(centre, point, SIGHT)) {
-                let amount = (shot.definition.damage * (1.0 - (1.0 - EDGE_DAMAGE) * share)).round();
-                self.wound(shot, target, amount, (middle - centre).normalize_or(Vec3::Y));
+        self.add_trace(&shot.weapon, Some(shot.shooter), None, centre);
+        for (target, amount, direction) in self.splash(centre, radius, shot.definition.damage) {
+            if Some(target) != hit.entity {
+                self.wound(shot, target, amount, direction);
             }
         }
     }
 
-    fn add_trace(&mut self, shot: &Shot, from: Option<Vec3>, to: Vec3) {
+    pub(in crate::sim) fn set_off(&mut self, blast: Blast) {
+        let cause = Name::from("explosion");
+        let radius = blast.radius as f32;
+        // A blast on the ground must not be hidden by that ground.
+        let centre = blast.position + Vec3::Y * OFF_SURFACE;
+        self.add_trace(&cause, None, Some(centre + Vec3::Y * radius), centre);
+        for (target, amount, direction) in self.splash(centre, radius, blast.damage) {
+            let push = direction * (amount * blast.push / PUSH_UNIT) as f32;
+            self.damage.push(Damage { target, amount, push, attacker: blast.attacker, cause: cause.clone() });
+        }
+    }
+
+    /// All who are in sight of an explosion and within its radius, each with its damage and the way that it is pushed.
+    fn splash(&self, centre: Vec3, radius: f32, damage: f64) -> Vec<(Entity, f64, Vec3)> {
+        let mut reached = Vec::new();
+        for target in self.entities_in(Aabb::from_half_extents(centre, Vec3::splat(radius)), CHARACTERS | VEHICLES) {
+            let (middle, nearest) = self.middle_and_nearest(target, centre);
+            let share = f64::from(nearest.distance(centre) / radius);
+            if share <= 1.0 && [nearest, middle].into_iter().any(|point| self.physics.is_open(centre, point, SIGHT)) {
+                let amount = (damage * (1.0 - (1.0 - EDGE_DAMAGE) * share)).round();
+                reached.push((target, amount, (middle - centre).normalize_or(Vec3::Y)));
+            }
+        }
+        reached
+    }
+
+    fn add_trace(&mut self, weapon: &Name, shooter: Option<CharacterId>, from: Option<Vec3>, to: Vec3) {
         if self.traces.len() == TRACES {
             self.traces.pop_front();
         }
         self.last_trace = self.last_trace.wrapping_add(1);
-        let (weapon, shooter, until) = (shot.weapon.clone(), shot.shooter, self.after(TRACE_SECONDS));
-        self.traces.push_back(Trace { serial: self.last_trace, weapon, shooter, from, to, until });
+        let until = self.after(TRACE_SECONDS);
+        self.traces.push_back(Trace { serial: self.last_trace, weapon: weapon.clone(), shooter, from, to, until });
     }
 }

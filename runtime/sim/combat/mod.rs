@@ -6,6 +6,6 @@ mod inventory;
 mod projectiles;
 
 pub use self::drops::{DropId, Dropped};
-pub use self::firing::Trace;
+pub use self::firing::{Blast, Trace};
 pub use self::inventory::Inventory;
 pub use self::projectiles::Projectile;

@@ -4,7 +4,7 @@ use rapier3d::glamx::Vec3;
 use serde::Serialize;
 
 use super::firing::Shot;
-use crate::sim::{RayHit, Sim, Tick};
+use crate::sim::{Handle, PlayerId, RayHit, Sim, Tick};
 
 /// The share of its speed that a grenade keeps as it bounces, and how far it stays off what it meets, in metres.
 const BOUNCE: f32 = 0.5;
@@ -36,6 +36,11 @@ impl Sim {
         let (velocity, until) = (direction * weapon.speed as f32, self.after(seconds));
         self.last_trace = self.last_trace.wrapping_add(1);
         self.projectiles.push_back(Projectile { id: self.last_trace, shot, position, velocity, until });
+    }
+
+    /// Removes the projectiles of a player who leaves, since nobody could answer for what they hit.
+    pub(in crate::sim) fn remove_projectiles_of(&mut self, player: PlayerId) {
+        self.projectiles.retain(|projectile| projectile.shot.attacker != Handle::Player(player));
     }
 
     pub(in crate::sim) fn fly_projectiles(&mut self) {

@@ -120,12 +120,16 @@ impl Elements {
 impl Sim {
     pub(in crate::sim) fn add_element(&mut self, descriptor: Arc<Descriptor>) -> Checked {
         if self.elements.tables.by_id.contains_key(&descriptor.id) {
-            let why = if self.elements.get(&descriptor.id).is_some() {
-                "is in use"
-            } else {
-                "stays with the removed map element"
-            };
-            return Err(CommandError(format!("the id `{}` {why}", descriptor.id)));
+            let id = &descriptor.id;
+            return Err(CommandError(match self.elements.get(id) {
+                Some(_) => {
+                    format!("the id `{id}` is in use; remove that element first, or leave `id` out to get a new one")
+                }
+                None => format!(
+                    "the id `{id}` stays with the removed map element; to take an element away and bring it back, \
+                     use `Map.setEnabled` in place of `Map.remove`, or else give the new one another id"
+                ),
+            }));
         }
         if self.elements.tables.by_id.len() >= limits::ELEMENTS {
             return Err(CommandError(format!("the map has reached the limit of {} elements", limits::ELEMENTS)));
@@ -149,13 +153,16 @@ impl Sim {
         let Slot { descriptor, added, .. } = self.elements.slot(index).clone();
         if !added && matches!(descriptor.role, Role::Checkpoint { .. }) {
             return Err(CommandError(format!(
-                "`{}` is on the route, so it can be removed only at the top level",
+                "`{}` is on the route, so it can be removed only at the top level; in play, use `Map.setEnabled`",
                 descriptor.id
             )));
         }
         self.elements.switches[index.at()] = Switch::Removed;
         self.follow_switch(index);
         if added {
+            if matches!(descriptor.role, Role::Marker(_)) {
+                self.end_visits_to_lost_markers();
+            }
             self.forget_elements(&[index]);
             let Tables { spawn_points, items, .. } = self.elements.tables_mut();
             [spawn_points, items].into_iter().for_each(|list| list.retain(|other| *other != index));

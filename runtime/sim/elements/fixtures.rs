@@ -15,6 +15,8 @@ use crate::sim::{Entity, Event, Sim, Tick};
 const LINGER: f64 = 2.0;
 /// A door waits while it is this deep in someone whom it cannot push aside, in metres.
 const PINCH: f32 = 0.02;
+/// The same for a vehicle, as a share of its least extent.
+const VEHICLE_PINCH: f32 = 0.02;
 
 /// The state of a door or a container.
 #[derive(Clone, Debug, Serialize)]
@@ -138,6 +140,10 @@ impl Sim {
     }
 
     fn is_pinching(&self, index: ElementIndex) -> bool {
+        let body = self.elements.geometry.body(index);
+        if body.is_some_and(|body| !self.vehicles_squeezed_by(body, VEHICLE_PINCH).is_empty()) {
+            return true;
+        }
         let (pose, bounds) = (self.elements.pose(index), self.descriptor(index).bounds());
         let leaf = Piece::cuboid(pose * Pose3::from_translation(bounds.center()), bounds.half_extents());
         let near = self.entities_in(bounds.transform_by(&pose), CHARACTERS).filter_map(Entity::character);

@@ -1,13 +1,12 @@
 //! The colliders of a map's objects.
 //!
-//! Still primitives are merged into small compounds, which makes the world cheap to clone and keeps bodies from
-//! catching on the seams between them. Meshes, and objects that move or that scripts switch, have their own.
+//! Still primitives are merged into small compounds, which makes the world cheap to clone. Meshes, and objects that
+//! move or that scripts switch, have their own.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rapier3d::parry::bounding_volume::BoundingVolume;
-use rapier3d::parry::shape::{Compound, CompoundFlags};
 use rapier3d::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -123,8 +122,7 @@ impl Elements {
 
     fn add_chunk(&self, physics: &mut Physics, parts: Vec<ElementIndex>) -> (ColliderHandle, Vec<ElementIndex>) {
         let shapes = parts.iter().map(|&part| (self.pose(part), self.descriptor(part).collision_shape())).collect();
-        let compound = SharedShape::new(Compound::with_flags(shapes, CompoundFlags::FIX_INTERNAL_EDGES, None));
-        (physics.add_collider(collider(compound, Owner::Chunk, SIGHT), None), parts)
+        (physics.add_collider(collider(SharedShape::compound(shapes), Owner::Chunk, SIGHT), None), parts)
     }
 
     fn add_apart(&mut self, physics: &mut Physics, index: ElementIndex) {
@@ -142,7 +140,10 @@ impl Elements {
 }
 
 fn collider(shape: SharedShape, owner: Owner, group: Group) -> ColliderBuilder {
-    ColliderBuilder::new(shape).collision_groups(physics::groups(group, !WORLD)).user_data(owner.pack())
+    ColliderBuilder::new(shape)
+        .collision_groups(physics::groups(group, !WORLD))
+        .active_hooks(ActiveHooks::MODIFY_SOLVER_CONTACTS)
+        .user_data(owner.pack())
 }
 
 fn is_movable(descriptor: &Descriptor) -> bool {

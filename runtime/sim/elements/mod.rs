@@ -93,8 +93,15 @@ impl Elements {
     }
 
     pub fn find(&self, id: &str) -> Checked<ElementIndex> {
-        let ids = self.tables.slots.iter().flatten().map(|slot| &slot.descriptor.id).filter(|known| &***known != id);
-        self.get(id).ok_or_else(|| unknown("element", id, ids).into())
+        if let Some(index) = self.get(id) {
+            return Ok(index);
+        }
+        let ids = self.tables.slots.iter().flatten().map(|slot| &slot.descriptor.id);
+        let mut problem = unknown("element", id, ids);
+        if self.tables.by_id.contains_key(id) {
+            problem = problem.with_help("a script has removed it; `Map.setEnabled` takes an element away for a while");
+        }
+        Err(problem.into())
     }
 
     pub fn checkpoint(&self, id: &str) -> Option<ElementIndex> {

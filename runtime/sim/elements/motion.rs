@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use rapier3d::glamx::{Pose3, Vec3};
+use rapier3d::prelude::RigidBodyHandle;
 
 use super::{ElementIndex, Elements, Switch};
 use crate::content::{Descriptor, Role};
@@ -75,6 +76,11 @@ impl Elements {
             .iter()
             .filter(|&&index| self.switches[index.at()] != Switch::Removed && self.has_moved_trigger(index));
         present.filter_map(|&index| Some((index, self.volume(index)?, self.placements[&index].travel)))
+    }
+
+    /// The doors and movable objects that are moving or have only just stopped, each with its body.
+    pub fn moving_solids(&self) -> impl Iterator<Item = (ElementIndex, RigidBodyHandle)> {
+        self.moving.iter().filter_map(|&index| Some((index, self.geometry.body(index)?)))
     }
 
     pub fn hash_placements(&self, hasher: &mut impl Hasher) {

@@ -59,7 +59,8 @@ impl Sim {
                 yaw.into_iter().for_each(|yaw| self.turn_character(id, yaw));
             }
         }
-        let (element_id, (player, character, vehicle)) = (self.marker_id(touch), self.parties(touch.entity));
+        let element_id = self.descriptor(touch.element).id.clone();
+        let (player, character, vehicle) = self.parties(touch.entity);
         self.announce(Event::Teleported { element_id, player, character, vehicle });
     }
 

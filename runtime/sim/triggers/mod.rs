@@ -4,6 +4,7 @@
 
 mod grid;
 mod hazards;
+mod markers;
 mod toucher;
 mod tree;
 mod volume;
@@ -12,13 +13,14 @@ use rapier3d::glamx::{Pose3, Quat, Vec3};
 use rapier3d::parry::bounding_volume::Aabb;
 
 pub(super) use self::hazards::launch;
+pub(super) use self::markers::Visits;
 use self::toucher::{Contact, Surroundings};
 pub(super) use self::toucher::{Latch, Toucher};
 pub(super) use self::tree::TriggerTree;
 use self::volume::Sweep;
 pub(super) use self::volume::Volume;
 use super::pickups::Source;
-use super::{ElementIndex, Entity, Event, Hooks, Sim};
+use super::{ElementIndex, Entity, Hooks, Sim};
 use crate::content::{Door, Role};
 
 /// An entity meeting a trigger, or leaving one.
@@ -68,6 +70,7 @@ impl Sim {
 
     pub(super) fn resolve_touches(&mut self, hooks: &mut impl Hooks) {
         self.forget_old_hazards();
+        self.end_rescues();
         let mut touches = self.find_touches();
         let id = |touch: &Touch| &self.elements.descriptor(touch.element).id;
         touches.sort_unstable_by(|a, b| {
@@ -76,7 +79,7 @@ impl Sim {
         });
         for touch in &touches {
             if touch.leaving {
-                self.leave_marker(touch);
+                self.end_visit(touch.entity, touch.element);
             } else if self.contact_mut(touch).is_some_and(|contact| contact.latch == Latch::Armed) {
                 match self.elements.descriptor(touch.element).role {
                     Role::RacePickup(_) | Role::Item(_) => {
@@ -134,24 +137,5 @@ impl Sim {
             Sweep { to: centre, travel: Vec3::ZERO, rotation: Quat::IDENTITY, half: half - half.x, rounding: half.x };
         let holds = move |index: &ElementIndex| self.elements.volume(*index).is_some_and(|volume| volume.holds(&body));
         self.triggers_near(centre, half).into_iter().filter(holds)
-    }
-
-    fn touch_marker(&mut self, touch: &Touch) {
-        self.set_latch(touch, Latch::Fired);
-        let (marker_id, (player, character, vehicle)) = (self.marker_id(touch), self.parties(touch.entity));
-        self.announce(Event::MarkerHit { marker_id, player, character, vehicle });
-    }
-
-    fn leave_marker(&mut self, touch: &Touch) {
-        let mut contacts = self.toucher_mut(touch.entity).into_iter().flat_map(|toucher| &toucher.contacts);
-        if contacts.any(|contact| contact.element == touch.element && contact.latch == Latch::Fired) {
-            self.set_latch(touch, Latch::Armed);
-            let (marker_id, (player, character, vehicle)) = (self.marker_id(touch), self.parties(touch.entity));
-            self.announce(Event::MarkerLeft { marker_id, player, character, vehicle });
-        }
-    }
-
-    fn marker_id(&self, touch: &Touch) -> crate::content::Name {
-        self.elements.descriptor(touch.element).id.clone()
     }
 }

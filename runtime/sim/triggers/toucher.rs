@@ -100,11 +100,16 @@ impl Toucher {
         (self.from, self.teleports, self.calm) = (centre, self.teleports.wrapping_add(1), 0.0);
     }
 
-    /// Lets a pickup that stays fire again at one who is inside it.
+    /// Lets a trigger that has fired fire again at one who is inside it.
     pub fn rearm(&mut self, element: ElementIndex) {
         let fired =
             self.contacts.iter_mut().filter(|contact| contact.element == element && contact.latch == Latch::Fired);
         fired.for_each(|contact| contact.latch = Latch::Armed);
+    }
+
+    /// Makes a new body count as having passed a checkpoint, until it is outside that checkpoint.
+    pub fn start_inside(&mut self, element: ElementIndex) {
+        self.contacts.push(Contact { element, latch: Latch::Fired, inside: true, is_marker: false });
     }
 
     pub fn forget(&mut self, gone: impl Fn(ElementIndex) -> bool) {

@@ -1,6 +1,7 @@
 //! Vehicles: making, changing, placing and removing them.
 
 mod air;
+mod crushing;
 mod driving;
 mod wheels;
 
@@ -69,6 +70,8 @@ pub struct Vehicle {
     pub(super) paint: [u8; 3],
     pub(super) is_resprayed: bool,
     pub(super) seats: SmallVec<[Option<CharacterId>; 4]>,
+    /// Where a racer was spawned in it, until it has driven off from there.
+    pub(super) rescued_at: Option<Vec3>,
     pub(super) body: RigidBodyHandle,
     pub(super) wheels: Option<Box<Wheels>>,
     pub(super) toucher: Toucher,
@@ -189,6 +192,7 @@ impl Sim {
             is_resprayed: false,
             seats: smallvec![None; definition.seats.len()],
             definition,
+            rescued_at: None,
             body: RigidBodyHandle::invalid(),
             wheels: None,
             toucher: Toucher::new(pose.translation, half),
@@ -211,6 +215,7 @@ impl Sim {
     }
 
     pub(super) fn destroy_vehicle(&mut self, id: VehicleId) {
+        self.end_visits_of(Entity::Vehicle(id));
         self.empty_seats_from(id, 0);
         if let Some(vehicle) = self.vehicles.remove(id) {
             self.physics.remove_body(vehicle.body);
@@ -277,6 +282,7 @@ impl Sim {
         }
         if position != vehicle.pose.translation {
             vehicle.toucher.teleport(position);
+            vehicle.rescued_at = None;
         }
         vehicle.pose = Pose3::from_parts(position, rotation);
         self.physics.teleport(vehicle.body, vehicle.pose);

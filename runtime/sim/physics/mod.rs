@@ -1,9 +1,15 @@
 //! The rapier world, made cloneable, and kept fit for queries between steps.
 
+mod parts;
+mod seams;
+mod sweeps;
+
 use std::ops::{Deref, DerefMut};
 
 use rapier3d::prelude::*;
 
+pub(super) use self::parts::{Convex, for_each_part};
+use self::seams::Seams;
 use super::{Entity, Rules};
 
 /// Map geometry: what also stops sight and shots, what stops only bodies, and both.
@@ -70,10 +76,22 @@ impl Owner {
 pub(super) struct Physics(PhysicsWorld);
 
 impl Physics {
-    pub fn step(&mut self, rules: &Rules) {
+    /// Advances one tick. `bodies` lists every body that may move in it.
+    pub fn step(&mut self, rules: &Rules, bodies: impl Iterator<Item = RigidBodyHandle>) {
         self.gravity = Vector::NEG_Y * rules.gravity;
         self.integration_parameters.dt = rules.dt();
-        self.0.step();
+        // Our own sweeps replace rapier's, which pass over moving bodies and stop at the edges inside a flat mesh.
+        self.integration_parameters.max_ccd_substeps = 0;
+
+        let mut starts = Vec::with_capacity(bodies.size_hint().0);
+        let mut seams = Seams::default();
+        for handle in bodies {
+            let body = &self.bodies[handle];
+            starts.push((handle, *body.position()));
+            seams.note_surroundings(self, body);
+        }
+        self.0.step_with_events(&seams, &());
+        sweeps::stop_at_impacts(self, &starts);
     }
 
     pub fn add_collider(&mut self, collider: ColliderBuilder, body: Option<RigidBodyHandle>) -> ColliderHandle {
@@ -115,6 +133,16 @@ impl Physics {
             RigidBodyType::KinematicPositionBased => *body.next_position(),
             _ => body.predict_position_using_velocity(dt),
         }
+    }
+
+    /// How far a body moves `point` in the next step, if that point is fixed to it.
+    pub fn shift_of(&self, body: RigidBodyHandle, point: Vector, dt: f32) -> Vector {
+        let before = *self.bodies[body].position();
+        let after = self.pose_after(body, dt);
+        if after == before {
+            return Vector::ZERO;
+        }
+        after * before.inverse_transform_point(point) - point
     }
 
     /// How far a ray goes along the unit vector `direction` before it meets the map.

@@ -1,0 +1,42 @@
+//! The keys that commands and menu options ask for.
+
+use crate::content::{Problem, near_miss, quoted};
+
+/// The keys that have a name and no character, as browsers call them. There are also `F1` to `F12`.
+const NAMED: [&str; 14] = [
+    "Enter",
+    "Tab",
+    "Escape",
+    "Backspace",
+    "Delete",
+    "Insert",
+    "Home",
+    "End",
+    "PageUp",
+    "PageDown",
+    "ArrowUp",
+    "ArrowDown",
+    "ArrowLeft",
+    "ArrowRight",
+];
+/// The keys that the client keeps for itself, each with what it does.
+const TAKEN: [(&str, &str); 3] =
+    [("H", "lists the keys"), ("C", "switches the camera"), ("Enter", "opens the command line")];
+
+/// Checks that pressing a key can reach a script.
+pub(super) fn check_key(key: &str) -> Result<(), Problem> {
+    if let Some((taken, purpose)) = TAKEN.iter().find(|(taken, _)| taken.eq_ignore_ascii_case(key)) {
+        return Err(Problem::new(format!("the key `{taken}` already {purpose}")).with_help("choose another key"));
+    }
+    let lower = key.to_lowercase();
+    let plain = lower.strip_prefix("ctrl+").unwrap_or(&lower);
+    let is_function_key = (1..=12).any(|number| plain == format!("f{number}"));
+    if plain.chars().count() == 1 || is_function_key || NAMED.iter().any(|named| named.eq_ignore_ascii_case(plain)) {
+        return Ok(());
+    }
+    let help = match near_miss(plain, &NAMED) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("a key is one character, `F1` to `F12` or one of {}, and may follow `Ctrl+`", quoted(&NAMED)),
+    };
+    Err(Problem::new(format!("there is no key `{}`", &key[..key.floor_char_boundary(100)])).with_help(help))
+}

@@ -1,0 +1,136 @@
+//! Warns of the two things that a reload does behind an author's back: it ends timers, and it runs `mod:started` again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use rapier3d::glamx::Vec3;
+
+use super::Scripts;
+use super::timers::Action;
+use super::vm::{Site, Vm};
+use crate::content::{Name, Origin, Problem};
+use crate::sim::{Handle, Sim};
+
+/// Something that outlives a reload.
+pub(super) enum Lasting {
+    Element(Name),
+    Body(Handle),
+    Timer(u64),
+}
+
+/// What a handler of `mod:started` has made.
+pub(super) struct Made {
+    pub thing: Lasting,
+    /// Such as "race_pickup" or "timer `door:close`".
+    pub noun: String,
+    pub position: Vec3,
+    pub origin: Origin,
+}
+
+impl Made {
+    fn element_id(&self) -> Option<&Name> {
+        if let Lasting::Element(id) = &self.thing { Some(id) } else { None }
+    }
+
+    fn line(&self) -> (&str, String, usize) {
+        let line = if let Origin::Script(_, line) = self.origin { line } else { 0 };
+        (&self.noun, self.origin.file(), line)
+    }
+
+    fn place(&self) -> (&str, &Name, [u32; 3]) {
+        (&self.noun, &self.origin.source().package, self.position.to_array().map(f32::to_bits))
+    }
+}
+
+/// What handlers of `mod:started` have made: at earlier loads, and at the load that is going on.
+#[derive(Default)]
+pub(super) struct Startups {
+    earlier: Vec<Made>,
+    pub latest: Vec<Made>,
+}
+
+/// The pending function timers and tasks of one kind in one file.
+pub(super) struct Pending {
+    count: usize,
+    /// One of them that a handler started, and so no top level starts again.
+    started_in_play: Option<(Rc<Vm>, Rc<Site>)>,
+}
+
+/// By the function that started them, and their file.
+pub(super) type PendingTimers = BTreeMap<(String, String), Pending>;
+
+impl Scripts {
+    pub(super) fn pending_timers(&self) -> PendingTimers {
+        let mut all = PendingTimers::new();
+        for (_, _, timer) in self.timers.iter() {
+            let (Action::Once(callback) | Action::Every(callback, _) | Action::Task(callback)) = &timer.action else {
+                continue;
+            };
+            let Some(place) = &callback.site.place else { continue };
+            let key = (callback.site.label.clone(), place.chunk.clone());
+            let pending = all.entry(key).or_insert(Pending { count: 0, started_in_play: None });
+            pending.count += 1;
+            if timer.declared_by.is_none() && pending.started_in_play.is_none() {
+                pending.started_in_play = Some((callback.vm.clone(), callback.site.clone()));
+            }
+        }
+        all
+    }
+
+    /// Warns of the timers of `before` that a reload has ended, and that the new scripts have not started again.
+    pub(super) fn warn_of_ended_timers(&mut self, before: PendingTimers) {
+        if before.values().all(|pending| pending.started_in_play.is_none()) {
+            return;
+        }
+        let after = self.pending_timers();
+        for (key, pending) in before {
+            let ended = pending.count.saturating_sub(after.get(&key).map_or(0, |pending| pending.count));
+            let Some((vm, site)) = pending.started_in_play.filter(|_| ended > 0) else { continue };
+            // The timers of a mod that was removed are meant to end.
+            let Some(place) = site.place.as_ref().filter(|_| self.vm(&vm.key).is_some()) else { continue };
+            let Some((chunk, line)) = vm.source_at(&place.chunk, place.line) else { continue };
+            let timers = if ended == 1 { "timer" } else { "timers" };
+            let problem = Problem::new(format!("the reload ended {ended} pending {timers} of `{}`", site.label));
+            let help = format!("a named timer outlives reloads, as in `Timer.after(3, \"{}:done\")`", vm.name());
+            self.journal.warn(Origin::Script(chunk.source.clone(), line).report(problem.with_help(help)));
+        }
+    }
+
+    /// Warns of what `mod:started` has just made again, while the first one is still there.
+    pub(super) fn warn_of_copies(&mut self, sim: &Sim) {
+        let Startups { mut earlier, mut latest } = std::mem::take(&mut self.startups);
+        let exists = |made: &Made| match &made.thing {
+            Lasting::Element(id) => self.added.contains_key(id),
+            Lasting::Body(handle) => sim.exists(*handle),
+            Lasting::Timer(id) => self.timers.get(*id).is_some(),
+        };
+        latest.retain(exists);
+        // An element that was removed and added again under its id is no copy.
+        let renewed: BTreeSet<&Name> = latest.iter().filter_map(Made::element_id).collect();
+        earlier.retain(|made| exists(made) && made.element_id().is_none_or(|id| !renewed.contains(id)));
+
+        let places: BTreeSet<_> = earlier.iter().map(Made::place).collect();
+        let (counts_before, counts_now) = (count_by_line(&earlier), count_by_line(&latest));
+        let mut warned = BTreeSet::new();
+        for made in &latest {
+            // A line that makes fewer things than before is only adding what is missing.
+            let repeats = counts_before.get(&made.line()).is_some_and(|before| counts_now[&made.line()] >= *before);
+            if (repeats || places.contains(&made.place())) && warned.insert(made.line()) {
+                let problem =
+                    Problem::new(format!("`mod:started` ran again, and made a second copy of this {}", made.noun));
+                let help = "with the filter `{ reloaded = false }`, the handler runs once in a match";
+                self.journal.warn(made.origin.report(problem.with_help(help)));
+            }
+        }
+        earlier.append(&mut latest);
+        self.startups.earlier = earlier;
+    }
+}
+
+fn count_by_line(all: &[Made]) -> BTreeMap<(&str, String, usize), usize> {
+    let mut counts = BTreeMap::new();
+    for made in all {
+        *counts.entry(made.line()).or_default() += 1;
+    }
+    counts
+}

@@ -1,0 +1,72 @@
+//! Vehicles that a door or a movable object squeezes against the rest of the map.
+
+use rapier3d::glamx::Vec3;
+use rapier3d::prelude::{ColliderHandle, ContactPair, RigidBodyHandle};
+
+use crate::sim::physics::{Physics, VEHICLES, WORLD};
+use crate::sim::{Entity, Sim, VehicleId};
+
+/// How deep a movable object presses into a hull before it crushes the vehicle, as a share of the hull's least extent.
+const CRUSHING_DEPTH: f32 = 0.2;
+/// Two contacts squeeze a hull when the dot product of their normals is below this.
+const OPPOSED: f32 = -0.7;
+
+impl Sim {
+    /// Crushes the vehicles that cannot give way to a movable object.
+    pub(in crate::sim) fn crush_vehicles(&mut self) {
+        let mut crushed = Vec::new();
+        for (index, body) in self.elements.moving_solids() {
+            if self.fixture(index).is_none() {
+                crushed.extend(self.vehicles_squeezed_by(body, CRUSHING_DEPTH));
+            }
+        }
+        for id in crushed {
+            self.hurt(Entity::Vehicle(id), self.vehicles[id].health, None, "crush");
+        }
+    }
+
+    /// The vehicles that a body presses against the map, by more than the share `depth` of their hull's least extent.
+    pub(in crate::sim) fn vehicles_squeezed_by(&self, body: RigidBodyHandle, depth: f32) -> Vec<VehicleId> {
+        let object = self.physics.bodies[body].colliders()[0];
+        let mut squeezed = Vec::new();
+        for entity in self.entities_in(self.physics.colliders[object].compute_aabb(), VEHICLES) {
+            let Entity::Vehicle(id) = entity else { continue };
+            let vehicle = &self.vehicles[id];
+            let hull = self.physics.bodies[vehicle.body].colliders()[0];
+            if squeeze(&self.physics, hull, object) > depth * 2.0 * vehicle.half_extents().min_element() {
+                squeezed.push(id);
+            }
+        }
+        squeezed
+    }
+}
+
+/// How much too narrow the gap between `object` and the rest of the map is for `hull`, in metres.
+fn squeeze(physics: &Physics, hull: ColliderHandle, object: ColliderHandle) -> f32 {
+    let Some(pressing) = physics.contact_pair(hull, object) else { return 0.0 };
+    let mut most: f32 = 0.0;
+    for pair in physics.contact_pairs_with(hull) {
+        let other = if pair.collider1 == hull { pair.collider2 } else { pair.collider1 };
+        let is_map = physics.colliders.get(other).is_some_and(|it| WORLD.contains(it.collision_groups().memberships));
+        if other == object || !is_map {
+            continue;
+        }
+        for (push, depth) in pushes(pressing, hull) {
+            for (resistance, more) in pushes(pair, hull) {
+                if push.dot(resistance) < OPPOSED {
+                    most = most.max(depth + more);
+                }
+            }
+        }
+    }
+    most
+}
+
+/// The directions in which the other collider of a pair pushes `hull`, each with the depth of that contact.
+fn pushes(pair: &ContactPair, hull: ColliderHandle) -> impl Iterator<Item = (Vec3, f32)> {
+    let toward_hull = if pair.collider1 == hull { -1.0 } else { 1.0 };
+    pair.manifolds().iter().filter_map(move |manifold| {
+        let deepest = manifold.find_deepest_contact()?;
+        Some((manifold.data.normal * toward_hull, -deepest.dist))
+    })
+}
