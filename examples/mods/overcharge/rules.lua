@@ -16,9 +16,20 @@ Events.on("game:round_started", function(e)
   for _, player in ipairs(Players.all()) do
     player:spawn {}
   end
-  Timer.after(ROUND_SECONDS, "overcharge:time_up")
+  Timer.after(ROUND_SECONDS, "overcharge:round_over")
 end)
 
-Events.on("overcharge:time_up", function()
-  Game.nextRound()
+Events.on("overcharge:round_over", function()
+  if not State.isOver then
+    Game.nextRound()
+  end
+end)
+
+-- A server ends a match once its rotation's `seconds` are over.
+Events.on("game:time_up", function()
+  State.isOver = true
+  Hud.set("round", { text = "Time is up" })
+  for _, player in ipairs(Players.all()) do
+    player:setFrozen(true)
+  end
 end)

@@ -4,19 +4,37 @@ local bomb = require("lib/bomb")
 local clock = require("lib/clock")
 local fighters = require("lib/fighters")
 local loadout = require("lib/loadout")
+local scores = require("lib/scores")
+local teams = require("lib/teams")
 
-local OTHER = { red = "blue", blue = "red" }
+local OTHER = teams.OTHER
+local COLORS = { red = "#ff6b62", blue = "#6cb4ff" }
 local LEAD = 2
+-- How many players are deployed as a round begins, and in each tick after that.
+local DEPLOYED_AT_ONCE = 64
+local DEPLOYED_PER_TICK = 8
 
----@class SearchDestroy
+---@class SearchDestroy: Teamed
 ---@field gametype string
----@field scores table<Player, Score>
 ---@field wins { red: integer, blue: integer }
 ---@field phase "waiting"|"freeze"|"live"|"armed"|"pause"|"over"
 ---@field endTick number When the phase ends.
+---@field undeployed Player[] Those who have yet to be spawned for this round.
+---@field isFielded table<string, boolean> The teams that had players as this round went live.
+---@field over boolean?
 
 if not State.match or State.match.gametype ~= Gametype.id() then
-  State.match = { gametype = Gametype.id(), scores = {}, wins = { red = 0, blue = 0 }, phase = "waiting", endTick = 0 }
+  State.match = {
+    gametype = Gametype.id(),
+    scores = {},
+    leavers = {},
+    sizes = { red = 0, blue = 0 },
+    wins = { red = 0, blue = 0 },
+    phase = "waiting",
+    endTick = 0,
+    undeployed = {},
+    isFielded = {},
+  }
 end
 ---@type SearchDestroy
 local state = State.match
@@ -29,23 +47,16 @@ end
 ---@param phase "freeze"|"live"|"armed"|"pause"
 ---@param seconds number
 local function enter(phase, seconds)
-  state.phase, state.endTick = phase, clock.tickIn(seconds)
+  state.phase = phase
+  state.endTick = clock.tickIn(seconds)
   Game.setLive(phase ~= "freeze")
-  bomb.directBots(attackers())
 end
 
----How many players a team has, and how many of them are alive.
----@param team string
----@return integer
----@return integer
-local function count(team)
-  local players, alive = 0, 0
-  for _, player in ipairs(Players.all()) do
-    if player.team == team and state.scores[player] then
-      players, alive = players + 1, alive + (fighters.isAlive(player) and 1 or 0)
-    end
-  end
-  return players, alive
+---@param player Player
+local function showSide(player)
+  local team = state.scores[player].team --[[@as string]]
+  local text = ("%s team: %s"):format(team:upper(), team == attackers() and "attack" or "defend")
+  Hud.set("side", { text = text, anchor = "topRight", color = COLORS[team] }, player)
 end
 
 ---The map's red spawn points are the attackers', so the teams change places as the sides swap.
@@ -54,35 +65,80 @@ local function deploy(player)
   fighters.spawn(player, fighters.spawnPoints(player.team == attackers() and "red" or "blue"))
   player:setFrozen(true)
   loadout.give(player)
-  loadout.showPicker(player)
+  if player.isBot then
+    bomb.directBot(player, attackers())
+  else
+    loadout.showPicker(player)
+    showSide(player)
+  end
+end
+
+---@param most integer
+local function deploySome(most)
+  for _, player in ipairs(fighters.nextInLine(state.undeployed, most)) do
+    if player:exists() then
+      deploy(player)
+    end
+  end
 end
 
 local function freeze()
   bomb.reset()
   Hud.clear("result")
   enter("freeze", Settings.freezeSeconds)
-  for _, player in ipairs(Players.all()) do
+  teams.balance(state)
+  state.undeployed = Players.all()
+  for _, player in ipairs(state.undeployed) do
     player:spectate()
   end
-  for _, player in ipairs(Players.all()) do
-    deploy(player)
-  end
+  deploySome(DEPLOYED_AT_ONCE)
 end
 
 ---@param player Player
 local function admit(player)
-  player:setTeam(count("blue") < count("red") and "blue" or "red")
-  state.scores[player] = { frags = 0, deaths = 0 }
+  if state.scores[player] or state.over then
+    return
+  end
+  scores.add(state, player)
+  teams.add(state, player)
   if state.phase == "waiting" then
     enter("freeze", Settings.freezeSeconds)
   end
   if state.phase == "freeze" then
     deploy(player)
-    bomb.directBots(attackers())
   else
     player:spectate()
     player:notify("You join the next round")
+    showSide(player)
   end
+end
+
+local function refresh()
+  local time = state.over and "" or clock.left(state.endTick)
+  local warning = state.phase == "armed" and "BOMB " or ""
+  local text = ("RED %d   %s%s   %d BLUE"):format(state.wins.red, warning, time, state.wins.blue)
+  Hud.set("clock", { text = text, anchor = "top", color = state.phase == "armed" and COLORS.red or nil })
+  scores.show(scores.standings(state))
+end
+
+---@param verdict string
+local function stop(verdict)
+  state.over = true
+  state.phase = "over"
+  bomb.reset()
+  loadout.hidePicker()
+  refresh()
+  fighters.stop(verdict)
+end
+
+---Ends the match. The team with more rounds wins.
+local function finish()
+  local winner = nil
+  if state.wins.red ~= state.wins.blue then
+    winner = state.wins.red > state.wins.blue and "red" or "blue"
+  end
+  stop(winner and winner:upper() .. " wins" or "A draw")
+  Game.finish { winner = winner, rounds = state.wins, standings = scores.standings(state) }
 end
 
 ---@param team string
@@ -92,19 +148,18 @@ local function award(team, reason)
   Hud.clear("work")
   enter("pause", Settings.pauseSeconds)
   Events.emit("arena:round_won", { team = team, reason = reason, round = Game.round() })
-  local hasWon = state.wins[team] >= Settings.roundsToWin and state.wins[team] - state.wins[OTHER[team]] >= LEAD
-  Hud.set("result", { text = team:upper() .. (hasWon and " wins" or " takes the round"), anchor = "center" })
-  if hasWon then
-    state.phase = "over"
-    Game.finish { winner = team, rounds = state.wins, standings = fighters.standings(state.scores) }
+  Hud.set("result", { text = team:upper() .. " takes the round", anchor = "center", color = COLORS[team] })
+  if state.wins[team] >= Settings.roundsToWin and state.wins[team] - state.wins[OTHER[team]] >= LEAD then
+    finish()
   end
 end
 
+---A team is eliminated once all of it is dead or has left. One who plays alone has no team to eliminate.
 ---@param team string
 ---@return boolean
 local function isEliminated(team)
-  local players, alive = count(team)
-  return players > 0 and alive == 0
+  local takesPart = state.isFielded[team] or state.sizes[team] > 0
+  return takesPart and not teams.isAnyoneAlive(team)
 end
 
 ---What each phase does in a tick. `isDue` says that its time is up.
@@ -112,8 +167,15 @@ end
 local phases = {}
 
 function phases.freeze(isDue)
-  if isDue then
+  for _, player in ipairs(teams.balance(state)) do
+    table.insert(state.undeployed, player)
+  end
+  deploySome(DEPLOYED_PER_TICK)
+  if state.sizes.red + state.sizes.blue == 0 then
+    state.phase = "waiting"
+  elseif isDue and not state.undeployed[1] then
     enter("live", Settings.roundSeconds)
+    state.isFielded = { red = state.sizes.red > 0, blue = state.sizes.blue > 0 }
     loadout.hidePicker()
     for _, player in ipairs(Players.all()) do
       player:setFrozen(false)
@@ -126,6 +188,11 @@ function phases.live(isDue)
   if player and site then
     bomb.arm(site, player.character.position)
     enter("armed", Settings.fuseSeconds)
+    for _, other in ipairs(Players.all()) do
+      if other.isBot then
+        bomb.directBot(other, attackers())
+      end
+    end
     Events.emit("arena:bomb_armed", { player = player, site = site })
   elseif isEliminated(attackers()) then
     award(OTHER[attackers()], "elimination")
@@ -143,8 +210,11 @@ function phases.armed(isDue)
   if player then
     Events.emit("arena:bomb_defused", { player = player, site = site })
     award(defenders, "defusal")
-  elseif isDue or isEliminated(defenders) then
-    award(attackers(), isDue and "explosion" or "elimination")
+  elseif isDue then
+    bomb.explode()
+    award(attackers(), "explosion")
+  elseif isEliminated(defenders) then
+    award(attackers(), "elimination")
   end
 end
 
@@ -155,25 +225,13 @@ function phases.pause(isDue)
   end
 end
 
-local function refresh()
-  local time = state.phase == "armed" and "BOMB " or ""
-  local text = ("RED %d   %s%s   %d BLUE"):format(state.wins.red, time, clock.left(state.endTick), state.wins.blue)
-  Hud.set("clock", { text = text, anchor = "top", color = state.phase == "armed" and "#ff6b62" or nil })
-  fighters.showScores(state.scores)
-  for player in pairs(state.scores) do
-    Hud.set("side", { text = player.team == attackers() and "Attack" or "Defend", anchor = "topRight" }, player)
-  end
-end
-
 loadout.addCommand(function()
   return state.phase == "freeze"
 end)
 
 Events.on("mod:started", function()
   for _, player in ipairs(Players.all()) do
-    if not state.scores[player] then
-      admit(player)
-    end
+    admit(player)
   end
 end)
 
@@ -182,7 +240,10 @@ Events.on("player:joined", function(e)
 end)
 
 Events.on("player:left", function(e)
-  state.scores[e.player] = nil
+  if state.scores[e.player] and not state.over then
+    teams.remove(state, e.player)
+    scores.leave(state, e.player)
+  end
 end)
 
 -- One's own rockets still hurt, and push.
@@ -194,8 +255,8 @@ Events.on("character:damage", function(e)
 end)
 
 Events.on("character:died", function(e)
-  if state.scores[e.player] then
-    fighters.countDeath(state.scores, e)
+  if state.scores[e.player] and not state.over then
+    scores.countDeath(state, e)
   end
 end)
 
@@ -203,7 +264,16 @@ Events.on("game:tick", function(e)
   if phases[state.phase] then
     phases[state.phase](e.tick >= state.endTick)
   end
-  if e.tick % 15 == 1 then
+  if e.tick % 15 == 1 and not state.over then
     refresh()
+  end
+end)
+
+Events.on("game:time_up", finish)
+
+-- Another mod may end the match too.
+Events.on("game:finished", function()
+  if not state.over then
+    stop("The match is over")
   end
 end)

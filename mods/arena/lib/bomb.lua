@@ -1,12 +1,14 @@
 -- The bomb sites, and arming and defusing by holding the action key in one.
 
 local clock = require("lib/clock")
-local fighters = require("lib/fighters")
+
+local BLAST = { radius = 15, damage = 400, push = 2 }
 
 ---@class Bomb
----@field inside table<Character, string> The site that each character stands in.
+---@field inside table<Player, string> The site that each player stands in.
 ---@field doneTicks table<Player, integer> When each who is at work will be done.
----@field site string? Where it is armed.
+---@field site string? The site in which it is armed.
+---@field position vector? Where it lies there.
 
 local bomb = {}
 
@@ -18,11 +20,15 @@ for _, id in ipairs(Map.list("marker")) do
   end
 end
 
----Takes a bomb that was armed off the map, and begins afresh.
-function bomb.reset()
-  if State.bomb and State.bomb.site and Map.get("arena_bomb") then
+local function takeOffMap()
+  if Map.get("arena_bomb") then
     Map.remove("arena_bomb")
   end
+end
+
+---Takes a bomb that was armed off the map, and begins afresh.
+function bomb.reset()
+  takeOffMap()
   ---@type Bomb
   State.bomb = { inside = {}, doneTicks = {} }
   Hud.clear("work")
@@ -31,16 +37,40 @@ end
 State.bomb = State.bomb or { inside = {}, doneTicks = {} }
 
 Events.on("map:marker_hit", function(e)
-  if e.character and table.find(bomb.sites, e.markerId) then
-    State.bomb.inside[e.character] = e.markerId
+  if e.player and table.find(bomb.sites, e.markerId) then
+    State.bomb.inside[e.player] = e.markerId
   end
 end)
 
 Events.on("map:marker_left", function(e)
-  if e.character and State.bomb.inside[e.character] == e.markerId then
-    State.bomb.inside[e.character] = nil
+  if e.player and State.bomb.inside[e.player] == e.markerId then
+    State.bomb.inside[e.player] = nil
+    State.bomb.doneTicks[e.player] = nil
+    Hud.clear("work", e.player)
   end
 end)
+
+---Lets one player in a site work for a tick, and says whether it is done.
+---@param player Player
+---@param seconds number
+---@param verb string
+---@return boolean
+local function work(player, seconds, verb)
+  local doneTick = nil
+  if player.character.input.use then
+    doneTick = State.bomb.doneTicks[player] or clock.tickIn(seconds)
+  end
+  State.bomb.doneTicks[player] = doneTick
+  if doneTick and Game.tick() >= doneTick then
+    return true
+  end
+  if not player.isBot then
+    -- Whole per cents spare clients an update in every tick.
+    local progress = doneTick and math.floor(100 - 100 * (doneTick - Game.tick()) / (seconds * Game.tickRate())) / 100
+    Hud.set("work", { text = "Hold [F] to " .. verb, progress = progress, anchor = "bottom" }, player)
+  end
+  return false
+end
 
 ---Lets a team work for one tick. Gives the player who has finished, and the site.
 ---@param team string
@@ -50,52 +80,51 @@ end)
 ---@return string?
 function bomb.work(team, seconds, verb)
   local state = State.bomb
-  for _, player in ipairs(Players.all()) do
-    local site = player.team == team and fighters.isAlive(player) and state.inside[player.character]
-    local mayWork = site and (state.site or site) == site
-    local doneTick = mayWork and player.character.input.use and (state.doneTicks[player] or clock.tickIn(seconds))
-      or nil
-    state.doneTicks[player] = doneTick
-    if doneTick and Game.tick() >= doneTick then
-      state.doneTicks = {}
-      Hud.clear("work")
-      return player, site or nil
-    elseif mayWork then
-      -- Whole per cents spare clients an update in every tick.
-      local progress = doneTick and math.floor(100 - 100 * (doneTick - Game.tick()) / (seconds * Game.tickRate())) / 100
-      Hud.set("work", { text = "Hold [F] to " .. verb, progress = progress, anchor = "bottom" }, player)
-    else
+  local finisher = nil
+  for player, site in pairs(state.inside) do
+    if player.team ~= team or player.character.health == 0 or site ~= (state.site or site) then
+      state.doneTicks[player] = nil
       Hud.clear("work", player)
+    elseif work(player, seconds, verb) and (not finisher or player.id < finisher.id) then
+      finisher = player
     end
   end
-  return nil, nil
+  if not finisher then
+    return nil, nil
+  end
+  state.doneTicks = {}
+  Hud.clear("work")
+  return finisher, state.inside[finisher]
 end
 
 ---@param site string
 ---@param position vector
 function bomb.arm(site, position)
   State.bomb.site = site
+  State.bomb.position = position + vector.create(0, 0.5, 0)
   local visual = { visualType = "corona", color = "#ff2a1a", pulse = true }
-  Map.add {
-    id = "arena_bomb",
-    kind = "marker",
-    position = position + vector.create(0, 0.5, 0),
-    collision = false,
-    visual = visual,
-  }
+  Map.add { id = "arena_bomb", kind = "marker", position = State.bomb.position, collision = false, visual = visual }
 end
 
----Sends the attacking bots to a site, and the defending ones too once the bomb is armed.
+function bomb.explode()
+  World.explode(State.bomb.position, BLAST)
+  takeOffMap()
+end
+
+---Sends an attacking bot to a site, and a defending one too once the bomb is armed.
+---@param player Player
 ---@param attackers string
-function bomb.directBots(attackers)
-  for _, player in ipairs(Players.all()) do
-    if player.isBot and #bomb.sites > 0 then
-      local planned = bomb.sites[(Game.round() + math.floor(player.id / 4)) % #bomb.sites + 1]
-      local site = State.bomb.site
-      local goal = (player.team == attackers) == (site == nil) and (site or planned)
-      player:setGoal(goal and Map.position(goal) or nil, { use = true })
-    end
+function bomb.directBot(player, attackers)
+  if #bomb.sites == 0 then
+    return
   end
+  local goal = nil
+  if player.team == attackers and not State.bomb.site then
+    goal = bomb.sites[(Game.round() + math.floor(player.id / 4)) % #bomb.sites + 1]
+  elseif player.team ~= attackers then
+    goal = State.bomb.site
+  end
+  player:setGoal(goal and Map.position(goal), { use = true })
 end
 
 return bomb

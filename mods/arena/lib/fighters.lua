@@ -1,4 +1,10 @@
--- What the arena's gametypes share: who is alive, where to spawn, and who gets a frag.
+-- What the arena's gametypes share about bodies: who is alive, where to spawn, and how a match stops.
+-- A server may have thousands of fighters, so nothing here looks at all of them for each one.
+
+-- How many other fighters a spawn point is compared with.
+local SAMPLE = 24
+-- A spawn point is taken while a body reaches this near to it, in metres.
+local ROOM = 1
 
 local fighters = {}
 
@@ -25,102 +31,94 @@ function fighters.spawnPoints(team)
   return #own > 0 and own or all
 end
 
----Spawns a player on a free one of these points: that which is furthest from its enemies.
+---@type Player[]
+local roster = {}
+local rosterTick = -1
+
+---The players. In a crowd the list is made once a tick, so it may have some who have just left.
+---@return Player[]
+function fighters.roster()
+  if #roster <= SAMPLE or rosterTick ~= Game.tick() then
+    roster = Players.all()
+    rosterTick = Game.tick()
+  end
+  return roster
+end
+
+---Where a player's living enemies are. In a crowd it gives only some of them.
+---@param player Player
+---@return vector[]
+local function enemyPositions(player)
+  local players = fighters.roster()
+  local stride = math.max(1, math.ceil(#players / SAMPLE))
+  local positions = {}
+  for i = 1 + player.id % stride, #players, stride do
+    local other = players[i]
+    if other:exists() and fighters.isAlive(other) and (not player.team or other.team ~= player.team) then
+      table.insert(positions, other.character.position)
+    end
+  end
+  return positions
+end
+
+---@param position vector
+---@return boolean
+local function isTaken(position)
+  for _, body in ipairs(World.overlap(position + vector.create(0, ROOM, 0), ROOM)) do
+    if body.health > 0 then
+      return true
+    end
+  end
+  return false
+end
+
+---Spawns a player on the free one of these points that is furthest from its enemies, or else near one of them.
 ---@param player Player
 ---@param ids string[]
 function fighters.spawn(player, ids)
   player:spectate()
-  local others = {}
-  for _, other in ipairs(Players.all()) do
-    if fighters.isAlive(other) then
-      table.insert(others, { at = other.character.position, isEnemy = not player.team or other.team ~= player.team })
-    end
-  end
+  local enemies = enemyPositions(player)
   local best, bestDistance = nil, -1
   for _, id in ipairs(ids) do
-    local position, distance = Map.position(id), math.huge
-    for _, other in ipairs(others) do
-      local away = vector.magnitude(other.at - position)
-      distance = math.min(distance, away < 1.5 and -1 or other.isEnemy and away or math.huge)
+    local position = Map.position(id)
+    local distance = math.huge
+    for _, enemy in ipairs(enemies) do
+      distance = math.min(distance, vector.magnitude(enemy - position))
     end
-    if distance > bestDistance then
+    if distance > bestDistance and not isTaken(position) then
       best, bestDistance = id, distance
     end
   end
   player:spawn { spawnPointId = best }
 end
 
----The player behind a death, if it was another's doing.
----@param e CharacterDiedEvent
----@return Player?
-function fighters.killer(e)
-  for _, player in ipairs(Players.all()) do
-    if player == e.attacker and player ~= e.player then
-      return player
-    end
+---Takes the first few from a list of those who wait. The rest wait for a later tick, so that no tick costs too much.
+---@generic T
+---@param waiting T[]
+---@param most integer
+---@return T[]
+function fighters.nextInLine(waiting, most)
+  local first = {}
+  while #first < most and waiting[1] do
+    table.insert(first, table.remove(waiting, 1))
   end
-  return nil
+  return first
 end
 
----@class Score
----@field frags integer
----@field deaths integer
-
----Counts a death, and tells everyone. A death by one's own hand, or by the map, costs a frag.
----@param scores table<Player, Score>
----@param e CharacterDiedEvent
-function fighters.countDeath(scores, e)
-  local victim = e.player --[[@as Player]]
-  local killer = fighters.killer(e)
-  local scorer = scores[killer or victim]
-  scores[victim].deaths = scores[victim].deaths + 1
-  if scorer then
-    scorer.frags = scorer.frags + (killer and 1 or -1)
-  end
+---Stops everyone at the end of the match, and shows how it ended.
+---@param verdict string
+function fighters.stop(verdict)
+  Game.setLive(false)
   for _, player in ipairs(Players.all()) do
-    player:notify(killer and killer.name .. " fragged " .. victim.name or victim.name .. " died")
+    player:setFrozen(true)
   end
-end
-
----The best first. Of two with as many frags, the one who died less is better.
----@param scores table<Player, Score>
----@return { rank: integer, name: string, score: integer, deaths: integer, note: string? }[]
-function fighters.standings(scores)
-  local list = {}
-  for _, player in ipairs(Players.all()) do
-    local score = scores[player]
-    if score then
-      table.insert(
-        list,
-        { rank = #list + 1, name = player.name, score = score.frags, deaths = score.deaths, note = player.team }
-      )
-    end
-  end
-  table.sort(list, function(a, b)
-    if a.score ~= b.score then
-      return a.score > b.score
-    end
-    return a.deaths < b.deaths or (a.deaths == b.deaths and a.rank < b.rank)
-  end)
-  for rank, standing in ipairs(list) do
-    standing.rank = rank
-  end
-  return list
-end
-
----@param scores table<Player, Score>
-function fighters.showScores(scores)
-  local rows = {}
-  for i, it in ipairs(fighters.standings(scores)) do
-    rows[i] = { it.rank, it.name, it.score, it.deaths, it.note or "" }
-  end
-  Hud.scoreboard { columns = { "#", "Fighter", "Frags", "Deaths", "" }, rows = rows }
+  Hud.set("result", { text = verdict, anchor = "center" })
 end
 
 Commands.add("respawn", function(player)
-  if player and fighters.isAlive(player) then
+  if player and fighters.isAlive(player) and not State.match.over then
     player.character:setHealth(0)
   end
-end, { help = "Give up this life, if you are stuck" })
+end, { help = "Give up this life, if you are stuck", key = "R" })
 
 return fighters

@@ -4,6 +4,8 @@ local PRIMARIES = { "rlauncher", "voltaic", "electrobolt" }
 local SECONDARIES = { "riotgun", "plasmagun", "glauncher", "machinegun" }
 local DEFAULT = { "rlauncher", "machinegun" }
 local ARMOR = 100
+-- The keys 1, 2 and 3 switch weapons, so the picker has the other digits.
+local KEYS = { "4", "5", "6", "7", "8", "9", "0" }
 
 ---@type table<Player, string[]>
 State.loadouts = State.loadouts or {}
@@ -31,7 +33,7 @@ function loadout.showPicker(player)
     for _, id in ipairs(ids) do
       local label = (kit[half] == id and "✓ " or "   ") .. (Data.get("weapons", id).name or id)
       local command = ("loadout %s %s"):format(half == 1 and id or kit[1], half == 2 and id or kit[2])
-      table.insert(options, { label = label, command = command })
+      table.insert(options, { label = label, command = command, key = KEYS[#options + 1] })
     end
   end
   Hud.menu("loadout", { title = "Loadout for the next round", options = options }, player)

@@ -8,14 +8,15 @@ local WRECK_SECONDS = 1.5
 local LAST_CALL_SECONDS = 30
 local COASTING_SECONDS = 3
 
----@class Racer
+---@class Racer: Entrant
 ---@field lap integer
 ---@field saved Saved
----@field time number? Set once it has finished, as is `rank`.
+---@field time number? Set once it has finished, as are `rank` and `checkpoints`.
 ---@field rank integer?
+---@field checkpoints integer?
 
 ---@type table<Player, Racer>
-local racers = heat.state.entrants
+local racers = heat.state.entrants --[[@as table]]
 local route = Map.route()
 
 -- The last lap ends at the last checkpoint that is a goal.
@@ -24,41 +25,71 @@ for _, id in ipairs(route) do
   goal = Map.getBaked(id).isGoal and id or goal
 end
 
----By finish, then by checkpoints, then by distance to the next one.
----@return Player[]
-local function ranking()
-  return heat.sorted(function(player, racer)
+---Ranks by finish, then by checkpoints, then by the centimetres to the next one.
+---@return Placing[]
+local function placings()
+  return heat.rank(function(player, racer)
+    if racer.rank then
+      return { racer.rank, 0, 0 }
+    end
     local vehicle, nextId = player.vehicle, player.nextCheckpointId
-    local distance = vehicle and nextId and vector.magnitude(Map.position(nextId) - vehicle.position)
-    return { racer.rank or math.huge, -player.checkpoints, distance or math.huge }
+    local distance = math.huge
+    if vehicle and nextId then
+      distance = math.round(100 * vector.magnitude(Map.position(nextId) - vehicle.position))
+    end
+    return { math.huge, -player.checkpoints, distance }
   end)
 end
 
+---@param order Placing[]
 ---@return Standing[]
-local function standings()
+local function standingsOf(order)
   local list = {}
-  for rank, player in ipairs(ranking()) do
-    local time = racers[player].time
-    local note = not time and ("%d of %d checkpoints"):format(player.checkpoints, #route * Settings.laps) or nil
-    list[rank] = {
-      rank = rank,
-      name = player.name,
-      time = time,
-      finished = time ~= nil,
-      checkpoints = player.checkpoints,
+  for place, placing in ipairs(order) do
+    local racer = racers[placing.player]
+    local checkpoints = racer.checkpoints or placing.player.checkpoints
+    local note = nil
+    if racer.hasLeft then
+      note = "left"
+    elseif not racer.time then
+      note = ("%d of %d checkpoints"):format(checkpoints, #route * Settings.laps)
+    end
+    list[place] = {
+      rank = placing.rank,
+      name = racer.name,
+      time = racer.time,
+      finished = racer.time ~= nil,
+      checkpoints = checkpoints,
       note = note,
     }
   end
   return list
 end
 
+---The keys of those who finished and then left. If they come back, they watch.
+---@type table<string, boolean>
+State.heat.finishedKeys = State.heat.finishedKeys or {}
+
 heat.run {
-  standings = standings,
+  standings = function()
+    return standingsOf(placings())
+  end,
 
   enter = function(player)
+    if State.heat.finishedKeys[player.key] then
+      player:notify("You have finished this race, so you are watching")
+      return
+    end
     heat.lineUp(player)
     player:setNextCheckpoint(route[1], 0)
-    racers[player] = { lap = 1, saved = rescue.save(player.vehicle) }
+    racers[player] = { name = player.name, lap = 1, saved = rescue.save(player.vehicle) }
+  end,
+
+  leave = function(player, racer)
+    if racer.time then
+      State.heat.finishedKeys[player.key] = true
+    end
+    return racer.time ~= nil
   end,
 
   isDecided = function()
@@ -71,16 +102,17 @@ heat.run {
   end,
 
   refresh = function()
-    local order = ranking()
-    for rank, player in ipairs(order) do
-      if not player.isBot then
-        local racer = racers[player]
-        Hud.set("rank", { text = ("%d / %d"):format(rank, #order), anchor = "topRight" }, player)
+    local order = placings()
+    for _, placing in ipairs(order) do
+      local player = placing.player
+      local racer = racers[player]
+      if not racer.hasLeft and not player.isBot then
+        Hud.set("rank", { text = ("%d / %d"):format(placing.rank, #order), anchor = "topRight" }, player)
         local lap = Settings.laps > 1 and ("Lap %d / %d   "):format(racer.lap, Settings.laps) or ""
         Hud.set("time", { text = lap .. heat.clock(racer.time or heat.time()):sub(1, racer.time and -1 or -4) }, player)
       end
     end
-    heat.showStandings(standings())
+    heat.showStandings(standingsOf(order))
   end,
 }
 
@@ -98,7 +130,12 @@ end)
 ---@param racer Racer
 local function finish(player, racer)
   State.heat.finishers = (State.heat.finishers or 0) + 1
-  racer.time, racer.rank = heat.time(), State.heat.finishers
+  racer.time = heat.time()
+  racer.checkpoints = player.checkpoints
+  -- Those who finish in the same tick have the same time, and so share a rank.
+  local last = State.heat.lastFinish
+  racer.rank = last and last.time == racer.time and last.rank or State.heat.finishers
+  State.heat.lastFinish = { time = racer.time, rank = racer.rank }
   heat.state.endTick = heat.state.endTick or heat.tickIn(LAST_CALL_SECONDS)
   player:setNextCheckpoint(nil)
   player:notify(("Finished %d. in %s"):format(racer.rank, heat.clock(racer.time)))
@@ -109,11 +146,10 @@ end
 
 Events.on("map:checkpoint_hit", function(e)
   local racer = racers[e.player]
-  if not racer or racer.time then
+  if not racer or racer.time or heat.state.over then
     return
   end
-  -- On a route of one checkpoint, a rescue into it would count a lap.
-  if #route > 1 and e.vehicle:exists() then
+  if e.vehicle:exists() then
     racer.saved = rescue.save(e.vehicle, e.checkpointId)
   end
   if e.checkpointId == goal and racer.lap >= Settings.laps then
@@ -163,4 +199,6 @@ Commands.add("respawn", function(player)
   end
 end, { help = "Go back to your last checkpoint", key = "R" })
 
-Mods.export("ranking", ranking)
+Mods.export("ranking", function()
+  return heat.present(placings())
+end)

@@ -2,6 +2,7 @@
 -- Everything is kept in `State` as ticks, so a reload in any phase changes nothing.
 
 local COUNTDOWN_SECONDS = 3
+local SHOWN_ROWS = 50
 
 ---@class Heat
 ---@field gametype string
@@ -9,7 +10,16 @@ local COUNTDOWN_SECONDS = 3
 ---@field endTick integer? When the match ends early.
 ---@field started boolean?
 ---@field over boolean?
----@field entrants table<Player, table> What the gametype keeps about each player.
+---@field entrants table<Player, Entrant> One who leaves stays here if it has a result.
+
+---What the gametype keeps about a player.
+---@class Entrant
+---@field name string
+---@field hasLeft boolean?
+
+---@class Placing
+---@field player Player
+---@field rank integer Equal results share a rank.
 
 ---@class Standing
 ---@field rank integer
@@ -56,32 +66,56 @@ function heat.lineUp(player)
   state.goTick = state.goTick or heat.tickIn(COUNTDOWN_SECONDS)
 end
 
----The entrants, sorted by the list of numbers that `key` gives for each: the lowest first.
----@param key fun(player: Player, entrant: table): number[]
----@return Player[]
-function heat.sorted(key)
-  local players, keys = {}, {}
-  for _, player in ipairs(Players.all()) do
-    if state.entrants[player] then
-      table.insert(players, player)
-      keys[player] = key(player, state.entrants[player])
+---Gives -1 if the first key is better, 1 if the second is, and 0 if they are equal.
+---@param a number[]
+---@param b number[]
+---@return integer
+local function compare(a, b)
+  for i = 1, #a do
+    if a[i] ~= b[i] then
+      return a[i] < b[i] and -1 or 1
     end
   end
-  table.sort(players, function(a, b)
-    for i, own in ipairs(keys[a]) do
-      if own ~= keys[b][i] then
-        return own < keys[b][i]
-      end
-    end
-    return a.id < b.id
+  return 0
+end
+
+---Ranks the entrants by the list of numbers that `key` gives for each. The lowest comes first.
+---@param key fun(player: Player, entrant: table): number[]
+---@return Placing[]
+function heat.rank(key)
+  local placings = {}
+  for player, entrant in pairs(state.entrants) do
+    table.insert(placings, { player = player, id = player.id, key = key(player, entrant) })
+  end
+  table.sort(placings, function(a, b)
+    local order = compare(a.key, b.key)
+    return order < 0 or (order == 0 and a.id < b.id)
   end)
+  for place, placing in ipairs(placings) do
+    local ahead = placings[place - 1]
+    placing.rank = ahead and compare(ahead.key, placing.key) == 0 and ahead.rank or place
+  end
+  return placings
+end
+
+---The players who are still in the match, in the order of their placings.
+---@param placings Placing[]
+---@return Player[]
+function heat.present(placings)
+  local players = {}
+  for _, placing in ipairs(placings) do
+    if not state.entrants[placing.player].hasLeft then
+      table.insert(players, placing.player)
+    end
+  end
   return players
 end
 
 ---@param standings Standing[]
 function heat.showStandings(standings)
   local rows = {}
-  for i, standing in ipairs(standings) do
+  for i = 1, math.min(#standings, SHOWN_ROWS) do
+    local standing = standings[i]
     rows[i] = { standing.rank, standing.name, standing.time and heat.clock(standing.time) or "", standing.note or "" }
   end
   Hud.scoreboard { columns = { "#", "Driver", "Time", "" }, rows = rows }
@@ -89,18 +123,38 @@ end
 
 ---@class HeatRules
 ---@field enter fun(player: Player) Takes in a player who has joined.
+---@field leave fun(player: Player, entrant: table): boolean Says whether an entrant who leaves keeps its place.
 ---@field isDecided fun(): boolean
 ---@field standings fun(): Standing[]
 ---@field refresh fun() Brings the HUD up to date.
 
+---Stops everyone, and leaves the standings as they are now.
 ---@param rules HeatRules
-local function finish(rules)
+---@param verdict string
+local function stop(rules, verdict)
   state.over = true
-  local standings = rules.standings()
   rules.refresh()
   Game.setLive(false)
-  Hud.set("countdown", { text = standings[1] and standings[1].name .. " wins" or "", anchor = "center" })
-  Game.finish { winner = standings[1] and standings[1].name, standings = standings }
+  for _, player in ipairs(Players.all()) do
+    player:setFrozen(true)
+  end
+  Hud.set("countdown", { text = verdict, anchor = "center" })
+end
+
+---@param rules HeatRules
+local function finish(rules)
+  local standings = rules.standings()
+  local first, second = standings[1], standings[2]
+  if not first or not state.started then
+    stop(rules, "No result")
+    Game.finish { standings = standings }
+  elseif second and second.rank == first.rank then
+    stop(rules, "A draw")
+    Game.finish { standings = standings }
+  else
+    stop(rules, first.name .. " wins")
+    Game.finish { winner = first.name, standings = standings }
+  end
 end
 
 local function countDown()
@@ -121,21 +175,42 @@ end
 
 ---@param rules HeatRules
 function heat.run(rules)
+  ---@param player Player
+  local function enter(player)
+    if not state.over and not state.entrants[player] then
+      rules.enter(player)
+    end
+  end
+
   Events.on("mod:started", function()
     Game.setLive(state.started == true and not state.over)
     for _, player in ipairs(Players.all()) do
-      if not state.entrants[player] then
-        rules.enter(player)
-      end
+      enter(player)
     end
   end)
 
   Events.on("player:joined", function(e)
-    rules.enter(e.player)
+    enter(e.player)
   end)
 
   Events.on("player:left", function(e)
-    state.entrants[e.player] = nil
+    local entrant = state.entrants[e.player]
+    if entrant and rules.leave(e.player, entrant) then
+      entrant.hasLeft = true
+    else
+      state.entrants[e.player] = nil
+    end
+  end)
+
+  Events.on("game:time_up", function()
+    finish(rules)
+  end)
+
+  -- Another mod may end the match too.
+  Events.on("game:finished", function()
+    if not state.over then
+      stop(rules, "The match is over")
+    end
   end)
 
   Events.on("race:under_way", function()

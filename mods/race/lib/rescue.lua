@@ -57,12 +57,14 @@ function rescue.restore(player, saved)
   local atCheckpoint = saved.checkpointId and Map.getBaked(saved.checkpointId)
   local relapsed = saved.restoredAt and (Game.time() - saved.restoredAt < RELAPSE_SECONDS or player.isBot)
   saved.restoredAt = Game.time()
-  if atCheckpoint and relapsed then
+  -- On a route of one checkpoint, a rescue beside that checkpoint would be a short cut to the next lap.
+  local isNext = saved.checkpointId == player.nextCheckpointId
+  if atCheckpoint and (relapsed or isNext) then
     moveToCentre(saved)
   end
 
   local yaw, pitch = saved.rotation.y, saved.rotation.x
-  if atCheckpoint and player.nextCheckpointId then
+  if atCheckpoint and player.nextCheckpointId and not isNext then
     local toNext = bearing(saved.position, Map.position(player.nextCheckpointId))
     if relapsed or math.cos(math.rad(toNext - yaw)) < 0.5 then
       yaw, pitch, saved.velocity = toNext, 0, vector.zero

@@ -2,6 +2,8 @@
 
 require("lib/life")
 
+local RESTART_SECONDS = 1.5
+
 ---@class MissionStep
 ---@field text string
 ---@field at string The element that the arrow points to.
@@ -54,6 +56,10 @@ Map.add {
 }
 
 local function showStep()
+  if State.failure then
+    Hud.set("mission", { text = "Mission failed: " .. State.failure, anchor = "top", color = "#ff6b62" })
+    return
+  end
   for number, step in ipairs(STEPS) do
     if not State.done[number] then
       Hud.set("mission", { text = step.text, anchor = "top" })
@@ -68,24 +74,75 @@ local function showStep()
   Map.setEnabled("arrow", false)
 end
 
+---@param reason string
+local function fail(reason)
+  if State.failure or State.done[#STEPS] then
+    return
+  end
+  State.failure = reason
+  showStep()
+  for _, player in ipairs(Players.all()) do
+    player:notify("The mission starts again, because " .. reason)
+  end
+  Events.emit("street:mission_failed", { reason = reason })
+  -- A named timer, unlike a function, is still there after a reload.
+  Timer.after(RESTART_SECONDS, "street:mission_restarted")
+end
+
+---@param number integer
+---@param e table
+local function complete(number, e)
+  -- Storing the car ends the mission, so it counts only as the last step.
+  if number == #STEPS and not (State.done[1] and State.done[2] and State.done[3]) then
+    return fail("the sports car was stored too early")
+  end
+  State.done[number] = true
+  if number == 1 then
+    State.holder = e.character
+  end
+  showStep()
+  if number == #STEPS then
+    Events.emit("street:mission_passed", { player = e.player })
+  end
+end
+
 for number, step in ipairs(STEPS) do
   Events.on(step.event, step.filter, function(e)
-    if not State.done[number] and (not step.holds or step.holds(e)) then
-      -- Storing the car ends the mission, so it counts only as the last step.
-      State.done[number] = number < #STEPS or (State.done[1] and State.done[2] and State.done[3]) or nil
-      showStep()
-      if number == #STEPS and State.done[number] then
-        Events.emit("street:mission_passed", { player = e.player })
-      elseif number == #STEPS then
-        Timer.after(1, "street:prize_returned")
-      end
+    if not State.failure and not State.done[number] and (not step.holds or step.holds(e)) then
+      complete(number, e)
     end
   end)
 end
 
--- A car that was stored too early is parked again.
-Events.on("street:prize_returned", function()
-  State.done[2], State.done[3] = nil, nil
+-- The car and the ledger can be lost in many ways, so this looks at what has become of them.
+Events.on("game:tick", function()
+  local prize = Map.entity("prize")
+  local holder = State.holder
+  if not prize then
+    fail("the sports car is gone")
+  elseif prize.health == 0 then
+    fail("the sports car is wrecked")
+  elseif holder and holder:exists() and holder.health == 0 then
+    fail("the one who had the ledger died")
+  elseif holder and not (holder:exists() and table.find(holder.bag, "ledger")) then
+    fail("the ledger is lost")
+  end
+end)
+
+Events.on("street:mission_restarted", function()
+  if State.holder and State.holder:exists() then
+    State.holder:removeFromBag("ledger")
+  end
+  State.holder = nil
+  State.failure = nil
+  State.done = {}
+  -- A new round fills the chest again.
+  Game.nextRound()
+  Map.setOpen("chest", false)
+  local prize = Map.entity("prize")
+  if prize then
+    prize:destroy()
+  end
   Map.setEnabled("prize", false)
   Map.setEnabled("prize", true)
   showStep()

@@ -8,7 +8,10 @@ end
 
 Test.case("the first to reach the target wins", function()
   driveStraight(2)
-  Test.equal(Test.events("game:finished")[1].result, { winner = "ana" })
+  Test.equal(
+    Test.events("game:finished")[1].result,
+    { winner = "ana", standings = { { rank = 1, name = "ana", score = 2 } } }
+  )
 end)
 
 Test.case("the match goes on below the target", function()
