@@ -42,6 +42,13 @@ export function isTyping({ target }: Event): boolean {
   return target instanceof HTMLElement && target.matches("input:not([type=checkbox], [type=range]), textarea, select");
 }
 
+/** Whether an event is a press of a key such as "P" or "Ctrl+Z". A digit also counts by its place on the keyboard. */
+export function isKey(event: KeyboardEvent, key: string): boolean {
+  const modifier = event.ctrlKey || event.metaKey ? "ctrl+" : "";
+  const digit = /^Digit(\d)$/.exec(event.code)?.[1];
+  return [event.key, digit].some((name) => name !== undefined && modifier + name.toLowerCase() === key.toLowerCase());
+}
+
 export class Controls {
   /** Whether the mouse is dragging the view. */
   dragging = false;

@@ -16,6 +16,11 @@ import { Ordnance } from "./view/ordnance";
 import { time } from "./view/materials";
 import { Stage } from "./view/stage";
 
+/** How long the dead see their own body before they watch a teammate, in seconds. */
+const MOURNING = 1.5;
+/** How far behind a watched teammate the camera may be, in metres. */
+const WATCHING_ROOM = 3;
+
 export class Game {
   readonly stage: Stage;
   readonly cameras: Cameras;
@@ -31,12 +36,16 @@ export class Game {
   player = 0;
   /** The player that a spectator follows, unless it is the first that there is. */
   watched: number | undefined;
+  /** The teammate that is being watched, if one is. */
+  teammate: CharacterState | undefined;
   frame: Frame | undefined;
   /** Whether a press on the view may turn it. The editor keeps some for itself. */
   mayDrag: (event: PointerEvent) => boolean = () => true;
   private readonly frameListeners: ((frame: Frame) => void)[] = [];
   /** The last turn of the player's character that the aim has followed. */
   private turn = "";
+  /** The match time at which the player's character was last seen alive. */
+  private aliveAt = 0;
   private lastFrameAt = performance.now();
 
   constructor(
@@ -147,6 +156,18 @@ export class Game {
     };
   }
 
+  /** The teammate whom the player watches while it is dead, or while it waits for the next round. */
+  private watchedTeammate(frame: Frame): CharacterState | undefined {
+    const own = this.timeline.newest?.character;
+    if (own && own.health > 0) this.aliveAt = frame.time;
+    if (own && frame.time - this.aliveAt < MOURNING) return undefined;
+    const players = this.status?.players ?? [];
+    const team = players.find(({ id }) => id === this.player)?.team ?? null;
+    if (team === null) return undefined;
+    const teammates = new Set(players.filter((player) => player.team === team).map(({ id }) => id));
+    return [...frame.characters.values()].find(({ player, health }) => teammates.has(player) && health > 0);
+  }
+
   private draw(): void {
     const now = performance.now();
     const seconds = Math.min((now - this.lastFrameAt) / 1000, 0.5);
@@ -155,7 +176,8 @@ export class Game {
     const { cameras, controls } = this;
     const [look, subject] = [controls.takeLook(seconds), frame && this.subject(frame)];
 
-    const walker = cameras.free ? undefined : this.walker;
+    this.teammate = frame && !cameras.free ? this.watchedTeammate(frame) : undefined;
+    const walker = cameras.free ? undefined : (this.teammate ?? this.walker);
     const body = walker && this.figures.bodyOf(walker);
     const throughEyes = body?.firstPerson && walker?.posture !== "down" ? walker : undefined;
     [controls.mode, controls.capturesMouse] = [this.mode, walker !== undefined];
@@ -168,6 +190,10 @@ export class Game {
         controls.holds("ShiftLeft", "ShiftRight") > 0,
         seconds,
       );
+    } else if (this.teammate) {
+      const { position, yaw, pitch } = this.teammate;
+      const room = throughEyes ? 0 : WATCHING_ROOM;
+      cameras.follow(position, this.figures.eyeHeightOf(this.teammate), { yaw, pitch }, room, seconds);
     } else if (walker) {
       if (this.status?.rerunning) controls.aim = { yaw: walker.yaw, pitch: walker.pitch };
       else controls.turnAim(look, seconds);

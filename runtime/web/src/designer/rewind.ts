@@ -49,9 +49,7 @@ export function mountRewind(game: Game, keys: Keys): HTMLElement {
   const rewind = (tick: number): Promise<unknown> => connection.design("rewind", { tick }).catch(toastError);
   const resume = (rerun: boolean): unknown => connection.design("resume", { rerun }).catch(toastError);
   const toggleLoop = (): void => {
-    const end = loopEnd !== undefined && loopEnd > now() ? loopEnd : (report?.end ?? 0);
-    const start = now() < end ? now() : Math.max(0, end - BACK * game.timeline.tickRate);
-    connection.design("loop", { stretch: report?.loop ? null : [start, end] }).catch(toastError);
+    connection.design("loop", { on: !report?.loop, until: loopEnd ?? null }).catch(toastError);
     loopEnd = undefined;
   };
   const markEnd = (): void => {

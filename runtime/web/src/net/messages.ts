@@ -122,6 +122,8 @@ export interface Status {
   speed: number;
   /** Whether recorded inputs are playing, and not ours. */
   rerunning: boolean;
+  /** Whether the match has its result. */
+  finished: boolean;
   players: { id: number; name: string; isBot: boolean; team: string | null }[];
   commands: CommandList;
 }
@@ -138,7 +140,7 @@ export interface Workshop {
 
 export type HudEntry = { id: string } & (
   | { kind: "label"; text: string; progress?: number; anchor: string; color?: Rgba }
-  | { kind: "menu"; title: string; options: { label: string; command: string }[] }
+  | { kind: "menu"; title: string; options: { label: string; command: string; key?: string }[] }
   | { kind: "scoreboard"; columns: string[]; rows: string[][] }
 );
 
@@ -228,7 +230,7 @@ export interface Design {
   timeline: [object, TimelineReport];
   rewind: [{ tick: number }, null];
   resume: [{ rerun: boolean }, null];
-  loop: [{ stretch: [number, number] | null }, null];
+  loop: [{ on: boolean; until: number | null }, null];
   record: [{ on: boolean }, null];
   seek: [{ tick: number }, null];
 }

@@ -72,9 +72,10 @@ export function mountCharacterHud(game: Game): void {
 
   game.connection.on("snapshot", ({ character: own, characters, tick }) => {
     const walker = characters.get(own?.id ?? 0);
-    const body = walker && game.figures.bodyOf(walker);
+    const body = walker && !game.teammate ? game.figures.bodyOf(walker) : undefined;
     const prompts = own?.prompts.flatMap(({ verb, subject }) => PROMPTS[verb]?.(subject).toUpperCase() ?? []);
-    show(lines, prompts ?? [], (text) => h("div", text));
+    const watched = game.status?.players.find(({ id }) => id === game.teammate?.player);
+    show(lines, watched ? [`Watching ${watched.name}`] : (prompts ?? []), (text) => h("div", text));
     [lockpick.hidden, lockpick.value] = [own?.lockpick === undefined, own?.lockpick ?? 0];
     vitals.hidden = !body;
     slots.hidden = crosshair.hidden = !body || !(body.firstPerson || own?.slots[1]);

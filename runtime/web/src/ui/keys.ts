@@ -1,6 +1,6 @@
 // The keys that do one thing, and the overlay that lists all keys.
 
-import { isTyping } from "../controls";
+import { isKey, isTyping } from "../controls";
 import type { Game } from "../game";
 import type { CommandList } from "../net/messages";
 import { h, mount, table } from "./dom";
@@ -73,8 +73,7 @@ export class Keys {
     if (event.key === "Escape") this.help.hidden = true;
     const onControl = event.key === "Enter" && event.target instanceof HTMLButtonElement;
     if (isTyping(event) || onControl || event.altKey || (event.repeat && event.key !== ".")) return;
-    const pressed = `${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${event.key}`.toLowerCase();
-    const binding = this.all.find(({ key }) => key.toLowerCase() === pressed);
+    const binding = this.all.find(({ key }) => isKey(event, key));
     if (!binding) return;
     event.preventDefault();
     binding.action();

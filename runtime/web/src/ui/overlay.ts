@@ -32,7 +32,7 @@ export function mountOverlay(connection: Connection): void {
   connection.on("status", ({ running }) => {
     setText(
       title,
-      running ? "The reload failed. The old version plays on." : "This does not load. Save a fix to start.",
+      running ? "This does not load. The match plays on without it." : "This does not load. Save a fix to start.",
     );
     setText(banner, running ? "" : "Waiting for the map to load…");
     close.hidden = !running;

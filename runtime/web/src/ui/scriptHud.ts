@@ -1,6 +1,6 @@
 // What scripts put on the screen: labels, menus and scoreboards.
 
-import { isTyping } from "../controls";
+import { isKey, isTyping } from "../controls";
 import type { Connection } from "../net/connection";
 import type { HudEntry } from "../net/messages";
 import { button, css, h, mount, table } from "./dom";
@@ -17,9 +17,11 @@ export function mountScriptHud(connection: Connection): void {
   const render = (entry: HudEntry): HTMLElement => {
     if (entry.kind === "scoreboard") return table(entry.columns, entry.rows);
     if (entry.kind === "menu") {
-      const options = entry.options.map(({ label, command }, at) =>
-        button(`${at + 1}  ${label}`, command, () => connection.command(command)),
-      );
+      const options = entry.options.map(({ label, command, key }, at) => {
+        const option = button(`${key ?? at + 1}  ${label}`, command, () => connection.command(command));
+        option.dataset.key = key ?? `${at + 1}`;
+        return option;
+      });
       return h("div.menu", h("h3", entry.title), ...options);
     }
     const label = h(
@@ -53,6 +55,7 @@ export function mountScriptHud(connection: Connection): void {
     }
     for (const [, gone] of earlier.values()) gone.remove();
   });
+  connection.on("status", ({ finished }) => root.classList.toggle("finished", finished));
   connection.on("notice", ({ text }) => toast(text));
 
   addEventListener("keydown", (event) => {
@@ -62,7 +65,11 @@ export function mountScriptHud(connection: Connection): void {
       event.preventDefault();
       root.classList.add("scores");
     }
-    root.querySelector(".menu")?.querySelectorAll("button")[Number(/^Digit(\d)$/.exec(event.code)?.[1]) - 1]?.click();
+    const options = root.querySelectorAll<HTMLButtonElement>(".menu button");
+    const chosen = [...options].find(({ dataset }) => isKey(event, dataset.key ?? ""));
+    if (!chosen) return;
+    event.preventDefault();
+    chosen.click();
   });
   addEventListener("keyup", ({ code }) => code === "Tab" && root.classList.remove("scores"));
 }

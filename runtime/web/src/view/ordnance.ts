@@ -14,6 +14,8 @@ import { shapes } from "./shapes";
 /** How long a shot and an explosion are seen, in seconds. Both outlast their time in the snapshots. */
 const SHOT_SECONDS = 0.2;
 const BLAST_SECONDS = 0.35;
+const SCRIPTED_BLAST_SECONDS = 1;
+const FIRE: Tint = [1, 0.35, 0.05, 1];
 /** A weapon with no more reach than this strikes, and leaves no line, in metres. */
 const MELEE = 4;
 const GLOW: Look = [3, 0, 0, 0];
@@ -43,11 +45,15 @@ export class Ordnance extends Puppets {
     for (const trace of frame.traces) if (!this.traces.has(trace.id)) this.traces.set(trace.id, [trace, frame.time]);
     let recoil = 0;
     for (const [{ id, weapon, shooter, from, to }, seen] of this.traces.values()) {
-      const age = (frame.time - seen) / (from ? SHOT_SECONDS : BLAST_SECONDS);
+      // A script's explosion has no shooter, and starts at its edge.
+      const isScripted = shooter === 0;
+      const lifetime = isScripted ? SCRIPTED_BLAST_SECONDS : from ? SHOT_SECONDS : BLAST_SECONDS;
+      const age = (frame.time - seen) / lifetime;
       const { splash, range } = scene.weapons[weapon] ?? { splash: 0, range: 0 };
       const isOwn = shooter === eyes?.holder.id;
       if (age < 0 || age > 1) this.traces.delete(id);
-      else if (!from) this.drawBall(to, splash * 2 * (0.3 + 0.7 * Math.sqrt(age)), tint(weapon, 0.6 * (1 - age)));
+      else if (!from) this.drawBlast(to, splash, tint(weapon), age);
+      else if (isScripted) this.drawBlast(to, from.distanceTo(to), FIRE, age);
       else if (range > MELEE)
         this.drawShot(isOwn ? eyes.camera.localToWorld(HAND.clone().setZ(-0.9)) : from, to, tint(weapon, 1 - age));
       if (from && isOwn) recoil = Math.max(recoil, 1 - age);
@@ -63,6 +69,11 @@ export class Ordnance extends Puppets {
       );
     }
     this.drawLids(frame, elements);
+  }
+
+  /** Draws a ball that grows and fades as `age` goes from 0 to 1. */
+  private drawBlast(centre: THREE.Vector3, radius: number, [red, green, blue]: Tint, age: number): void {
+    this.drawBall(centre, radius * 2 * (0.3 + 0.7 * Math.sqrt(age)), [red, green, blue, 0.6 * (1 - age)]);
   }
 
   private drawBall(centre: THREE.Vector3, diameter: number, tint: Tint): void {
