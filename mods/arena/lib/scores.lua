@@ -77,9 +77,9 @@ function scores.countDeath(state, e)
     tell(killers.name .. " fragged " .. own.name, { victim, e.attacker })
     return killers
   end
-  -- A blast, or the shot of someone who is gone, is not the victim's own doing.
-  local isByOthers = e.attacker ~= victim and (e.cause == "explosion" or Data.get("weapons", e.cause) ~= nil)
-  if not isByOthers then
+  -- A blast or a shot is not the map's doing, even if nobody answers for it.
+  local isByMap = not e.attacker and e.cause ~= "explosion" and not Data.get("weapons", e.cause)
+  if e.attacker == victim or isByMap then
     own.frags = own.frags - 1
   end
   tell(own.name .. " died", { victim })

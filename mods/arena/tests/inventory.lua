@@ -199,3 +199,22 @@ Test.case("a weapon dropped from 100 m rests on a thin floor", function()
   Test.equal(World.drops()[1].settled, true)
   Test.near(World.drops()[1].position.y, 5.15, 0.2)
 end)
+
+Test.case("an empty gun is taken only by the action key", function()
+  for _, guns in ipairs { {}, { "riotgun", "plasmagun" } } do
+    local player, own, inventory = pit.start()
+    pit.arm(inventory, table.unpack(guns))
+    inventory:setCurrentWeapon("blade")
+    local _, other, theirs = pit.join("bo", { 0, 0, -20 })
+    theirs:giveWeapon("rlauncher")
+    theirs:setCurrentWeapon("rlauncher")
+    other:setHealth(0)
+    Test.run(2)
+    local before = inventory.weapons
+    own:setPosition(World.drops()[1].position)
+    Test.run(0.5)
+    Test.equal({ inventory.weapons, inventory.currentWeapon }, { before, "blade" })
+    pit.tap(player, "use")
+    assert(inventory:hasWeapon("rlauncher"))
+  end
+end)

@@ -93,3 +93,41 @@ Test.case("a car still hurts the hidden", function()
   )
   Test.equal({ own.health, own.cover }, { 72 })
 end)
+
+Test.case("a vehicle that drives off does not take along one who hides behind it", function()
+  for _, velocity in ipairs { { 0, 0, -0.5 }, { 0, 0, -3 }, { 0, 0, -20 }, { 2, 0, -2 }, { 5, 0, 0 } } do
+    local player, own = yard.start { yard.car(0, -3.2) }
+    Test.run(0.5)
+    yard.tap(player, "cover")
+    Test.run(0.3)
+    Test.equal(own.cover, "hidden")
+    local place = own.position
+    yard.cruise(Map.entity("car"), velocity, 2)
+    Test.equal(own.cover, nil)
+    Test.near(own.position, place, 0.1)
+  end
+end)
+
+Test.case("a wall that moves off lets go, and one that rides on the same platform does not", function()
+  local wall = yard.box("wall", 0, -1.25, { 6, 3, 0.5 })
+  wall.movable = true
+  local player, own = yard.start { wall }
+  yard.tap(player, "cover")
+  Map.move("wall", { position = { 0, 1.5, -5 } }, 2)
+  Test.run(2)
+  Test.equal(own.cover, nil)
+  Test.near(own.position.z, -0.6, 0.2)
+
+  player, own = yard.start {
+    wall,
+    { id = "deck", kind = "object", movable = true, position = { 0, -0.4, 0 }, scale = { 8, 1, 8 } },
+  }
+  own:setPosition { 0, 0.1, 0 }
+  yard.tap(player, "cover")
+  Test.run(0.3)
+  Map.move("wall", { position = { 0, 1.5, -11.25 } }, 4)
+  Map.move("deck", { position = { 0, -0.4, -10 } }, 4)
+  Test.run(4.2)
+  Test.equal(own.cover, "hidden")
+  Test.near(own.position.z, -10.6, 0.1)
+end)

@@ -44,14 +44,58 @@ Test.case("the mission is passed on foot and at the wheel, with a reload on the 
   Test.equal({ yard.count("street:mission_passed"), Test.hud(player).mission.text }, { 1, "Mission passed" })
 end)
 
+local FIRST_STEP = "Take the ledger from the chest in the house"
+
+local function takeLedger(player)
+  player.character:setPosition { 14, 0.15, 8.3 }
+  yard.tap(player, "use")
+  yard.tap(player, "use")
+  Test.equal(player.character.bag, { "ledger" })
+end
+
 Test.case("a car that is stored too early is parked again", function()
   Test.start { map = "town" }
   local player = Test.join("ana")
   player.character:enter(Map.entity("prize"))
   park(player.vehicle, 20)
   yard.tap(player, "service")
+  Test.equal(Test.hud(player).mission.text, "Mission failed: the sports car was stored too early")
   Test.run(2)
   Test.equal({ Map.entity("prize").locked, yard.count("street:mission_passed") }, { true, 0 })
+end)
+
+Test.case("a mission that has become impossible fails with its reason, and starts again", function()
+  for reason, spoil in pairs {
+    ["the sports car is wrecked"] = function()
+      Map.entity("prize"):setHealth(0)
+    end,
+    ["the sports car is gone"] = function()
+      Map.entity("prize"):destroy()
+    end,
+    ["the one who had the ledger died"] = function(thief)
+      thief.character:setHealth(0)
+    end,
+    ["the ledger is lost"] = Test.leave,
+  } do
+    Test.start { map = "town" }
+    local thief, friend = Test.join("ana"), Test.join("bo")
+    takeLedger(thief)
+    spoil(thief)
+    Test.step(2)
+    Test.equal(Test.hud(friend).mission.text, "Mission failed: " .. reason)
+    assert(Test.write("note.lua", "-- " .. reason))
+    Test.run(2)
+    local prize = Map.entity("prize")
+    Test.equal({ Test.hud(friend).mission.text, prize.health, prize.locked }, { FIRST_STEP, 1000, true })
+    if thief:exists() then
+      thief:spectate()
+    end
+    takeLedger(friend)
+    Test.equal(
+      { Test.hud(friend).mission.text, yard.count("street:mission_failed") },
+      { "Pick the lock of the sports car", 1 }
+    )
+  end
 end)
 
 Test.case("the guard goes for whoever has the ledger", function()

@@ -1,8 +1,9 @@
 //! The convex parts of a collider's shape.
 
-use rapier3d::glamx::Pose3;
+use rapier3d::glamx::{Pose3, Vec3};
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::shape::{Cuboid, Shape, Triangle};
+use rapier3d::prelude::Collider;
 
 /// A convex shape, which is either borrowed from a collider or made on the spot.
 pub enum Convex<'a> {
@@ -36,4 +37,17 @@ pub fn for_each_part<'a>(shape: &'a dyn Shape, region: &Aabb, mut visit: impl Fn
     } else {
         visit(Convex::Shared(shape), None);
     }
+}
+
+/// The middle of the part of a collider that a contact names, in the world.
+pub fn centre_of_part(collider: &Collider, part: u32) -> Vec3 {
+    let shape = collider.shape();
+    let centre = if let Some(compound) = shape.as_compound() {
+        compound.aabbs()[part as usize].center()
+    } else if let Some(mesh) = shape.as_trimesh() {
+        mesh.triangle(part).center()
+    } else {
+        shape.compute_local_aabb().center()
+    };
+    *collider.position() * centre
 }

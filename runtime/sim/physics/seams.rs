@@ -8,6 +8,7 @@ use rapier3d::parry::query::RayIntersection;
 use rapier3d::prelude::*;
 use smallvec::SmallVec;
 
+use super::parts::centre_of_part;
 use super::{Owner, Physics, WORLD, only};
 
 /// Surfaces whose heights differ by less than this count as flush, in metres.
@@ -16,6 +17,8 @@ const FLUSH: f32 = 0.02;
 const GAP: f32 = 0.1;
 /// The deepest that a sliding hull sinks into a surface, in metres.
 const DEPTH: f32 = 0.3;
+/// How far inside a contact the surface is looked for, in metres. A ray at the very edge of a low wall could miss it.
+const INSET: f32 = 0.05;
 /// A hull that is slower than this is not sliding, in metres a second.
 const SLIDING: f32 = 0.2;
 /// Two unit vectors whose dot product is above this point the same way.
@@ -63,7 +66,10 @@ impl PhysicsHooks for Seams {
     fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {
         let colliders = context.colliders;
         let hull_is_first = matches!(Owner::of(&colliders[context.collider1]), Owner::Vehicle(_));
-        let hull = &colliders[if hull_is_first { context.collider1 } else { context.collider2 }];
+        let (hull, obstacle) = match hull_is_first {
+            true => (&colliders[context.collider1], &colliders[context.collider2]),
+            false => (&colliders[context.collider2], &colliders[context.collider1]),
+        };
         let Some(near) = self.around(hull) else { return };
         let velocity = |body: Option<RigidBodyHandle>| body.map_or(Vector::ZERO, |body| context.bodies[body].linvel());
         if velocity(context.rigid_body1).distance(velocity(context.rigid_body2)) < SLIDING {
@@ -75,10 +81,13 @@ impl PhysicsHooks for Seams {
         let toward_hull = if hull_is_first { -1.0 } else { 1.0 };
         let normal = *manifold.normal * toward_hull;
         let map = Surroundings { colliders, near };
+        let part = if hull_is_first { manifold.manifold.subshape2 } else { manifold.manifold.subshape1 };
+        let centre = centre_of_part(obstacle, part);
         let mut surfaces = SmallVec::<[Option<Surface>; 4]>::new();
         for contact in manifold.solver_contacts.iter() {
             let on_map = if hull_is_first { contact.anchor2 } else { contact.anchor1 };
-            surfaces.push(map.surface_over(on_map, normal, hull.translation()));
+            let inward = (centre - on_map).reject_from_normalized(normal).clamp_length_max(INSET);
+            surfaces.push(map.surface_over(on_map + inward, normal, hull.translation()));
         }
         let Some(Some(first)) = surfaces.first() else { return drop_hidden(manifold, &surfaces) };
         let is_same = |other: &Option<Surface>| other.as_ref().is_some_and(|it| it.normal.dot(first.normal) > PARALLEL);

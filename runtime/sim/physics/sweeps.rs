@@ -16,7 +16,7 @@ const SAFE_TRAVEL: f32 = 0.5;
 /// How deep a body goes into what it meets, in metres. With less, sliding along a surface would count as meeting it.
 const SKIN: f32 = 0.04;
 /// The smaller copies of a body that are swept in turn, while it is too deep in something at the start.
-const CORES: [f32; 4] = [0.7, 0.45, 0.2, 0.05];
+const CORES: [f32; 5] = [0.75, 0.6, 0.45, 0.2, 0.05];
 /// The gap at which a sweep stops, in metres.
 const SLOP: f32 = 0.002;
 /// An impact this late in the tick needs no correction.
