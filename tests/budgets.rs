@@ -1,6 +1,6 @@
 //! No script takes the match down, and each runaway is named with its file and line.
 
-use modloom::{Match, Notice};
+use modloom::{Library, Match, Notice, Setup};
 use serde_json::json;
 
 use crate::support::{assert_has, check, errors, library, start, state, step, with_field};
@@ -174,4 +174,16 @@ fn a_log_flood_is_cut_short() {
         start(&[("bad", &[("main.lua", "Events.on('game:tick', function() for i = 1, 500 do print(i) end end)")])]);
     step(&mut game, 100);
     assert_eq!(game.take_notices().iter().filter(|notice| matches!(notice, Notice::Print { .. })).count(), 1_099);
+}
+
+#[test]
+fn the_shipped_gametypes_keep_their_budget_with_hundreds_of_bots() {
+    for (map, gametype) in [("foundry", "ffa"), ("foundry", "search_destroy"), ("showcase", "race"), ("showcase", "derby")] {
+        let mut game = Setup::new(map).gametype(gametype).start(&mut Library::new()).unwrap();
+        for _ in 0..300 {
+            game.add_bot();
+        }
+        step(&mut game, 720);
+        assert_eq!(errors(&mut game), [""; 0], "{gametype}");
+    }
 }

@@ -3,6 +3,7 @@
 mod api;
 mod authoring;
 mod baking;
+mod broken_mods;
 mod bsp;
 mod budgets;
 mod cli;
@@ -12,6 +13,7 @@ mod diagnostics;
 mod docs;
 mod editing;
 mod importing;
+mod mistakes;
 mod on_foot;
 mod operating;
 mod packages;

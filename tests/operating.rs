@@ -160,6 +160,14 @@ fn the_rotation_goes_on_in_turn_unless_the_players_or_the_operator_choose() {
 }
 
 #[test]
+fn a_match_that_the_rotation_ends_shows_its_players_the_result() {
+    let rotation = json!([{ "map": "foundry", "gametype": "ffa", "seconds": 1 }]);
+    let server = Server::serve(with_map("", &json!({ "rooms": [{ "intermission": 30, "rotation": rotation }] })), &[]);
+    let mut player = server.join_as(json!({ "name": "ana" }));
+    player.hear_of("hud", "ana wins");
+}
+
+#[test]
 fn no_slip_of_the_operators_takes_a_room_down() {
     let config =
         |map| json!({ "record": true, "rooms": [{ "intermission": 0, "rotation": [{ "map": map, "seconds": 0.3 }] }] });

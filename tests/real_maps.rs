@@ -64,5 +64,5 @@ fn a_bot_finishes_most_stock_mta_races() {
         races.iter().filter(|(_, resource, _)| !finishes(resource)).map(|(name, ..)| &**name).collect();
     println!("a bot finished {} of {}, and not {unfinished:?}", races.len() - unfinished.len(), races.len());
     assert_eq!(races.len(), 57);
-    assert!(races.len() - unfinished.len() >= 50, "{unfinished:?}");
+    assert!(races.len() - unfinished.len() >= 52, "{unfinished:?}");
 }

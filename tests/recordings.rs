@@ -90,6 +90,17 @@ fn against_names_the_first_tick_and_event_that_differ() {
 }
 
 #[test]
+fn against_says_when_the_mods_disagree_with_themselves() {
+    let folder = Folder::new();
+    let script = "local set = {} for i = 1, 50 do set[{}] = i end
+        Timer.after(1, function() for _, i in pairs(set) do Events.emit('m:turn', { i = i }) end end)";
+    record(folder.add_mod("m", &[("main.lua", script)]), "showcase");
+    let ran = folder.run(&["replay", "a.mlrec", "--against"]);
+    assert_has(&ran.err, &["the mods disagree with themselves", "at tick 60", "whose keys are tables"]);
+    assert_eq!((ran.code, &*ran.out), (1, ""));
+}
+
+#[test]
 fn a_recording_that_a_kill_cut_short_plays_up_to_its_last_second() {
     let folder = Folder::new();
     folder.add_mod("m", &[("maps/field.json", &field(&[]))]);

@@ -50,6 +50,7 @@ impl Sim {
             placed,
             arrivals,
             visits,
+            spot_searches,
             spared,
             damage,
             events: _,
@@ -58,7 +59,7 @@ impl Sim {
         let hasher = &mut Xxh3::new();
         (tick, round, round_began, live, vehicle_collisions, random.clone().next_u64(), elements.switches())
             .hash(hasher);
-        (swinging, cooldowns, withheld, turns, placed, arrivals, visits, spared).hash(hasher);
+        (swinging, cooldowns, withheld, turns, placed, arrivals, visits, spot_searches, spared).hash(hasher);
         (players.last_id(), characters.last_id(), vehicles.last_id(), drops.last_id(), last_trace, leaving)
             .hash(hasher);
         elements.hash_placements(hasher);

@@ -57,6 +57,7 @@ use self::elements::{Elements, Fixture};
 use self::ids::Store;
 use self::log::{Action, Cue, Tape};
 use self::physics::Physics;
+use self::spawning::SpotSearches;
 use self::triggers::Visits;
 use crate::content::{Name, SpawnRules};
 
@@ -101,6 +102,7 @@ pub struct Sim {
     /// What has come out of a teleport, and the tick at which it first touches what is there.
     arrivals: Vec<(Entity, Tick)>,
     visits: Visits,
+    spot_searches: SpotSearches,
     /// Until when a hurt volume spares what it has hurt.
     spared: BTreeMap<(Entity, ElementIndex), Tick>,
     /// Damage waits for its stage of the tick, so that it can be vetoed.
@@ -141,6 +143,7 @@ impl Sim {
             placed: BTreeMap::new(),
             arrivals: Vec::new(),
             visits: Visits::new(),
+            spot_searches: SpotSearches::new(),
             spared: BTreeMap::new(),
             damage: Vec::new(),
             events: VecDeque::new(),
@@ -157,6 +160,7 @@ impl Sim {
     /// Advances one tick.
     pub fn step(&mut self, hooks: &mut impl Hooks) {
         self.tick = self.tick.after(1);
+        self.spot_searches.clear();
         hooks.enter(Stage::Movement);
         self.announce_buttons();
         self.deliver(hooks);

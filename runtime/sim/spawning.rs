@@ -1,5 +1,7 @@
 //! Putting players, pedestrians and parked vehicles into the world.
 
+use std::collections::BTreeMap;
+
 use rapier3d::glamx::{Pose3, Vec3};
 use rapier3d::parry::query::PointQuery;
 use rapier3d::parry::shape::Cuboid;
@@ -13,6 +15,13 @@ use crate::content::{Name, PlayerRespawn, Role, orientation};
 const ROOM_ON_FOOT: Vec3 = Vec3::new(0.4, 0.9, 0.4);
 /// How many rows of extra places are tried around the spawn points, once all of those are taken.
 const EXTRA_ROWS: usize = 12;
+/// The places of one such row, in widths to the right of the spawn point.
+const COLUMNS: [f32; 5] = [0.0, 1.0, -1.0, 2.0, -2.0];
+/// How many of the spawn points get extra places.
+const EXTENDED_POINTS: usize = 16;
+
+/// For a team and a vehicle, the number of the last extra place that was given out in this tick.
+pub(super) type SpotSearches = BTreeMap<(Option<Name>, Option<Name>), usize>;
 
 /// A position on the ground, a rotation in degrees, and the vehicle that comes with it.
 #[derive(Clone, Default)]
@@ -45,7 +54,7 @@ impl Sim {
 
         // Nothing can fail from here on. The old body goes first, since its place may be the free one.
         self.remove_body_of(player);
-        let spot = spot.unwrap_or_else(|| self.any_spot(self.players[player].team.as_deref(), vehicle_id.as_ref()));
+        let spot = spot.unwrap_or_else(|| self.any_spot(self.players[player].team.clone(), vehicle_id.clone()));
         let rotation = rotation.unwrap_or(spot.rotation);
         let character = self.add_character(revived, Some(player), body, spot.ground, rotation.y)?;
         self.players[player].character = Some(character);
@@ -98,25 +107,52 @@ impl Sim {
     }
 
     /// A free spawn point, or else free ground behind or beside one, or else the air above the first.
-    fn any_spot(&self, team: Option<&str>, vehicle_id: Option<&Name>) -> Spot {
-        let mut spots: Vec<Spot> =
-            self.spawn_points_of(team).into_iter().filter_map(|index| self.spot(index)).collect();
-        spots.extend(spots.is_empty().then(Spot::default));
-        spots.iter_mut().for_each(|spot| spot.vehicle_id = vehicle_id.cloned().or(spot.vehicle_id.take()));
+    fn any_spot(&mut self, team: Option<Name>, vehicle_id: Option<Name>) -> Spot {
+        let points = self.spawn_points_of(team.as_deref());
+        let mut spots: Vec<Spot> = points.into_iter().filter_map(|index| self.spot(index)).collect();
+        if spots.is_empty() {
+            spots.push(Spot::default());
+        }
+        for spot in &mut spots {
+            spot.vehicle_id = vehicle_id.clone().or(spot.vehicle_id.take());
+            if self.is_free(spot, VEHICLES) {
+                return spot.clone();
+            }
+        }
+
+        // Thousands may join in one tick, so each search goes on from where the last one ended.
+        let search = (team, vehicle_id);
+        let mut number = self.spot_searches.get(&search).copied().unwrap_or(0);
+        let spot = loop {
+            if let Some(spot) = self.extra_spot(&spots, number) {
+                break spot;
+            }
+            number += 1;
+        };
+        self.spot_searches.insert(search, number);
+        spot
+    }
+
+    /// The extra place with this number, if it is free. Rows behind the spawn points come first, and then the air.
+    fn extra_spot(&self, spots: &[Spot], number: usize) -> Option<Spot> {
         let shifted = |spot: &Spot, by: Vec3| Spot {
             ground: spot.ground + orientation(spot.rotation) * (by * (self.room(spot) * 2.0 + 1.5)),
             ..spot.clone()
         };
-        let has_ground = |spot: &Spot| self.physics.distance_to_map(spot.ground + Vec3::Y, Vec3::NEG_Y, 3.0).is_some();
-        let shifts = (0..=EXTRA_ROWS)
-            .flat_map(|row| [0.0, 1.0, -1.0, 2.0, -2.0].map(|column| Vec3::new(column, 0.0, row as f32)));
-        let mut nearby = shifts.skip(1).flat_map(|by| spots.iter().take(16).map(move |spot| shifted(spot, by)));
-        let mut above = (1..).map(|level| shifted(&spots[0], Vec3::Y * level as f32));
-        (spots.iter().find(|spot| self.is_free(spot, VEHICLES)).cloned())
-            .or_else(|| nearby.find(|spot| has_ground(spot) && self.is_free(spot, VEHICLES | WORLD)))
-            .or_else(|| (!self.vehicle_collisions).then(|| spots[0].clone()))
-            .or_else(|| above.find(|spot| self.is_free(spot, VEHICLES)))
-            .unwrap_or_default()
+        let count = spots.len().min(EXTENDED_POINTS);
+        let on_ground = count * COLUMNS.len() * (EXTRA_ROWS + 1);
+        if number < on_ground {
+            let shift = number / count;
+            let by = Vec3::new(COLUMNS[shift % COLUMNS.len()], 0.0, (shift / COLUMNS.len()) as f32);
+            let spot = shifted(&spots[number % count], by);
+            let has_ground = self.physics.distance_to_map(spot.ground + Vec3::Y, Vec3::NEG_Y, 3.0).is_some();
+            return (has_ground && self.is_free(&spot, VEHICLES | WORLD)).then_some(spot);
+        }
+        if !self.vehicle_collisions {
+            return Some(spots[0].clone());
+        }
+        let spot = shifted(&spots[0], Vec3::Y * (number - on_ground + 1) as f32);
+        self.is_free(&spot, VEHICLES).then_some(spot)
     }
 
     /// Brings back the dead whose time has come. They keep their handles and their bags.

@@ -62,7 +62,7 @@ end
 ---The map's red spawn points are the attackers', so the teams change places as the sides swap.
 ---@param player Player
 local function deploy(player)
-  fighters.spawn(player, fighters.spawnPoints(player.team == attackers() and "red" or "blue"))
+  fighters.spawn(player, player.team == attackers() and "red" or "blue")
   player:setFrozen(true)
   loadout.give(player)
   if player.isBot then

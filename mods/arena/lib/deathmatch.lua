@@ -39,7 +39,7 @@ local function admit(rules, player)
   state.fighting = state.fighting + 1
   player:setTeam(nil)
   player:setFrozen(false)
-  fighters.spawn(player, fighters.spawnPoints())
+  fighters.spawn(player)
   if not state.startTick and state.fighting >= rules.fewest then
     state.startTick = Game.tick()
     state.hasReachedLimit = false
@@ -131,7 +131,7 @@ local function forfeit(rules, leaver)
   -- The next duel begins afresh for both.
   state.startTick = nil
   if winner then
-    fighters.spawn(winner, fighters.spawnPoints())
+    fighters.spawn(winner)
   end
   if watcher then
     admit(rules, watcher)
@@ -186,7 +186,7 @@ return function(rules)
     end
     for _, dead in ipairs(fighters.nextInLine(state.waiting, RESPAWNS_PER_TICK)) do
       if dead.character:exists() and dead.character.health == 0 then
-        fighters.spawn(dead.player, fighters.spawnPoints())
+        fighters.spawn(dead.player)
       end
     end
     -- The match is judged once a tick, so that frags of the same tick count alike.

@@ -3,6 +3,8 @@
 
 -- How many other fighters a spawn point is compared with.
 local SAMPLE = 24
+-- With more players than this, no spawn point is safer than another, and a fighter takes any free place.
+local CROWD = 256
 -- A spawn point is taken while a body reaches this near to it, in metres.
 local ROOM = 1
 
@@ -17,13 +19,12 @@ end
 ---The spawn points of a team, or all of them where it has none.
 ---@param team string?
 ---@return string[] ids
-function fighters.spawnPoints(team)
+local function spawnPoints(team)
   local all, own = {}, {}
   for _, id in ipairs(Map.list("spawn_point")) do
-    local baked = Map.getBaked(id)
-    if baked and Map.isActive(id) then
+    if Map.isActive(id) then
       table.insert(all, id)
-      if team and baked.team == team then
+      if team and Map.get(id).team == team then
         table.insert(own, id)
       end
     end
@@ -72,14 +73,14 @@ local function isTaken(position)
   return false
 end
 
----Spawns a player on the free one of these points that is furthest from its enemies, or else near one of them.
+---The free spawn point that is furthest from a player's enemies, if any is free.
 ---@param player Player
----@param ids string[]
-function fighters.spawn(player, ids)
-  player:spectate()
+---@param side string?
+---@return string? id
+local function safestSpawnPoint(player, side)
   local enemies = enemyPositions(player)
   local best, bestDistance = nil, -1
-  for _, id in ipairs(ids) do
+  for _, id in ipairs(spawnPoints(side)) do
     local position = Map.position(id)
     local distance = math.huge
     for _, enemy in ipairs(enemies) do
@@ -89,7 +90,20 @@ function fighters.spawn(player, ids)
       best, bestDistance = id, distance
     end
   end
-  player:spawn { spawnPointId = best }
+  return best
+end
+
+---Spawns a player on the safest spawn point of a side, or else on free ground near those points.
+---@param player Player
+---@param side string? The `team` of the spawn points, which need not be the player's.
+function fighters.spawn(player, side)
+  player:spectate()
+  local id = #fighters.roster() <= CROWD and safestSpawnPoint(player, side) or nil
+  -- Without a spawn point, `spawn` looks for a place by the player's team.
+  local team = player.team
+  player:setTeam(side)
+  player:spawn { spawnPointId = id }
+  player:setTeam(team)
 end
 
 ---Takes the first few from a list of those who wait. The rest wait for a later tick, so that no tick costs too much.

@@ -127,6 +127,15 @@ Test.case("after a whole side has left, the next round has even teams", function
   Test.equal({ Test.hud(ana).side.text, Test.hud(cy).side.text }, { "RED team: attack", "BLUE team: defend" })
 end)
 
+Test.case("after the sides swap, those who find no free spawn point start near their own side's", function()
+  start("search_destroy", { swapAfter = 1 })
+  Game.nextRound()
+  for i = 1, 12 do
+    local player = Test.join("guest " .. i)
+    Test.equal(player.character.position.z < -45, player.team == "red")
+  end
+end)
+
 Test.case("the bomb goes off with a blast, which costs its victims no frag", function()
   local red, blue = start("search_destroy", { fuseSeconds = 1 }, "ana", "bo")
   arm(red)

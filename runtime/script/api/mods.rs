@@ -68,7 +68,7 @@ fn missing_export(context: &Context<'_>, target: &Name, name: &str) -> Problem {
     }
     if !exporters.is_empty() {
         return problem.with_help(format!(
-            "it is exported by {}, which has not run on this map under the gametype `{}`; \
+            "it is exported by {}, and no such script runs on this map under the gametype `{}`; \
              check `Gametype.id()` or `Map.id()` before the call",
             quoted(&exporters),
             program.gametype_id
