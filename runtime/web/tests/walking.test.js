@@ -88,3 +88,26 @@ test("a fighter sees its plates, its Quad and a swap, and fires", async (t) => {
   await page.keyboard.press("1");
   await textOf(page, "#slots .current", "Blade");
 });
+
+test("in Search & Destroy the keys keep their jobs, the dead watch a teammate, and the end shows the standings", async (t) => {
+  const script = `Commands.add("finish", function() Game.finish {} end, { key = "End" })`;
+  const rest = { gametype: "search_destroy", settings: { arena: { freezeSeconds: 600 } } };
+  const { server, page, visit } = await open(t, yard([], rest, script));
+  await loaded(page);
+  await textOf(page, ".anchor.topRight", "RED team: attack");
+
+  await page.keyboard.press("2");
+  await page.keyboard.press("7");
+  await textOf(page, ".menu", "✓ Riotgun");
+  assert.match(await page.textContent(".menu"), /✓ Rocket Launcher/);
+
+  for (const name of ["bo", "cy"])
+    await loaded(await visit(`${server.guestUrl}#name=${name}`, { width: 200, height: 120 }));
+  await page.keyboard.press("r");
+  await textOf(page, "#prompts", "Watching cy");
+
+  assert.equal(await page.isVisible(".scoreboards table"), false);
+  await page.keyboard.press("End");
+  await page.waitForSelector(".scoreboards table", { state: "visible" });
+  await textOf(page, ".scoreboards table", "cy");
+});

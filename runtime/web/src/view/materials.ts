@@ -39,6 +39,11 @@ export function tinted<M extends THREE.Material>(material: M, grid: boolean): M 
 
 export const solid = tinted(new THREE.MeshLambertMaterial(), true);
 export const glass = tinted(new THREE.MeshLambertMaterial({ transparent: true, depthWrite: false }), false);
+/** Glass that is also seen from inside, as a large blast must be. */
+export const flame = tinted(
+  new THREE.MeshLambertMaterial({ transparent: true, depthWrite: false, side: THREE.DoubleSide }),
+  false,
+);
 export const paint = tinted(
   new THREE.MeshPhongMaterial({ vertexColors: true, shininess: 70, specular: "#555" }),
   false,

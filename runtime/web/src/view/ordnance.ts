@@ -6,7 +6,7 @@ import type { CharacterState, Trace } from "../net/snapshot";
 import type { Frame } from "../net/timeline";
 import { type Look, type Tint, WHITE, colorTint } from "./batch";
 import type { Elements } from "./elements";
-import { glass } from "./materials";
+import { flame, glass } from "./materials";
 import { blade, gun, knob, limb } from "./models";
 import { Puppets, matrix } from "./puppets";
 import { shapes } from "./shapes";
@@ -52,8 +52,8 @@ export class Ordnance extends Puppets {
       const { splash, range } = scene.weapons[weapon] ?? { splash: 0, range: 0 };
       const isOwn = shooter === eyes?.holder.id;
       if (age < 0 || age > 1) this.traces.delete(id);
-      else if (!from) this.drawBlast(to, splash, tint(weapon), age);
-      else if (isScripted) this.drawBlast(to, from.distanceTo(to), FIRE, age);
+      else if (!from) this.drawBlast(to, splash, tint(weapon), age, glass);
+      else if (isScripted) this.drawBlast(to, from.distanceTo(to), FIRE, age, flame);
       else if (range > MELEE)
         this.drawShot(isOwn ? eyes.camera.localToWorld(HAND.clone().setZ(-0.9)) : from, to, tint(weapon, 1 - age));
       if (from && isOwn) recoil = Math.max(recoil, 1 - age);
@@ -72,12 +72,14 @@ export class Ordnance extends Puppets {
   }
 
   /** Draws a ball that grows and fades as `age` goes from 0 to 1. */
-  private drawBlast(centre: THREE.Vector3, radius: number, [red, green, blue]: Tint, age: number): void {
-    this.drawBall(centre, radius * 2 * (0.3 + 0.7 * Math.sqrt(age)), [red, green, blue, 0.6 * (1 - age)]);
+  private drawBlast(centre: THREE.Vector3, radius: number, tint: Tint, age: number, material: THREE.Material): void {
+    const [red, green, blue] = tint;
+    const diameter = radius * 2 * (0.3 + 0.7 * Math.sqrt(age));
+    this.drawBall(centre, diameter, [red, green, blue, 0.6 * (1 - age)], material);
   }
 
-  private drawBall(centre: THREE.Vector3, diameter: number, tint: Tint): void {
-    this.batch(shapes.sphere, glass).push(matrix(centre, [0, 0, 0], ONE.clone().setScalar(diameter)), tint, GLOW);
+  private drawBall(centre: THREE.Vector3, diameter: number, tint: Tint, material: THREE.Material = glass): void {
+    this.batch(shapes.sphere, material).push(matrix(centre, [0, 0, 0], ONE.clone().setScalar(diameter)), tint, GLOW);
   }
 
   private drawShot(from: THREE.Vector3, to: THREE.Vector3, tint: Tint): void {
