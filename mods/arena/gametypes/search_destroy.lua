@@ -56,7 +56,7 @@ end
 local function showSide(player)
   local team = state.scores[player].team --[[@as string]]
   local text = ("%s team: %s"):format(team:upper(), team == attackers() and "attack" or "defend")
-  Hud.set("side", { text = text, anchor = "topRight", color = COLORS[team] }, player)
+  Hud.set("side", { text = text, anchor = "top", color = COLORS[team] }, player)
 end
 
 ---The map's red spawn points are the attackers', so the teams change places as the sides swap.

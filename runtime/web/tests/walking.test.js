@@ -94,7 +94,7 @@ test("in Search & Destroy the keys keep their jobs, the dead watch a teammate, a
   const rest = { gametype: "search_destroy", settings: { arena: { freezeSeconds: 600 } } };
   const { server, page, visit } = await open(t, yard([], rest, script));
   await loaded(page);
-  await textOf(page, ".anchor.topRight", "RED team: attack");
+  await textOf(page, ".anchor.top", "RED team: attack");
 
   await page.keyboard.press("2");
   await page.keyboard.press("7");

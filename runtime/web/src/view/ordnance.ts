@@ -15,7 +15,7 @@ import { shapes } from "./shapes";
 const SHOT_SECONDS = 0.2;
 const BLAST_SECONDS = 0.35;
 const SCRIPTED_BLAST_SECONDS = 1;
-const FIRE: Tint = [1, 0.35, 0.05, 1];
+const FIRE: Tint = [1, 0.1, 0.01, 1];
 /** A weapon with no more reach than this strikes, and leaves no line, in metres. */
 const MELEE = 4;
 const GLOW: Look = [3, 0, 0, 0];
