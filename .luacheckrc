@@ -8,7 +8,7 @@ stds.luau = {
     "vector",
     debug = { fields = { "describe" } },
     math = { fields = { "clamp", "lerp", "round", "sign" } },
-    string = { fields = { "split" } },
+    string = { fields = { "pack", "packsize", "split", "unpack" } },
     table = { fields = { "clear", "clone", "create", "find", "freeze", "move", "pack", "unpack" } },
   },
 }

@@ -178,7 +178,9 @@ fn a_log_flood_is_cut_short() {
 
 #[test]
 fn the_shipped_gametypes_keep_their_budget_with_hundreds_of_bots() {
-    for (map, gametype) in [("foundry", "ffa"), ("foundry", "search_destroy"), ("showcase", "race"), ("showcase", "derby")] {
+    for (map, gametype) in
+        [("foundry", "ffa"), ("foundry", "search_destroy"), ("showcase", "race"), ("showcase", "derby")]
+    {
         let mut game = Setup::new(map).gametype(gametype).start(&mut Library::new()).unwrap();
         for _ in 0..300 {
             game.add_bot();

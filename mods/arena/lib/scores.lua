@@ -73,8 +73,9 @@ function scores.countDeath(state, e)
   own.deaths = own.deaths + 1
   local killers = e.attacker ~= victim and state.scores[e.attacker] or nil
   if killers then
+    local killer = e.attacker --[[@as Player]]
     killers.frags = killers.frags + 1
-    tell(killers.name .. " fragged " .. own.name, { victim, e.attacker })
+    tell(killers.name .. " fragged " .. own.name, { victim, killer })
     return killers
   end
   -- A blast or a shot is not the map's doing, even if nobody answers for it.

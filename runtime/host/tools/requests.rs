@@ -94,7 +94,10 @@ impl<'a> Case<'a> {
             "command" => return Ok(outcome(self.game.command(player(first)?, text(second)?))),
             "step" => return self.advance(if *first == Value::Nil { 1.0 } else { amount(first)? }),
             "run" => return self.advance(amount(first)? * rate),
-            "timeUp" => self.game.time_out().into(),
+            "timeUp" => {
+                self.game.time_out();
+                Value::Nil
+            }
             "events" => self.events(text(first)?)?,
             "state" => self.game.state(if *first == Value::Nil { &self.suite.name } else { text(first)? })?,
             "hash" => format!("{:016x}", self.game.sim.hash()).into(),

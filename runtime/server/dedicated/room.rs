@@ -222,10 +222,10 @@ impl Room {
         let renewed = self.slot.as_ref().map(|slot| self.stock.slot(&slot.entry, Some(&slot.program)));
         let (Some(game), Some(Ok(slot))) = (self.session.game(), renewed) else { return self.rotate() };
         game.scripts.maps = Some(maps_of(&self.stock));
-        if !std::sync::Arc::ptr_eq(&game.scripts.program, &slot.program) {
-            if let Err(faults) = game.switch(slot.program.clone().into(), Instant::now()) {
-                game.report_failed_reload(faults);
-            }
+        if !std::sync::Arc::ptr_eq(&game.scripts.program, &slot.program)
+            && let Err(faults) = game.switch(slot.program.clone().into(), Instant::now())
+        {
+            game.report_failed_reload(faults);
         }
         let is_misrecorded = game.setup.record != self.stock.record;
         self.slot = Some(slot);
