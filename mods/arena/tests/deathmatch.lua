@@ -9,21 +9,12 @@ local function start(gametype, settings, ...)
     gametype = gametype,
     settings = settings,
   }
-  local players = {}
-  for i, name in ipairs { ... } do
-    players[i] = Test.join(name)
-  end
-  return table.unpack(players)
+  return pit.joinAll(...)
 end
 
 local function frag(killer, victim)
   victim.character:damage(1000, { attacker = killer })
   Test.run(3.1)
-end
-
-local function result()
-  local finished = Test.events("game:finished")[1]
-  return finished and finished.result
 end
 
 Test.case("fighters spawn with the Blade alone, and after 3 s at the point furthest from their enemies", function()
@@ -47,17 +38,17 @@ Test.case("20 frags win, and killing oneself costs one", function()
   for _ = 1, 20 do
     frag(ana, bo)
   end
-  Test.equal({ result(), Test.hud(ana).frags.text, Test.hud(ana).scoreboard.rows[2][4] }, { nil, "19 frags", "20" })
+  Test.equal({ pit.result(), Test.hud(ana).frags.text, Test.hud(ana).scoreboard.rows[2][4] }, { nil, "19 frags", "20" })
   frag(ana, bo)
-  Test.equal({ result().winner, result().standings[1].score }, { "ana", 20 })
+  Test.equal({ pit.result().winner, pit.result().standings[1].score }, { "ana", 20 })
 end)
 
 Test.case("ffa ends after 10 minutes, in a draw too", function()
   start("ffa", {}, "ana", "bo")
   Test.run(599.9)
-  Test.equal(result(), nil)
+  Test.equal(pit.result(), nil)
   Test.run(0.2)
-  Test.equal({ #result().standings, result().winner }, { 2 })
+  Test.equal({ #pit.result().standings, pit.result().winner }, { 2 })
 end)
 
 Test.case("a duel has two players, waits for the second, and goes into overtime", function()
@@ -65,9 +56,9 @@ Test.case("a duel has two players, waits for the second, and goes into overtime"
   Test.run(20)
   local bo, cy = Test.join("bo"), Test.join("cy")
   Test.run(20)
-  Test.equal({ result(), cy.character, Test.hud(ana).clock.text }, { [3] = "Overtime" })
+  Test.equal({ pit.result(), cy.character, Test.hud(ana).clock.text }, { [3] = "Overtime" })
   frag(bo, ana)
-  Test.equal(result().winner, "bo")
+  Test.equal(pit.result().winner, "bo")
 end)
 
 Test.case("a spectator takes the place of a duellist who leaves", function()

@@ -14,11 +14,7 @@ local function start(gametype, settings, ...)
     all[key] = value
   end
   Test.start { map = pit.map(elements), gametype = gametype, settings = all }
-  local players = {}
-  for i, name in ipairs { ... } do
-    players[i] = Test.join(name)
-  end
-  return table.unpack(players)
+  return pit.joinAll(...)
 end
 
 local function frag(killer, victim)
@@ -26,14 +22,9 @@ local function frag(killer, victim)
   Test.run(0.6)
 end
 
-local function result()
-  local finished = Test.events("game:finished")[1]
-  return finished and finished.result
-end
-
 local function column(name)
   local values = {}
-  for i, standing in ipairs(result().standings) do
+  for i, standing in ipairs(pit.result().standings) do
     values[i] = standing[name] or false
   end
   return values
@@ -52,7 +43,7 @@ Test.case("equal frags share a rank, and a draw has no winner", function()
   frag(bo, cy)
   frag(ana, cy)
   Test.run(3)
-  Test.equal({ column("rank"), result().winner }, { { 1, 1, 3 } })
+  Test.equal({ column("rank"), pit.result().winner }, { { 1, 1, 3 } })
 end)
 
 Test.case("the score of one who leaves stays, and is its own again when it comes back", function()
@@ -64,7 +55,7 @@ Test.case("the score of one who leaves stays, and is its own again when it comes
   Test.leave(cy)
   Test.join("cy")
   Test.run(5)
-  Test.equal({ result().winner, column("score"), column("note") }, { "ana", { 2, 1, 0 }, { "left", false, false } })
+  Test.equal({ pit.result().winner, column("score"), column("note") }, { "ana", { 2, 1, 0 }, { "left", false, false } })
 end)
 
 Test.case("the rocket of one who has left hurts nobody, and so costs nobody a frag", function()
@@ -91,16 +82,16 @@ Test.case("one who takes the place of a duellist starts a new duel, with a full 
   Test.equal(Test.events("arena:duel_forfeited")[1].winner, ana)
   frag(cy, ana)
   Test.run(9)
-  Test.equal(result(), nil)
+  Test.equal(pit.result(), nil)
   Test.run(1)
-  Test.equal({ result().winner, column("score") }, { "cy", { 1, 0 } })
+  Test.equal({ pit.result().winner, column("score") }, { "cy", { 1, 0 } })
 end)
 
 Test.case("a duellist who leaves with nobody waiting has lost, even from the lead", function()
   local ana, bo = start("duel", {}, "ana", "bo")
   frag(ana, bo)
   Test.leave(ana)
-  Test.equal({ result().winner, column("note") }, { "bo", { false, "left" } })
+  Test.equal({ pit.result().winner, column("note") }, { "bo", { false, "left" } })
 end)
 
 Test.case("the round ends when the last of a side leaves, with the bomb armed or not", function()
@@ -144,7 +135,7 @@ Test.case("the bomb goes off with a blast, which costs its victims no frag", fun
   Test.run(1.1)
   Test.equal({ Test.events("character:died")[1].cause, red.character.health }, { "explosion", 100 })
   Test.timeUp()
-  Test.equal({ result().winner, column("score") }, { "red", { 0, 0 } })
+  Test.equal({ pit.result().winner, column("score") }, { "red", { 0, 0 } })
 end)
 
 Test.case("the loadout picker leaves the weapon keys alone", function()
@@ -162,7 +153,7 @@ Test.case("when time is up everyone stops, and the standings are shown", functio
     Test.timeUp()
     Test.step()
     local hud, position = Test.hud(ana), ana.character.position
-    Test.equal({ hud.result.text, result().timedOut, #hud.scoreboard.rows }, { verdict, true, 2 })
+    Test.equal({ hud.result.text, pit.result().timedOut, #hud.scoreboard.rows }, { verdict, true, 2 })
     Test.input(ana, { forward = 1 })
     Test.run(3)
     Test.equal({ Test.hud(ana), ana.character.position }, { hud, position })
@@ -174,7 +165,7 @@ local function playAtRandom(gametype, seed)
   start(gametype, { timeLimit = 20, fragLimit = 6, roundSeconds = 3, roundsToWin = 3 })
   math.randomseed(seed)
   local names = {}
-  while not result() do
+  while not pit.result() do
     local players = Players.all()
     local player, other = players[math.random(math.max(#players, 1))], players[math.random(math.max(#players, 1))]
     local roll = math.random(20)
@@ -226,7 +217,7 @@ for _, gametype in ipairs { "ffa", "duel", "search_destroy" } do
     local compared = 0
     for seed = 1, 40 do
       local scores = scoresFromEvents(gametype, playAtRandom(gametype, seed))
-      local standings = result().standings
+      local standings = pit.result().standings
       local isForfeited = gametype == "duel" and standings[2] and standings[2].note == "left"
       for _, standing in ipairs(standings) do
         local expected = scores[standing.name] or { score = 0, deaths = 0 }
@@ -248,9 +239,9 @@ for _, gametype in ipairs { "ffa", "duel", "search_destroy" } do
           rounds[event.team] = rounds[event.team] + 1
         end
         local leader = rounds.red > rounds.blue and "red" or rounds.blue > rounds.red and "blue" or nil
-        Test.equal({ seed, result().rounds, result().winner }, { seed, rounds, leader })
-      elseif result().winner then
-        assert(result().winner == standings[1].name and (not standings[2] or standings[2].rank > 1), seed)
+        Test.equal({ seed, pit.result().rounds, pit.result().winner }, { seed, rounds, leader })
+      elseif pit.result().winner then
+        assert(pit.result().winner == standings[1].name and (not standings[2] or standings[2].rank > 1), seed)
       else
         assert(not standings[2] or standings[2].rank == 1, seed)
       end

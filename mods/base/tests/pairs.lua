@@ -168,20 +168,22 @@ local function enterZone()
   return player
 end
 
+local WAYS_OUT = {
+  spawning = function(player)
+    player:spawn {}
+  end,
+  spectating = function(player)
+    player:spectate()
+  end,
+  leaving = Test.leave,
+  dying = function(player)
+    player.character:setHealth(0)
+    Test.run(6)
+  end,
+}
+
 Test.case("a marker is left by spawning, spectating, leaving, and coming back elsewhere after death", function()
-  for how, act in pairs {
-    spawning = function(player)
-      player:spawn {}
-    end,
-    spectating = function(player)
-      player:spectate()
-    end,
-    leaving = Test.leave,
-    dying = function(player)
-      player.character:setHealth(0)
-      Test.run(6)
-    end,
-  } do
+  for how, act in pairs(WAYS_OUT) do
     local player = enterZone()
     act(player)
     Test.step()
@@ -189,17 +191,8 @@ Test.case("a marker is left by spawning, spectating, leaving, and coming back el
   end
 end)
 
-Test.case("a seat is left by spectating, leaving and dying", function()
-  for how, act in pairs {
-    spectating = function(player)
-      player:spectate()
-    end,
-    leaving = Test.leave,
-    dying = function(player)
-      player.character:setHealth(0)
-      Test.run(6)
-    end,
-  } do
+Test.case("a seat is left in those ways too", function()
+  for how, act in pairs(WAYS_OUT) do
     local player = enterZone()
     local car = Vehicles.spawn { vehicleId = "sedan", position = { 50, 0, 0 } }
     player.character:enter(car)

@@ -17,6 +17,19 @@ function pit.join(name, position)
   return player, player.character, player.inventory
 end
 
+function pit.joinAll(...)
+  local players = {}
+  for i, name in ipairs { ... } do
+    players[i] = Test.join(name)
+  end
+  return table.unpack(players)
+end
+
+function pit.result()
+  local finished = Test.events("game:finished")[1]
+  return finished and finished.result
+end
+
 function pit.start(elements, rules, options)
   options = options or {}
   options.map = pit.map(elements)
