@@ -98,6 +98,7 @@ fn hash_vehicle(vehicle: &Vehicle, hasher: &mut impl Hasher) {
         steering,
         locked,
         frozen,
+        is_pinned,
         definition: _,
         paint,
         is_resprayed,
@@ -107,7 +108,7 @@ fn hash_vehicle(vehicle: &Vehicle, hasher: &mut impl Hasher) {
         wheels,
         toucher,
     } = vehicle;
-    (id, vehicle_id, element_id, boosting, locked, frozen, paint, is_resprayed, seats).hash(hasher);
+    (id, vehicle_id, element_id, boosting, locked, frozen, is_pinned, paint, is_resprayed, seats).hash(hasher);
     (bits(pose.translation), pose.rotation.to_array().map(f32::to_bits), bits(*velocity)).hash(hasher);
     (health.to_bits(), nitro.to_bits(), steering.to_bits()).hash(hasher);
     rescued_at.map(bits).hash(hasher);

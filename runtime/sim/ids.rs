@@ -67,6 +67,10 @@ pub enum Handle {
 }
 
 impl Entity {
+    pub(crate) fn vehicle(self) -> Option<VehicleId> {
+        if let Self::Vehicle(id) = self { Some(id) } else { None }
+    }
+
     pub(crate) fn character(self) -> Option<CharacterId> {
         if let Self::Character(id) = self { Some(id) } else { None }
     }

@@ -171,9 +171,9 @@ impl Sim {
         self.drive_vehicles();
         self.push_characters();
         self.walk_characters();
-        self.step_physics();
+        let jammed = self.step_physics();
         self.follow_physics();
-        self.crush_vehicles();
+        self.crush_vehicles(jammed);
         self.follow_pushes();
         self.follow_drops();
 
@@ -202,13 +202,15 @@ impl Sim {
         self.tape.enter(Cue::BeforeTick);
     }
 
-    fn step_physics(&mut self) {
+    /// Gives the vehicles that a door or a movable object has jammed against the map.
+    fn step_physics(&mut self) -> Vec<VehicleId> {
         let vehicles = self.vehicles.values().map(|vehicle| vehicle.body);
         let on_foot = self.characters.values().filter(|character| character.seat.is_none());
         let characters = on_foot.map(|character| character.rigid_body);
         let drops = self.drops.values().map(|drop| drop.body);
         let solids = self.elements.moving_solids().map(|(_, body)| body);
-        self.physics.step(&self.rules, vehicles.chain(characters).chain(drops).chain(solids));
+        let jammed = self.physics.step(&self.rules, vehicles.chain(characters).chain(drops).chain(solids));
+        jammed.into_iter().filter_map(|owner| owner.entity()?.vehicle()).collect()
     }
 
     /// Hands the waiting events to `hooks`. Players who have left stay readable until that is done.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::command::CommandError;
-use super::{Button, Character, CharacterId, ElementIndex, Entity, Event, Input, PlayerId, Sim, Vehicle, VehicleId};
+use super::{Button, Character, CharacterId, ElementIndex, Entity, Event, Handle, Input, PlayerId, Sim, Vehicle, VehicleId};
 use crate::content::Name;
 
 /// Where a script has sent a bot.
@@ -144,6 +144,7 @@ impl Sim {
             self.announce_exit(character);
         }
         self.remove_projectiles_of(player);
+        self.damage.retain(|damage| damage.attacker != Some(Handle::Player(player)));
         self.announce(Event::PlayerLeft { player });
     }
 

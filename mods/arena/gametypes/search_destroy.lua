@@ -141,9 +141,20 @@ local function finish()
   Game.finish { winner = winner, rounds = state.wins, standings = scores.standings(state) }
 end
 
+---Ends a round that counts for nobody.
+local function callOff()
+  Hud.clear("work")
+  enter("pause", Settings.pauseSeconds)
+  Hud.set("result", { text = "Nobody takes the round", anchor = "center" })
+end
+
 ---@param team string
 ---@param reason "elimination"|"time"|"explosion"|"defusal"
 local function award(team, reason)
+  if not state.isFielded[team] then
+    callOff()
+    return
+  end
   state.wins[team] = state.wins[team] + 1
   Hud.clear("work")
   enter("pause", Settings.pauseSeconds)
@@ -158,8 +169,13 @@ end
 ---@param team string
 ---@return boolean
 local function isEliminated(team)
-  local takesPart = state.isFielded[team] or state.sizes[team] > 0
-  return takesPart and not teams.isAnyoneAlive(team)
+  return state.isFielded[team] and not teams.isAnyoneAlive(team)
+end
+
+---Whether someone has joined a team that began this round without players.
+---@return boolean
+local function hasFirstOpponent()
+  return (state.sizes.red > 0 and not state.isFielded.red) or (state.sizes.blue > 0 and not state.isFielded.blue)
 end
 
 ---What each phase does in a tick. `isDue` says that its time is up.
@@ -200,6 +216,8 @@ function phases.live(isDue)
     award(attackers(), "elimination")
   elseif isDue then
     award(OTHER[attackers()], "time")
+  elseif hasFirstOpponent() then
+    callOff()
   end
 end
 

@@ -74,6 +74,14 @@ Test.case("the rocket of one who has left hurts nobody, and so costs nobody a fr
   end
 end)
 
+Test.case("damage that is still pending when its dealer leaves is dropped", function()
+  local ana, bo = start("ffa", {}, "ana", "bo")
+  bo.character:damage(1000, { attacker = ana })
+  Test.leave(ana)
+  Test.step(2)
+  Test.equal(bo.character.health, 100)
+end)
+
 Test.case("one who takes the place of a duellist starts a new duel, with a full clock and no deficit", function()
   local ana, bo, cy = start("duel", { timeLimit = 10 }, "ana", "bo", "cy")
   frag(ana, bo)
@@ -116,6 +124,18 @@ Test.case("after a whole side has left, the next round has even teams", function
   Test.run(1.5)
   Test.equal({ Game.round(), ana.team, cy.team, cy.character.position.z }, { 2, "red", "blue", -90 })
   Test.equal({ Test.hud(ana).side.text, Test.hud(cy).side.text }, { "RED team: attack", "BLUE team: defend" })
+end)
+
+Test.case("a team without players wins no round, and its first player does not lose one by joining", function()
+  local _, blue = start("search_destroy", { roundSeconds = 2 }, "ana", "bo")
+  Test.run(1.1)
+  Test.leave(blue)
+  Test.run(10.5)
+  local newcomer = Test.join("cy")
+  Test.run(1.5)
+  assert(newcomer.character and Game.round() > 3)
+  Test.timeUp()
+  Test.equal(pit.result().rounds, { red = 1, blue = 0 })
 end)
 
 Test.case("after the sides swap, those who find no free spawn point start near their own side's", function()

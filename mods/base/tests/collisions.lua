@@ -130,7 +130,7 @@ Test.case("a door and a movable object harm a fast car as a fixed wall does", fu
   end
 end)
 
-Test.case("a door that swings shut does not pass through a car", function()
+Test.case("a door that swings open does not pass through a car", function()
   for _, seconds in ipairs { 0.05, 0.2, 1 } do
     local door = { id = "door", kind = "door", position = { 0, 2, -6 }, scale = { 16, 4, 0.1 }, seconds = seconds }
     local _, car = field.start { door }

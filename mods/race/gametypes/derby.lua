@@ -93,13 +93,15 @@ heat.run {
   standings = standings,
 
   enter = function(player)
-    if heat.state.started then
+    -- One who has been driving alone gets a rival.
+    if heat.state.started and State.heat.contested then
       player:notify("The derby has begun, so you are watching")
       return
     end
     heat.lineUp(player)
     fighters[player] = { name = player.name }
     State.heat.driving = State.heat.driving + 1
+    State.heat.contested = heat.state.started and State.heat.driving > 1
   end,
 
   -- Leaving after the start is one more way to go out.
@@ -114,7 +116,7 @@ heat.run {
     return false
   end,
 
-  -- Someone who plays alone drives until wrecked.
+  -- Someone who plays alone drives until it is wrecked, or until a rival joins.
   isDecided = function()
     return State.heat.driving <= (State.heat.contested and 1 or 0)
   end,

@@ -146,6 +146,10 @@ local function finish(rules)
   local standings = rules.standings()
   local first, second = standings[1], standings[2]
   if not first or not state.started then
+    -- A place on the grid is no result.
+    for _, standing in ipairs(standings) do
+      standing.rank = 1
+    end
     stop(rules, "No result")
     Game.finish { standings = standings }
   elseif second and second.rank == first.rank then

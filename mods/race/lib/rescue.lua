@@ -2,6 +2,8 @@
 
 -- Whoever needs another rescue this soon passed the checkpoint already falling or crashing.
 local RELAPSE_SECONDS = 6
+-- How many lengths a vehicle is set back at most, where others stand in its place.
+local MOST_STEPS_BACK = 3
 
 ---@class Saved A vehicle as it was.
 ---@field vehicleId string
@@ -49,6 +51,35 @@ local function moveToCentre(saved)
   saved.velocity = vector.zero
 end
 
+---Whether a vehicle at `to` has ground under it, and no wall between it and `from`.
+---@param from vector
+---@param to vector
+---@param size vector
+---@return boolean
+local function isOnSameRoad(from, to, size)
+  local hasWall = World.raycast(from, to, { ignore = Vehicles.all() }) ~= nil
+  local hasGround = World.raycast(to, to - vector.create(0, size.y + 1, 0)) ~= nil
+  return hasGround and not hasWall
+end
+
+---A place, or else the nearest one behind it at which no other vehicle is.
+---@param position vector
+---@param yaw number
+---@param size vector The size of the vehicle.
+---@return vector
+local function freePlace(position, yaw, size)
+  local back = vector.create(math.sin(math.rad(yaw)), 0, math.cos(math.rad(yaw))) * (size.z + 1)
+  for steps = 0, MOST_STEPS_BACK do
+    local place = position + back * steps
+    if steps > 0 and not isOnSameRoad(position, place + back / 2, size) then
+      break
+    elseif not World.overlap(place, size.z / 2)[1] then
+      return place
+    end
+  end
+  return position
+end
+
 ---@param player Player
 ---@param saved Saved
 function rescue.restore(player, saved)
@@ -71,9 +102,12 @@ function rescue.restore(player, saved)
     end
   end
 
-  local height = Data.get("vehicles", saved.vehicleId).size.y
+  -- Its old vehicle goes first, since that may stand in the place.
+  player:spectate()
+  local size = Data.get("vehicles", saved.vehicleId).size
+  local position = Settings.ghost and saved.position or freePlace(saved.position, yaw, size)
   player:spawn {
-    position = saved.position - vector.create(0, height / 2, 0),
+    position = position - vector.create(0, size.y / 2, 0),
     rotation = { pitch, yaw, 0 },
     vehicleId = saved.vehicleId,
   }

@@ -93,6 +93,36 @@ Test.case("a rescue never counts as driving", function()
   end
 end)
 
+Test.case("two who are rescued at one checkpoint are not put into each other", function()
+  local ana, ben = sprint.start("race")
+  Test.run(3.1)
+  sprint.pass(ana, 1)
+  sprint.pass(ben, 1)
+  for _ = 1, 2 do
+    Test.command(ana, "respawn")
+    Test.command(ben, "respawn")
+    Test.run(1)
+  end
+  assert(vector.magnitude(ana.vehicle.position - ben.vehicle.position) > 4.4)
+end)
+
+Test.case("a derby whose only rival left in the countdown takes in the next one who joins", function()
+  local ana, ben = sprint.start("derby")
+  Test.leave(ben)
+  Test.run(5)
+  Test.join("cy")
+  Test.equal(Test.join("di").vehicle, nil)
+  ana.vehicle:setHealth(0)
+  Test.step(2)
+  Test.equal(sprint.result().winner, "cy")
+end)
+
+Test.case("a race whose time is up before the start has no winner, and all share the rank", function()
+  sprint.start("race")
+  Test.timeUp()
+  Test.equal({ column("rank"), sprint.result().winner }, { { 1, 1 } })
+end)
+
 Test.case("when time is up everyone stops, the standings are shown, and no time is set afterwards", function()
   for _, gametype in ipairs { "race", "derby" } do
     local ana, ben = sprint.start(gametype)

@@ -22,6 +22,7 @@ Test.case("an object that comes down crushes one who has no room to give way", f
     Test.run(seconds + 0.1)
     local death = Test.events("character:died")[1]
     Test.equal({ seconds, death and death.cause, own.health }, { seconds, "crush", 0 })
+    Test.near(own.position, { 0, 0, 0 }, 0.1)
   end
 end)
 
@@ -93,19 +94,57 @@ Test.case("an object that comes down on a vehicle wrecks it", function()
   end
 end)
 
-Test.case("a door that shuts on a vehicle waits for it", function()
-  local gate =
-    { id = "gate", kind = "door", position = { 30, 2, 0 }, scale = { 6, 4, 0.2 }, slide = { 0, 4, 0 }, open = true }
-  yard.start { gate, yard.car(30, 0) }
-  local car = Map.entity("car")
+Test.case("a vehicle that is pushed against a thin wall is wrecked there, at any speed and tick rate", function()
+  for _, vehicleId in ipairs { "bike", "sedan", "truck", "helicopter" } do
+    for _, tickRate in ipairs { 20, 60, 240 } do
+      for _, speed in ipairs { 2, 5, 12, 30, 100, 400 } do
+        local piston = yard.box("piston", 22, 0, { 8, 10, 60 })
+        piston.movable = true
+        local wall = yard.box("wall", 35, 0, { 0.2, 10, 60 })
+        yard.start({ piston, wall, yard.car(31, 0, { vehicleId = vehicleId }) }, { gametype = { tickRate = tickRate } })
+        local car = Map.entity("car")
+        Map.move("piston", { position = { 30.9, 5, 0 } }, 8.9 / speed)
+        Test.run(8.9 / speed + 0.5)
+        local what = ("%s at %d m/s and %d ticks: %s"):format(vehicleId, speed, tickRate, tostring(car.position))
+        assert(car.health == 0 and car.position.x > 30 and car.position.x < 35 and car.position.y < 3, what)
+
+        Map.move("piston", { position = { 0, 5, 0 } })
+        Test.run(0.2)
+        car:setVelocity { -5, 0, 0 }
+        Test.step()
+        assert(car.velocity.x < -1, what .. " stays pinned")
+      end
+    end
+  end
+end)
+
+Test.case("a door that shuts on a vehicle waits for it, and neither harms nor holds it", function()
+  for _, slide in ipairs { { 0, 4.5, 0 }, { -6, 0, 0 } } do
+    for _, seconds in ipairs { 0.05, 0.5, 3 } do
+      local gate = { id = "gate", kind = "door", position = { 30, 2, 0 }, scale = { 6, 4, 0.2 }, slide = slide }
+      gate.open = true
+      gate.seconds = seconds
+      local player = yard.start { gate, yard.box("post", 33.5, 0, { 1, 4, 10 }) }
+      player:spawn { position = { 31, 0, 0 }, vehicleId = "sedan" }
+      local function isShut()
+        return World.raycast({ 32.8, 0.3, 3 }, { 32.8, 0.3, -3 }) ~= nil
+      end
+      Map.setOpen("gate", false)
+      Test.run(4)
+      Test.equal({ player.vehicle.health, isShut() }, { 1000, false })
+      yard.hold(player, { forward = 1 }, 4)
+      Test.equal({ player.vehicle.health, isShut(), player.vehicle.position.z < -20 }, { 1000, true, true })
+    end
+  end
+end)
+
+Test.case("a door that pinches someone can be opened again", function()
+  local gate = { id = "gate", kind = "door", position = { 0, 2, 0 }, scale = { 6, 4, 2 }, slide = { 0, 4, 0 }, open = true }
+  yard.start { gate }
   Map.setOpen("gate", false)
   Test.run(2)
-  assert(car.health > 0 and car.position.y > 0.2, "it is at " .. tostring(car.position))
-  local function isOpenAtKneeHeight()
-    return World.raycast({ 32.5, 0.5, 5 }, { 32.5, 0.5, -5 }) == nil
-  end
-  assert(isOpenAtKneeHeight())
-  car:setPosition { 50, 0.7, 0 }
-  Test.run(1)
-  assert(not isOpenAtKneeHeight())
+  assert(World.raycast({ 2, 3, 3 }, { 2, 3, -3 }))
+  Map.setOpen("gate", true)
+  Test.run(2)
+  assert(not World.raycast({ 2, 3, 3 }, { 2, 3, -3 }))
 end)

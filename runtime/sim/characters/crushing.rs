@@ -67,6 +67,7 @@ impl Sim {
     /// Sweeps each movable object through the tick before characters walk, so that none swallows a character.
     pub(in crate::sim) fn push_characters(&mut self) {
         let dt = self.rules.dt();
+        self.release_the_crushed();
         for (index, body) in self.elements.moving_solids().collect::<Vec<_>>() {
             // A door waits for one who cannot give way.
             if self.fixture(index).is_some() {
@@ -80,8 +81,21 @@ impl Sim {
         }
     }
 
+    /// Lets go of those whom a script has kept alive, and of the dead once the object has moved off them.
+    fn release_the_crushed(&mut self) {
+        for character in self.characters.values_mut().filter(|character| character.is_crushed) {
+            let capsule = character.capsule();
+            let feet = character.motion.feet;
+            let is_clear = Obstacles::within(&self.physics, capsule, capsule.aabb(feet), WORLD, None).is_clear(feet);
+            character.is_crushed = character.health == 0.0 && !is_clear;
+        }
+    }
+
     fn press(&mut self, id: CharacterId, body: RigidBodyHandle) {
         let character = &self.characters[id];
+        if character.is_crushed {
+            return;
+        }
         let feet = character.motion.feet;
         let object = self.physics.bodies[body].colliders()[0];
         let press = self.press_on(character, character.capsule(), object, body);
@@ -106,6 +120,7 @@ impl Sim {
             character.embody(&mut self.physics);
         } else {
             self.hurt(Entity::Character(id), character.health + character.armor, None, "crush");
+            self.characters[id].is_crushed = true;
         }
     }
 

@@ -70,6 +70,8 @@ pub struct Character {
     /// How fast it went in the last tick.
     pub(super) velocity: Vec3,
     crouching: bool,
+    /// Whether an object has closed over it. It then stays where it is, and is not pushed out on the far side.
+    is_crushed: bool,
     /// Whether its last `character:entered` still lacks its `character:exited`.
     owes_exit: bool,
     activity: Activity,
@@ -271,6 +273,7 @@ impl Sim {
             motion: Motion { feet, push: Vec3::ZERO, footing: None },
             velocity: Vec3::ZERO,
             crouching: false,
+            is_crushed: false,
             owes_exit: false,
             activity: Activity::Free,
             steering: Input::default(),

@@ -37,7 +37,8 @@ impl Sim {
             // One who is lost stays where it was lost, so that its position stays within bounds.
             let is_lost = character.motion.feet.y < kill_y && character.health == 0.0;
             let carried = self.carried(character, dt);
-            let motion = if is_lost { character.motion } else { self.stride(character, carried, dt) };
+            let stays = is_lost || character.is_crushed;
+            let motion = if stays { character.motion } else { self.stride(character, carried, dt) };
             let character = &mut self.characters[id];
             if let Activity::Cover(cover) = &mut character.activity {
                 cover.carry(carried);

@@ -1,13 +1,14 @@
 //! Doors and containers.
 
 use rapier3d::glamx::{Pose3, Quat, Vec3};
+use rapier3d::parry::shape::Cuboid;
 use serde::Serialize;
 
 use super::ElementIndex;
-use crate::content::{Descriptor, Door, Role};
+use crate::content::{Descriptor, Door, Role, orientation};
 use crate::sim::characters::Piece;
 use crate::sim::command::{Checked, CommandError};
-use crate::sim::physics::CHARACTERS;
+use crate::sim::physics::{CHARACTERS, VEHICLES};
 use crate::sim::pickups::Source;
 use crate::sim::{Entity, Event, Sim, Tick};
 
@@ -17,6 +18,10 @@ const LINGER: f64 = 2.0;
 const PINCH: f32 = 0.02;
 /// The same for a vehicle, as a share of its least extent.
 const VEHICLE_PINCH: f32 = 0.02;
+/// At how many places along a tick's way a closing door looks for vehicles.
+const PROBES: u32 = 8;
+/// How deep a vehicle may lean into the face of a sliding door without holding it up, in metres.
+const LEAN: f32 = 0.05;
 
 /// The state of a door or a container.
 #[derive(Clone, Debug, Serialize)]
@@ -27,6 +32,8 @@ pub struct Fixture {
     travel: f32,
     side: f32,
     closes_at: Option<Tick>,
+    /// The end toward which a door was moving when it pinched someone, for as long as it does. It may still move back.
+    blocked_toward: Option<f32>,
     /// One bit for each of a container's items that is gone.
     pub(in crate::sim) taken: u64,
 }
@@ -61,7 +68,7 @@ impl Sim {
         let (Role::Door(Door { open, locked, .. }) | Role::Container { open, locked, .. }) = descriptor.role else {
             return;
         };
-        let fixture = Fixture { open, locked, travel: f32::from(u8::from(open)), side: 1.0, closes_at: None, taken: 0 };
+        let fixture = Fixture { open, locked, travel: f32::from(u8::from(open)), side: 1.0, closes_at: None, blocked_toward: None, taken: 0 };
         if let (Role::Door(door), true) = (&descriptor.role, open) {
             self.put_element(index, fixture.whereabouts(&descriptor, door), 0);
         }
@@ -128,15 +135,40 @@ impl Sim {
             }
             let mut fixture = self.fixtures[&index].clone();
             let (end, pace) = (f32::from(u8::from(fixture.open)), 1.0 / self.rules.ticks(door.seconds).max(1) as f32);
-            if fixture.travel != end && (door.automatic && fixture.open || !self.is_pinching(index)) {
-                fixture.travel += (end - fixture.travel).clamp(-pace, pace);
-                self.put_element(index, fixture.whereabouts(&descriptor, door), 1);
+            if fixture.travel != end {
+                fixture.blocked_toward = self.is_pinching(index).then(|| fixture.blocked_toward.unwrap_or(end));
+                let next = fixture.travel + (end - fixture.travel).clamp(-pace, pace);
+                let is_blocked = fixture.blocked_toward == Some(end);
+                let waits = match fixture.open {
+                    true => is_blocked && !door.automatic,
+                    false => is_blocked || self.has_vehicle_ahead(&fixture, &descriptor, door, next),
+                };
+                if !waits {
+                    fixture.travel = next;
+                    self.put_element(index, fixture.whereabouts(&descriptor, door), 1);
+                }
             }
             if fixture.travel != end || fixture.closes_at.is_some() {
                 self.swinging.insert(index);
             }
             self.fixtures.insert(index, fixture);
         }
+    }
+
+    /// Whether a door would meet a vehicle on its way to the travel `next`.
+    fn has_vehicle_ahead(&self, fixture: &Fixture, descriptor: &Descriptor, door: &Door, next: f32) -> bool {
+        let bounds = descriptor.bounds();
+        let mut half = bounds.half_extents();
+        if door.slide.is_some() {
+            let thinnest = half.min_position();
+            half[thinnest] = (half[thinnest] - LEAN).max(0.0);
+        }
+        (1..=PROBES).any(|probe| {
+            let travel = fixture.travel + (next - fixture.travel) * probe as f32 / PROBES as f32;
+            let (position, rotation) = Fixture { travel, ..fixture.clone() }.whereabouts(descriptor, door);
+            let pose = Pose3::from_parts(position, orientation(rotation)).prepend_translation(bounds.center());
+            self.physics.overlaps(pose, &Cuboid::new(half), VEHICLES)
+        })
     }
 
     fn is_pinching(&self, index: ElementIndex) -> bool {

@@ -76,8 +76,9 @@ impl Owner {
 pub(super) struct Physics(PhysicsWorld);
 
 impl Physics {
-    /// Advances one tick. `bodies` lists every body that may move in it.
-    pub fn step(&mut self, rules: &Rules, bodies: impl Iterator<Item = RigidBodyHandle>) {
+    /// Advances one tick. `bodies` lists every body that may move in it. It gives those that a moving part of the map
+    /// has jammed against a still one.
+    pub fn step(&mut self, rules: &Rules, bodies: impl Iterator<Item = RigidBodyHandle>) -> Vec<Owner> {
         self.gravity = Vector::NEG_Y * rules.gravity;
         self.integration_parameters.dt = rules.dt();
         // Our own sweeps replace rapier's, which pass over moving bodies and stop at the edges inside a flat mesh.
@@ -91,7 +92,7 @@ impl Physics {
             seams.note_surroundings(self, body);
         }
         self.0.step_with_events(&seams, &());
-        sweeps::stop_at_impacts(self, &starts);
+        sweeps::stop_at_impacts(self, &starts)
     }
 
     pub fn add_collider(&mut self, collider: ColliderBuilder, body: Option<RigidBodyHandle>) -> ColliderHandle {

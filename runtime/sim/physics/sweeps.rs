@@ -9,7 +9,7 @@ use rapier3d::parry::query::sweep_toi::{Sweep, SweepToiStatus, ToiProxy, sweep_t
 use rapier3d::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{CHARACTERS, Physics, for_each_part};
+use super::{CHARACTERS, Owner, Physics, for_each_part};
 
 /// How far a body may go in a tick without a sweep, as a share of its least half extent. Contacts stop such a body.
 const SAFE_TRAVEL: f32 = 0.5;
@@ -40,6 +40,8 @@ struct Path {
     /// How far it may go without a sweep.
     safe_travel: f32,
     is_corrected: bool,
+    /// Whether something that stands still has stopped it.
+    has_met_the_map: bool,
 }
 
 impl Path {
@@ -57,6 +59,7 @@ impl Path {
             radius: bounds.mins.abs().max(bounds.maxs.abs()).length(),
             safe_travel: if is_free { bounds.half_extents().min_element() * SAFE_TRAVEL } else { 0.0 },
             is_corrected: false,
+            has_met_the_map: false,
         }
     }
 
@@ -99,7 +102,8 @@ struct Impact {
 }
 
 /// Corrects the poses that the physics step has just given. `starts` has the poses from before the step.
-pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle, Pose)]) {
+/// It gives the bodies that found no place between a moving part of the map and a still one.
+pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle, Pose)]) -> Vec<Owner> {
     let mut paths = Vec::with_capacity(starts.len());
     for (body, start) in starts {
         if physics.bodies[*body].position() != start {
@@ -107,6 +111,7 @@ pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle,
         }
     }
     let mut unchecked: Vec<bool> = paths.iter().map(|path| path.travel() > path.safe_travel).collect();
+    let mut jammed = Vec::new();
     let mut round = 0;
     while unchecked.contains(&true) {
         let impacts = find_impacts(physics, &mut paths, &unchecked);
@@ -115,6 +120,10 @@ pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle,
             // A path that has just changed is swept again in the next round.
             if unchecked[impact.path] || impact.other.is_some_and(|other| unchecked[other]) {
                 continue;
+            }
+            let path = &paths[impact.path];
+            if round >= ROUNDS && path.has_met_the_map && impact.other.is_some_and(|other| !paths[other].is_free) {
+                jammed.push(Owner::of(&physics.colliders[path.collider]));
             }
             let changed = if round < ROUNDS { correct(&mut paths, &impact) } else { hold_back(&mut paths, &impact) };
             for at in changed.into_iter().flatten() {
@@ -127,6 +136,7 @@ pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle,
         let offset = physics.colliders[path.collider].position_wrt_parent().copied().unwrap_or_default();
         physics.teleport(path.body, path.to * offset.inverse());
     }
+    jammed
 }
 
 /// Ends paths at an impact, and gives those that it changed.
@@ -134,6 +144,7 @@ fn correct(paths: &mut [Path], impact: &Impact) -> [Option<usize>; 2] {
     let own = paths[impact.path].sweep().transform_at(impact.time);
     let Some(at) = impact.other else {
         paths[impact.path].end_at(own);
+        paths[impact.path].has_met_the_map = true;
         return [Some(impact.path), None];
     };
     let other = paths[at].sweep().transform_at(impact.time);

@@ -3,7 +3,8 @@
 use rapier3d::glamx::Vec3;
 use rapier3d::prelude::{ColliderHandle, ContactPair, RigidBodyHandle};
 
-use crate::sim::physics::{Physics, VEHICLES, WORLD};
+use super::Vehicle;
+use crate::sim::physics::{Physics, VEHICLES, WORLD, only};
 use crate::sim::{Entity, Sim, VehicleId};
 
 /// How deep a movable object presses into a hull before it crushes the vehicle, as a share of the hull's least extent.
@@ -12,17 +13,39 @@ const CRUSHING_DEPTH: f32 = 0.2;
 const OPPOSED: f32 = -0.7;
 
 impl Sim {
-    /// Crushes the vehicles that cannot give way to a movable object.
-    pub(in crate::sim) fn crush_vehicles(&mut self) {
-        let mut crushed = Vec::new();
+    /// Crushes the vehicles that cannot give way to a movable object. Those of `jammed` were caught by a fast one.
+    pub(in crate::sim) fn crush_vehicles(&mut self, jammed: Vec<VehicleId>) {
+        let mut crushed = jammed;
         for (index, body) in self.elements.moving_solids() {
             if self.fixture(index).is_none() {
                 crushed.extend(self.vehicles_squeezed_by(body, CRUSHING_DEPTH));
             }
         }
-        for id in crushed {
-            self.hurt(Entity::Vehicle(id), self.vehicles[id].health, None, "crush");
+        let is_released = |vehicle: &&Vehicle| vehicle.is_pinned && !self.is_inside_movable(vehicle);
+        let released: Vec<VehicleId> = self.vehicles.values().filter(is_released).map(|vehicle| vehicle.id).collect();
+        for id in released {
+            self.set_pinned(id, false);
         }
+        for id in crushed {
+            // A hull that stayed loose would be forced out through the wall or through the object.
+            if !self.vehicles[id].is_pinned {
+                self.set_pinned(id, true);
+                self.hurt(Entity::Vehicle(id), self.vehicles[id].health, None, "crush");
+            }
+        }
+    }
+
+    fn set_pinned(&mut self, id: VehicleId, is_pinned: bool) {
+        let vehicle = &mut self.vehicles[id];
+        vehicle.is_pinned = is_pinned;
+        vehicle.velocity = Vec3::ZERO;
+        vehicle.embody(&mut self.physics, &self.rules, self.vehicle_collisions);
+    }
+
+    fn is_inside_movable(&self, vehicle: &Vehicle) -> bool {
+        let hull = &self.physics.colliders[self.physics.bodies[vehicle.body].colliders()[0]];
+        let mut around = self.physics.intersect_shape(*hull.position(), hull.shape(), only(WORLD));
+        around.any(|(_, collider)| collider.parent().is_some())
     }
 
     /// The vehicles that a body presses against the map, by more than the share `depth` of their hull's least extent.

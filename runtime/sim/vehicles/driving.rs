@@ -35,7 +35,7 @@ impl Sim {
             self.vehicles.values().map(|vehicle| self.driving(vehicle).map(|it| (it.input, it.player))).collect();
         for (vehicle, driver) in self.vehicles.values_mut().zip(drivers) {
             let mut controls: Controls = driver.map(|(input, _)| input.into()).unwrap_or_default();
-            vehicle.boosting = controls.nitro && vehicle.nitro > 0.0 && !vehicle.frozen;
+            vehicle.boosting = controls.nitro && vehicle.nitro > 0.0 && !vehicle.is_held();
             vehicle.steering += (controls.right - vehicle.steering).clamp(-STEERING_RATE * dt, STEERING_RATE * dt);
             let flies = driver.is_some() && vehicle.wheels.is_none();
             if controls.forward != 0.0 || vehicle.boosting || flies {
@@ -47,7 +47,7 @@ impl Sim {
                 body.set_vels(Default::default(), false);
                 continue;
             }
-            if vehicle.frozen || body.is_sleeping() {
+            if vehicle.is_held() || body.is_sleeping() {
                 continue;
             }
 

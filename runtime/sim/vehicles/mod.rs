@@ -66,6 +66,8 @@ pub struct Vehicle {
     pub locked: bool,
     /// Whether it is held in place.
     pub frozen: bool,
+    /// Whether it was crushed, and stays where it is until the object has moved off it.
+    pub(super) is_pinned: bool,
     pub(crate) definition: Arc<VehicleDefinition>,
     pub(super) paint: [u8; 3],
     pub(super) is_resprayed: bool,
@@ -109,6 +111,11 @@ impl Vehicle {
         wheels::turn_rate(&self.definition, speed, false)
     }
 
+    /// Whether nothing moves it.
+    fn is_held(&self) -> bool {
+        self.frozen || self.is_pinned
+    }
+
     /// Its heading alone, without pitch and roll.
     pub(super) fn level_rotation(&self) -> Quat {
         Quat::from_rotation_y(self.pose.rotation.to_euler(EulerRot::YXZ).0)
@@ -125,7 +132,7 @@ impl Vehicle {
         let on_wheels = self.definition.drive == Drive::Wheels;
         // Driving applies gravity itself, so that a vehicle at rest on its springs has no velocity.
         let body =
-            RigidBodyBuilder::new(body_type(self.frozen)).pose(self.pose).linvel(self.velocity).gravity_scale(0.0);
+            RigidBodyBuilder::new(body_type(self.is_held())).pose(self.pose).linvel(self.velocity).gravity_scale(0.0);
         self.body = physics.insert_body(body.angular_damping(0.5));
 
         let clearance = if on_wheels { wheels::clearance(size) } else { 0.0 };
@@ -144,8 +151,8 @@ impl Vehicle {
     }
 }
 
-fn body_type(frozen: bool) -> RigidBodyType {
-    if frozen { RigidBodyType::KinematicVelocityBased } else { RigidBodyType::Dynamic }
+fn body_type(is_held: bool) -> RigidBodyType {
+    if is_held { RigidBodyType::KinematicVelocityBased } else { RigidBodyType::Dynamic }
 }
 
 fn collision_groups(collisions: bool) -> InteractionGroups {
@@ -188,6 +195,7 @@ impl Sim {
             steering: 0.0,
             locked: false,
             frozen: false,
+            is_pinned: false,
             paint,
             is_resprayed: false,
             seats: smallvec![None; definition.seats.len()],
@@ -290,7 +298,7 @@ impl Sim {
 
     pub(super) fn set_vehicle_velocity(&mut self, id: VehicleId, velocity: Vec3) {
         let vehicle = &mut self.vehicles[id];
-        vehicle.velocity = if vehicle.frozen { Vec3::ZERO } else { velocity };
+        vehicle.velocity = if vehicle.is_held() { Vec3::ZERO } else { velocity };
         self.physics.bodies[vehicle.body].set_linvel(vehicle.velocity, true);
     }
 
