@@ -13,8 +13,8 @@
 local native = ...
 
 -- Scripts may replace globals, so what is used below is held here.
-local coroutine, table, error, next, pairs, rawset, select, tostring, type =
-  coroutine, table, error, next, pairs, rawset, select, tostring, type
+local coroutine, table, error, getmetatable, next, pairs, rawset, select, tostring, type =
+  coroutine, table, error, getmetatable, next, pairs, rawset, select, tostring, type
 
 -- How deep a table is shown, and how many entries of it in all.
 local SHOWN_DEPTH = 4
@@ -28,12 +28,12 @@ local function describe(value, depth, room)
   if type(value) == "string" then
     return ("%q"):format(value)
   elseif type(value) == "vector" then
-    return "(" .. tostring(value) .. ")"
-  end
-  local text = tostring(value)
-  -- A table with a `__tostring` speaks for itself.
-  if type(value) ~= "table" or not text:match("^table: 0x") then
-    return text
+    return ("(%.7g, %.7g, %.7g)"):format(value.x, value.y, value.z)
+  elseif type(value) ~= "table" then
+    return tostring(value)
+  elseif getmetatable(value) and not tostring(value):match("^table: 0x") then
+    -- A table with a `__tostring` speaks for itself.
+    return tostring(value)
   elseif depth == SHOWN_DEPTH then
     return "{...}"
   end

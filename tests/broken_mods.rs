@@ -1,5 +1,6 @@
 //! `run` and `play` report a broken mod and leave it out, unless the match needs it.
 
+use modloom::Setup;
 use serde_json::json;
 
 use crate::support::{Folder, assert_has, eventually, field, zip};
@@ -27,6 +28,22 @@ fn run_plays_an_unrelated_map_without_a_broken_mod_and_those_that_need_it() {
         assert!(!ran.err.contains("league plays"), "{}", ran.err);
         assert_eq!(folder.run(&["check"]).code, 1);
     }
+}
+
+#[test]
+fn in_a_clash_with_a_built_in_or_a_running_mod_the_newcomer_is_left_out() {
+    let marker = "Map.add { id = 'flag', kind = 'marker', position = { 0, 0, 0 } }";
+    for file in [("data/a.json", r#"{ "gametypes": { "race": {} } }"#), ("main.lua", "Commands.add('best', print)")] {
+        let folder = Folder::new();
+        folder.add_mod("aaa", &[file]);
+        assert_has(&folder.run(&["run", "showcase", "--seconds", "0.1"]).ok().err, &["`aaa`", "is left out"]);
+    }
+
+    let folder = Folder::new();
+    folder.add_mod("good", &[("main.lua", marker)]);
+    let mut game = Setup::new("showcase").leave_out_broken_mods().start(&mut folder.library()).unwrap();
+    folder.add_mod("bad", &[("main.lua", marker)]).add_mod("good", &[("main.lua", &format!("{marker} State.v = 1"))]);
+    assert_eq!(game.reload(&mut folder.library()).unwrap(), ["good".into()]);
 }
 
 #[test]

@@ -26,8 +26,32 @@ fn check_names_the_line_of_what_can_never_work() {
         ("Events.on('player:joined', function(e) e.player:notify('lap', 2) end)", "`notify(text)` takes no more"),
         ("Events.on('game:tick', function() Map.remove('a', 'b') end)", "`Map.remove(id)` takes no more"),
     ] {
-        assert_has(&check_script(script), &["m/main.lua:2:", expected]);
+        let found = check_script(script);
+        assert_has(&found, &[expected]);
+        assert!(found.lines().all(|line| line.starts_with("m/main.lua:2:")), "{found}");
     }
+}
+
+#[test]
+fn check_also_reads_the_handlers_and_gametypes_that_it_does_not_run() {
+    for (body, expected) in [
+        ("Events.once('player:spwaned', print)", "did you mean `player:spawned`?"),
+        ("Events.on('race:finish', print)", "did you mean `race:finished`?"),
+        ("Events.on('player:pressed', { player = e.player, button = 'horn' }, print)", "unknown button `horn`"),
+        ("Events.on('player:pressed', { buton = e.button }, print)", "did you mean `button`?"),
+        ("Events.on('map:item_hit', { classname = 'item_health' }, print)", "write `item_health_medium`"),
+        ("Commands.add('a', function() local key = 'x y' end, { key = 'Hmoe' })", "did you mean `Home`?"),
+        ("Hud.menu('a', { options = { { label = 'a', command = 'a', key = 'Hmoe' } } })", "did you mean `Home`?"),
+        ("Timer.after(1, function(player) end, e.player)", "the function can use the locals around it"),
+    ] {
+        let script = format!("Events.on('player:joined', function(e) {body} end)");
+        assert_has(&check_script(&script), &["m/main.lua:2:", expected]);
+    }
+    let unused = [
+        ("data/g.json", r#"{ "gametypes": { "g": { "script": "g.lua" } } }"#),
+        ("g.lua", "Commands.add('a', print, { key = ('h'):upper() })"),
+    ];
+    assert_has(&check(library(&[("m", &unused)])).join("\n"), &["m/g.lua:1:", "the key `H`"]);
 }
 
 #[test]
@@ -38,6 +62,7 @@ fn check_passes_what_only_looks_like_those_mistakes() {
         "Events.on('player:joined', function(e) e.player:notify(('%s, %s'):format(1, 2)) end)",
         "local box = {} function box:notify(a, b) end box:notify(1, 2)",
         "-- player:notify(1, 2)",
+        "local function f(Timer, name) Timer.cancel(1, 2) Events.on('race:' .. name, print) end",
     ] {
         assert_eq!(check_script(script), "", "{script}");
     }
@@ -81,6 +106,8 @@ fn a_reload_says_when_it_ends_a_timer_or_makes_a_second_copy() {
         (always, "Timer.after(9, 'm:close')", Some("made a second copy of this timer `m:close`")),
         (once, "Timer.after(9, 'm:close')", None),
         (once, pickup, None),
+        ("Timer.task(function()", car, Some("made a second copy of this vehicle")),
+        (always, "Map.add { id = 'gate', kind = 'marker', position = { 0, 0, 0 } }", Some("{ reloaded = false }")),
         (always, "Timer.every(9, print)", None),
         ("Timer.every(9, function()", "", None),
     ] {

@@ -150,6 +150,12 @@ impl Diagnostic {
         format!("{place}{}", self.message_with_help())
     }
 
+    /// Whether its text names a mod, or a file of that mod.
+    pub(crate) fn mentions(&self, package: &str) -> bool {
+        let text = self.message_with_help();
+        text.contains(&format!("`{package}`")) || text.contains(&format!(" {package}/"))
+    }
+
     pub(crate) fn message_with_help(&self) -> String {
         let help = self.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
         format!("{}{help}", self.message)

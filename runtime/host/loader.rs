@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Setup;
-use crate::content::{Diagnostics, Name, Severity};
+use crate::content::{Diagnostic, Diagnostics, Name, Severity};
 use crate::mods::{Library, Package, Survey};
 use crate::script::Program;
 
@@ -113,7 +113,8 @@ impl<'a> Loader<'a> {
 
     /// Passes over the mods that some faults name, and says whether to try again.
     fn pass_over_culprits(&mut self, faults: Diagnostics) -> bool {
-        let named: BTreeSet<&Name> = errors_by_mod(&faults).collect();
+        let errors = faults.iter().filter(|fault| fault.severity == Severity::Error);
+        let named: BTreeSet<Name> = errors.filter_map(|fault| self.culprit_of(fault)).collect();
         let is_new = |package: &Package| {
             let running = self.running.and_then(|running| running.content.packages.get(package.name()));
             running.is_none_or(|old| old.hash != package.hash || old.location != package.location)
@@ -134,8 +135,21 @@ impl<'a> Loader<'a> {
         can_go_on
     }
 
+    /// The mod to blame for an error. In a clash with a mod that is built in or running, that is the newcomer.
+    fn culprit_of(&self, fault: &Diagnostic) -> Option<Name> {
+        let named = fault.package.as_ref()?;
+        let is_newcomer = |package: &&Arc<Package>| {
+            self.running.is_none_or(|running| running.content.packages.get(package.name()).is_none())
+        };
+        let newcomers: Vec<&Name> = self.mods.values().filter(is_newcomer).map(|package| package.name()).collect();
+        if newcomers.contains(&named) {
+            return Some(named.clone());
+        }
+        Some(newcomers.into_iter().find(|name| fault.mentions(name)).unwrap_or(named).clone())
+    }
+
     /// Whether one of these mods has the map that a new match would play if it names none.
-    fn holds_the_default_map(&self, names: &BTreeSet<&Name>) -> bool {
+    fn holds_the_default_map(&self, names: &BTreeSet<Name>) -> bool {
         if !self.setup.map.is_empty() || self.running.is_some() {
             return false;
         }
@@ -162,17 +176,17 @@ impl<'a> Loader<'a> {
             Some(old) => self.mods.extend(old.location.clone().map(|location| (location, old.clone()))),
             None => {
                 let map = format!("maps/{}.json", self.setup.map.rsplit('/').next().unwrap_or_default());
-                self.has_lost_the_map |= broken.is_some_and(|broken| broken.files.get(&map).is_some());
-                self.left_out.extend(errors_by_mod(&faults).cloned());
+                match broken {
+                    Some(broken) => {
+                        self.has_lost_the_map |= broken.files.get(&map).is_some();
+                        self.left_out.insert(broken.name().clone());
+                    }
+                    None => self.left_out.extend(faults.iter().filter_map(|fault| fault.package.clone())),
+                }
             }
         }
         self.passed_over.append(faults);
         let is_awaited = self.running.is_none() && self.library.is_focus(location);
         self.setup.leaves_out_broken_mods && !is_awaited
     }
-}
-
-/// The mod of each error that is in one.
-fn errors_by_mod(faults: &Diagnostics) -> impl Iterator<Item = &Name> {
-    faults.iter().filter(|fault| fault.severity == Severity::Error).filter_map(|fault| fault.package.as_ref())
 }

@@ -64,7 +64,7 @@ fn unmet(package: &Package, all: &ByName) -> Vec<Problem> {
                 None if key == "depends" => {
                     let installed: Vec<&Name> = all.keys().collect();
                     let near = near_miss(need, &installed).map(|meant| format!("did you mean `{meant}`?"));
-                    Problem::new(format!("`{name}` depends on `{need}`, which is not installed"))
+                    Problem::new(format!("`{name}` depends on `{need}`, which is not installed or does not load"))
                         .with_help(near.unwrap_or(format!("put `{need}` in a mods folder, or remove `{name}`")))
                 }
                 Some(version) if !matches(range, version) => {

@@ -1,13 +1,14 @@
 //! Compiling Lua, which needs no VM and so happens off the tick.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use mlua::chunk::Compiler;
+use rustc_hash::FxHashSet;
 
-use super::hints;
 use super::raw::UNWRAPPABLE_BUILTINS;
 use super::raw::meter::RUNTIME;
+use super::{hints, lexer};
 use crate::content::{Diagnostic, Files, Problem, Source};
 
 /// One Lua file, compiled.
@@ -15,6 +16,8 @@ use crate::content::{Diagnostic, Files, Problem, Source};
 pub struct Chunk {
     pub source: Arc<Source>,
     pub(super) bytecode: Vec<u8>,
+    /// The names of its locals. They are looked up at its first error.
+    locals: OnceLock<FxHashSet<String>>,
 }
 
 impl Chunk {
@@ -23,7 +26,7 @@ impl Chunk {
         let compiler =
             Compiler::new().set_optimization_level(1).set_debug_level(1).set_disabled_builtins(UNWRAPPABLE_BUILTINS);
         match compiler.compile(&source.text) {
-            Ok(bytecode) => Ok(Self { source, bytecode }),
+            Ok(bytecode) => Ok(Self { source, bytecode, locals: OnceLock::new() }),
             Err(error) => {
                 let text =
                     if let mlua::Error::SyntaxError { message, .. } = error { message } else { error.to_string() };
@@ -36,6 +39,15 @@ impl Chunk {
                 Err(error.explained(Problem { message: format!("syntax error: {}", cause.message), ..cause }))
             }
         }
+    }
+
+    /// Whether some part of it has a local or a parameter of this name.
+    pub(super) fn has_local(&self, name: &str) -> bool {
+        let find_all = || {
+            let tokens: Vec<_> = lexer::tokens(&self.source.text).collect();
+            lexer::local_names(&tokens).into_iter().map(String::from).collect()
+        };
+        self.locals.get_or_init(find_all).contains(name)
     }
 
     /// Lua that the runtime ships.

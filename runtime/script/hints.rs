@@ -34,6 +34,8 @@ const MISSING: &[(&[&str], &str)] = &[
     (&["createVehicle", "createPed"], "use `Vehicles.spawn` and `Characters.spawn`"),
     (&["getElementPosition", "setElementPosition"], "use `vehicle.position` and `vehicle:setPosition`"),
     (&["getElementData", "setElementData"], "keep it in `State`, with the handle as the key"),
+    (&["source", "client"], "a handler gets one table, as in `function(e)` with `e.player`"),
+    (&["exports"], "use `Mods.call(mod, name, ...)`"),
     (&["Test"], "only the files in `tests` have it"),
     (
         &[
@@ -75,6 +77,7 @@ pub(super) fn syntax(line: &str) -> Option<Problem> {
         match texts[at..] {
             ["::", _, "::", ..] => return lacks("`goto` and no labels", FOREIGN[0].1),
             ["<", word @ ("const" | "close"), ">", ..] => return lacks(&format!("`<{word}>`"), "leave it out"),
+            ["=", "~", ..] | ["~", "=", ..] => return lacks("such operator", "write `~=` for \"is not equal\""),
             ["//", ..] if at == 0 => return lacks("`//` comments", "a comment begins with `--`"),
             _ => {}
         }
@@ -86,7 +89,15 @@ pub(super) fn syntax(line: &str) -> Option<Problem> {
 }
 
 /// The cause of an error about nil on a line. `members` lists the globals, or the members of one of them.
-pub(super) fn runtime(message: &str, line: &str, members: impl Fn(Option<&str>) -> Vec<String>) -> Option<Problem> {
+pub(super) fn runtime(
+    message: &str,
+    line: &str,
+    members: impl Fn(Option<&str>) -> Vec<String>,
+    is_local: impl Fn(&str) -> bool,
+) -> Option<Problem> {
+    if message.contains("table expected, got vector") || message.contains("length of a vector") {
+        return Some(Problem::new(message).with_help("a vector is no list; read `v.x`, `v.y` and `v.z`"));
+    }
     let key = message.strip_prefix("attempt to index nil with '").map(|rest| rest.trim_end_matches('\''));
     if key.is_none() && message != "attempt to call a nil value" {
         return None;
@@ -100,10 +111,10 @@ pub(super) fn runtime(message: &str, line: &str, members: impl Fn(Option<&str>) 
         Some(key) => paths_indexed_with(line, key),
         None => paths_called(line),
     };
-    suspects.retain(|path| !is_defined(path));
+    suspects.retain(|path| is_local(path[0]) || !is_defined(path));
     suspects.dedup();
 
-    for path in &suspects {
+    for path in suspects.iter().filter(|path| !is_local(path[0])) {
         let nil = path.join(".");
         let whole = key.map_or(nil.clone(), |key| format!("{nil}.{key}"));
         let help_for = |name: &str| MISSING.iter().find(|(names, _)| names.contains(&name)).map(|(_, help)| *help);
@@ -113,7 +124,7 @@ pub(super) fn runtime(message: &str, line: &str, members: impl Fn(Option<&str>) 
     }
     let [path] = &suspects[..] else { return None };
     let (name, table) = path.split_last()?;
-    let known = if table.len() <= 1 { members(table.first().copied()) } else { Vec::new() };
+    let known = if table.len() <= 1 && !is_local(path[0]) { members(table.first().copied()) } else { Vec::new() };
     let guess = near_miss(name, &known).map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default();
     Some(Problem::new(message).with_help(format!("`{}` is nil{guess}", path.join("."))))
 }

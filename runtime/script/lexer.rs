@@ -11,10 +11,16 @@ pub struct Token<'a> {
     pub start: usize,
 }
 
-impl Token<'_> {
+impl<'a> Token<'a> {
     /// Whether it is a name or a keyword.
     pub fn is_word(&self) -> bool {
         self.text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+    }
+
+    /// The text of a string in quotes, unless it has escapes.
+    pub fn plain_string(&self) -> Option<&'a str> {
+        let inside = self.text.strip_prefix(['"', '\''])?.strip_suffix(['"', '\''])?;
+        (!inside.contains('\\')).then_some(inside)
     }
 
     /// Whether it begins the arguments of a call, where it follows a name.
@@ -37,6 +43,60 @@ pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
         rest = after;
         Some(Token { text: token, start })
     })
+}
+
+/// The items of a call or of a table. `tokens` begins after the opening bracket.
+pub fn items<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
+    let mut items = Vec::new();
+    let mut start = 0;
+    let mut brackets = 0_usize;
+    let mut blocks = 0_usize;
+    for (at, token) in tokens.iter().enumerate() {
+        match token.text {
+            "(" | "{" | "[" => brackets += 1,
+            ")" | "}" | "]" if brackets > 0 => brackets -= 1,
+            ")" | "}" | "]" => {
+                if start < at {
+                    items.push(&tokens[start..at]);
+                }
+                break;
+            }
+            "function" => blocks += 1,
+            // Outside a function, an `if` is an expression, and has no `end`.
+            "if" | "do" | "repeat" if blocks > 0 => blocks += 1,
+            "end" | "until" => blocks = blocks.saturating_sub(1),
+            "," if brackets == 0 && blocks == 0 => {
+                items.push(&tokens[start..at]);
+                start = at + 1;
+            }
+            _ => {}
+        }
+    }
+    items
+}
+
+/// The names that are declared anywhere as locals, parameters or loop variables.
+pub fn local_names<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    let mut is_in_list = false;
+    let mut awaits_parameters = false;
+    for pair in tokens.windows(2) {
+        let [before, token] = [pair[0], pair[1]];
+        match before.text {
+            "local" | "for" => is_in_list = true,
+            "function" => awaits_parameters = true,
+            "(" if awaits_parameters => {
+                awaits_parameters = false;
+                is_in_list = true;
+            }
+            "," => {}
+            _ => is_in_list &= token.text == ",",
+        }
+        if is_in_list && token.is_word() {
+            names.push(token.text);
+        }
+    }
+    names
 }
 
 fn token_length(text: &str) -> Option<usize> {

@@ -125,6 +125,7 @@ impl Scripts {
 
     /// Delivers what a load has queued, and starts the tasks that top levels made.
     pub(super) fn settle(&mut self, sim: &mut Sim) {
+        self.startups.is_open = true;
         self.drain(sim);
         self.run_due_timers(sim);
         self.warn_of_copies(sim);

@@ -30,7 +30,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-pub use self::api::{Call, Extension, api_names, check_pattern};
+pub use self::api::{Call, Extension, api_names, check_literals, check_pattern};
 pub use self::budget::Budget;
 use self::budget::Held;
 use self::chunk::{Chunk, Chunks};

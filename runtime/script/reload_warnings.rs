@@ -18,7 +18,7 @@ pub(super) enum Lasting {
     Timer(u64),
 }
 
-/// What a handler of `mod:started` has made.
+/// What a script has made as it started.
 pub(super) struct Made {
     pub thing: Lasting,
     /// Such as "race_pickup" or "timer `door:close`".
@@ -42,9 +42,11 @@ impl Made {
     }
 }
 
-/// What handlers of `mod:started` have made: at earlier loads, and at the load that is going on.
+/// What scripts have made as they started, in `mod:started` or in a top level's task: at earlier loads, and at this one.
 #[derive(Default)]
 pub(super) struct Startups {
+    /// Whether scripts are starting now.
+    pub is_open: bool,
     earlier: Vec<Made>,
     pub latest: Vec<Made>,
 }
@@ -52,8 +54,8 @@ pub(super) struct Startups {
 /// The pending function timers and tasks of one kind in one file.
 pub(super) struct Pending {
     count: usize,
-    /// One of them that a handler started, and so no top level starts again.
-    started_in_play: Option<(Rc<Vm>, Rc<Site>)>,
+    /// For each line on which a handler started some of them, one of those. No top level starts them again.
+    started_in_play: BTreeMap<usize, (Rc<Vm>, Rc<Site>)>,
 }
 
 /// By the function that started them, and their file.
@@ -68,10 +70,13 @@ impl Scripts {
             };
             let Some(place) = &callback.site.place else { continue };
             let key = (callback.site.label.clone(), place.chunk.clone());
-            let pending = all.entry(key).or_insert(Pending { count: 0, started_in_play: None });
+            let pending = all.entry(key).or_insert(Pending { count: 0, started_in_play: BTreeMap::new() });
             pending.count += 1;
-            if timer.declared_by.is_none() && pending.started_in_play.is_none() {
-                pending.started_in_play = Some((callback.vm.clone(), callback.site.clone()));
+            if timer.declared_by.is_none() {
+                pending
+                    .started_in_play
+                    .entry(place.line)
+                    .or_insert_with(|| (callback.vm.clone(), callback.site.clone()));
             }
         }
         all
@@ -79,26 +84,34 @@ impl Scripts {
 
     /// Warns of the timers of `before` that a reload has ended, and that the new scripts have not started again.
     pub(super) fn warn_of_ended_timers(&mut self, before: PendingTimers) {
-        if before.values().all(|pending| pending.started_in_play.is_none()) {
+        if before.values().all(|pending| pending.started_in_play.is_empty()) {
             return;
         }
         let after = self.pending_timers();
         for (key, pending) in before {
             let ended = pending.count.saturating_sub(after.get(&key).map_or(0, |pending| pending.count));
-            let Some((vm, site)) = pending.started_in_play.filter(|_| ended > 0) else { continue };
+            // The line to blame is one that has not started its timers again.
+            let is_back = |line: &usize| after.get(&key).is_some_and(|now| now.started_in_play.contains_key(line));
+            let lost = pending.started_in_play.iter().min_by_key(|(line, _)| is_back(line));
+            let Some((_, (vm, site))) = lost.filter(|_| ended > 0) else { continue };
             // The timers of a mod that was removed are meant to end.
             let Some(place) = site.place.as_ref().filter(|_| self.vm(&vm.key).is_some()) else { continue };
             let Some((chunk, line)) = vm.source_at(&place.chunk, place.line) else { continue };
             let timers = if ended == 1 { "timer" } else { "timers" };
             let problem = Problem::new(format!("the reload ended {ended} pending {timers} of `{}`", site.label));
-            let help = format!("a named timer outlives reloads, as in `Timer.after(3, \"{}:done\")`", vm.name());
+            let help = match site.label.as_str() {
+                "Timer.after" => {
+                    format!("a named timer outlives reloads, as in `Timer.after(3, \"{}:done\")`", vm.name())
+                }
+                _ => "start it at the top level, and keep what it works on in `State`; or use named timers".into(),
+            };
             self.journal.warn(Origin::Script(chunk.source.clone(), line).report(problem.with_help(help)));
         }
     }
 
     /// Warns of what `mod:started` has just made again, while the first one is still there.
     pub(super) fn warn_of_copies(&mut self, sim: &Sim) {
-        let Startups { mut earlier, mut latest } = std::mem::take(&mut self.startups);
+        let Startups { mut earlier, mut latest, .. } = std::mem::take(&mut self.startups);
         let exists = |made: &Made| match &made.thing {
             Lasting::Element(id) => self.added.contains_key(id),
             Lasting::Body(handle) => sim.exists(*handle),
@@ -116,9 +129,11 @@ impl Scripts {
             // A line that makes fewer things than before is only adding what is missing.
             let repeats = counts_before.get(&made.line()).is_some_and(|before| counts_now[&made.line()] >= *before);
             if (repeats || places.contains(&made.place())) && warned.insert(made.line()) {
-                let problem =
-                    Problem::new(format!("`mod:started` ran again, and made a second copy of this {}", made.noun));
-                let help = "with the filter `{ reloaded = false }`, the handler runs once in a match";
+                let problem = Problem::new(format!(
+                    "the reload ran this line again, and made a second copy of this {}",
+                    made.noun
+                ));
+                let help = "a handler of `mod:started` with the filter `{ reloaded = false }` runs once in a match";
                 self.journal.warn(made.origin.report(problem.with_help(help)));
             }
         }

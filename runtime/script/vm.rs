@@ -254,12 +254,14 @@ impl Vm {
         let place = stated.or_else(|| {
             fault.frames.iter().chain(&site.place).find_map(|frame| self.source_at(&frame.chunk, frame.line))
         });
-        let mut diagnostic = place.map_or_else(
+        let mut diagnostic = place.as_ref().map_or_else(
             || Diagnostic::error(message).in_mod(name),
-            |(chunk, line)| chunk.source.error_on_line(line, message),
+            |(chunk, line)| chunk.source.error_on_line(*line, message),
         );
+        let is_local = |name: &str| place.as_ref().is_some_and(|(chunk, _)| chunk.has_local(name));
         let members = |table: Option<&str>| self.machine.names_in(table);
-        if let Some(cause) = diagnostic.source_line().and_then(|line| hints::runtime(message, line, members)) {
+        if let Some(cause) = diagnostic.source_line().and_then(|line| hints::runtime(message, line, members, is_local))
+        {
             diagnostic = diagnostic.explained(cause);
         }
         let lines = fault.frames.iter().map(|Frame { chunk, line, function }| {

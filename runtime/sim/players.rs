@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::command::CommandError;
-use super::{Button, Character, CharacterId, ElementIndex, Entity, Event, Handle, Input, PlayerId, Sim, Vehicle, VehicleId};
+use super::{
+    Button, Character, CharacterId, ElementIndex, Entity, Event, Handle, Input, PlayerId, Sim, Vehicle, VehicleId,
+};
 use crate::content::Name;
 
 /// Where a script has sent a bot.

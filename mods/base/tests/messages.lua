@@ -26,6 +26,9 @@ Test.case("an idiom of another Lua is named, with what to use instead", function
     ["local x = 5 & 3"] = { "`&`", "bit32.band" },
     ["local x = 1 << 3"] = { "`<<`", "lshift" },
     ["if 1 != 2 then end"] = { "`!=`", "~=" },
+    ["if 1 =~ 2 then end"] = { "`~=`" },
+    ["print(table.unpack(vector.one))"] = { "a vector is no list" },
+    ["print(#vector.one)"] = { "a vector is no list" },
     ["local x <const> = 1"] = { "`<const>`" },
     ["print(math.flor(1))"] = { "`math.flor` is nil", "did you mean `floor`?" },
     ["local config = {}; print(config.sound.volume)"] = { "`config.sound` is nil" },
@@ -38,6 +41,18 @@ Test.case("text in a string or a comment is not taken for an idiom", function()
   field.start()
   local message = errorOf('local s = "a & b" .. .. -- goto')
   assert(not message:find("Luau has no"), message)
+end)
+
+Test.case("a local that is nil is not taken for a missing library or a misspelt global", function()
+  field.start()
+  for name, script in pairs {
+    player = "local function f(x, player) return player.name end f()",
+    package = "local size, package = 1; print(package.name)",
+    task = "for _, task in function(_, i) return not i or nil end do print(task.name) end",
+  } do
+    local message = errorOf(script)
+    assert(message:find("attempt to index nil with 'name' (`" .. name .. "` is nil)", 1, true), message)
+  end
 end)
 
 Test.case("only a near miss is suggested, and otherwise the valid keys are listed", function()

@@ -139,7 +139,8 @@ Test.case("a door that shuts on a vehicle waits for it, and neither harms nor ho
 end)
 
 Test.case("a door that pinches someone can be opened again", function()
-  local gate = { id = "gate", kind = "door", position = { 0, 2, 0 }, scale = { 6, 4, 2 }, slide = { 0, 4, 0 }, open = true }
+  local gate =
+    { id = "gate", kind = "door", position = { 0, 2, 0 }, scale = { 6, 4, 2 }, slide = { 0, 4, 0 }, open = true }
   yard.start { gate }
   Map.setOpen("gate", false)
   Test.run(2)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::arguments::check_arguments;
+use super::calls::check_calls;
 use crate::content::{Bake, Diagnostics};
 use crate::host::{Match, Notice, Setup};
 use crate::mods::{Library, Packages};
@@ -23,7 +23,6 @@ pub(super) fn check_packages(packages: Packages) -> Diagnostics {
     // Scripts that ran against broken definitions would only report those again.
     let can_run = !all.has_errors();
     content.check_all_scripts(&mut all);
-    check_arguments(&content, &mut all);
 
     let mut untried: Vec<_> = content.definitions.gametypes.keys().collect();
     let mut first_good: Option<(Setup, Arc<Program>)> = None;
@@ -39,19 +38,27 @@ pub(super) fn check_packages(packages: Packages) -> Diagnostics {
     for (gametype, (setup, earlier)) in untried.into_iter().zip(first_good.iter().cycle()) {
         let (setup, mut own) = (setup.clone().gametype(&**gametype), Diagnostics::default());
         // Only the gametype's own top level is at stake here, since the map was not made for it.
-        if let Some(Err(faults)) =
-            setup.prepare_map(&content, Some(earlier), &mut own).map(|program| Match::new(&setup, program).load())
-        {
-            own = faults;
+        if let Some(program) = setup.prepare_map(&content, Some(earlier), &mut own) {
+            let mut game = Match::new(&setup, program);
+            match game.load() {
+                Ok(()) => take_diagnostics(&mut game, &mut own),
+                Err(faults) => own = faults,
+            }
         }
         all.append(own);
     }
+    check_calls(&content, &mut all);
     all
 }
 
 fn start(setup: &Setup, program: &Arc<Program>, diagnostics: &mut Diagnostics) {
-    let started = Match::start(setup, program.clone().into());
-    let Ok(mut game) = started.map_err(|faults| diagnostics.append(faults)) else { return };
+    match Match::start(setup, program.clone().into()) {
+        Ok(mut game) => take_diagnostics(&mut game, diagnostics),
+        Err(faults) => diagnostics.append(faults),
+    }
+}
+
+fn take_diagnostics(game: &mut Match, diagnostics: &mut Diagnostics) {
     for notice in game.take_notices() {
         if let Notice::Diagnostic(diagnostic) = notice {
             diagnostics.push(diagnostic);

@@ -1,6 +1,6 @@
 //! What the command line does besides running a match: making, checking, testing, packing and importing mods.
 
-mod arguments;
+mod calls;
 mod check;
 mod data;
 mod editor;

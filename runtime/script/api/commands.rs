@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use super::keys::check_key;
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::Problem;
+use crate::content::{Origin, Problem};
 use crate::script::commands::{CommandInfo, ScriptCommand};
 use crate::script::raw::Args;
 use crate::script::raw::Binding::Function;
+use crate::script::vm::Callback;
 
 pub(super) const MEMBERS: Members = &[(Function("Commands", "add"), add)];
 
@@ -22,10 +23,11 @@ fn add(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
         return Err(format!("the mod `{owner}` already has a command `{name}`"));
     }
     let (info, bytes): (CommandInfo, _) = if args.is_nil(2) { Default::default() } else { args.typed(2)? };
-    if let Some(key) = &info.key
-        && let Err(problem) = check_key(key).and_then(|()| check_key_is_free(context, name, key))
-    {
-        context.warn(args, problem);
+    if let Some(key) = &info.key {
+        match check_key(key) {
+            Ok(()) => warn_of_shared_key(context, args, name, key),
+            Err(problem) => context.warn(args, problem),
+        }
     }
     let callback = context.callback(args, 1, &format!("/{name}"))?;
     // Clients are sent the list, so each counts for more than it takes.
@@ -35,14 +37,22 @@ fn add(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     Ok(().into())
 }
 
-fn check_key_is_free(context: &Context<'_>, own: &str, key: &str) -> Result<(), Problem> {
-    let key = key.to_lowercase();
-    for (name, command) in &context.scripts.commands {
-        if name != own && command.info.key.as_ref().is_some_and(|other| other.to_lowercase() == key) {
-            let owner = command.callback.vm.name();
-            let message = format!("the command `{name}` of `{owner}` already has the key `{}`", key.to_uppercase());
-            return Err(Problem::new(message).with_help("a key runs only one command; choose another key"));
-        }
+/// Warns if a command other than `own` has this key. The warning names a line that the user can change.
+fn warn_of_shared_key(context: &mut Context<'_>, args: &Args<'_>, own: &str, key: &str) {
+    let key = key.to_uppercase();
+    let has_key = |command: &ScriptCommand| command.info.key.as_ref().is_some_and(|other| other.to_uppercase() == key);
+    let rival = context.scripts.commands.iter().find(|(name, command)| *name != own && has_key(command));
+    let Some((name, command)) = rival else { return };
+    let taken_by = |name: &str, owner: &str| {
+        Problem::new(format!("the command `{name}` of `{owner}` already has the key `{key}`"))
+            .with_help("a key runs only one command; choose another key")
+    };
+    let Callback { vm, site, .. } = &command.callback;
+    let line = site.place.as_ref().and_then(|place| vm.source_at(&place.chunk, place.line));
+    if let Some((chunk, line)) = line.filter(|_| context.vm.package.built_in) {
+        let warning = Origin::Script(chunk.source.clone(), line).report(taken_by(own, context.vm.name()));
+        context.scripts.journal.warn(warning);
+    } else {
+        context.warn(args, taken_by(name, vm.name()));
     }
-    Ok(())
 }

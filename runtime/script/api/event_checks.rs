@@ -1,70 +1,79 @@
 //! Finds the subscriptions that can never match, and the events that a mod emits without having declared them.
 
-use super::Context;
 use crate::content::{Definitions, Problem, near_miss, unknown};
-use crate::mods::RESERVED_NAMES;
-use crate::script::{Value, matches, runtime_events};
+use crate::mods::{Manifest, RESERVED_NAMES};
+use crate::script::{Content, Value, matches, runtime_events};
 use crate::sim::{Button, Handle, Status};
 
-impl Context<'_> {
-    /// Checks that some event can match a name or a pattern together with a filter.
-    pub(super) fn check_subscription(&self, pattern: &str, filter: &[(String, Value)]) -> Result<(), Problem> {
-        let Some((owner, _)) = pattern.split_once(':') else { return Ok(()) };
-        let content = &self.scripts.program.content;
-        if RESERVED_NAMES.contains(&owner) {
-            return filter.iter().try_for_each(|(key, value)| check_field(pattern, key, value, &content.definitions));
-        }
-        let Some(package) = content.packages.get(owner) else {
-            if self.vm.package.manifest.optional_depends.contains_key(owner) {
-                return Ok(());
+/// Checks that some event can match a name or a pattern together with a filter.
+pub(super) fn check_subscription(
+    content: &Content,
+    own: &Manifest,
+    pattern: &str,
+    filter: &[(String, Value)],
+) -> Result<(), Problem> {
+    let Some((owner, _)) = pattern.split_once(':') else { return Ok(()) };
+    if RESERVED_NAMES.contains(&owner) {
+        // A mod that is absent may define what the filter names.
+        let is_complete = own.optional_depends.keys().all(|name| content.packages.get(name).is_some());
+        for (key, value) in filter {
+            check_type(pattern, key, value)?;
+            if let Some(text) = value.as_str().filter(|_| is_complete) {
+                check_name(key, text, &content.definitions)?;
             }
-            let mut owners: Vec<&str> = content.packages.iter().map(|package| &**package.name()).collect();
-            owners.extend(RESERVED_NAMES);
-            let help = match near_miss(owner, &owners) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None => format!("if that mod may be absent, add `{owner}` to `optionalDepends` in mod.json"),
-            };
-            return Err(Problem::new(format!("there is no mod `{owner}` to emit `{pattern}`")).with_help(help));
-        };
-        let Some(declared) = &package.manifest.events else { return Ok(()) };
-        let mut fields = vec!["name", "tick"];
-        let mut is_declared = false;
-        for (_, event) in declared.iter().filter(|(name, _)| matches(pattern, name)) {
-            is_declared = true;
-            fields.extend(event.fields.iter().map(String::as_str));
         }
-        if !is_declared {
-            return Err(unknown("event", pattern, declared.keys()));
-        }
-        match filter.iter().find(|(key, _)| !fields.contains(&key.as_str())) {
-            Some((key, _)) => Err(unknown(&format!("`{pattern}` field"), key, fields)),
-            None => Ok(()),
-        }
+        return Ok(());
     }
-
-    /// Checks an event of the calling mod against what its manifest declares, if that declares any.
-    pub(super) fn check_emitted(&self, name: &str, payload: &Value) -> Result<(), Problem> {
-        let Some(declared) = &self.vm.package.manifest.events else { return Ok(()) };
-        let Some(event) = declared.get(name) else {
-            let known: Vec<&String> = declared.keys().collect();
-            let help = match near_miss(name, &known) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None => "add it to `events` in mod.json".into(),
-            };
-            return Err(Problem::new(format!("the mod does not declare the event `{name}`")).with_help(help));
-        };
-        for (key, _) in payload.entries() {
-            if let Some(key) = key.as_str().filter(|key| !event.fields.iter().any(|field| field == key)) {
-                let problem = Problem::new(format!("the mod does not declare the field `{key}` of `{name}`"));
-                return Err(problem.with_help("add it to that event's `fields` in mod.json"));
-            }
+    let Some(package) = content.packages.get(owner) else {
+        if own.optional_depends.contains_key(owner) {
+            return Ok(());
         }
-        Ok(())
+        let mut owners: Vec<&str> = content.packages.iter().map(|package| &**package.name()).collect();
+        owners.extend(RESERVED_NAMES);
+        let help = match near_miss(owner, &owners) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => format!("if that mod may be absent, add `{owner}` to `optionalDepends` in mod.json"),
+        };
+        return Err(Problem::new(format!("there is no mod `{owner}` to emit `{pattern}`")).with_help(help));
+    };
+    let Some(declared) = &package.manifest.events else { return Ok(()) };
+    let mut fields = vec!["name", "tick"];
+    let mut is_declared = false;
+    for (_, event) in declared.iter().filter(|(name, _)| matches(pattern, name)) {
+        is_declared = true;
+        fields.extend(event.fields.iter().map(String::as_str));
+    }
+    if !is_declared {
+        return Err(unknown("event", pattern, declared.keys()));
+    }
+    match filter.iter().find(|(key, _)| !fields.contains(&key.as_str())) {
+        Some((key, _)) => Err(unknown(&format!("`{pattern}` field"), key, fields)),
+        None => Ok(()),
     }
 }
 
-/// Checks that a field of the runtime's events can have the value that a filter asks for.
-fn check_field(pattern: &str, key: &str, value: &Value, definitions: &Definitions) -> Result<(), Problem> {
+/// Checks an event of the calling mod against what its manifest declares, if that declares any.
+pub(super) fn check_emitted(own: &Manifest, name: &str, payload: &Value) -> Result<(), Problem> {
+    let Some(declared) = &own.events else { return Ok(()) };
+    let Some(event) = declared.get(name) else {
+        let known: Vec<&String> = declared.keys().collect();
+        let help = match near_miss(name, &known) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "add it to `events` in mod.json".into(),
+        };
+        return Err(Problem::new(format!("the mod does not declare the event `{name}`")).with_help(help));
+    };
+    for (key, _) in payload.entries() {
+        if let Some(key) = key.as_str().filter(|key| !event.fields.iter().any(|field| field == key)) {
+            let problem = Problem::new(format!("the mod does not declare the field `{key}` of `{name}`"));
+            return Err(problem.with_help("add it to that event's `fields` in mod.json"));
+        }
+    }
+    Ok(())
+}
+
+/// Checks that a field of the runtime's events has the type of the value that a filter asks for.
+fn check_type(pattern: &str, key: &str, value: &Value) -> Result<(), Problem> {
     let mut types = Vec::new();
     for event in runtime_events().filter(|event| matches(pattern, event.name)) {
         if let Some(at) = event.keys.iter().position(|own| *own == key) {
@@ -75,15 +84,25 @@ fn check_field(pattern: &str, key: &str, value: &Value, definitions: &Definition
         let message = format!("`{key}` is never {}, so this filter matches nothing", value.describe());
         return Err(Problem::new(message).with_help(format!("that field's type is `{}`", types[0])));
     }
-    let Some(text) = value.as_str() else { return Ok(()) };
+    Ok(())
+}
+
+/// Checks the value of a field that names one of a known set of things.
+fn check_name(key: &str, text: &str, definitions: &Definitions) -> Result<(), Problem> {
     match key {
         "button" => one_of("button", text, Button::ALL.iter().map(|button| button.name())),
         "status" => one_of("status", text, Status::ALL.map(Status::name)),
         "pickupType" => definitions.race_pickup_type(text).map(drop),
         "weapon" => definitions.weapon(text).map(drop),
         "from" | "to" => definitions.vehicle(text).map(drop),
-        // Events name an item by its id, and never by an alias.
-        "classname" => one_of("item", text, definitions.items.keys().map(|id| &**id)),
+        "classname" => match definitions.classname(text) {
+            Some((id, _)) if **id == *text => Ok(()),
+            Some((id, _)) => {
+                let problem = Problem::new(format!("events never name an item by its alias `{text}`"));
+                Err(problem.with_help(format!("write `{id}`")))
+            }
+            None => Err(unknown("item", text, definitions.items.keys())),
+        },
         _ => Ok(()),
     }
 }

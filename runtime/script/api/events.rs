@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::event_checks::{check_emitted, check_subscription};
 use super::{Arguments, Context, Members, Outcome};
 use crate::content::unknown;
 use crate::mods::RESERVED_NAMES;
@@ -44,7 +45,13 @@ pub fn check_pattern(pattern: &str) -> Result<Option<Vec<&'static str>>, String>
             .fold(problem, |problem, name| problem.with_help(format!("did you mean `{name}`?")))
             .into());
     }
-    Ok(Some(matching.flat_map(|event| event.keys).chain(&["name", "tick"]).copied().collect()))
+    let mut keys = Vec::new();
+    for key in matching.flat_map(|event| event.keys).chain(&["name", "tick"]) {
+        if !keys.contains(key) {
+            keys.push(*key);
+        }
+    }
+    Ok(Some(keys))
 }
 
 fn subscribe(context: &mut Context<'_>, args: &Args<'_>, once: bool) -> Outcome {
@@ -70,7 +77,9 @@ fn subscribe(context: &mut Context<'_>, args: &Args<'_>, once: bool) -> Outcome 
     filter.sort_by_key(|(key, value)| (!key.ends_with("Id") && value.as_handle().is_none(), key.clone()));
 
     meter::charge(200);
-    if let Err(problem) = context.check_subscription(pattern, &filter) {
+    if let Err(problem) =
+        check_subscription(&context.scripts.program.content, &context.vm.package.manifest, pattern, &filter)
+    {
         meter::charge(2_000);
         context.warn(args, problem);
     }
@@ -115,7 +124,7 @@ pub(super) fn own_event(context: &mut Context<'_>, args: &Args<'_>, at: usize) -
         return Err(format!("every event has a `{taken}` of its own; give that field of the payload another name"));
     }
     meter::charge(100);
-    if let Err(problem) = context.check_emitted(name, &payload) {
+    if let Err(problem) = check_emitted(&context.vm.package.manifest, name, &payload) {
         meter::charge(500);
         context.warn(args, problem);
     }

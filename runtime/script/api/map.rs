@@ -137,6 +137,11 @@ fn add(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     if matches!(element.authored.kind, ElementKind::Vehicle | ElementKind::Character) {
         context.check_bodies()?;
     }
+    if context.scripts.startups.is_open && context.scripts.added.contains_key(&id) {
+        return Err(format!(
+            "the id `{id}` is in use; `mod:started` runs after every save too, unless its filter is `{{ reloaded = false }}`"
+        ));
+    }
     let element = context.scripts.bake.landed(&element, &mut Diagnostics::default()).map_or(element, Arc::new);
     context.apply(Command::AddElement(element.descriptor.clone()))?;
     let noun = || element.authored.kind.names().kind.to_owned();

@@ -12,6 +12,7 @@ mod handles;
 mod hud;
 mod inventory;
 mod keys;
+mod literals;
 mod map;
 mod mods;
 mod player;
@@ -27,6 +28,7 @@ use rapier3d::glamx::Vec3;
 
 pub(super) use self::arguments::Arguments;
 pub use self::events::check_pattern;
+pub use self::literals::check_literals;
 use super::raw::{Api, Args, Binding, Reply, meter};
 use super::reload_warnings::{Lasting, Made};
 use super::vm::{Callback, Vm};
@@ -200,10 +202,9 @@ impl Context<'_> {
         }
     }
 
-    /// Notes what a handler of `mod:started` makes, so that a second copy after a reload can be pointed out.
+    /// Notes what a script makes as it starts, so that a second copy after a reload can be pointed out.
     fn note_startup(&mut self, args: &Args<'_>, thing: Lasting, position: Vec3, noun: impl FnOnce() -> String) {
-        // `mod:started` is the one event that goes to a single mod.
-        if self.scripts.cause.only.is_some()
+        if self.scripts.startups.is_open
             && let Ok(origin) = args.origin(self.vm)
         {
             self.scripts.startups.latest.push(Made { thing, noun: noun(), position, origin });

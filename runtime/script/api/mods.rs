@@ -75,7 +75,7 @@ fn missing_export(context: &Context<'_>, target: &Name, name: &str) -> Problem {
         ));
     }
     if problem.help.is_none() {
-        return problem.with_help(format!("`{target}` exports nothing; it would need `Mods.export(\"{name}\", fn)`"));
+        return problem.with_help(format!("`{target}` exports nothing under the gametype `{}`", program.gametype_id));
     }
     problem
 }

@@ -68,7 +68,15 @@ impl Sim {
         let (Role::Door(Door { open, locked, .. }) | Role::Container { open, locked, .. }) = descriptor.role else {
             return;
         };
-        let fixture = Fixture { open, locked, travel: f32::from(u8::from(open)), side: 1.0, closes_at: None, blocked_toward: None, taken: 0 };
+        let fixture = Fixture {
+            open,
+            locked,
+            travel: f32::from(u8::from(open)),
+            side: 1.0,
+            closes_at: None,
+            blocked_toward: None,
+            taken: 0,
+        };
         if let (Role::Door(door), true) = (&descriptor.role, open) {
             self.put_element(index, fixture.whereabouts(&descriptor, door), 0);
         }

@@ -1,20 +1,22 @@
-//! Finds the calls that give a function of the API more arguments than it takes.
+//! Reads the calls of the API in scripts, and finds extra arguments and strings that can never work.
 //!
-//! Lua drops such arguments without a word. Most calls are in handlers that `check` never runs, so this reads the text.
+//! Most calls are in handlers that `check` never runs, so this reads the text.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lua_definitions;
 use crate::content::{Diagnostic, Diagnostics, Severity};
-use crate::script::Content;
 use crate::script::lexer::{self, Token};
+use crate::script::{Content, check_literals};
 
 /// A function's name as it is called, such as `Map.add` or `:notify`, and its parameters.
 type Signatures = FxHashMap<String, Vec<String>>;
 
-/// Warns of each such call in the mods that are not built in.
-pub(super) fn check_arguments(content: &Content, diagnostics: &mut Diagnostics) {
+/// Warns of each such call in the mods that are not built in. What running them has found is not repeated.
+pub(super) fn check_calls(content: &Content, diagnostics: &mut Diagnostics) {
     let signatures = signatures();
+    let line_of = |it: &Diagnostic| (it.package.clone(), it.file.clone(), it.line);
+    let reported: FxHashSet<_> = diagnostics.iter().map(line_of).collect();
     for package in content.packages.iter().filter(|package| !package.built_in) {
         let files: Vec<_> = content
             .scripts_of(package.name())
@@ -30,8 +32,24 @@ pub(super) fn check_arguments(content: &Content, diagnostics: &mut Diagnostics) 
                     "." if open == "(" && !own.contains(owner) && !is_nested => format!("{owner}.{name}"),
                     _ => continue,
                 };
-                let Some(parameters) = signatures.get(&called) else { continue };
-                if let Some(extra) = argument(&tokens[at + 4..], parameters.len()) {
+                let Some(mut parameters) = signatures.get(&called).map(Vec::as_slice) else { continue };
+                let arguments = lexer::items(&tokens[at + 4..]);
+                // A test may well make a mistake on purpose.
+                if !source.path.starts_with("tests/")
+                    && let Err(problem) = check_literals(content, &package.manifest, &called, &arguments)
+                {
+                    let name = call[0].start..call[3].start;
+                    let warning = source.error(name, "").explained(problem).with_severity(Severity::Warning);
+                    if !reported.contains(&line_of(&warning)) {
+                        diagnostics.push(warning);
+                    }
+                }
+                let first_token = |at: usize| arguments.get(at)?.first();
+                // Only a named timer has a payload.
+                if called == "Timer.after" && first_token(1).is_some_and(|token| token.text == "function") {
+                    parameters = &parameters[..2];
+                }
+                if let Some(extra) = first_token(parameters.len()) {
                     let error =
                         source.error(extra.start..extra.start + extra.text.len(), too_many(&called, parameters));
                     diagnostics.push(with_remedy(error, &called));
@@ -53,6 +71,7 @@ fn with_remedy(error: Diagnostic, called: &str) -> Diagnostic {
     let help = match called {
         ":notify" => "join the parts into one text with `..` or `string.format`",
         ":setPosition" | ":setRotation" | ":setVelocity" => "give one vector, as in `{ x, y, z }`",
+        "Timer.after" | "Timer.every" => "the function can use the locals around it",
         _ => "remove it",
     };
     error.with_help(help).with_severity(Severity::Warning)
@@ -79,37 +98,14 @@ fn signatures() -> Signatures {
 
 /// The names that a file gives to things of its own. A call through one of them may not be a call of the API.
 fn defined_names<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
-    let mut names = Vec::new();
+    let mut names = lexer::local_names(tokens);
     for (at, token) in tokens.iter().enumerate() {
         let before = |steps: usize| at.checked_sub(steps).map(|at| tokens[at].text);
         let is_assigned = tokens.get(at + 1).is_some_and(|next| next.text == "=");
         let is_method = before(3) == Some("function") && matches!(before(1), Some("." | ":"));
-        if token.is_word() && (is_assigned || is_method || before(1) == Some("local")) {
+        if token.is_word() && (is_assigned || is_method) {
             names.push(token.text);
         }
     }
     names
-}
-
-/// The first token of a call's argument, counted from 0. `tokens` begins after the opening parenthesis.
-fn argument<'a>(tokens: &[Token<'a>], wanted: usize) -> Option<Token<'a>> {
-    let mut brackets = 0_usize;
-    let mut blocks = 0_usize;
-    let mut commas = 0;
-    for token in tokens {
-        if commas == wanted {
-            return Some(*token).filter(|token| token.text != ")");
-        }
-        match token.text {
-            "(" | "{" | "[" => brackets += 1,
-            ")" | "}" | "]" => brackets = brackets.checked_sub(1)?,
-            "function" => blocks += 1,
-            // Outside a function, an `if` is an expression, and has no `end`.
-            "if" | "do" | "repeat" if blocks > 0 => blocks += 1,
-            "end" | "until" => blocks = blocks.saturating_sub(1),
-            "," if brackets == 0 && blocks == 0 => commas += 1,
-            _ => {}
-        }
-    }
-    None
 }
