@@ -3,11 +3,13 @@
 //! After the physics step, each fast body is swept from its old pose to its new one. A body that meets something is put
 //! back to the moment of impact, and keeps its velocity. The next step finds the contact and resolves it.
 
+use std::collections::BTreeSet;
+
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 use rapier3d::parry::query::sweep_toi::{Sweep, SweepToiStatus, ToiProxy, sweep_time_of_impact};
 use rapier3d::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{CHARACTERS, Owner, Physics, for_each_part};
 
@@ -76,6 +78,10 @@ impl Path {
         self.shift().length() + self.swing()
     }
 
+    fn is_fast(&self) -> bool {
+        self.travel() > self.safe_travel
+    }
+
     fn sweep(&self) -> Sweep {
         Sweep::from_poses(&self.from, &self.to, Vector::ZERO)
     }
@@ -89,6 +95,41 @@ impl Path {
     fn end_at(&mut self, to: Pose) {
         self.to = to;
         self.is_corrected = true;
+    }
+}
+
+/// Finds the paths near a place. rapier's own tree has each body at its new pose, which is enough to find a slow one.
+struct PathIndex {
+    /// The regions of the paths that are fast or corrected, and the path of each leaf.
+    tree: Bvh,
+    leaves: Vec<usize>,
+    /// The furthest that any other body has gone.
+    slow_travel: f32,
+    path_of: FxHashMap<ColliderHandle, usize>,
+}
+
+impl PathIndex {
+    fn new(physics: &Physics, paths: &[Path]) -> Self {
+        let mut regions = Vec::new();
+        let mut leaves = Vec::new();
+        let mut slow_travel: f32 = 0.0;
+        let mut path_of = FxHashMap::with_capacity_and_hasher(paths.len(), FxBuildHasher);
+        for (at, path) in paths.iter().enumerate() {
+            path_of.insert(path.collider, at);
+            if path.is_fast() {
+                regions.push(path.region(physics));
+                leaves.push(at);
+            } else {
+                slow_travel = slow_travel.max(path.travel());
+            }
+        }
+        Self { tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &regions), leaves, slow_travel, path_of }
+    }
+
+    /// Adds the new region of a path that has been corrected. Its old one stays, which only finds it more often.
+    fn add(&mut self, path: usize, region: Aabb) {
+        self.tree.insert(region, self.leaves.len() as u32);
+        self.leaves.push(path);
     }
 }
 
@@ -110,15 +151,19 @@ pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle,
             paths.push(Path::new(physics, *body, start));
         }
     }
-    let mut unchecked: Vec<bool> = paths.iter().map(|path| path.travel() > path.safe_travel).collect();
+    let mut unchecked: BTreeSet<usize> = (0..paths.len()).filter(|&at| paths[at].is_fast()).collect();
+    if unchecked.is_empty() {
+        return Vec::new();
+    }
+    let mut index = PathIndex::new(physics, &paths);
     let mut jammed = Vec::new();
     let mut round = 0;
-    while unchecked.contains(&true) {
-        let impacts = find_impacts(physics, &mut paths, &unchecked);
-        unchecked = vec![false; paths.len()];
+    while !unchecked.is_empty() {
+        let impacts = find_impacts(physics, &mut paths, &mut index, &unchecked);
+        unchecked.clear();
         for impact in impacts {
             // A path that has just changed is swept again in the next round.
-            if unchecked[impact.path] || impact.other.is_some_and(|other| unchecked[other]) {
+            if unchecked.contains(&impact.path) || impact.other.is_some_and(|other| unchecked.contains(&other)) {
                 continue;
             }
             let path = &paths[impact.path];
@@ -127,7 +172,8 @@ pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle,
             }
             let changed = if round < ROUNDS { correct(&mut paths, &impact) } else { hold_back(&mut paths, &impact) };
             for at in changed.into_iter().flatten() {
-                unchecked[at] = true;
+                index.add(at, paths[at].region(physics));
+                unchecked.insert(at);
             }
         }
         round += 1;
@@ -175,33 +221,21 @@ fn hold_back(paths: &mut [Path], impact: &Impact) -> [Option<usize>; 2] {
 }
 
 /// The impacts in which an `unchecked` path has a part, the earliest first. A resting body that is hit gains a path.
-fn find_impacts(physics: &Physics, paths: &mut Vec<Path>, unchecked: &[bool]) -> Vec<Impact> {
-    // rapier's tree has each body at its new pose. That finds a slow body, and the others get a tree of their own.
-    let mut fast = Vec::new();
-    let mut regions = Vec::new();
-    let mut slow_travel: f32 = 0.0;
-    let mut path_of = FxHashMap::default();
-    for (at, path) in paths.iter().enumerate() {
-        path_of.insert(path.collider, at);
-        if path.is_corrected || path.travel() > path.safe_travel {
-            fast.push(at);
-            regions.push(path.region(physics));
-        } else {
-            slow_travel = slow_travel.max(path.travel());
-        }
-    }
-    let tree = Bvh::from_leaves(BvhBuildStrategy::Binned, &regions);
-
+fn find_impacts(
+    physics: &Physics,
+    paths: &mut Vec<Path>,
+    index: &mut PathIndex,
+    unchecked: &BTreeSet<usize>,
+) -> Vec<Impact> {
+    let PathIndex { tree, leaves, slow_travel, path_of } = index;
     let mut impacts = Vec::new();
     let mut near = Vec::new();
-    for (&at, region) in fast.iter().zip(&regions) {
-        if !unchecked[at] {
-            continue;
-        }
+    for &at in unchecked {
         let own = paths[at].collider;
+        let region = paths[at].region(physics);
         near.clear();
-        near.extend(tree.intersect_aabb(region).map(|leaf| paths[fast[leaf as usize]].collider));
-        let resting = physics.intersect_aabb_conservative(region.loosened(slow_travel), QueryFilter::new());
+        near.extend(tree.intersect_aabb(&region).map(|leaf| paths[leaves[leaf as usize]].collider));
+        let resting = physics.intersect_aabb_conservative(region.loosened(*slow_travel), QueryFilter::new());
         near.extend(resting.map(|(handle, _)| handle));
         near.sort_unstable_by_key(|handle| handle.into_raw_parts());
         near.dedup();
