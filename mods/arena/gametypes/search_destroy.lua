@@ -141,11 +141,16 @@ local function finish()
   Game.finish { winner = winner, rounds = state.wins, standings = scores.standings(state) }
 end
 
----Ends a round that counts for nobody.
-local function callOff()
+---@param verdict string
+---@param color string?
+local function endRound(verdict, color)
   Hud.clear("work")
   enter("pause", Settings.pauseSeconds)
-  Hud.set("result", { text = "Nobody takes the round", anchor = "center" })
+  Hud.set("result", { text = verdict, anchor = "center", color = color })
+end
+
+local function callOff()
+  endRound("Nobody takes the round")
 end
 
 ---@param team string
@@ -156,10 +161,8 @@ local function award(team, reason)
     return
   end
   state.wins[team] = state.wins[team] + 1
-  Hud.clear("work")
-  enter("pause", Settings.pauseSeconds)
+  endRound(team:upper() .. " takes the round", COLORS[team])
   Events.emit("arena:round_won", { team = team, reason = reason, round = Game.round() })
-  Hud.set("result", { text = team:upper() .. " takes the round", anchor = "center", color = COLORS[team] })
   if state.wins[team] >= Settings.roundsToWin and state.wins[team] - state.wins[OTHER[team]] >= LEAD then
     finish()
   end

@@ -46,10 +46,15 @@ pub(super) fn check_subscription(
     if !is_declared {
         return Err(unknown("event", pattern, declared.keys()));
     }
-    match filter.iter().find(|(key, _)| !fields.contains(&key.as_str())) {
-        Some((key, _)) => Err(unknown(&format!("`{pattern}` field"), key, fields)),
-        None => Ok(()),
+    for (key, _) in filter {
+        check_field(pattern, key, &fields)?;
     }
+    Ok(())
+}
+
+/// Checks that a filter's key is among the fields that the events of a pattern have.
+pub(super) fn check_field(pattern: &str, key: &str, fields: &[&str]) -> Result<(), Problem> {
+    if fields.contains(&key) { Ok(()) } else { Err(unknown(&format!("`{pattern}` field"), key, fields)) }
 }
 
 /// Checks an event of the calling mod against what its manifest declares, if that declares any.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::event_checks::{check_emitted, check_subscription};
+use super::event_checks::{check_emitted, check_field, check_subscription};
 use super::{Arguments, Context, Members, Outcome};
 use crate::content::unknown;
 use crate::mods::RESERVED_NAMES;
@@ -62,8 +62,8 @@ fn subscribe(context: &mut Context<'_>, args: &Args<'_>, once: bool) -> Outcome 
     let mut filter = Vec::new();
     for (key, value) in table.entries() {
         let key = key.as_str().ok_or("a filter's keys are the names of fields")?;
-        if let Some(keys) = keys.as_ref().filter(|keys| !keys.contains(&key)) {
-            return Err(unknown(&format!("`{pattern}` field"), key, keys).into());
+        if let Some(keys) = &keys {
+            check_field(pattern, key, keys)?;
         }
         if scalar(value).is_none() {
             return Err(format!(

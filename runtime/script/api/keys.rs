@@ -2,7 +2,7 @@
 
 use crate::content::{Problem, near_miss, quoted};
 
-/// The keys that have a name and no character, as browsers call them. There are also `F1` to `F12`.
+/// The keys that have a name and no character, as browsers call them.
 const NAMED: [&str; 14] = [
     "Enter",
     "Tab",
@@ -19,6 +19,7 @@ const NAMED: [&str; 14] = [
     "ArrowLeft",
     "ArrowRight",
 ];
+const FUNCTION_KEYS: [&str; 12] = ["F1", "F2", "F3", "F4", "F5", "F6", "F7", "F8", "F9", "F10", "F11", "F12"];
 /// The keys that the client keeps for itself, each with what it does.
 const TAKEN: [(&str, &str); 3] =
     [("H", "lists the keys"), ("C", "switches the camera"), ("Enter", "opens the command line")];
@@ -30,8 +31,8 @@ pub(super) fn check_key(key: &str) -> Result<(), Problem> {
     }
     let lower = key.to_lowercase();
     let plain = lower.strip_prefix("ctrl+").unwrap_or(&lower);
-    let is_function_key = (1..=12).any(|number| plain == format!("f{number}"));
-    if plain.chars().count() == 1 || is_function_key || NAMED.iter().any(|named| named.eq_ignore_ascii_case(plain)) {
+    let is_named = NAMED.iter().chain(&FUNCTION_KEYS).any(|named| named.eq_ignore_ascii_case(plain));
+    if plain.chars().count() == 1 || is_named {
         return Ok(());
     }
     let help = match near_miss(plain, &NAMED) {

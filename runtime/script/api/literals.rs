@@ -2,10 +2,10 @@
 //!
 //! The API checks them as it is called. `check` runs few handlers, so it gives the same checks what it reads here.
 
-use super::event_checks::{check_emitted, check_subscription};
+use super::event_checks::{check_emitted, check_field, check_subscription};
 use super::events::check_pattern;
 use super::keys::check_key;
-use crate::content::{Problem, unknown};
+use crate::content::Problem;
 use crate::mods::Manifest;
 use crate::script::lexer::{self, Token};
 use crate::script::{Content, Value};
@@ -33,8 +33,8 @@ fn check_listener(content: &Content, own: &Manifest, name: &[Token<'_>], filter:
     let keys = check_pattern(pattern).map_err(Problem::new)?;
     let mut values = Vec::new();
     for (key, value) in fields(filter) {
-        if let Some(keys) = keys.as_ref().filter(|keys| !keys.contains(&key)) {
-            return Err(unknown(&format!("`{pattern}` field"), key, keys));
+        if let Some(keys) = &keys {
+            check_field(pattern, key, keys)?;
         }
         if let Some(text) = string(value) {
             values.push((key.to_owned(), text.into()));

@@ -68,11 +68,7 @@ impl Sim {
     pub(in crate::sim) fn push_characters(&mut self) {
         let dt = self.rules.dt();
         self.release_the_crushed();
-        for (index, body) in self.elements.moving_solids().collect::<Vec<_>>() {
-            // A door waits for one who cannot give way.
-            if self.fixture(index).is_some() {
-                continue;
-            }
+        for body in self.moving_objects() {
             let collider = &self.physics.colliders[self.physics.bodies[body].colliders()[0]];
             let region = collider.compute_swept_aabb(&self.physics.pose_after(body, dt));
             for id in self.entities_in(region, CHARACTERS).filter_map(Entity::character) {

@@ -2,6 +2,7 @@
 
 use rapier3d::glamx::{Pose3, Quat, Vec3};
 use rapier3d::parry::shape::Cuboid;
+use rapier3d::prelude::RigidBodyHandle;
 use serde::Serialize;
 
 use super::ElementIndex;
@@ -54,6 +55,12 @@ impl Fixture {
 impl Sim {
     pub(crate) fn fixture(&self, index: ElementIndex) -> Option<&Fixture> {
         self.fixtures.get(&index)
+    }
+
+    /// The bodies of the movable objects that are moving. Doors are not among them, since a door waits and crushes nobody.
+    pub(in crate::sim) fn moving_objects(&self) -> Vec<RigidBodyHandle> {
+        let objects = self.elements.moving_solids().filter(|&(index, _)| self.fixture(index).is_none());
+        objects.map(|(_, body)| body).collect()
     }
 
     pub(crate) fn find_fixture(&self, id: &str) -> Checked<(ElementIndex, &Fixture)> {

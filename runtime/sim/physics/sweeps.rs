@@ -151,11 +151,11 @@ pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle,
             paths.push(Path::new(physics, *body, start));
         }
     }
-    let mut unchecked: BTreeSet<usize> = (0..paths.len()).filter(|&at| paths[at].is_fast()).collect();
-    if unchecked.is_empty() {
+    if !paths.iter().any(Path::is_fast) {
         return Vec::new();
     }
     let mut index = PathIndex::new(physics, &paths);
+    let mut unchecked: BTreeSet<usize> = index.leaves.iter().copied().collect();
     let mut jammed = Vec::new();
     let mut round = 0;
     while !unchecked.is_empty() {

@@ -16,10 +16,8 @@ impl Sim {
     /// Crushes the vehicles that cannot give way to a movable object. Those of `jammed` were caught by a fast one.
     pub(in crate::sim) fn crush_vehicles(&mut self, jammed: Vec<VehicleId>) {
         let mut crushed = jammed;
-        for (index, body) in self.elements.moving_solids() {
-            if self.fixture(index).is_none() {
-                crushed.extend(self.vehicles_squeezed_by(body, CRUSHING_DEPTH));
-            }
+        for body in self.moving_objects() {
+            crushed.extend(self.vehicles_squeezed_by(body, CRUSHING_DEPTH));
         }
         let is_released = |vehicle: &&Vehicle| vehicle.is_pinned && !self.is_inside_movable(vehicle);
         let released: Vec<VehicleId> = self.vehicles.values().filter(is_released).map(|vehicle| vehicle.id).collect();
@@ -52,8 +50,8 @@ impl Sim {
     pub(in crate::sim) fn vehicles_squeezed_by(&self, body: RigidBodyHandle, depth: f32) -> Vec<VehicleId> {
         let object = self.physics.bodies[body].colliders()[0];
         let mut squeezed = Vec::new();
-        for entity in self.entities_in(self.physics.colliders[object].compute_aabb(), VEHICLES) {
-            let Entity::Vehicle(id) = entity else { continue };
+        let region = self.physics.colliders[object].compute_aabb();
+        for id in self.entities_in(region, VEHICLES).filter_map(Entity::vehicle) {
             let vehicle = &self.vehicles[id];
             let hull = self.physics.bodies[vehicle.body].colliders()[0];
             if squeeze(&self.physics, hull, object) > depth * 2.0 * vehicle.half_extents().min_element() {
