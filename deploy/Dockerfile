@@ -11,6 +11,8 @@ RUN cargo install --locked --path /source --root /out
 FROM debian:bookworm-slim
 COPY --from=build /out/bin/modloom /usr/local/bin/
 RUN useradd --system --uid 10001 --home-dir /srv/modloom --create-home modloom
+# A volume takes its owner from the folder that it is mounted on.
+RUN install --directory --owner modloom /srv/modloom/modloom-data /srv/modloom/mods
 USER 10001
 # server.json, mods and modloom-data are here.
 WORKDIR /srv/modloom
