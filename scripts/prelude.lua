@@ -16,6 +16,19 @@ local native = ...
 local coroutine, table, error, getmetatable, next, pairs, rawset, select, tostring, type =
   coroutine, table, error, getmetatable, next, pairs, rawset, select, tostring, type
 
+-- A script that has run out of fuel gets that error at every return. Returning through one of these wrappers raises it
+-- again at once, so nothing more runs between one `pcall` and the next one further out.
+---@param catch function
+---@return function
+local function rethrowing(catch)
+  return function(...)
+    return catch(...)
+  end
+end
+rawset(_G, "pcall", rethrowing(pcall))
+rawset(_G, "xpcall", rethrowing(xpcall))
+rawset(coroutine, "resume", rethrowing(coroutine.resume))
+
 -- How deep a table is shown, and how many entries of it in all.
 local SHOWN_DEPTH = 4
 local SHOWN_ENTRIES = 200

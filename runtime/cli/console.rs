@@ -1,6 +1,7 @@
 //! `modloom console`
 
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 use modloom::Diagnostic;
@@ -31,18 +32,18 @@ enum Action {
     /// List the rooms, and every problem
     #[command(alias = "status")]
     Rooms,
-    /// List the players, with their keys and addresses
+    /// List the players who are here and those who have left, with their keys and addresses
     Players,
     /// List the mods, with their fuel, memory and errors in each room
     Mods,
     /// List the bans
     Bans,
-    /// Send a player away, by name or key
+    /// Send a player away, by name, key or tab
     Kick {
         #[arg(required = true)]
         player: Vec<String>,
     },
-    /// Send a player away, and keep its key and address out
+    /// Keep out a player who is here or has left, by name or key, or an address
     Ban {
         #[arg(required = true)]
         player: Vec<String>,
@@ -72,8 +73,13 @@ enum Action {
         #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
         line: Vec<String>,
     },
+    /// Copy the mods' storage to a file while the server runs
+    Backup { file: PathBuf },
     /// Stop the server
     Stop,
+    /// Leave the console. The server goes on
+    #[command(alias = "exit")]
+    Quit,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
@@ -82,16 +88,25 @@ pub fn run(arguments: &Arguments) -> Outcome {
         return act(&server, action.clone());
     }
     if io::stdin().is_terminal() {
-        log("`help` lists the commands, and Ctrl+D leaves");
+        log("`help` lists the commands, and `quit` leaves");
     }
     let mut succeeded = true;
     for line in io::stdin().lines().map_while(Result::ok).filter(|line| !line.trim().is_empty()) {
-        succeeded &= match Line::try_parse_from(line.split_whitespace()) {
+        succeeded &= match Line::try_parse_from(words(&line)) {
+            Ok(Line { action: Action::Quit }) => break,
             Ok(Line { action }) => act(&server, action).map_err(Failure::report).is_ok(),
             Err(error) => error.print().is_ok() && !error.use_stderr(),
         };
     }
     Failure::unless(succeeded)
+}
+
+/// The words of a line. All that follows `backup` is one path, which may have spaces.
+fn words(line: &str) -> Vec<&str> {
+    match line.trim().split_once(char::is_whitespace) {
+        Some(("backup", path)) => vec!["backup", path.trim().trim_matches(['"', '\''])],
+        _ => line.split_whitespace().collect(),
+    }
 }
 
 fn act(server: &Remote, action: Action) -> Outcome {
@@ -113,6 +128,11 @@ fn act(server: &Remote, action: Action) -> Outcome {
         Action::Disable { name } => Order::Disable { name },
         Action::Run { room, line } => Order::Run { room, line: line.join(" ") },
         Action::Stop => Order::Stop,
+        Action::Backup { file } => {
+            server.backup(&file).map_err(Diagnostic::error)?;
+            return say(format!("wrote {}", file.display()));
+        }
+        Action::Quit => return Ok(()),
     };
     server.order(&order).map_err(|refusal| Diagnostic::error(plain(&refusal)))?;
     say("done")
@@ -144,20 +164,23 @@ fn rooms(status: &Value) -> Vec<String> {
 }
 
 fn players(status: &Value) -> Vec<String> {
-    let line = |room: &Value, player: &Value| {
-        format!("{} {}", cells(room, &["name"]), cells(player, &["name", "key", "address"]))
-    };
-    each(status, "rooms").flat_map(|room| each(room, "players").map(move |player| line(room, player))).collect()
+    let mut lines = Vec::new();
+    for room in each(status, "rooms") {
+        for player in each(room, "players") {
+            let about = cells(player, &["name", "key", "address"]);
+            lines.push(format!("{} {about} tab {}", cells(room, &["name"]), text(&player["tab"])));
+        }
+    }
+    for player in each(status, "recentPlayers") {
+        lines.push(format!("{:<16} {}", "(has left)", cells(player, &["name", "key", "address"])));
+    }
+    lines
 }
 
 fn mods(status: &Value) -> Vec<String> {
     let mut lines = Vec::new();
     for own in each(status, "mods") {
-        lines.push(format!(
-            "{} {}",
-            cells(own, &["name", "version"]),
-            if own["playing"] == true { "enabled" } else { "disabled" }
-        ));
+        lines.push(format!("{} {}", cells(own, &["name", "version"]), text(&own["state"])));
         for (room, usage) in each(status, "rooms").flat_map(|room| each(room, "mods").map(move |usage| (room, usage))) {
             if usage["name"] == own["name"] {
                 let (memory, suspended) = (usage["memory"].as_u64().unwrap_or(0) / 1_024, usage["suspended"] == true);

@@ -27,7 +27,9 @@ pub fn run(Arguments { name, template, editor }: &Arguments, mods: &ModOptions) 
     let folder = match (others.get(name).and_then(|package| package.location()), library.mods_folder()) {
         (Some(existing), _) => existing.into(),
         (_, Some(mods)) => mods.join(name),
-        _ if library.folders().is_empty() => Path::new("mods").join(name),
+        _ if library.folders().iter().all(|folder| folder == Path::new("mods") && !folder.exists()) => {
+            Path::new("mods").join(name)
+        }
         _ => return Err(Diagnostic::error("a mod cannot lie inside another; give --mods a folder of mods").into()),
     };
     let refuse = |why: &str| Diagnostic::error(format!("{} {why}", folder.display()));

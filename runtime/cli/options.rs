@@ -26,13 +26,14 @@ impl ModOptions {
             true if Path::new("mod.json").is_file() && is_among_mods() => library.with_folder("..").with_focus("."),
             true if Path::new("mod.json").is_file() => library.with_focus("."),
             true if Path::new("mods").is_dir() => library.with_folder("mods"),
-            _ => library,
+            true => library.with_optional_folder("mods"),
+            false => library,
         }
     }
 
     /// The same, but `./mods` is made if there is no folder to drop mods into.
     pub fn library_with_a_folder(&self) -> std::io::Result<Library> {
-        if self.library().folders().is_empty() {
+        if self.library().folders().iter().all(|folder| !folder.exists()) {
             std::fs::create_dir("mods")?;
         }
         Ok(self.library())

@@ -28,7 +28,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     let recording = Recording::open(&arguments.file)?;
     let ticks = count(recording.end().0 as usize, "tick");
-    if !recording.is_whole() {
+    if let Some(damage) = recording.damage().filter(|_| !arguments.verify) {
+        log(format_args!("the recording has {ticks}, and then {damage}"));
+    } else if !recording.is_whole() && recording.damage().is_none() {
         log(format_args!("the recording was cut short, or is still being written; it has {ticks}"));
     }
     if arguments.verify {

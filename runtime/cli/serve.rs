@@ -35,7 +35,7 @@ pub struct Arguments {
     /// How many bots join each match
     #[arg(long, value_name = "N", env = "MODLOOM_BOTS", value_parser = clap::value_parser!(u16).range(..=4096))]
     bots: Option<u16>,
-    /// Stop once there have been players, and then none for this long
+    /// Stop once there have been players or an allocation by Agones, and then no player for this long
     #[arg(long, value_name = "SECONDS", env = "MODLOOM_STOP_WHEN_EMPTY", value_parser = seconds)]
     stop_when_empty: Option<f64>,
     /// The form of the log [default: text on a terminal, and otherwise json]

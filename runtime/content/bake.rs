@@ -24,6 +24,11 @@ pub struct BakedElement {
 }
 
 impl BakedElement {
+    /// Whether it puts a vehicle or a character into the world.
+    pub fn is_body(&self) -> bool {
+        matches!(self.authored.kind, ElementKind::Vehicle | ElementKind::Character)
+    }
+
     /// The entry in `render.json`, if it has one.
     pub fn render_json(&self) -> Option<Value> {
         let Value::Object(fields) = json!(self.render.as_ref()?) else { return None };
@@ -43,12 +48,26 @@ pub struct Bake {
     is_unsettled: bool,
     /// What items rest on. It is made when the first of them needs it.
     ground: OnceLock<Arc<Ground>>,
+    /// How many vehicles and characters it has, and how many triangles its stretched shapes have.
+    bodies: usize,
+    stretched_triangles: usize,
 }
 
 impl Bake {
     pub(crate) fn add(&mut self, element: Arc<BakedElement>) -> Result<(), Problem> {
         if self.elements.len() >= limits::ELEMENTS {
             return Err(too_many_elements());
+        }
+        let bodies = self.bodies + usize::from(element.is_body());
+        if bodies > limits::BODIES {
+            let message = format!("the map has more than the limit of {} vehicles and characters", limits::BODIES);
+            return Err(Problem::new(message));
+        }
+        let triangles = self.stretched_triangles + element.descriptor.own_triangles();
+        if triangles > limits::TRIANGLES {
+            let message =
+                format!("the map's stretched shapes have more than the limit of {} triangles", limits::TRIANGLES);
+            return Err(Problem::new(message).with_help("a mesh at its own size is shared, and does not count"));
         }
         match self.elements.entry(element.authored.id.clone()) {
             indexmap::map::Entry::Occupied(first) => {
@@ -58,6 +77,8 @@ impl Bake {
             }
             indexmap::map::Entry::Vacant(entry) => {
                 let element = entry.insert(element).clone();
+                self.bodies = bodies;
+                self.stretched_triangles = triangles;
                 self.note_change(&element);
                 Ok(())
             }
@@ -66,6 +87,8 @@ impl Bake {
 
     pub(crate) fn remove(&mut self, id: &str) -> Result<(), Problem> {
         let removed = self.elements.shift_remove(id).ok_or_else(|| unknown("element", id, self.elements.keys()))?;
+        self.bodies -= usize::from(removed.is_body());
+        self.stretched_triangles -= removed.descriptor.own_triangles();
         self.note_change(&removed);
         Ok(())
     }

@@ -246,6 +246,22 @@ impl Diagnostics {
         self.kept.iter()
     }
 
+    /// The same without the warnings.
+    #[cfg(feature = "server")]
+    pub(crate) fn errors(&self) -> Self {
+        let mut errors = Self::default();
+        for error in self.iter().filter(|diagnostic| diagnostic.severity == Severity::Error) {
+            errors.push(error.clone());
+        }
+        errors
+    }
+
+    /// The names of the mods that they are in.
+    #[cfg(feature = "server")]
+    pub(crate) fn mods(&self) -> std::collections::BTreeSet<Name> {
+        self.iter().filter_map(|diagnostic| diagnostic.package.clone()).collect()
+    }
+
     /// How many more were found after the first thousand.
     pub fn omitted(&self) -> usize {
         self.omitted
@@ -424,9 +440,22 @@ pub fn near_miss<'a, S: AsRef<str>>(name: &str, known: &'a [S]) -> Option<&'a st
         2..=7 => 1,
         _ => 2,
     };
-    let slips = |candidate: &&str| strsim::osa_distance(&lower, &candidate.to_lowercase());
+    let slips = |candidate: &&str| count_slips(&lower, &candidate.to_lowercase(), most_slips);
     let nearest = known.iter().map(AsRef::as_ref).min_by_key(slips)?;
     (slips(&nearest) <= most_slips).then_some(nearest)
+}
+
+/// The number of slips between two names. It may be too high if it is above `most`.
+fn count_slips(a: &str, b: &str, most: usize) -> usize {
+    /// The comparison takes the product of the lengths, so longer names are only tested for being equal.
+    const COMPARED_BYTES: usize = 64;
+    if a == b {
+        return 0;
+    }
+    if a.len() > COMPARED_BYTES || a.chars().count().abs_diff(b.chars().count()) > most {
+        return usize::MAX;
+    }
+    strsim::osa_distance(a, b)
 }
 
 /// Names in backticks, with commas between them.

@@ -1,8 +1,10 @@
 //! The files of one mod, held in memory, so that a load sees one consistent version of them.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::{Diagnostic, Name, Problem, Source, unknown};
@@ -21,6 +23,11 @@ struct File {
     hash: u64,
 }
 
+/// A path with each accent composed with its letter. A Mac names files with the two apart, and people type them together.
+fn composed(path: &str) -> Cow<'_, str> {
+    if path.is_ascii() { path.into() } else { path.nfc().collect::<String>().into() }
+}
+
 impl Files {
     /// A mod without files.
     pub fn new(package: &str) -> Self {
@@ -30,12 +37,17 @@ impl Files {
     /// Adds or replaces a file.
     pub fn insert(&mut self, path: impl Into<String>, bytes: impl AsRef<[u8]>) {
         let bytes = bytes.as_ref();
-        self.entries.insert(path.into(), File { bytes: bytes.into(), hash: xxh3_64(bytes) });
+        self.entries.insert(composed(&path.into()).into(), File { bytes: bytes.into(), hash: xxh3_64(bytes) });
+    }
+
+    /// The path of a file as it is kept, which may differ from `path` in how its accents are written.
+    pub(crate) fn own_path(&self, path: &str) -> Option<&str> {
+        self.entries.get_key_value(&*composed(path)).map(|(own, _)| own.as_str())
     }
 
     /// The bytes of a file.
     pub fn get(&self, path: &str) -> Option<&Arc<[u8]>> {
-        self.entries.get(path).map(|file| &file.bytes)
+        self.entries.get(&*composed(path)).map(|file| &file.bytes)
     }
 
     /// Every path, in order.
@@ -67,7 +79,7 @@ impl Files {
     }
 
     pub(crate) fn hash_of(&self, path: &str) -> Option<u64> {
-        self.entries.get(path).map(|file| file.hash)
+        self.entries.get(&*composed(path)).map(|file| file.hash)
     }
 
     /// A text file, decoded.
@@ -106,7 +118,7 @@ impl Files {
                 _ => parts.push(part),
             }
         }
-        Ok(parts.join("/"))
+        Ok(composed(&parts.join("/")).into())
     }
 
     /// The real name of a file whose name differs from `path` only in case.

@@ -1,12 +1,13 @@
 //! Triangle meshes, loaded once and shared.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use rapier3d::glamx::{Vec3, Vec4};
 use rapier3d::parry::shape::{SharedShape, TriMeshFlags};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::solid::SHAPE_BYTES_PER_TRIANGLE;
 use super::{Files, Name, Problem, import};
 
 /// The triangles of a glTF scene or a BSP model, in its own space. It is serialised by name alone.
@@ -44,6 +45,16 @@ impl Mesh {
         if scale == Vec3::ONE { self.unscaled.get_or_init(build).clone() } else { build() }
     }
 
+    /// Roughly the memory that it takes with its collision shape, in bytes.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.vertices) + size_of_val(&*self.triangles) + self.triangles.len() * SHAPE_BYTES_PER_TRIANGLE
+    }
+
+    /// Whether its collision shape has been built at its own size.
+    pub fn has_shape(&self) -> bool {
+        self.unscaled.get().is_some()
+    }
+
     pub fn contains(&self, point: Vec3) -> bool {
         self.hulls.iter().any(|planes| planes.iter().all(|plane| plane.truncate().dot(point) < plane.w))
     }
@@ -61,9 +72,9 @@ impl PartialEq for Mesh {
     }
 }
 
-/// The meshes loaded so far. Copies share them, so that a reload reads only the files that changed.
+/// The meshes that are in use. Copies share them, so that a reload reads only the files that changed.
 #[derive(Clone, Debug, Default)]
-pub struct Meshes(Arc<Mutex<FxHashMap<Name, Arc<Mesh>>>>);
+pub struct Meshes(Arc<Mutex<FxHashMap<Name, Weak<Mesh>>>>);
 
 impl Meshes {
     /// The mesh that the file `from` calls `path`.
@@ -71,14 +82,14 @@ impl Meshes {
         let path = files.resolve(from, path)?;
         let asset: Name = format!("{}/{path}", files.package).into();
         let loaded = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let current = |mesh: &&Arc<Mesh>| mesh.inputs.iter().all(|(path, hash)| files.hash_of(path) == Some(*hash));
-        if let Some(mesh) = loaded().get(&asset).filter(current) {
-            return Ok(mesh.clone());
+        let current = |mesh: &Arc<Mesh>| mesh.inputs.iter().all(|(path, hash)| files.hash_of(path) == Some(*hash));
+        if let Some(mesh) = loaded().get(&asset).and_then(Weak::upgrade).filter(current) {
+            return Ok(mesh);
         }
         let mesh = import::gltf::read(files, &path, asset.clone())
             .map_err(|cause| Problem::new(format!("cannot read `{path}` as glTF: {cause}")))?;
         let mesh = Arc::new(mesh);
-        loaded().insert(asset, mesh.clone());
+        loaded().insert(asset, Arc::downgrade(&mesh));
         Ok(mesh)
     }
 }

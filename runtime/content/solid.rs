@@ -16,6 +16,14 @@ const RAMP_CORNERS: [[f32; 3]; 6] =
 const RAMP_FACES: [[u32; 3]; 8] =
     [[0, 3, 2], [0, 2, 1], [0, 1, 4], [0, 4, 5], [2, 3, 5], [2, 5, 4], [1, 2, 4], [0, 5, 3]];
 
+/// Roughly what a descriptor takes, and what one triangle of a collision shape takes, in bytes.
+const DESCRIPTOR_BYTES: usize = 400;
+pub(super) const SHAPE_BYTES_PER_TRIANGLE: usize = 100;
+/// How finely a stretched sphere and a stretched cylinder are cut into triangles.
+const SPHERE_SIDES: u32 = 24;
+const SPHERE_RINGS: u32 = 12;
+const CYLINDER_SIDES: u32 = 32;
+
 /// How much higher an item that starts in solid is tried, and how far above its position it is tested for that.
 const SECOND_TRY: f32 = 0.5;
 const CLEARANCE: f32 = 0.01;
@@ -46,15 +54,41 @@ impl Descriptor {
         };
         let exact = match self.solid() {
             Some(ObjectShape::Sphere) if half == Vec3::splat(half.x) => Some(SharedShape::ball(half.x)),
-            Some(ObjectShape::Sphere) => stretched(Ball::new(1.0).to_trimesh(24, 12)),
+            Some(ObjectShape::Sphere) => stretched(Ball::new(1.0).to_trimesh(SPHERE_SIDES, SPHERE_RINGS)),
             Some(ObjectShape::Cylinder) if half.x == half.z => Some(SharedShape::cylinder(half.y, half.x)),
-            Some(ObjectShape::Cylinder) => stretched(Cylinder::new(1.0, 1.0).to_trimesh(32)),
+            Some(ObjectShape::Cylinder) => stretched(Cylinder::new(1.0, 1.0).to_trimesh(CYLINDER_SIDES)),
             Some(ObjectShape::Ramp) => stretched((RAMP_CORNERS.map(Vec3::from).into(), RAMP_FACES.into())),
             Some(ObjectShape::Mesh(mesh)) => mesh.shape(size),
             Some(ObjectShape::Box) | None => None,
         };
         // A box is also what is left of a shape that has no area.
         exact.unwrap_or_else(|| SharedShape::cuboid(half.x, half.y, half.z))
+    }
+
+    /// How many triangles its collision shape has that no other element shares. A stretched shape is a copy.
+    pub(crate) fn own_triangles(&self) -> usize {
+        let size = self.size.to_vec3();
+        match self.solid() {
+            Some(ObjectShape::Sphere) if size != Vec3::splat(size.x) => (2 * SPHERE_SIDES * SPHERE_RINGS) as usize,
+            Some(ObjectShape::Cylinder) if size.x != size.z => 4 * CYLINDER_SIDES as usize,
+            Some(ObjectShape::Ramp) => RAMP_FACES.len(),
+            Some(ObjectShape::Mesh(mesh)) if size != Vec3::ONE => mesh.triangles.len(),
+            _ => 0,
+        }
+    }
+
+    /// Roughly the memory that it takes with its own collision shape, in bytes. A mesh is shared.
+    pub(crate) fn bytes(&self) -> usize {
+        let contents = if let Role::Container { items, .. } = &self.role { items.len() } else { 0 };
+        (1 + contents) * DESCRIPTOR_BYTES + self.id.len() + self.own_triangles() * SHAPE_BYTES_PER_TRIANGLE
+    }
+
+    /// How many triangles [`Self::collision_shape`] would have to build now.
+    pub(crate) fn triangles_to_build(&self) -> usize {
+        match self.solid() {
+            Some(ObjectShape::Mesh(mesh)) if !mesh.has_shape() => mesh.triangles.len(),
+            _ => self.own_triangles(),
+        }
     }
 
     /// Whether items come to rest on it.

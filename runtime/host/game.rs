@@ -6,14 +6,18 @@ use std::time::{Duration, Instant};
 
 use super::Setup;
 use super::bots::Bots;
+use super::governor::{Governor, TickCost};
 use super::history::History;
 use super::loader::{Candidate, Loader};
 use super::recording::Recorder;
 use super::reloader::{Prepared, Reloader};
-use crate::content::{Bake, Diagnostic, Diagnostics, Name, json};
-use crate::mods::Library;
+use crate::content::{Bake, Diagnostic, Diagnostics, Name};
+use crate::mods::{Library, StorageAccess};
 use crate::script::{CommandInfo, Logged, Program, Report, Scripts, Usage, Value};
 use crate::sim::{Command, CommandError, Event, Handle, Hooks, Input, PlayerId, Request, Sim, Stage, TickLog, Verdict};
+
+/// How long a running match waits for the top levels of a reload.
+const RELOAD_TIME: Duration = Duration::from_millis(300);
 
 /// Something that a match wants a person to know.
 #[derive(Clone, Debug)]
@@ -53,11 +57,13 @@ pub struct Match {
     pub(super) bots: Bots,
     pub(super) history: Option<History>,
     pub(super) recorder: Option<Recorder>,
+    pub(super) recording_failure: Option<Diagnostic>,
+    pub(super) governor: Governor,
     logs: Vec<TickLog>,
     reloader: Option<Reloader>,
     /// The errors of the mods that were left out at the start, until the reloader has read those mods too.
     left_out: Option<String>,
-    notices: Vec<Notice>,
+    pub(super) notices: Vec<Notice>,
 }
 
 impl Match {
@@ -68,13 +74,15 @@ impl Match {
             sim.keep_log();
         }
         let mut scripts = Scripts::new(program, setup.seed, setup.extensions.as_slice().into());
-        scripts.storage = setup.storage.clone().unwrap_or_default();
+        scripts.storage = StorageAccess::new(setup.storage.clone().unwrap_or_default(), setup.rewindable);
         scripts.journal.log = setup.log_events.then(Vec::new);
         scripts.journal.taped = setup.record.then(Vec::new);
         Self {
             sim,
             history: setup.rewindable.then(History::default),
             recorder,
+            recording_failure: None,
+            governor: Governor::new(),
             logs: Vec::new(),
             scripts,
             setup: setup.clone(),
@@ -129,6 +137,7 @@ impl Match {
         }
 
         self.apply_pending_reload();
+        let started = Instant::now();
         self.repeat_requests();
         for (bot, controls, is_lost) in self.bots.play(&self.sim, self.scripts.map_version) {
             drop(self.set_input(bot, controls));
@@ -137,11 +146,15 @@ impl Match {
                 drop(self.command(bot, "respawn"));
             }
         }
+        self.scripts.begin_turn();
         self.sim.step(&mut Staged(&mut self.scripts, entering));
         self.save();
         if let Some(log) = self.sim.take_log() {
             self.file(log);
         }
+        let (fuel, waited) = self.scripts.used_in_turn();
+        let elapsed = started.elapsed() + std::mem::take(&mut self.governor.host_work);
+        self.govern(&TickCost { elapsed, fuel, waited, is_overloaded: self.sim.is_overloaded() });
     }
 
     /// Hands a tick's log to all that keep it.
@@ -151,7 +164,10 @@ impl Match {
         self.logs.extend(self.setup.log_ticks.then(|| log.clone()));
         if let Some(mut recorder) = self.recorder.take() {
             recorder.add(self, log, &events);
-            self.notices.extend(recorder.take_failure().map(Notice::Diagnostic));
+            if let Some(failure) = recorder.take_failure() {
+                self.notices.push(Notice::Diagnostic(failure.clone()));
+                self.recording_failure = Some(failure);
+            }
             // Without its file, a recording would only fill the memory.
             self.recorder = Some(recorder).filter(|recorder| self.setup.rewindable || !recorder.has_lost_its_file());
         }
@@ -200,7 +216,7 @@ impl Match {
 
     /// Lets what scripts have stored go to disk. This happens between ticks, so that a tick is saved whole or not at all.
     fn save(&mut self) {
-        self.notices.extend(self.scripts.storage.seal().map(Notice::Diagnostic));
+        self.notices.extend(self.scripts.storage.save().map(Notice::Diagnostic));
     }
 
     /// The world, to read.
@@ -211,6 +227,7 @@ impl Match {
     /// Changes the world, and delivers the events that this causes.
     pub fn apply(&mut self, command: Command) -> Result<Option<Handle>, CommandError> {
         let made = self.sim.apply_for_host(command)?;
+        self.scripts.begin_turn();
         self.sim.deliver(&mut self.scripts);
         self.sim.log_quiet();
         Ok(made)
@@ -269,7 +286,8 @@ impl Match {
         let setup = self.setup.clone();
         let running = self.scripts.program.clone();
         let outcome = library.read_each().and_then(|survey| {
-            Loader::new(&setup, library, Some(&running)).load(survey, |candidate| self.switch(candidate, started))
+            Loader::new(&setup, library, Some(&running))
+                .load(survey, |candidate| self.switch(candidate.patient(), started))
         });
         outcome.inspect_err(|faults| self.report_failed_reload(faults.clone()))
     }
@@ -295,7 +313,10 @@ impl Match {
 
     /// Moves the match to other mods. If that fails, nothing has changed, and the caller reports it.
     pub(crate) fn switch(&mut self, candidate: Candidate, started: Instant) -> Result<Vec<Name>, Diagnostics> {
-        let mods = self.scripts.reload(&mut self.sim, candidate.program)?;
+        let patience = RELOAD_TIME.mul_f64(candidate.program.budget.generosity());
+        let deadline = (!candidate.is_patient).then(|| Instant::now() + patience);
+        let mods = self.scripts.reload(&mut self.sim, candidate.program, deadline)?;
+        self.governor.reset();
         self.left_out = None;
         self.warn(&candidate.warnings);
         self.gather_notices();
@@ -352,7 +373,7 @@ impl Match {
 
     /// What a script gave to `Game.finish`, once one has.
     pub fn result(&self) -> Option<&Value> {
-        self.scripts.result.as_ref()
+        self.scripts.result.as_deref()
     }
 
     /// A copy of a mod's `State`.
@@ -372,12 +393,7 @@ impl Match {
 
     /// What scripts have put on a player's screen: a list of labels, menus and scoreboards, each with its `id`.
     pub fn hud(&self, player: Option<PlayerId>) -> serde_json::Value {
-        let entry = |((package, id), widget)| {
-            let mut entry = json::to_value(widget);
-            entry["id"] = format!("{package}/{id}").into();
-            entry
-        };
-        self.scripts.hud.seen_by(player).into_iter().map(entry).collect()
+        self.scripts.hud.seen_by(player).into_iter().map(|shown| shown.to_json()).collect()
     }
 
     /// A number that changes whenever anybody's HUD does.

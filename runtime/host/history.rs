@@ -1,30 +1,21 @@
 //! The recent past of a match: keyframes to go back to, and what players did after each.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::rc::Rc;
 
 use rapier3d::glamx::Vec3;
 use serde::Serialize;
 
-use super::Match;
-use super::bots::Bots;
-use crate::content::{Diagnostic, Diagnostics};
-use crate::script::{Logged, Saved};
+pub(crate) use super::keyframes::Keyframe;
+use super::keyframes::{Keyframes, SECONDS, STATE_BYTES};
+use super::{Match, Notice};
+use crate::content::{Diagnostic, Diagnostics, Severity, limits};
+use crate::script::Logged;
 use crate::sim::{Command, PlayerId, Request, Sim, Tick, TickLog};
 
-/// How far back a match can go.
-const SECONDS: u64 = 120;
 /// How many events of one tick are marked, and how many ticks lie between two points of a path.
 const MARKS_PER_TICK: usize = 4;
 const PATH_STRIDE: u64 = 6;
-
-/// A whole match between two ticks, apart from its code.
-pub(crate) struct Keyframe {
-    world: Sim,
-    bots: Bots,
-    scripts: Saved,
-}
 
 /// What happened in one tick.
 struct Moment {
@@ -36,10 +27,11 @@ struct Moment {
 
 #[derive(Default)]
 pub(super) struct History {
-    keyframes: VecDeque<Rc<Keyframe>>,
+    keyframes: Keyframes,
     /// Those after the present are what the match did before it was rewound.
     moments: BTreeMap<Tick, Moment>,
     is_rerunning: bool,
+    has_told_of_shortfall: bool,
 }
 
 /// The stretch of a match that can be gone back to.
@@ -52,6 +44,8 @@ pub struct Timeline {
     pub end: Tick,
     /// The names of events, by tick.
     pub marks: Vec<(Tick, String)>,
+    /// Why there are fewer keyframes than one for each second, if that is so.
+    pub shortfall: Option<String>,
 }
 
 /// Whether a keyframe follows the tick that has just run. Recordings are cut at the same ticks.
@@ -65,9 +59,10 @@ pub(crate) fn is_worth_a_mark(name: &str) -> bool {
 }
 
 impl Match {
-    pub(crate) fn keyframe(&self) -> Result<Keyframe, String> {
-        let earlier = self.history.as_ref().and_then(|history| history.keyframes.back());
-        let scripts = self.scripts.save(earlier.map(|earlier| &earlier.scripts))?;
+    /// It fails if a `State` is not plain data, or if the copies of all of them would take more than `state_bytes`.
+    pub(crate) fn keyframe(&mut self, state_bytes: usize) -> Result<Keyframe, String> {
+        let earlier = self.history.as_ref().and_then(|history| history.keyframes.iter().next_back());
+        let scripts = self.scripts.save(earlier.map(|earlier| &earlier.scripts), state_bytes)?;
         Ok(Keyframe { world: self.sim.clone(), bots: self.bots.clone(), scripts })
     }
 
@@ -80,13 +75,13 @@ impl Match {
         self.scripts.journal.taped.iter_mut().for_each(Vec::clear);
         self.scripts.restore(&mut self.sim, &keyframe.scripts, world)?;
         self.bots = keyframe.bots.clone();
+        self.governor.reset();
         self.recorder.iter_mut().for_each(|recorder| recorder.cut());
         Ok(())
     }
 
     /// Notes the tick that has just run.
     pub(super) fn remember(&mut self, log: &TickLog, events: &[Logged]) {
-        let keyframe = (self.history.is_some() && ends_a_second(&self.sim)).then(|| self.keyframe());
         let (Some(history), sim, now) = (&mut self.history, &self.sim, log.tick()) else { return };
         let is_person = |id: PlayerId| sim.player(id).is_none_or(|player| !player.is_bot);
         // Bots decide anew in a rerun.
@@ -106,12 +101,27 @@ impl Match {
         history.moments.insert(now, Moment { requests: requests.cloned().collect(), marks, places: places.collect() });
         history.is_rerunning &= history.moments.contains_key(&now.after(1));
 
-        history.keyframes.retain(|keyframe| keyframe.world.tick() < now);
-        // A second in which a `State` cannot be copied has no keyframe.
-        history.keyframes.extend(keyframe.and_then(Result::ok).map(Rc::new));
         let oldest = Tick(now.0.saturating_sub((SECONDS + 1) * u64::from(sim.tick_rate())));
-        history.keyframes.retain(|keyframe| keyframe.world.tick() >= oldest);
         while history.moments.first_entry().filter(|it| *it.key() < oldest).map(|it| it.remove()).is_some() {}
+        history.keyframes.keep_before(now, oldest);
+        if ends_a_second(sim) && history.keyframes.is_due(now) {
+            self.add_keyframe();
+        }
+    }
+
+    fn add_keyframe(&mut self) {
+        let keyframe = self.keyframe(STATE_BYTES);
+        let Some(history) = &mut self.history else { return };
+        match keyframe {
+            Ok(keyframe) => history.keyframes.add(keyframe),
+            Err(cause) => history.keyframes.note_failure(&self.sim, &cause, self.scripts.memory() > 16 * limits::MIB),
+        }
+        if let Some(shortfall) = &history.keyframes.shortfall
+            && !std::mem::replace(&mut history.has_told_of_shortfall, true)
+        {
+            let warning = Diagnostic::error(format!("a rewind has fewer keyframes to land on: {shortfall}"));
+            self.notices.push(Notice::Diagnostic(warning.with_severity(Severity::Warning)));
+        }
     }
 
     /// Asks again for what was asked before the next tick, if this is a rerun.
@@ -134,6 +144,7 @@ impl Match {
             keyframes: keyframes.iter().map(|keyframe| keyframe.world.tick()).collect(),
             end: self.timeline_end(),
             marks: marks.collect(),
+            shortfall: keyframes.shortfall.clone(),
         }
     }
 
@@ -156,8 +167,8 @@ impl Match {
     /// Goes to the last keyframe at or before `tick`, or else to the first, and gives its tick. The mods restart as in
     /// a reload, in their newest version. Until the next step, it can also go forward again.
     pub fn rewind(&mut self, tick: Tick) -> Result<Tick, Diagnostics> {
-        let keyframes = self.history.iter().flat_map(|history| &history.keyframes);
-        let keyframe = keyframes.clone().rfind(|it| it.world.tick() <= tick).or(keyframes.clone().next()).cloned();
+        let keyframes = || self.history.iter().flat_map(|history| history.keyframes.iter());
+        let keyframe = keyframes().rfind(|it| it.world.tick() <= tick).or_else(|| keyframes().next()).cloned();
         self.restore(&*keyframe.ok_or_else(|| Diagnostic::error("there is no keyframe to go back to yet"))?)?;
         self.rerun(false);
         Ok(self.sim.tick())

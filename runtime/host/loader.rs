@@ -10,16 +10,25 @@ use crate::mods::{Library, Package, Survey};
 use crate::script::Program;
 
 /// Mods that are ready to be tried in a match.
+#[derive(Clone)]
 pub(crate) struct Candidate {
     pub program: Arc<Program>,
     pub warnings: Diagnostics,
     /// The faults of the mods that are left out, or that keep the version which is running.
     pub passed_over: Diagnostics,
+    /// Whether a running match waits for their top levels as long as a new match would.
+    pub is_patient: bool,
+}
+
+impl Candidate {
+    pub fn patient(self) -> Self {
+        Self { is_patient: true, ..self }
+    }
 }
 
 impl From<Arc<Program>> for Candidate {
     fn from(program: Arc<Program>) -> Self {
-        Self { program, warnings: Diagnostics::default(), passed_over: Diagnostics::default() }
+        Self { program, warnings: Diagnostics::default(), passed_over: Diagnostics::default(), is_patient: false }
     }
 }
 
@@ -97,15 +106,14 @@ impl<'a> Loader<'a> {
         if self.running.is_none() && self.is_a_stand_in(&program) {
             return Ok(None);
         }
-        Ok(Some(Candidate { program, warnings, passed_over: self.passed_over.clone() }))
+        Ok(Some(Candidate { program, warnings, passed_over: self.passed_over.clone(), is_patient: false }))
     }
 
     /// Whether a built-in mod would play in place of a broken one that the user most likely meant.
     fn is_a_stand_in(&self, program: &Program) -> bool {
         let packages = &program.content.packages;
         let owner = &program.map.origin.source().package;
-        let mut needed = packages.with_dependencies(owner);
-        needed.extend(program.gametype.script_file.as_ref().map(|(name, _)| &**name));
+        let needed = program.needed_mods();
         let is_built_in = packages.get(owner).is_some_and(|package| package.built_in);
         let may_hide_a_map = self.setup.map.is_empty() && self.has_unread_mods && is_built_in;
         may_hide_a_map || self.left_out.iter().any(|name| needed.contains(&**name))

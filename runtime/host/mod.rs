@@ -2,7 +2,9 @@
 
 mod bots;
 mod game;
+pub(crate) mod governor;
 pub(crate) mod history;
+mod keyframes;
 pub(crate) mod loader;
 pub(crate) mod recording;
 pub(crate) mod reloader;

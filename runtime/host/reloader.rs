@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
-use super::Setup;
 use super::loader::{Candidate, Loader};
+use super::{Match, Setup};
 use crate::content::{Diagnostic, Diagnostics};
 use crate::mods::{Library, Package, Survey, Watcher};
-use crate::script::Program;
+use crate::script::{Program, SLOW_TOP_LEVEL};
 
 /// How often the thread looks whether it is still wanted.
 const PULSE: Duration = Duration::from_millis(200);
@@ -54,7 +54,7 @@ pub(crate) struct Reloader {
 impl Reloader {
     /// Starts watching. If the files already differ from `running`, that is the first reload.
     pub fn start(library: Library, setup: Setup, running: Option<Arc<Program>>) -> Result<Self, Diagnostic> {
-        let mut watcher = Watcher::new(library)?;
+        let mut watcher = Watcher::new(library);
         let (sender, prepared) = channel();
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = stop.clone();
@@ -75,7 +75,7 @@ impl Reloader {
                 last_read = Some(read);
                 if !is_same {
                     let loader = Loader::new(&setup, watcher.library(), running.as_deref());
-                    let offer = |candidate| offer(&sender, candidate, started);
+                    let offer = |candidate| offer_in_time(&sender, &setup, candidate, started);
                     match if faults.has_errors() { Err(faults) } else { loader.load(survey, offer) } {
                         Ok(program) => running = Some(program),
                         // Nobody listens once the match is gone, and the thread then ends below.
@@ -97,6 +97,23 @@ impl Reloader {
     /// The newest reload that is ready. Older ones are passed over.
     pub fn take(&self) -> Option<Prepared> {
         self.prepared.try_iter().last()
+    }
+}
+
+/// Offers mods to the match, which waits only briefly for their top levels. If that is too short, they are tried here,
+/// where an endless one holds up no tick. Those that come to an end are offered again, and the match waits for them.
+fn offer_in_time(
+    sender: &Sender<Prepared>,
+    setup: &Setup,
+    candidate: Candidate,
+    started: Instant,
+) -> Result<Arc<Program>, Diagnostics> {
+    match offer(sender, candidate.clone(), started) {
+        Err(faults) if faults.iter().any(|fault| fault.help.as_deref() == Some(SLOW_TOP_LEVEL)) => {
+            Match::new(&setup.for_trial(), candidate.program.clone()).load()?;
+            offer(sender, candidate.patient(), started)
+        }
+        answer => answer,
     }
 }
 

@@ -27,6 +27,8 @@ pub struct Setup {
     pub(crate) rewindable: bool,
     pub(crate) storage: Option<Storage>,
     pub(crate) leaves_out_broken_mods: bool,
+    /// The bytes that a recording leaves free on its disk, unless that is the default.
+    pub(crate) disk_reserve: Option<u64>,
 }
 
 impl Setup {
@@ -47,6 +49,7 @@ impl Setup {
             rewindable: false,
             storage: None,
             leaves_out_broken_mods: false,
+            disk_reserve: None,
         }
     }
 
@@ -120,6 +123,11 @@ impl Setup {
         Self { rewindable: true, ..self.record() }
     }
 
+    /// The same for a match that is only started to see whether it starts. It keeps nothing, and has an empty `Storage`.
+    pub(crate) fn for_trial(&self) -> Self {
+        Self { log_events: false, log_ticks: false, record: false, rewindable: false, storage: None, ..self.clone() }
+    }
+
     pub(super) fn keeps_log(&self) -> bool {
         self.log_ticks || self.record
     }
@@ -159,7 +167,7 @@ impl Setup {
         diagnostics: &mut Diagnostics,
     ) -> Option<Arc<Program>> {
         let (package, path) = diagnostics.take(self.find_map(&content.packages, earlier))?;
-        let map = match earlier.filter(|earlier| bakes_alike(earlier, content, package, &path)) {
+        let map = match earlier.filter(|earlier| earlier.has_baked(content, package, &path)) {
             Some(earlier) => earlier.map.clone(),
             None => Arc::new(Map::load(&content.context(&package.files), &path, diagnostics)?),
         };
@@ -221,13 +229,4 @@ impl Setup {
         let default = if self.map.is_empty() { packages.default_map() } else { None };
         packages.find_map(default.as_ref().unwrap_or(&self.map))
     }
-}
-
-/// Whether the map at `path` would bake just as it did for `earlier`.
-fn bakes_alike(earlier: &Program, content: &Content, package: &Package, path: &str) -> bool {
-    let inputs = |package: &Package| package.files.hash(|path| !path.ends_with(".lua"));
-    let source = earlier.map.origin.source();
-    (&source.package, &*source.path) == (package.name(), path)
-        && Arc::ptr_eq(&earlier.content.definitions, &content.definitions)
-        && earlier.content.packages.get(package.name()).is_some_and(|old| inputs(old) == inputs(package))
 }

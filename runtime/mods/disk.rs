@@ -8,9 +8,9 @@ use walkdir::WalkDir;
 
 use crate::content::{Diagnostic, Files, limits};
 
-/// Whether a file or folder is one that editors, version control and archivers keep for themselves.
+/// Whether a file or folder is one that editors, version control, archivers and file systems keep for themselves.
 pub(super) fn is_hidden(name: &str) -> bool {
-    name.starts_with('.') || name == "__MACOSX"
+    name.starts_with('.') || ["__MACOSX", "lost+found"].contains(&name)
 }
 
 /// Whether a path ends in this extension, in any case.
@@ -86,6 +86,7 @@ pub fn read_folder(root: &Path, wanted: &dyn Fn(&str) -> bool, depth: usize) -> 
             Ok(entry) => entry,
             // Editors make and remove temporary files as they save, and leave dangling links as locks.
             Err(error) if error.io_error().is_some_and(vanished) => continue,
+            Err(error) if error.path().is_some_and(|path| relative(path).split('/').any(is_hidden)) => continue,
             Err(error) => return Err(collector.unreadable(&relative(error.path().unwrap_or(root)), &error)),
         };
         let (path, is_folder) = (relative(entry.path()), entry.file_type().is_dir());
@@ -139,6 +140,10 @@ pub fn read_zip(path: &Path, wanted: &dyn Fn(&str) -> bool) -> Result<Files, Dia
         let entry = archive.by_index(index).map_err(damaged)?;
         // Some Windows archivers write backslashes.
         let name = entry.name().map_err(damaged)?.replace('\\', "/");
+        // Windows keeps notes on a file in streams such as `main.lua:Zone.Identifier`, which some tools turn into files.
+        if name.rsplit('/').next().is_some_and(|file| file.contains(':')) && !wanted(&name) {
+            continue;
+        }
         let inside = Files::join("", &name).map_err(|problem| refuse(problem.message))?;
         if entry.is_symlink() {
             return Err(collector.error(&inside, "a zip may not hold a link"));

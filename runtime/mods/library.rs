@@ -56,6 +56,8 @@ pub type Survey = Vec<(PathBuf, Option<Arc<Package>>, Diagnostics)>;
 #[derive(Clone, Debug, Default)]
 pub struct Library {
     folders: Vec<PathBuf>,
+    /// Those of them that need not be there.
+    optional: Vec<PathBuf>,
     /// The real path of the mod that is being worked on.
     focus: Option<PathBuf>,
     in_memory: Vec<Arc<Package>>,
@@ -73,6 +75,13 @@ impl Library {
     pub fn with_folder(mut self, folder: impl Into<PathBuf>) -> Self {
         self.folders.push(folder.into());
         self
+    }
+
+    /// Adds a mods folder that need not be there. A watched match finds it once it has been made.
+    pub fn with_optional_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        let folder = folder.into();
+        self.optional.push(folder.clone());
+        self.with_folder(folder)
     }
 
     /// Adds the folder or zip of the mod that is being worked on. It replaces any other of the same name.
@@ -99,6 +108,18 @@ impl Library {
         self.refresh(diagnostics)
     }
 
+    /// Does as [`Self::load`] does, but reads only the mods that are new or were forgotten.
+    pub(super) fn refresh(&mut self, diagnostics: &mut Diagnostics) -> Option<Packages> {
+        let mut found = Diagnostics::default();
+        for (.., faults) in self.survey(&mut found) {
+            found.append(faults);
+        }
+        let is_whole = !found.has_errors();
+        diagnostics.append(found);
+        // With a mod unread, complaints that it is missing would only mislead.
+        is_whole.then(|| self.assemble(self.read.values(), diagnostics)).flatten()
+    }
+
     /// Reads every mod by itself. It fails if a mods folder cannot be read.
     pub(crate) fn read_each(&mut self) -> Result<Survey, Diagnostics> {
         self.read.clear();
@@ -112,19 +133,9 @@ impl Library {
         self.focus.is_some() && location.canonicalize().ok() == self.focus
     }
 
-    /// Makes the next [`Self::refresh`] read a mod again.
+    /// Makes the next [`Self::survey`] read a mod again.
     pub(super) fn forget(&mut self, location: &Path) {
         self.read.remove(location);
-    }
-
-    /// Like [`Self::load`], but reads only the mods that are new or were forgotten.
-    pub(super) fn refresh(&mut self, diagnostics: &mut Diagnostics) -> Option<Packages> {
-        let mut found = Diagnostics::default();
-        self.survey(&mut found).into_iter().for_each(|(.., faults)| found.append(faults));
-        let is_whole = !found.has_errors();
-        diagnostics.append(found);
-        // With a mod unread, complaints that it is missing would only mislead.
-        is_whole.then(|| self.assemble(self.read.values(), diagnostics)).flatten()
     }
 
     /// Reads each mod that is new or was forgotten by itself. `diagnostics` gets only the faults of mods folders.
@@ -187,6 +198,7 @@ impl Library {
                         .map(|entry| entry.path())
                         .filter(|path| path.is_dir() || (is_zip(path) && path.is_file())),
                 ),
+                Err(_) if self.optional.contains(folder) && !folder.exists() => {}
                 Err(cause) => diagnostics
                     .push(Diagnostic::error(format!("cannot read the mods folder {}: {cause}", folder.display()))),
             }
@@ -202,11 +214,19 @@ pub(super) fn is_zip(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
 }
 
+/// Says why a folder is passed over, if it is.
+fn check_is_mod(folder: &Path) -> Result<(), String> {
+    let entries = folder.read_dir().map_err(|cause| format!("cannot be read, so it is left out: {cause}"))?;
+    if entries.flatten().any(|entry| entry.file_name().eq_ignore_ascii_case("mod.json")) {
+        return Ok(());
+    }
+    Err("has no `mod.json`, so it is not a mod".into())
+}
+
 fn read(location: &Path, in_focus: bool, diagnostics: &mut Diagnostics) -> Option<Arc<Package>> {
     let files = if location.is_dir() {
-        let names = location.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
-        if !names.into_iter().any(|name| name.eq_ignore_ascii_case("mod.json")) {
-            let message = format!("{} has no `mod.json`, so it is not a mod", location.display());
+        if let Err(reason) = check_is_mod(location) {
+            let message = format!("{} {reason}", location.display());
             diagnostics.push(Diagnostic::error(message).with_severity(Severity::Warning));
             return None;
         }

@@ -152,7 +152,7 @@ impl Packages {
             owner.is_none_or(|owner| owner == &**package.name()) && package.files.get(&path).is_some()
         };
         match *self.iter().filter(holds).filter(|_| !name.contains('/')).collect::<Vec<_>>() {
-            [package] => Ok((package, path)),
+            [package] => Ok((package, package.files.own_path(&path).unwrap_or(&path).into())),
             [] => Err(unknown("map", id, self.map_ids()).into()),
             ref several => {
                 let ids: Vec<String> = several.iter().map(|package| format!("`{}/{name}`", package.name())).collect();

@@ -1,8 +1,8 @@
-//! What each mod may use, and the account of what it has used.
+//! What each mod and each room may use, and the accounts of what they have used.
 
 use std::cell::Cell;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::content::limits::MIB;
 use crate::sim::Tick;
@@ -19,6 +19,8 @@ pub struct Budget {
     pub fuel_for_loading: u32,
     /// Its Lua memory, in bytes. What the runtime keeps on its behalf may come to as much again.
     pub memory: usize,
+    /// The memory of all the mods of a match together, in bytes, garbage included.
+    pub room_memory: usize,
     /// Its `Storage`, in bytes.
     pub storage: usize,
     /// Its pending timers.
@@ -34,6 +36,7 @@ impl Default for Budget {
             fuel_burst: 5_000_000,
             fuel_for_loading: 200_000_000,
             memory: 64 * MIB,
+            room_memory: 512 * MIB,
             storage: 64 * MIB,
             timers: 100_000,
             bodies: 1_000,
@@ -46,11 +49,19 @@ impl Budget {
     pub fn with_fuel(fuel_per_tick: u32) -> Self {
         Self { fuel_per_tick, fuel_burst: fuel_per_tick.saturating_mul(25), ..Self::default() }
     }
+
+    /// How many times the default fuel a mod gets, and at least 1. A room may take that much longer for a tick.
+    pub(crate) fn generosity(&self) -> f64 {
+        (f64::from(self.fuel_per_tick) / f64::from(Self::default().fuel_per_tick)).max(1.0)
+    }
 }
+
+/// The time that one unit of fuel stands for.
+pub const FUEL_TIME: Duration = Duration::from_nanos(10);
 
 /// The clock backstop allows five times what fuel stands for: 250 ms for the default burst.
 pub(super) fn time_for(fuel: u32) -> Duration {
-    Duration::from_nanos(50) * fuel
+    FUEL_TIME * 5 * fuel
 }
 
 /// A mod is suspended once this many of its calls have been cut short within this many ticks.
@@ -61,17 +72,56 @@ const FUEL_PER_PLAYER: u32 = 20_000;
 /// The lines that a mod can print at once. It earns one more each tick.
 const PRINT_BURST: u64 = 1_000;
 
+/// What all the mods of a match may use in one tick, before each is held to a ration: bursts of fuel, and new memory.
+const ROOM_BURSTS: i64 = 4;
+const ROOM_ALLOCATION: usize = 256 * MIB;
+
+/// An amount of work, by both measures.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Work {
+    pub fuel: i64,
+    pub time: Duration,
+}
+
+impl Work {
+    pub(super) fn of(fuel: u32) -> Self {
+        Self { fuel: fuel.into(), time: time_for(fuel) }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self { fuel: self.fuel + other.fuel, time: self.time + other.time }
+    }
+
+    /// Neither measure goes below zero.
+    fn minus(self, other: Self) -> Self {
+        Self { fuel: (self.fuel - other.fuel).max(0), time: self.time.saturating_sub(other.time) }
+    }
+
+    pub(super) fn min(self, other: Self) -> Self {
+        Self { fuel: self.fuel.min(other.fuel), time: self.time.min(other.time) }
+    }
+
+    fn max(self, other: Self) -> Self {
+        Self { fuel: self.fuel.max(other.fuel), time: self.time.max(other.time) }
+    }
+}
+
 /// What a mod has left.
 pub(super) struct Account {
     pub budget: Budget,
-    fuel: Cell<i64>,
-    time: Cell<Duration>,
+    balance: Cell<Work>,
+    /// What it has used in the tick of the last refill, and since its load was last taken.
+    used_in_tick: Cell<Work>,
+    load: Cell<Work>,
     lines: Cell<u64>,
     /// Whether it has been told that it prints too much.
     pub flooded: Cell<bool>,
     refilled: Cell<Tick>,
     /// How many calls were cut short, and the tick of the first of them.
     strikes: Cell<(u32, Tick)>,
+    /// The tick in which none of its calls run any more.
+    pub sits_out: Cell<Option<Tick>>,
+    is_suspended: Cell<bool>,
     pub timers: Quota,
     pub held: Quota,
 }
@@ -80,12 +130,15 @@ impl Account {
     pub fn new(budget: Budget) -> Self {
         Self {
             budget,
-            fuel: Cell::new(budget.fuel_burst.into()),
-            time: Cell::new(time_for(budget.fuel_burst)),
+            balance: Cell::new(Work::of(budget.fuel_burst)),
+            used_in_tick: Cell::default(),
+            load: Cell::default(),
             lines: Cell::new(PRINT_BURST),
             flooded: Cell::new(false),
             refilled: Cell::default(),
             strikes: Cell::default(),
+            sits_out: Cell::default(),
+            is_suspended: Cell::new(false),
             timers: Quota::new(budget.timers, format!("{} pending timers", budget.timers)),
             held: Quota::new(
                 budget.memory,
@@ -94,14 +147,15 @@ impl Account {
         }
     }
 
-    /// The fuel and time that the mod can spend at this tick.
-    pub fn balance(&self, now: Tick) -> (i64, Duration) {
+    /// What the mod can spend at this tick.
+    pub fn balance(&self, now: Tick) -> Work {
         let ticks = now.0.saturating_sub(self.refilled.replace(now).0);
         if ticks > 0 {
             self.earn(u32::try_from(ticks).unwrap_or(u32::MAX).saturating_mul(self.budget.fuel_per_tick));
             self.lines.set(self.lines.get().saturating_add(ticks).min(PRINT_BURST));
+            self.used_in_tick.take();
         }
-        (self.fuel.get(), self.time.get())
+        self.balance.get()
     }
 
     /// Adds the fuel for a player who joins or leaves.
@@ -109,14 +163,20 @@ impl Account {
         self.earn(FUEL_PER_PLAYER);
     }
 
-    fn earn(&self, fuel: u32) {
-        self.fuel.set((self.fuel.get() + i64::from(fuel)).min(self.budget.fuel_burst.into()));
-        self.time.set((self.time.get() + time_for(fuel)).min(time_for(self.budget.fuel_burst)));
+    pub fn earn(&self, fuel: u32) {
+        self.balance.set(self.balance.get().plus(Work::of(fuel)).min(Work::of(self.budget.fuel_burst)));
     }
 
-    pub fn pay(&self, fuel: i64, time: Duration) {
-        self.fuel.set((self.fuel.get() - fuel).max(0));
-        self.time.set(self.time.get().saturating_sub(time));
+    /// Takes what a call has used. The time that it `waited` for another room is not taken, and still holds up this one.
+    pub fn pay(&self, used: Work, waited: Duration) {
+        self.balance.set(self.balance.get().minus(used));
+        self.used_in_tick.set(self.used_in_tick.get().plus(used));
+        self.load.set(self.load.get().plus(Work { time: used.time + waited, ..used }));
+    }
+
+    /// What the mod has used since the last call.
+    pub fn take_load(&self) -> Work {
+        self.load.take()
     }
 
     /// Takes one line from what the mod may print, if there is one.
@@ -124,16 +184,85 @@ impl Account {
         self.lines.replace(self.lines.get().saturating_sub(1)) > 0
     }
 
-    /// Notes a call that was cut short. The mod gets a tick's worth back, so that its other handlers still run.
-    pub fn strike(&self, now: Tick) {
+    /// Notes a call that was cut short, and says whether that is one too many. The mod gets a tick's worth back,
+    /// so that its other handlers still run.
+    pub fn strike(&self, now: Tick) -> bool {
         let (count, since) = self.strikes.get();
         self.strikes.set(if count > 0 && now <= since.after(STRIKE_TICKS) { (count + 1, since) } else { (1, now) });
-        self.fuel.set(self.fuel.get().max(self.budget.fuel_per_tick.into()));
-        self.time.set(self.time.get().max(time_for(self.budget.fuel_per_tick)));
+        self.balance.set(self.balance.get().max(Work::of(self.budget.fuel_per_tick)));
+        self.strikes.get().0 >= STRIKES
+    }
+
+    pub fn suspend(&self) {
+        self.is_suspended.set(true);
     }
 
     pub fn is_suspended(&self) -> bool {
-        self.strikes.get().0 >= STRIKES
+        self.is_suspended.get()
+    }
+
+    pub fn may_run(&self, now: Tick) -> bool {
+        !self.is_suspended() && self.sits_out.get() != Some(now)
+    }
+}
+
+/// What all the mods of a match have used in one turn. A turn is a tick, or one thing that the host does between two.
+pub(super) struct RoomAccount {
+    budget: Budget,
+    began: Instant,
+    /// How many mods share the turn.
+    mods: u32,
+    fuel: Cell<i64>,
+    allocated: Cell<usize>,
+    waited: Cell<Duration>,
+}
+
+impl RoomAccount {
+    pub fn new(budget: Budget, mods: usize) -> Self {
+        Self {
+            budget,
+            began: Instant::now(),
+            mods: mods as u32,
+            fuel: Cell::default(),
+            allocated: Cell::default(),
+            waited: Cell::default(),
+        }
+    }
+
+    /// When the mods have had their time. A small `--fuel` does not bring that forward, since native work counts too.
+    fn deadline(&self) -> Instant {
+        self.began + time_for(self.budget.fuel_burst.max(Budget::default().fuel_burst))
+    }
+
+    /// The most that the room lets a call use. Once the turn is used up, a mod still has its ration of each tick.
+    pub fn allowance(&self, account: &Account, now: Instant) -> Work {
+        let ration = Work::of(self.budget.fuel_per_tick.min(self.budget.fuel_burst / self.mods.max(1)));
+        let fuel = ROOM_BURSTS * i64::from(self.budget.fuel_burst) - self.fuel.get();
+        let left = Work {
+            fuel: if self.allocated.get() > ROOM_ALLOCATION { 0 } else { fuel },
+            time: self.deadline().saturating_duration_since(now),
+        };
+        left.max(ration.minus(account.used_in_tick.get()))
+    }
+
+    pub fn note(&self, fuel: i64, allocated: usize, waited: Duration) {
+        self.fuel.set(self.fuel.get() + fuel);
+        self.allocated.set(self.allocated.get() + allocated);
+        self.waited.set(self.waited.get() + waited);
+    }
+
+    /// Whether the timers that are still due should wait for the next tick.
+    pub fn is_busy(&self) -> bool {
+        self.fuel.get() > self.budget.fuel_burst.into() || Instant::now() > self.deadline()
+    }
+
+    pub fn fuel(&self) -> i64 {
+        self.fuel.get()
+    }
+
+    /// How long the mods have waited for the `Storage` that other rooms were using.
+    pub fn waited(&self) -> Duration {
+        self.waited.get()
     }
 }
 
@@ -151,6 +280,10 @@ pub(super) struct Held(Rc<Cell<usize>>, usize);
 impl Quota {
     fn new(limit: usize, description: String) -> Self {
         Self { used: Rc::default(), limit, description }
+    }
+
+    pub fn used(&self) -> usize {
+        self.used.get()
     }
 
     pub fn take(&self, amount: usize) -> Result<Held, String> {

@@ -6,10 +6,14 @@ use std::sync::{Arc, OnceLock};
 use mlua::chunk::Compiler;
 use rustc_hash::FxHashSet;
 
+use super::bytecode::{self, TooLong};
 use super::raw::UNWRAPPABLE_BUILTINS;
 use super::raw::meter::RUNTIME;
 use super::{hints, lexer};
-use crate::content::{Diagnostic, Files, Problem, Source};
+use crate::content::{Diagnostic, Files, Problem, Source, limits};
+
+/// The prelude wraps these, and the compiler would otherwise call Luau's own.
+const WRAPPED_GLOBALS: [&str; 2] = ["pcall", "xpcall"];
 
 /// One Lua file, compiled.
 #[derive(Debug)]
@@ -22,11 +26,25 @@ pub struct Chunk {
 
 impl Chunk {
     pub fn compile(source: Arc<Source>) -> Result<Self, Diagnostic> {
+        if source.text.len() > limits::STRING_BYTES {
+            let message = format!("the script is larger than the limit of {}", limits::size(limits::STRING_BYTES));
+            let error = Diagnostic::error(message).in_file(&source.package, &source.path);
+            return Err(error.with_help("split it into files that it requires"));
+        }
         // Fuel counts differ between optimisation levels, so this one is fixed. Level 2 would inline calls out of tracebacks.
-        let compiler =
-            Compiler::new().set_optimization_level(1).set_debug_level(1).set_disabled_builtins(UNWRAPPABLE_BUILTINS);
+        let compiler = Compiler::new()
+            .set_optimization_level(1)
+            .set_debug_level(1)
+            .set_disabled_builtins(UNWRAPPABLE_BUILTINS)
+            .set_mutable_globals(WRAPPED_GLOBALS);
         match compiler.compile(&source.text) {
-            Ok(bytecode) => Ok(Self { source, bytecode, locals: OnceLock::new() }),
+            Ok(plain) => match bytecode::add_interrupts(&plain) {
+                Ok(bytecode) => Ok(Self { source, bytecode, locals: OnceLock::new() }),
+                Err(TooLong(line)) => {
+                    let error = source.error_on_line(line, "this loop or branch is too long");
+                    Err(error.with_help("move a part of it into a function"))
+                }
+            },
             Err(error) => {
                 let text =
                     if let mlua::Error::SyntaxError { message, .. } = error { message } else { error.to_string() };

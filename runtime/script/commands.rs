@@ -57,6 +57,7 @@ impl Scripts {
         if command.info.admin && !trusted {
             return Err(format!("`{name}` runs only from the console"));
         }
+        self.begin_turn();
         let (callback, arguments) = (&command.callback, [player.into(), Value::list(words)]);
         self.invoke(sim, callback, |api| callback.reference.call(api, &arguments, false));
         self.drain(sim);

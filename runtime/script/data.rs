@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::api::{Arguments, common};
 use super::budget::Held;
 use super::raw::{Api, Args, Binding, Reply, meter};
-use super::vm::Vm;
+use super::vm::{Payer, Vm};
 use super::{Budget, Chunks, Report, Value};
 use crate::content::{Catalog, DefinitionKind, Diagnostics, Layer, Name, Problem, Severity};
 use crate::mods::{Package, Packages};
@@ -41,7 +41,11 @@ pub(super) fn merge(
         let name = package.name();
         let vm = Vm::new(name.clone(), package, &chunks[name], &bindings, budget, Vm::random_stream(0, name));
         let ran = vm.and_then(|vm| {
-            vm.run_file(&mut DataApi { vm: &vm, merger: &mut merger, printed, held: Vec::new() }, "data.lua")
+            vm.run_file(
+                &mut DataApi { vm: &vm, merger: &mut merger, printed, held: Vec::new() },
+                "data.lua",
+                Payer::Loading,
+            )
         });
         merger.diagnostics.take(ran);
     }

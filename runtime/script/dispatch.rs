@@ -1,18 +1,24 @@
 //! Delivering events to handlers, and dealing with the handlers that fail.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::api::Context;
-use super::budget::Held;
+use super::budget::{Held, RoomAccount, Work};
 use super::raw::meter::Fault;
 use super::raw::{Api, Payload};
-use super::vm::{Callback, Failure, Payer, Vm};
+use super::subscriptions::Subscription;
+use super::vm::{Blame, Callback, Failure, Payer, Vm};
 use super::{Message, Report, Scripts, Value};
 use crate::content::Diagnostic;
 use crate::sim::{Event, EventKind, Field, Hooks, Sim, Verdict};
 
 /// How many places are remembered as having failed. Errors at further ones are counted, but not logged.
 const FAILING_PLACES: usize = 1_000;
+/// How many events of the world a turn may have, and how many more for each player, before it counts as a flood.
+/// The handlers of a flood are paid for by the mod that caused it, so that it cannot drain the mods that listen.
+const EVENTS_PER_TURN: usize = 256;
+const EVENTS_PER_PLAYER: usize = 8;
 
 /// What led to an event.
 #[derive(Clone, Default)]
@@ -21,6 +27,8 @@ pub(super) struct Cause {
     pub depth: u32,
     /// The mod that emitted the first of them, and pays for all that follows. Otherwise each handler's mod pays.
     pub payer: Option<Rc<Vm>>,
+    /// The mod whose command caused this event of the world.
+    pub commander: Option<Rc<Vm>>,
     /// The one mod that gets it.
     pub only: Option<Rc<Vm>>,
     pub _held: Option<Rc<Held>>,
@@ -41,6 +49,12 @@ impl Hooks for Scripts {
 }
 
 impl Scripts {
+    /// Gives the mods a new allowance for the room: for a tick, or for one thing that the host does between two.
+    pub fn begin_turn(&mut self) {
+        self.room = Rc::new(RoomAccount::new(self.program.budget, self.mods.len()));
+        self.events_in_turn = 0;
+    }
+
     pub(super) fn enqueue(&mut self, message: Message, cause: Cause) {
         self.queue.push_back((message, cause));
     }
@@ -51,10 +65,14 @@ impl Scripts {
     }
 
     /// Moves the events that a command caused to the end of the queue, and gives their number.
-    pub(super) fn collect_events(&mut self, sim: &mut Sim) -> usize {
+    pub(super) fn collect_events(&mut self, sim: &mut Sim, commander: Option<&Rc<Vm>>) -> usize {
         let events = sim.take_events();
-        let (count, cause) =
-            (events.len(), Cause { depth: self.cause.depth + 1, payer: self.cause.payer.clone(), ..Cause::default() });
+        let count = events.len();
+        if count == 0 {
+            return 0;
+        }
+        let payer = self.cause.payer.clone();
+        let cause = Cause { depth: self.cause.depth + 1, payer, commander: commander.cloned(), ..Cause::default() };
         self.queue.extend(events.map(|event| (Message::World(event), cause.clone())));
         count
     }
@@ -86,6 +104,11 @@ impl Scripts {
         }
         let mut verdict = Verdict::Allow;
         if self.subscriptions.has_listeners(kind) {
+            let own_payer = self.cause.payer.clone();
+            self.events_in_turn += 1;
+            if own_payer.is_none() && self.events_in_turn > EVENTS_PER_TURN + EVENTS_PER_PLAYER * sim.player_count() {
+                self.cause.payer = self.source_of_flood(sim, event);
+            }
             let (name, values, cancellable) = (kind.name(), event.values(), kind.describe().cancellable);
             let payload = Payload {
                 name,
@@ -97,6 +120,7 @@ impl Scripts {
                 cancelled: false,
             };
             verdict = self.deliver(sim, Some(kind), payload);
+            self.cause.payer = own_payer;
         }
         if verdict == Verdict::Cancel {
             sim.log_veto();
@@ -105,6 +129,12 @@ impl Scripts {
             self.hud.forget_player(*player);
         }
         verdict
+    }
+
+    /// The mod that has caused an event, by a command or by something that it has made. A built-in mod makes no floods.
+    fn source_of_flood(&self, sim: &Sim, event: &Event) -> Option<Rc<Vm>> {
+        let source = self.cause.commander.as_ref().or_else(|| self.vm(self.owner_of_event(sim, event)?));
+        source.filter(|vm| !vm.package.built_in).cloned()
     }
 
     fn deliver_named(&mut self, sim: &mut Sim, name: &str, payload: &Value) {
@@ -117,8 +147,15 @@ impl Scripts {
     }
 
     fn deliver(&mut self, sim: &mut Sim, kind: Option<EventKind>, mut event: Payload<'_>) -> Verdict {
+        let now = sim.tick();
+        if self.cause.payer.as_ref().is_some_and(|payer| !payer.account.may_run(now)) {
+            return Verdict::Allow;
+        }
         for subscription in self.subscriptions.listeners(kind, &event) {
             let callback = &subscription.callback;
+            if subscription.filter.len() > 1 && !self.passes_filter(sim, &subscription, &event) {
+                continue;
+            }
             let meant = self.cause.only.as_ref().is_none_or(|only| Rc::ptr_eq(only, &callback.vm));
             // An earlier handler may have ended this subscription.
             if !meant || self.subscriptions.get(subscription.id).is_none() {
@@ -139,6 +176,25 @@ impl Scripts {
         if event.cancelled { Verdict::Cancel } else { Verdict::Allow }
     }
 
+    /// Compares an event with a filter of several fields. The subscriber pays, since it may have very many.
+    fn passes_filter(&mut self, sim: &Sim, subscription: &Subscription, event: &Payload<'_>) -> bool {
+        let Callback { vm, site, .. } = &subscription.callback;
+        if !vm.account.may_run(sim.tick()) {
+            return false;
+        }
+        let fuel = (subscription.filter.len() * (1 + event.custom.len())) as i64;
+        if vm.account.balance(sim.tick()).fuel < fuel {
+            let message = format!("`{}` ran out of fuel in the filters of its handlers of `{}`", vm.name(), site.label);
+            let failure =
+                Failure { diagnostic: Diagnostic::error(message).in_mod(vm.name()), overrun: Some(Blame::Callee) };
+            self.blame(sim, vm, vm, failure);
+            return false;
+        }
+        vm.account.pay(Work { fuel, time: Duration::ZERO }, Duration::ZERO);
+        self.room.note(fuel, 0, Duration::ZERO);
+        subscription.accepts(event)
+    }
+
     /// Runs a callback, unless its mod is suspended. A failure is reported, and gives `None`.
     pub(super) fn invoke<T>(
         &mut self,
@@ -146,38 +202,54 @@ impl Scripts {
         callback: &Callback,
         run: impl FnOnce(&mut dyn Api) -> Result<T, Fault>,
     ) -> Option<T> {
-        let (vm, now, payer) = (&callback.vm, sim.tick(), self.cause.payer.clone());
+        let vm = &callback.vm;
+        let now = sim.tick();
+        let payer = self.cause.payer.clone();
         let payer = payer.as_ref().unwrap_or(vm);
-        if vm.account.is_suspended() || payer.account.is_suspended() {
+        if !vm.account.may_run(now) || !payer.account.may_run(now) {
             return None;
         }
-        let result = vm.guard(Payer::Mod(payer, now), &callback.site, || run(&mut Context { sim, scripts: self, vm }));
+        let room = self.room.clone();
+        let call = || run(&mut Context { sim, scripts: self, vm });
+        let result = vm.guard(Payer::Mod { vm: payer, now, room: &room }, &callback.site, call);
         result.map_err(|failure| self.blame(sim, vm, payer, failure)).ok()
     }
 
     fn blame(&mut self, sim: &Sim, vm: &Vm, payer: &Vm, Failure { mut diagnostic, overrun }: Failure) {
-        let culprit = if overrun == Some(true) { payer } else { vm };
+        let culprit = if overrun == Some(Blame::Payer) { payer } else { vm };
         if !std::ptr::eq(culprit, vm) {
-            let message = format!("`{}` ran out of fuel in the handlers of the events that it emitted", culprit.name());
+            let message = format!("`{}` ran out of fuel in the handlers of the events that it caused", culprit.name());
             diagnostic = Diagnostic::error(message)
                 .in_mod(culprit.name())
                 .with_traceback(diagnostic.traceback.clone().unwrap_or_default());
         }
         self.report_error(culprit, diagnostic);
-        if overrun.is_some() && !culprit.account.is_suspended() {
-            culprit.account.strike(sim.tick());
-            if culprit.account.is_suspended() {
-                let message = format!(
-                    "`{}` keeps running past its limits, and is suspended until it is reloaded",
-                    culprit.name()
-                );
-                self.journal.warn(Diagnostic::error(message).in_mod(culprit.name()));
-            }
+        if overrun.is_none() {
+            return;
+        }
+        if culprit.account.strike(sim.tick()) {
+            self.suspend(culprit, "keeps running past its limits");
+        }
+        // The string may have been made in any of the mods that the call went through.
+        let holders = self.mods.values().map(|loaded| &loaded.vm).filter(|vm| vm.has_long_string.get());
+        for holder in holders.cloned().collect::<Vec<_>>() {
+            self.suspend(&holder, "has made a string past the limit");
         }
     }
 
+    /// Ends a mod's handlers and timers until it is reloaded, and says why.
+    fn suspend(&mut self, vm: &Vm, reason: &str) {
+        if vm.account.is_suspended() {
+            return;
+        }
+        vm.account.suspend();
+        self.subscriptions.remove_where(|subscription| subscription.callback.vm.key == vm.key);
+        let message = format!("`{}` {reason}, and is suspended until it is reloaded", vm.name());
+        self.journal.warn(Diagnostic::error(message).in_mod(vm.name()));
+    }
+
     /// Counts an error, and logs and announces it if it is the first at its place.
-    fn report_error(&mut self, vm: &Vm, diagnostic: Diagnostic) {
+    pub(super) fn report_error(&mut self, vm: &Vm, diagnostic: Diagnostic) {
         self.journal.errors += 1;
         let place = (vm.key.clone(), diagnostic.file.clone(), diagnostic.line);
         if let Some((_, count)) = self.journal.failing.get_mut(&place) {

@@ -1,16 +1,20 @@
 //! What scripts put on players' screens. It is all text, and clients show it as text.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
 use super::budget::Held;
-use crate::content::{Color, Name, list};
+use crate::content::{Color, Name, json, limits, list};
 use crate::sim::PlayerId;
 
 /// How many notices wait for a host that does not take them.
 const WAITING_NOTICES: usize = 1_000;
+/// The most that one mod may show to all, and again to each player: entries, and their bytes.
+const LAYER_ENTRIES: usize = 1_000;
+const LAYER_BYTES: usize = limits::MIB;
 
 /// Where on the screen a label goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,52 +98,133 @@ pub enum Widget {
     Scoreboard(Scoreboard),
 }
 
-pub(super) struct Entry {
+/// A widget as players see it. All who see it share one copy, and one text of it.
+#[derive(Debug)]
+pub struct Shown {
+    /// The mod that set it, and its id in that mod.
+    pub package: Name,
+    pub id: String,
     pub widget: Widget,
+    /// Roughly its size, in bytes.
+    pub bytes: usize,
+    #[cfg_attr(not(feature = "server"), expect(dead_code, reason = "only servers send it"))]
+    json: OnceCell<String>,
+}
+
+impl Shown {
+    pub(super) fn new(package: Name, id: String, widget: Widget, bytes: usize) -> Self {
+        Self { package, id, widget, bytes, json: OnceCell::new() }
+    }
+
+    pub fn key(&self) -> (&str, &str) {
+        (&self.package, &self.id)
+    }
+
+    /// The id by which clients know it.
+    pub fn full_id(&self) -> String {
+        format!("{}/{}", self.package, self.id)
+    }
+
+    /// The entry that clients get.
+    pub fn to_json(&self) -> serde_json::Value {
+        let mut entry = json::to_value(&self.widget);
+        entry["id"] = self.full_id().into();
+        entry
+    }
+
+    /// The same as text, which is written once.
+    #[cfg(feature = "server")]
+    pub fn json_text(&self) -> &str {
+        self.json.get_or_init(|| self.to_json().to_string())
+    }
+}
+
+pub(super) struct Entry {
+    pub shown: Rc<Shown>,
     /// The mod whose top level made it.
     pub declared_by: Option<Name>,
     pub _held: Held,
 }
 
-/// The player that an entry is for, or `None` for all; the mod that set it; and its id in that mod.
-pub(super) type Key = (Option<PlayerId>, Name, String);
+/// The entries that one mod shows to one player, or to all.
+#[derive(Clone, Default)]
+struct Layer {
+    by_id: BTreeMap<String, Rc<Entry>>,
+    bytes: usize,
+}
 
 #[derive(Clone, Default)]
 pub struct Hud {
-    entries: BTreeMap<Key, Rc<Entry>>,
+    /// By the player that they are for, or `None` for all, and by mod.
+    layers: BTreeMap<(Option<PlayerId>, Name), Layer>,
     notices: VecDeque<(PlayerId, String)>,
     /// How often the entries have changed.
     version: u64,
 }
 
 impl Hud {
-    pub(super) fn set(&mut self, key: Key, entry: Entry) {
-        let entry = Rc::new(entry);
-        if self.entries.insert(key, entry.clone()).is_none_or(|old| old.widget != entry.widget) {
+    /// Shows an entry to one player or to all, unless its mod would then show them too much.
+    pub(super) fn set(&mut self, player: Option<PlayerId>, mut entry: Entry) -> Result<(), String> {
+        let layer = self.layers.entry((player, entry.shown.package.clone())).or_default();
+        let old = layer.by_id.get(&entry.shown.id).map(|old| &old.shown);
+        if old.is_none() && layer.by_id.len() >= LAYER_ENTRIES {
+            return Err(format!("the mod has reached its limit of {LAYER_ENTRIES} HUD entries for one screen"));
+        }
+        if let Some(same) = old.filter(|old| old.widget == entry.shown.widget) {
+            entry.shown = same.clone();
+        }
+        let bytes = layer.bytes - old.map_or(0, |old| old.bytes) + entry.shown.bytes;
+        if bytes > LAYER_BYTES {
+            let limit = limits::size(LAYER_BYTES);
+            return Err(format!("the mod has reached its limit of {limit} of HUD entries for one screen"));
+        }
+        if old.is_none_or(|old| !Rc::ptr_eq(old, &entry.shown)) {
             self.version += 1;
+        }
+        layer.bytes = bytes;
+        layer.by_id.insert(entry.shown.id.clone(), Rc::new(entry));
+        Ok(())
+    }
+
+    /// Clears a mod's entry for one player. Without a player, it clears that id for everyone, those who had their own
+    /// included. It gives the number of screens that it had to look at.
+    pub(super) fn clear(&mut self, player: Option<PlayerId>, package: &Name, id: &str) -> usize {
+        let layers = match player {
+            Some(_) => self.layers.range_mut((player, package.clone())..=(player, package.clone())),
+            None => self.layers.range_mut(..),
+        };
+        let mut looked_at = 0;
+        for ((_, owner), layer) in layers {
+            looked_at += 1;
+            if owner == package
+                && let Some(old) = layer.by_id.remove(id)
+            {
+                layer.bytes -= old.shown.bytes;
+                self.version += 1;
+            }
+        }
+        looked_at
+    }
+
+    pub(super) fn remove_where(&mut self, ends: impl Fn(&Entry) -> bool) {
+        for layer in self.layers.values_mut() {
+            for (_, old) in layer.by_id.extract_if(.., |_, entry| ends(entry)) {
+                layer.bytes -= old.shown.bytes;
+                self.version += 1;
+            }
         }
     }
 
-    pub(super) fn clear(&mut self, key: &Key) {
-        self.version += u64::from(self.entries.remove(key).is_some());
-    }
-
-    pub(super) fn remove_where(&mut self, ends: impl Fn(&Key, &Entry) -> bool) {
-        let before = self.entries.len();
-        self.entries.retain(|key, entry| !ends(key, entry));
-        self.version += u64::from(self.entries.len() != before);
-    }
-
-    pub(super) fn iter(&self) -> impl Iterator<Item = (&Key, &Entry)> {
-        self.entries.iter().map(|(key, entry)| (key, &**entry))
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.entries.len()
+    /// Every entry, with the player that it is for.
+    pub(super) fn iter(&self) -> impl Iterator<Item = (Option<PlayerId>, &Entry)> {
+        self.layers.iter().flat_map(|((player, _), layer)| layer.by_id.values().map(|entry| (*player, &**entry)))
     }
 
     pub(super) fn forget_player(&mut self, player: PlayerId) {
-        self.remove_where(|(whose, ..), _| *whose == Some(player));
+        let own = (Some(player), Name::default())..(Some(PlayerId(player.0 + 1)), Name::default());
+        if self.layers.extract_if(own, |_, _| true).count() > 0 {
+            self.version += 1;
+        }
     }
 
     pub(super) fn notify(&mut self, player: PlayerId, text: String) {
@@ -157,13 +242,20 @@ impl Hud {
         self.version
     }
 
-    /// What a player sees, by mod and id. An entry of the player's own hides the one for all.
-    pub fn seen_by(&self, player: Option<PlayerId>) -> BTreeMap<(&Name, &str), &Widget> {
-        let of = |whose: Option<PlayerId>| {
-            let from = self.entries.range((whose, Name::default(), String::new())..);
-            from.take_while(move |((own, ..), _)| *own == whose)
-                .map(|((_, name, id), entry)| ((name, id.as_str()), &entry.widget))
-        };
-        of(None).chain(of(player)).collect()
+    /// What a player sees, in the order of mods and ids. An entry of the player's own hides the one for all.
+    pub fn seen_by(&self, player: Option<PlayerId>) -> Vec<&Rc<Shown>> {
+        let mut seen: Vec<&Rc<Shown>> = self.shown_to(player).collect();
+        if player.is_some() {
+            seen.extend(self.shown_to(None));
+            // The sort is stable, so the player's own entry comes first and is the one that stays.
+            seen.sort_by(|a, b| a.key().cmp(&b.key()));
+            seen.dedup_by(|a, b| a.key() == b.key());
+        }
+        seen
+    }
+
+    fn shown_to(&self, player: Option<PlayerId>) -> impl Iterator<Item = &Rc<Shown>> {
+        let layers = self.layers.range((player, Name::default())..).take_while(move |((own, _), _)| *own == player);
+        layers.flat_map(|(_, layer)| layer.by_id.values().map(|entry| &entry.shown))
     }
 }

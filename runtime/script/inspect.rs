@@ -82,6 +82,7 @@ impl Scripts {
         let site = vm.site("console", None);
         let api = &mut super::api::Context { sim, scripts: self, vm: &vm };
         let results = vm.guard(super::vm::Payer::Console, &site, || vm.machine.load(&chunk)?.call(api, &[], true));
+        self.begin_turn();
         self.drain(sim);
         results.map_err(|failure| failure.diagnostic.message_with_help())
     }

@@ -4,14 +4,20 @@ use std::collections::{BTreeMap, VecDeque};
 
 use indexmap::IndexMap;
 
-use super::{Logged, Message};
-use crate::content::{Diagnostic, Name, Severity};
+use super::{Logged, Message, Value};
+use crate::content::{Diagnostic, Name, Severity, limits};
 use crate::sim::{Event, EventKind, Tick};
 
 /// How many reports wait for a host that does not take them. Older ones are dropped.
 const WAITING_REPORTS: usize = 10_000;
 /// How many different names of emitted events are counted.
 const COUNTED_NAMES: usize = 10_000;
+
+/// How many bytes of one mod's events a recording takes at once, and how many more it takes each tick.
+const TAPED_BURST: usize = limits::MIB;
+const TAPED_PER_TICK: usize = 4 * 1024;
+/// What an event counts as without its payload, in bytes.
+const EVENT_BYTES: usize = 128;
 
 /// Something for the log.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,8 +41,10 @@ type FailingPlace = (Name, Option<String>, Option<usize>);
 pub struct Journal {
     /// The events since they were last taken, if the host asked for them.
     pub log: Option<Vec<Logged>>,
-    /// The same for the history and the recording, which take them after each tick.
+    /// The same for the history and the recording, which take them after each tick. A flood of events is cut short here.
     pub taped: Option<Vec<Logged>>,
+    /// For each mod, the bytes of events that it may still have taped, as of some tick.
+    tape_left: BTreeMap<Name, (usize, Tick)>,
     pub reports: VecDeque<Report>,
     /// Every script error so far, repeats included.
     pub errors: u64,
@@ -62,7 +70,29 @@ impl Journal {
         {
             *self.named_counts.entry(name.clone()).or_default() += 1;
         }
-        self.log.iter_mut().chain(&mut self.taped).for_each(|log| log.push(Logged { tick, message: message.clone() }));
+        if let Some(log) = &mut self.log {
+            log.push(Logged { tick, message: message.clone() });
+        }
+        if self.taped.is_some()
+            && let Some(message) = self.shorten_for_tape(tick, message)
+        {
+            self.taped.get_or_insert_default().push(Logged { tick, message });
+        }
+    }
+
+    /// An event as it is taped. Past its mod's allowance it loses its payload, and then it is left out.
+    fn shorten_for_tape(&mut self, tick: Tick, message: &Message) -> Option<Message> {
+        let (sender, _) = message.name().split_once(':')?;
+        let (left, since) = self.tape_left.entry(sender.into()).or_insert((TAPED_BURST, tick));
+        let ticks = usize::try_from(tick.0.abs_diff(since.0)).unwrap_or(usize::MAX);
+        *left = left.saturating_add(ticks.saturating_mul(TAPED_PER_TICK)).min(TAPED_BURST);
+        *since = tick;
+        *left = left.checked_sub(EVENT_BYTES)?;
+        let Some(rest) = left.checked_sub(message.bytes()) else {
+            return Some(Message::named(message.name(), [("omitted", Value::Bool(true))]));
+        };
+        *left = rest;
+        Some(message.clone())
     }
 
     pub fn report(&mut self, report: Report) {

@@ -5,86 +5,165 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rand_pcg::Pcg32;
+use rustc_hash::FxHashSet;
 
-use super::hud::{Entry, Key, Widget};
+use super::hud::{Entry, Shown};
 use super::load::Occasion;
+use super::ownership::{Claims, entity_of};
 use super::timers::{Action, Timer};
-use super::{Message, Registry, Scripts, Value};
-use crate::content::{BakedElement, Diagnostics, Name};
-use crate::sim::{Handle, Sim, Tick};
+use super::{Message, NextMatch, Registry, Scripts, Value};
+use crate::content::{BakedElement, Diagnostic, Diagnostics, Name};
+use crate::mods::StorageChanges;
+use crate::sim::{Handle, PlayerId, Sim, Tick};
+
+/// Roughly what an element takes besides its descriptor, and what a timer takes besides its payload, in bytes.
+const ELEMENT_BYTES: usize = 1_200;
+const TIMER_BYTES: usize = 150;
 
 /// What one mod carries into its next VM.
 pub(super) struct SavedMod {
     pub state: Rc<Value>,
+    state_bytes: usize,
     pub random: Pcg32,
+}
+
+struct SavedTimer {
+    id: u64,
+    due: Tick,
+    owner: Name,
+    event: Message,
 }
 
 /// The scripts of a match between two ticks.
 pub struct Saved {
     pub(super) mods: BTreeMap<Name, SavedMod>,
     pub(super) map_version: u64,
-    /// Each named timer's id, tick, mod and event.
-    timers: Vec<(u64, Tick, Name, Message)>,
-    hud: Vec<(Key, Widget)>,
+    timers: Vec<SavedTimer>,
+    hud: Vec<(Option<PlayerId>, Rc<Shown>)>,
     added: Vec<Arc<BakedElement>>,
     bodies: BTreeMap<Name, Vec<Handle>>,
-    result: Option<Value>,
-    next_map: Option<String>,
+    result: Option<Rc<Value>>,
+    next_match: Option<NextMatch>,
+    storage: StorageChanges,
+}
+
+impl Saved {
+    /// Roughly the memory of its own lists, in bytes.
+    pub fn bytes(&self) -> usize {
+        self.timers.len() * TIMER_BYTES + size_of_val(&*self.hud) + size_of_val(&*self.added)
+    }
+
+    /// Roughly the memory of the copies of every `State`, in bytes.
+    pub fn state_bytes(&self) -> usize {
+        self.mods.values().map(|saved| saved.state_bytes).sum()
+    }
+
+    /// Roughly the memory of what its lists point to and those of a `newer` keyframe do not, in bytes.
+    pub fn bytes_beyond(&self, newer: &Self) -> usize {
+        let mut bytes = self.storage.bytes_beyond(&newer.storage);
+        for (name, saved) in &self.mods {
+            if !newer.mods.get(name).is_some_and(|newer| Rc::ptr_eq(&newer.state, &saved.state)) {
+                bytes += saved.state_bytes;
+            }
+        }
+        let timers: FxHashSet<u64> = newer.timers.iter().map(|timer| timer.id).collect();
+        for timer in self.timers.iter().filter(|timer| !timers.contains(&timer.id)) {
+            bytes += timer.event.bytes();
+        }
+        let shown: FxHashSet<_> = newer.hud.iter().map(|(_, shown)| Rc::as_ptr(shown)).collect();
+        for (_, old) in self.hud.iter().filter(|(_, old)| !shown.contains(&Rc::as_ptr(old))) {
+            // An entry is kept both as a widget and as text.
+            bytes += 2 * old.bytes + size_of::<Shown>();
+        }
+        let added: FxHashSet<_> = newer.added.iter().map(Arc::as_ptr).collect();
+        for old in self.added.iter().filter(|old| !added.contains(&Arc::as_ptr(old))) {
+            bytes += ELEMENT_BYTES + old.descriptor.bytes();
+        }
+        bytes
+    }
 }
 
 impl Scripts {
-    /// A `State` that is the same as in `earlier` is shared with it. It fails if a `State` is not plain data.
-    pub fn save(&self, earlier: Option<&Saved>) -> Result<Saved, String> {
+    /// A `State` that is the same as in `earlier` is shared with it. It fails if a `State` is not plain data, or if the
+    /// copies of all of them would take more than `most_bytes`.
+    pub fn save(&mut self, earlier: Option<&Saved>, most_bytes: usize) -> Result<Saved, String> {
         let mut mods = BTreeMap::new();
+        let mut bytes_left = most_bytes;
         for (name, loaded) in &self.mods {
-            let state = loaded.vm.machine.global(c"State").map_err(|cause| format!("in `{name}`, {cause}"))?;
+            let state = loaded.vm.machine.global_up_to(c"State", bytes_left);
+            let state = state.map_err(|cause| format!("in `{name}`, {cause}"))?;
+            let state_bytes = state.bytes();
+            bytes_left = bytes_left.saturating_sub(state_bytes);
             let same = earlier.and_then(|it| it.mods.get(name)).map(|it| &it.state).filter(|it| ***it == state);
             let state = same.cloned().unwrap_or_else(|| Rc::new(state));
-            mods.insert(name.clone(), SavedMod { state, random: loaded.vm.random.borrow().clone() });
+            mods.insert(name.clone(), SavedMod { state, state_bytes, random: loaded.vm.random.borrow().clone() });
         }
-        let named = self.timers.iter().filter_map(|(id, at, timer)| match &timer.action {
-            Action::Emit(message) if timer.declared_by.is_none() && self.mods.contains_key(&timer.owner) => {
-                Some((id, at, timer.owner.clone(), message.clone()))
+        let mut timers = Vec::new();
+        for (id, due, timer) in self.timers.iter() {
+            if let Action::Emit(event) = &timer.action
+                && timer.declared_by.is_none()
+                && self.mods.contains_key(&timer.owner)
+            {
+                timers.push(SavedTimer { id, due, owner: timer.owner.clone(), event: event.clone() });
             }
-            _ => None,
-        });
-        let shown = self.hud.iter().filter(|(_, entry)| entry.declared_by.is_none());
+        }
+        let hud = self.hud.iter().filter(|(_, entry)| entry.declared_by.is_none());
         Ok(Saved {
             mods,
             map_version: self.map_version,
-            timers: named.collect(),
-            hud: shown.map(|(key, entry)| (key.clone(), entry.widget.clone())).collect(),
+            timers,
+            hud: hud.map(|(player, entry)| (player, entry.shown.clone())).collect(),
             added: self.added_elements().cloned().collect(),
             bodies: self.bodies.clone(),
             result: self.result.clone(),
-            next_map: self.next_map.clone(),
+            next_match: self.next_match.clone(),
+            storage: self.storage.changes(),
         })
     }
 
     /// Takes the match back to `saved` and `world`, with the newest version of the mods. If it fails, nothing changes.
     pub fn restore(&mut self, sim: &mut Sim, saved: &Saved, world: Sim) -> Result<(), Diagnostics> {
-        let (before, present) = (Registry::clone(self), std::mem::replace(sim, world));
-        self.timers.remove_where(|timer| before.mods.contains_key(&timer.owner));
-        for (id, at, owner, message) in saved.timers.iter().filter(|it| before.mods.contains_key(&it.2)).cloned() {
-            let timer = Timer { action: Action::Emit(message), owner, declared_by: None, _held: Default::default() };
-            self.timers.schedule(id, at, Rc::new(timer));
+        let stored = self.storage.changes();
+        // Top levels may read `Storage`, so it goes back first.
+        self.storage.restore(&saved.storage).map_err(Diagnostic::error)?;
+        let before = Registry::clone(self);
+        let present = std::mem::replace(sim, world);
+        self.take_over(saved);
+        if let Err(mut faults) = self.switch_to(sim, self.program.clone(), Occasion::Rewind(saved)) {
+            **self = before;
+            *sim = present;
+            faults.take(self.storage.restore(&stored).map_err(Diagnostic::error));
+            return Err(faults);
         }
-        self.hud.remove_where(|_, _| true);
-        for (key, widget) in saved.hud.iter().cloned() {
-            self.hud.set(key, Entry { widget, declared_by: None, _held: Default::default() });
+        // Ids are given out again, so only the makers of bodies are still known.
+        self.claims = Claims::default();
+        for (name, bodies) in &saved.bodies {
+            let bodies = bodies.iter().copied().filter_map(entity_of);
+            self.claims.bodies.extend(bodies.map(|entity| (entity, name.clone())));
+        }
+        self.collect_events(sim, None);
+        self.settle(sim);
+        Ok(())
+    }
+
+    /// Puts what handlers had made by the time of `saved` in place of what they have made by now.
+    fn take_over(&mut self, saved: &Saved) {
+        let Registry { timers, mods, .. } = &mut **self;
+        timers.remove_where(|timer| mods.contains_key(&timer.owner));
+        for SavedTimer { id, due, owner, event } in saved.timers.iter().filter(|it| mods.contains_key(&it.owner)) {
+            let action = Action::Emit(event.clone());
+            let timer = Timer { action, owner: owner.clone(), declared_by: None, _held: Default::default() };
+            timers.schedule(*id, *due, Rc::new(timer));
+        }
+        self.hud.remove_where(|_| true);
+        for (player, shown) in &saved.hud {
+            let entry = Entry { shown: shown.clone(), declared_by: None, _held: Default::default() };
+            self.hud.set(*player, entry).expect("the entries were within the limits when they were saved");
         }
         self.added = saved.added.iter().map(|it| (it.authored.id.clone(), (it.clone(), Rc::default()))).collect();
         self.added_version += 1;
-        (self.bodies, self.result, self.next_map) =
-            (saved.bodies.clone(), saved.result.clone(), saved.next_map.clone());
-
-        if let Err(faults) = self.switch_to(sim, self.program.clone(), Occasion::Rewind(saved)) {
-            (**self, *sim) = (before, present);
-            return Err(faults);
-        }
-        self.stored_until = self.stored_until.max(Some(present.tick()));
-        self.collect_events(sim);
-        self.settle(sim);
-        Ok(())
+        self.bodies = saved.bodies.clone();
+        self.result = saved.result.clone();
+        self.next_match = saved.next_match.clone();
     }
 }

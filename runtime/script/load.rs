@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::api::{self, Context};
 use super::dispatch::Cause;
 use super::keyframe::Saved;
 use super::timers::Action;
-use super::vm::Vm;
+use super::vm::{Payer, Site, Vm};
 use super::{Message, Program, Registry, Report, Scripts, Value};
-use crate::content::{Bake, BakedElement, Diagnostic, Diagnostics, Name, Problem, Severity, SpawnRules};
+use crate::content::{Bake, BakedElement, Diagnostic, Diagnostics, Name, Problem, Severity, SpawnRules, limits};
 use crate::mods::Package;
 use crate::sim::{Level, Rules, Sim};
 
@@ -67,8 +68,19 @@ pub(super) struct Loaded {
 }
 
 impl Loaded {
-    fn new(vm: &Rc<Vm>) -> Self {
+    pub fn new(vm: &Rc<Vm>) -> Self {
         Self { vm: vm.clone(), top_level: Rc::default() }
+    }
+
+    pub fn has_declarations(&self) -> bool {
+        !self.top_level.declarations.is_empty()
+    }
+
+    /// Makes its top level's changes to another copy of the map. One that no longer fits is left out.
+    pub fn declare_again(&self, bake: &mut Arc<Bake>) {
+        for declaration in &self.top_level.declarations {
+            drop(declaration.apply(bake));
+        }
     }
 }
 
@@ -76,7 +88,8 @@ impl Loaded {
 #[derive(Clone, Copy)]
 pub(super) enum Occasion<'a> {
     Start,
-    Reload,
+    /// Top levels are stopped at this moment, if there is one.
+    Reload(Option<Instant>),
     /// Every mod restarts, from what it had then.
     Rewind(&'a Saved),
 }
@@ -92,12 +105,18 @@ impl Scripts {
     /// Tells every mod that it has started, and begins the first round.
     pub fn begin(&mut self, sim: &mut Sim) {
         sim.begin();
-        self.collect_events(sim);
+        self.collect_events(sim, None);
         self.settle(sim);
     }
 
-    /// Moves the match to new content. Gives the names of the mods that changed.
-    pub fn reload(&mut self, sim: &mut Sim, program: Arc<Program>) -> Result<Vec<Name>, Diagnostics> {
+    /// Moves the match to new content, unless its top levels run past the `deadline`. Gives the names of the mods that
+    /// changed.
+    pub fn reload(
+        &mut self,
+        sim: &mut Sim,
+        program: Arc<Program>,
+        deadline: Option<Instant>,
+    ) -> Result<Vec<Name>, Diagnostics> {
         let (old, new) = (&self.program.content.packages, &program.content.packages);
         let differs = |package: &&Arc<Package>| {
             old.get(package.name()).map(|it| it.hash) != new.get(package.name()).map(|it| it.hash)
@@ -106,9 +125,9 @@ impl Scripts {
         let mut names: Vec<Name> =
             new.iter().filter(differs).chain(gone).map(|package| package.name().clone()).collect();
         let timers = self.pending_timers();
-        let restarted = self.switch_to(sim, program, Occasion::Reload)?;
+        let restarted = self.switch_to(sim, program, Occasion::Reload(deadline))?;
         names.extend(restarted.into_iter().filter(|name| !names.contains(name)).collect::<Vec<_>>());
-        self.collect_events(sim);
+        self.collect_events(sim, None);
         names.iter().for_each(|name| self.announce("mod:reloaded", [("mod", name.into())]));
         self.settle(sim);
         self.warn_of_ended_timers(timers);
@@ -120,11 +139,13 @@ impl Scripts {
         let culprit =
             faults.iter().find(|fault| fault.severity == Severity::Error).and_then(|fault| fault.package.as_ref());
         self.announce("mod:reload_failed", [("mod", culprit.into()), ("message", faults.summary().into())]);
+        self.begin_turn();
         self.drain(sim);
     }
 
     /// Delivers what a load has queued, and starts the tasks that top levels made.
     pub(super) fn settle(&mut self, sim: &mut Sim) {
+        self.begin_turn();
         self.startups.is_open = true;
         self.drain(sim);
         self.run_due_timers(sim);
@@ -155,7 +176,7 @@ impl Scripts {
         for name in
             before.mods.keys().filter(|name| content.packages.get(name).is_none_or(|it| program.entries(it).is_empty()))
         {
-            map_changed |= !before.mods[name].top_level.declarations.is_empty();
+            map_changed |= before.mods[name].has_declarations();
             self.unload(name, true);
         }
         let was_there = |name: &str| before.program.content.packages.get(name).is_some();
@@ -178,9 +199,9 @@ impl Scripts {
             });
             if let Some(current) = current {
                 // Nothing that it saw of the map has changed, so what it declared still applies.
-                current.top_level.declarations.iter().for_each(|declaration| drop(declaration.apply(&mut self.bake)));
-            } else if !entries.is_empty() {
-                let started = self.start_mod(sim, package, &entries, old.map(|old| &old.vm), saved, &mut states);
+                current.declare_again(&mut self.bake);
+            } else if !entries.is_empty() && !self.left_out.contains(&(name.clone(), package.hash)) {
+                let started = self.start_mod(sim, package, &entries, old.map(|old| &old.vm), occasion, &mut states);
                 let Some(top_level) = diagnostics.take(started) else { continue };
                 map_changed |= old.map_or(&[][..], |old| &old.top_level.declarations) != top_level.declarations;
                 restarted.push(name.clone());
@@ -229,7 +250,7 @@ impl Scripts {
         package: &Arc<Package>,
         entries: &[String],
         old: Option<&Rc<Vm>>,
-        saved: Option<&Saved>,
+        occasion: Occasion<'_>,
         states: &mut Vec<(Rc<Vm>, Value)>,
     ) -> Result<Rc<TopLevel>, Diagnostic> {
         let name = package.name();
@@ -241,22 +262,28 @@ impl Scripts {
         };
         // Machine code takes several times as long to make as all the rest of a reload, and the tick would wait for it.
         vm.machine.uses_jit.set(sim.tick().0 == 0);
-        let (old, saved) = (old.filter(|_| saved.is_none()), saved.and_then(|saved| saved.mods.get(name)));
+        let (old, saved, payer) = match occasion {
+            Occasion::Rewind(saved) => (None, saved.mods.get(name), Payer::Loading),
+            Occasion::Reload(Some(deadline)) => (old, None, Payer::Reloading(deadline)),
+            Occasion::Reload(None) | Occasion::Start => (old, None, Payer::Loading),
+        };
+        // A large `State` takes long to copy, so the copies run against the clock too.
+        let copy = |work: &dyn Fn() -> Result<(), String>| {
+            let outcome = vm.guard(payer, &Site::default(), || Ok(work()));
+            outcome.map_err(|failure| failure.diagnostic)?.map_err(unfit)
+        };
+        let install = |state: &Value| vm.machine.set_global(c"State", state).map_err(|_| "`State` is too large".into());
         if let Some(saved) = saved {
-            vm.machine.set_global(c"State", &saved.state).map_err(|_| unfit("`State` is too large".into()))?;
+            copy(&|| install(&saved.state))?;
         }
         if let Some(old) = old {
-            let copied = old
-                .machine
-                .global(c"State")
-                .and_then(|state| vm.machine.set_global(c"State", &state).map_err(|_| "`State` is too large".into()));
-            match copied {
-                // Otherwise a mod that had filled its `State` could never be mended.
-                Err(cause) if old.account.is_suspended() || old.machine.memory() > old.account.budget.memory => {
-                    let warning = unfit(format!("{cause}, so the mod starts with an empty one"));
-                    self.journal.warn(warning);
+            // A mod that has filled its `State` must still be mended by a reload.
+            let is_full = old.account.is_suspended() || old.machine.memory() > old.account.budget.memory;
+            match copy(&|| install(&old.machine.global(c"State")?)) {
+                Err(error) if is_full => {
+                    self.journal.warn(unfit(format!("{}, so the mod starts with an empty one", error.message)))
                 }
-                other => other.map_err(unfit)?,
+                other => other?,
             }
         }
 
@@ -264,12 +291,21 @@ impl Scripts {
         let loaded = Loaded::new(&vm);
         self.mods.insert(name.clone(), loaded.clone());
         self.declaring = Some(Declaring { name: name.clone(), top_level: TopLevel::default(), states: Vec::new() });
-        let ran = entries.iter().try_for_each(|path| vm.run_file(&mut Context { sim, scripts: self, vm: &vm }, path));
+        let ran =
+            entries.iter().try_for_each(|path| vm.run_file(&mut Context { sim, scripts: self, vm: &vm }, path, payer));
+        // A file that is required in play is interpreted, for the same reason.
+        vm.machine.uses_jit.set(false);
         let declaring = self.declaring.take().expect("top levels do not nest");
         states.extend(declaring.states);
         ran?;
         // Better now than at the next reload, when no edit could mend it any more.
-        vm.machine.global(c"State").map_err(unfit)?;
+        copy(&|| vm.machine.global(c"State").map(drop))?;
+        if self.mod_past_room_memory().is_some() {
+            self.mods.remove(name);
+            let limit = limits::size(self.program.budget.room_memory);
+            let message = format!("with `{name}`, the mods together take more than the limit of {limit} of memory");
+            return Err(Diagnostic::error(message).in_mod(name));
+        }
         let top_level = Rc::new(declaring.top_level);
         // A top level always draws from the start of the stream. Handlers go on from where they were.
         if let Some(saved) = saved {
@@ -310,7 +346,7 @@ impl Scripts {
 
     /// Ends a VM's handlers, timers, commands and exports, and all that its top level declared.
     /// What its handlers did stays, unless the mod is going `for_good`.
-    fn unload(&mut self, key: &Name, for_good: bool) {
+    pub(super) fn unload(&mut self, key: &Name, for_good: bool) {
         let declared = |declared_by: &Option<Name>| declared_by.as_ref() == Some(key);
         self.subscriptions.remove_where(|it| it.callback.vm.key == *key || declared(&it.declared_by));
         self.commands.retain(|_, it| it.callback.vm.key != *key && !declared(&it.declared_by));
@@ -318,7 +354,7 @@ impl Scripts {
         self.timers.remove_where(|it| {
             declared(&it.declared_by) || (it.owner == *key && (for_good || !matches!(it.action, Action::Emit(_))))
         });
-        self.hud.remove_where(|(_, owner, _), it| declared(&it.declared_by) || (for_good && owner == key));
+        self.hud.remove_where(|it| declared(&it.declared_by) || (for_good && it.shown.package == *key));
         self.mods.remove(key);
     }
 
@@ -349,7 +385,7 @@ impl Scripts {
         Rules { operator_spawn_rules: spawn_rules.clone(), ..rules }
     }
 
-    fn level(&self) -> Level {
+    pub(super) fn level(&self) -> Level {
         Level {
             rules: self.rules(),
             elements: self.bake.elements().map(|element| element.descriptor.clone()).collect(),

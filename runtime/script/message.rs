@@ -52,6 +52,14 @@ impl Message {
         Self::Named(name.into(), Rc::new(Value::record(fields)))
     }
 
+    /// Roughly the memory of its payload, in bytes.
+    pub(crate) fn bytes(&self) -> usize {
+        match self {
+            Self::World(_) => 0,
+            Self::Named(_, payload) => payload.bytes(),
+        }
+    }
+
     /// Its name in Lua.
     pub fn name(&self) -> &str {
         match self {

@@ -2,10 +2,12 @@
 
 mod api;
 mod budget;
+mod bytecode;
 mod chunk;
 mod commands;
 mod data;
 mod dispatch;
+mod eviction;
 mod hints;
 mod hud;
 mod inspect;
@@ -14,58 +16,71 @@ mod keyframe;
 pub mod lexer;
 mod load;
 mod message;
+mod ownership;
 mod program;
 mod raw;
 mod reload_warnings;
+mod rotation;
 mod subscriptions;
 mod testing;
 mod timers;
 mod value;
 mod vm;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use indexmap::IndexMap;
 
 pub use self::api::{Call, Extension, api_names, check_literals, check_pattern};
-pub use self::budget::Budget;
-use self::budget::Held;
+pub use self::budget::{Budget, FUEL_TIME};
+use self::budget::{Held, RoomAccount};
 use self::chunk::{Chunk, Chunks};
 pub use self::commands::CommandInfo;
 use self::commands::ScriptCommand;
 use self::dispatch::Cause;
 pub use self::hud::Hud;
 #[cfg(feature = "server")]
-pub use self::hud::Widget;
+pub use self::hud::{Shown, Widget};
 pub use self::inspect::{HandlerUsage, Usage};
 use self::journal::Journal;
 pub use self::journal::Report;
 pub use self::keyframe::Saved;
 use self::load::{Declaring, Loaded};
 pub use self::message::{Logged, Message, matches, runtime_events};
+use self::ownership::Claims;
 pub use self::program::{Content, Program};
 use self::reload_warnings::Startups;
+pub use self::rotation::{NextMatch, RotationEntry};
 use self::subscriptions::Subscriptions;
 pub use self::testing::{TestStep, TestThread};
 use self::timers::Timers;
 pub use self::value::{Table, Token, Value};
+pub use self::vm::SLOW_TOP_LEVEL;
 use self::vm::{Callback, Vm};
 use crate::content::{Bake, BakedElement, Name};
-use crate::mods::Storage;
-use crate::sim::{Command, Handle, Sim, Tick};
+use crate::mods::StorageAccess;
+use crate::sim::{Command, Handle, Sim};
+
+/// The bytes from which a result counts as large.
+const LARGE_RESULT: usize = 256 * 1024;
 
 /// The scripts of one match.
 pub struct Scripts {
     registry: Registry,
     pub journal: Journal,
-    pub storage: Storage,
-    /// The last tick that was played before a rewind. Up to there, `Storage` has been written already.
-    stored_until: Option<Tick>,
-    /// What `Game.maps` gives, if the host has a choice of its own.
-    pub maps: Option<Vec<String>>,
+    pub storage: StorageAccess,
+    /// What `Game.rotation` gives, if the host has one.
+    pub rotation: Option<Vec<RotationEntry>>,
+    /// The mods whose scripts do not run in this match until they change, since their top levels fail in it.
+    pub left_out: BTreeSet<(Name, u64)>,
+    /// What the mods have used in this turn, and how many events of the world they have had in it.
+    room: Rc<RoomAccount>,
+    events_in_turn: usize,
+    claims: Claims,
     seed: u64,
     extensions: Arc<[Extension]>,
     /// What led to the event that is being delivered.
@@ -89,9 +104,9 @@ pub struct Registry {
     pub added_version: u64,
     pub hud: Hud,
     /// What `Game.finish` was given.
-    pub result: Option<Value>,
-    /// What `Game.setNextMap` was given.
-    pub next_map: Option<String>,
+    pub result: Option<Rc<Value>>,
+    /// What a script has chosen to play after this match.
+    pub next_match: Option<NextMatch>,
     /// The elements that were added during play.
     added: IndexMap<Name, (Arc<BakedElement>, Rc<Held>)>,
     mods: BTreeMap<Name, Loaded>,
@@ -110,6 +125,7 @@ pub struct Registry {
 impl Scripts {
     /// Scripts that have not run yet.
     pub fn new(program: Arc<Program>, seed: u64, extensions: Arc<[Extension]>) -> Self {
+        let room = Rc::new(RoomAccount::new(program.budget, 0));
         let registry = Registry {
             bake: program.map.bake.clone(),
             program,
@@ -117,7 +133,7 @@ impl Scripts {
             added_version: 0,
             hud: Hud::default(),
             result: None,
-            next_map: None,
+            next_match: None,
             added: IndexMap::new(),
             mods: BTreeMap::new(),
             subscriptions: Subscriptions::default(),
@@ -131,9 +147,12 @@ impl Scripts {
         Self {
             registry,
             journal: Journal::default(),
-            storage: Storage::default(),
-            stored_until: None,
-            maps: None,
+            storage: StorageAccess::default(),
+            rotation: None,
+            left_out: BTreeSet::new(),
+            room,
+            events_in_turn: 0,
+            claims: Claims::default(),
             seed,
             extensions,
             cause: Cause::default(),
@@ -155,6 +174,11 @@ impl Scripts {
         (self.timers.len(), machines.inspect(|machine| machine.collect()).map(|machine| machine.memory()).sum())
     }
 
+    /// The bytes that the VMs use, garbage included.
+    pub fn memory(&self) -> usize {
+        self.mods.values().map(|loaded| loaded.vm.machine.memory()).sum()
+    }
+
     /// The elements that were added during play.
     pub fn added_elements(&self) -> impl Iterator<Item = &Arc<BakedElement>> {
         self.added.values().map(|(element, _)| element)
@@ -165,25 +189,33 @@ impl Scripts {
         self.bake.get(id).or_else(|| Some(&self.added.get(id)?.0))
     }
 
-    /// Ends the match. Only its first result counts.
-    pub fn finish(&mut self, mut result: Value) {
+    /// Ends the match. Only its first result counts. The mod that has made a large one pays for its handlers.
+    fn finish(&mut self, mut result: Value, maker: Option<&Rc<Vm>>) {
         if self.result.is_some() {
             return;
         }
         if self.is_time_up {
             result.set("timedOut", true.into());
         }
-        self.result = Some(result.clone());
-        self.announce("game:finished", [("result", result)]);
+        let payer = maker.filter(|vm| !vm.package.built_in && result.bytes() > LARGE_RESULT).cloned();
+        self.result = Some(Rc::new(result.clone()));
+        let cause = Cause { depth: self.cause.depth + 1, payer, ..Cause::default() };
+        self.enqueue(Message::named("game:finished", [("result", result)]), cause);
+    }
+
+    /// The fuel that the mods have used in this turn, and how long they have waited for other rooms.
+    pub fn used_in_turn(&self) -> (i64, Duration) {
+        (self.room.fuel(), self.room.waited())
     }
 
     /// Ends the match for the host. The gametype is asked first, so that the result can have its standings.
     pub fn time_out(&mut self, sim: &mut Sim) {
+        self.begin_turn();
         sim.apply(Command::SetLive(false)).expect("this command cannot be refused");
         self.is_time_up = true;
         self.announce("game:time_up", []);
         self.drain(sim);
-        self.finish(Value::record([]));
+        self.finish(Value::record([]), None);
         self.is_time_up = false;
         self.drain(sim);
     }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::{Budget, Chunks, Report, data};
 use crate::content::{
     Catalog, Context, Definitions, Diagnostic, Diagnostics, Files, Gametype, Map, Meshes, Name, Source, SpawnRules,
@@ -147,6 +149,27 @@ impl Program {
     pub fn asset(&self, package: &str, path: &str) -> Option<Arc<[u8]>> {
         let file = || self.content.packages.get(package)?.files.get(path).filter(|_| is_asset(path)).cloned();
         self.map.pictures.get(&format!("{package}/{path}")).or_else(file)
+    }
+
+    /// Whether its map is the one at `path`, and would bake just the same with other content.
+    pub fn has_baked(&self, content: &Content, package: &Package, path: &str) -> bool {
+        let inputs = |package: &Package| package.files.hash(|path| !path.ends_with(".lua"));
+        let is_alike = |old: &Arc<Package>| old.hash == package.hash || inputs(old) == inputs(package);
+        let source = self.map.origin.source();
+        (&source.package, &*source.path) == (package.name(), path)
+            && Arc::ptr_eq(&self.content.definitions, &content.definitions)
+            && self.content.packages.get(package.name()).is_some_and(is_alike)
+    }
+
+    /// The names of the mods without which the match cannot be played: those of its map and of its gametype's script,
+    /// and all that these depend on.
+    pub fn needed_mods(&self) -> FxHashSet<&str> {
+        let packages = &self.content.packages;
+        let mut needed = packages.with_dependencies(&self.map.origin.source().package);
+        if let Some((owner, _)) = &self.gametype.script_file {
+            needed.extend(packages.with_dependencies(owner));
+        }
+        needed
     }
 
     /// The files of a mod that run in this match, in order: its main, gametype and map scripts.

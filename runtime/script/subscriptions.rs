@@ -103,7 +103,8 @@ impl Subscriptions {
         !self.world[kind as usize].is_empty()
     }
 
-    /// The subscriptions that an event matches: in mod load order, and then in the order in which they were added.
+    /// The subscriptions that an event may match: in mod load order, and then in the order in which they were added.
+    /// Only the first field of each filter has been compared.
     pub fn listeners(&self, kind: Option<EventKind>, event: &Payload<'_>) -> Listeners {
         let mut found = Listeners::new();
         if let Some(kind) = kind {
@@ -126,22 +127,29 @@ impl Topic {
 
     fn collect(&self, event: &Payload<'_>, found: &mut Listeners) {
         found.extend(self.unfiltered.values().cloned());
-        if !self.filtered.is_empty() {
-            let buckets = fields(event).filter_map(|(key, value)| self.filtered.get(&bucket(key, value)));
-            let holds = |(key, wanted): &(String, Value)| {
-                fields(event).any(|field| Some(field) == scalar(wanted).map(|wanted| (&**key, wanted)))
-            };
-            found.extend(
-                buckets
-                    .flat_map(BTreeMap::values)
-                    .filter(|subscription| subscription.filter.iter().all(holds))
-                    .cloned(),
-            );
+        if self.filtered.is_empty() {
+            return;
+        }
+        for (key, value) in fields(event) {
+            for subscription in self.filtered.get(&bucket(key, value)).into_iter().flat_map(BTreeMap::values) {
+                let (own_key, wanted) = &subscription.filter[0];
+                if own_key == key && scalar(wanted) == Some(value) {
+                    found.push(subscription.clone());
+                }
+            }
         }
     }
 }
 
 impl Subscription {
+    /// Whether an event has every field of the filter.
+    pub fn accepts(&self, event: &Payload<'_>) -> bool {
+        let holds = |(key, wanted): &(String, Value)| {
+            fields(event).any(|(own_key, value)| own_key == key && Some(value) == scalar(wanted))
+        };
+        self.filter.iter().all(holds)
+    }
+
     fn bucket(&self) -> Option<u64> {
         let (key, value) = self.filter.first()?;
         Some(bucket(key, scalar(value)?))

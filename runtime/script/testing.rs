@@ -38,6 +38,7 @@ impl Scripts {
         let resumed = vm.guard(Payer::Loading, &test.site, || {
             test.reference.resume(&mut Context { sim, scripts: self, vm }, reply)
         });
+        self.begin_turn();
         self.drain(sim);
         match resumed {
             Ok(Resumed::Yielded(request)) => TestStep::Request(request),

@@ -73,15 +73,23 @@ impl Scripts {
         ((seconds.clamp(0.0, limits::SECONDS) * f64::from(self.program.gametype.tick_rate)).round() as u64).max(1)
     }
 
+    /// Runs the timers that are due, the oldest first. In a busy tick the rest wait for the next one.
     pub(super) fn run_due_timers(&mut self, sim: &mut Sim) {
         while let Some(&(_, id)) = self.timers.due.first().filter(|(at, _)| *at <= sim.tick()) {
             self.run_timer(sim, id);
             self.drain(sim);
+            if self.room.is_busy() {
+                return;
+            }
         }
     }
 
     pub(super) fn run_timer(&mut self, sim: &mut Sim, id: u64) {
         let Some(timer) = self.timers.get(id).cloned() else { return };
+        // The timers of a mod that sits out this tick must not be lost.
+        if self.vm(&timer.owner).is_some_and(|vm| vm.account.sits_out.get() == Some(sim.tick())) {
+            return self.timers.schedule(id, sim.tick().after(1), timer);
+        }
         let again = match &timer.action {
             Action::Emit(message) => {
                 self.timers.cancel(id);

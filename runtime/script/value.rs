@@ -177,10 +177,18 @@ impl Value {
         if let Self::Handle(token) = self { token.handle() } else { None }
     }
 
+    /// Roughly the memory that it takes, without that of its entries.
+    pub(super) fn own_bytes(&self) -> usize {
+        match self {
+            Self::Text(text) => size_of::<Self>() + text.len(),
+            Self::Table(_) => size_of::<Self>() + size_of::<Table>(),
+            _ => size_of::<Self>(),
+        }
+    }
+
     /// Roughly the memory that it takes.
-    pub(super) fn bytes(&self) -> usize {
-        let text = if let Self::Text(text) = self { text.len() } else { 0 };
-        size_of::<Self>() + text + self.entries().iter().map(|(key, value)| key.bytes() + value.bytes()).sum::<usize>()
+    pub(crate) fn bytes(&self) -> usize {
+        self.own_bytes() + self.entries().iter().map(|(key, value)| key.bytes() + value.bytes()).sum::<usize>()
     }
 
     /// This key as part of a path: `.name` or `[1]`.

@@ -3,17 +3,17 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rand_pcg::Pcg32;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::budget::{Account, Budget, time_for};
+use super::budget::{Account, Budget, Held, RoomAccount, Work};
 use super::raw::meter::{self, Fault, Frame, Limit};
 use super::raw::{Binding, Machine, Reference};
 use super::{Chunk, Chunks, hints};
-use crate::content::{Diagnostic, Name, limits};
-use crate::mods::Package;
+use crate::content::{Diagnostic, Mesh, Name, limits};
+use crate::mods::{Package, Transaction};
 use crate::sim::Tick;
 
 /// The globals of Luau's standard library that scripts get. Every other one is removed.
@@ -53,6 +53,13 @@ pub const ALLOWED_GLOBALS: [&str; 30] = [
 /// The path under which the console's lines run.
 pub(super) const CONSOLE: &str = "console";
 
+/// The fuel for placing an error and explaining it.
+const FUEL_PER_FAILURE: i64 = 500;
+/// The fuel for entering Lua.
+const FUEL_PER_CALLBACK: usize = 10;
+/// A mod whose call ends this long after its time was up sits out the rest of the tick.
+const TOLERANCE: Duration = Duration::from_millis(20);
+
 static PRELUDE: LazyLock<Chunk> =
     LazyLock::new(|| Chunk::shipped("prelude.lua", include_str!("../../scripts/prelude.lua")));
 
@@ -74,6 +81,32 @@ pub(super) struct Vm {
     sites: RefCell<FxHashMap<SiteKey, Rc<Site>>>,
     /// The lines that have had a warning.
     pub warned: RefCell<FxHashSet<Frame>>,
+    /// The meshes that its elements have used, by file. They stay loaded for as long as it does.
+    pub meshes: RefCell<FxHashMap<Name, (Arc<Mesh>, Held)>>,
+    /// The running call's use of `Storage`, and how many calls into this VM are running.
+    pub transaction: RefCell<Option<Transaction>>,
+    depth: Cell<u32>,
+    /// Whether it has made a string past the limit. It may have kept that, so it must not run again.
+    pub has_long_string: Cell<bool>,
+}
+
+/// A call that is running in a VM. The outermost one ends the VM's transaction, also if it panics.
+struct Running<'a>(&'a Vm);
+
+impl<'a> Running<'a> {
+    fn new(vm: &'a Vm) -> Self {
+        vm.depth.set(vm.depth.get() + 1);
+        Self(vm)
+    }
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        self.0.depth.set(self.0.depth.get() - 1);
+        if self.0.depth.get() == 0 {
+            self.0.transaction.take();
+        }
+    }
 }
 
 /// A label and a place.
@@ -101,17 +134,28 @@ pub(super) struct Callback {
 pub(super) enum Payer<'a> {
     /// The allowance for loading, which is not taken from any account.
     Loading,
+    /// The same, but only until this moment, since a tick is waiting.
+    Reloading(Instant),
     /// One burst, which is not taken from any account either.
     Console,
-    /// This mod's account, as of this tick.
-    Mod(&'a Vm, Tick),
+    /// A mod's account as of a tick, within what the room has left.
+    Mod { vm: &'a Vm, now: Tick, room: &'a RoomAccount },
 }
 
-/// A call that failed, and the mod that is to blame.
+/// A call that failed.
 pub(super) struct Failure {
     pub diagnostic: Diagnostic,
-    /// Set if a limit cut it short. It is true if the fault was the payer's, for asking with too little left.
-    pub overrun: Option<bool>,
+    /// Who is to blame, if a limit cut it short.
+    pub overrun: Option<Blame>,
+}
+
+/// Who answers for a call that ran into a limit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Blame {
+    /// The mod that was called.
+    Callee,
+    /// The mod that paid, for asking with too little left.
+    Payer,
 }
 
 impl Vm {
@@ -140,6 +184,10 @@ impl Vm {
             next_census: Cell::new(budget.memory),
             sites: RefCell::default(),
             warned: RefCell::default(),
+            meshes: RefCell::default(),
+            transaction: RefCell::default(),
+            depth: Cell::new(0),
+            has_long_string: Cell::new(false),
         }))
     }
 
@@ -178,42 +226,88 @@ impl Vm {
         run: impl FnOnce() -> Result<T, Fault>,
     ) -> Result<T, Failure> {
         let run = || {
+            meter::charge(FUEL_PER_CALLBACK);
+            let running = Running::new(self);
             let result = run();
+            drop(running);
+            if meter::take_long_string() {
+                self.has_long_string.set(true);
+            }
             self.check_memory(&result).and(result)
         };
         site.calls.set(site.calls.get() + 1);
         if meter::is_running() {
-            return run().map_err(|fault| self.failure(fault, site, false));
+            return run().map_err(|fault| {
+                meter::charge(FUEL_PER_FAILURE as usize);
+                self.failure(fault, site, Blame::Callee)
+            });
         }
-        let (fuel, time) = match payer {
-            Payer::Loading => {
-                (self.account.budget.fuel_for_loading.into(), time_for(self.account.budget.fuel_for_loading))
-            }
-            Payer::Console => (self.account.budget.fuel_burst.into(), time_for(self.account.budget.fuel_burst)),
-            Payer::Mod(payer, now) => payer.account.balance(now),
-        };
+
         let start = Instant::now();
-        let (result, spent) = meter::run(fuel, start, time, run);
+        let (balance, allowance) = self.allowance(payer, start);
+        let (result, spent) = meter::run(allowance.fuel, start, allowance.time, run);
         site.fuel.set(site.fuel.get() + spent.fuel as u64);
         site.allocated.set(site.allocated.get() + spent.allocated as u64);
         // A handler that ran away with half a full allowance is at fault itself, whoever emitted its event.
-        let burst = self.account.budget.fuel_burst;
-        let ran_away = spent.overrun.is_some() && fuel > i64::from(burst / 2) && time > time_for(burst / 2);
-        if let Payer::Mod(payer, _) = payer {
-            if ran_away { self } else { payer }.account.pay(spent.fuel, start.elapsed());
+        let half = Work::of(self.account.budget.fuel_burst / 2);
+        let ran_away = spent.overrun.is_some() && allowance.fuel > half.fuel && allowance.time > half.time;
+        let is_cut_early = match spent.overrun.as_ref().and_then(|overrun| overrun.limit) {
+            Some(Limit::Fuel) => allowance.fuel < balance.fuel,
+            Some(Limit::Time) => allowance.time < balance.time,
+            _ => false,
+        };
+        let result = match spent.overrun {
+            Some(overrun) if ran_away || self.has_long_string.get() => Err(self.failure(overrun, site, Blame::Callee)),
+            Some(overrun) => Err(self.failure(overrun, site, Blame::Payer)),
+            None => result.map_err(|fault| self.failure(fault, site, Blame::Callee)),
+        };
+
+        if let Payer::Mod { vm, now, room } = payer {
+            let account = if ran_away { &self.account } else { &vm.account };
+            let fuel = spent.fuel + if result.is_err() { FUEL_PER_FAILURE } else { 0 };
+            let time = start.elapsed().saturating_sub(spent.waited);
+            account.pay(Work { fuel, time }, spent.waited);
+            room.note(fuel, spent.allocated, spent.waited);
+            if is_cut_early || time > allowance.time + TOLERANCE {
+                account.sits_out.set(Some(now));
+            }
         }
-        match (spent.overrun, result) {
-            (Some(overrun), _) => Err(self.failure(overrun, site, !ran_away)),
-            (None, result) => result.map_err(|fault| self.failure(fault, site, false)),
+        result.map_err(|failure| match payer {
+            Payer::Reloading(_) if is_cut_early => failure.with_help(SLOW_TOP_LEVEL),
+            Payer::Mod { .. } if is_cut_early && !ran_away => failure.with_help(CROWDED_TICK),
+            _ => failure,
+        })
+    }
+
+    /// What the payer has, and how much of that a call that begins at `start` may use.
+    fn allowance(&self, payer: Payer<'_>, start: Instant) -> (Work, Work) {
+        let loading = Work::of(self.account.budget.fuel_for_loading);
+        let burst = Work::of(self.account.budget.fuel_burst);
+        match payer {
+            Payer::Loading => (loading, loading),
+            Payer::Reloading(until) => {
+                let time = until.saturating_duration_since(start).min(loading.time);
+                (loading, Work { time, ..loading })
+            }
+            Payer::Console => (burst, burst),
+            Payer::Mod { vm, now, room } => {
+                let balance = vm.account.balance(now);
+                (balance, balance.min(room.allowance(&vm.account, start)))
+            }
         }
     }
 
     /// Loads and runs one of the mod's files.
-    pub fn run_file(&self, api: &mut dyn super::raw::Api, path: &str) -> Result<(), Diagnostic> {
+    pub fn run_file(&self, api: &mut dyn super::raw::Api, path: &str, payer: Payer<'_>) -> Result<(), Diagnostic> {
         let Some(chunk) = self.chunks.get(path).cloned().transpose()? else { return Ok(()) };
         let site = Site { place: Some(Frame { chunk: chunk.name(), line: 1, function: None }), ..Site::default() };
-        let ran = self.guard(Payer::Loading, &site, || self.machine.load(&chunk)?.call(api, &[], false));
+        let ran = self.guard(payer, &site, || self.machine.load(&chunk)?.call(api, &[], false));
         ran.map(drop).map_err(|failure| failure.diagnostic)
+    }
+
+    /// The bytes that the mod takes, with its garbage and with what the runtime holds for it.
+    pub fn memory(&self) -> usize {
+        self.machine.memory() + self.account.held.used()
     }
 
     /// Fails if more than the quota is still live after a full collection.
@@ -231,7 +325,7 @@ impl Vm {
         Err(Fault { limit: Some(Limit::Memory), ..Fault::new(String::new()) })
     }
 
-    fn failure(&self, mut fault: Fault, site: &Site, payers_fault: bool) -> Failure {
+    fn failure(&self, mut fault: Fault, site: &Site, blame: Blame) -> Failure {
         let (name, budget) = (self.name(), &self.account.budget);
         let (message, help) = match fault.limit {
             None => (std::mem::take(&mut fault.message), None),
@@ -240,6 +334,10 @@ impl Vm {
             Some(Limit::Memory) => (
                 format!("`{name}` ran out of memory: its limit is {} MiB", budget.memory / limits::MIB),
                 Some("look for a table or a string that keeps growing"),
+            ),
+            Some(Limit::StringLength) => (
+                format!("`{name}` made a string longer than the limit of {}", limits::size(limits::STRING_BYTES)),
+                Some("keep it in pieces, or in a buffer"),
             ),
         };
         // Lua has put the place of an error in front of its message, unless it was raised with level 0.
@@ -270,7 +368,7 @@ impl Vm {
         let diagnostic = diagnostic.with_traceback(lines.collect::<Vec<_>>().join("\n"));
         Failure {
             diagnostic: help.into_iter().fold(diagnostic, Diagnostic::with_help),
-            overrun: fault.limit.map(|_| payers_fault),
+            overrun: fault.limit.map(|_| blame),
         }
     }
 
@@ -282,4 +380,13 @@ impl Vm {
     }
 }
 
+impl Failure {
+    fn with_help(self, help: &str) -> Self {
+        Self { diagnostic: self.diagnostic.with_help(help), ..self }
+    }
+}
+
+/// The help of a top level that was stopped only because a tick was waiting for it.
+pub const SLOW_TOP_LEVEL: &str = "a running match waits only briefly for a top level; a new match waits longer";
+const CROWDED_TICK: &str = "the mods together had used up this tick; spread long work over several ticks";
 const ENDLESS: &str = "look for a loop that never ends, or spread the work over several ticks with `Timer.task`";

@@ -1,28 +1,32 @@
 //! The clients of a room, and keeping each one up to date.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use axum::extract::ws::{CloseFrame, Message, Utf8Bytes};
 
 use super::protocol::{REPLACED, Role, ToClient};
+use super::screen::Screen;
 use super::socket::Link;
-use crate::content::{Name, json};
+use crate::content::limits;
 use crate::host::Match;
 use crate::host::view::Scene;
-use crate::script::Widget;
 use crate::sim::{Command, Input, PlayerId};
 
 /// How long a player whose connection dropped stays in the match.
-const GRACE: Duration = Duration::from_secs(20);
+pub(super) const GRACE: Duration = Duration::from_secs(20);
+/// How many such players stay at most.
+const MOST_DROPPED: usize = 32;
+/// How many bytes may wait for a client before its HUD is held back.
+const BEHIND_BYTES: usize = limits::MIB;
 
 pub(super) struct Client {
     pub link: Link,
     pub player: Option<PlayerId>,
     /// When its connection dropped.
     dropped: Option<Instant>,
-    /// Its HUD as it was last sent, by mod and id.
-    hud: Option<Vec<(Name, String, Widget)>>,
+    screen: Screen,
 }
 
 impl Client {
@@ -32,7 +36,7 @@ impl Client {
 
     pub fn send_text(&mut self, text: Utf8Bytes) {
         // A message must not go missing, so a client that cannot keep up is cut off. It gets everything afresh when it returns.
-        if self.link.messages.try_send(Message::Text(text)).is_err() {
+        if !self.link.send(text) {
             self.drop_connection();
         }
     }
@@ -46,31 +50,24 @@ impl Client {
     pub fn seat(&mut self, game: &mut Match) {
         let player = *self.player.get_or_insert_with(|| game.join(&self.link.name, &self.link.key));
         self.send(&ToClient::Joined { player });
+        self.screen.look_again();
         self.send_hud(game, true);
     }
 
     fn send_hud(&mut self, game: &Match, with_scores: bool) {
-        let told = self.hud.iter().flatten().map(|(package, id, widget)| ((package, &**id), widget));
-        let (told, mut now): (BTreeMap<_, _>, _) = (told.collect(), game.scripts.hud.seen_by(self.player));
-        for (key, widget) in
-            now.iter_mut().filter(|(_, widget)| !with_scores && matches!(widget, Widget::Scoreboard(_)))
+        if let Some(message) = self.screen.update(game, self.player, with_scores) {
+            self.send_text(message.into());
+        }
+    }
+
+    /// Takes its player out of the match.
+    fn leave(self, game: Option<&mut Match>) {
+        if let Some(game) = game
+            && let Some(player) = self.player
         {
-            *widget = told.get(key).unwrap_or(widget);
+            // A rewind may have removed the player already.
+            drop(game.apply(Command::Leave(player)));
         }
-        if self.hud.is_some() && told == now {
-            return;
-        }
-        // An entry that has not changed goes by its id alone.
-        let entries = now.iter().map(|(key @ (package, id), widget)| {
-            let mut entry =
-                if told.get(key) == Some(widget) { serde_json::Value::Null } else { json::to_value(widget) };
-            entry["id"] = format!("{package}/{id}").into();
-            entry
-        });
-        let entries = entries.collect();
-        self.hud =
-            Some(now.into_iter().map(|((package, id), widget)| (package.clone(), id.into(), widget.clone())).collect());
-        self.send(&ToClient::Hud { entries });
     }
 
     fn is_tab_of(&self, link: &Link) -> bool {
@@ -91,7 +88,7 @@ impl Clients {
             drop(earlier.link.messages.try_send(Message::Close(Some(CloseFrame { code: REPLACED, reason }))));
         }
         let player = earlier.and_then(|earlier| earlier.player);
-        self.0.push_mut(Client { link, player, dropped: None, hud: None })
+        self.0.push_mut(Client { link, player, dropped: None, screen: Screen::default() })
     }
 
     /// Whether this tab has been here before, and still has its place.
@@ -107,7 +104,7 @@ impl Clients {
     pub fn send_away(&mut self, mut game: Option<&mut Match>, reason: &str, is_meant: impl Fn(&Link) -> bool) {
         for client in self.0.extract_if(.., |client| is_meant(&client.link)) {
             client.link.refuse(reason);
-            game.iter_mut().zip(client.player).for_each(|(game, player)| drop(game.apply(Command::Leave(player))));
+            client.leave(game.as_deref_mut());
         }
     }
 
@@ -164,19 +161,35 @@ impl Clients {
         }
     }
 
-    /// Removes those who dropped and have not come back. With many of them, those who connected first go early,
-    /// and so does one if its place `is_needed`.
-    pub fn expire(&mut self, mut game: Option<&mut Match>, is_needed: bool) {
+    /// Removes those who dropped more than `grace` ago. With many of them, those who connected first go early.
+    pub fn expire(&mut self, mut game: Option<&mut Match>, grace: Duration) {
         let dropped = self.0.iter().filter(|client| client.dropped.is_some()).count();
-        let mut excess = dropped.saturating_sub(32).max(is_needed.into());
-        self.0.retain(|client| {
-            let expired = client.dropped.is_some_and(|since| excess > 0 || since.elapsed() > GRACE);
-            excess -= usize::from(expired && excess > 0);
-            if let Some((game, player)) = game.as_mut().zip(client.player).filter(|_| expired) {
-                drop(game.apply(Command::Leave(player)));
-            }
-            !expired
-        });
+        let mut excess = dropped.saturating_sub(MOST_DROPPED);
+        let is_expired = |client: &mut Client| {
+            let Some(since) = client.dropped else { return false };
+            let is_excess = excess > 0;
+            excess = excess.saturating_sub(1);
+            is_excess || since.elapsed() >= grace
+        };
+        for client in self.0.extract_if(.., is_expired) {
+            client.leave(game.as_deref_mut());
+        }
+    }
+
+    /// Frees a place for a newcomer, and says whether it could. A tab that has dropped gives way to anybody. The
+    /// second tab of one person gives way to a person who has none.
+    pub fn make_room_for(&mut self, newcomer: &Link, game: Option<&mut Match>) -> bool {
+        let mut giving_way = self.0.iter().position(|client| client.dropped.is_some());
+        if giving_way.is_none() && self.0.iter().all(|client| client.link.key != newcomer.key) {
+            let mut keys = BTreeSet::new();
+            let further_tabs = self.0.iter().enumerate().filter(|(_, client)| !keys.insert(&client.link.key));
+            giving_way = further_tabs.map(|(at, _)| at).max();
+        }
+        let Some(at) = giving_way else { return false };
+        let client = self.0.remove(at);
+        client.link.refuse("the room is full, so this tab has made way for another player");
+        client.leave(game);
+        true
     }
 
     /// Hands the match each player's input. One who has dropped lets go of everything.
@@ -189,17 +202,20 @@ impl Clients {
         }
     }
 
+    /// Sends what has changed of the HUDs. A client that is behind gets the newest HUD once it has caught up.
     pub fn send_huds(&mut self, game: &Match, with_scores: bool) {
-        self.0
-            .iter_mut()
-            .filter(|client| client.dropped.is_none())
-            .for_each(|client| client.send_hud(game, with_scores));
+        for client in &mut self.0 {
+            if client.dropped.is_none() && client.link.waiting_bytes.load(Ordering::Relaxed) < BEHIND_BYTES {
+                client.send_hud(game, with_scores);
+            }
+        }
     }
 
     pub fn send_snapshots(&self, game: &Match, scene: &Scene) {
-        let mut snapshot = None;
-        for client in self.0.iter().filter(|client| client.dropped.is_none()) {
-            let bytes = snapshot.get_or_insert_with(|| scene.snapshot(game)).encode(&scene.own(game, client.player));
+        let mut shared = None;
+        for client in self.connected() {
+            let shared = shared.get_or_insert_with(|| scene.snapshot(game).encode_shared());
+            let bytes = scene.own(game, client.player).append_to(shared.clone());
             client.link.snapshots.send_replace(bytes.into());
         }
     }

@@ -26,6 +26,18 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     stage(path, bytes)?.commit()
 }
 
+/// Writes a file whole or not at all, so that only this user can read it.
+pub(super) fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    // A temporary file is private from its first moment.
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}
+
 /// The name of a recording of a match, in `folder`.
 pub(super) fn recording_name(folder: &Path, game: &Match) -> PathBuf {
     folder
@@ -42,5 +54,10 @@ pub(super) fn record_beside(game: &mut Match, wanted: &Path) -> Result<PathBuf, 
     let is_free =
         |path: &PathBuf| !fs::File::create_new(path).is_err_and(|it| it.kind() == io::ErrorKind::AlreadyExists);
     let path = std::iter::once(wanted.into()).chain(numbered).find(is_free).unwrap_or_default();
-    game.record_to(&path).map(|()| path)
+    if let Err(fault) = game.record_to(&path) {
+        // It is the empty file that has kept the name free.
+        drop(fs::remove_file(&path));
+        return Err(fault);
+    }
+    Ok(path)
 }

@@ -52,17 +52,6 @@ impl Hosts {
     }
 }
 
-/// Whether a request has come through a proxy.
-pub(super) fn is_forwarded(headers: &HeaderMap) -> bool {
-    ["x-forwarded-for", "forwarded", "x-real-ip"].iter().any(|name| headers.contains_key(*name))
-}
-
-/// The visitor behind a proxy on this machine. That puts the address last, after whatever the visitor has claimed.
-pub(super) fn visitor_behind(peer: IpAddr, headers: &HeaderMap) -> Option<IpAddr> {
-    let list = headers.get_all("x-forwarded-for").iter().next_back().filter(|_| peer.is_loopback())?;
-    list.to_str().ok()?.rsplit(',').next()?.trim().parse().ok()
-}
-
 /// A player's key. Scripts may show it, and it does not give away the secret that earns it.
 pub(super) fn key_of(secret: &str) -> String {
     hex(&Sha256::digest(secret)[..16])

@@ -2,6 +2,7 @@
 //!
 //! A [`Playtest`] is for designers, a [`Dedicated`] server for strangers, and a [`Theatre`] plays a recording.
 
+mod addresses;
 mod clients;
 mod dedicated;
 mod files;
@@ -10,6 +11,7 @@ mod http;
 mod network;
 mod playtest;
 mod protocol;
+mod screen;
 mod session;
 mod socket;
 mod theatre;

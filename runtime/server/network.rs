@@ -13,6 +13,8 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 
+use super::addresses::{Proxies, network_of};
+
 /// How long a request's head may take, and how long a connection that is no WebSocket may last.
 const HEAD_TIME: Duration = Duration::from_secs(10);
 const HTTP_TIME: Duration = Duration::from_secs(300);
@@ -28,8 +30,10 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(super) struct Seats(Mutex<Counts>);
 
 struct Counts {
-    /// The most in all, and from one address other than this machine's.
-    limits: (usize, usize),
+    /// The most in all, and from one address other than a proxy's.
+    most: usize,
+    most_per_address: usize,
+    proxies: Proxies,
     total: usize,
     by_network: HashMap<IpAddr, usize>,
 }
@@ -37,34 +41,36 @@ struct Counts {
 /// One of them, which is free again once this is dropped.
 pub(super) struct Seat {
     seats: Arc<Seats>,
+    /// The address at the other end, and the network that it counts toward.
+    pub peer: IpAddr,
     pub address: IpAddr,
 }
 
-/// What stands for one visitor. With IPv6 that is a whole network.
-pub(super) fn network_of(address: IpAddr) -> IpAddr {
-    match address.to_canonical() {
-        IpAddr::V6(address) if !address.is_loopback() => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-        address => address,
-    }
-}
-
 impl Seats {
-    pub fn new(total: usize, per_address: usize) -> Arc<Self> {
-        Arc::new(Self(Mutex::new(Counts { limits: (total, per_address), total: 0, by_network: HashMap::new() })))
+    pub fn new(most: usize, most_per_address: usize) -> Arc<Self> {
+        let counts =
+            Counts { most, most_per_address, proxies: Proxies::default(), total: 0, by_network: HashMap::new() };
+        Arc::new(Self(Mutex::new(counts)))
     }
 
-    pub fn limit(&self, total: usize, per_address: usize) {
-        lock(&self.0).limits = (total, per_address);
+    pub fn limit(&self, most: usize, most_per_address: usize, proxies: Proxies) {
+        let mut counts = lock(&self.0);
+        counts.most = most;
+        counts.most_per_address = most_per_address;
+        counts.proxies = proxies;
     }
 
-    pub fn take(self: &Arc<Self>, address: IpAddr) -> Option<Seat> {
-        let (address, mut counts) = (network_of(address), lock(&self.0));
+    pub fn take(self: &Arc<Self>, peer: IpAddr) -> Option<Seat> {
+        let peer = peer.to_canonical();
+        let address = network_of(peer);
+        let mut counts = lock(&self.0);
         let own = counts.by_network.get(&address).copied().unwrap_or(0);
-        (counts.total < counts.limits.0 && (own < counts.limits.1 || address.is_loopback())).then(|| {
-            counts.total += 1;
-            counts.by_network.insert(address, own + 1);
-            Seat { seats: self.clone(), address }
-        })
+        if counts.total >= counts.most || (own >= counts.most_per_address && !counts.proxies.include(peer)) {
+            return None;
+        }
+        counts.total += 1;
+        counts.by_network.insert(address, own + 1);
+        Some(Seat { seats: self.clone(), peer, address })
     }
 }
 
@@ -72,6 +78,10 @@ impl Seat {
     /// The same seat for a visitor behind a proxy.
     pub fn for_visitor(&self, address: IpAddr) -> Option<Self> {
         self.seats.take(address)
+    }
+
+    pub fn proxies(&self) -> Proxies {
+        lock(&self.seats.0).proxies.clone()
     }
 }
 

@@ -97,6 +97,7 @@ pub(super) enum ToClient<'a> {
         player: PlayerId,
     },
     Status(&'a Status),
+    /// A live match has `Screen` write this, from parts that its clients share.
     Hud {
         entries: Value,
     },
@@ -195,7 +196,12 @@ pub(super) struct UsageReport {
 
 impl LogEntry {
     pub fn of(event: &Logged) -> Self {
+        const LARGE_BYTES: usize = 64 * 1024;
         let table = event.to_value();
+        if table.bytes() > LARGE_BYTES {
+            let text = "(its data is too large for the log)".into();
+            return Self { tick: event.tick, kind: "event", name: event.message.name().into(), text };
+        }
         Self::event(
             event.tick,
             event.message.name(),

@@ -1,23 +1,26 @@
 //! A match with clients in it: what a playtest and a room of a dedicated server have in common.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::extract::ws::Utf8Bytes;
 
-use super::clients::{Client, Clients};
+use super::clients::{Client, Clients, GRACE};
 use super::network::lock;
 use super::protocol::{Role, Status, ToClient};
 use super::socket::Link;
 use crate::host::Match;
+use crate::host::governor::LAG;
 use crate::host::view::{self, Scene};
 use crate::script::{Logged, Message, Program};
-use crate::sim::Event;
+use crate::sim::{Event, PlayerId};
 
 /// How often clients hear from a room that has no match, and so sends no snapshots.
 const HEARTBEAT: Duration = Duration::from_secs(1);
-/// How far behind the clock a room may fall before it stops trying to catch up.
-const LAG: Duration = Duration::from_millis(100);
+/// How many notices and how many grants one player is sent at a time. A screen has no room for more.
+const MOST_NOTICES: usize = 20;
+const MOST_GRANTS: usize = 64;
 
 /// What is running, for the threads that serve its models and textures.
 #[derive(Clone, Default)]
@@ -36,8 +39,8 @@ pub(super) struct Running {
     scene: Scene,
     /// The scene as a message, until it changes.
     scene_text: Option<Utf8Bytes>,
-    /// The version of the HUDs that clients have, and that of their scoreboards.
-    hud_versions: [u64; 2],
+    /// How long it has taken to tell clients of the match since the last tick.
+    publishing_time: Duration,
     has_stepped: bool,
     ticks_since_finish: u64,
 }
@@ -76,9 +79,14 @@ impl Session {
     /// Moves everyone to a new match.
     pub fn begin(&mut self, game: Match) {
         self.scenes += 1;
-        let (scene, hud_versions) = (Scene::new(&game, self.scenes), [game.hud_version(); 2]);
-        let running =
-            Running { game, scene, scene_text: None, hud_versions, has_stepped: false, ticks_since_finish: 0 };
+        let running = Running {
+            scene: Scene::new(&game, self.scenes),
+            game,
+            scene_text: None,
+            publishing_time: Duration::ZERO,
+            has_stepped: false,
+            ticks_since_finish: 0,
+        };
         let running = self.running.insert(running);
         *lock(&self.assets.0) = Some(running.game.scripts.program.clone());
         self.clients.broadcast_text(|| running.scene_text());
@@ -114,13 +122,21 @@ impl Session {
         let rate = self.game().map_or(60, |game| game.world().tick_rate());
         self.next_tick =
             (self.next_tick + Duration::from_secs_f64(1.0 / (f64::from(rate) * self.speed))).max(now - LAG);
-        self.clients.expire(self.running.as_mut().map(|running| &mut running.game), false);
+        self.expire(GRACE);
         true
+    }
+
+    /// Removes the players whose connections dropped more than `grace` ago.
+    pub fn expire(&mut self, grace: Duration) {
+        self.clients.expire(self.running.as_mut().map(|running| &mut running.game), grace);
     }
 
     /// Runs a tick, and says whether the match has now been over for `intermission` seconds.
     pub fn step(&mut self, bots: usize, intermission: f64) -> bool {
-        let Some(Running { game, has_stepped, ticks_since_finish, .. }) = &mut self.running else { return false };
+        let Some(Running { game, has_stepped, ticks_since_finish, publishing_time, .. }) = &mut self.running else {
+            return false;
+        };
+        game.count_host_work(std::mem::take(publishing_time));
         // Bots join after the people who are there, who so get the front of the grid.
         if !std::mem::replace(has_stepped, true) {
             (0..bots).for_each(|_| _ = game.add_bot());
@@ -136,6 +152,7 @@ impl Session {
     /// Sends a snapshot, and what it builds on. Gives the events since the last call.
     pub fn publish_world(&mut self) -> Vec<Logged> {
         let Some(running) = &mut self.running else { return Vec::new() };
+        let started = Instant::now();
         *lock(&self.assets.0) = Some(running.game.scripts.program.clone());
         if running.scene.is_stale(&running.game) {
             self.scenes += 1;
@@ -146,10 +163,17 @@ impl Session {
             running.scene_text = None;
             self.clients.broadcast(&ToClient::Elements { changes });
         }
+        let mut notices: BTreeMap<PlayerId, Vec<String>> = BTreeMap::new();
         for (player, text) in running.game.take_notifications() {
-            self.clients.send_to(player, &ToClient::Notice { text: &text });
+            notices.entry(player).or_default().push(text);
+        }
+        for (player, texts) in notices {
+            for text in &texts[texts.len().saturating_sub(MOST_NOTICES)..] {
+                self.clients.send_to(player, &ToClient::Notice { text });
+            }
         }
         let events = running.game.take_events();
+        let mut grants: BTreeMap<PlayerId, usize> = BTreeMap::new();
         for event in &events {
             let (pickup_id, pickup_type, player) = match &event.message {
                 Message::World(Event::RacePickupConsumed { pickup_id, pickup_type, player, .. }) => {
@@ -161,26 +185,31 @@ impl Session {
                 }
                 _ => continue,
             };
-            self.clients.send_to(player, &ToClient::Granted { pickup_id, pickup_type });
+            let granted = grants.entry(player).or_default();
+            *granted += 1;
+            if *granted <= MOST_GRANTS {
+                self.clients.send_to(player, &ToClient::Granted { pickup_id, pickup_type });
+            }
         }
         self.clients.send_snapshots(&running.game, &running.scene);
+        running.publishing_time += started.elapsed();
         events
     }
 
     /// Sends what has changed of the HUDs and the status. Scoreboards are large, and may wait.
     pub fn publish_texts(&mut self, with_scores: bool) {
         let mut status = Status { paused: self.paused, speed: self.speed, ..Status::default() };
-        if let Some(Running { game, hud_versions, .. }) = &mut self.running {
-            if hud_versions[usize::from(with_scores)] != game.hud_version() {
-                hud_versions[..=usize::from(with_scores)].fill(game.hud_version());
-                self.clients.send_huds(game, with_scores);
-            }
+        if let Some(Running { game, publishing_time, .. }) = &mut self.running {
+            let started = Instant::now();
+            self.clients.send_huds(game, with_scores);
             let commands =
                 game.commands().filter(|(_, info)| !info.admin).map(|(name, info)| (name.into(), info.clone()));
             status.running = true;
             status.rerunning = game.is_rerunning();
             status.finished = game.result().is_some();
-            (status.players, status.commands) = (view::players(game), commands.collect());
+            status.players = view::players(game);
+            status.commands = commands.collect();
+            *publishing_time += started.elapsed();
         }
         if status != self.told.0 || (!status.running && self.told.1.elapsed() > HEARTBEAT) {
             self.clients.broadcast(&ToClient::Status(&status));

@@ -1,20 +1,20 @@
 //! One client's connection. Nothing that it sends or fails to read can hold up the room.
 
 use std::net::IpAddr;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::Extension;
 use axum::body::Bytes;
 use axum::extract::State;
-use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade};
+use axum::extract::ws::{CloseFrame, Message, Utf8Bytes, WebSocket, WebSocketUpgrade};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use tokio::sync::{mpsc, watch};
 use tokio::time::{sleep, timeout};
 
-use super::guard::{key_of, visitor_behind};
+use super::guard::key_of;
 use super::http::Venue;
 use super::network::{Seat, lock};
 use super::protocol::{FromClient, Hello, REFUSED, Role, ToClient};
@@ -27,8 +27,9 @@ const MESSAGE_BYTES: usize = 4 * 1024;
 const NAME_CHARACTERS: usize = 24;
 /// How long a client may take to say hello, or to accept one message.
 const PATIENCE: Duration = Duration::from_secs(10);
-/// How many messages may wait for a client before it is dropped. Snapshots never wait: only the newest is kept.
+/// How many messages and bytes may wait for a client before it is dropped. Of snapshots, only the newest is kept.
 const BACKLOG: usize = 4_096;
+const BACKLOG_BYTES: usize = 128 << 20;
 /// How many commands a player may send in a second. Each one spends a mod's fuel, and further ones are dropped.
 const COMMANDS_PER_SECOND: u32 = 10;
 /// How many messages are read from a player in a second. Further ones wait.
@@ -53,11 +54,19 @@ pub(super) struct Link {
     pub role: Role,
     pub address: IpAddr,
     pub messages: mpsc::Sender<Message>,
+    /// The bytes of text among those messages.
+    pub waiting_bytes: Arc<AtomicUsize>,
     pub snapshots: watch::Sender<Bytes>,
     pub input: Arc<InputSlot>,
 }
 
 impl Link {
+    /// Queues a message, and says whether there was room for it.
+    pub fn send(&self, text: Utf8Bytes) -> bool {
+        let waiting = self.waiting_bytes.fetch_add(text.len(), Ordering::Relaxed);
+        waiting <= BACKLOG_BYTES && self.messages.try_send(Message::Text(text)).is_ok()
+    }
+
     /// Closes the connection, and tells the client why it must not simply try again.
     pub fn refuse(&self, reason: &str) {
         drop(self.messages.try_send(refusal(reason)));
@@ -101,7 +110,7 @@ pub(super) async fn upgrade(
     headers: HeaderMap,
     upgrade: WebSocketUpgrade,
 ) -> Response {
-    let visitor = visitor_behind(seat.address, &headers);
+    let visitor = seat.proxies().visitor_behind(seat.peer, &headers);
     let Some(seat) = visitor.map_or(Some(seat.clone()), |address| seat.for_visitor(address).map(Arc::new)) else {
         return (StatusCode::SERVICE_UNAVAILABLE, "too many connections").into_response();
     };
@@ -140,9 +149,21 @@ async fn converse(socket: &mut WebSocket, venue: &dyn Venue, address: IpAddr) ->
     let ((messages, mut waiting), (snapshots, mut newest)) = (mpsc::channel(BACKLOG), watch::channel(Bytes::new()));
     let welcome =
         ToClient::Welcome { version: PROTOCOL_VERSION, designer: role == Role::Designer, replay: role == Role::Viewer };
-    drop(messages.try_send(Message::Text(welcome.encode())));
-    let (name, key, session) = (clean_name(&hello.name), key_of(&hello.secret), hello.session);
-    let link = Link { number, name, key, session, role, address, messages, snapshots, input: input.clone() };
+    let welcome = welcome.encode();
+    let waiting_bytes = Arc::new(AtomicUsize::new(welcome.len()));
+    drop(messages.try_send(Message::Text(welcome)));
+    let link = Link {
+        number,
+        name: clean_name(&hello.name),
+        key: key_of(&hello.secret),
+        session: hello.session,
+        role,
+        address,
+        messages,
+        waiting_bytes: waiting_bytes.clone(),
+        snapshots,
+        input: input.clone(),
+    };
     drop(requests.send(Request::Connect(link)));
 
     let (is_trusted, mut commands, mut received) = (role != Role::Player, Allowance::new(), Allowance::new());
@@ -150,7 +171,12 @@ async fn converse(socket: &mut WebSocket, venue: &dyn Venue, address: IpAddr) ->
         let outgoing = tokio::select! {
             // A scene must arrive before the snapshots that belong to it.
             biased;
-            message = waiting.recv() => message,
+            message = waiting.recv() => {
+                if let Some(Message::Text(text)) = &message {
+                    waiting_bytes.fetch_sub(text.len(), Ordering::Relaxed);
+                }
+                message
+            }
             changed = newest.changed() => changed.ok().map(|()| Message::Binary(newest.borrow_and_update().clone())),
             incoming = socket.recv() => {
                 if !is_trusted && !received.allows(MESSAGES_PER_SECOND) {

@@ -7,7 +7,6 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 use axum::Router;
-use axum::extract::ws::Message;
 use serde_json::{Value, json};
 
 use super::guard::Hosts;
@@ -106,7 +105,7 @@ impl<'a> Viewer<'a> {
     }
 
     fn send(&self, message: &ToClient<'_>) {
-        drop(self.link.messages.try_send(Message::Text(message.encode())));
+        self.link.send(message.encode());
     }
 
     fn answer(&mut self, request: Design) -> Result<Value, String> {
@@ -124,7 +123,11 @@ impl<'a> Viewer<'a> {
                 let named = self.recording.events().map(|(tick, text)| (tick, parse(text)["name"].take()));
                 let marks: Vec<_> = named.filter(|(_, name)| name.as_str().is_some_and(is_worth_a_mark)).collect();
                 let marks: Vec<_> = marks.iter().step_by(marks.len() / MARKS + 1).collect();
-                return Ok(json!({ "keyframes": [1], "end": end, "marks": marks, "loop": null }));
+                let shortfall =
+                    self.recording.damage().map(|damage| format!("the recording ends here, since {damage}"));
+                return Ok(
+                    json!({ "keyframes": [1], "end": end, "marks": marks, "loop": null, "shortfall": shortfall }),
+                );
             }
             _ => return Err("a recording cannot be changed".into()),
         }

@@ -21,8 +21,7 @@ impl Sim {
             let Role::Checkpoint { is_goal, vehicle_id, .. } = &descriptor.role else { return };
             self.set_latch(&touch, Latch::Fired);
             let next = self.checkpoint_after(touch.element);
-            let contacts = self.vehicles[vehicle].toucher.contacts.iter();
-            let fired = contacts.filter(|contact| contact.latch == Latch::Fired).map(|contact| contact.element);
+            let fired = self.vehicles[vehicle].toucher.fired();
             let passed =
                 fired.filter(|&index| matches!(self.descriptor(index).role, Role::Checkpoint { .. })).collect();
             let racer = &mut self.players[player];

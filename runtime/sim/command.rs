@@ -110,6 +110,8 @@ pub enum Command {
     NextRound,
     /// `World.explode`
     Explode(Blast),
+    /// Makes these elements as they were authored again. It undoes what a mod that is stopped has done to them.
+    ResetElements(Vec<Name>),
 }
 
 /// Why a [`Command`] was refused. Nothing was changed.
@@ -256,6 +258,7 @@ impl Sim {
                 let (to, rotation) = (to.map(position).transpose()?, rotation.map(angles).transpose()?);
                 self.move_element(self.elements.find(&element_id)?, to, rotation, self.rules.ticks(seconds))?;
             }
+            Command::ResetElements(ids) => self.reset_elements(&ids),
             Command::SetLive(live) => self.live = live,
             Command::SetVehicleCollisions(on) => self.set_vehicle_collisions(on),
             Command::NextRound => self.next_round(),

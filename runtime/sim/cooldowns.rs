@@ -37,6 +37,11 @@ impl Cooldowns {
         self.gone_for.contains(&(index, player))
     }
 
+    /// How many pickups are gone. One that is gone for several players counts for each.
+    pub fn len(&self) -> usize {
+        self.waiting.values().map(Vec::len).sum()
+    }
+
     /// Ends the cooldowns that last no longer than `up_to`, and gives them in the order of their elements.
     pub fn end(&mut self, up_to: Return) -> Vec<Absence> {
         let mut ended = Vec::new();

@@ -55,6 +55,8 @@ impl Sim {
             damage,
             events: _,
             tape: _,
+            toucher_bytes: _,
+            is_overloaded: _,
         } = self;
         let hasher = &mut Xxh3::new();
         (tick, round, round_began, live, vehicle_collisions, random.clone().next_u64(), elements.switches())

@@ -124,6 +124,11 @@ impl<I: Copy + Ord + Hash + From<u32> + Into<u32>, T> Store<I, T> {
         id
     }
 
+    /// Removing a thing moves all the later ones.
+    pub fn work_to_remove(&self, id: I) -> usize {
+        self.place_of(id).map_or(0, |at| 2 * (self.items.len() - at))
+    }
+
     pub fn remove(&mut self, id: I) -> Option<T> {
         self.items.shift_remove(&id)
     }

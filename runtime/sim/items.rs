@@ -100,6 +100,8 @@ impl Sim {
     }
 
     fn items(&self) -> impl Iterator<Item = (ElementIndex, &Item)> {
+        let exclusions = self.spawn_rules.exclude.as_ref().map_or(0, Vec::len);
+        self.work().add(self.elements.items().len() * (10 + exclusions / 2));
         self.elements.items().iter().filter_map(|&index| Some((index, self.descriptor(index).item()?)))
     }
 

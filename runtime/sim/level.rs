@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::elements::Changes;
 use super::{ElementIndex, Sim, Tick};
 use crate::content::{Definitions, Descriptor, Gametype, Name, PlayerRespawn, SpawnRules};
 
@@ -81,9 +82,20 @@ impl Sim {
         let old_route = self.elements.route().to_vec();
         let changes = self.elements.replace_all(&level.elements, &level.added, &level.route);
         self.reroute(&old_route);
+        self.apply_changes(&changes);
+    }
+
+    /// Makes some elements as they were authored again.
+    pub(super) fn reset_elements(&mut self, ids: &[Name]) {
+        let changes = self.elements.reset(ids);
+        self.apply_changes(&changes);
+    }
+
+    /// Brings the rest of the world in line with elements that have changed or gone.
+    fn apply_changes(&mut self, changes: &Changes) {
         self.end_visits_to_lost_markers();
         self.forget_elements(&changes.dropped);
-        self.elements.rebuild_geometry(&mut self.physics, &changes);
+        self.elements.rebuild_geometry(&mut self.physics, changes);
         self.follow_vehicles();
         self.follow_bodies();
         for &index in changes.dropped.iter().chain(&changes.changed) {
@@ -100,6 +112,8 @@ impl Sim {
         if dropped.is_empty() {
             return;
         }
+        let lists = self.cooldowns.len() + self.fixtures.len() + self.spared.len() + self.toucher_bytes / 128;
+        self.work().add(lists);
         let dropped: rustc_hash::FxHashSet<ElementIndex> = dropped.iter().copied().collect();
         self.cooldowns.forget(|index, _| dropped.contains(&index));
         self.fixtures.retain(|index, _| !dropped.contains(index));

@@ -187,6 +187,11 @@ impl TickLog {
         world.step(&mut stand_in);
     }
 
+    /// Roughly the memory of its lists, in bytes.
+    pub(crate) fn bytes(&self) -> usize {
+        self.entries.iter().map(|(_, actions)| size_of_val(&**actions)).sum()
+    }
+
     pub(crate) fn requests(&self) -> impl Iterator<Item = &Request> {
         let actions = self.entries.iter().flat_map(|(_, actions)| actions);
         actions.filter_map(|action| if let Action::Asked(request) = action { Some(request) } else { None })

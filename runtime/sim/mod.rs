@@ -3,6 +3,7 @@
 //! It has no Lua, clock, file or unordered iteration: the same level, seed, inputs and commands give the same bits in
 //! every process. It changes only through [`Input`]s and [`Command`]s, and reaches scripts only through [`Hooks`].
 
+mod census;
 mod characters;
 mod checkpoints;
 mod combat;
@@ -26,6 +27,7 @@ mod query;
 mod spawning;
 mod triggers;
 mod vehicles;
+mod work;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -33,6 +35,7 @@ use std::sync::Arc;
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
+pub use census::Subject;
 pub use characters::{Character, Prompt, Stance, Status};
 pub use combat::{Blast, Dropped, Inventory, Trace};
 pub use command::{Command, CommandError, Place};
@@ -56,9 +59,11 @@ use self::damage::Damage;
 use self::elements::{Elements, Fixture};
 use self::ids::Store;
 use self::log::{Action, Cue, Tape};
-use self::physics::Physics;
+use self::physics::{Physics, Seams};
 use self::spawning::SpotSearches;
 use self::triggers::Visits;
+use rapier3d::prelude::RigidBodyHandle;
+
 use crate::content::{Name, SpawnRules};
 
 /// It goes up whenever a change makes the same log give another world. Recordings say which they were made with.
@@ -110,6 +115,9 @@ pub struct Sim {
     /// What has happened and has not been delivered yet.
     events: VecDeque<Event>,
     tape: Tape,
+    /// What the lists of the triggers around each body took after the last tick, in bytes.
+    toucher_bytes: usize,
+    is_overloaded: bool,
 }
 
 impl Sim {
@@ -148,6 +156,8 @@ impl Sim {
             damage: Vec::new(),
             events: VecDeque::new(),
             tape: Tape::default(),
+            toucher_bytes: 0,
+            is_overloaded: false,
         }
     }
 
@@ -161,17 +171,19 @@ impl Sim {
     pub fn step(&mut self, hooks: &mut impl Hooks) {
         self.tick = self.tick.after(1);
         self.spot_searches.clear();
+        self.is_overloaded = false;
         hooks.enter(Stage::Movement);
         self.announce_buttons();
         self.deliver(hooks);
         self.take_inputs();
         self.act(hooks);
         self.advance_motions();
+        let seams = self.survey_bodies();
         self.hit_pedestrians();
         self.drive_vehicles();
         self.push_characters();
         self.walk_characters();
-        let jammed = self.step_physics();
+        let jammed = self.step_physics(seams);
         self.follow_physics();
         self.crush_vehicles(jammed);
         self.follow_pushes();
@@ -202,22 +214,57 @@ impl Sim {
         self.tape.enter(Cue::BeforeTick);
     }
 
+    /// Sets aside the bodies that are too crowded for this tick. Those of players are the last to go.
+    fn survey_bodies(&mut self) -> Seams {
+        let mut of_players = Vec::with_capacity(self.players.values().len());
+        let mut others = Vec::new();
+        let mut add = |body: RigidBodyHandle, is_players: bool| {
+            let state = &self.physics.bodies[body];
+            if is_players {
+                of_players.push(body);
+            } else if !state.is_sleeping() || !state.is_enabled() {
+                others.push(body);
+            }
+        };
+        for vehicle in self.vehicles.values() {
+            add(vehicle.body, vehicle.driver().is_some_and(|driver| self.characters[driver].player.is_some()));
+        }
+        for character in self.characters.values().filter(|character| character.seat.is_none()) {
+            add(character.rigid_body, character.player.is_some());
+        }
+        for drop in self.drops.values() {
+            add(drop.body, false);
+        }
+        let survey = self.physics.survey(of_players.into_iter().chain(others), self.rules.dt());
+        self.is_overloaded |= survey.has_set_aside;
+        survey.seams
+    }
+
     /// Gives the vehicles that a door or a movable object has jammed against the map.
-    fn step_physics(&mut self) -> Vec<VehicleId> {
+    fn step_physics(&mut self, seams: Seams) -> Vec<VehicleId> {
         let vehicles = self.vehicles.values().map(|vehicle| vehicle.body);
         let on_foot = self.characters.values().filter(|character| character.seat.is_none());
         let characters = on_foot.map(|character| character.rigid_body);
         let drops = self.drops.values().map(|drop| drop.body);
         let solids = self.elements.moving_solids().map(|(_, body)| body);
-        let jammed = self.physics.step(&self.rules, vehicles.chain(characters).chain(drops).chain(solids));
-        jammed.into_iter().filter_map(|owner| owner.entity()?.vehicle()).collect()
+        let stepped = self.physics.step(&self.rules, vehicles.chain(characters).chain(drops).chain(solids), seams);
+        self.is_overloaded |= stepped.is_overloaded;
+        stepped.jammed.into_iter().filter_map(|owner| owner.entity()?.vehicle()).collect()
+    }
+
+    /// Hands an event to `hooks`. What they do is no work of the running stage, since a log may stand in for them.
+    fn hand_over(&mut self, hooks: &mut impl Hooks, event: &Event) -> Verdict {
+        let work = self.work().done();
+        let verdict = hooks.handle(self, event);
+        self.work().take_back(work);
+        verdict
     }
 
     /// Hands the waiting events to `hooks`. Players who have left stay readable until that is done.
     pub fn deliver(&mut self, hooks: &mut impl Hooks) {
         loop {
             while let Some(event) = self.events.pop_front() {
-                hooks.handle(self, &event);
+                self.hand_over(hooks, &event);
             }
             let Some(player) = self.leaving.pop() else { return };
             self.remove_player(player);
@@ -235,7 +282,7 @@ impl Sim {
 
     /// Delivers an event that can be cancelled, and says whether it may go ahead.
     fn ask(&mut self, hooks: &mut impl Hooks, event: &Event) -> bool {
-        let verdict = hooks.handle(self, event);
+        let verdict = self.hand_over(hooks, event);
         self.deliver(hooks);
         verdict == Verdict::Allow
     }
@@ -258,6 +305,28 @@ impl Sim {
     /// Whether pickups and checkpoints count.
     pub fn is_live(&self) -> bool {
         self.live
+    }
+
+    pub(crate) fn player_count(&self) -> usize {
+        self.players.values().len()
+    }
+
+    /// How many vehicles and characters there are, less one of each for every player.
+    pub(crate) fn bodies_without_players(&self) -> usize {
+        (self.vehicles.values().len() + self.characters.values().len()).saturating_sub(2 * self.player_count())
+    }
+
+    /// Roughly the memory that a clone takes for itself, in bytes.
+    pub(crate) fn bytes(&self) -> usize {
+        let bodies = 2_000 * (self.vehicles.values().len() + self.characters.values().len());
+        let lists = self.cooldowns.len() + self.withheld.len() + self.fixtures.len() + self.spared.len();
+        let shots = self.projectiles.len() + self.drops.values().len() + self.damage.len();
+        bodies + 64 * lists + 200 * shots + self.toucher_bytes + self.physics.bytes() + self.elements.bytes()
+    }
+
+    /// Roughly the memory of the map that this world does not share with a `newer` one, in bytes.
+    pub(crate) fn bytes_beyond(&self, newer: &Self) -> usize {
+        self.elements.bytes_beyond(&newer.elements)
     }
 
     pub(crate) fn rules(&self) -> &Rules {

@@ -180,15 +180,20 @@ impl Sim {
         (self.round, self.round_began) = (self.round.saturating_add(1), self.tick);
         self.withhold_items();
         self.return_pickups(Return::Round(self.round));
+        self.work().add(self.fixtures.len());
         self.fixtures.values_mut().for_each(|container| container.taken = 0);
-        self.drops.ids().into_iter().for_each(|id| self.remove_drop(id));
+        for id in self.drops.ids().into_iter().rev() {
+            self.remove_drop(id);
+        }
         self.projectiles.clear();
         self.announce(Event::RoundStarted { round: self.round });
     }
 
     fn return_pickups(&mut self, up_to: Return) {
+        let limit = self.work().stage_limit();
         for (taken, player) in self.cooldowns.end(up_to) {
-            let index = self.next_turn(taken);
+            // Drawing lots looks at every item. Without work for that, the one that was taken comes back.
+            let index = if self.must_stop(limit) { taken } else { self.next_turn(taken) };
             let descriptor = self.elements.descriptor(index);
             let event = match &descriptor.role {
                 _ if !self.is_present(index, player) => continue,

@@ -6,9 +6,12 @@ use rapier3d::parry::query::PointQuery;
 use rapier3d::prelude::{Collider, Cuboid, Group, Ray};
 
 use super::command::position;
-use super::physics::{self, CHARACTERS, Owner, SIGHT, VEHICLES};
+use super::physics::{CHARACTERS, Owner, SIGHT, VEHICLES};
 use super::{CommandError, ElementIndex, Entity, Sim};
 use crate::content::Name;
+
+/// The work of sorting an entity that a query has found, and of measuring its distance.
+const ENTITY_WORK: usize = 8;
 
 /// The first thing that a ray met.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,10 +48,9 @@ impl Sim {
         reach: f32,
         ignore: impl Fn(Entity) -> bool,
     ) -> Option<RayHit> {
-        let (ray, heeded) =
-            (Ray::new(from, direction), |_, it: &Collider| !Owner::of(it).entity().is_some_and(&ignore));
-        let filter = physics::only(SIGHT | VEHICLES | CHARACTERS).predicate(&heeded);
-        let (collider, hit) = self.physics.cast_ray_and_get_normal(&ray, reach, true, filter)?;
+        let ray = Ray::new(from, direction);
+        let is_heeded = |collider: &Collider| !Owner::of(collider).entity().is_some_and(&ignore);
+        let (collider, hit) = self.physics.first_hit(&ray, reach, SIGHT | VEHICLES | CHARACTERS, is_heeded)?;
         let (owner, distance) = (Owner::of(&self.physics.colliders[collider]), hit.time_of_impact);
         let id = |index: ElementIndex| self.elements.descriptor(index).id.clone();
         let element_id = match owner {
@@ -73,8 +75,9 @@ impl Sim {
 
     /// The entities of these groups that may reach into a box, in order.
     pub(super) fn entities_in(&self, region: Aabb, groups: Group) -> impl Iterator<Item = Entity> + use<> {
-        let near = self.physics.intersect_aabb_conservative(region, physics::only(groups));
+        let near = self.physics.near(region, groups);
         let mut found: Vec<Entity> = near.filter_map(|(_, collider)| Owner::of(collider).entity()).collect();
+        self.work().add(ENTITY_WORK * found.len());
         found.sort_unstable();
         found.into_iter()
     }
@@ -98,23 +101,16 @@ impl Sim {
 
     /// The vehicles, and the characters on foot, that reach into a sphere. The nearest comes first.
     pub fn overlap(&self, centre: Vec3, radius: f32) -> Result<Vec<Entity>, CommandError> {
-        Ok(self.overlap_counted(centre, radius)?.0)
-    }
-
-    /// The same, and the number of bodies that had to be tested.
-    pub(crate) fn overlap_counted(&self, centre: Vec3, radius: f32) -> Result<(Vec<Entity>, usize), CommandError> {
         // A vehicle's box reaches lower than its collider.
         let region = Aabb::from_half_extents(position(centre)?, Vec3::splat(radius + 3.0));
-        let mut tested = 0;
         let mut found = Vec::new();
         for entity in self.entities_in(region, VEHICLES | CHARACTERS) {
-            tested += 1;
             let (middle, nearest) = self.middle_and_nearest(entity, centre);
             if nearest.distance(centre) <= radius + 1e-5 {
                 found.push((middle.distance(centre), entity));
             }
         }
         found.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Ok((found.into_iter().map(|(_, entity)| entity).collect(), tested))
+        Ok(found.into_iter().map(|(_, entity)| entity).collect())
     }
 }

@@ -7,7 +7,7 @@ use rapier3d::parry::query::PointQuery;
 use rapier3d::parry::shape::Cuboid;
 
 use super::command::{Checked, CommandError};
-use super::physics::{self, CHARACTERS, Owner, VEHICLES, WORLD};
+use super::physics::{CHARACTERS, Owner, VEHICLES, WORLD};
 use super::{CharacterId, ElementIndex, Entity, Event, Place, PlayerId, Sim};
 use crate::content::{Name, PlayerRespawn, Role, orientation};
 
@@ -76,6 +76,7 @@ impl Sim {
 
     /// The enabled spawn points of a team, or all of them where the team has none.
     fn spawn_points_of(&self, team: Option<&str>) -> Vec<ElementIndex> {
+        self.work().add(4 * self.elements.spawn_points().len());
         let all = self.elements.spawn_points().iter().copied().filter(|&index| self.elements.is_enabled(index));
         let is_own = |index: &ElementIndex| matches!(&self.elements.descriptor(*index).role, Role::SpawnPoint { team: Some(own), .. } if Some(&**own) == team);
         let own: Vec<ElementIndex> = all.clone().filter(is_own).collect();
@@ -95,13 +96,14 @@ impl Sim {
     }
 
     fn is_free(&self, spot: &Spot, of: rapier3d::geometry::Group) -> bool {
+        self.work().add(30);
         let half = self.room(spot);
         let pose = Pose3::from_parts(spot.ground + Vec3::Y * (half.y + 0.1), orientation(spot.rotation));
         if self.physics.overlaps(pose, &Cuboid::new(half), of) {
             return false;
         }
         let room = Cuboid::new(half + ROOM_ON_FOOT);
-        let near = self.physics.intersect_aabb_conservative(room.aabb(&pose), physics::only(CHARACTERS));
+        let near = self.physics.near(room.aabb(&pose), CHARACTERS);
         let mut near = near.filter_map(|(_, collider)| self.characters.get(Owner::of(collider).entity()?.character()?));
         !near.any(|character| character.health > 0.0 && room.contains_point(&pose, character.motion.feet))
     }
@@ -161,7 +163,12 @@ impl Sim {
             self.characters.values().filter(|character| character.respawn_at.is_some_and(|tick| tick <= self.tick));
         let comes_back =
             |it: &&super::Character| it.player.map_or(it.post.is_some(), |_| self.rules.respawn == PlayerRespawn::Auto);
-        for dead in due.filter(comes_back).cloned().collect::<Vec<_>>() {
+        let limit = self.work().stage_limit();
+        for id in due.filter(comes_back).map(|dead| dead.id).collect::<Vec<_>>() {
+            if self.must_stop(limit) {
+                return;
+            }
+            let dead = self.characters[id].clone();
             let revived = match (dead.player, dead.post) {
                 (Some(player), _) => {
                     let place = self.nearest_spawn_point(player, self.character_position(&dead));

@@ -37,6 +37,16 @@ impl Bots {
         self.bots.last().map_or(1, |last| last.number + 1)
     }
 
+    /// Roughly the memory that a clone takes for itself, in bytes.
+    pub fn bytes(&self) -> usize {
+        self.bots.len() * (size_of::<Bot>() + 1_000)
+    }
+
+    /// Roughly the memory of the ways that these bots do not share with `newer` ones, in bytes.
+    pub fn bytes_beyond(&self, newer: &Self) -> usize {
+        if Arc::ptr_eq(&self.paths, &newer.paths) { 0 } else { self.paths.bytes() }
+    }
+
     pub fn add(&mut self, player: PlayerId, seed: u64) {
         let number = self.next_number();
         let mut random = Pcg32::new(xxhash_rust::xxh3::xxh3_64_with_seed(&number.to_le_bytes(), seed), 1);

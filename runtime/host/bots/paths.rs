@@ -59,6 +59,11 @@ fn neighbour(feet: Vec3, direction: u8) -> Vec3 {
 }
 
 impl Paths {
+    /// Roughly the memory that they take, in bytes.
+    pub fn bytes(&self) -> usize {
+        self.places.len() * (size_of::<Place>() + 32)
+    }
+
     pub fn is_explored(&self) -> bool {
         self.unexplored.is_empty()
     }

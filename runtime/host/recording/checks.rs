@@ -72,6 +72,9 @@ impl Recording {
                 Diagnostic::error(message).with_help(format!("it still plays; verify it with Modloom {modloom}"))
             );
         }
+        if let Some(damage) = &self.damage {
+            return Err(Diagnostic::error(damage).with_help(format!("it still plays up to tick {}", self.end().0)));
+        }
         // The level comes from the file, and has not passed the checks that a mod's content must.
         catch_unwind(AssertUnwindSafe(|| self.simulate()))
             .unwrap_or_else(|_| Err(Diagnostic::error("its simulation track holds a world that cannot exist")))
@@ -113,7 +116,7 @@ impl Recording {
     ///
     /// It fails if two runs of today's mods differ from each other, since a difference then says nothing about them.
     pub fn against(&self, setup: Setup, library: &mut Library) -> Result<Option<Difference>, Diagnostics> {
-        let setup = setup.log_events();
+        let setup = Setup { storage: setup.storage.clone(), ..setup.for_trial() };
         let difference = self.compare(&setup, library, 2)?;
         if difference.is_some() {
             // Two runs may have agreed by chance, as with a table of two keys.
@@ -124,9 +127,15 @@ impl Recording {
 
     /// Runs several matches side by side, so that their tables lie at different addresses, up to the first difference.
     fn compare(&self, setup: &Setup, library: &mut Library, runs: usize) -> Result<Option<Difference>, Diagnostics> {
-        let mut games = vec![setup.start(library)?];
-        for _ in 1..runs {
-            games.push(Match::start(setup, games[0].scripts.program.clone().into())?);
+        let program = setup.start(library)?.scripts.program.clone();
+        let mut games = Vec::new();
+        for _ in 0..runs {
+            let mut game = Match::new(setup, program.clone());
+            // The events are compared as a recording would have them.
+            game.scripts.journal.taped = Some(Vec::new());
+            game.load()?;
+            game.begin();
+            games.push(game);
         }
         let mut events = self.events().peekable();
         let mut moved = None;
@@ -168,7 +177,8 @@ impl Outcome {
             game.grant(request.clone());
         }
         game.step();
-        let events = game.take_events().iter().map(Logged::to_json).filter(is_compared).collect();
+        let events = game.scripts.journal.taped.replace(Vec::new()).unwrap_or_default();
+        let events = events.iter().map(Logged::to_json).filter(is_compared).collect();
         Self { events, digest: game.sim.motion_digest() }
     }
 }

@@ -22,7 +22,7 @@ use crate::sim::{Tick, TickLog};
 const SIGNATURE: &[u8; 8] = b"MODLOOM\x1a";
 const VERSION: u32 = 1;
 /// The most that a file may unpack to.
-const UNPACKED_BYTES: usize = 2_048 * MIB;
+pub const UNPACKED_BYTES: usize = 2_048 * MIB;
 
 /// What is played, and by which version.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,6 +46,18 @@ pub enum Shown {
     Hud(String),
     Event(String),
     Snapshot(ByteBuf),
+}
+
+impl Shown {
+    /// Roughly its memory, in bytes. A scene counts as little, since a large map alone is no sign of a slow disk.
+    pub fn bytes(&self) -> usize {
+        let own = match self {
+            Self::Scene(_) => 0,
+            Self::Elements(text) | Self::Players(text) | Self::Hud(text) | Self::Event(text) => text.len(),
+            Self::Snapshot(bytes) => bytes.len(),
+        };
+        size_of::<Self>() + own
+    }
 }
 
 /// The simulation track of a stretch.
@@ -104,44 +116,60 @@ fn header(length: u32) -> [u8; 8] {
 }
 
 impl Record {
-    pub fn to_bytes(&self) -> io::Result<Vec<u8>> {
+    /// Its bytes in a file, and the size that those unpack to.
+    pub fn to_bytes(&self) -> io::Result<(Vec<u8>, usize)> {
+        let plain = pack(self);
         let mut encoder = GzEncoder::new(Vec::new(), Compression::new(3));
-        encoder.write_all(&pack(self))?;
+        encoder.write_all(&plain)?;
         let packed = encoder.finish()?;
-        Ok([&header(u32::try_from(packed.len()).map_err(io::Error::other)?)[..], &packed].concat())
+        let header = header(u32::try_from(packed.len()).map_err(io::Error::other)?);
+        Ok(([&header[..], &packed].concat(), plain.len()))
     }
 }
 
-/// Calls `found` with each whole record of a file. A last one that is not whole is passed over.
-pub fn read(file: &[u8], mut found: impl FnMut(Record)) -> Result<(), String> {
+/// Calls `found` with each record of a file, up to the first that is damaged or that `found` refuses. It gives that
+/// damage, if there is any. A last record that is merely not whole is passed over.
+pub fn read(file: &[u8], mut found: impl FnMut(Record) -> Result<(), String>) -> Result<Option<String>, String> {
     let versioned = file.strip_prefix(SIGNATURE).and_then(<[u8]>::split_first_chunk);
     let (version, mut rest) = versioned.ok_or("it is not a Modloom recording")?;
     if let version @ (0 | 2..) = u32::from_le_bytes(*version) {
         return Err(format!("it has version {version} of the format, and this Modloom reads up to {VERSION}"));
     }
-    let mut left = UNPACKED_BYTES;
-    // After a power cut, a file may end in zeros.
-    while let Some((own, after)) = rest.split_first_chunk::<8>().filter(|_| rest.iter().any(|&byte| byte != 0)) {
-        let damaged =
-            |cause: &dyn std::fmt::Display| format!("it is damaged at byte {}: {cause}", file.len() - rest.len());
-        let length = u64::from_le_bytes(*own) as u32;
-        if *own != header(length) {
-            return Err(damaged(&"a record's length fails its check"));
+    let mut unpacked_left = UNPACKED_BYTES;
+    loop {
+        let at = file.len() - rest.len();
+        let outcome = match next_record(&mut rest, &mut unpacked_left) {
+            Ok(None) => return Ok(None),
+            Ok(Some(record)) => found(record),
+            Err(cause) => Err(cause),
+        };
+        if let Err(cause) = outcome {
+            return Ok(Some(format!("it is damaged at byte {at}: {cause}")));
         }
-        let Some((packed, after)) = after.split_at_checked(length as usize) else { break };
-        // A gzip stream ends in its size.
-        let size = packed.last_chunk().map_or(0, |size| u32::from_le_bytes(*size) as usize);
-        let too_large = || damaged(&format!("it unpacks to more than the limit of {} MiB", UNPACKED_BYTES / MIB));
-        left = left.checked_sub(size).ok_or_else(too_large)?;
-        let mut bytes = Vec::new();
-        GzDecoder::new(packed).take(size as u64 + 1).read_to_end(&mut bytes).map_err(|cause| damaged(&cause))?;
-        if bytes.len() != size {
-            return Err(damaged(&"a record is longer than its stated size"));
-        }
-        found(unpack(&bytes).map_err(|cause| damaged(&cause))?);
-        rest = after;
     }
-    Ok(())
+}
+
+/// Takes the next record from the front of `rest`, if there is a whole one.
+fn next_record(rest: &mut &[u8], unpacked_left: &mut usize) -> Result<Option<Record>, String> {
+    // After a power cut, a file may end in zeros.
+    let is_blank = rest.iter().all(|&byte| byte == 0);
+    let Some((own, after)) = rest.split_first_chunk::<8>().filter(|_| !is_blank) else { return Ok(None) };
+    let length = u64::from_le_bytes(*own) as u32;
+    if *own != header(length) {
+        return Err("a record's length fails its check".into());
+    }
+    let Some((packed, after)) = after.split_at_checked(length as usize) else { return Ok(None) };
+    // A gzip stream ends in its size.
+    let size = packed.last_chunk().map_or(0, |size| u32::from_le_bytes(*size) as usize);
+    let too_large = || format!("it unpacks to more than the limit of {} MiB", UNPACKED_BYTES / MIB);
+    *unpacked_left = unpacked_left.checked_sub(size).ok_or_else(too_large)?;
+    let mut bytes = Vec::new();
+    GzDecoder::new(packed).take(size as u64 + 1).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
+    if bytes.len() != size {
+        return Err("a record is longer than its stated size".into());
+    }
+    *rest = after;
+    unpack(&bytes).map(Some).map_err(|cause| cause.to_string())
 }
 
 pub fn unpack<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T, rmp_serde::decode::Error> {

@@ -28,6 +28,7 @@ pub struct Recording {
     /// The simulation track: the last tick of each stretch, and that stretch, still packed.
     simulated: Vec<(Tick, ByteBuf)>,
     is_whole: bool,
+    damage: Option<String>,
 }
 
 fn mesh_key(mesh: &Mesh) -> String {
@@ -35,7 +36,7 @@ fn mesh_key(mesh: &Mesh) -> String {
 }
 
 impl Recording {
-    /// Reads a file. One that was cut short opens up to its last whole second.
+    /// Reads a file. One that was cut short or is damaged opens up to the last whole second before that.
     pub fn open(path: &Path) -> Result<Self, Diagnostic> {
         let read = std::fs::read(path).map_err(|cause| cause.to_string()).and_then(|bytes| Self::parse(&bytes));
         read.map_err(|cause| Diagnostic::error(format!("cannot open {}: {cause}", path.display())))
@@ -43,31 +44,39 @@ impl Recording {
 
     /// The same for the bytes of a file.
     pub fn parse(file: &[u8]) -> Result<Self, String> {
-        let (mut head, mut is_whole, mut has_gap) = (None, false, false);
-        let (mut assets, mut meshes) = (BTreeMap::new(), BTreeMap::new());
-        let (mut shown, mut simulated) = (Vec::<(Tick, Shown)>::new(), Vec::<(Tick, ByteBuf)>::new());
-        format::read(file, |record| match record {
-            Record::Head(own) => head = Some(own),
-            Record::Asset(key, bytes) => _ = assets.insert(key, bytes.into_vec().into()),
-            Record::Mesh(mesh, vertices, triangles) => {
-                let whole = Mesh::new(mesh.asset.clone(), vertices, triangles, mesh.inputs.clone());
-                meshes.insert(mesh_key(&mesh), Arc::new(whole));
+        let mut head = None;
+        let mut is_whole = false;
+        let mut assets = BTreeMap::new();
+        let mut meshes = BTreeMap::new();
+        let mut shown = Vec::<(Tick, Shown)>::new();
+        let mut simulated = Vec::<(Tick, ByteBuf)>::new();
+        let damage = format::read(file, |record| {
+            match record {
+                Record::Head(own) => head = Some(own),
+                Record::Asset(key, bytes) => _ = assets.insert(key, bytes.into_vec().into()),
+                Record::Mesh(mesh, vertices, triangles) => {
+                    let whole = Mesh::new(mesh.asset.clone(), vertices, triangles, mesh.inputs.clone());
+                    meshes.insert(mesh_key(&mesh), Arc::new(whole));
+                }
+                Record::Stretch(stretch) => {
+                    let kept = simulated.partition_point(|(last, _)| *last < stretch.first);
+                    let before = simulated[..kept].last().map_or(Tick(0), |(last, _)| *last);
+                    if before.after(1) != stretch.first || stretch.last < stretch.first {
+                        return Err("a part of it is missing".into());
+                    }
+                    shown.truncate(shown.partition_point(|(tick, _)| *tick < stretch.first));
+                    shown.extend(stretch.shown);
+                    simulated.truncate(kept);
+                    simulated.push((stretch.last, stretch.simulated));
+                }
+                Record::End => is_whole = true,
             }
-            Record::Stretch(stretch) => {
-                shown.truncate(shown.partition_point(|(tick, _)| *tick < stretch.first));
-                simulated.truncate(simulated.partition_point(|(last, _)| *last < stretch.first));
-                let before = simulated.last().map_or(Tick(0), |(last, _)| *last);
-                has_gap |= before.after(1) != stretch.first || stretch.last < stretch.first;
-                shown.extend(stretch.shown);
-                simulated.push((stretch.last, stretch.simulated));
-            }
-            Record::End => is_whole = true,
+            Ok(())
         })?;
-        if has_gap {
-            return Err("it is damaged: a part of it is missing".into());
-        }
-        let head = head.filter(|_| !simulated.is_empty()).ok_or("it ends before its first tick")?;
-        Ok(Self { head, shown, assets, meshes, simulated, is_whole })
+        let Some(head) = head.filter(|_| !simulated.is_empty()) else {
+            return Err(damage.unwrap_or_else(|| "it ends before its first tick".into()));
+        };
+        Ok(Self { head, shown, assets, meshes, simulated, is_whole: is_whole && damage.is_none(), damage })
     }
 
     /// The id of its map.
@@ -83,6 +92,11 @@ impl Recording {
     /// Whether it was ended properly, and not cut short.
     pub fn is_whole(&self) -> bool {
         self.is_whole
+    }
+
+    /// Where and how the file is damaged, if it is. The recording ends before that place.
+    pub fn damage(&self) -> Option<&str> {
+        self.damage.as_deref()
     }
 
     /// Its events as `run --events` writes them, each with the tick that it belongs to.

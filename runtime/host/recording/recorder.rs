@@ -1,11 +1,14 @@
 //! The match's side of a recording: it gathers both tracks, and hands them to the writer once a second.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Duration;
 
 use super::format::{self, Head, Shown, Simulated};
-use super::writer::{Job, Writer};
-use crate::content::{Diagnostic, json};
+use super::writer::{Job, Writer, cannot_write, check_room};
+use crate::content::{Diagnostic, json, limits};
 use crate::host::history::ends_a_second;
 use crate::host::view::{self, Scene};
 use crate::host::{Match, Setup};
@@ -15,10 +18,16 @@ use crate::sim::{SIMULATION_VERSION, Tick, TickLog};
 /// How often a second the viewing track gets a snapshot, and at most a new HUD and list of players.
 const SNAPSHOTS: u32 = 20;
 const TEXTS: u32 = 2;
+/// How many bytes may wait for the writer, and for how many milliseconds a tick waits for it to get below that.
+const BACKLOG_BYTES: usize = 32 * limits::MIB;
+const PATIENCE_MILLISECONDS: u32 = 100;
 
 pub struct Recorder {
     jobs: Sender<Job>,
     failures: Receiver<Diagnostic>,
+    backlog: Arc<AtomicUsize>,
+    /// Whether the writer has fallen too far behind, so that nothing more is recorded.
+    has_given_up: bool,
     path: Option<PathBuf>,
     /// Whether it has been asked for a file.
     is_used: bool,
@@ -38,7 +47,8 @@ struct Told {
 impl Recorder {
     pub fn new(setup: &Setup, program: &Program) -> Self {
         let ((jobs, queue), (failed, failures)) = (channel(), channel());
-        let writer = Writer::new(setup.rewindable, failed);
+        let backlog = Arc::<AtomicUsize>::default();
+        let writer = Writer::new(setup.rewindable, setup.disk_reserve, failed, backlog.clone());
         std::thread::spawn(move || writer.run(queue));
         drop(jobs.send(Job::Head(Head {
             modloom: env!("CARGO_PKG_VERSION").into(),
@@ -52,6 +62,8 @@ impl Recorder {
         Self {
             jobs,
             failures,
+            backlog,
+            has_given_up: false,
             path: None,
             is_used: false,
             shown: Vec::new(),
@@ -63,6 +75,9 @@ impl Recorder {
 
     /// Adds the tick that has just run.
     pub fn add(&mut self, game: &Match, log: TickLog, events: &[Logged]) {
+        if self.has_given_up {
+            return;
+        }
         let (sim, tick) = (&game.sim, log.tick());
         let mut told = self.told.take().filter(|told| !told.scene.is_stale(game));
         let is_new = told.is_none();
@@ -110,7 +125,28 @@ impl Recorder {
     }
 
     fn hand_over(&mut self) {
-        drop(self.jobs.send(Job::Stretch(std::mem::take(&mut self.shown), std::mem::take(&mut self.simulated))));
+        let shown = std::mem::take(&mut self.shown);
+        let simulated = std::mem::take(&mut self.simulated);
+        if self.has_given_up || !self.wait_for_writer() {
+            self.has_given_up = true;
+            return drop(self.jobs.send(Job::GiveUp("it grows faster than the disk takes it")));
+        }
+        let shown_bytes: usize = shown.iter().map(|(_, shown)| shown.bytes()).sum();
+        let bytes = shown_bytes + simulated.ticks.iter().map(|(log, _)| log.bytes()).sum::<usize>();
+        self.backlog.fetch_add(bytes, Ordering::Relaxed);
+        drop(self.jobs.send(Job::Stretch(shown, simulated, bytes)));
+    }
+
+    /// Says whether the writer has room for another stretch. A match that runs faster than real time may have to wait.
+    fn wait_for_writer(&self) -> bool {
+        let backlog = || self.backlog.load(Ordering::Relaxed);
+        for _ in 0..PATIENCE_MILLISECONDS {
+            if backlog() <= BACKLOG_BYTES {
+                return true;
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        backlog() <= 2 * BACKLOG_BYTES
     }
 
     /// Ends the stretch, since the match has been rewound.
@@ -153,16 +189,24 @@ impl Match {
         self.stop_recording()?;
         let recorder = self.recorder.as_mut().ok_or_else(|| Diagnostic::error("this match keeps no recording"))?;
         recorder.is_used = true;
-        let file = format::create(path)
-            .map_err(|cause| Diagnostic::error(format!("cannot write the recording {}: {cause}", path.display())))?;
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+        let place = if path.exists() { path } else { folder };
+        let file = check_room(place, 0, self.setup.disk_reserve).and_then(|()| format::create(path));
+        let file = file.map_err(|cause| cannot_write(path, &cause))?;
         drop(recorder.jobs.send(Job::Open(file, path.into())));
         recorder.path = Some(path.into());
+        self.recording_failure = None;
         Ok(())
     }
 
     /// The file that is being written.
     pub fn recording_path(&self) -> Option<&Path> {
         self.recorder.as_ref()?.path.as_deref()
+    }
+
+    /// Why the last file has ended before the match, if it has.
+    pub fn recording_failure(&self) -> Option<&Diagnostic> {
+        self.recording_failure.as_ref()
     }
 
     /// Ends the file, and waits until it is on disk. Only a rewindable match can begin another.

@@ -1,46 +1,96 @@
 //! The thread that packs and writes a recording, so that no tick waits for the disk.
 
 use std::fs::File;
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, Sender};
 
 use rustc_hash::FxHashSet;
+use tempfile::SpooledTempFile;
 
-use super::format::{self, Head, Record, Shown, Simulated, Stretch};
+use super::format::{self, Head, Record, Shown, Simulated, Stretch, UNPACKED_BYTES};
 use super::mesh_key;
+use crate::content::limits::MIB;
 use crate::content::{Diagnostic, ObjectShape};
 use crate::mods::is_asset;
 use crate::script::Program;
 use crate::sim::Tick;
 
+/// How much of a recording without a file stays in memory. The rest goes to a temporary file.
+const MEMORY_BYTES: usize = 16 * MIB;
+/// What a recording leaves free on its disk by default: this many bytes, or a tenth of a smaller disk.
+const RESERVE: u64 = 512 * MIB as u64;
+
 pub enum Job {
     Head(Head),
     /// The models and textures of a scene: each mod's name and version, and the pictures that are no files.
     Assets(Arc<Program>, Vec<(String, String)>, Vec<String>),
-    Stretch(Vec<(Tick, Shown)>, Simulated),
+    /// It comes with the bytes that it counts as while it waits.
+    Stretch(Vec<(Tick, Shown)>, Simulated, usize),
     /// Writes all so far to a file, and goes on in it.
     Open(File, PathBuf),
     /// Ends the file, and says how that went.
     Close(Sender<Result<(), Diagnostic>>),
+    /// Ends the recording for good, for this reason.
+    GiveUp(&'static str),
 }
 
 pub struct Writer {
-    /// The recording so far, while a file may still be asked for.
-    kept: Option<Vec<u8>>,
+    /// The recording so far, while a file may still be asked for. Otherwise, why there is none.
+    kept: Result<SpooledTempFile, String>,
     keeps_always: bool,
     file: Option<(File, PathBuf)>,
+    reserve: Option<u64>,
+    /// What the records so far unpack to, in bytes.
+    unpacked: usize,
     written: FxHashSet<String>,
     /// Why the file ended early.
     failure: Option<Diagnostic>,
     failures: Sender<Diagnostic>,
+    /// The bytes of the stretches that wait for this thread.
+    backlog: Arc<AtomicUsize>,
+}
+
+/// Fails if `bytes` more at `path` would leave less than the reserve free on its disk. Mods' storage needs that room.
+pub fn check_room(path: &Path, bytes: usize, reserve: Option<u64>) -> io::Result<()> {
+    // A pipe or a device is on no disk.
+    let disk = Some(path).filter(|path| path.is_file() || path.is_dir()).and_then(|path| fs4::statvfs(path).ok());
+    let Some(disk) = disk else { return Ok(()) };
+    let reserve = reserve.unwrap_or(RESERVE.min(disk.total_space() / 10));
+    if disk.available_space() >= reserve.saturating_add(bytes as u64) {
+        return Ok(());
+    }
+    let free = disk.available_space() / MIB as u64;
+    let message = format!("the disk has only {free} MiB free, and recordings leave {} MiB", reserve / MIB as u64);
+    Err(io::Error::other(message))
+}
+
+pub fn cannot_write(path: &Path, cause: &io::Error) -> Diagnostic {
+    Diagnostic::error(format!("cannot write the recording {}: {cause}", path.display()))
 }
 
 impl Writer {
-    pub fn new(keeps_always: bool, failures: Sender<Diagnostic>) -> Self {
-        let kept = Some(format::preamble());
-        Self { kept, keeps_always, file: None, written: FxHashSet::default(), failure: None, failures }
+    pub fn new(
+        keeps_always: bool,
+        reserve: Option<u64>,
+        failures: Sender<Diagnostic>,
+        backlog: Arc<AtomicUsize>,
+    ) -> Self {
+        let mut kept = SpooledTempFile::new(MEMORY_BYTES);
+        kept.write_all(&format::preamble()).expect("memory takes a few bytes");
+        Self {
+            kept: Ok(kept),
+            keeps_always,
+            file: None,
+            reserve,
+            unpacked: 0,
+            written: FxHashSet::default(),
+            failure: None,
+            failures,
+            backlog,
+        }
     }
 
     pub fn run(mut self, jobs: Receiver<Job>) {
@@ -48,20 +98,39 @@ impl Writer {
             match job {
                 Job::Head(head) => self.append(&Record::Head(head)),
                 Job::Assets(program, owners, pictures) => self.assets(&program, &owners, &pictures),
-                Job::Stretch(shown, simulated) => self.stretch(shown, simulated),
-                Job::Open(file, path) => {
-                    let kept = if self.keeps_always { self.kept.clone() } else { self.kept.take() };
-                    (self.file, self.failure) = (Some((file, path)), None);
-                    self.write(|file| file.write_all(&kept.unwrap_or_default()));
+                Job::Stretch(shown, simulated, bytes) => {
+                    self.stretch(shown, simulated);
+                    self.backlog.fetch_sub(bytes, Ordering::Relaxed);
                 }
+                Job::Open(file, path) => self.open(file, path),
                 Job::Close(done) => {
-                    self.write(|file| file.write_all(&Record::End.to_bytes()?));
+                    self.write(|file, _| file.write_all(&Record::End.to_bytes()?.0));
                     // A pipe or a device cannot be synced.
-                    self.write(|file| if file.metadata()?.is_file() { file.sync_all() } else { Ok(()) });
+                    self.write(|file, _| if file.metadata()?.is_file() { file.sync_all() } else { Ok(()) });
                     self.file = None;
                     drop(done.send(self.failure.take().map_or(Ok(()), Err)));
                 }
+                Job::GiveUp(reason) => self.give_up(reason),
             }
+        }
+    }
+
+    fn open(&mut self, file: File, path: PathBuf) {
+        self.file = Some((file, path));
+        self.failure = None;
+        let mut kept = std::mem::replace(&mut self.kept, Err("it has gone to another file".into()));
+        let reserve = self.reserve;
+        self.write(|file, path| {
+            let kept =
+                kept.as_mut().map_err(|reason| io::Error::other(format!("its start is lost, since {reason}")))?;
+            check_room(path, kept.stream_position()? as usize, reserve)?;
+            kept.rewind()?;
+            let copied = io::copy(kept, file);
+            kept.seek(io::SeekFrom::End(0))?;
+            copied.map(drop)
+        });
+        if self.keeps_always {
+            self.kept = kept;
         }
     }
 
@@ -93,19 +162,43 @@ impl Writer {
     }
 
     fn append(&mut self, record: &Record) {
-        let bytes = record.to_bytes();
-        if let Some((kept, bytes)) = self.kept.as_mut().zip(bytes.as_ref().ok()) {
-            kept.extend(bytes);
+        if self.kept.is_err() && self.file.is_none() {
+            return;
         }
-        self.write(|file| file.write_all(&bytes?));
+        let (bytes, unpacked) = match record.to_bytes() {
+            Ok(packed) => packed,
+            Err(cause) => return self.give_up(&cause.to_string()),
+        };
+        self.unpacked += unpacked;
+        if self.unpacked > UNPACKED_BYTES {
+            return self.give_up(&format!("it has reached the limit of {} MiB", UNPACKED_BYTES / MIB));
+        }
+        let reserve = self.reserve;
+        if let Ok(kept) = &mut self.kept {
+            let room = if kept.is_rolled() { check_room(&std::env::temp_dir(), bytes.len(), reserve) } else { Ok(()) };
+            if let Err(cause) = room.and_then(|()| kept.write_all(&bytes)) {
+                self.kept = Err(format!("a temporary file could not take it: {cause}"));
+            }
+        }
+        self.write(|file, path| {
+            check_room(path, bytes.len(), reserve)?;
+            file.write_all(&bytes)
+        });
+    }
+
+    fn give_up(&mut self, reason: &str) {
+        self.kept = Err(reason.into());
+        self.write(|_, _| Err(io::Error::other(reason)));
     }
 
     /// After a failure the file is left as it is, and plays up to there.
-    fn write(&mut self, write: impl FnOnce(&mut File) -> io::Result<()>) {
-        if let Some((Err(cause), path)) = self.file.as_mut().map(|(file, path)| (write(file), path)) {
-            let failure = Diagnostic::error(format!("cannot write the recording {}: {cause}", path.display()));
+    fn write(&mut self, write: impl FnOnce(&mut File, &Path) -> io::Result<()>) {
+        let Some((file, path)) = &mut self.file else { return };
+        if let Err(cause) = write(file, path) {
+            let failure = cannot_write(path, &cause);
             drop(self.failures.send(failure.clone()));
-            (self.file, self.failure) = (None, Some(failure));
+            self.file = None;
+            self.failure = Some(failure);
         }
     }
 }

@@ -30,40 +30,50 @@ pub(super) fn check_packages(packages: Packages) -> Diagnostics {
         let mut own = Diagnostics::default();
         if let Some(program) = setup.prepare_map(&content, None, &mut own).filter(|_| can_run) {
             untried.retain(|id| **id != program.gametype_id);
-            start(&setup, &program, &mut own);
+            own.append(check_match(&setup, program.clone()));
             first_good = first_good.or((!own.has_errors()).then_some((setup, program)));
         }
         all.append(own);
     }
-    for (gametype, (setup, earlier)) in untried.into_iter().zip(first_good.iter().cycle()) {
-        let (setup, mut own) = (setup.clone().gametype(&**gametype), Diagnostics::default());
-        // Only the gametype's own top level is at stake here, since the map was not made for it.
-        if let Some(program) = setup.prepare_map(&content, Some(earlier), &mut own) {
-            let mut game = Match::new(&setup, program);
-            match game.load() {
-                Ok(()) => take_diagnostics(&mut game, &mut own),
-                Err(faults) => own = faults,
-            }
+    if let Some((setup, program)) = first_good {
+        for gametype in untried {
+            all.append(check_gametype(&setup, &program, gametype));
         }
-        all.append(own);
     }
     check_calls(&content, &mut all);
     all
 }
 
-fn start(setup: &Setup, program: &Arc<Program>, diagnostics: &mut Diagnostics) {
-    match Match::start(setup, program.clone().into()) {
-        Ok(mut game) => take_diagnostics(&mut game, diagnostics),
-        Err(faults) => diagnostics.append(faults),
+/// Starts a match, and gives what goes wrong.
+pub(crate) fn check_match(setup: &Setup, program: Arc<Program>) -> Diagnostics {
+    match Match::start(setup, program.into()) {
+        Ok(game) => diagnostics_of(game),
+        Err(faults) => faults,
     }
 }
 
-fn take_diagnostics(game: &mut Match, diagnostics: &mut Diagnostics) {
+/// Tries a gametype on the map of `host`. Only the top levels run, since the map was not made for it.
+pub(crate) fn check_gametype(setup: &Setup, host: &Program, gametype: &str) -> Diagnostics {
+    let setup = setup.clone().gametype(gametype);
+    let mut faults = Diagnostics::default();
+    if let Some(program) = setup.prepare_map(&host.content, Some(host), &mut faults) {
+        let mut game = Match::new(&setup, program);
+        match game.load() {
+            Ok(()) => faults.append(diagnostics_of(game)),
+            Err(errors) => return errors,
+        }
+    }
+    faults
+}
+
+fn diagnostics_of(mut game: Match) -> Diagnostics {
+    let mut diagnostics = Diagnostics::default();
     for notice in game.take_notices() {
         if let Notice::Diagnostic(diagnostic) = notice {
             diagnostics.push(diagnostic);
         }
     }
+    diagnostics
 }
 
 /// Bakes a map, with the elements that its scripts declare. Warnings, and the errors behind a `None`, are added to

@@ -43,7 +43,7 @@ fn is_note(path: &str) -> bool {
     (is_legal && !is_backup) || has_extension(path, "md") || has_extension(path, "txt")
 }
 
-fn zip(files: &Files) -> zip::result::ZipResult<Vec<u8>> {
+pub(crate) fn zip(files: &Files) -> zip::result::ZipResult<Vec<u8>> {
     let options = SimpleFileOptions::DEFAULT
         .compression_method(zip::CompressionMethod::Deflated)
         .last_modified_time(zip::DateTime::default())

@@ -202,7 +202,7 @@ impl<'a> Case<'a> {
     fn snapshot(&mut self) -> Result<Value, String> {
         self.events.extend(self.game.take_events());
         self.effort += SNAPSHOT_EFFORT + self.events.len() as u64 / 100;
-        self.snapshots.push(Some((self.game.keyframe()?, self.events.clone())));
+        self.snapshots.push(Some((self.game.keyframe(usize::MAX)?, self.events.clone())));
         let (number, tick) = (self.snapshots.len() as f64, self.game.sim.tick().0 as f64);
         Ok(Value::record([("number", number.into()), ("tick", tick.into())]))
     }
@@ -224,15 +224,17 @@ impl<'a> Case<'a> {
             return Err(format!("expected a string, found {}", contents.describe()));
         };
         self.written.push((crate::content::Files::join("", path)?, bytes.to_vec()));
-        let reloaded = self.prepare(&self.game.setup).and_then(|candidate| self.game.switch(candidate, Instant::now()));
+        let reloaded =
+            self.prepare(&self.game.setup).and_then(|candidate| self.game.switch(candidate.patient(), Instant::now()));
         let reloaded = reloaded.inspect_err(|faults| self.game.report_failed_reload(faults.clone()));
         Ok(outcome(reloaded.map(drop).map_err(|faults| faults.summary())))
     }
 
     /// What a player sees: the entries of the mod under test by id, and those of others by `mod/id`.
     fn hud(&mut self, player: Option<PlayerId>) -> Value {
-        let seen = self.game.scripts.hud.seen_by(player).into_iter().map(|((owner, id), widget)| {
-            (if *owner == self.suite.name { id.into() } else { format!("{owner}/{id}") }, json::to_value(widget))
+        let seen = self.game.scripts.hud.seen_by(player).into_iter().map(|shown| {
+            let id = if shown.package == self.suite.name { shown.id.clone() } else { shown.full_id() };
+            (id, json::to_value(&shown.widget))
         });
         Value::from(&seen.collect::<serde_json::Value>())
     }

@@ -72,11 +72,9 @@ pub fn test(
 }
 
 /// Calls `work` now, and again whenever the library's files have changed, until it fails.
-pub fn on_each_save<E: From<Diagnostic>>(
-    library: &Library,
-    mut work: impl FnMut() -> Result<(), E>,
-) -> Result<Infallible, E> {
-    let (mut watcher, mut last) = (Watcher::new(library.clone())?, None::<Packages>);
+pub fn on_each_save<E>(library: &Library, mut work: impl FnMut() -> Result<(), E>) -> Result<Infallible, E> {
+    let mut watcher = Watcher::new(library.clone());
+    let mut last: Option<Packages> = None;
     loop {
         let now = watcher.read(&mut Diagnostics::default());
         if !now.as_ref().zip(last.as_ref()).is_some_and(|(now, last)| now.same_as(last)) {

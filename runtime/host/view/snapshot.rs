@@ -106,6 +106,18 @@ impl Scene {
 impl Snapshot {
     /// The bytes for one client.
     pub fn encode(&self, own: &Own) -> Vec<u8> {
-        postcard::to_stdvec(&(self, own)).expect("a vector takes any bytes")
+        own.append_to(self.encode_shared())
+    }
+
+    /// The start of those bytes, which is the same for every client.
+    pub(crate) fn encode_shared(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("a vector takes any bytes")
+    }
+}
+
+impl Own {
+    /// Completes the shared bytes of a snapshot.
+    pub(crate) fn append_to(&self, shared: Vec<u8>) -> Vec<u8> {
+        postcard::to_extend(self, shared).expect("a vector takes any bytes")
     }
 }

@@ -10,6 +10,9 @@ use crate::script::value::TokenKind;
 use crate::script::vm::Vm;
 use crate::sim::{CharacterId, Handle, PlayerId, VehicleId};
 
+/// The most that a table of options, an element or a HUD entry may come to as a copy, in bytes.
+const TABLE_BYTES: usize = 4 * limits::MIB;
+
 /// A type that a plain value can be read as.
 pub trait FromValue: Sized {
     const EXPECTED: &'static str;
@@ -111,7 +114,10 @@ impl Arguments for Args<'_> {
 
     #[inline]
     fn get<T: FromValue>(&self, at: usize) -> Result<T, String> {
-        let value = self.scalar(at).ok().or_else(|| self.value(at, "").ok());
+        if self.bytes(at).is_some_and(|text| text.len() > limits::ID_BYTES) {
+            return Err(self.mismatch(at, T::EXPECTED));
+        }
+        let value = self.scalar(at).ok().or_else(|| self.value_up_to(at, "", TABLE_BYTES).ok());
         value.as_ref().and_then(T::from_value).ok_or_else(|| self.mismatch(at, T::EXPECTED))
     }
 
@@ -137,7 +143,10 @@ impl Arguments for Args<'_> {
     }
 
     fn table(&self, at: usize) -> Result<Value, String> {
-        if self.scalar(at) == Err("table") { self.value(at, "the table") } else { Err(self.mismatch(at, "a table")) }
+        if self.scalar(at) != Err("table") {
+            return Err(self.mismatch(at, "a table"));
+        }
+        self.value_up_to(at, "the table", TABLE_BYTES)
     }
 
     fn options(&self, at: usize, keys: &[&str]) -> Result<Options, String> {
@@ -150,7 +159,7 @@ impl Arguments for Args<'_> {
 
     fn typed<T: DeserializeOwned>(&self, at: usize) -> Result<(T, usize), String> {
         let table = self.table(at)?;
-        meter::charge(table.bytes() / 4);
+        meter::prepay(table.bytes() / 4)?;
         Ok((json::read(&table.to_content()?)?, table.bytes()))
     }
 

@@ -33,7 +33,7 @@ pub(super) const MEMBERS: Members = &[
         Ok(own(context, args)?.is_exposed().map(|exposed| if exposed { "exposed" } else { "hidden" }).into())
     }),
     (Field(CHARACTER, "action"), |context, args| {
-        meter::charge(300 + 5 * context.sim.vehicles().len());
+        meter::charge(300);
         Ok(context.sim.prompt(own(context, args)?).map(|prompt| prompt.verb).into())
     }),
     (Field(CHARACTER, "lockpick"), |context, args| Ok(context.sim.lockpick_progress(own(context, args)?).into())),

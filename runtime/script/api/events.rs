@@ -76,7 +76,8 @@ fn subscribe(context: &mut Context<'_>, args: &Args<'_>, once: bool) -> Outcome 
     // The first field is indexed, and an id or a handle narrows it down the most.
     filter.sort_by_key(|(key, value)| (!key.ends_with("Id") && value.as_handle().is_none(), key.clone()));
 
-    meter::charge(200);
+    // A pattern is filed under every event of the world that it matches.
+    meter::charge(if pattern.ends_with('*') { 1_000 } else { 200 });
     if let Err(problem) =
         check_subscription(&context.scripts.program.content, &context.vm.package.manifest, pattern, &filter)
     {
@@ -84,7 +85,9 @@ fn subscribe(context: &mut Context<'_>, args: &Args<'_>, once: bool) -> Outcome 
         context.warn(args, problem);
     }
     let callback = context.callback(args, 1 + usize::from(has_filter), pattern)?;
-    let (_held, id) = (context.vm.account.held.take(512 + table.bytes())?, context.scripts.next_id());
+    let topics = runtime_events().filter(|event| matches(pattern, event.name)).count().max(1);
+    let _held = context.vm.account.held.take(256 + 256 * topics + table.bytes())?;
+    let id = context.scripts.next_id();
     let declared_by = context.declared_by();
     context.scripts.subscriptions.add(Subscription {
         id,
@@ -119,11 +122,15 @@ pub(super) fn own_event(context: &mut Context<'_>, args: &Args<'_>, at: usize) -
         let rest = name.rsplit(':').next().unwrap_or_default().replace('*', "");
         return Err(format!("a mod emits only under its own name, as in `{own}:{rest}`, and not `{name}`"));
     }
-    let payload = if args.is_nil(at + 1) { Value::Nil } else { args.table(at + 1)? };
+    if !args.is_nil(at + 1) && args.scalar(at + 1) != Err("table") {
+        return Err(args.mismatch(at + 1, "a table"));
+    }
+    let payload = args.value(at + 1, "the table")?;
     if let Some(taken) = ["name", "tick"].into_iter().find(|key| *payload.get(key) != Value::Nil) {
         return Err(format!("every event has a `{taken}` of its own; give that field of the payload another name"));
     }
-    meter::charge(100);
+    // The host may write every event to a log as text.
+    meter::prepay(100 + payload.bytes() / 8)?;
     if let Err(problem) = check_emitted(&context.vm.package.manifest, name, &payload) {
         meter::charge(500);
         context.warn(args, problem);
@@ -137,6 +144,7 @@ fn emit(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     let (message, held) = own_event(context, args, 0)?;
     let Cause { depth, payer, .. } = &context.scripts.cause;
     let payer = Some(payer.as_ref().unwrap_or(context.vm).clone());
-    context.scripts.enqueue(message, Cause { depth: depth + 1, payer, only: None, _held: Some(Rc::new(held)) });
+    let cause = Cause { depth: depth + 1, payer, _held: Some(Rc::new(held)), ..Cause::default() };
+    context.scripts.enqueue(message, cause);
     Ok(().into())
 }

@@ -1,11 +1,16 @@
 //! `Game` and `Gametype`
 
+use indexmap::IndexSet;
+
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::{SpawnRules, json};
-use crate::script::Value;
+use crate::content::{SpawnRules, json, unknown};
 use crate::script::raw::Binding::Function;
 use crate::script::raw::{Args, meter};
+use crate::script::{NextMatch, RotationEntry, Value};
 use crate::sim::Command;
+
+/// The fuel for looking at one map or one mod.
+const FUEL_PER_MAP: usize = 50;
 
 pub(super) const MEMBERS: Members = &[
     (Function("Gametype", "id"), |context, _| {
@@ -31,9 +36,7 @@ pub(super) const MEMBERS: Members = &[
         Ok(context.scripts.program.gametype.tick_rate.into())
     }),
     (Function("Game", "round"), |context, _| Ok(context.sim.round().into())),
-    (Function("Game", "nextRound"), |context, _| {
-        context.costly(20 * context.sim.item_elements().len(), Command::NextRound)
-    }),
+    (Function("Game", "nextRound"), |context, _| context.command(Command::NextRound)),
     (Function("Game", "setLive"), |context, args| context.command(Command::SetLive(args.get(0)?))),
     (Function("Game", "setVehicleCollisions"), |context, args| {
         meter::charge(context.sim.vehicles().len() * 50);
@@ -41,29 +44,64 @@ pub(super) const MEMBERS: Members = &[
     }),
     (Function("Game", "finish"), finish),
     (Function("Game", "maps"), |context, _| {
-        meter::charge(1_000);
-        let all = || context.scripts.program.content.packages.map_ids();
-        Ok(Value::list(context.scripts.maps.clone().unwrap_or_else(all)).into())
+        let maps: IndexSet<String> = rotation(context).into_iter().map(|entry| entry.map).collect();
+        Ok(Value::list(maps).into())
+    }),
+    (Function("Game", "rotation"), |context, _| {
+        let describe = |entry: RotationEntry| {
+            let RotationEntry { map, gametype, title, is_current } = entry;
+            Value::record([
+                ("map", map.into()),
+                ("gametype", gametype.into()),
+                ("title", title.into()),
+                ("isCurrent", is_current.into()),
+            ])
+        };
+        Ok(Value::list(rotation(context).into_iter().map(describe)).into())
     }),
     (Function("Game", "setNextMap"), |context, args| {
         context.in_play()?;
-        meter::charge(1_000);
-        let id = args.name(0)?;
-        context.scripts.program.content.packages.find_map(id).map_err(|error| error.summary())?;
-        context.scripts.next_map = Some(id.into());
+        let packages = &context.scripts.program.content.packages;
+        meter::charge(FUEL_PER_MAP * packages.iter().count());
+        let map = args.name(0)?;
+        packages.find_map(map).map_err(|error| error.summary())?;
+        context.scripts.next_match = Some(NextMatch { map: map.into(), title: None });
+        Ok(().into())
+    }),
+    (Function("Game", "setNextMatch"), |context, args| {
+        context.in_play()?;
+        let title = args.bytes(0).map(String::from_utf8_lossy).ok_or_else(|| args.mismatch(0, "a title"))?;
+        let entries = rotation(context);
+        let Some(entry) = entries.iter().find(|entry| entry.title == title) else {
+            return Err(unknown("match", &title, entries.iter().map(|entry| &entry.title)).into());
+        };
+        context.scripts.next_match = Some(NextMatch { map: entry.map.clone(), title: Some(entry.title.clone()) });
         Ok(().into())
     }),
 ];
 
+/// The room's rotation. Without a room, every map is an entry.
+fn rotation(context: &Context<'_>) -> Vec<RotationEntry> {
+    let program = &context.scripts.program;
+    let entry =
+        |map: String| RotationEntry { is_current: map == program.map_id, title: map.clone(), gametype: None, map };
+    let all_maps = || program.content.packages.map_ids().into_iter().map(entry).collect();
+    let entries: Vec<RotationEntry> = context.scripts.rotation.clone().unwrap_or_else(all_maps);
+    meter::charge(1_000 + FUEL_PER_MAP * entries.len());
+    entries
+}
+
 fn finish(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     context.in_play()?;
-    context.scripts.finish(args.value(0, "the result")?);
+    let result = args.value(0, "the result")?;
+    meter::prepay(result.bytes() / 4)?;
+    context.scripts.finish(result, Some(context.vm));
     Ok(().into())
 }
 
 fn set_spawn_rules(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     let (patch, _) = args.typed::<SpawnRules>(0)?;
-    meter::charge(1_000 + 20 * context.sim.item_elements().len());
+    meter::charge(1_000);
     patch.check(&context.scripts.program.content.definitions)?;
     context.reads_content();
     let Some(declaring) = &mut context.scripts.declaring else {

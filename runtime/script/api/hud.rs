@@ -1,8 +1,10 @@
 //! `Hud`
 
+use std::rc::Rc;
+
 use super::keys::check_key;
 use super::{Arguments, Context, Members, Outcome};
-use crate::script::hud::{Entry, Label, Menu, Widget};
+use crate::script::hud::{Entry, Label, Menu, Shown, Widget};
 use crate::script::raw::Binding::Function;
 use crate::script::raw::{Args, meter};
 use crate::sim::PlayerId;
@@ -36,21 +38,17 @@ fn show(context: &mut Context<'_>, id: &str, player: Option<PlayerId>, widget: W
     if bytes > ENTRY_BYTES {
         return Err(format!("the entry is larger than the limit of {} KiB", ENTRY_BYTES / 1024));
     }
-    // Counting each entry at 4 KiB or more also bounds how many of them there can be.
-    let entry =
-        Entry { widget, declared_by: context.declared_by(), _held: context.vm.account.held.take(bytes.max(4_096))? };
-    context.scripts.hud.set((player, context.vm.name().clone(), id.into()), entry);
+    // Counting each entry at 4 KiB or more also bounds how many of them all the screens can have.
+    let _held = context.vm.account.held.take(bytes.max(4_096))?;
+    let shown = Rc::new(Shown::new(context.vm.name().clone(), id.into(), widget, bytes));
+    let entry = Entry { shown, declared_by: context.declared_by(), _held };
+    context.scripts.hud.set(player, entry)?;
     Ok(().into())
 }
 
-/// Without a player, it clears the entry for everyone, those who had their own included.
 fn clear(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
-    let (id, name, player) = (args.name(0)?, context.vm.name(), context.optional_player(args, 1)?);
-    if player.is_some() {
-        context.scripts.hud.clear(&(player, name.clone(), id.into()));
-    } else {
-        meter::charge(context.scripts.hud.len());
-        context.scripts.hud.remove_where(|(_, owner, own), _| owner == name && own == id);
-    }
+    let id = args.name(0)?;
+    let player = context.optional_player(args, 1)?;
+    meter::charge(context.scripts.hud.clear(player, context.vm.name(), id));
     Ok(().into())
 }

@@ -6,19 +6,23 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::{BakedElement, Diagnostics, Element, ElementKind, Name, Problem, json};
+use crate::content::{BakedElement, Diagnostics, Element, ElementKind, Name, ObjectShape, Problem, json};
 use crate::script::Value;
+use crate::script::budget::Held;
 use crate::script::load::Declaration;
 use crate::script::raw::Binding::Function;
 use crate::script::raw::{Args, meter};
 use crate::script::reload_warnings::Lasting;
 use crate::sim::{Command, PlayerId};
 
-/// Roughly what the runtime keeps for an element besides what its author wrote, in bytes.
-const ELEMENT_BYTES: usize = 64;
+/// What counts toward the mod's memory for an element: the bytes of its descriptor beyond these, and half of those
+/// that its author wrote. The rest of every element is bounded by the limit on their number.
+const UNCOUNTED_BYTES: usize = 340;
 /// The fuel for baking an element or copying one of its forms, and for changing a solid one during play.
 const FUEL_PER_ELEMENT: usize = 300;
 const FUEL_PER_SOLID: usize = 4_000;
+/// The fuel for building one triangle of a collision shape.
+const FUEL_PER_TRIANGLE: usize = 60;
 
 pub(super) const MEMBERS: Members = &[
     (Function("Map", "id"), |context, _| Ok(context.scripts.program.map_id.as_str().into())),
@@ -36,7 +40,11 @@ pub(super) const MEMBERS: Members = &[
     (Function("Map", "isActive"), is_active),
     (Function("Map", "setEnabled"), |context, args| {
         let id: Name = args.get(0)?;
-        context.costly(context.fuel_to_switch(&id), Command::SetEnabled(id, args.get(1)?))
+        let enabled = args.get(1)?;
+        if enabled && let Some(element) = context.element(&id) {
+            pay_for_shape(element)?;
+        }
+        context.costly(context.fuel_to_switch(&id), Command::SetEnabled(id, enabled))
     }),
     (Function("Map", "move"), |context, args| {
         let to = args.options(1, &["position", "rotation"])?;
@@ -54,7 +62,7 @@ pub(super) const MEMBERS: Members = &[
     (Function("Map", "setLocked"), |context, args| context.command(Command::LockElement(args.get(0)?, args.get(1)?))),
     (Function("Map", "route"), route),
     (Function("Map", "freeSpawnPoint"), |context, args| {
-        meter::charge(100 + context.sim.vehicles().len() * 50);
+        meter::charge(100);
         let free = context.sim.free_spawn_point(args.get::<Option<Name>>(0)?.as_deref());
         Ok(free.map(|index| &context.sim.descriptor(index).id).into())
     }),
@@ -84,7 +92,7 @@ impl Context<'_> {
 
     fn reads_whole_map(&mut self) {
         self.reads_content();
-        meter::charge(self.scripts.bake.elements().len() + self.scripts.added.len());
+        meter::charge(4 * (self.scripts.bake.elements().len() + self.scripts.added.len()));
     }
 
     fn fuel_to_switch(&self, id: &str) -> usize {
@@ -96,9 +104,21 @@ impl Context<'_> {
                 | ElementKind::Door
                 | ElementKind::Container,
             ) => FUEL_PER_SOLID,
-            Some(ElementKind::Item) => 20 * self.sim.item_elements().len(),
-            _ => self.sim.vehicles().len(),
+            _ => self.sim.vehicles().len() + self.sim.characters().len(),
         }
+    }
+
+    /// Puts an element on the mod's account, with its mesh and its shape. Its table took `authored` bytes.
+    fn hold(&self, element: &BakedElement, authored: usize) -> Result<Held, String> {
+        let quota = &self.vm.account.held;
+        if let Some(ObjectShape::Mesh(mesh)) = element.descriptor.solid()
+            && !mesh.has_shape()
+            && !self.vm.meshes.borrow().contains_key(&mesh.asset)
+        {
+            let held = quota.take(mesh.bytes())?;
+            self.vm.meshes.borrow_mut().insert(mesh.asset.clone(), (mesh.clone(), held));
+        }
+        quota.take(element.descriptor.bytes().saturating_sub(UNCOUNTED_BYTES) + authored / 2)
     }
 
     fn declare(&mut self, declaration: Declaration) -> Result<(), Problem> {
@@ -109,10 +129,14 @@ impl Context<'_> {
     }
 }
 
+/// Charges for the collision shape that the world is about to build.
+fn pay_for_shape(element: &BakedElement) -> Result<(), String> {
+    meter::prepay(element.descriptor.triangles_to_build() * FUEL_PER_TRIANGLE)
+}
+
 fn add(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     let table = args.table(0)?;
-    let held = context.vm.account.held.take(ELEMENT_BYTES + table.bytes() / 2)?;
-    meter::charge(FUEL_PER_ELEMENT);
+    meter::prepay(FUEL_PER_ELEMENT + table.bytes() / 16)?;
     let mut authored = table.to_content()?;
     if let Some(object) = authored.as_object_mut().filter(|object| !object.contains_key("id")) {
         // A declared element gets the same id after a reload, and so keeps its cooldown.
@@ -128,13 +152,15 @@ fn add(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     let content = &context.scripts.program.content;
     let element = Arc::new(content.context(&context.vm.package.files).bake(element, args.origin(context.vm)?)?);
     let id = element.authored.id.clone();
+    let held = context.hold(&element, table.bytes())?;
+    pay_for_shape(&element)?;
 
     if let Some(declaring) = &mut context.scripts.declaring {
         declaring.top_level.held.push(held);
         context.declare(Declaration::Add(element))?;
         return Ok((&id).into());
     }
-    if matches!(element.authored.kind, ElementKind::Vehicle | ElementKind::Character) {
+    if element.is_body() {
         context.check_bodies()?;
     }
     if context.scripts.startups.is_open && context.scripts.added.contains_key(&id) {

@@ -29,6 +29,7 @@ use rapier3d::glamx::Vec3;
 pub(super) use self::arguments::Arguments;
 pub use self::events::check_pattern;
 pub use self::literals::check_literals;
+use super::ownership::Claim;
 use super::raw::{Api, Args, Binding, Reply, meter};
 use super::reload_warnings::{Lasting, Made};
 use super::vm::{Callback, Vm};
@@ -144,16 +145,27 @@ impl Api for Context<'_> {
             return common::call(function, self.vm, stream, args, |report| journal.report(report));
         };
         if let Some((binding, native)) = MEMBERS.get(member) {
-            return native(self, args)
+            return self
+                .paying_for_work(|context| native(context, args))
                 .map_err(|cause| label(binding).map_or_else(|| cause.clone(), |label| format!("{label}: {cause}")));
         }
         let Extension { table, name, function } = &self.scripts.extensions.clone()[member - MEMBERS.len()];
-        let result = args.rest(0).and_then(|arguments| function(&mut Call { context: self, arguments }));
+        let arguments = args.rest(0);
+        let result = self.paying_for_work(|context| function(&mut Call { context, arguments: arguments? }));
         result.map(Reply::One).map_err(|cause| format!("{table}.{name}: {cause}"))
     }
 }
 
 impl Context<'_> {
+    /// Runs `body`, and charges for the work that the world has counted meanwhile.
+    #[inline]
+    fn paying_for_work<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.sim.work().done();
+        let result = body(self);
+        meter::charge(self.sim.work().take_back(before));
+        result
+    }
+
     /// Refuses what a top level may not do.
     fn in_play(&self) -> Result<(), String> {
         match self.scripts.declaring {
@@ -177,8 +189,13 @@ impl Context<'_> {
     fn apply(&mut self, command: Command) -> Result<Option<Handle>, String> {
         self.in_play()?;
         self.may_cause_events()?;
+        meter::prepay(FUEL_PER_COMMAND)?;
+        let subject = Claim::of(&command);
         let made = self.sim.apply(command)?;
-        meter::charge(FUEL_PER_COMMAND + self.scripts.collect_events(self.sim) * FUEL_PER_EVENT);
+        if let Some(subject) = subject.or(made.and_then(Claim::of_new)) {
+            self.scripts.claim(self.sim, self.vm, subject);
+        }
+        meter::charge(self.scripts.collect_events(self.sim, Some(self.vm)) * FUEL_PER_EVENT);
         Ok(made)
     }
 

@@ -28,13 +28,13 @@ fn call(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     if target != *caller.name() && caller.package.manifest.dependencies().all(|dependency| dependency != &*target) {
         return Err(format!("`{}` does not depend on `{target}`; add it to `depends` in mod.json", caller.name()));
     }
+    if context.scripts.vm(&target).is_some_and(|vm| vm.account.is_suspended()) {
+        return Err(format!("`{target}` is suspended"));
+    }
     let export = context.scripts.exports.get(&(target.clone(), name.into())).cloned();
     let export = export.ok_or_else(|| missing_export(context, &target, name))?;
     let (callback, arguments) = (&export.0, args.rest(2)?);
     let vm = &callback.vm;
-    if vm.account.is_suspended() {
-        return Err(format!("`{target}` is suspended"));
-    }
     if let Some(declaring) =
         context.scripts.declaring.as_mut().filter(|it| it.name != target && !it.top_level.called.contains(&target))
     {
@@ -58,7 +58,9 @@ fn missing_export(context: &Context<'_>, target: &Name, name: &str) -> Problem {
     let mut exporters = Vec::new();
     for source in program.content.scripts_of(target).filter(|source| !source.path.starts_with("tests/")) {
         let text = &source.text;
-        meter::charge(text.len());
+        if meter::prepay(text.len()).is_err() {
+            break;
+        }
         let tokens: Vec<&str> = lexer::tokens(text).map(|token| token.text).collect();
         let is_export =
             |it: &[&str]| it[..4] == ["Mods", ".", "export", "("] && it[4].trim_matches(['"', '\'']) == name;

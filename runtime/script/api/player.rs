@@ -73,8 +73,14 @@ fn spawn(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
 fn notify(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     context.in_play()?;
     let player = own(context, args)?.id;
-    let text = args.scalar(1).ok().filter(|text| matches!(text, Value::Text(_) | Value::Number(_)));
-    let mut text = text.ok_or_else(|| args.mismatch(1, "a string"))?.to_string();
+    let mut text = if let Some(bytes) = args.bytes(1) {
+        // The bytes after the limit finish a character that reaches over it.
+        String::from_utf8_lossy(&bytes[..bytes.len().min(NOTICE_BYTES + 4)]).into_owned()
+    } else if let Ok(Value::Number(number)) = args.scalar(1) {
+        number.to_string()
+    } else {
+        return Err(args.mismatch(1, "a string"));
+    };
     text.truncate(text.floor_char_boundary(NOTICE_BYTES));
     meter::charge(100);
     context.scripts.hud.notify(player, text);

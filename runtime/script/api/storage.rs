@@ -1,10 +1,15 @@
 //! `Storage`
 
+use std::cell::Ref;
+use std::ops::ControlFlow;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Arguments, Context, Members, Outcome};
+use crate::mods::{StorageAccess, Transaction};
 use crate::script::raw::Binding::Function;
 use crate::script::raw::{Args, meter};
+use crate::script::vm::Vm;
 use crate::script::{Table, Value};
 
 const KEY_BYTES: usize = 1_024;
@@ -12,22 +17,10 @@ const FUEL_PER_WRITE: usize = 300;
 const FUEL_PER_KEY: usize = 20;
 
 pub(super) const MEMBERS: Members = &[
-    (Function("Storage", "get"), |context, args| {
-        let Some(bytes) = context.scripts.storage.get(context.vm.name(), key(args)?) else {
-            return Ok(Value::Nil.into());
-        };
-        let stored: Stored = postcard::from_bytes(&bytes).map_err(|cause| format!("the value is damaged: {cause}"))?;
-        let value = Value::from(stored);
-        meter::charge(FUEL_PER_KEY + value.bytes() / 4);
-        Ok(value.into())
-    }),
+    (Function("Storage", "get"), get),
     (Function("Storage", "set"), |context, args| set(context, key(args)?, args.value(1, "the value")?)),
     (Function("Storage", "delete"), |context, args| set(context, key(args)?, Value::Nil)),
-    (Function("Storage", "keys"), |context, args| {
-        let keys = context.scripts.storage.keys(context.vm.name(), if args.is_nil(0) { "" } else { key(args)? });
-        meter::charge(keys.iter().map(|key| FUEL_PER_KEY + key.len() / 4).sum());
-        Ok(Value::list(keys).into())
-    }),
+    (Function("Storage", "keys"), keys),
 ];
 
 fn key<'a>(args: &'a Args<'_>) -> Result<&'a str, String> {
@@ -35,16 +28,48 @@ fn key<'a>(args: &'a Args<'_>) -> Result<&'a str, String> {
     key.ok_or_else(|| args.mismatch(0, &format!("a key: a string of at most {KEY_BYTES} bytes of UTF-8")))
 }
 
+/// The transaction of the running call. It begins at the call's first use of `Storage`, and ends with the call.
+fn transaction<'a>(vm: &'a Vm, storage: &StorageAccess) -> Result<Ref<'a, Transaction>, String> {
+    if vm.transaction.borrow().is_none() {
+        let begun = meter::wait(|| storage.begin(vm.name()))?;
+        vm.transaction.replace(Some(begun));
+    }
+    Ok(Ref::map(vm.transaction.borrow(), |open| open.as_ref().expect("it has just begun")))
+}
+
+fn get(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    let key = key(args)?;
+    meter::charge(FUEL_PER_KEY);
+    let Some(bytes) = transaction(context.vm, &context.scripts.storage)?.get(key) else {
+        return Ok(Value::Nil.into());
+    };
+    let stored: Stored = postcard::from_bytes(&bytes).map_err(|cause| format!("the value is damaged: {cause}"))?;
+    let value = Value::from(stored);
+    meter::charge(value.bytes() / 4);
+    Ok(value.into())
+}
+
 fn set(context: &mut Context<'_>, key: &str, value: Value) -> Outcome {
     // A top level may belong to a reload that fails, and that must leave no trace.
     context.in_play()?;
-    meter::charge(FUEL_PER_WRITE + key.len() + value.bytes() / 4);
+    meter::prepay(FUEL_PER_WRITE + key.len() + value.bytes() / 4)?;
     let encode = |stored: Stored| postcard::to_stdvec(&stored).expect("a vector takes any bytes").into();
     let bytes = (value != Value::Nil).then(|| Stored::try_from(value).map(encode)).transpose()?;
-    if context.scripts.stored_until < Some(context.sim.tick()) {
-        context.scripts.storage.set(context.vm.name(), key, bytes, context.scripts.program.budget.storage)?;
-    }
+    let limit = context.scripts.program.budget.storage;
+    let transaction = transaction(context.vm, &context.scripts.storage)?;
+    context.scripts.storage.set(&transaction, key, bytes, limit)?;
     Ok(().into())
+}
+
+fn keys(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
+    let prefix = if args.is_nil(0) { "" } else { key(args)? };
+    let mut keys = Vec::new();
+    transaction(context.vm, &context.scripts.storage)?.visit_keys(prefix, |key| {
+        keys.push(Value::from(key));
+        meter::charge(FUEL_PER_KEY + key.len() / 4);
+        if meter::is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    Ok(Value::list(keys).into())
 }
 
 /// A value on disk, in the postcard format. Files depend on the order of these variants, so new ones go last.

@@ -4,7 +4,7 @@ use rapier3d::glamx::Vec3;
 
 use super::arguments::DefinitionId;
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::{Effect, Name, VehicleRef};
+use crate::content::{Effect, Name, VehicleRef, limits};
 use crate::script::Value;
 use crate::script::raw::Binding::{Field, Function, Method};
 use crate::script::raw::{Args, meter};
@@ -111,6 +111,12 @@ impl Context<'_> {
 
     /// Refuses another body once the mod has as many as it may.
     pub(super) fn check_bodies(&mut self) -> Result<(), String> {
+        if self.sim.bodies_without_players() >= 2 * limits::BODIES {
+            return Err(format!(
+                "the match has reached its limit of {} bodies; destroy some first",
+                2 * limits::BODIES
+            ));
+        }
         let limit = self.vm.account.budget.bodies;
         let Some(bodies) = self.scripts.bodies.get_mut(self.vm.name()).filter(|bodies| bodies.len() >= limit) else {
             return Ok(());

@@ -1,5 +1,7 @@
 //! `World`
 
+use rustc_hash::FxHashSet;
+
 use super::{Arguments, Context, Members, Outcome};
 use crate::content::{limits, within};
 use crate::script::Value;
@@ -8,9 +10,7 @@ use crate::script::raw::{Args, meter};
 use crate::sim::{Blast, Command, Entity, Handle};
 
 const FUEL_PER_QUERY: usize = 40;
-const FUEL_PER_BODY_TESTED: usize = 8;
-/// A blast casts rays to each body, and its damage is an event or two.
-const FUEL_PER_BODY_BLASTED: usize = 400;
+const FUEL_PER_DROP: usize = 40;
 
 pub(super) const MEMBERS: Members = &[
     (Function("World", "raycast"), raycast),
@@ -24,14 +24,14 @@ pub(super) const MEMBERS: Members = &[
                 ("settled", drop.settled.into()),
             ])
         };
+        meter::charge(FUEL_PER_DROP * context.sim.drops().len());
         Ok(Value::list(context.sim.drops().map(describe)).into())
     }),
     (Function("World", "overlap"), |context, args| {
         let radius = args.get(1)?;
         within("the radius", radius, 0.0..=2.0 * limits::DISTANCE)?;
-        let (found, tested) = context.sim.overlap_counted(args.get(0)?, radius as f32)?;
-        meter::charge(FUEL_PER_QUERY + tested * FUEL_PER_BODY_TESTED);
-        Ok(Value::list(found).into())
+        meter::charge(FUEL_PER_QUERY);
+        Ok(Value::list(context.sim.overlap(args.get(0)?, radius as f32)?).into())
     }),
     (Function("World", "explode"), explode),
 ];
@@ -45,10 +45,7 @@ fn explode(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
         push: options.get::<Option<f64>>("push")?.unwrap_or(10.0),
         attacker: options.get("attacker")?,
     };
-    context.apply(Command::Explode(blast))?;
-    let (_, tested) = context.sim.overlap_counted(blast.position, blast.radius as f32)?;
-    meter::charge(FUEL_PER_QUERY + tested * FUEL_PER_BODY_BLASTED);
-    Ok(().into())
+    context.costly(FUEL_PER_QUERY, Command::Explode(blast))
 }
 
 fn raycast(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
@@ -58,15 +55,15 @@ fn raycast(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
         Value::Table(list) => list.entries.iter().map(|(_, handle)| handle).collect(),
         one => vec![one],
     };
-    let mut ignored = Vec::new();
+    let mut ignored = FxHashSet::default();
     for value in named {
         match value.as_handle().ok_or_else(|| format!("expected handles for `ignore`, found {}", value.describe()))? {
             Handle::Player(id) => {
                 ignored.extend(context.sim.live_player(id)?.character.map(Entity::Character));
                 ignored.extend(context.sim.vehicle_of(id).map(|vehicle| Entity::Vehicle(vehicle.id)));
             }
-            Handle::Character(id) => ignored.push(Entity::Character(id)),
-            Handle::Vehicle(id) => ignored.push(Entity::Vehicle(id)),
+            Handle::Character(id) => _ = ignored.insert(Entity::Character(id)),
+            Handle::Vehicle(id) => _ = ignored.insert(Entity::Vehicle(id)),
         }
     }
     meter::charge(100);

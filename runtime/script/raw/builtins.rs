@@ -1,57 +1,21 @@
-//! Cutting the standard library down, and charging for the built-ins that work in bulk without calling back.
+//! Cutting the standard library down, and making each built-in pay for its work.
 
 use std::ffi::{CStr, c_int};
 
 use mlua::ffi::{self, lua_State};
 
-use super::meter;
-
-/// The sizes of a call's first three arguments: the length of a string, table or buffer, or the value of a number.
-type Sizes = [usize; 3];
-
-/// Each bulk built-in, and the fuel that a call costs besides what it allocates.
-#[expect(clippy::type_complexity)]
-const BULK: &[(&CStr, &CStr, fn(Sizes) -> usize)] = &[
-    (c"_G", c"tonumber", |[text, ..]| text / 8),
-    (c"_G", c"unpack", unpack),
-    (c"string", c"find", search),
-    (c"string", c"split", search),
-    (c"string", c"lower", pass),
-    (c"string", c"upper", pass),
-    (c"string", c"reverse", pass),
-    (c"string", c"rep", |[text, count, ..]| text.saturating_mul(count).min(1 << 27) / 64),
-    (c"table", c"sort", |[length, ..]| length * (length.max(2).ilog2() as usize) * 2),
-    (c"table", c"insert", |[length, at, value]| if value == usize::MAX { 0 } else { length.saturating_sub(at) / 4 }),
-    (c"table", c"remove", |[length, at, ..]| length.saturating_sub(at) / 4),
-    (c"table", c"move", |[_, from, to]| to.saturating_sub(from)),
-    (c"table", c"concat", |[length, ..]| length),
-    (c"table", c"find", pass),
-    (c"table", c"maxn", pass),
-    (c"table", c"clear", pass),
-    (c"table", c"unpack", unpack),
-    (c"utf8", c"len", pass),
-    (c"utf8", c"offset", pass),
-    (c"buffer", c"copy", |[length, ..]| length / 256),
-    (c"buffer", c"fill", |[length, ..]| length / 256),
-];
+use super::prices::{self, Call, PRICES, Price};
+use super::{meter, stack};
 
 /// The compiler must not turn calls of these into fast calls, which would pass their wrappers by.
-pub const UNWRAPPABLE_BUILTINS: [&str; 3] = ["tonumber", "unpack", "table.unpack"];
+/// Other fast calls do a bounded amount of work, or allocate as much as they do.
+pub const UNWRAPPABLE_BUILTINS: [&str; 4] = ["tonumber", "unpack", "table.unpack", "string.sub"];
 
-fn pass([length, ..]: Sizes) -> usize {
-    length / 8
-}
+/// The upvalues of a wrapper: the built-in, and its place in [`PRICES`].
+const ORIGINAL: c_int = ffi::lua_upvalueindex(1);
+const PLACE: c_int = ffi::lua_upvalueindex(2);
 
-fn unpack([length, _, last]: Sizes) -> usize {
-    if last == usize::MAX { length } else { last }.min(1 << 20) / 4
-}
-
-/// A plain search may compare the whole needle at every place.
-fn search([text, needle, ..]: Sizes) -> usize {
-    (text / 64).saturating_mul(1 + if needle == usize::MAX { 0 } else { needle / 8 })
-}
-
-/// Removes every global that is not in `allowed`, and wraps the bulk built-ins. SAFETY: in a protected call.
+/// Removes every global that is not in `allowed`, and wraps the built-ins that have a price. SAFETY: in a protected call.
 pub(super) unsafe fn restrict(state: *mut lua_State, allowed: &[&str]) {
     unsafe {
         let top = ffi::lua_gettop(state);
@@ -61,38 +25,154 @@ pub(super) unsafe fn restrict(state: *mut lua_State, allowed: &[&str]) {
             if position < 0 {
                 break;
             }
-            if !super::stack::bytes(state, -2)
-                .is_some_and(|name| allowed.iter().any(|allowed| allowed.as_bytes() == name))
-            {
+            let name = stack::bytes(state, -2).unwrap_or_default();
+            if !allowed.iter().any(|allowed| allowed.as_bytes() == name) {
                 ffi::lua_pop(state, 1);
                 ffi::lua_pushnil(state);
                 ffi::lua_rawset(state, ffi::LUA_GLOBALSINDEX);
             }
             ffi::lua_settop(state, top);
         }
-        for (index, (library, name, _)) in BULK.iter().enumerate() {
-            ffi::lua_rawgetfield(state, ffi::LUA_GLOBALSINDEX, library.as_ptr());
-            ffi::lua_rawgetfield(state, -1, name.as_ptr());
-            ffi::lua_pushinteger_(state, index as c_int);
-            ffi::lua_pushcclosurek(state, charged, name.as_ptr(), 2, None);
-            ffi::lua_rawsetfield(state, -2, name.as_ptr());
-            ffi::lua_settop(state, top);
+        for (place, (library, names, price)) in PRICES.iter().enumerate() {
+            if !matches!(price, Price::Call) {
+                for name in *names {
+                    wrap(state, library, name, place);
+                }
+            }
         }
     }
 }
 
-/// Charges for a bulk built-in before it starts, and then runs it in this same frame. None of them has upvalues.
+/// SAFETY: in a protected call.
+unsafe fn wrap(state: *mut lua_State, library: &CStr, name: &CStr, place: usize) {
+    unsafe {
+        ffi::lua_rawgetfield(state, ffi::LUA_GLOBALSINDEX, library.as_ptr());
+        ffi::lua_rawgetfield(state, -1, name.as_ptr());
+        ffi::lua_pushinteger_(state, place as c_int);
+        ffi::lua_pushcclosurek(state, charged, name.as_ptr(), 2, None);
+        ffi::lua_rawsetfield(state, -2, name.as_ptr());
+        ffi::lua_pop(state, 1);
+    }
+}
+
+/// Runs a built-in in the wrapper's own frame, and charges for it. No wrapped built-in has upvalues.
 unsafe extern "C-unwind" fn charged(state: *mut lua_State) -> c_int {
     unsafe {
-        // After the first, a missing argument counts as the largest size.
-        let size = |index: c_int| match ffi::lua_type(state, index) {
-            ffi::LUA_TNONE | ffi::LUA_TNIL if index > 1 => usize::MAX,
-            ffi::LUA_TNUMBER if index > 1 => ffi::lua_tonumber(state, index) as usize,
-            ffi::LUA_TSTRING | ffi::LUA_TTABLE | ffi::LUA_TBUFFER => ffi::lua_objlen(state, index),
-            _ => 0,
+        let Some(original) = ffi::lua_tocfunction(state, ORIGINAL) else { return 0 };
+        let call = Call::new(state);
+        match PRICES[ffi::lua_tointeger_(state, PLACE) as usize].2 {
+            Price::Call => original(state),
+            Price::Before(price) => {
+                meter::spend(state, price(&call));
+                original(state)
+            }
+            Price::After(price) => {
+                let results = original(state);
+                meter::spend(state, price(&call, &call.results(results)));
+                results
+            }
+            Price::Find => find(state, original, &call),
+            Price::Match => {
+                check_pattern(state, &call, call.position(3, 1));
+                let results = original(state);
+                meter::spend(state, prices::matched(&call, call.results(results).total_length()));
+                results
+            }
+            Price::Substitute => {
+                check_pattern(state, &call, 0);
+                meter::spend(state, prices::substituted(&call));
+                original(state)
+            }
+            Price::Iterate => {
+                check_pattern(state, &call, 0);
+                original(state)
+            }
+        }
+    }
+}
+
+/// `string.find`. Luau's plain search may compare the whole needle at every place, so a linear one stands in for it.
+/// SAFETY: in a wrapper.
+unsafe fn find(state: *mut lua_State, original: ffi::lua_CFunction, call: &Call) -> c_int {
+    unsafe {
+        // These turn numbers into strings, and raise the built-in's own errors.
+        ffi::luaL_checklstring(state, 1, std::ptr::null_mut());
+        ffi::luaL_checklstring(state, 2, std::ptr::null_mut());
+        ffi::luaL_optinteger(state, 3, 1);
+        let text = stack::bytes(state, 1).unwrap_or_default();
+        let needle = stack::bytes(state, 2).unwrap_or_default();
+        let start = call.position(3, 1);
+        let is_plain = call.is_true(4) || !needle.iter().any(|byte| b"^$*+?.([%-".contains(byte));
+        if !is_plain {
+            check_pattern(state, call, start);
+            let results = original(state);
+            let end = call.results(results).number(2).unwrap_or(0.0) as usize;
+            meter::spend(state, prices::matched(call, end.saturating_sub(start)));
+            return results;
+        }
+        let found = text.get(start..).and_then(|rest| memchr::memmem::find(rest, needle));
+        meter::spend(state, prices::searched(found.unwrap_or(text.len().saturating_sub(start)), needle.len()));
+        let Some(offset) = found else {
+            ffi::lua_pushnil(state);
+            return 1;
         };
-        let (_, _, cost) = BULK[ffi::lua_tointeger_(state, ffi::lua_upvalueindex(2)) as usize];
-        meter::spend(state, cost([1, 2, 3].map(size)).min(1 << 40));
-        ffi::lua_tocfunction(state, ffi::lua_upvalueindex(1)).map_or(0, |original| original(state))
+        ffi::lua_pushnumber(state, (start + offset + 1) as f64);
+        ffi::lua_pushnumber(state, (start + offset + needle.len()) as f64);
+        2
+    }
+}
+
+/// Refuses a pattern that could run for long without an interrupt. Luau has none while it repeats a set, and reads the
+/// whole set for each byte of the text from `start` on. SAFETY: in a wrapper.
+unsafe fn check_pattern(state: *mut lua_State, call: &Call, start: usize) {
+    const MOST_STEPS: usize = 1 << 26;
+    let text = call.length(1).saturating_sub(start);
+    if text.saturating_mul(call.length(2)) <= MOST_STEPS {
+        return;
+    }
+    unsafe {
+        meter::spend(state, call.length(2) / 4);
+        let set = longest_repeated_set(stack::bytes(state, 2).unwrap_or_default());
+        if text.saturating_mul(set) > MOST_STEPS {
+            let message = format!(
+                "a pattern that repeats a set of {set} bytes can search at most {} bytes of text; \
+                 shorten the set with ranges such as `a-z`, or search the text in pieces",
+                MOST_STEPS / set
+            );
+            stack::push_bytes(state, message.as_bytes());
+            ffi::lua_error(state);
+        }
+    }
+}
+
+/// The length of the longest `[set]` that a `*` or a `+` follows, without its brackets.
+fn longest_repeated_set(pattern: &[u8]) -> usize {
+    let mut longest = 0;
+    let mut at = 0;
+    while at < pattern.len() {
+        match pattern[at..] {
+            [b'%', b'b', ..] => at += 4,
+            [b'%', ..] => at += 2,
+            [b'[', ..] => {
+                let end = end_of_set(pattern, at);
+                if matches!(pattern.get(end + 1), Some(b'*' | b'+')) {
+                    longest = longest.max(end - at - 1);
+                }
+                at = end + 1;
+            }
+            _ => at += 1,
+        }
+    }
+    longest
+}
+
+/// The place of the `]` that closes the set at `start`. A `]` that comes first in a set belongs to it.
+fn end_of_set(pattern: &[u8], start: usize) -> usize {
+    let mut at = if pattern.get(start + 1) == Some(&b'^') { start + 2 } else { start + 1 };
+    loop {
+        at += if pattern.get(at) == Some(&b'%') { 2 } else { 1 };
+        if pattern.get(at).is_none_or(|byte| *byte == b']') {
+            return at;
+        }
     }
 }

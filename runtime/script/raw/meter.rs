@@ -10,11 +10,15 @@ use std::time::{Duration, Instant};
 use mlua::ffi::{self, lua_State};
 
 use super::stack::{Reader, Sharing};
+use super::ticker;
+use crate::content::limits;
 
-/// How many interrupts pass between two looks at the clock.
-const CLOCK_INTERVAL: u32 = 128;
 /// How many bytes one unit of fuel allocates.
 const BYTES_PER_FUEL: usize = 32;
+/// What Luau allocates for a string besides its bytes.
+const STRING_HEADER: usize = 25;
+/// The most that is read of a value that a script raises as an error, in bytes.
+const ERROR_BYTES: usize = 64 * 1024;
 /// How many frames a traceback keeps.
 const FRAMES: usize = 12;
 /// The chunk name of the Lua that the runtime ships. Its frames are never blamed.
@@ -35,6 +39,7 @@ pub enum Limit {
     Fuel,
     Time,
     Memory,
+    StringLength,
 }
 
 /// A call that ended in an error.
@@ -56,17 +61,28 @@ impl Fault {
 pub struct Spent {
     pub fuel: i64,
     pub allocated: usize,
-    /// Set if it ran out of fuel or time, even if the script caught the error.
+    /// How long it waited for another room.
+    pub waited: Duration,
+    /// Set if it ran into a limit, even if the script caught the error.
     pub overrun: Option<Fault>,
 }
 
 struct Meter {
+    /// It is negative once the call has run into any limit.
     fuel: Cell<i64>,
     allocated: Cell<usize>,
-    until_clock: Cell<u32>,
+    waited: Cell<Duration>,
+    /// The ticker's count at the last look at the clock.
+    last_count: Cell<u32>,
     /// `None` while no metered call is running.
     deadline: Cell<Option<Instant>>,
-    stopped: Cell<Option<Limit>>,
+    /// The limit that the call has run into, unless that is its fuel.
+    other_limit: Cell<Option<Limit>>,
+    /// Whether the call has had the error for that.
+    is_stopped: Cell<bool>,
+    /// Whether the runtime itself is making a string, which may have any length.
+    is_lenient: Cell<bool>,
+    has_made_long_string: Cell<bool>,
 }
 
 thread_local! {
@@ -75,14 +91,47 @@ thread_local! {
         Meter {
             fuel: Cell::new(i64::MAX),
             allocated: Cell::new(0),
-            until_clock: Cell::new(CLOCK_INTERVAL),
+            waited: Cell::new(Duration::ZERO),
+            last_count: Cell::new(0),
             deadline: Cell::new(None),
-            stopped: Cell::new(None),
+            other_limit: Cell::new(None),
+            is_stopped: Cell::new(false),
+            is_lenient: Cell::new(false),
+            has_made_long_string: Cell::new(false),
         }
     };
     /// Where the last error was raised, and where the meter ran out.
     static ERROR_FRAMES: RefCell<Vec<Frame>> = const { RefCell::new(Vec::new()) };
     static OVERRUN_FRAMES: RefCell<Vec<Frame>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Meter {
+    #[inline]
+    fn is_empty(&self) -> bool {
+        if self.last_count.get() != ticker::count() {
+            self.look_at_clock();
+        }
+        self.fuel.get() < 0
+    }
+
+    #[cold]
+    fn look_at_clock(&self) {
+        self.last_count.set(ticker::count());
+        if let Some(deadline) = self.deadline.get() {
+            ticker::keep_going();
+            if Instant::now() >= deadline {
+                self.run_into(Limit::Time);
+            }
+        }
+    }
+
+    /// Empties the meter. The first limit that a call runs into is the one that is reported.
+    fn run_into(&self, limit: Limit) {
+        if self.fuel.get() >= 0 {
+            self.other_limit.set(Some(limit));
+            self.fuel.set(-1);
+        }
+    }
 }
 
 /// Whether a metered call is running.
@@ -99,23 +148,31 @@ pub fn run<T>(fuel: i64, start: Instant, time: Duration, body: impl FnOnce() -> 
             METER.with(|meter| {
                 meter.fuel.set(i64::MAX);
                 meter.deadline.set(None);
-                meter.stopped.set(None);
+                meter.other_limit.set(None);
+                meter.is_stopped.set(false);
             });
         }
     }
 
+    ticker::keep_going();
     METER.with(|meter| {
         let _idle = Idle;
         meter.fuel.set(fuel);
         meter.allocated.set(0);
+        meter.waited.set(Duration::ZERO);
+        meter.last_count.set(ticker::count());
         meter.deadline.set(Some(start + time));
+        if time.is_zero() {
+            meter.run_into(Limit::Time);
+        }
         let result = body();
-        let overrun = meter.stopped.get().map(|limit| Fault {
+        let overrun = meter.is_stopped.get().then(|| Fault {
             message: String::new(),
             frames: OVERRUN_FRAMES.take(),
-            limit: Some(limit),
+            limit: Some(meter.other_limit.get().unwrap_or(Limit::Fuel)),
         });
-        (result, Spent { fuel: fuel - meter.fuel.get().max(0), allocated: meter.allocated.get(), overrun })
+        let fuel = fuel - meter.fuel.get().max(0);
+        (result, Spent { fuel, allocated: meter.allocated.get(), waited: meter.waited.get(), overrun })
     })
 }
 
@@ -125,10 +182,49 @@ pub fn charge(fuel: usize) {
     METER.with(|meter| meter.fuel.set(meter.fuel.get().saturating_sub_unsigned(fuel as u64)));
 }
 
-/// Whether the running call has nothing left.
+/// Charges for work that is yet to be done. It fails if the running call cannot pay, and the work must then be left.
+#[inline]
+pub fn prepay(fuel: usize) -> Result<(), String> {
+    charge(fuel);
+    if is_empty() { Err("the script ran out of fuel".into()) } else { Ok(()) }
+}
+
+/// Whether the running call has run out of fuel or time.
 #[inline]
 pub fn is_empty() -> bool {
-    METER.with(|meter| meter.fuel.get() < 0)
+    METER.with(Meter::is_empty)
+}
+
+/// Runs `body`, which may wait for another thread. That time is not taken from the running call.
+pub fn wait<T>(body: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = body();
+    let waited = start.elapsed();
+    METER.with(|meter| {
+        meter.waited.set(meter.waited.get() + waited);
+        meter.deadline.set(meter.deadline.get().map(|deadline| deadline + waited));
+    });
+    result
+}
+
+/// Runs `body`, in which strings may be longer than the limit.
+pub(super) fn allowing_long_strings(body: impl FnOnce()) {
+    /// Ends the exception, also if `body` raises an error.
+    struct Strict;
+    impl Drop for Strict {
+        fn drop(&mut self) {
+            METER.with(|meter| meter.is_lenient.set(false));
+        }
+    }
+
+    METER.with(|meter| meter.is_lenient.set(true));
+    let _strict = Strict;
+    body();
+}
+
+/// Whether a script has made a string past the limit since the last call. It may have kept that string.
+pub fn take_long_string() -> bool {
+    METER.with(|meter| meter.has_made_long_string.take())
 }
 
 /// Starts metering a VM. SAFETY: `state` is live.
@@ -150,52 +246,46 @@ unsafe extern "C-unwind" fn interrupt(state: *mut lua_State, gc_phase: c_int) {
 /// Charges the running call, and raises an error if it has nothing left. SAFETY: an error may be raised here.
 #[inline]
 pub(super) unsafe fn spend(state: *mut lua_State, fuel: usize) {
-    let due = METER.with(|meter| {
-        meter.fuel.set(meter.fuel.get().saturating_sub_unsigned(fuel as u64));
-        meter.until_clock.set(meter.until_clock.get() - 1);
-        meter.fuel.get() < 0 || meter.until_clock.get() == 0
-    });
-    if due {
-        unsafe { check(state) };
+    charge(fuel);
+    if is_empty() {
+        unsafe { stop(state) };
     }
 }
 
-/// Once a call has run out it keeps failing, so `pcall` cannot keep it alive.
+/// Once a call has run out it keeps failing, so `pcall` cannot keep it alive. SAFETY: an error may be raised here.
 #[cold]
-unsafe fn check(state: *mut lua_State) {
-    let limit = METER.with(|meter| {
-        meter.until_clock.set(CLOCK_INTERVAL);
-        let late = || meter.deadline.get().is_some_and(|deadline| Instant::now() > deadline).then_some(Limit::Time);
-        let limit = (meter.fuel.get() < 0).then_some(Limit::Fuel).or_else(late)?;
-        meter.fuel.set(-1);
-        if meter.stopped.get().is_none() {
-            meter.stopped.set(Some(limit));
-            OVERRUN_FRAMES.set(unsafe { frames(state) });
-        }
-        Some(limit)
-    });
-    if limit.is_some() {
-        unsafe {
-            ffi::lua_rawcheckstack(state, 1);
-            ffi::lua_pushliteral(state, c"the script ran out of fuel");
-            ffi::lua_error(state);
-        }
+unsafe fn stop(state: *mut lua_State) {
+    if !METER.with(|meter| meter.is_stopped.replace(true)) {
+        OVERRUN_FRAMES.set(unsafe { frames(state) });
+    }
+    unsafe {
+        ffi::lua_rawcheckstack(state, 1);
+        ffi::lua_pushliteral(state, c"the script ran out of fuel");
+        ffi::lua_error(state);
     }
 }
 
+/// Luau calls this after it has allocated. Nothing may be raised here, so a long string stops the script a little later.
 unsafe extern "C-unwind" fn on_allocate(
     _: *mut lua_State,
     _: *mut c_void,
     old: usize,
     new: usize,
     _: u8,
-    _: c_int,
+    kind: c_int,
     _: c_int,
 ) {
-    if new > old {
-        charge(2 + new / BYTES_PER_FUEL);
-        METER.with(|meter| meter.allocated.set(meter.allocated.get().wrapping_add(new - old)));
+    if new <= old {
+        return;
     }
+    METER.with(|meter| {
+        if new > limits::STRING_BYTES + STRING_HEADER && kind == ffi::LUA_TSTRING && !meter.is_lenient.get() {
+            meter.run_into(Limit::StringLength);
+            meter.has_made_long_string.set(true);
+        }
+        meter.allocated.set(meter.allocated.get().wrapping_add(new - old));
+    });
+    charge(2 + new / BYTES_PER_FUEL);
 }
 
 /// The message handler of every protected call. It allocates nothing in Lua, so it also works when memory has run out.
@@ -229,7 +319,8 @@ pub(super) unsafe fn frame(state: *mut lua_State, level: c_int) -> Option<Frame>
             |text: *const _| (!std::ptr::eq(text, std::ptr::null())).then(|| CStr::from_ptr(text).to_string_lossy());
         let source = text(info.source)?;
         let chunk = source.strip_prefix('=').filter(|chunk| !chunk.starts_with(RUNTIME))?.into();
-        Some(Frame { chunk, line: info.currentline as usize, function: text(info.name).map(Into::into) })
+        let function = text(info.name).map(|name| name[..name.floor_char_boundary(limits::ID_BYTES)].into());
+        Some(Frame { chunk, line: info.currentline as usize, function })
     }
 }
 
@@ -238,8 +329,14 @@ pub(super) unsafe fn fault(state: *mut lua_State, status: c_int, frames: Vec<Fra
     if status == ffi::LUA_ERRMEM {
         return Fault { message: String::new(), frames, limit: Some(Limit::Memory) };
     }
-    let error = unsafe { Reader::new(state, Sharing::Copy).read(ffi::lua_gettop(state), "the error value") };
-    let mut message = error.map_or_else(|cause| cause, |value| value.to_string());
+    let top = unsafe { ffi::lua_gettop(state) };
+    let mut message = match unsafe { super::stack::bytes(state, top) } {
+        Some(text) => String::from_utf8_lossy(&text[..text.len().min(ERROR_BYTES)]).into_owned(),
+        None => {
+            let value = unsafe { Reader::new(state, Sharing::Copy).up_to(ERROR_BYTES).read(top, "the error value") };
+            value.map_or_else(|cause| cause, |value| value.to_string())
+        }
+    };
     message.truncate(message.floor_char_boundary(2_000));
     // A memory error that passed through `pcall` or a coroutine arrives as this text.
     let limit = message.ends_with("not enough memory").then_some(Limit::Memory);

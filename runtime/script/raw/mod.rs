@@ -8,8 +8,10 @@
 mod builtins;
 pub mod meter;
 mod natives;
+mod prices;
 mod serials;
 mod stack;
+mod ticker;
 
 use std::ffi::{CString, c_int, c_void};
 use std::rc::Rc;
@@ -30,10 +32,13 @@ const JIT_SOURCE_BYTES: usize = 128 * 1024;
 /// How many keys of a table are looked at for an error message.
 const LISTED_NAMES: usize = 500;
 
+/// A VM that holds more bytes than this is freed on another thread.
+const SLOW_TO_FREE: usize = 8 * limits::MIB;
+
 /// One sandboxed Luau VM.
 pub struct Machine {
-    /// Keeps the state alive. It is not otherwise used.
-    _lua: Lua,
+    /// Keeps the state alive until the machine is dropped. It is not otherwise used.
+    lua: Option<Lua>,
     state: *mut lua_State,
     /// Registry slots: the error handler, and the function that runs a Rust closure.
     on_error: c_int,
@@ -67,7 +72,7 @@ impl Machine {
             };
             (register(meter::on_error), register(trampoline))
         };
-        let machine = Rc::new(Self { _lua: lua.clone(), state, on_error, trampoline, uses_jit: true.into() });
+        let machine = Rc::new(Self { lua: Some(lua.clone()), state, on_error, trampoline, uses_jit: true.into() });
         // SAFETY: under `protect`, which gives a frame with room for these few values.
         machine.protect(|state| unsafe {
             builtins::restrict(state, globals);
@@ -132,10 +137,15 @@ impl Machine {
 
     /// A copy of a global. Tables that it holds twice, or in a cycle, stay one table.
     pub fn global(&self, name: &std::ffi::CStr) -> Result<Value, String> {
+        self.global_up_to(name, usize::MAX)
+    }
+
+    /// The same, unless the copy would take more than this many bytes.
+    pub fn global_up_to(&self, name: &std::ffi::CStr, bytes: usize) -> Result<Value, String> {
         // SAFETY: under `protect`.
         let copy = self.protect(|state| unsafe {
             ffi::lua_rawgetfield(state, ffi::LUA_GLOBALSINDEX, name.as_ptr());
-            Reader::new(state, Sharing::Keep).read(1, &name.to_string_lossy())
+            Reader::new(state, Sharing::Keep).up_to(bytes).read(1, &name.to_string_lossy())
         });
         copy.map_err(|fault| fault.message)?
     }
@@ -185,6 +195,20 @@ impl Machine {
     pub fn collect(&self) {
         // SAFETY: under `protect`. If it fails for lack of memory, the garbage merely stays.
         drop(self.protect(|state| unsafe { ffi::lua_gc(state, ffi::LUA_GCCOLLECT, 0) }));
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        struct Unreachable(#[expect(dead_code, reason = "it is only dropped")] Option<Lua>);
+        // SAFETY: the machine had the only handle of the state, and the state holds nothing of this thread's.
+        unsafe impl Send for Unreachable {}
+
+        if self.memory() > SLOW_TO_FREE {
+            let lua = Unreachable(self.lua.take());
+            // If no thread can be started, the closure and the state are dropped here.
+            drop(std::thread::Builder::new().spawn(move || drop(lua)));
+        }
     }
 }
 

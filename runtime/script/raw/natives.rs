@@ -89,6 +89,7 @@ impl Args<'_> {
 
     /// An argument that is not a table, or else the name of its type.
     pub fn scalar(&self, at: usize) -> Result<Value, &'static str> {
+        meter::charge(self.bytes(at).map_or(0, <[u8]>::len) / stack::BYTES_PER_FUEL);
         unsafe {
             stack::scalar(self.state, Self::index(at)).ok_or_else(|| stack::type_name(self.state, Self::index(at)))
         }
@@ -97,6 +98,11 @@ impl Args<'_> {
     /// A copy of an argument, which errors call `name`.
     pub fn value(&self, at: usize, name: &str) -> Result<Value, String> {
         unsafe { Reader::new(self.state, Sharing::Copy).read(Self::index(at), name) }
+    }
+
+    /// The same, unless the copy would take more than this many bytes.
+    pub fn value_up_to(&self, at: usize, name: &str, bytes: usize) -> Result<Value, String> {
+        unsafe { Reader::new(self.state, Sharing::Copy).up_to(bytes).read(Self::index(at), name) }
     }
 
     /// A copy of every argument from `first` on.
@@ -252,6 +258,8 @@ unsafe fn dispatch(state: *mut lua_State, function: c_int, own: Option<Token>) -
         });
         let uses_jit = taken.0.is_some_and(|(_, machine)| machine.as_ref().uses_jit.get());
         drop(taken);
+        // A call that could not pay for its work has left some of it undone, and its reply must not be used.
+        meter::spend(state, 0);
         match reply {
             // A native function starts with room on its stack for these.
             Ok(Reply::One(Value::Vector(vector))) => ffi::lua_pushvector(state, vector.x, vector.y, vector.z),
@@ -259,11 +267,14 @@ unsafe fn dispatch(state: *mut lua_State, function: c_int, own: Option<Token>) -
             Ok(Reply::One(value)) => stack::push(state, &value),
             Ok(Reply::Chunk(chunk)) => super::load(state, &chunk, uses_jit),
             Ok(Reply::Many(values)) => {
-                values.iter().for_each(|value| stack::push(state, value));
+                for value in &values {
+                    meter::spend(state, 1);
+                    stack::push(state, value);
+                }
                 return values.len() as c_int;
             }
             Err(message) => {
-                meter::spend(state, FUEL_PER_ERROR);
+                meter::spend(state, FUEL_PER_ERROR + message.len());
                 let place = meter::own_frames(state).next().map(|frame| format!("{}:{}: ", frame.chunk, frame.line));
                 stack::push_bytes(state, (place.unwrap_or_default() + &message).as_bytes());
                 ffi::lua_error(state);

@@ -4,7 +4,8 @@ use std::ffi::{CStr, c_int};
 
 use mlua::ffi::{self, lua_State};
 
-use super::stack;
+use super::prices::{self, Call};
+use super::{meter, stack};
 
 /// The upvalues of both wrappers: the built-in, and a weak table of each value's number with the last number at key 1.
 const ORIGINAL: c_int = ffi::lua_upvalueindex(1);
@@ -42,6 +43,7 @@ unsafe extern "C-unwind" fn tostring(state: *mut lua_State) -> c_int {
 
 unsafe extern "C-unwind" fn format(state: *mut lua_State) -> c_int {
     unsafe {
+        meter::spend(state, prices::formatted(&Call::new(state)));
         // `%*` is the one format that takes any value. With the others, a table must stay an error.
         let takes_any = || stack::bytes(state, 1).is_some_and(|text| text.windows(2).any(|pair| pair == b"%*"));
         let arguments = 2..=ffi::lua_gettop(state);

@@ -16,6 +16,8 @@ const EVENT_METATABLES: [&CStr; 2] = [c"event", c"cancellable event"];
 /// The most that one copy may come to. A table that holds another many times over can be small in Lua and vast as a copy.
 const COPY_BYTES: usize = 128 * limits::MIB;
 const FUEL_PER_VALUE: usize = 4;
+/// How many bytes of a string one unit of fuel copies.
+pub(super) const BYTES_PER_FUEL: usize = 32;
 
 /// What a handler's event table is made from.
 pub struct Payload<'a> {
@@ -45,6 +47,7 @@ pub(super) struct Reader {
     seen: FxHashMap<*const c_void, u32>,
     depth: usize,
     bytes: usize,
+    most_bytes: usize,
 }
 
 /// Why a value is not plain data, and the path to it from the inside out.
@@ -52,7 +55,12 @@ struct Refusal(String, Vec<String>);
 
 impl Reader {
     pub fn new(state: *mut lua_State, sharing: Sharing) -> Self {
-        Self { state, sharing, seen: FxHashMap::default(), depth: 0, bytes: 0 }
+        Self { state, sharing, seen: FxHashMap::default(), depth: 0, bytes: 0, most_bytes: COPY_BYTES }
+    }
+
+    /// Lowers the most that the copy may come to, in bytes.
+    pub fn up_to(self, bytes: usize) -> Self {
+        Self { most_bytes: bytes.min(self.most_bytes), ..self }
     }
 
     /// Copies the value at a positive `index`, which errors call `name`. SAFETY: the state is live. This never raises.
@@ -72,16 +80,16 @@ impl Reader {
             None if unsafe { ffi::lua_type(state, index) } == ffi::LUA_TTABLE => unsafe { self.table(index)? },
             None => return refuse(format!("is a {}, which is not plain data", unsafe { type_name(state, index) })),
         };
-        let bytes = size_of::<Value>() + if let Value::Text(text) = &value { text.len() } else { 0 };
-        meter::charge(FUEL_PER_VALUE + bytes / 64);
+        let bytes = value.own_bytes();
+        meter::charge(FUEL_PER_VALUE + (bytes - size_of::<Value>()) / BYTES_PER_FUEL);
         self.bytes += bytes;
-        match () {
-            () if self.bytes > COPY_BYTES => {
-                refuse(format!("is past the limit of {} MiB for a copy", COPY_BYTES / limits::MIB))
-            }
-            () if meter::is_empty() => refuse("is too large to copy with the fuel that is left".into()),
-            () => Ok(value),
+        if self.bytes > self.most_bytes {
+            return refuse(format!("is past the limit of {} for a copy", limits::size(self.most_bytes)));
         }
+        if meter::is_empty() {
+            return refuse("is too large to copy with the fuel that is left".into());
+        }
+        Ok(value)
     }
 
     unsafe fn table(&mut self, index: c_int) -> Result<Value, Refusal> {
@@ -117,6 +125,10 @@ impl Reader {
                 ffi::lua_settop(state, top);
             }
             self.depth -= 1;
+            // A keyframe keeps the copy, so it must take no more than it is counted as.
+            if self.sharing == Sharing::Keep {
+                entries.shrink_to_fit();
+            }
             if self.sharing == Sharing::Copy {
                 self.seen.remove(&address);
             }
@@ -227,7 +239,6 @@ unsafe fn push_within(state: *mut lua_State, value: &Value, tables: &mut Option<
                 None => ffi::lua_pushnil(state),
             },
             Value::Table(table) => {
-                meter::charge(table.entries.len() * FUEL_PER_VALUE);
                 ffi::lua_rawcheckstack(state, 4);
                 let listed = table.leading_items();
                 ffi::lua_createtable(state, listed as c_int, (table.entries.len() - listed) as c_int);
@@ -237,6 +248,7 @@ unsafe fn push_within(state: *mut lua_State, value: &Value, tables: &mut Option<
                     ffi::lua_rawseti_(state, *list, *count);
                 }
                 for (key, value) in &table.entries {
+                    meter::spend(state, FUEL_PER_VALUE);
                     push_within(state, key, tables);
                     push_within(state, value, tables);
                     ffi::lua_rawset(state, -3);
@@ -249,7 +261,15 @@ unsafe fn push_within(state: *mut lua_State, value: &Value, tables: &mut Option<
 
 #[inline]
 pub(super) unsafe fn push_bytes(state: *mut lua_State, bytes: &[u8]) {
-    unsafe { ffi::lua_pushlstring_(state, bytes.as_ptr().cast(), bytes.len()) };
+    let push = || unsafe { ffi::lua_pushlstring_(state, bytes.as_ptr().cast(), bytes.len()) };
+    // Hashing is paid for here, since Luau allocates nothing for a string that it has already.
+    meter::charge(bytes.len() / BYTES_PER_FUEL);
+    if bytes.len() > limits::STRING_BYTES {
+        // A storage file may hold a string from before the limit.
+        meter::allowing_long_strings(push);
+    } else {
+        push();
+    }
 }
 
 #[inline]
@@ -286,6 +306,7 @@ pub(super) unsafe fn push_event(state: *mut lua_State, event: &Payload<'_>) {
         set_field(state, "cancelled", if event.cancelled { Field::Bool(true) } else { Field::Nil });
         event.keys.iter().zip(event.values).for_each(|(key, value)| set_field(state, key, *value));
         for (key, value) in event.custom {
+            meter::spend(state, FUEL_PER_VALUE);
             push(state, key);
             push(state, value);
             ffi::lua_rawset(state, -3);

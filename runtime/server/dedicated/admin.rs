@@ -15,16 +15,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Stop;
-use super::config::Entry;
+use super::handle::{Reply, RoomOrder};
 use super::hub::Hub;
-use super::kept::Ban;
-use super::report::Person;
-use super::room::{Reply, RoomOrder};
 use super::steward::Switch;
-use crate::content::unknown;
-use crate::server::guard::is_forwarded;
+use crate::server::addresses::is_forwarded;
 use crate::server::http::bundled;
 use crate::server::network::{Seat, lock};
+
+const IN_THE_OPEN: &str = "the token could be read on its way from a public address without TLS, so it is not taken. \
+    Run `modloom console` on the server; or open a tunnel with `ssh -L 4650:localhost:4650 SERVER`, and go to \
+    http://localhost:4650/admin; or put the server behind a TLS proxy that sends `X-Forwarded-Proto: https`";
 
 /// What an operator can ask of a running server. Without a `room`, the first is meant.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,13 +32,13 @@ use crate::server::network::{Seat, lock};
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant says what its fields are")]
 pub enum Order {
-    /// Sends away the player with this name or key.
+    /// Sends away the player with this name or key, or one `tab` of a player.
     Kick { player: String },
-    /// The same, and keeps its key and its address out.
+    /// Sends away and keeps out an address, or the player with this name or key, who may have left already.
     Ban { player: String },
     /// Ends the bans on this name, key or address.
     Unban { player: String },
-    /// Begins a match on a map at once. The rotation goes on after it.
+    /// Begins a match on a map at once, as its entry in the rotation has it. The rotation goes on from that entry.
     Map { room: Option<String>, map: String, gametype: Option<String> },
     /// Lets a mod play again.
     Enable { name: String },
@@ -60,6 +60,7 @@ pub fn routes(hub: Arc<Hub>) -> Router {
     };
     Router::new()
         .route("/api/status", get(status))
+        .route("/api/backup", get(backup))
         .route("/api/order", post(order).layer(DefaultBodyLimit::max(16 * 1024)))
         .route_layer(middleware::from_fn_with_state(hub.clone(), with_token))
         .route("/api/rooms", get(lobby))
@@ -83,32 +84,68 @@ fn unauthorized() -> Response {
     (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], body).into_response()
 }
 
-async fn with_token(State(hub): State<Arc<Hub>>, request: Request, next: Next) -> Response {
+fn failure(status: StatusCode, error: &str) -> Response {
+    (status, Json(json!({ "error": error }))).into_response()
+}
+
+async fn with_token(
+    State(hub): State<Arc<Hub>>,
+    Extension(seat): Extension<Arc<Seat>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    if seat.proxies().is_in_the_open(seat.peer, request.headers()) {
+        return failure(StatusCode::FORBIDDEN, IN_THE_OPEN);
+    }
     if has_token(&hub, request.headers()) { next.run(request).await } else { unauthorized() }
 }
 
 async fn metrics(State(hub): State<Arc<Hub>>, Extension(seat): Extension<Arc<Seat>>, headers: HeaderMap) -> Response {
-    if !has_token(&hub, &headers) && (!seat.address.is_loopback() || is_forwarded(&headers)) {
+    let is_local = seat.peer.is_loopback() && !is_forwarded(&headers);
+    if !is_local && !has_token(&hub, &headers) {
         return unauthorized();
+    }
+    if seat.proxies().is_in_the_open(seat.peer, &headers) {
+        return failure(StatusCode::FORBIDDEN, IN_THE_OPEN);
     }
     ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], hub.metrics.encode())
         .into_response()
 }
 
 async fn lobby(State(hub): State<Arc<Hub>>) -> Json<Value> {
-    let rooms = hub.rooms().into_iter().map(|room| room.report()).map(|it| {
-        json!({ "name": it.name, "map": it.map, "gametype": it.gametype, "players": it.players.len(), "maxPlayers": it.max_players })
-    });
+    let mut rooms = Vec::new();
+    for room in hub.rooms() {
+        let report = room.report();
+        rooms.push(json!({
+            "name": report.name,
+            "map": report.map,
+            "gametype": report.gametype,
+            "players": report.players.len(),
+            "maxPlayers": report.max_players,
+            "isFull": report.is_full,
+        }));
+    }
     let config = hub.config();
-    Json(json!({ "name": config.name, "password": config.password.is_some(), "rooms": rooms.collect::<Value>() }))
+    Json(json!({ "name": config.name, "password": config.password.is_some(), "rooms": rooms }))
 }
 
 async fn status(State(hub): State<Arc<Hub>>) -> Json<Value> {
-    let (config, mut status) = (hub.config(), lock(&hub.shelf).clone());
-    let rooms: Vec<_> = hub.rooms().iter().map(|room| room.report()).collect();
-    json_patch::merge(&mut status, &json!({ "name": config.name, "budget": config.budget }));
-    (status["rooms"], status["bans"]) = (json!(rooms), json!(hub.kept.get().bans));
+    let config = hub.config();
+    let mut status = json!(*lock(&hub.overview));
+    status["name"] = json!(config.name);
+    status["budget"] = json!(config.budget);
+    status["rooms"] = hub.rooms().iter().map(|room| json!(room.report())).collect();
+    status["recentPlayers"] = json!(hub.recent_players());
+    status["bans"] = json!(hub.kept.get().bans);
     Json(status)
+}
+
+async fn backup(State(hub): State<Arc<Hub>>) -> Response {
+    let copy = move || hub.storage.backup().map_err(|fault| fault.summary());
+    match tokio::task::spawn_blocking(copy).await.unwrap_or_else(|cause| Err(cause.to_string())) {
+        Ok(bytes) => ([(header::CONTENT_TYPE, "application/vnd.sqlite3")], bytes).into_response(),
+        Err(error) => failure(StatusCode::INTERNAL_SERVER_ERROR, &error),
+    }
 }
 
 async fn order(State(hub): State<Arc<Hub>>, body: Bytes) -> Response {
@@ -119,56 +156,22 @@ async fn order(State(hub): State<Arc<Hub>>, body: Bytes) -> Response {
     };
     match tokio::task::spawn_blocking(carry_out).await.unwrap_or_else(|cause| Err(cause.to_string())) {
         Ok(()) => Json(json!({})).into_response(),
-        Err(error) => (StatusCode::BAD_REQUEST, Json(json!({ "error": error }))).into_response(),
+        Err(error) => failure(StatusCode::BAD_REQUEST, &error),
     }
 }
 
 impl Hub {
     fn carry_out(&self, order: Order) -> Result<(), String> {
         match order {
-            Order::Kick { player } => {
-                self.person(&player).map(|person| self.kick(&person.key, "the operator has kicked you"))
-            }
-            Order::Ban { player } => {
-                let Person { key, name, address, .. } = self.person(&player)?;
-                let ban = Ban { key: key.clone(), name, address: (!address.is_loopback()).then_some(address) };
-                let saved = self.kept.change(|it| it.bans.push(ban));
-                self.kick(&key, "you are banned from this server");
-                saved
-            }
-            Order::Unban { player } => {
-                let is_meant = |ban: &Ban| {
-                    ban.key == player || ban.name == player || ban.address.is_some_and(|it| player.parse() == Ok(it))
-                };
-                if !self.kept.get().bans.iter().any(is_meant) {
-                    return Err(format!("`{player}` is not banned"));
-                }
-                self.kept.change(|it| it.bans.retain(|ban| !is_meant(ban)))
-            }
-            Order::Map { room, map, gametype } => {
-                self.ask(room, |reply| RoomOrder::ChangeMap(Entry { map, gametype, ..Entry::default() }, reply))
-            }
+            Order::Kick { player } => self.kick(player),
+            Order::Ban { player } => self.ban(&player),
+            Order::Unban { player } => self.unban(&player),
+            Order::Map { room, map, gametype } => self.ask(room, |reply| RoomOrder::ChangeMap { map, gametype, reply }),
             Order::Run { room, line } => self.ask(room, |reply| RoomOrder::Run(line, reply)),
             Order::Enable { name } => wait_for(|reply| drop(self.switches.send(Switch { name, on: true, reply }))),
             Order::Disable { name } => wait_for(|reply| drop(self.switches.send(Switch { name, on: false, reply }))),
             Order::Stop => self.stop.send(Stop::Asked).map_err(|_| "the server is stopping already".into()),
         }
-    }
-
-    /// A key goes before a name, since anyone can take any name.
-    fn person(&self, wanted: &str) -> Result<Person, String> {
-        let people: Vec<Person> = self.rooms().iter().flat_map(|room| room.report().players).collect();
-        let named: Vec<&Person> = people.iter().filter(|it| it.name == wanted).collect();
-        match (people.iter().find(|it| it.key == wanted), &named[..]) {
-            (Some(person), _) => Ok(person.clone()),
-            (None, [first, others @ ..]) if others.iter().all(|it| it.key == first.key) => Ok((*first).clone()),
-            (None, []) => Err(unknown("player", wanted, people.iter().map(|it| &it.name)).into()),
-            _ => Err(format!("several players are called `{wanted}`; give the key of one")),
-        }
-    }
-
-    fn kick(&self, key: &str, reason: &'static str) {
-        self.rooms().iter().for_each(|room| room.order(RoomOrder::Kick(key.into(), reason)));
     }
 
     fn ask(&self, room: Option<String>, order: impl FnOnce(Reply) -> RoomOrder) -> Result<(), String> {

@@ -1,15 +1,18 @@
 //! The operator's config file.
 
 use std::collections::BTreeMap;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::Path;
 
+use ipnet::IpNet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::content::{Diagnostics, Origin, Problem, Source, SpawnRules, json, limits, within};
+use crate::host::Setup;
 use crate::script::Budget;
+use crate::server::addresses::Proxies;
 
 /// What a dedicated server plays, and under which limits.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -23,12 +26,17 @@ pub struct Config {
     pub password: Option<String>,
     /// Whether every match is recorded, in `recordings` in the data folder.
     pub record: bool,
+    /// How much of the disk recordings may take.
+    pub recordings: RecordingsConfig,
     /// The limits on each mod in each room.
     pub budget: BudgetConfig,
     /// How many connections may be open at once.
     pub connections: usize,
     /// How many of them may come from one address.
     pub connections_per_address: usize,
+    /// The addresses or networks of the proxies in front of the server, such as `10.0.0.5` or `172.16.0.0/12`. Their
+    /// `X-Forwarded-For` is believed, and they are never banned or limited as one address.
+    pub trusted_proxies: Vec<String>,
     /// The rooms. Each plays one match at a time.
     pub rooms: Vec<RoomConfig>,
 }
@@ -43,6 +51,18 @@ pub struct BudgetConfig {
     pub memory: usize,
     /// Its `Storage`, in MiB.
     pub storage: usize,
+    /// The memory of all the mods of a room together, in MiB.
+    pub room_memory: usize,
+}
+
+/// How much of the disk recordings may take.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default, rename_all = "camelCase")]
+pub struct RecordingsConfig {
+    /// The size of all recordings, in MiB, above which the oldest are deleted. By default none ever is.
+    pub max_size: Option<f64>,
+    /// The free space, in MiB, at which recording stops. The default is 512, or a tenth of a smaller disk.
+    pub keep_free: Option<f64>,
 }
 
 /// One room.
@@ -106,9 +126,11 @@ impl Default for Config {
             bind: (Ipv4Addr::UNSPECIFIED, 4650).into(),
             password: None,
             record: false,
+            recordings: RecordingsConfig::default(),
             budget: BudgetConfig::default(),
             connections: 1_000,
             connections_per_address: 32,
+            trusted_proxies: Vec::new(),
             rooms: vec![RoomConfig::default()],
         }
     }
@@ -116,8 +138,13 @@ impl Default for Config {
 
 impl Default for BudgetConfig {
     fn default() -> Self {
-        let Budget { fuel_per_tick, memory, storage, .. } = Budget::default();
-        Self { fuel: fuel_per_tick, memory: memory / limits::MIB, storage: storage / limits::MIB }
+        let Budget { fuel_per_tick, memory, storage, room_memory, .. } = Budget::default();
+        Self {
+            fuel: fuel_per_tick,
+            memory: memory / limits::MIB,
+            storage: storage / limits::MIB,
+            room_memory: room_memory / limits::MIB,
+        }
     }
 }
 
@@ -155,15 +182,26 @@ impl Config {
     fn problems(&self) -> Vec<Problem> {
         let range =
             |key: &'static str, value: f64, range| within(&format!("`{key}`"), value, range).err().map(|it| it.at(key));
-        let BudgetConfig { fuel, memory, storage } = self.budget;
+        let BudgetConfig { fuel, memory, storage, room_memory } = self.budget;
         let budget = [
             range("fuel", fuel.into(), 1e3..=1e8),
             range("memory", memory as f64, 1.0..=4_096.0),
             range("storage", storage as f64, 0.0..=4_096.0),
+            range("roomMemory", room_memory as f64, 16.0..=65_536.0),
         ];
         let mut problems: Vec<Problem> = budget.into_iter().flatten().map(|it| it.at("budget")).collect();
         problems.extend(range("connections", self.connections as f64, 8.0..=1e6));
         problems.extend(range("connectionsPerAddress", self.connections_per_address as f64, 8.0..=1e6));
+        for (key, size) in [("maxSize", self.recordings.max_size), ("keepFree", self.recordings.keep_free)] {
+            problems.extend(size.and_then(|size| range(key, size, 0.0..=1e9)).map(|it| it.at("recordings")));
+        }
+        for (at, proxy) in self.trusted_proxies.iter().enumerate() {
+            if network(proxy).is_none() {
+                let problem = Problem::new(format!("`{proxy}` is neither an address nor a network"));
+                problems
+                    .push(problem.with_help("write it as `10.0.0.5` or `172.16.0.0/12`").at(at).at("trustedProxies"));
+            }
+        }
         if !(1..=256).contains(&self.rooms.len()) {
             problems.push(Problem::new("a server has from 1 to 256 rooms").at("rooms"));
         }
@@ -185,8 +223,26 @@ impl Config {
         problems
     }
 
-    pub fn budget(&self) -> Budget {
-        let (memory, storage) = (self.budget.memory * limits::MIB, self.budget.storage * limits::MIB);
-        Budget { memory, storage, ..Budget::with_fuel(self.budget.fuel) }
+    /// A setup with the limits of this config.
+    pub(super) fn laid_over(&self, base: &Setup) -> Setup {
+        let memory = self.budget.memory * limits::MIB;
+        let budget = Budget {
+            memory,
+            storage: self.budget.storage * limits::MIB,
+            // One mod must be able to use what it is allowed, with its garbage.
+            room_memory: (self.budget.room_memory * limits::MIB).max(2 * memory),
+            ..Budget::with_fuel(self.budget.fuel)
+        };
+        let disk_reserve = self.recordings.keep_free.map(|size| (size * limits::MIB as f64) as u64);
+        Setup { disk_reserve, ..base.clone().budget(budget) }
     }
+
+    pub(super) fn proxies(&self) -> Proxies {
+        Proxies(self.trusted_proxies.iter().filter_map(|proxy| network(proxy)).collect())
+    }
+}
+
+/// Reads a network, or one address as the network of it alone.
+fn network(text: &str) -> Option<IpNet> {
+    text.parse().ok().or_else(|| Some(text.parse::<IpAddr>().ok()?.to_canonical().into()))
 }

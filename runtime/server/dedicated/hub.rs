@@ -6,20 +6,21 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex};
 
-use serde_json::Value;
-
 use super::Stop;
 use super::config::Config;
+use super::handle::RoomHandle;
 use super::kept::Kept;
 use super::metrics::Metrics;
-use super::room::RoomHandle;
+use super::overview::Overview;
+use super::people::Visitors;
 use super::steward::Switch;
 use crate::content::unknown;
+use crate::mods::Storage;
 use crate::server::guard::{Token, key_of};
 use crate::server::http::Venue;
 use crate::server::network::{Seats, lock};
 use crate::server::protocol::{Hello, Role};
-use crate::server::socket::Request;
+use crate::server::socket::{Request, clean_name};
 
 pub struct Hub {
     pub data: PathBuf,
@@ -33,8 +34,11 @@ pub struct Hub {
     pub config: Mutex<Arc<Config>>,
     /// There are none until the mods are loaded.
     pub rooms: Mutex<Vec<Arc<RoomHandle>>>,
-    /// The mods, the maps and the problems, as the admin page shows them.
-    pub shelf: Mutex<Value>,
+    pub overview: Mutex<Overview>,
+    pub visitors: Visitors,
+    pub storage: Storage,
+    /// Whether Agones has given the server to a match.
+    pub is_allocated: AtomicBool,
 }
 
 impl Hub {
@@ -43,7 +47,7 @@ impl Hub {
     }
 
     pub fn set_config(&self, config: Config) {
-        self.seats.limit(config.connections, config.connections_per_address);
+        self.seats.limit(config.connections, config.connections_per_address, config.proxies());
         *lock(&self.config) = Arc::new(config);
     }
 
@@ -75,13 +79,21 @@ impl Hub {
 
 impl Venue for Hub {
     fn admit(&self, hello: &Hello, address: IpAddr) -> Result<(Sender<Request>, Role), String> {
-        if self.kept.is_banned(&key_of(&hello.secret), address) {
+        let key = key_of(&hello.secret);
+        if self.kept.is_banned(&key, address) {
             return Err("you are banned from this server".into());
         }
-        if self.config().password.as_ref().is_some_and(|password| !Token(password.clone()).is(&hello.password)) {
-            return Err("the password is wrong".into());
+        if let Some(password) = self.config().password.clone() {
+            if hello.password.is_empty() {
+                return Err("this server needs a password".into());
+            }
+            if !Token(password).is(&hello.password) {
+                return Err("the password is wrong".into());
+            }
         }
-        Ok((self.room(hello.room.as_deref())?.requests.clone(), Role::Player))
+        let room = self.room(hello.room.as_deref())?;
+        self.visitors.note(key, clean_name(&hello.name), address);
+        Ok((room.requests.clone(), Role::Player))
     }
 
     fn asset(&self, _: &str, package: &str, path: &str) -> Option<Arc<[u8]>> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -10,20 +10,28 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::content::{Diagnostic, json};
-use crate::server::files::write_whole;
+use crate::server::files::{write_private, write_whole};
 use crate::server::guard::Token;
 use crate::server::network::lock;
 
+pub const STORAGE_FILE: &str = "storage.sqlite";
 pub const TOKEN_FILE: &str = "admin-token";
 /// Where the running server can be reached, for the console.
 pub const ADDRESS_FILE: &str = "address";
 
+/// It keeps out a player, an address, or both.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ban {
-    pub key: String,
-    pub name: String,
-    /// There is none for a player on the server's own machine.
+    pub key: Option<String>,
+    pub name: Option<String>,
+    /// There is none if others might share the player's address.
     pub address: Option<IpAddr>,
+}
+
+impl Ban {
+    pub fn covers(&self, key: &str, address: IpAddr) -> bool {
+        self.key.as_deref() == Some(key) || self.address == Some(address)
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -56,7 +64,7 @@ impl Kept {
     }
 
     pub fn is_banned(&self, key: &str, address: IpAddr) -> bool {
-        lock(&self.1).bans.iter().any(|ban| ban.key == key || ban.address == Some(address))
+        lock(&self.1).bans.iter().any(|ban| ban.covers(key, address))
     }
 
     /// The change holds for this run even if it cannot be saved.
@@ -74,11 +82,9 @@ impl Kept {
 pub fn token(data: &Path) -> Result<Token, Diagnostic> {
     let path = data.join(TOKEN_FILE);
     let make = || -> io::Result<Token> {
-        let (token, mut options) = (Token::random()?, fs::File::options());
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let mut file = options.write(true).create(true).truncate(true).open(&path)?;
-        writeln!(file, "{}", token.0).and_then(|()| file.sync_all()).map(|()| token)
+        let token = Token::random()?;
+        write_private(&path, format!("{}\n", token.0).as_bytes())?;
+        Ok(token)
     };
     match fs::read_to_string(&path).as_deref().map(str::trim) {
         Ok("") => make().map_err(|cause| failed(&path, cause)),

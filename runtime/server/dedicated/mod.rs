@@ -3,15 +3,26 @@
 mod admin;
 mod agones;
 mod config;
+mod config_file;
+mod good_mods;
+mod handle;
 mod hub;
 mod kept;
 mod metrics;
+mod overview;
+mod people;
+mod recordings;
 mod remote;
 mod report;
 mod room;
+mod rotation;
+mod selection;
 mod shelf;
+mod slot;
 mod steward;
 mod stock;
+mod trials;
+mod troubles;
 
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
@@ -23,9 +34,10 @@ use std::time::{Duration, Instant};
 
 pub use self::admin::Order;
 pub use self::config::{Config, Overrides};
+use self::config_file::ConfigFile;
 use self::hub::Hub;
 pub use self::remote::Remote;
-use self::steward::{ConfigFile, Steward};
+use self::steward::Steward;
 use super::guard::Hosts;
 use super::network::{self, Seats, lock};
 use super::{http, write_whole};
@@ -48,7 +60,7 @@ pub struct Dedicated {
     pub data: PathBuf,
     /// The REST port of an Agones sidecar.
     pub agones_port: Option<u16>,
-    /// Makes it stop once it has had players, and then none for this long.
+    /// Makes it stop once it has had players or has been allocated by Agones, and has then been empty for this long.
     pub stop_when_empty: Option<Duration>,
 }
 
@@ -62,7 +74,6 @@ enum Stop {
 pub struct Serving {
     hub: Arc<Hub>,
     address: SocketAddr,
-    storage: Storage,
     steward: JoinHandle<()>,
     stops: Receiver<Stop>,
     network: tokio::runtime::Runtime,
@@ -80,15 +91,22 @@ impl Dedicated {
 
     /// Takes its port, loads the mods and opens the rooms. From now on SIGTERM and Ctrl+C go to [`Serving::wait`].
     pub fn start(self) -> Result<Serving, Diagnostics> {
-        let mut file = ConfigFile { path: self.config, overrides: self.overrides, bytes: None };
-        file.bytes = file.load()?;
-        let config = file.parse()?;
+        let mut file = ConfigFile::new(self.config, self.overrides, &self.data);
+        let config = file.parse().or_else(|faults| file.fall_back(faults))?;
+        let config_faults = file.faults.clone().unwrap_or_default();
+        // The last good config may be why a start fails, so the faults of the file are told too.
+        let with_config_faults = |fault: Diagnostic| {
+            let mut faults = config_faults.clone();
+            faults.push(fault);
+            faults
+        };
         // The storage file is locked, so a second server stops here, before it touches the first one's files.
-        let storage = Storage::open(&self.data.join("storage.sqlite"))?;
+        let storage = Storage::open(&self.data.join(kept::STORAGE_FILE)).map_err(with_config_faults)?;
         let bind = config.bind;
-        let failed = |cause| Diagnostic::error(format!("cannot serve on {bind}: {cause}"));
+        let failed = |cause| with_config_faults(Diagnostic::error(format!("cannot serve on {bind}: {cause}")));
         let listener = TcpListener::bind(bind).map_err(failed)?;
-        let (address, (stop, stops)) = (network::reachable(listener.local_addr().map_err(failed)?), channel());
+        let address = network::reachable(listener.local_addr().map_err(failed)?);
+        let (stop, stops) = channel();
         let (switches, switched) = channel();
         let hub = Arc::new(Hub {
             switches,
@@ -99,18 +117,23 @@ impl Dedicated {
             seats: Seats::new(config.connections, config.connections_per_address),
             stop: stop.clone(),
             stopping: false.into(),
-            config: Mutex::new(Arc::new(config)),
+            config: Mutex::default(),
             rooms: Mutex::default(),
-            shelf: Mutex::new(serde_json::json!({ "mods": [], "maps": [], "problems": [] })),
+            overview: Mutex::default(),
+            visitors: people::Visitors::default(),
+            storage: storage.clone(),
+            is_allocated: false.into(),
         });
+        hub.set_config(config);
         let router = http::router(hub.clone(), Hosts::Any, "/play", admin::routes(hub.clone()));
         let network = network::serve(listener, hub.seats.clone(), router).map_err(failed)?;
         network::on_stop_signal(&network, move || drop(stop.send(Stop::Signal))).map_err(failed)?;
-        if let Some((port, hub)) = self.agones_port.map(|port| (port, hub.clone())) {
-            std::thread::spawn(move || agones::run(&hub, port));
+        if let Some(port) = self.agones_port {
+            let hub = hub.clone();
+            std::thread::spawn(move || agones::run(&hub, port, self.stop_when_empty.is_some()));
         }
 
-        let steward = Steward::start(hub.clone(), self.library, self.setup.storage(storage.clone()), file)?;
+        let steward = Steward::start(hub.clone(), self.library, self.setup.storage(storage), file)?;
         let steward = std::thread::Builder::new()
             .name("steward".into())
             .stack_size(8 << 20)
@@ -119,16 +142,7 @@ impl Dedicated {
             tracing::error!(%cause, "cannot write the address file, so the console will not find this server");
         }
         let (has_sidecar, stop_when_empty) = (self.agones_port.is_some(), self.stop_when_empty);
-        Ok(Serving {
-            hub,
-            address,
-            storage,
-            steward: steward.map_err(failed)?,
-            stops,
-            network,
-            has_sidecar,
-            stop_when_empty,
-        })
+        Ok(Serving { hub, address, steward: steward.map_err(failed)?, stops, network, has_sidecar, stop_when_empty })
     }
 }
 
@@ -145,7 +159,9 @@ impl Serving {
             if let Ok(why) = self.stops.recv_timeout(Duration::from_millis(250)) {
                 break why;
             }
-            if self.hub.rooms().iter().any(|room| !room.report().players.is_empty()) {
+            let has_players = self.hub.rooms().iter().any(|room| !room.report().players.is_empty());
+            let is_newly_allocated = last_player.is_none() && self.hub.is_allocated.load(Ordering::Relaxed);
+            if has_players || is_newly_allocated {
                 last_player = Some(Instant::now());
             } else if last_player.zip(self.stop_when_empty).is_some_and(|(since, most)| since.elapsed() >= most) {
                 break Stop::Asked;
@@ -155,7 +171,7 @@ impl Serving {
         self.hub.stopping.store(true, Ordering::Relaxed);
         drop(self.steward.join());
         self.hub.rooms().iter().for_each(|room| room.close("the server is stopping"));
-        let flushed = self.storage.flush();
+        let flushed = self.hub.storage.flush();
         drop(std::fs::remove_file(self.hub.data.join(kept::ADDRESS_FILE)));
         lock(&self.hub.rooms).clear();
         // Agones ends the pod once it is told of the shutdown. A process that left first would be started again.

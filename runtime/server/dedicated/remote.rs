@@ -1,6 +1,8 @@
 //! The operator's end of the API.
 
-use std::path::Path;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -8,7 +10,11 @@ use ureq::http::Response;
 use ureq::{Agent, Body};
 
 use super::admin::Order;
-use super::kept::{ADDRESS_FILE, TOKEN_FILE};
+use super::kept::{ADDRESS_FILE, STORAGE_FILE, TOKEN_FILE};
+use crate::server::files::write_private;
+
+/// How every storage file begins.
+const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
 
 /// An agent for this machine's own ports. It takes no proxy from the environment, which would see the token.
 pub(super) fn local_agent(patience: Duration) -> Agent {
@@ -26,6 +32,7 @@ pub struct Remote {
     agent: Agent,
     url: String,
     authorization: String,
+    data: PathBuf,
 }
 
 impl Remote {
@@ -39,7 +46,7 @@ impl Remote {
         };
         let (url, authorization) =
             (format!("http://{}/api", read(ADDRESS_FILE)?), format!("Bearer {}", read(TOKEN_FILE)?));
-        Ok(Self { agent: local_agent(Duration::from_secs(40)), url, authorization })
+        Ok(Self { agent: local_agent(Duration::from_secs(40)), url, authorization, data: data.into() })
     }
 
     /// Its rooms, players, mods, bans and problems.
@@ -51,6 +58,32 @@ impl Remote {
     pub fn order(&self, order: &Order) -> Result<(), String> {
         let request = self.agent.post(format!("{}/order", self.url)).header("authorization", &self.authorization);
         self.answer(request.send_json(order)).map(drop)
+    }
+
+    /// Writes a copy of its storage to a file, while it goes on running. An earlier backup is replaced, and any other
+    /// file is not.
+    pub fn backup(&self, path: &Path) -> Result<(), String> {
+        let failed = |cause| format!("cannot write the backup to {}: {cause}", path.display());
+        if let Ok(real_path) = path.canonicalize() {
+            if self.data.join(STORAGE_FILE).canonicalize().is_ok_and(|own| own == real_path) {
+                return Err(failed("that is the storage file itself".into()));
+            }
+            let mut start = Vec::new();
+            let read = File::open(path).and_then(|file| file.take(SQLITE_HEADER.len() as u64).read_to_end(&mut start));
+            read.map_err(|cause| failed(cause.to_string()))?;
+            if !start.is_empty() && start != SQLITE_HEADER {
+                return Err(failed("a file is there already, and it is no backup".into()));
+            }
+        }
+        let response =
+            self.agent.get(format!("{}/backup", self.url)).header("authorization", &self.authorization).call();
+        let mut response = match response {
+            Ok(response) if response.status().is_success() => response,
+            refusal => return self.answer(refusal).and(Err(failed("the server has refused".into()))),
+        };
+        let bytes = response.body_mut().with_config().limit(u64::MAX).read_to_vec();
+        let bytes = bytes.map_err(|cause| failed(cause.to_string()))?;
+        write_private(path, &bytes).map_err(|cause| failed(cause.to_string()))
     }
 
     fn answer(&self, response: Result<Response<Body>, ureq::Error>) -> Result<Value, String> {

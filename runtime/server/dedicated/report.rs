@@ -7,6 +7,8 @@ use serde::Serialize;
 
 use crate::content::Name;
 use crate::host::Match;
+use crate::server::clients::Client;
+use crate::server::socket::Link;
 use crate::sim::{PlayerId, Tick};
 
 #[derive(Clone, Default, Serialize)]
@@ -16,12 +18,14 @@ pub struct Report {
     pub map: Option<String>,
     pub gametype: Option<Name>,
     pub max_players: usize,
+    /// Whether it would turn away somebody new.
+    pub is_full: bool,
     pub players: Vec<Person>,
     pub mods: Vec<ModUsage>,
     /// The mean and the longest tick of each of the last seconds, in milliseconds.
     pub tick_milliseconds: VecDeque<[f64; 2]>,
-    /// The last errors that belong to no script, such as a failure to write.
-    pub errors: VecDeque<String>,
+    /// What is wrong in it at present.
+    pub errors: Vec<String>,
     pub recording: Option<String>,
 }
 
@@ -31,6 +35,19 @@ pub struct Person {
     pub name: String,
     pub key: String,
     pub address: IpAddr,
+    /// What tells this tab from the others of the same key.
+    pub tab: String,
+}
+
+impl Person {
+    pub fn of(client: &Client) -> Self {
+        let Link { name, key, address, .. } = &client.link;
+        Self { id: client.player, name: name.clone(), key: key.clone(), address: *address, tab: tab_of(&client.link) }
+    }
+}
+
+pub fn tab_of(link: &Link) -> String {
+    format!("{}:{}", link.key, link.number)
 }
 
 #[derive(Clone, Serialize)]

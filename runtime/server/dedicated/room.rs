@@ -1,97 +1,36 @@
 //! One room of a dedicated server, on a thread of its own.
 
-use std::collections::VecDeque;
-use std::io;
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::Receiver;
 use std::sync::{Arc, Mutex};
-use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::config::Entry;
-use super::hub::Hub;
+use super::handle::{Published, RoomOrder};
 use super::metrics::Meter;
 use super::report::{FuelGauge, Person, Report};
-use super::stock::{RoomStock, Slot};
-use crate::content::{Diagnostics, Severity};
+use super::rotation::{Listed, shortest_id};
+use super::slot::Slot;
+use super::stock::RoomStock;
+use super::troubles::{Topic, Troubles};
+use crate::content::{Diagnostic, Diagnostics, Severity};
 use crate::host::{Match, Notice};
+use crate::script::{NextMatch, SLOW_TOP_LEVEL};
 use crate::server::files::{record_beside, recording_name};
 use crate::server::network::lock;
 use crate::server::protocol::FromClient;
 use crate::server::session::{Assets, Session};
-use crate::server::socket::Request;
+use crate::server::socket::{Link, Request};
 
 /// How often a second clients get a snapshot, and at most a new HUD and status.
 const SNAPSHOTS: u32 = 20;
 const TEXTS: u32 = 5;
 const REPORT_EVERY: Duration = Duration::from_millis(250);
-/// How long a room may go without a tick before it counts as stuck. Loading a large map takes a second or two.
-const STUCK: Duration = Duration::from_secs(10);
+const PANICKED: &str = "the room panicked, and has begun a new match";
 
-pub type Reply = Sender<Result<(), String>>;
-
-pub enum RoomOrder {
-    Stock(Arc<RoomStock>),
-    ChangeMap(Entry, Reply),
-    Run(String, Reply),
-    /// Removes whoever has this key, with a reason.
-    Kick(String, &'static str),
-    Close(&'static str),
-}
-
-/// The other threads' end of a room.
-pub struct RoomHandle {
-    pub name: String,
-    pub requests: Sender<Request>,
-    pub assets: Assets,
-    orders: Sender<RoomOrder>,
-    /// Its last report, and when it made that.
-    report: Arc<Mutex<(Report, Instant)>>,
-    thread: Mutex<Option<JoinHandle<()>>>,
-}
-
-impl RoomHandle {
-    pub fn open(hub: &Hub, stock: Arc<RoomStock>) -> io::Result<Arc<Self>> {
-        let ((requests, inbox), (orders, ordered), assets) = (channel(), channel(), Assets::default());
-        let name = stock.config.name.clone();
-        let first = Report { name: name.clone(), max_players: stock.config.max_players, ..Report::default() };
-        let report = Arc::new(Mutex::new((first, Instant::now())));
-        let (own_assets, own_report) = (assets.clone(), report.clone());
-        let (meter, recordings) = (hub.metrics.meter(&name), hub.data.join("recordings").join(&name));
-        let run = move || {
-            let (session, (fuel, errors)) = (Session::new(own_assets), Default::default());
-            let room =
-                Room { session, stock, slot: None, turn: 0, recordings, meter, fuel, errors, report: own_report };
-            room.run(&inbox, &ordered);
-        };
-        let thread = std::thread::Builder::new().name(format!("room {name}")).stack_size(8 << 20).spawn(run)?;
-        Ok(Arc::new(Self { name, requests, assets, orders, report, thread: Mutex::new(Some(thread)) }))
-    }
-
-    pub fn order(&self, order: RoomOrder) {
-        drop(self.orders.send(order));
-    }
-
-    pub fn report(&self) -> Report {
-        lock(&self.report).0.clone()
-    }
-
-    pub fn is_ticking(&self) -> bool {
-        lock(&self.report).1.elapsed() < STUCK
-    }
-
-    /// Sends its players away, and waits until its recording is on disk, unless it is stuck.
-    pub fn close(&self, reason: &'static str) {
-        self.order(RoomOrder::Close(reason));
-        let thread = lock(&self.thread).take();
-        while thread.as_ref().is_some_and(|thread| !thread.is_finished()) && self.is_ticking() {
-            std::thread::sleep(Duration::from_millis(2));
-        }
-    }
-}
-
-struct Room {
+pub struct Room {
     session: Session,
     stock: Arc<RoomStock>,
     /// What is being played, and the place in the rotation of what comes next.
@@ -100,16 +39,49 @@ struct Room {
     recordings: PathBuf,
     meter: Meter,
     fuel: FuelGauge,
-    errors: VecDeque<String>,
-    report: Arc<Mutex<(Report, Instant)>>,
+    troubles: Troubles,
+    published: Arc<Mutex<Published>>,
 }
 
 impl Room {
-    fn run(mut self, inbox: &Receiver<Request>, orders: &Receiver<RoomOrder>) {
+    pub fn new(
+        stock: Arc<RoomStock>,
+        assets: Assets,
+        published: Arc<Mutex<Published>>,
+        meter: Meter,
+        recordings: PathBuf,
+    ) -> Self {
+        Self {
+            session: Session::new(assets),
+            stock,
+            slot: None,
+            turn: 0,
+            recordings,
+            meter,
+            fuel: FuelGauge::default(),
+            troubles: Troubles::default(),
+            published,
+        }
+    }
+
+    pub fn run(mut self, inbox: &Receiver<Request>, orders: &Receiver<RoomOrder>) {
         let _span = tracing::info_span!("room", room = self.stock.config.name).entered();
-        while catch_unwind(AssertUnwindSafe(|| self.play(inbox, orders))).is_err() {
+        let mut has_panicked = false;
+        loop {
+            let play = || {
+                self.rotate();
+                if has_panicked {
+                    self.troubles.add(Topic::Panic, PANICKED.into());
+                    self.write_report();
+                }
+                self.play(inbox, orders);
+            };
+            if catch_unwind(AssertUnwindSafe(play)).is_ok() {
+                return;
+            }
+            has_panicked = true;
             self.meter.restarts.inc();
-            self.complain("the room panicked, and begins a new match".into());
+            self.complain(Topic::Panic, PANICKED.into());
             drop(catch_unwind(AssertUnwindSafe(|| self.session.running = None)));
             // A panic that comes back at once must not take a whole core.
             std::thread::sleep(REPORT_EVERY);
@@ -117,7 +89,6 @@ impl Room {
     }
 
     fn play(&mut self, inbox: &Receiver<Request>, orders: &Receiver<RoomOrder>) {
-        self.rotate();
         loop {
             // Requests wait for the tick, so that no number of them can bring it forward or put it off.
             std::thread::sleep(self.session.next_tick.saturating_duration_since(Instant::now()));
@@ -138,7 +109,7 @@ impl Room {
                 // The next visitor gets a match from its start.
                 self.replay();
             }
-            if lock(&self.report).1.elapsed() >= REPORT_EVERY {
+            if lock(&self.published).reported.elapsed() >= REPORT_EVERY {
                 self.pass_on_notices();
                 self.write_report();
             }
@@ -148,6 +119,10 @@ impl Room {
     fn tick(&mut self, started: Instant) {
         if self.session.game().is_some_and(|game| game.world().tick().0 == 0) && self.stock.record {
             self.record();
+        }
+        if self.session.game().is_some_and(|game| game.result().is_some()) {
+            // There is nothing left to come back to, and one who has gone has no say in the vote.
+            self.session.expire(Duration::ZERO);
         }
         let is_over = self.session.step(self.stock.config.bots, self.stock.config.intermission);
         let Some(game) = self.session.game() else { return self.session.publish_texts(true) };
@@ -175,114 +150,192 @@ impl Room {
 
     fn handle(&mut self, request: Request) {
         match request {
-            Request::Connect(link) => {
-                let (clients, most) = (&mut self.session.clients, self.stock.config.max_players);
-                if clients.len() >= most && !clients.knows(&link) {
-                    clients.expire(self.session.running.as_mut().map(|running| &mut running.game), true);
-                    if clients.len() >= most {
-                        return link.refuse("this room is full");
-                    }
-                }
-                tracing::info!(player = link.name, key = link.key, address = %link.address, "a player joins");
-                self.session.welcome(link);
-            }
+            Request::Connect(link) => self.admit(link),
             Request::Disconnect(number) => self.session.clients.disconnect(number),
             Request::Message(number, FromClient::Command { line }) => self.session.command(number, &line),
             Request::Message(_, FromClient::Design { .. }) | Request::Stop => {}
         }
     }
 
+    fn admit(&mut self, link: Link) {
+        let Session { clients, running, .. } = &mut self.session;
+        while clients.len() >= self.stock.config.max_players && !clients.knows(&link) {
+            if !clients.make_room_for(&link, running.as_mut().map(|running| &mut running.game)) {
+                return link.refuse("this room is full");
+            }
+        }
+        tracing::info!(player = link.name, key = link.key, address = %link.address, "a player joins");
+        self.session.welcome(link);
+    }
+
+    /// Carries out an order. The operator may have stopped waiting for its reply.
     fn obey(&mut self, order: RoomOrder) {
         match order {
-            RoomOrder::Stock(stock) => self.restock(stock),
-            RoomOrder::ChangeMap(entry, reply) => {
-                drop(reply.send(self.start(&entry).map_err(|faults| faults.summary())))
+            RoomOrder::Stock(stock, baked) => {
+                self.restock(stock);
+                // Only now may the map go that was baked for this.
+                drop(baked);
+            }
+            RoomOrder::ChangeMap { map, gametype, reply } => {
+                let changed = self.change_map(&map, gametype);
+                drop(reply.send(changed.map_err(|faults| faults.summary())));
             }
             RoomOrder::Run(line, reply) => {
                 let game = self.session.game().ok_or_else(|| "no match is running".into());
                 drop(reply.send(game.and_then(|game| game.admin_command(None, &line))));
             }
-            RoomOrder::Kick(key, reason) => {
+            RoomOrder::Kick(is_meant, reason) => {
                 let game = self.session.running.as_mut().map(|running| &mut running.game);
-                self.session.clients.send_away(game, reason, |link| link.key == key);
+                self.session.clients.send_away(game, reason, &*is_meant);
             }
             RoomOrder::Close(_) => {}
         }
+        self.write_report();
     }
 
     /// Reloads the match with new mods or settings. If its map is gone, or nobody is here, a new match begins.
     fn restock(&mut self, stock: Arc<RoomStock>) {
-        let entries = |stock: &RoomStock| stock.rotation.iter().map(|slot| slot.entry.clone()).collect::<Vec<_>>();
-        let is_new_rotation = entries(&stock) != entries(&self.stock);
+        let is_new_rotation = !stock.rotation.entries().eq(self.stock.rotation.entries());
+        let is_mended = self.stock.is_makeshift && !stock.is_makeshift;
         self.stock = stock;
-        if self.session.clients.is_empty() && (is_new_rotation || self.slot.is_none()) {
+        self.troubles.restock();
+        let is_empty = self.session.clients.is_empty();
+        if is_mended || (is_empty && is_new_rotation) {
             self.turn = 0;
-            return self.rotate();
         }
-        let renewed = self.slot.as_ref().map(|slot| self.stock.slot(&slot.entry, Some(&slot.program)));
-        let (Some(game), Some(Ok(slot))) = (self.session.game(), renewed) else { return self.rotate() };
-        game.scripts.maps = Some(maps_of(&self.stock));
-        if !std::sync::Arc::ptr_eq(&game.scripts.program, &slot.program)
-            && let Err(faults) = game.switch(slot.program.clone().into(), Instant::now())
-        {
-            game.report_failed_reload(faults);
+        let renewed = self.slot.as_ref().and_then(|slot| self.stock.renew(slot).ok());
+        let Some(slot) = renewed.filter(|_| !(is_empty && is_new_rotation)) else { return self.rotate() };
+        if is_empty && !self.is_up_to_date(&slot) {
+            return self.replay();
         }
-        let is_misrecorded = game.setup.record != self.stock.record;
-        self.slot = Some(slot);
-        if is_misrecorded && self.session.clients.is_empty() {
-            self.replay();
-        } else if !self.stock.record {
+        self.reload(slot);
+        if !self.stock.record {
             self.end_recording();
+            self.troubles.mend(&Topic::Recording);
         }
     }
 
-    /// Goes to the map that a script has chosen, or else on in the rotation.
+    /// Whether the match has the program of a slot, and is recorded just as the config asks.
+    fn is_up_to_date(&self, slot: &Slot) -> bool {
+        let Some(running) = &self.session.running else { return false };
+        let setup = &running.game.setup;
+        Arc::ptr_eq(&running.game.scripts.program, &slot.program)
+            && setup.record == self.stock.record
+            && setup.disk_reserve == slot.setup.disk_reserve
+    }
+
+    fn reload(&mut self, slot: Slot) {
+        let rotation = self.stock.rotation.for_scripts(self.place_of(&slot.entry));
+        let Some(game) = self.session.game() else { return };
+        game.scripts.rotation = Some(rotation);
+        if !Arc::ptr_eq(&game.scripts.program, &slot.program)
+            && let Err(faults) = game.switch(slot.program.clone().into(), Instant::now())
+        {
+            let trouble = if faults.iter().any(|fault| fault.help.as_deref() == Some(SLOW_TOP_LEVEL)) {
+                "a change takes too long to load during play, so it waits for the next match"
+            } else {
+                "a reload failed, and the old version plays on"
+            };
+            let trouble = format!("{trouble}: {}", faults.summary());
+            game.report_failed_reload(faults);
+            return self.complain(Topic::Reload, trouble);
+        }
+        let packages = &slot.program.content.packages;
+        game.scripts.left_out.retain(|(name, hash)| packages.get(name).is_some_and(|package| package.hash == *hash));
+        if game.scripts.left_out.is_empty() {
+            self.troubles.mend(&Topic::LeftOut);
+        }
+        self.troubles.mend(&Topic::Reload);
+        self.slot = Some(slot);
+    }
+
+    /// The place of an entry in the rotation. Of several that are alike, it is the one whose turn it was last.
+    fn place_of(&self, entry: &Entry) -> Option<usize> {
+        self.stock.rotation.find(self.turn.saturating_sub(1), |listed| listed.entry == *entry)
+    }
+
+    /// Begins a match on a map. If the rotation has the map, its entry's settings apply and the rotation goes on from it.
+    fn change_map(&mut self, map: &str, gametype: Option<String>) -> Result<(), Diagnostics> {
+        let stock = self.stock.clone();
+        let map = shortest_id(&stock.content.packages, map);
+        let has_map = |listed: &Listed| listed.map_id == map;
+        let has_both = |listed: &Listed| has_map(listed) && gametype.is_some() && listed.entry.gametype == gametype;
+        let place = stock.rotation.find(self.turn, has_both).or_else(|| stock.rotation.find(self.turn, has_map));
+        let mut entry = match place {
+            Some(at) => stock.rotation.0[at].entry.clone(),
+            None => Entry { map, ..Entry::default() },
+        };
+        entry.gametype = gametype.or(entry.gametype);
+        let turn = self.turn;
+        self.turn = place.map_or(turn, |at| at + 1);
+        let started = stock.prepare(&entry).and_then(|slot| self.start(slot));
+        if started.is_err() {
+            self.turn = turn;
+        }
+        started
+    }
+
+    /// Goes to the match that a script has chosen, or else on in the rotation.
     fn next_match(&mut self) {
-        let Some(map) = self.session.game().and_then(|game| game.scripts.next_map.clone()) else {
+        let Some(NextMatch { map, title }) = self.session.game().and_then(|game| game.scripts.next_match.clone())
+        else {
             return self.rotate();
         };
-        let (rotation, count) = (&self.stock.rotation, self.stock.rotation.len());
-        let listed = (0..count).map(|ahead| (self.turn + ahead) % count).find(|&at| rotation[at].program.map_id == map);
-        self.turn = listed.unwrap_or(self.turn);
-        if listed.is_some() || !self.try_start(&Entry { map, ..Entry::default() }) {
-            self.rotate();
+        let map = shortest_id(&self.stock.content.packages, &map);
+        let is_chosen = |listed: &Listed| listed.map_id == map && title.as_ref().is_none_or(|it| *it == listed.title);
+        if let Some(at) = self.stock.rotation.find(self.turn, is_chosen) {
+            self.turn = at;
+        } else if self.try_start(&Entry { map, ..Entry::default() }) {
+            return;
         }
+        self.rotate();
     }
 
     /// Begins the next entry of the rotation that starts. If none does, the room waits for new stock.
     fn rotate(&mut self) {
         let stock = self.stock.clone();
-        for _ in 0..stock.rotation.len() {
-            let at = self.turn % stock.rotation.len();
+        let entries = &stock.rotation.0;
+        for _ in entries {
+            let at = self.turn % entries.len();
             self.turn = at + 1;
-            if self.try_start(&stock.rotation[at].entry) {
+            if self.try_start(&entries[at].entry) {
                 return;
             }
+            // A room that is trying one map after another is not stuck.
+            self.write_report();
         }
         self.end_match();
     }
 
+    /// Begins the same match again, with the newest mods.
     fn replay(&mut self) {
-        if !self.slot.clone().is_some_and(|slot| self.try_start(&slot.entry)) {
+        let renewed = self.slot.as_ref().and_then(|slot| self.stock.renew(slot).ok());
+        if renewed.is_none_or(|slot| self.start(slot).is_err()) {
             self.rotate();
         }
     }
 
     fn try_start(&mut self, entry: &Entry) -> bool {
-        self.start(entry)
-            .map_err(|faults| self.complain(format!("`{}` does not start: {}", entry.map, faults.summary())))
-            .is_ok()
+        let Err(faults) = self.stock.prepare(entry).and_then(|slot| self.start(slot)) else { return true };
+        let map = &entry.map;
+        self.complain(Topic::Start(map.clone()), format!("`{map}` does not start: {}", faults.summary()));
+        false
     }
 
-    fn start(&mut self, entry: &Entry) -> Result<(), Diagnostics> {
-        let slot = self.stock.slot(entry, self.slot.as_ref().map(|slot| &*slot.program))?;
-        let setup = slot.setup.clone().log_events().seed(getrandom::u64().unwrap_or_default());
-        let mut game = Match::new(&if self.stock.record { setup.record() } else { setup }, slot.program.clone());
-        game.scripts.maps = Some(maps_of(&self.stock));
-        game.load()?;
+    fn start(&mut self, slot: Slot) -> Result<(), Diagnostics> {
+        let mut setup = slot.setup.clone().log_events().seed(getrandom::u64().unwrap_or_default());
+        if self.stock.record {
+            setup = setup.record();
+        }
+        let rotation = self.stock.rotation.for_scripts(self.place_of(&slot.entry));
+        let (mut game, left_out) = slot.load(&setup, Some(rotation))?;
         game.begin();
         self.end_match();
         tracing::info!(map = slot.program.map_id, gametype = &*slot.program.gametype_id, "a match begins");
+        self.troubles.mend(&Topic::Start(slot.entry.map.clone()));
+        if left_out.has_errors() {
+            self.complain(Topic::LeftOut, format!("this match is played without some scripts: {}", left_out.summary()));
+        }
         self.slot = Some(slot);
         self.session.begin(game);
         self.write_report();
@@ -292,20 +345,23 @@ impl Room {
     fn end_match(&mut self) {
         self.end_recording();
         self.pass_on_notices();
-        (self.session.running, self.slot, self.fuel) = (None, None, FuelGauge::default());
+        self.session.running = None;
+        self.slot = None;
+        self.fuel = FuelGauge::default();
+        self.troubles.end_match();
     }
 
     fn record(&mut self) {
         let Some(game) = self.session.game().filter(|game| game.setup.record) else { return };
         match record_beside(game, &recording_name(&self.recordings, game)) {
             Ok(path) => tracing::info!(file = %path.display(), "recording"),
-            Err(fault) => self.complain(fault.summary()),
+            Err(fault) => self.complain(Topic::Recording, fault.summary()),
         }
     }
 
     fn end_recording(&mut self) {
         if let Some(Err(fault)) = self.session.game().map(Match::stop_recording) {
-            self.complain(fault.summary());
+            self.complain(Topic::Recording, fault.summary());
         }
     }
 
@@ -313,57 +369,47 @@ impl Room {
         for notice in self.session.game().map(Match::take_notices).unwrap_or_default() {
             match notice {
                 Notice::Print { package, text } => tracing::info!("mod" = &*package, text, "a mod prints"),
-                Notice::Diagnostic(fault) if fault.severity == Severity::Error => self.complain(fault.summary()),
+                Notice::Diagnostic(fault) if fault.severity == Severity::Error => self.log_error(&fault),
                 Notice::Diagnostic(warning) => tracing::warn!(warning = warning.summary()),
-                Notice::Reloaded { mods, .. } if mods.is_empty() => {}
-                Notice::Reloaded { mods, .. } => tracing::info!(mods = mods.join(", "), "reloaded"),
-                Notice::ReloadFailed(faults) | Notice::LoadFailed(faults) | Notice::PassedOver(faults) => {
-                    self.complain(format!("a reload failed, and the old version plays on: {}", faults.summary()));
-                }
-                Notice::Recording(_) => {}
+                Notice::Reloaded { mods, .. } if !mods.is_empty() => tracing::info!(mods = mods.join(", "), "reloaded"),
+                // The room itself has said why a reload failed.
+                _ => {}
             }
+        }
+        if let Some(fault) = self.session.game().and_then(|game| game.recording_failure().map(Diagnostic::summary))
+            && self.stock.record
+        {
+            self.troubles.add(Topic::Recording, fault);
         }
     }
 
-    fn complain(&mut self, error: String) {
-        tracing::error!(error);
+    fn log_error(&self, fault: &Diagnostic) {
+        tracing::error!(error = fault.summary());
         self.meter.errors.inc();
-        self.errors.drain(..self.errors.len().saturating_sub(9));
-        self.errors.push_back(error);
+    }
+
+    fn complain(&mut self, topic: Topic, error: String) {
+        self.log_error(&Diagnostic::error(&error));
+        self.troubles.add(topic, error);
     }
 
     fn write_report(&mut self) {
-        let people = self.session.clients.connected().map(|it| Person {
-            id: it.player,
-            name: it.link.name.clone(),
-            key: it.link.key.clone(),
-            address: it.link.address,
-        });
-        let (players, game): (Vec<_>, _) =
-            (people.collect(), self.session.running.as_ref().map(|running| &running.game));
+        let players: Vec<Person> = self.session.clients.connected().map(Person::of).collect();
+        let keys: BTreeSet<&str> = players.iter().map(|person| &*person.key).collect();
+        let game = self.session.running.as_ref().map(|running| &running.game);
         self.meter.players.set(players.len() as i64);
         let report = Report {
             name: self.stock.config.name.clone(),
             map: game.map(|game| game.scripts.program.map_id.clone()),
             gametype: game.map(|game| game.scripts.program.gametype_id.clone()),
             max_players: self.stock.config.max_players,
+            is_full: keys.len() >= self.stock.config.max_players,
             players,
             mods: game.map(|game| self.fuel.read(game)).unwrap_or_default(),
             tick_milliseconds: self.meter.chart.clone(),
-            errors: self.errors.clone(),
+            errors: self.troubles.list(game),
             recording: game.and_then(Match::recording_path).map(|path| path.display().to_string()),
         };
-        *lock(&self.report) = (report, Instant::now());
+        *lock(&self.published) = Published { report, reported: Instant::now(), slot: self.slot.clone() };
     }
-}
-
-/// The ids of a rotation's maps, each once.
-fn maps_of(stock: &RoomStock) -> Vec<String> {
-    stock
-        .rotation
-        .iter()
-        .map(|slot| slot.program.map_id.clone())
-        .collect::<indexmap::IndexSet<_>>()
-        .into_iter()
-        .collect()
 }

@@ -1,101 +1,125 @@
-//! Deciding which version of each mod plays. A broken one is turned away, and the last good one stays.
+//! The versions of each mod that could play, from the most wanted to the last resort.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::stock::Stock;
-use crate::content::{Diagnostic, Diagnostics, Severity};
+use super::good_mods::GoodMods;
+use crate::content::{Diagnostic, Diagnostics, Name};
 use crate::mods::{Package, Survey};
 
-pub type Mods = BTreeMap<PathBuf, Arc<Package>>;
+/// Why what is on disk at some place does not play.
+pub struct Rejection {
+    /// The mod that it is a version of, if another version may play in its stead.
+    pub name: Option<Name>,
+    pub faults: Diagnostics,
+}
 
 #[derive(Default)]
 pub struct Shelf {
-    pub accepted: Mods,
-    /// Why what is on disk at each place does not play.
-    pub rejected: BTreeMap<PathBuf, Diagnostics>,
-}
-
-fn blames(fault: &Diagnostic, package: &Package) -> bool {
-    fault.severity == Severity::Error && fault.package.as_ref() == Some(package.name())
-}
-
-/// How many new mods are taken back in turn, to find one that breaks what others do.
-const SUSPECTS: usize = 8;
-
-type Built = Result<Stock, Diagnostics>;
-
-/// How much of it cannot be played.
-fn loss(built: &Built) -> usize {
-    built.as_ref().map_or(usize::MAX, |stock| stock.skipped.len())
-}
-
-/// Of several versions of a mod, only the highest plays. So a new zip can be dropped in beside the old one.
-fn newest(mods: &Mods) -> Mods {
-    let is_outdated =
-        |own: &Package| mods.values().any(|it| it.name() == own.name() && it.manifest.version > own.manifest.version);
-    mods.iter()
-        .filter(|(_, package)| !is_outdated(package))
-        .map(|(at, package)| (at.clone(), package.clone()))
-        .collect()
-}
-
-fn faults_of(built: &Built) -> Diagnostics {
-    let mut faults = built.as_ref().err().cloned().unwrap_or_default();
-    built.iter().flat_map(|stock| &stock.skipped).for_each(|(.., own)| faults.append(own.clone()));
-    faults
+    /// The first version of each mod is the chosen one. A mod whose versions were all rejected has none left.
+    versions: BTreeMap<Name, VecDeque<Arc<Package>>>,
+    /// The hash of each mod's last good version.
+    good_hashes: BTreeMap<Name, u64>,
+    pub rejected: BTreeMap<PathBuf, Rejection>,
 }
 
 impl Shelf {
-    /// Takes in as much of what is on disk as `build` accepts. It fails only if nothing can be left out to mend it.
-    pub fn restock(&mut self, found: Survey, build: impl Fn(&Mods) -> Built) -> Built {
-        let (mut mods, mut rejected) = (Mods::new(), BTreeMap::new());
+    /// Sorts what is on disk. Of several versions of a mod the highest comes first, so that a new zip can be dropped in
+    /// beside the old one.
+    pub fn new(found: Survey, good: &mut GoodMods) -> Self {
+        let mut shelf = Self::default();
+        let mut on_disk: BTreeMap<Name, Vec<Arc<Package>>> = BTreeMap::new();
         for (location, package, faults) in found {
-            let old = self.accepted.get(&location).filter(|_| faults.has_errors()).cloned();
-            mods.extend(package.or(old).map(|package| (location.clone(), package)));
-            rejected.extend(faults.iter().next().is_some().then_some((location, faults.clone())));
+            if let Some(package) = package {
+                on_disk.entry(package.name().clone()).or_default().push(package);
+                continue;
+            }
+            let name = good.name_at(&location);
+            if let Some(name) = &name {
+                on_disk.entry(name.clone()).or_default();
+            }
+            shelf.rejected.insert(location, Rejection { name, faults });
         }
-        let build = |mods: &Mods| build(&newest(mods));
-        let stock = loop {
-            let built = build(&mods);
-            let Some((culprit, faults)) = self.culprit(&newest(&mods), &built, build) else { break built? };
-            self.take_back(&mut mods, &culprit);
-            rejected.entry(culprit).or_insert(faults);
+        for (name, mut versions) in on_disk {
+            let good_hash = good.hash_of(&name);
+            versions.sort_by_key(|it| (std::cmp::Reverse(it.manifest.version.clone()), Some(it.hash) != good_hash));
+            if versions.iter().all(|package| Some(package.hash) != good_hash)
+                && let Some(last_good) = good.get(&name)
+            {
+                shelf.add_last_good(&mut versions, last_good);
+            }
+            shelf.good_hashes.extend(good.hash_of(&name).map(|hash| (name.clone(), hash)));
+            shelf.versions.insert(name, versions.into());
+        }
+        shelf
+    }
+
+    /// Puts the last good version behind what has taken its place. If its place is gone, any other version goes first.
+    fn add_last_good(&self, versions: &mut Vec<Arc<Package>>, last_good: Arc<Package>) {
+        let is_unreadable = last_good.location().is_some_and(|location| self.rejected.contains_key(location));
+        let at = match versions.iter().position(|package| package.location == last_good.location) {
+            Some(successor) => successor + 1,
+            None if is_unreadable => versions.partition_point(|it| it.manifest.version >= last_good.manifest.version),
+            None => versions.len(),
         };
-        (self.accepted, self.rejected) = (mods, rejected);
-        Ok(stock)
+        versions.insert(at, last_good);
     }
 
-    fn is_new(&self, location: &PathBuf, package: &Package) -> bool {
-        self.accepted.get(location).is_none_or(|old| old.hash != package.hash)
-    }
-
-    /// Puts the last good version of a mod in place of a new one, or else leaves the mod out.
-    fn take_back(&self, mods: &mut Mods, location: &PathBuf) {
-        if mods.remove(location).is_some_and(|package| self.is_new(location, &package)) {
-            mods.extend(self.accepted.get(location).map(|old| (location.clone(), old.clone())));
+    /// Reports each mod on disk that has the name and the version number of the chosen one.
+    pub fn reject_twins(&mut self, found: &Survey) {
+        for (location, package, _) in found {
+            let Some(package) = package else { continue };
+            let Some(chosen) = self.get(package.name()) else { continue };
+            if chosen.location == package.location || chosen.manifest.version != package.manifest.version {
+                continue;
+            }
+            let other = chosen.location().unwrap_or(location).display();
+            let message = format!("two mods are called `{}`, with one version: this and {other}", package.name());
+            let faults = Diagnostic::error(message).with_help("remove or rename one of them").into();
+            self.rejected.entry(location.clone()).or_insert(Rejection { name: None, faults });
         }
     }
 
-    /// A new mod that the faults name; or one without which there are fewer; or an old one that they name.
-    fn culprit(&self, mods: &Mods, built: &Built, build: impl Fn(&Mods) -> Built) -> Option<(PathBuf, Diagnostics)> {
-        let faults = Some(faults_of(built)).filter(Diagnostics::has_errors)?;
-        let new = || mods.iter().rev().filter(|(location, package)| self.is_new(location, package));
-        let is_named = |(_, package): &(&PathBuf, &Arc<Package>)| faults.iter().any(|it| blames(it, package));
-        // A fault in no mod's files is the config's, unless a mod's old version did without it.
-        let is_in_a_mod = faults.iter().any(|fault| fault.package.is_some());
-        let mut suspects =
-            new().filter(|(location, _)| is_in_a_mod || self.accepted.contains_key(*location)).take(SUSPECTS);
-        let mends = |(location, _): &(&PathBuf, &Arc<Package>)| {
-            let mut without = mods.clone();
-            self.take_back(&mut without, location);
-            loss(&build(&without)) < loss(built)
-        };
-        let found = new().find(is_named).or_else(|| suspects.find(mends)).or_else(|| mods.iter().find(is_named));
-        let found = found.or_else(|| new().next().filter(|_| built.is_err()))?;
-        let mut own = Diagnostics::default();
-        faults.iter().filter(|it| !is_named(&found) || blames(it, found.1)).for_each(|it| own.push(it.clone()));
-        Some((found.0.clone(), own))
+    /// Whether the mods folder has a mod of this name, good or broken.
+    pub fn has(&self, name: &str) -> bool {
+        self.versions.contains_key(name)
+    }
+
+    /// The chosen version of a mod.
+    pub fn get(&self, name: &str) -> Option<&Arc<Package>> {
+        self.versions.get(name)?.front()
+    }
+
+    /// The chosen version of each mod.
+    pub fn chosen(&self) -> impl Iterator<Item = &Arc<Package>> + Clone {
+        self.versions.values().filter_map(VecDeque::front)
+    }
+
+    /// The versions that would be chosen if that of one mod were rejected.
+    pub fn chosen_without<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Arc<Package>> + Clone {
+        self.versions.iter().filter_map(move |(own, versions)| versions.get(usize::from(**own == *name)))
+    }
+
+    /// Whether the chosen version of a mod has yet to prove good.
+    pub fn is_new(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|package| self.good_hashes.get(name) != Some(&package.hash))
+    }
+
+    /// The names of those mods.
+    pub fn new_names(&self) -> impl DoubleEndedIterator<Item = &Name> {
+        self.versions.keys().filter(|name| self.is_new(name))
+    }
+
+    pub fn has_good_version(&self, name: &str) -> bool {
+        self.good_hashes.contains_key(name)
+    }
+
+    /// Turns away the chosen version of a mod. The next one is chosen, or else the mod is left out.
+    pub fn reject(&mut self, name: &Name, faults: Diagnostics) {
+        let package = self.versions.get_mut(name).and_then(VecDeque::pop_front);
+        if let Some(location) = package.and_then(|package| package.location.clone()) {
+            self.rejected.entry(location).or_insert(Rejection { name: Some(name.clone()), faults });
+        }
     }
 }

@@ -1,20 +1,23 @@
 //! The thread that follows the mods and the config file, and keeps the rooms supplied.
 
-use std::collections::BTreeSet;
-use std::io::ErrorKind;
+use std::collections::{BTreeSet, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-
-use super::config::{Config, Overrides};
+use super::config::Config;
+use super::config_file::ConfigFile;
+use super::good_mods::GoodMods;
+use super::handle::{Reply, RoomHandle};
 use super::hub::Hub;
-use super::room::{Reply, RoomHandle, RoomOrder};
-use super::shelf::{Mods, Shelf};
+use super::overview::{Overview, describe, problems_of};
+use super::recordings::Pruner;
+use super::selection::Selection;
+use super::shelf::Shelf;
+use super::slot::Baker;
 use super::stock::Stock;
+use super::trials::{Examiner, Trial};
 use crate::content::{Diagnostic, Diagnostics};
 use crate::host::Setup;
 use crate::mods::{Library, Watcher};
@@ -22,29 +25,8 @@ use crate::server::network::lock;
 
 /// How often it looks at the config file, which may be replaced or made at any time.
 const POLL: Duration = Duration::from_millis(100);
-
-/// The config file, and what is laid over it.
-pub struct ConfigFile {
-    pub path: PathBuf,
-    pub overrides: Overrides,
-    /// What it held when it was last read, if it was there.
-    pub bytes: Option<Vec<u8>>,
-}
-
-impl ConfigFile {
-    pub fn load(&self) -> Result<Option<Vec<u8>>, Diagnostic> {
-        match std::fs::read(&self.path) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-            read => read
-                .map(Some)
-                .map_err(|cause| Diagnostic::error(format!("cannot read {}: {cause}", self.path.display()))),
-        }
-    }
-
-    pub fn parse(&self) -> Result<Config, Diagnostics> {
-        Config::read(&self.path, self.bytes.as_deref(), &self.overrides)
-    }
-}
+/// How long it waits before it tries again to write the copies of good mods.
+const SAVE_RETRY: Duration = Duration::from_secs(5);
 
 /// The operator's wish to enable or disable a mod.
 pub struct Switch {
@@ -53,183 +35,277 @@ pub struct Switch {
     pub reply: Reply,
 }
 
+/// What the mods folder and a config come to.
+#[derive(Default)]
+struct Outcome {
+    shelf: Shelf,
+    stock: Stock,
+    /// The trials that have yet to run. Until they have, the new versions play but do not count as good.
+    postponed: VecDeque<Trial>,
+}
+
 pub struct Steward {
     hub: Arc<Hub>,
-    library: Library,
     watcher: Watcher,
     base: Setup,
     file: ConfigFile,
-    /// Why the file as it is now is not in force.
-    config_faults: Option<Diagnostics>,
     disabled: BTreeSet<String>,
-    shelf: Shelf,
-    stock: Stock,
-    /// What has been logged, and still holds.
-    problems: Vec<String>,
+    good: GoodMods,
+    examiner: Examiner,
+    current: Outcome,
+    /// Why the mods folder as it is now is not in force.
+    load_faults: Option<Diagnostics>,
+    /// Why the copies of good mods could not be written, and when.
+    save_fault: Option<(String, Instant)>,
+    pruner: Pruner,
 }
 
 impl Steward {
-    /// Loads the mods and opens the rooms.
+    /// Loads the mods and opens the rooms. The first start needs something of the rotation to play. A server that has
+    /// run starts with whatever it can play.
     pub fn start(hub: Arc<Hub>, library: Library, base: Setup, file: ConfigFile) -> Result<Self, Diagnostics> {
-        let (watcher, (shelf, stock, problems)) = (Watcher::new(library.clone())?, Default::default());
-        let disabled = hub.kept.get().disabled_mods;
-        let mut steward =
-            Self { hub, library, watcher, base, file, config_faults: None, disabled, shelf, stock, problems };
-        let restocked = steward.restock();
-        steward.report(restocked.as_ref().err());
-        restocked.map_err(|mut faults| {
-            let names = Vec::from_iter(steward.disabled.iter().map(String::as_str)).join(", ");
-            let hint = Diagnostic::error(format!("these mods are disabled: {names}"))
-                .with_help("see decisions.json in the data folder");
-            (!names.is_empty()).then_some(hint).into_iter().for_each(|hint| faults.push(hint));
-            faults
-        })?;
-        if steward.stock.rooms.iter().all(|room| room.rotation.is_empty()) {
+        let mut steward = Self {
+            watcher: Watcher::new(library),
+            examiner: Examiner::new(Baker::new(base.clone())),
+            base,
+            file,
+            disabled: hub.kept.get().disabled_mods,
+            good: GoodMods::open(&hub.data),
+            current: Outcome::default(),
+            load_faults: None,
+            save_fault: None,
+            pruner: Pruner::new(),
+            hub,
+        };
+        let outcome = steward.first_outcome().map_err(|faults| steward.with_hint(faults))?;
+        if !steward.good.has_run && outcome.stock.rooms.iter().all(|room| room.is_stranded()) {
             let mut faults = Diagnostics::default();
-            steward.stock.skipped.into_iter().for_each(|(.., own)| faults.append(own));
+            for problem in problems_of(&outcome.shelf, &outcome.stock, &steward.hub.config()) {
+                faults.push(Diagnostic::error(problem));
+            }
             faults.push(Diagnostic::error("nothing in the rotation can be played"));
-            return Err(faults);
+            return Err(steward.with_hint(faults));
         }
-        steward.supply();
+        if steward.file.faults.is_none() {
+            steward.file.accept();
+        }
+        steward.adopt(outcome);
         Ok(steward)
+    }
+
+    fn first_outcome(&mut self) -> Result<Outcome, Diagnostics> {
+        let disabled = self.disabled.clone();
+        self.select(&self.hub.config(), &disabled).or_else(|faults| {
+            let last_good = self.file.fall_back(faults)?;
+            let outcome = self.select(&last_good, &disabled)?;
+            self.hub.set_config(last_good);
+            Ok(outcome)
+        })
+    }
+
+    fn with_hint(&self, mut faults: Diagnostics) -> Diagnostics {
+        if !self.disabled.is_empty() {
+            let names = Vec::from_iter(self.disabled.iter().map(String::as_str)).join(", ");
+            let hint = Diagnostic::error(format!("these mods are disabled: {names}"));
+            faults.push(hint.with_help("see decisions.json in the data folder"));
+        }
+        faults
     }
 
     pub fn run(mut self, switches: &Receiver<Switch>) {
         while !self.hub.is_stopping() {
-            let mods_changed = self.watcher.wait(POLL);
-            if self.follow_config() || mods_changed {
-                let restocked = self.restock();
-                self.supply();
-                self.report(restocked.as_ref().err());
+            let is_idle = self.current.postponed.is_empty();
+            let mods_changed = self.watcher.wait(if is_idle { POLL } else { Duration::ZERO });
+            let trials_ended = !is_idle && !mods_changed && self.run_postponed_trials();
+            if self.file.has_changed() || mods_changed || trials_ended {
+                self.follow_files();
             }
-            switches.try_iter().for_each(|Switch { name, on, reply }| drop(reply.send(self.switch(name, on))));
+            for Switch { name, on, reply } in switches.try_iter() {
+                // The operator may have stopped waiting.
+                drop(reply.send(self.switch(name, on)));
+            }
+            if self.save_fault.as_ref().is_some_and(|(_, since)| since.elapsed() > SAVE_RETRY) {
+                self.save_good_mods();
+                self.report();
+            }
+            self.pruner.prune(&self.hub);
         }
     }
 
-    /// Enables or disables a mod, unless the others do not load then.
+    /// Runs trials for a moment, and says whether that was the last of them.
+    fn run_postponed_trials(&mut self) -> bool {
+        let started = Instant::now();
+        while started.elapsed() < POLL
+            && let Some(trial) = self.current.postponed.pop_front()
+        {
+            self.examiner.verdict(&trial);
+        }
+        self.current.postponed.is_empty()
+    }
+
+    /// Puts the config file and the mods folder in force, or as much of them as works. A config file that is gone leaves
+    /// the last config in force, and its password too.
+    fn follow_files(&mut self) {
+        let disabled = self.disabled.clone();
+        let in_force = self.hub.config();
+        self.file.faults = None;
+        let mut config_faults = None;
+        match self.file.parse() {
+            _ if self.file.is_missing() => {}
+            Ok(config) if config == *in_force => self.file.accept(),
+            Ok(config) => match self.select(&config, &disabled) {
+                Ok(outcome) => return self.apply(config, outcome),
+                Err(faults) => config_faults = Some(faults),
+            },
+            Err(faults) => config_faults = Some(faults),
+        }
+        self.file.faults = config_faults;
+        match self.select(&in_force, &disabled) {
+            Ok(outcome) => self.adopt(outcome),
+            Err(faults) => {
+                // With a mods folder unread, a new config is not to blame, and its password and limits must apply.
+                if let Some(config) = self.file.parse().ok().filter(|_| !self.file.is_missing()) {
+                    self.file.faults = None;
+                    self.hub.set_config(config);
+                }
+                self.load_faults = Some(faults);
+                self.report();
+            }
+        }
+    }
+
+    fn apply(&mut self, config: Config, outcome: Outcome) {
+        if config.bind != self.hub.config().bind {
+            tracing::warn!("a new `bind` takes effect at the next start");
+        }
+        self.hub.set_config(config);
+        self.file.accept();
+        tracing::info!("the config is applied");
+        self.adopt(outcome);
+    }
+
+    /// Enables or disables a mod, unless the others would not load or a room would lose all of its rotation.
     fn switch(&mut self, name: String, on: bool) -> Result<(), String> {
-        let (before, config) = (self.disabled.clone(), self.hub.config());
-        if !before.contains(&name) {
-            self.stock.packages.find(&name)?;
+        let config = self.hub.config();
+        if !self.disabled.contains(&name) {
+            if !self.current.shelf.has(&name) {
+                self.current.stock.packages.find(&name)?;
+            }
             if let Some(room) = config.rooms.iter().find(|room| on && room.disabled_mods.contains(&name)) {
                 return Err(format!("the config has `{name}` among the `disabledMods` of the room `{}`", room.name));
             }
         }
-        _ = if on { self.disabled.remove(&name) } else { self.disabled.insert(name) };
-        if let Err(faults) = self.restock() {
-            self.disabled = before;
-            return Err(format!("the other mods would not load: {}", faults.summary()));
+        let mut disabled = self.disabled.clone();
+        if on {
+            disabled.remove(&name);
+        } else {
+            disabled.insert(name.clone());
         }
-        self.supply();
-        self.report(None);
-        self.hub.kept.change(|it| it.disabled_mods = self.disabled.clone())
-    }
-
-    /// Says whether the file has changed. One that is gone leaves the last config in force, and its password too.
-    fn follow_config(&mut self) -> bool {
-        let Some(bytes) = self.file.load().ok().filter(|bytes| *bytes != self.file.bytes) else { return false };
-        self.file.bytes = bytes;
-        if self.file.bytes.is_none() {
-            return self.config_faults.take().is_some();
-        }
-        let applied = self.file.parse().map(|config| {
-            if config.bind != self.hub.config().bind {
-                tracing::warn!("a new `bind` takes effect at the next start");
+        let outcome = self.select(&config, &disabled);
+        let outcome = outcome.map_err(|faults| format!("the other mods would not load: {}", faults.summary()))?;
+        for room in outcome.stock.rooms.iter().filter(|room| room.is_stranded()) {
+            let room = &room.config.name;
+            if self.current.stock.room(room).is_some_and(|before| !before.is_stranded()) {
+                let condition = if on { "with" } else { "without" };
+                return Err(format!(
+                    "{condition} `{name}`, the room `{room}` could play nothing of its rotation; change that first"
+                ));
             }
-            self.hub.set_config(config);
-            tracing::info!("the config is applied");
-        });
-        self.config_faults = applied.err();
-        true
+        }
+        self.disabled = disabled;
+        self.adopt(outcome);
+        self.hub.kept.change(|decisions| decisions.disabled_mods = self.disabled.clone())
     }
 
-    fn restock(&mut self) -> Result<(), Diagnostics> {
-        let (config, mut faults) = (self.hub.config(), Diagnostics::default());
+    /// Reads the mods folder, and decides what would play. The rooms notice nothing of it.
+    fn select(&mut self, config: &Config, disabled: &BTreeSet<String>) -> Result<Outcome, Diagnostics> {
+        let mut faults = Diagnostics::default();
         let found = self.watcher.survey(&mut faults);
         // With a mods folder unread, its mods would all seem to be gone.
         if faults.has_errors() {
             return Err(faults);
         }
-        let build = |mods: &Mods| {
-            let mut faults = Diagnostics::default();
-            let packages = self.library.assemble(mods.values(), &mut faults).ok_or(faults)?;
-            self.stock.renew(packages, &config, &self.disabled, &self.base)
+        let mut shelf = Shelf::new(found.clone(), &mut self.good);
+        let earlier = &self.current.stock;
+        let playing = earlier.rooms.iter().map(|room| room.content.clone()).collect();
+        self.examiner.begin(config.laid_over(&self.base), playing);
+        let selection = Selection {
+            library: self.watcher.library(),
+            config,
+            disabled,
+            examiner: &mut self.examiner,
+            earlier,
+            has_run: self.good.has_run,
         };
-        let stock = catch_unwind(AssertUnwindSafe(|| self.shelf.restock(found, build)));
-        let stock = stock.map_err(|_| Diagnostic::error("loading the mods panicked"))??;
-        for package in stock.packages.iter().filter(|package| !package.built_in) {
-            if self.stock.packages.get(package.name()).is_none_or(|old| old.hash != package.hash) {
+        let decided = catch_unwind(AssertUnwindSafe(|| selection.decide(&mut shelf)));
+        self.examiner.end();
+        let (stock, postponed) = decided.map_err(|_| Diagnostic::error("loading the mods panicked"))??;
+        shelf.reject_twins(&found);
+        Ok(Outcome { shelf, stock, postponed })
+    }
+
+    /// Hands an outcome to the rooms.
+    fn adopt(&mut self, outcome: Outcome) {
+        for package in outcome.stock.packages.iter().filter(|package| !package.built_in) {
+            if self.current.stock.packages.get(package.name()).is_none_or(|old| old.hash != package.hash) {
                 tracing::info!("mod" = &**package.name(), version = %package.manifest.version, "a mod is loaded");
             }
         }
-        self.stock = stock;
-        Ok(())
+        self.current = outcome;
+        self.load_faults = None;
+        let Outcome { shelf, postponed, .. } = &self.current;
+        self.good.retain(|name| shelf.has(name));
+        for package in shelf.chosen().filter(|package| postponed.is_empty() || !shelf.is_new(package.name())) {
+            self.good.keep(package);
+        }
+        self.supply();
+        self.save_good_mods();
+        self.report();
+    }
+
+    fn save_good_mods(&mut self) {
+        self.save_fault = self.good.save().err().map(|fault| (fault, Instant::now()));
     }
 
     /// Opens, supplies and closes rooms, to match the stock.
     fn supply(&self) {
-        let mut old = self.hub.rooms();
+        let mut unwanted = self.hub.rooms();
         let mut open = Vec::new();
-        for stock in &self.stock.rooms {
-            match old.extract_if(.., |room| room.name == stock.config.name).next() {
-                Some(room) => open.push_mut(room).order(RoomOrder::Stock(stock.clone())),
-                None => open.extend(
-                    RoomHandle::open(&self.hub, stock.clone())
-                        .inspect_err(|cause| tracing::error!(%cause, "cannot open a room")),
-                ),
+        for stock in &self.current.stock.rooms {
+            if let Some(at) = unwanted.iter().position(|room| room.name == stock.config.name) {
+                open.push_mut(unwanted.remove(at)).supply(stock.clone());
+                continue;
+            }
+            match RoomHandle::open(&self.hub, stock.clone()) {
+                Ok(room) => open.push(room),
+                Err(cause) => tracing::error!(%cause, "cannot open a room"),
             }
         }
         *lock(&self.hub.rooms) = open;
-        old.iter().for_each(|room| room.close("this room has been closed"));
+        for room in unwanted {
+            room.close("this room has been closed");
+        }
     }
 
-    /// Logs each new problem, and tells the admin page of the mods.
-    fn report(&mut self, failure: Option<&Diagnostics>) {
+    /// Logs each new problem, and tells the operator's API of the mods.
+    fn report(&self) {
+        let Outcome { shelf, stock, postponed } = &self.current;
         let mut problems = Vec::new();
-        let mut add = |what: String, faults: &Diagnostics| {
-            let warnings = || Vec::from_iter(faults.iter().map(Diagnostic::summary)).join("\n");
-            problems.push(format!("{what}: {}", if faults.has_errors() { faults.summary() } else { warnings() }));
-        };
-        self.config_faults
-            .iter()
-            .for_each(|faults| add("the config is rejected, and the last good one holds".into(), faults));
-        failure.into_iter().for_each(|faults| add("the mods do not load".into(), faults));
-        for (location, faults) in &self.shelf.rejected {
-            let fate = if self.shelf.accepted.contains_key(location) {
-                "is rejected, and its old version plays on"
-            } else {
-                "is left out"
-            };
-            add(format!("{} {fate}", location.display()), faults);
+        if let Some(faults) = &self.file.faults {
+            problems.push(format!("the config is rejected, and the last good one holds: {}", describe(faults)));
         }
-        self.stock
-            .skipped
-            .iter()
-            .for_each(|(room, map, faults)| add(format!("the room `{room}` skips `{map}`"), faults));
-        let config = self.hub.config();
-        let named = config
-            .rooms
-            .iter()
-            .flat_map(|room| room.rotation.iter().flat_map(|it| it.settings.keys()).chain(&room.disabled_mods));
-        let unknown: BTreeSet<_> =
-            named.filter(|name| failure.is_none() && self.stock.packages.get(name).is_none()).collect();
-        problems
-            .extend(unknown.into_iter().map(|name| format!("the config names the mod `{name}`, which is not loaded")));
-
-        problems
-            .iter()
-            .filter(|problem| !self.problems.contains(problem))
-            .for_each(|problem| tracing::error!("{problem}"));
+        if let Some(faults) = &self.load_faults {
+            problems.push(format!("the mods do not load: {}", describe(faults)));
+        }
+        problems.extend(problems_of(shelf, stock, &self.hub.config()));
+        problems.extend(self.save_fault.iter().map(|(fault, _)| fault.clone()));
         self.hub.metrics.problems.set(problems.len() as i64);
-        let playing = self.stock.packages.without(|name| self.disabled.contains(name));
-        let mods = self.stock.packages.iter().map(|it| {
-            json!({
-                "name": it.name(), "version": it.manifest.version, "location": it.location().map(|it| it.display().to_string()),
-                "disabled": self.disabled.contains(&**it.name()), "playing": playing.get(it.name()).is_some(),
-            })
-        });
-        let maps = playing.map_ids();
-        *lock(&self.hub.shelf) = json!({ "mods": mods.collect::<Value>(), "maps": maps, "problems": problems });
-        self.problems = problems;
+
+        let overview = Overview::new(stock, &self.disabled, problems, !postponed.is_empty());
+        let known = lock(&self.hub.overview).problems.clone();
+        for problem in overview.problems.iter().filter(|problem| !known.contains(problem)) {
+            tracing::error!("{problem}");
+        }
+        *lock(&self.hub.overview) = overview;
     }
 }

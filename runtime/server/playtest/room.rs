@@ -1,6 +1,6 @@
 //! The playtest's room: one match at a time, which follows the files.
 
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::mpsc::{Receiver, TryRecvError};
 use std::time::{Duration, Instant};
 
 use super::Playtest;
@@ -15,8 +15,8 @@ use crate::server::protocol::{FromClient, LogEntry, Role, ToClient, Workshop};
 use crate::server::session::{Assets, Session};
 use crate::server::socket::Request;
 
-/// How often the room looks for a reload between ticks.
-const POLL: Duration = Duration::from_millis(4);
+/// How often the room looks for requests and for a reload between ticks.
+const POLL: Duration = Duration::from_millis(2);
 /// How many seconds a finished match plays on.
 const INTERMISSION: f64 = 10.0;
 /// How many events of one tick go to the designers' log.
@@ -57,11 +57,14 @@ impl<R: FnMut(Notice)> Room<R> {
 
     pub fn run(mut self, inbox: &Receiver<Request>) {
         loop {
-            let wait = self.session.next_tick.saturating_duration_since(Instant::now()).min(POLL);
-            let mut changed = match inbox.recv_timeout(wait) {
-                Ok(Request::Stop) | Err(RecvTimeoutError::Disconnected) => return self.end_recording(),
+            let mut changed = match inbox.try_recv() {
+                Ok(Request::Stop) | Err(TryRecvError::Disconnected) => return self.end_recording(),
                 Ok(request) => self.handle(request),
-                Err(RecvTimeoutError::Timeout) => false,
+                Err(TryRecvError::Empty) => {
+                    // On Windows a sleep is exact, and a wait on a channel goes in steps of 15.6 ms.
+                    std::thread::sleep(self.session.next_tick.saturating_duration_since(Instant::now()).min(POLL));
+                    false
+                }
             };
             if let Some(prepared) = self.reloader.as_ref().and_then(Reloader::take) {
                 self.take_in(prepared);
@@ -162,9 +165,10 @@ impl<R: FnMut(Notice)> Room<R> {
         if self.follow_loop() || !is_over || self.wants_new_match {
             return;
         }
-        match self.session.game().and_then(|game| game.scripts.next_map.clone()) {
-            Some(map) => {
-                (self.playtest.setup, self.wants_new_match) = (self.playtest.setup.clone().on_map(map), true);
+        match self.session.game().and_then(|game| game.scripts.next_match.clone()) {
+            Some(next) => {
+                self.playtest.setup = self.playtest.setup.clone().on_map(next.map);
+                self.wants_new_match = true;
                 self.watch();
             }
             None => self.restart(),

@@ -47,6 +47,7 @@ impl Sim {
         if let Some((vehicle, _)) = character.seat {
             return self.exit_action(character, vehicle);
         }
+        self.work().add(self.vehicles.values().len() + self.drops.values().len());
         let mut targets = self.things_in_reach(character);
         targets.extend(self.door_actions(character));
         let nearest = targets.iter().map(|(distance, _)| *distance).reduce(f32::min)?;
@@ -146,7 +147,11 @@ impl Sim {
             !matches!(it.activity, Activity::Free)
                 || [Button::Use, Button::Cover, Button::Service].into_iter().any(|key| it.input.holds(key))
         };
+        let limit = self.work().stage_limit();
         for id in self.characters.values().filter(is_busy).map(|character| character.id).collect::<Vec<_>>() {
+            if self.must_stop(limit) {
+                return;
+            }
             // The handlers of an earlier one's events may have removed it.
             let Some(character) = self.characters.get(id) else { continue };
             let service = character.presses(Button::Service).then(|| self.service(character)).flatten();
@@ -214,7 +219,11 @@ impl Sim {
     /// Tells scripts when the action key comes to offer a player a swap.
     pub(in crate::sim) fn follow_swap_prompts(&mut self) {
         let may_change = |it: &&Character| it.player.is_some() && (it.swap_prompt.is_some() || it.inventory.is_full());
+        let limit = self.work().stage_limit();
         for id in self.characters.values().filter(may_change).map(|character| character.id).collect::<Vec<_>>() {
+            if self.must_stop(limit) {
+                return;
+            }
             let offered = match self.action(&self.characters[id]) {
                 Some(Action::Swap(source)) => self.lying_at(source, None).and_then(|it| it.item()?.weapon().cloned()),
                 _ => None,

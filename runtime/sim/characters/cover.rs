@@ -5,7 +5,7 @@ use rapier3d::prelude::Ray;
 use serde::Serialize;
 
 use super::{Activity, Character};
-use crate::sim::physics::{self, SIGHT, VEHICLES};
+use crate::sim::physics::{SIGHT, VEHICLES};
 use crate::sim::{Button, CharacterId, Sim};
 
 /// In metres: the gap that a character keeps to its cover, how much further off the cover may get and still be there, and
@@ -61,7 +61,7 @@ impl Sim {
         let (body, floor) = (&character.definition, character.motion.feet.y);
         let face = |height: f32| {
             let ray = Ray::new(from.with_y(floor + height), direction);
-            let (_, hit) = self.physics.cast_ray_and_get_normal(&ray, reach, true, physics::only(SIGHT | VEHICLES))?;
+            let (_, hit) = self.physics.first_hit(&ray, reach, SIGHT | VEHICLES, |_| true)?;
             let normal = hit.normal.with_y(0.0).try_normalize().filter(|_| hit.normal.y.abs() < 0.5)?;
             Some((ray.point_at(hit.time_of_impact).with_y(floor), normal))
         };

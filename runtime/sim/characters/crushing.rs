@@ -68,10 +68,14 @@ impl Sim {
     pub(in crate::sim) fn push_characters(&mut self) {
         let dt = self.rules.dt();
         self.release_the_crushed();
+        let limit = self.work().stage_limit();
         for body in self.moving_objects() {
             let collider = &self.physics.colliders[self.physics.bodies[body].colliders()[0]];
             let region = collider.compute_swept_aabb(&self.physics.pose_after(body, dt));
             for id in self.entities_in(region, CHARACTERS).filter_map(Entity::character) {
+                if self.must_stop(limit) {
+                    return;
+                }
                 self.press(id, body);
             }
         }

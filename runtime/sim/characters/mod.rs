@@ -301,6 +301,7 @@ impl Sim {
     pub(super) fn destroy_character(&mut self, id: CharacterId) {
         self.end_visits_of(Entity::Character(id));
         self.leave_seat(id);
+        self.work().add(self.characters.work_to_remove(id));
         if let Some(character) = self.characters.remove(id) {
             self.physics.remove_body(character.rigid_body);
             character.player.into_iter().for_each(|player| self.players[player].character = None);

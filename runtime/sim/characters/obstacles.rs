@@ -11,13 +11,19 @@ use rapier3d::prelude::{Collider, ColliderHandle, Group};
 use smallvec::SmallVec;
 
 use crate::content::Body;
-use crate::sim::physics::{self, Convex, Owner, Physics, for_each_part};
+use crate::sim::physics::{Convex, Owner, Physics, for_each_part};
+use crate::sim::work::WorkCounter;
 
 /// In metres: the gap that counts as touching, and how deep a motion may graze something and still pass.
 const TOUCH: f32 = 1e-4;
 const GRAZE: f32 = 2e-4;
 /// How deep a capsule may be in something and still count as clear of it.
 pub const CLEAR: f32 = 0.004;
+/// The work of gathering a piece, and of testing a capsule against one.
+const GATHERING_WORK: usize = 8;
+const TEST_WORK: usize = 10;
+/// The most pieces that are gathered. No map that can be walked on has nearly as many in one place.
+const MOST_PIECES: usize = 4_096;
 
 /// An upright capsule. Its position is that of its feet.
 #[derive(Clone, Copy, Debug)]
@@ -138,13 +144,14 @@ impl<'a> Piece<'a> {
 pub struct Obstacles<'a> {
     pub capsule: Capsule,
     pieces: SmallVec<[Piece<'a>; 4]>,
+    work: &'a WorkCounter,
 }
 
 impl<'a> Obstacles<'a> {
     /// With `ahead`, what moves is taken where it will be after a step of that many seconds.
     pub fn within(physics: &'a Physics, capsule: Capsule, region: Aabb, meets: Group, ahead: Option<f32>) -> Self {
-        let mut found = Self { capsule, pieces: SmallVec::new() };
-        for (handle, collider) in physics.intersect_aabb_conservative(region, physics::only(meets)) {
+        let mut found = Self { capsule, pieces: SmallVec::new(), work: &physics.work };
+        for (handle, collider) in physics.near(region, meets) {
             found.add(physics, handle, collider, &region, ahead);
         }
         found
@@ -169,7 +176,10 @@ impl<'a> Obstacles<'a> {
             return;
         }
         for_each_part(shape, &region.transform_by(&pose.inverse()), |part, offset| {
-            self.pieces.push(Piece::new(part, offset.map_or(pose, |offset| pose * *offset), handle));
+            physics.work.add(GATHERING_WORK);
+            if self.pieces.len() < MOST_PIECES {
+                self.pieces.push(Piece::new(part, offset.map_or(pose, |offset| pose * *offset), handle));
+            }
         });
     }
 
@@ -180,7 +190,8 @@ impl<'a> Obstacles<'a> {
     }
 
     fn meeting(&self, region: Aabb) -> impl Iterator<Item = &Piece<'a>> {
-        self.pieces.iter().filter(move |piece| piece.aabb.intersects(&region))
+        self.work.add(self.pieces.len() / 4);
+        self.pieces.iter().filter(move |piece| piece.aabb.intersects(&region)).inspect(|_| self.work.add(TEST_WORK))
     }
 
     /// Every contact whose gap is less than `gap`.

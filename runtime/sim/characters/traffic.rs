@@ -6,6 +6,7 @@ use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 use super::Activity;
 use super::obstacles::Piece;
 use crate::sim::physics::CHARACTERS;
+use crate::sim::work::StageLimit;
 use crate::sim::{CharacterId, Entity, Sim, VehicleId};
 
 /// How deep in a vehicle's box a character counts as inside it, in metres.
@@ -14,16 +15,21 @@ const INSIDE: f32 = 0.08;
 const ASIDE: f32 = 0.6;
 const UPWARD: f32 = 0.2;
 const HIGHEST_THROW: f32 = 5.0;
+/// The work of testing a vehicle against a character.
+const ENCOUNTER_WORK: usize = 40;
 
 impl Sim {
     /// Each vehicle, with each character on foot that it may meet within `dt` seconds.
-    fn encounters(&self, dt: f32) -> Vec<(VehicleId, CharacterId)> {
+    fn encounters(&self, dt: f32, limit: StageLimit) -> Vec<(VehicleId, CharacterId)> {
         let mut pairs = Vec::new();
         let on_foot = self.characters.values().filter(|character| character.seat.is_none());
         let Some(top_speed) = on_foot.map(|character| character.velocity.length()).reduce(f32::max) else {
             return pairs;
         };
-        for vehicle in self.vehicles.values() {
+        for vehicle in self.vehicles.values().filter(|vehicle| !self.physics.is_set_aside(vehicle.body)) {
+            if self.work().is_past(limit) {
+                break;
+            }
             let now = Aabb::from_half_extents(Vec3::ZERO, vehicle.half_extents()).transform_by(&vehicle.pose);
             let swept = now.merged(&now.translated(vehicle.velocity * dt)).loosened(top_speed * dt);
             pairs.extend(self.entities_in(swept, CHARACTERS).filter_map(Entity::character).map(|id| (vehicle.id, id)));
@@ -33,7 +39,11 @@ impl Sim {
 
     /// Sweeps vehicles through the tick before physics does, so that none passes through anyone at any speed.
     pub(in crate::sim) fn hit_pedestrians(&mut self) {
-        for (vehicle, character) in self.encounters(self.rules.dt()) {
+        let limit = self.work().stage_limit();
+        for (vehicle, character) in self.encounters(self.rules.dt(), limit) {
+            if self.must_stop(limit) {
+                return;
+            }
             self.hit(vehicle, character);
             self.free_from(vehicle, character);
         }
@@ -77,10 +87,17 @@ impl Sim {
 
     /// Sets down beside its vehicle each character that has been pushed into one, or has got up under it.
     pub(in crate::sim) fn free_the_trapped(&mut self) {
-        self.encounters(0.0).into_iter().for_each(|(vehicle, character)| self.free_from(vehicle, character));
+        let limit = self.work().stage_limit();
+        for (vehicle, character) in self.encounters(0.0, limit) {
+            if self.must_stop(limit) {
+                return;
+            }
+            self.free_from(vehicle, character);
+        }
     }
 
     fn free_from(&mut self, vehicle: VehicleId, id: CharacterId) {
+        self.work().add(ENCOUNTER_WORK);
         let (vehicle, character) = (&self.vehicles[vehicle], &self.characters[id]);
         let contact =
             Piece::cuboid(vehicle.pose, vehicle.half_extents()).contact(character.capsule(), character.motion.feet);

@@ -31,7 +31,12 @@ impl Sim {
 
     pub(in crate::sim) fn walk_characters(&mut self) {
         let (dt, kill_y) = (self.rules.dt(), self.kill_y());
+        let limit = self.work().stage_limit();
         for id in self.on_foot() {
+            if self.must_stop(limit) {
+                self.physics.bodies[self.characters[id].rigid_body].set_linvel(Vec3::ZERO, false);
+                continue;
+            }
             self.follow_crouch(id);
             let character = &self.characters[id];
             // One who is lost stays where it was lost, so that its position stays within bounds.
@@ -50,8 +55,10 @@ impl Sim {
         }
     }
 
-    pub(super) fn on_foot(&self) -> Vec<CharacterId> {
-        self.characters.values().filter(|character| character.seat.is_none()).map(|character| character.id).collect()
+    /// The characters on foot that take part in this tick.
+    fn on_foot(&self) -> Vec<CharacterId> {
+        let takes_part = |it: &&Character| it.seat.is_none() && !self.physics.is_set_aside(it.rigid_body);
+        self.characters.values().filter(takes_part).map(|character| character.id).collect()
     }
 
     /// Crouches a character, or stands it up if there is room.
@@ -136,7 +143,11 @@ impl Sim {
 
     /// Takes over how far physics has pushed each character, as far as the map lets it go.
     pub(in crate::sim) fn follow_pushes(&mut self) {
+        let limit = self.work().stage_limit();
         for id in self.on_foot() {
+            if self.must_stop(limit) {
+                return;
+            }
             let character = &self.characters[id];
             let pushed = self.physics.bodies[character.rigid_body].translation() - character.motion.feet;
             if pushed.length() < 1e-3 {

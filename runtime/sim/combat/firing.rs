@@ -22,6 +22,9 @@ const OFF_SURFACE: f32 = 0.02;
 /// How long traces are kept, in seconds, and how many.
 const TRACE_SECONDS: f64 = 0.15;
 const TRACES: usize = 256;
+/// The work of firing one pellet, and of resolving one damage with its two events.
+const PELLET_WORK: usize = 60;
+const DAMAGE_WORK: usize = 300;
 
 /// A shot or an explosion of the last moments, for clients to draw.
 #[derive(Clone, Debug)]
@@ -57,7 +60,7 @@ pub struct Shot {
     pub weapon: Name,
     #[serde(skip)]
     pub(super) definition: Arc<Weapon>,
-    pub(super) shooter: CharacterId,
+    pub(in crate::sim) shooter: CharacterId,
     pub(super) attacker: Handle,
 }
 
@@ -78,7 +81,13 @@ impl Sim {
             let is_ready = character.inventory.ready_at <= self.tick && character.has_hands_free();
             shooters.extend((character.input.holds(Button::Fire) && is_ready).then_some(character.id));
         }
-        shooters.into_iter().for_each(|id| self.fire(id));
+        let limit = self.work().stage_limit();
+        for id in shooters {
+            if self.must_stop(limit) {
+                return;
+            }
+            self.fire(id);
+        }
     }
 
     fn fire(&mut self, id: CharacterId) {
@@ -96,7 +105,12 @@ impl Sim {
         let shot = Shot { weapon, definition, shooter: id, attacker: self.blame(Entity::Character(id)) };
         // Pellets that hit the same target are one damage.
         let mut hits: Vec<(Entity, f64)> = Vec::new();
+        let limit = self.work().stage_limit();
         for _ in 0..shot.definition.pellets as u32 {
+            if self.must_stop(limit) {
+                break;
+            }
+            self.work().add(PELLET_WORK);
             let direction = aim * self.stray(shot.definition.spread as f32);
             if shot.definition.speed > 0.0 {
                 self.launch(shot.clone(), eyes, direction);
@@ -173,6 +187,7 @@ impl Sim {
             let share = f64::from(nearest.distance(centre) / radius);
             if share <= 1.0 && [nearest, middle].into_iter().any(|point| self.physics.is_open(centre, point, SIGHT)) {
                 let amount = (damage * (1.0 - (1.0 - EDGE_DAMAGE) * share)).round();
+                self.work().add(DAMAGE_WORK);
                 reached.push((target, amount, (middle - centre).normalize_or(Vec3::Y)));
             }
         }

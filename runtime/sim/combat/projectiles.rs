@@ -45,7 +45,9 @@ impl Sim {
 
     pub(in crate::sim) fn fly_projectiles(&mut self) {
         let mut projectiles = std::mem::take(&mut self.projectiles);
-        projectiles.retain_mut(|projectile| self.fly(projectile));
+        let limit = self.work().stage_limit();
+        // Those for which no work is left wait where they are.
+        projectiles.retain_mut(|projectile| self.must_stop(limit) || self.fly(projectile));
         self.projectiles = projectiles;
     }
 

@@ -47,7 +47,7 @@ impl Elements {
         }
         let still_movable = super::motion::check_movable(descriptor).is_ok();
         if !still_movable || (authored(&old) != authored(descriptor) && !self.is_under_way(index)) {
-            self.unplace(index);
+            self.placements.remove(&index);
         }
         self.tables_mut().slots[index.at()] = slot();
         (index, true)
@@ -81,6 +81,25 @@ impl Elements {
         let tables = self.tables_mut();
         (tables.pickups, tables.spawn_points, tables.route) = (pickups, spawn_points, route);
         (tables.items, tables.lowest) = (items, lowest.unwrap_or(0.0));
+        self.update_triggers(&changes);
+        changes
+    }
+
+    /// Puts elements back where they were authored, and switches them as they were authored.
+    pub fn reset(&mut self, ids: &[Name]) -> Changes {
+        let mut changes = Changes::default();
+        for id in ids {
+            let Some(&index) = self.tables.by_id.get(id) else { continue };
+            self.placements.remove(&index);
+            self.switches[index.at()] = if self.descriptor(index).enabled { Switch::On } else { Switch::Off };
+            changes.changed.push(index);
+        }
+        self.update_triggers(&changes);
+        changes
+    }
+
+    fn update_triggers(&mut self, changes: &Changes) {
+        self.prune_moving();
         if changes.changed.len() + changes.dropped.len() > self.tables.slots.len() / 16 {
             let volumes: Vec<_> =
                 self.indices().filter_map(|index| Some((index, self.resting_volume(index)?))).collect();
@@ -88,7 +107,6 @@ impl Elements {
         } else {
             changes.changed.iter().chain(&changes.dropped).for_each(|&index| self.update_trigger(index));
         }
-        changes
     }
 
     /// The volume by which a trigger belongs in the tree. One that is switched off stays, so that it knows who is inside.
@@ -106,13 +124,17 @@ impl Elements {
 
     /// Frees the slots of elements that nothing refers to any more.
     pub fn release(&mut self, dropped: &[ElementIndex]) {
+        let placed = self.placements.len();
         for &index in dropped {
-            self.unplace(index);
+            self.placements.remove(&index);
             let tables = self.tables_mut();
             if let Some(slot) = tables.slots[index.at()].take() {
                 tables.by_id.remove(&slot.descriptor.id);
                 tables.free.push(index);
             }
+        }
+        if self.placements.len() < placed {
+            self.prune_moving();
         }
     }
 }
@@ -164,6 +186,8 @@ impl Sim {
                 self.end_visits_to_lost_markers();
             }
             self.forget_elements(&[index]);
+            let lists = self.elements.spawn_points().len() + self.elements.items().len();
+            self.work().add(lists / 8 + 4 * self.elements.moving().len());
             let Tables { spawn_points, items, .. } = self.elements.tables_mut();
             [spawn_points, items].into_iter().for_each(|list| list.retain(|other| *other != index));
             self.elements.release(&[index]);

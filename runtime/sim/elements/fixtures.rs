@@ -23,6 +23,8 @@ const VEHICLE_PINCH: f32 = 0.02;
 const PROBES: u32 = 8;
 /// How deep a vehicle may lean into the face of a sliding door without holding it up, in metres.
 const LEAN: f32 = 0.05;
+/// The work of one moving door in a tick, with its part of the physics step.
+const DOOR_WORK: usize = 1_000;
 
 /// The state of a door or a container.
 #[derive(Clone, Debug, Serialize)]
@@ -141,7 +143,13 @@ impl Sim {
     }
 
     pub(in crate::sim) fn swing_doors(&mut self) {
+        let limit = self.work().stage_limit();
         for index in std::mem::take(&mut self.swinging) {
+            if self.must_stop(limit) {
+                self.swinging.insert(index);
+                continue;
+            }
+            self.work().add(DOOR_WORK);
             let Some(closes_at) = self.fixture(index).map(|fixture| fixture.closes_at) else { continue };
             let descriptor = self.descriptor(index).clone();
             let Role::Door(door) = &descriptor.role else { continue };

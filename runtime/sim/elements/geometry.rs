@@ -3,7 +3,7 @@
 //! Still primitives are merged into small compounds, which makes the world cheap to clone. Meshes, and objects that
 //! move or that scripts switch, have their own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rapier3d::parry::bounding_volume::BoundingVolume;
@@ -24,6 +24,9 @@ pub(super) struct Geometry {
     /// Each compound, and the elements of its parts in order.
     chunks: Arc<Vec<(ColliderHandle, Vec<ElementIndex>)>>,
     apart: BTreeMap<ElementIndex, (ColliderHandle, Option<RigidBodyHandle>)>,
+    /// The objects that have yet to get a collider of their own. rapier looks at every pair of new colliders that
+    /// overlap, so a heap of them is put in over several ticks.
+    waiting: BTreeSet<ElementIndex>,
 }
 
 impl Geometry {
@@ -40,7 +43,7 @@ impl Geometry {
     }
 
     fn remove_apart(&mut self, physics: &mut Physics, index: ElementIndex) {
-        self.wake_around(physics, index);
+        self.waiting.remove(&index);
         match self.apart.remove(&index) {
             Some((_, Some(body))) => drop(physics.remove_body(body)),
             Some((collider, None)) => drop(physics.remove_collider(collider)),
@@ -51,10 +54,8 @@ impl Geometry {
 
 fn wake_near(physics: &mut Physics, collider: ColliderHandle) {
     let around = physics.colliders[collider].compute_aabb().loosened(2.0);
-    let near = physics
-        .intersect_aabb_conservative(around, physics::only(VEHICLES | DROPS))
-        .filter_map(|(_, other)| other.parent());
-    let mut near: Vec<_> = near.collect();
+    let mut near: Vec<_> = physics.near(around, VEHICLES | DROPS).filter_map(|(_, other)| other.parent()).collect();
+    physics.work.add(5 * near.len());
     near.sort_by_key(|body| body.into_raw_parts());
     near.into_iter().for_each(|body| physics.wake_up(body, true));
 }
@@ -65,7 +66,43 @@ impl Elements {
         self.geometry.chunks.iter().find(|(chunk, _)| *chunk == collider)?.1.get(part as usize).copied()
     }
 
-    /// Follows a reload. Compounds whose parts are all as they were stay.
+    /// The objects of a collider that may reach into a box.
+    pub fn objects_in(&self, physics: &Physics, handle: ColliderHandle, region: &Aabb) -> Vec<ElementIndex> {
+        let collider = &physics.colliders[handle];
+        if let Owner::Element(index) = Owner::of(collider) {
+            return vec![ElementIndex(index)];
+        }
+        let chunk = self.geometry.chunks.iter().find(|(chunk, _)| *chunk == handle);
+        let Some(((_, parts), compound)) = chunk.zip(collider.shape().as_compound()) else { return Vec::new() };
+        compound.bvh().intersect_aabb(region).map(|part| parts[part as usize]).collect()
+    }
+
+    /// The objects that have no collider yet.
+    pub fn waiting_objects(&self) -> &BTreeSet<ElementIndex> {
+        &self.geometry.waiting
+    }
+
+    /// Gives colliders to the objects that wait for one, until a stage's work is used up.
+    pub fn add_waiting_objects(&mut self, physics: &mut Physics, new_chunks: usize) {
+        let limit = physics.work.stage_limit();
+        while !physics.work.is_past(limit)
+            && let Some(index) = self.geometry.waiting.pop_first()
+        {
+            self.add_apart(physics, index);
+            self.geometry.wake_around(physics, index);
+            physics.work.add(new_chunks);
+        }
+    }
+
+    /// Counts the work of the pairs that an object is about to have at `pose`.
+    pub(super) fn count_neighbours_at(&self, physics: &Physics, index: ElementIndex, pose: &Pose) {
+        if let Some(&(collider, _)) = self.geometry.apart.get(&index) {
+            let neighbours = physics.near(physics.colliders[collider].shape().compute_aabb(pose), Group::ALL).count();
+            physics.work.add(neighbours);
+        }
+    }
+
+    /// Follows a reload. Compounds whose parts are all as they were stay. The caller wakes the bodies.
     pub fn rebuild_geometry(&mut self, physics: &mut Physics, changes: &Changes) {
         let touched: FxHashSet<ElementIndex> = changes.changed.iter().chain(&changes.dropped).copied().collect();
         changes.changed.iter().chain(&changes.dropped).for_each(|&index| self.geometry.remove_apart(physics, index));
@@ -76,15 +113,16 @@ impl Elements {
             let descriptor = self.descriptor(index);
             if is_movable(descriptor) || is_clip(descriptor) || matches!(descriptor.solid(), Some(ObjectShape::Mesh(_)))
             {
-                self.add_apart(physics, index);
+                self.geometry.waiting.insert(index);
             } else {
                 let square = (descriptor.position.to_vec3() / CHUNK_SIZE).round().as_ivec3();
                 squares.entry([square.x, square.z]).or_default().push(index);
             }
         }
 
-        let mut wanted: std::collections::BTreeSet<&[ElementIndex]> =
+        let mut wanted: BTreeSet<&[ElementIndex]> =
             squares.values().flat_map(|square| square.chunks(CHUNK_PARTS)).collect();
+        self.add_waiting_objects(physics, wanted.len());
         let mut chunks = Vec::new();
         for (collider, parts) in self.geometry.chunks.iter() {
             if parts.iter().all(|part| !touched.contains(part)) && wanted.remove(&**parts) {
@@ -103,9 +141,11 @@ impl Elements {
             self.add_apart(physics, index);
             return self.geometry.wake_around(physics, index);
         }
-        if self.geometry.apart.contains_key(&index) {
+        if self.geometry.apart.contains_key(&index) || self.geometry.waiting.contains(&index) {
+            self.geometry.wake_around(physics, index);
             return self.geometry.remove_apart(physics, index);
         }
+        physics.work.add(self.geometry.chunks.len() * CHUNK_PARTS / 16);
         if let Some(at) = self.geometry.chunks.iter().position(|(_, parts)| parts.contains(&index)) {
             let (collider, mut parts) = Arc::make_mut(&mut self.geometry.chunks).remove(at);
             wake_near(physics, collider);
@@ -121,11 +161,14 @@ impl Elements {
     }
 
     fn add_chunk(&self, physics: &mut Physics, parts: Vec<ElementIndex>) -> (ColliderHandle, Vec<ElementIndex>) {
+        let triangles: usize = parts.iter().map(|&part| self.descriptor(part).own_triangles()).sum();
+        physics.work.add(50 * parts.len() + 20 * triangles);
         let shapes = parts.iter().map(|&part| (self.pose(part), self.descriptor(part).collision_shape())).collect();
         (physics.add_collider(collider(SharedShape::compound(shapes), Owner::Chunk, SIGHT), None), parts)
     }
 
     fn add_apart(&mut self, physics: &mut Physics, index: ElementIndex) {
+        self.geometry.waiting.remove(&index);
         let (descriptor, pose) = (self.descriptor(index), self.pose(index));
         let collider = collider(
             descriptor.collision_shape(),

@@ -11,13 +11,18 @@ use std::sync::Arc;
 use rapier3d::glamx::{Pose3, Vec3};
 use rustc_hash::FxHashMap;
 
+pub(super) use self::changes::Changes;
 pub(super) use self::fixtures::Fixture;
 use self::geometry::Geometry;
 use self::motion::Placement;
 use super::Sim;
 use super::command::{Checked, CommandError};
 use super::triggers::{TriggerTree, Volume};
-use crate::content::{Descriptor, Name, Role, orientation, unknown};
+use crate::content::{Descriptor, Name, ObjectShape, Role, orientation, unknown};
+
+/// Roughly what the tables take for one element, and what one that has been moved takes, in bytes.
+const SLOT_BYTES: usize = 320;
+const PLACEMENT_BYTES: usize = 240;
 
 /// An element's place in the world's tables. It stays the same for as long as the element's id does, reloads included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
@@ -76,6 +81,8 @@ pub(super) struct Elements {
     placements: BTreeMap<ElementIndex, Placement>,
     /// Those of them that are moving or have only just stopped. Triggers among them are not in the tree.
     moving: Vec<ElementIndex>,
+    /// The doors and objects among those.
+    moving_solids: Vec<ElementIndex>,
     geometry: Geometry,
 }
 
@@ -166,6 +173,34 @@ impl Elements {
     /// A door's trigger stays at the doorway, wherever the door is.
     fn has_moved_trigger(&self, index: ElementIndex) -> bool {
         self.placements.contains_key(&index) && !matches!(self.descriptor(index).role, Role::Door(_))
+    }
+
+    /// Roughly the memory that these elements do not share with those of a `newer` world, in bytes.
+    pub fn bytes_beyond(&self, newer: &Self) -> usize {
+        if Arc::ptr_eq(&self.tables, &newer.tables) {
+            return 0;
+        }
+        let mut bytes = self.tables.slots.len() * SLOT_BYTES;
+        let mut meshes = FxHashMap::default();
+        for (at, slot) in self.tables.slots.iter().enumerate() {
+            let Some(Slot { descriptor, .. }) = slot else { continue };
+            let now = newer.tables.slots.get(at).and_then(Option::as_ref).map(|slot| &slot.descriptor);
+            if now.is_some_and(|now| Arc::ptr_eq(now, descriptor)) {
+                continue;
+            }
+            bytes += descriptor.bytes();
+            if let Some(ObjectShape::Mesh(mesh)) = descriptor.solid()
+                && now.is_none_or(|now| now.solid() != descriptor.solid())
+            {
+                meshes.insert(Arc::as_ptr(mesh), mesh.bytes());
+            }
+        }
+        bytes + meshes.values().sum::<usize>()
+    }
+
+    /// Roughly the memory that a clone takes for itself, in bytes.
+    pub fn bytes(&self) -> usize {
+        self.switches.len() + self.placements.len() * PLACEMENT_BYTES
     }
 
     fn indices(&self) -> impl Iterator<Item = ElementIndex> {

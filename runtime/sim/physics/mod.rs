@@ -1,15 +1,19 @@
 //! The rapier world, made cloneable, and kept fit for queries between steps.
 
+mod crowding;
 mod parts;
 mod seams;
 mod sweeps;
 
 use std::ops::{Deref, DerefMut};
 
+use rapier3d::parry::query::RayIntersection;
 use rapier3d::prelude::*;
 
+pub(super) use self::crowding::{Reach, SOLID, is_map};
 pub(super) use self::parts::{Convex, for_each_part};
-use self::seams::Seams;
+pub(super) use self::seams::Seams;
+use super::work::WorkCounter;
 use super::{Entity, Rules};
 
 /// Map geometry: what also stops sight and shots, what stops only bodies, and both.
@@ -22,13 +26,25 @@ pub(super) const DROPS: Group = Group::GROUP_5;
 /// No collider is a member of it, so one that meets it alone is found by queries and touches nothing.
 pub(super) const QUERIES: Group = Group::GROUP_6;
 
+/// The work of passing a collider in a query, and of testing a ray or a shape against one.
+const VISIT: usize = 2;
+const TEST: usize = 10;
+
 pub(super) fn groups(member_of: Group, meets: Group) -> InteractionGroups {
     InteractionGroups::new(member_of, meets, InteractionTestMode::And)
 }
 
-/// A query that meets only these groups.
-pub(super) fn only(meets: Group) -> QueryFilter<'static> {
-    QueryFilter::new().groups(groups(Group::ALL, meets))
+/// Whether a query for these groups meets a collider.
+fn is_met(collider: &Collider, meets: Group) -> bool {
+    collider.collision_groups().test(groups(Group::ALL, meets))
+}
+
+/// The same for a query that then tests the collider's shape. It counts the work of both.
+pub(super) fn is_tested(collider: &Collider, meets: Group, work: &WorkCounter) -> bool {
+    let is_met = is_met(collider, meets);
+    let parts = collider.shape().as_compound().map_or(0, |compound| compound.shapes().len());
+    work.add(if is_met { TEST + parts / 4 } else { VISIT });
+    is_met
 }
 
 /// What a collider belongs to. It is kept in the collider's user data.
@@ -73,25 +89,30 @@ impl Owner {
 }
 
 #[derive(Default)]
-pub(super) struct Physics(PhysicsWorld);
+pub(super) struct Physics {
+    pub world: PhysicsWorld,
+    pub work: WorkCounter,
+}
+
+/// What a physics step has to tell.
+pub(super) struct Stepped {
+    /// The bodies that a moving part of the map has jammed against a still one.
+    pub jammed: Vec<Owner>,
+    /// Whether there were too many impacts to sweep, so that the fast bodies were held back.
+    pub is_overloaded: bool,
+}
 
 impl Physics {
-    /// Advances one tick. `bodies` lists every body that may move in it. It gives those that a moving part of the map
-    /// has jammed against a still one.
-    pub fn step(&mut self, rules: &Rules, bodies: impl Iterator<Item = RigidBodyHandle>) -> Vec<Owner> {
+    /// Advances one tick. `bodies` lists every body that may move in it.
+    pub fn step(&mut self, rules: &Rules, bodies: impl Iterator<Item = RigidBodyHandle>, mut seams: Seams) -> Stepped {
         self.gravity = Vector::NEG_Y * rules.gravity;
         self.integration_parameters.dt = rules.dt();
         // Our own sweeps replace rapier's, which pass over moving bodies and stop at the edges inside a flat mesh.
         self.integration_parameters.max_ccd_substeps = 0;
 
-        let mut starts = Vec::with_capacity(bodies.size_hint().0);
-        let mut seams = Seams::default();
-        for handle in bodies {
-            let body = &self.bodies[handle];
-            starts.push((handle, *body.position()));
-            seams.note_surroundings(self, body);
-        }
-        self.0.step_with_events(&seams, &());
+        let starts: Vec<_> = bodies.map(|handle| (handle, *self.bodies[handle].position())).collect();
+        seams.sort();
+        self.world.step_with_events(&seams, &());
         sweeps::stop_at_impacts(self, &starts)
     }
 
@@ -113,18 +134,66 @@ impl Physics {
 
     /// Queries miss a new or teleported collider until the next step, unless its box is put in the tree by hand.
     fn refresh(&mut self, handle: ColliderHandle) {
-        let world = &mut self.0;
-        world.broad_phase.set_aabb(&world.integration_parameters, handle, world.colliders[handle].compute_aabb());
+        let world = &mut self.world;
+        let collider = &world.colliders[handle];
+        if collider.parent().is_none_or(|body| world.bodies[body].is_enabled()) {
+            world.broad_phase.set_aabb(&world.integration_parameters, handle, collider.compute_aabb());
+        }
+    }
+
+    /// The colliders of these groups that may reach into a box.
+    pub fn near(&self, region: Aabb, meets: Group) -> impl Iterator<Item = (ColliderHandle, &Collider)> {
+        self.intersect_aabb_conservative(region, QueryFilter::new()).filter(move |(_, collider)| {
+            self.work.add(VISIT);
+            is_met(collider, meets)
+        })
     }
 
     /// Whether a shape overlaps anything in these groups.
     pub fn overlaps(&self, pose: Pose, shape: &dyn Shape, meets: Group) -> bool {
-        self.intersect_shape(pose, shape, only(meets)).next().is_some()
+        self.overlaps_any(pose, shape, meets, |_| true)
+    }
+
+    /// The same, but only the colliders that are `heeded` count.
+    pub fn overlaps_any(
+        &self,
+        pose: Pose,
+        shape: &dyn Shape,
+        meets: Group,
+        heeded: impl Fn(&Collider) -> bool,
+    ) -> bool {
+        let is_wanted = |_, collider: &Collider| is_tested(collider, meets, &self.work) && heeded(collider);
+        self.intersect_shape(pose, shape, QueryFilter::new().predicate(&is_wanted)).next().is_some()
+    }
+
+    /// The first collider of these groups that a ray meets within `reach`, among those that are `heeded`.
+    pub fn first_hit(
+        &self,
+        ray: &Ray,
+        reach: f32,
+        meets: Group,
+        heeded: impl Fn(&Collider) -> bool,
+    ) -> Option<(ColliderHandle, RayIntersection)> {
+        let is_wanted = |_, collider: &Collider| is_tested(collider, meets, &self.work) && heeded(collider);
+        self.work.add(TEST);
+        self.cast_ray_and_get_normal(ray, reach, true, QueryFilter::new().predicate(&is_wanted))
+    }
+
+    /// The same, but it gives only the distance, in lengths of the ray's direction.
+    fn time_to_hit(&self, ray: &Ray, reach: f32, meets: Group) -> Option<f32> {
+        let is_wanted = |_, collider: &Collider| is_tested(collider, meets, &self.work);
+        self.work.add(TEST);
+        self.cast_ray(ray, reach, true, QueryFilter::new().predicate(&is_wanted)).map(|(_, time)| time)
     }
 
     /// Whether nothing in these groups lies between two points.
     pub fn is_open(&self, from: Vector, to: Vector, meets: Group) -> bool {
-        self.cast_ray(&Ray::new(from, to - from), 1.0, true, only(meets)).is_none()
+        self.time_to_hit(&Ray::new(from, to - from), 1.0, meets).is_none()
+    }
+
+    /// Whether a body takes no part in this tick, because its place is too crowded.
+    pub fn is_set_aside(&self, body: RigidBodyHandle) -> bool {
+        !self.bodies[body].is_enabled()
     }
 
     /// Where a body will be after the next step, if nothing stops it.
@@ -148,14 +217,22 @@ impl Physics {
 
     /// How far a ray goes along the unit vector `direction` before it meets the map.
     pub fn distance_to_map(&self, from: Vector, direction: Vector, reach: f32) -> Option<f32> {
-        self.cast_ray(&Ray::new(from, direction), reach, true, only(WORLD)).map(|(_, distance)| distance)
+        self.time_to_hit(&Ray::new(from, direction), reach, WORLD)
+    }
+}
+
+impl Physics {
+    /// Roughly the memory that a clone takes, in bytes. Shapes are shared.
+    pub fn bytes(&self) -> usize {
+        let contacts = self.narrow_phase.contact_pairs().map(|pair| 600 + 800 * pair.manifolds().len());
+        1_000 * self.bodies.len() + 700 * self.colliders.len() + contacts.sum::<usize>()
     }
 }
 
 impl Clone for Physics {
     fn clone(&self) -> Self {
         // The pipelines hold only scratch space.
-        Self(PhysicsWorld {
+        let world = PhysicsWorld {
             gravity: self.gravity,
             integration_parameters: self.integration_parameters,
             physics_pipeline: PhysicsPipeline::default(),
@@ -169,7 +246,8 @@ impl Clone for Physics {
             multibody_joints: self.multibody_joints.clone(),
             soft_bodies: self.soft_bodies.clone(),
             ccd_solver: self.ccd_solver.clone(),
-        })
+        };
+        Self { world, work: WorkCounter::default() }
     }
 }
 
@@ -177,12 +255,12 @@ impl Deref for Physics {
     type Target = PhysicsWorld;
 
     fn deref(&self) -> &PhysicsWorld {
-        &self.0
+        &self.world
     }
 }
 
 impl DerefMut for Physics {
     fn deref_mut(&mut self) -> &mut PhysicsWorld {
-        &mut self.0
+        &mut self.world
     }
 }

@@ -3,18 +3,18 @@
 //! A hull that slides along a wall is always a little inside it, so it meets the hidden end of the wall's next box.
 //! Such a contact is given the normal of the surface that the two boxes form together.
 
-use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::query::RayIntersection;
 use rapier3d::prelude::*;
 use smallvec::SmallVec;
 
+use super::Owner;
 use super::parts::centre_of_part;
-use super::{Owner, Physics, WORLD, only};
+use crate::sim::work::{StageLimit, WorkCounter};
 
 /// Surfaces whose heights differ by less than this count as flush, in metres.
 const FLUSH: f32 = 0.02;
 /// The widest gap between two surfaces that counts as a joint, in metres.
-const GAP: f32 = 0.1;
+pub const GAP: f32 = 0.1;
 /// The deepest that a sliding hull sinks into a surface, in metres.
 const DEPTH: f32 = 0.3;
 /// How far inside a contact the surface is looked for, in metres. A ray at the very edge of a low wall could miss it.
@@ -25,10 +25,19 @@ const SLIDING: f32 = 0.2;
 const PARALLEL: f32 = 0.9999;
 
 /// The map's colliders around each vehicle. The physics step has no queries, so they are looked up before it.
-#[derive(Default)]
-pub(super) struct Seams {
-    /// The vehicles' ids rise, since the vehicles are noted in their order.
+pub struct Seams {
+    /// By the vehicles' ids.
     surroundings: Vec<(u32, SmallVec<[ColliderHandle; 4]>)>,
+    /// Once the rays have used up a stage's work, the remaining contacts stay as they are.
+    work: WorkCounter,
+    limit: StageLimit,
+}
+
+impl Default for Seams {
+    fn default() -> Self {
+        let work = WorkCounter::default();
+        Self { surroundings: Vec::new(), limit: work.stage_limit(), work }
+    }
 }
 
 /// A plane through `point`.
@@ -38,21 +47,14 @@ struct Surface {
 }
 
 impl Seams {
-    /// Looks up the colliders around a body, if it is a vehicle that is awake.
-    pub fn note_surroundings(&mut self, physics: &Physics, body: &RigidBody) {
-        if body.is_sleeping() {
-            return;
-        }
-        let hull = &physics.colliders[body.colliders()[0]];
-        let Owner::Vehicle(id) = Owner::of(hull) else { return };
-        let region = hull.compute_aabb().loosened(GAP);
-        let mut near = SmallVec::new();
-        for (handle, _) in physics.intersect_aabb_conservative(region, only(WORLD)) {
-            near.push(handle);
-        }
+    pub(super) fn note_surroundings(&mut self, vehicle: u32, near: SmallVec<[ColliderHandle; 4]>) {
         if !near.is_empty() {
-            self.surroundings.push((id, near));
+            self.surroundings.push((vehicle, near));
         }
+    }
+
+    pub(super) fn sort(&mut self) {
+        self.surroundings.sort_by_key(|(vehicle, _)| *vehicle);
     }
 
     fn around(&self, hull: &Collider) -> Option<&[ColliderHandle]> {
@@ -70,7 +72,7 @@ impl PhysicsHooks for Seams {
             true => (&colliders[context.collider1], &colliders[context.collider2]),
             false => (&colliders[context.collider2], &colliders[context.collider1]),
         };
-        let Some(near) = self.around(hull) else { return };
+        let Some(near) = self.around(hull).filter(|_| !self.work.is_past(self.limit)) else { return };
         let velocity = |body: Option<RigidBodyHandle>| body.map_or(Vector::ZERO, |body| context.bodies[body].linvel());
         if velocity(context.rigid_body1).distance(velocity(context.rigid_body2)) < SLIDING {
             return;
@@ -80,7 +82,7 @@ impl PhysicsHooks for Seams {
         // A manifold's normal points from the first collider to the second.
         let toward_hull = if hull_is_first { -1.0 } else { 1.0 };
         let normal = *manifold.normal * toward_hull;
-        let map = Surroundings { colliders, near };
+        let map = Surroundings { colliders, near, work: &self.work };
         let part = if hull_is_first { manifold.manifold.subshape2 } else { manifold.manifold.subshape1 };
         let centre = centre_of_part(obstacle, part);
         let mut surfaces = SmallVec::<[Option<Surface>; 4]>::new();
@@ -120,6 +122,7 @@ fn drop_hidden(manifold: &mut ModifiableManifold<'_>, surfaces: &[Option<Surface
 struct Surroundings<'a> {
     colliders: &'a ColliderSet,
     near: &'a [ColliderHandle],
+    work: &'a WorkCounter,
 }
 
 impl Surroundings<'_> {
@@ -128,6 +131,7 @@ impl Surroundings<'_> {
         let mut first: Option<RayIntersection> = None;
         for &handle in self.near {
             let Some(collider) = self.colliders.get(handle) else { continue };
+            self.work.add(10 + 3 * collider.shape().as_compound().map_or(0, |parts| parts.shapes().len()));
             let hit = collider.shape().cast_ray_and_get_normal(collider.position(), &ray, reach, true);
             if hit.is_some_and(|hit| first.is_none_or(|first| hit.time_of_impact < first.time_of_impact)) {
                 first = hit;

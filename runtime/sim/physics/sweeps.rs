@@ -11,7 +11,8 @@ use rapier3d::parry::query::sweep_toi::{Sweep, SweepToiStatus, ToiProxy, sweep_t
 use rapier3d::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{CHARACTERS, Owner, Physics, for_each_part};
+use super::{CHARACTERS, Owner, Physics, Stepped, for_each_part};
+use crate::sim::work::StageLimit;
 
 /// How far a body may go in a tick without a sweep, as a share of its least half extent. Contacts stop such a body.
 const SAFE_TRAVEL: f32 = 0.5;
@@ -27,6 +28,9 @@ const END: f32 = 0.999;
 const ROUNDS: usize = 8;
 /// How many sides a cylinder has in a sweep.
 const CYLINDER_SIDES: u32 = 32;
+/// The work of finding a collider near a path, and of one sweep against a convex part.
+const NEIGHBOUR_WORK: usize = 8;
+const SWEEP_WORK: usize = 60;
 
 /// The way of one body through the tick.
 struct Path {
@@ -143,8 +147,7 @@ struct Impact {
 }
 
 /// Corrects the poses that the physics step has just given. `starts` has the poses from before the step.
-/// It gives the bodies that found no place between a moving part of the map and a still one.
-pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle, Pose)]) -> Vec<Owner> {
+pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle, Pose)]) -> Stepped {
     let mut paths = Vec::with_capacity(starts.len());
     for (body, start) in starts {
         if physics.bodies[*body].position() != start {
@@ -152,14 +155,22 @@ pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle,
         }
     }
     if !paths.iter().any(Path::is_fast) {
-        return Vec::new();
+        return Stepped { jammed: Vec::new(), is_overloaded: false };
     }
+    let limit = physics.work.stage_limit();
     let mut index = PathIndex::new(physics, &paths);
     let mut unchecked: BTreeSet<usize> = index.leaves.iter().copied().collect();
     let mut jammed = Vec::new();
     let mut round = 0;
     while !unchecked.is_empty() {
-        let impacts = find_impacts(physics, &mut paths, &mut index, &unchecked);
+        let impacts = find_impacts(physics, &mut paths, &mut index, &unchecked, limit);
+        if physics.work.is_past(limit) {
+            // Where they began, they were clear of everything.
+            for path in paths.iter_mut().filter(|path| path.is_free && path.is_fast()) {
+                path.end_at(path.from);
+            }
+            break;
+        }
         unchecked.clear();
         for impact in impacts {
             // A path that has just changed is swept again in the next round.
@@ -182,7 +193,7 @@ pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle,
         let offset = physics.colliders[path.collider].position_wrt_parent().copied().unwrap_or_default();
         physics.teleport(path.body, path.to * offset.inverse());
     }
-    jammed
+    Stepped { jammed, is_overloaded: physics.work.is_past(limit) }
 }
 
 /// Ends paths at an impact, and gives those that it changed.
@@ -226,6 +237,7 @@ fn find_impacts(
     paths: &mut Vec<Path>,
     index: &mut PathIndex,
     unchecked: &BTreeSet<usize>,
+    limit: StageLimit,
 ) -> Vec<Impact> {
     let PathIndex { tree, leaves, slow_travel, path_of } = index;
     let mut impacts = Vec::new();
@@ -237,8 +249,12 @@ fn find_impacts(
         near.extend(tree.intersect_aabb(&region).map(|leaf| paths[leaves[leaf as usize]].collider));
         let resting = physics.intersect_aabb_conservative(region.loosened(*slow_travel), QueryFilter::new());
         near.extend(resting.map(|(handle, _)| handle));
+        physics.work.add(NEIGHBOUR_WORK * near.len());
         near.sort_unstable_by_key(|handle| handle.into_raw_parts());
         near.dedup();
+        if physics.work.is_past(limit) {
+            break;
+        }
         for &handle in &near {
             let collider = &physics.colliders[handle];
             if handle == own || !is_swept_against(&physics.colliders[own], collider) {
@@ -300,6 +316,7 @@ fn time_of_impact(physics: &Physics, path: &Path, obstacle: &Collider, other: Op
                 None => ToiProxy::from_shape(part.shape()),
             };
             let Some((own, proxy)) = shrunk(shape, core).zip(proxy) else { return };
+            physics.work.add(SWEEP_WORK);
             let found = sweep_time_of_impact(&own, &own_sweep, &proxy, &sweep, first, SLOP);
             if found.status == SweepToiStatus::Separated {
                 return;

@@ -52,6 +52,7 @@ impl Sim {
 
     /// Ends the visits to markers that are gone, or that a reload has made into something else.
     pub(in crate::sim) fn end_visits_to_lost_markers(&mut self) {
+        self.work().add(2 * self.visits.len());
         let mut lost = Vec::new();
         for &(entity, marker) in self.visits.keys() {
             if !self.elements.is_enabled(marker) || !matches!(self.descriptor(marker).role, Role::Marker(_)) {

@@ -21,7 +21,12 @@ use self::volume::Sweep;
 pub(super) use self::volume::Volume;
 use super::pickups::Source;
 use super::{ElementIndex, Entity, Hooks, Sim};
-use crate::content::{Door, Role};
+use crate::content::{Door, Role, limits};
+
+/// The most triggers that a body heeds at once. It heeds only a few while the lists of all bodies take too many bytes.
+const MOST_TRIGGERS: usize = 16_384;
+const FEW_TRIGGERS: usize = 64;
+const TOUCHER_BYTES: usize = 32 * limits::MIB;
 
 /// An entity meeting a trigger, or leaving one.
 #[derive(Clone, Copy, Debug)]
@@ -60,12 +65,13 @@ impl Sim {
     /// The contact behind a touch, unless a handler has since removed or teleported either side.
     pub(super) fn contact_mut(&mut self, touch: &Touch) -> Option<&mut Contact> {
         let toucher = self.toucher_mut(touch.entity).filter(|toucher| toucher.teleports == touch.teleports)?;
-        toucher.contacts.iter_mut().find(|contact| contact.element == touch.element)
+        toucher.contact_mut(touch.element)
     }
 
     pub(super) fn set_latch(&mut self, touch: &Touch, latch: Latch) {
-        let contacts = self.toucher_mut(touch.entity).into_iter().flat_map(|toucher| &mut toucher.contacts);
-        contacts.filter(|contact| contact.element == touch.element).for_each(|contact| contact.latch = latch);
+        if let Some(contact) = self.toucher_mut(touch.entity).and_then(|toucher| toucher.contact_mut(touch.element)) {
+            contact.latch = latch;
+        }
     }
 
     pub(super) fn resolve_touches(&mut self, hooks: &mut impl Hooks) {
@@ -106,18 +112,32 @@ impl Sim {
         let mut touches = Vec::with_capacity(32);
         let moving: Vec<_> =
             self.elements.moving_triggers().map(|(index, volume, travel)| volume.candidate(index, travel)).collect();
-        let surroundings = Surroundings { elements: &self.elements, cooldowns: &self.cooldowns, moving: &moving };
+        let surroundings = Surroundings {
+            elements: &self.elements,
+            cooldowns: &self.cooldowns,
+            moving: &moving,
+            most_triggers: if self.toucher_bytes > TOUCHER_BYTES { FEW_TRIGGERS } else { MOST_TRIGGERS },
+            work: &self.physics.work,
+        };
+        let limit = self.physics.work.stage_limit();
+        let mut bytes = 0;
+        let mut sweep = |toucher: &mut Toucher, entity, pose: &Pose3| {
+            // A body for which no work is left is swept over its whole way in a later tick.
+            let is_skipped = surroundings.work.is_past(limit);
+            if !is_skipped {
+                toucher.sweep(entity, pose, &surroundings, &mut touches);
+            }
+            self.is_overloaded |= is_skipped || toucher.is_swamped;
+            bytes += toucher.bytes();
+        };
         for vehicle in self.vehicles.values_mut() {
-            vehicle.toucher.sweep(Entity::Vehicle(vehicle.id), &vehicle.pose, &surroundings, &mut touches);
+            sweep(&mut vehicle.toucher, Entity::Vehicle(vehicle.id), &vehicle.pose);
         }
         for character in self.characters.values_mut().filter(|character| character.seat.is_none()) {
-            character.toucher.sweep(
-                Entity::Character(character.id),
-                &Pose3::from_translation(character.centre()),
-                &surroundings,
-                &mut touches,
-            );
+            let pose = Pose3::from_translation(character.centre());
+            sweep(&mut character.toucher, Entity::Character(character.id), &pose);
         }
+        self.toucher_bytes = bytes;
         touches
     }
 
@@ -127,6 +147,7 @@ impl Sim {
         let moving = self.elements.moving_triggers().map(|(index, ..)| index);
         let all = self.elements.triggers().within(&region).map(|candidate| candidate.element).chain(moving);
         let mut found: Vec<ElementIndex> = all.filter(|&index| self.elements.is_enabled(index)).collect();
+        self.work().add(10 * found.len());
         found.sort_unstable();
         found
     }

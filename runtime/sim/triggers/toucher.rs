@@ -11,6 +11,7 @@ use super::volume::{Candidate, Sweep};
 use crate::content::ElementKind;
 use crate::sim::cooldowns::Cooldowns;
 use crate::sim::elements::Elements;
+use crate::sim::work::WorkCounter;
 use crate::sim::{ElementIndex, Entity};
 
 /// How many ticks of travel ahead the neighbourhood reaches, and the most that this may come to, in metres.
@@ -18,6 +19,12 @@ const LOOK_AHEAD_TICKS: f32 = 24.0;
 const LOOK_AHEAD: f32 = 16.0;
 /// The room that it leaves on every side for steering and bumps.
 const SLACK: f32 = 1.0;
+
+/// The work of looking at a trigger nearby, and at one that moves. That of a touch includes its event.
+const CANDIDATE_WORK: usize = 4;
+const MOVING_CANDIDATES_PER_WORK: usize = 2;
+const CONTACT_WORK: usize = 20;
+const TOUCH_WORK: usize = 150;
 
 /// What `f32` may be off by at the edge of the world.
 const ROUNDING: f32 = 0.02;
@@ -63,6 +70,9 @@ pub struct Surroundings<'a> {
     pub cooldowns: &'a Cooldowns,
     /// The triggers outside the tree, and how far each went in this tick.
     pub moving: &'a [(Candidate, Vec3)],
+    /// The most triggers that one body heeds.
+    pub most_triggers: usize,
+    pub work: &'a WorkCounter,
 }
 
 /// The fields that every tick reads come first, and share a cache line or two.
@@ -77,7 +87,10 @@ pub struct Toucher {
     pub teleports: u32,
     /// The version of the tree that `calm` and `near` hold for. Both only save work, and never change the outcome.
     version: u64,
-    pub contacts: SmallVec<[Contact; 2]>,
+    /// In the order of their elements.
+    contacts: SmallVec<[Contact; 2]>,
+    /// Whether it had to pass over some triggers, since there are too many around it.
+    pub is_swamped: bool,
     half: Vec3,
     radius: f32,
     /// The triggers that meet `region`.
@@ -86,9 +99,45 @@ pub struct Toucher {
 }
 
 impl Toucher {
+    /// Gives the triggers that it is inside and that have fired.
+    pub fn fired(&self) -> impl Iterator<Item = ElementIndex> {
+        self.contacts.iter().filter(|contact| contact.latch == Latch::Fired).map(|contact| contact.element)
+    }
+
     pub fn new(centre: Vec3, half: Vec3) -> Self {
-        let (contacts, near, region, radius) = (SmallVec::new(), SmallVec::new(), Aabb::new_invalid(), half.length());
-        Self { from: centre, anchor: centre, calm: 0.0, teleports: 0, version: 0, contacts, half, radius, near, region }
+        Self {
+            from: centre,
+            anchor: centre,
+            calm: 0.0,
+            teleports: 0,
+            version: 0,
+            contacts: SmallVec::new(),
+            is_swamped: false,
+            half,
+            radius: half.length(),
+            near: SmallVec::new(),
+            region: Aabb::new_invalid(),
+        }
+    }
+
+    /// The triggers that it is inside, or has just left.
+    pub fn touched(&self) -> impl ExactSizeIterator<Item = ElementIndex> {
+        self.contacts.iter().map(|contact| contact.element)
+    }
+
+    /// The triggers that it keeps as its neighbourhood.
+    pub fn nearby(&self) -> impl ExactSizeIterator<Item = ElementIndex> {
+        self.near.iter().map(|candidate| candidate.element)
+    }
+
+    /// Roughly the memory of its lists and of its visits to markers, in bytes.
+    pub fn bytes(&self) -> usize {
+        self.contacts.len() * 128 + self.near.len() * size_of::<Candidate>()
+    }
+
+    pub fn contact_mut(&mut self, element: ElementIndex) -> Option<&mut Contact> {
+        let at = place_of(&self.contacts, element)?;
+        Some(&mut self.contacts[at])
     }
 
     pub fn resize(&mut self, half: Vec3) {
@@ -102,14 +151,15 @@ impl Toucher {
 
     /// Lets a trigger that has fired fire again at one who is inside it.
     pub fn rearm(&mut self, element: ElementIndex) {
-        let fired =
-            self.contacts.iter_mut().filter(|contact| contact.element == element && contact.latch == Latch::Fired);
-        fired.for_each(|contact| contact.latch = Latch::Armed);
+        if let Some(contact) = self.contact_mut(element).filter(|contact| contact.latch == Latch::Fired) {
+            contact.latch = Latch::Armed;
+        }
     }
 
     /// Makes a new body count as having passed a checkpoint, until it is outside that checkpoint.
     pub fn start_inside(&mut self, element: ElementIndex) {
         self.contacts.push(Contact { element, latch: Latch::Fired, inside: true, is_marker: false });
+        self.contacts.sort_by_key(|contact| contact.element);
     }
 
     pub fn forget(&mut self, gone: impl Fn(ElementIndex) -> bool) {
@@ -135,16 +185,25 @@ impl Toucher {
         let swept = Aabb::new(self.from.min(to), self.from.max(to)).loosened(self.radius);
         self.from = to;
         let tree = world.elements.triggers();
-        if self.version != tree.version() || !self.region.contains(&swept) {
+        let is_outdated = self.version != tree.version() || !self.region.contains(&swept);
+        if is_outdated || self.is_swamped || self.near.len() > world.most_triggers {
             let ahead = swept.translated((travel * LOOK_AHEAD_TICKS).clamp_length_max(LOOK_AHEAD));
             (self.region, self.version) = (swept.merged(&ahead).loosened(SLACK), tree.version());
             self.near.clear();
-            tree.within(&self.region).for_each(|candidate| self.near.push(candidate));
+            for candidate in tree.within(&self.region).take(world.most_triggers + 1) {
+                self.near.push(candidate);
+            }
+            if self.near.spilled() {
+                self.near.shrink_to_fit();
+            }
         }
+        self.is_swamped = self.near.len() > world.most_triggers;
+        let touches_before = touches.len();
         let to_border = (to - self.region.mins).min(self.region.maxs - to).min_element() - self.radius;
         let calm = self.near.iter().map(|candidate| candidate.margin(to, self.radius)).fold(to_border, f32::min);
         // A trigger that moves now may have stopped, anywhere, by the next tick.
-        (self.anchor, self.calm) = (to, if world.moving.is_empty() { (calm - ROUNDING).max(0.0) } else { 0.0 });
+        self.calm = if world.moving.is_empty() && !self.is_swamped { (calm - ROUNDING).max(0.0) } else { 0.0 };
+        self.anchor = to;
 
         let (before, on_foot) = (std::mem::take(&mut self.contacts), matches!(entity, Entity::Character(_)));
         let rounding = if on_foot { self.half.x } else { 0.0 };
@@ -159,7 +218,12 @@ impl Toucher {
             if !is_for_it || (candidate.centre - (to - travel / 2.0)).abs().cmpgt(reach).any() {
                 continue;
             }
-            let earlier = before.iter().find(|contact| contact.element == candidate.element);
+            if self.contacts.len() > world.most_triggers {
+                self.is_swamped = true;
+                break;
+            }
+            world.work.add(CONTACT_WORK);
+            let earlier = place_of(&before, candidate.element).map(|at| &before[at]);
             let sweep = Sweep { to, travel, rotation: pose.rotation, half: self.half - rounding, rounding };
             let Some((contact, time)) = meet(candidate, &sweep, earlier, world) else { continue };
             self.contacts.push(contact);
@@ -177,10 +241,15 @@ impl Toucher {
             }
         }
 
+        self.contacts.sort_by_key(|contact| contact.element);
+        let found = self.contacts.len();
         for old in before.iter().filter(|old| old.is_marker && old.inside) {
-            if self.contacts.iter().all(|contact| contact.element != old.element) {
+            if place_of(&self.contacts[..found], old.element).is_none() {
                 self.contacts.push(Contact { inside: false, ..*old });
             }
+        }
+        if self.contacts.len() > found {
+            self.contacts.sort_by_key(|contact| contact.element);
         }
         for &Contact { element, .. } in self.contacts.iter().filter(|contact| contact.is_ending(world)) {
             touches.push(Touch {
@@ -193,13 +262,17 @@ impl Toucher {
                 teleports: self.teleports,
             });
         }
+        let candidates = self.near.len() * CANDIDATE_WORK + world.moving.len() / MOVING_CANDIDATES_PER_WORK;
+        world.work.add(candidates + (touches.len() - touches_before) * TOUCH_WORK);
     }
 
     pub fn hash(&self, hasher: &mut impl Hasher) {
-        let mut contacts = self.contacts.clone();
-        contacts.sort_by_key(|contact| contact.element);
-        (self.from.to_array().map(f32::to_bits), self.teleports, contacts).hash(hasher);
+        (self.from.to_array().map(f32::to_bits), self.teleports, &self.contacts).hash(hasher);
     }
+}
+
+fn place_of(contacts: &[Contact], element: ElementIndex) -> Option<usize> {
+    contacts.binary_search_by_key(&element, |contact| contact.element).ok()
 }
 
 /// The contact between a body and a trigger after this tick, if there is one, and the time at which it may fire.

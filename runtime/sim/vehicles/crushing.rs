@@ -4,7 +4,7 @@ use rapier3d::glamx::Vec3;
 use rapier3d::prelude::{ColliderHandle, ContactPair, RigidBodyHandle};
 
 use super::Vehicle;
-use crate::sim::physics::{Physics, VEHICLES, WORLD, only};
+use crate::sim::physics::{Physics, VEHICLES, WORLD};
 use crate::sim::{Entity, Sim, VehicleId};
 
 /// How deep a movable object presses into a hull before it crushes the vehicle, as a share of the hull's least extent.
@@ -16,7 +16,11 @@ impl Sim {
     /// Crushes the vehicles that cannot give way to a movable object. Those of `jammed` were caught by a fast one.
     pub(in crate::sim) fn crush_vehicles(&mut self, jammed: Vec<VehicleId>) {
         let mut crushed = jammed;
+        let limit = self.work().stage_limit();
         for body in self.moving_objects() {
+            if self.must_stop(limit) {
+                break;
+            }
             crushed.extend(self.vehicles_squeezed_by(body, CRUSHING_DEPTH));
         }
         let is_released = |vehicle: &&Vehicle| vehicle.is_pinned && !self.is_inside_movable(vehicle);
@@ -42,8 +46,7 @@ impl Sim {
 
     fn is_inside_movable(&self, vehicle: &Vehicle) -> bool {
         let hull = &self.physics.colliders[self.physics.bodies[vehicle.body].colliders()[0]];
-        let mut around = self.physics.intersect_shape(*hull.position(), hull.shape(), only(WORLD));
-        around.any(|(_, collider)| collider.parent().is_some())
+        self.physics.overlaps_any(*hull.position(), hull.shape(), WORLD, |collider| collider.parent().is_some())
     }
 
     /// The vehicles that a body presses against the map, by more than the share `depth` of their hull's least extent.
@@ -67,6 +70,7 @@ fn squeeze(physics: &Physics, hull: ColliderHandle, object: ColliderHandle) -> f
     let Some(pressing) = physics.contact_pair(hull, object) else { return 0.0 };
     let mut most: f32 = 0.0;
     for pair in physics.contact_pairs_with(hull) {
+        physics.work.add(5 + pair.manifolds().len() * pressing.manifolds().len());
         let other = if pair.collider1 == hull { pair.collider2 } else { pair.collider1 };
         let is_map = physics.colliders.get(other).is_some_and(|it| WORLD.contains(it.collision_groups().memberships));
         if other == object || !is_map {

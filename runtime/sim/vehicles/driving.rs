@@ -33,7 +33,15 @@ impl Sim {
         let (dt, gravity, kill_y) = (self.rules.dt(), self.rules.gravity, self.kill_y());
         let drivers: Vec<_> =
             self.vehicles.values().map(|vehicle| self.driving(vehicle).map(|it| (it.input, it.player))).collect();
+        let limit = self.work().stage_limit();
         for (vehicle, driver) in self.vehicles.values_mut().zip(drivers) {
+            if self.physics.work.is_past(limit) {
+                self.is_overloaded = true;
+                return;
+            }
+            if self.physics.is_set_aside(vehicle.body) {
+                continue;
+            }
             let mut controls: Controls = driver.map(|(input, _)| input.into()).unwrap_or_default();
             vehicle.boosting = controls.nitro && vehicle.nitro > 0.0 && !vehicle.is_held();
             vehicle.steering += (controls.right - vehicle.steering).clamp(-STEERING_RATE * dt, STEERING_RATE * dt);

@@ -225,6 +225,7 @@ impl Sim {
     pub(super) fn destroy_vehicle(&mut self, id: VehicleId) {
         self.end_visits_of(Entity::Vehicle(id));
         self.empty_seats_from(id, 0);
+        self.work().add(self.vehicles.work_to_remove(id));
         if let Some(vehicle) = self.vehicles.remove(id) {
             self.physics.remove_body(vehicle.body);
         }

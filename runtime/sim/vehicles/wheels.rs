@@ -8,7 +8,7 @@ use std::hash::{Hash, Hasher};
 use rapier3d::control::{DynamicRayCastVehicleController, WheelTuning};
 use rapier3d::glamx::Vec3;
 use rapier3d::na::ComplexField;
-use rapier3d::prelude::{ColliderHandle, RigidBody, RigidBodyHandle};
+use rapier3d::prelude::{Collider, ColliderHandle, QueryFilter, RigidBody, RigidBodyHandle};
 
 use super::driving::{Demand, G};
 use crate::content::VehicleDefinition;
@@ -97,13 +97,14 @@ impl Wheels {
         // rapier's dampers take the ground to be still, so they are run in the platform's frame.
         let carried = self.platform.map_or(Vec3::ZERO, |(_, velocity)| velocity);
         add_velocity(&mut physics.bodies[chassis], -carried);
-        let world = &mut **physics;
+        let Physics { world, work } = physics;
+        let is_ground = |_, collider: &Collider| physics::is_tested(collider, WORLD, work);
         let dispatcher = world.narrow_phase.query_dispatcher();
         let queries = world.broad_phase.as_query_pipeline_mut(
             dispatcher,
             &mut world.bodies,
             &mut world.colliders,
-            physics::only(WORLD),
+            QueryFilter::new().predicate(&is_ground),
         );
         self.springs.update_vehicle(demand.dt, queries);
 

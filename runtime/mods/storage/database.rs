@@ -42,14 +42,22 @@ impl Database {
                 return Err(refused(format!("has version {version} of the storage format, but this is {VERSION}"))
                     .with_help("use a newer Modloom"));
             }
-            (0, 0, 0) => format!(
-                "PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {VERSION};
-                CREATE TABLE entries (mod TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (mod, key));"
-            ),
+            (0, 0, 0) => schema(),
             _ => return Err(refused("is another program's database".into())),
         };
         connection.execute_batch(&format!("{setup} COMMIT")).map_err(failed)?;
         Ok(Self { connection, path: path.into() })
+    }
+
+    /// The bytes of a new file with these entries.
+    pub fn image_of(entries: &Changes) -> Result<Vec<u8>, Diagnostic> {
+        let path = Path::new("of the backup");
+        let failed = |cause| failure("make", path, &cause);
+        let connection = Connection::open_in_memory().map_err(failed)?;
+        connection.execute_batch(&schema()).map_err(failed)?;
+        let mut database = Self { connection, path: path.into() };
+        database.write(entries)?;
+        Ok(database.connection.serialize(rusqlite::MAIN_DB).map_err(failed)?.to_vec())
     }
 
     /// Calls `found` with the mod, the key and the value of every entry.
@@ -89,6 +97,14 @@ impl Database {
         });
         written.map_err(|cause| failure("write", &self.path, &cause))
     }
+}
+
+/// The statements that set up an empty file.
+fn schema() -> String {
+    format!(
+        "PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {VERSION};
+        CREATE TABLE entries (mod TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (mod, key));"
+    )
 }
 
 fn failure(verb: &str, path: &Path, cause: &rusqlite::Error) -> Diagnostic {

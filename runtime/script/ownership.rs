@@ -1,0 +1,169 @@
+//! Which mod answers for each thing in the world, and so for the work that it causes.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use super::Scripts;
+use super::budget::FUEL_TIME;
+use super::vm::Vm;
+use crate::content::{Name, Origin};
+use crate::sim::{Command, Entity, Event, Field, Handle, Sim, Subject};
+
+/// What each tick takes for an element that is merely there, in fuel. Snapshots and scenes list them.
+const FUEL_PER_ELEMENT: usize = 1;
+/// The same for a HUD entry and each player who sees it.
+const FUEL_PER_SEEN_ENTRY: usize = 2;
+/// The same for a bot's decisions.
+const FUEL_PER_BOT: usize = 1_000;
+
+/// A thing for which a mod takes over the answer, by making it, or by moving, steering or switching it.
+pub(super) enum Claim {
+    Body(Entity),
+    Element(Name),
+}
+
+impl Claim {
+    pub fn of(command: &Command) -> Option<Self> {
+        match command {
+            Command::Teleport(entity, _) => Some(Self::Body(*entity)),
+            Command::SetInput(character, _) => Some(Self::Body(Entity::Character(*character))),
+            Command::Move { element_id: id, .. } | Command::SetEnabled(id, _) | Command::SetOpen(id, _) => {
+                Some(Self::Element(id.clone()))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn of_new(made: Handle) -> Option<Self> {
+        entity_of(made).map(Self::Body)
+    }
+}
+
+pub(super) fn entity_of(handle: Handle) -> Option<Entity> {
+    match handle {
+        Handle::Vehicle(id) => Some(Entity::Vehicle(id)),
+        Handle::Character(id) => Some(Entity::Character(id)),
+        Handle::Player(_) => None,
+    }
+}
+
+/// The last mod that has claimed each thing. Some of the things may be gone.
+#[derive(Default)]
+pub(super) struct Claims {
+    pub bodies: FxHashMap<Entity, Name>,
+    pub elements: FxHashMap<Name, Name>,
+    /// How many claims there were when those on things that are gone were last dropped.
+    live: usize,
+}
+
+/// What one tick takes, by whom it is for.
+#[derive(Default)]
+pub struct Upkeep {
+    pub by_mod: BTreeMap<Name, Duration>,
+    /// The work for players, bots and the map's own files.
+    pub unowned: Duration,
+}
+
+impl Upkeep {
+    fn add(&mut self, owner: Option<&Name>, fuel: usize) {
+        let time = FUEL_TIME * u32::try_from(fuel).unwrap_or(u32::MAX);
+        match owner {
+            Some(owner) if self.by_mod.contains_key(owner) => {
+                self.by_mod.entry(owner.clone()).and_modify(|sum| *sum += time);
+            }
+            _ => self.unowned += time,
+        }
+    }
+}
+
+impl Scripts {
+    /// Notes that a mod now answers for a thing. Built-in mods answer for nothing, and players for themselves.
+    pub(super) fn claim(&mut self, sim: &Sim, vm: &Vm, claim: Claim) {
+        if vm.package.built_in {
+            return;
+        }
+        let claims = &mut self.claims;
+        match claim {
+            Claim::Body(entity) => claims.bodies.insert(entity, vm.key.clone()),
+            Claim::Element(id) => claims.elements.insert(id, vm.key.clone()),
+        };
+        if claims.bodies.len() + claims.elements.len() > 2 * claims.live + 1_000 {
+            claims.bodies.retain(|entity, _| sim.exists((*entity).into()));
+            claims.elements.retain(|id, _| sim.slot_of(id).is_some());
+            claims.live = claims.bodies.len() + claims.elements.len();
+        }
+    }
+
+    /// The mod that has last claimed an element, or else the one whose script has added it.
+    fn owner_of_element(&self, id: &str) -> Option<&Name> {
+        let adder = || match &self.element(id)?.origin {
+            Origin::Script(source, _) => Some(&source.package),
+            Origin::Json(..) => None,
+        };
+        self.claims.elements.get(id).or_else(adder)
+    }
+
+    pub(super) fn owner_of_body(&self, sim: &Sim, entity: Entity) -> Option<&Name> {
+        let (player, element_id) = match entity {
+            Entity::Vehicle(id) => {
+                let vehicle = sim.vehicle(id)?;
+                (vehicle.driver().and_then(|driver| sim.character(driver)?.player), &vehicle.element_id)
+            }
+            Entity::Character(id) => {
+                let character = sim.character(id)?;
+                (character.player, &character.element_id)
+            }
+        };
+        if player.is_some() {
+            return None;
+        }
+        self.claims.bodies.get(&entity).or_else(|| self.owner_of_element(element_id.as_ref()?))
+    }
+
+    fn owner_of(&self, sim: &Sim, subject: Subject) -> Option<&Name> {
+        match subject {
+            Subject::Body(entity) => self.owner_of_body(sim, entity),
+            Subject::Element(index) => self.owner_of_element(&sim.descriptor(index).id),
+        }
+    }
+
+    /// The mod that answers for the first element or body which an event names and which has such a mod.
+    pub(super) fn owner_of_event(&self, sim: &Sim, event: &Event) -> Option<&Name> {
+        let mut fields = event.kind().keys().iter().zip(event.values());
+        fields.find_map(|(key, value)| match value {
+            Field::Text(id) if key.ends_with("Id") => self.owner_of_element(id),
+            Field::Handle(handle) => self.owner_of_body(sim, entity_of(handle)?),
+            _ => None,
+        })
+    }
+
+    /// An estimate of what a tick takes natively for the things of each mod that is not built in.
+    pub fn upkeep(&self, sim: &Sim) -> Upkeep {
+        let mut upkeep = Upkeep::default();
+        for (name, _) in self.mods.iter().filter(|(_, loaded)| !loaded.vm.package.built_in) {
+            upkeep.by_mod.insert(name.clone(), Duration::ZERO);
+        }
+        sim.census(|fuel, first, second| {
+            match (self.owner_of(sim, first), second.and_then(|second| self.owner_of(sim, second))) {
+                (Some(first), Some(second)) => {
+                    upkeep.add(Some(first), fuel / 2);
+                    upkeep.add(Some(second), fuel / 2);
+                }
+                (first, second) => upkeep.add(first.or(second), fuel),
+            }
+        });
+        let bots = sim.players().filter(|player| player.is_bot).count();
+        let people = sim.player_count() - bots;
+        upkeep.add(None, bots * FUEL_PER_BOT);
+        for element in self.bake.elements().chain(self.added_elements().map(|element| &**element)) {
+            let adder = matches!(element.origin, Origin::Script(..)).then(|| &element.origin.source().package);
+            upkeep.add(adder, FUEL_PER_ELEMENT * (1 + people / 8));
+        }
+        for (player, entry) in self.hud.iter() {
+            upkeep.add(Some(&entry.shown.package), FUEL_PER_SEEN_ENTRY * if player.is_some() { 1 } else { people });
+        }
+        upkeep
+    }
+}

@@ -1,0 +1,75 @@
+//! Following the config file, and keeping a copy of the last one that worked.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::config::{Config, Overrides};
+use crate::content::{Diagnostic, Diagnostics};
+use crate::server::files::write_private;
+
+const LAST_GOOD: &str = "last-good/server.json";
+
+/// What reading the file gave: its bytes, nothing if it is not there, or why it cannot be read.
+type Reading = Result<Option<Vec<u8>>, String>;
+
+/// The config file, and what is laid over it.
+pub struct ConfigFile {
+    path: PathBuf,
+    copy: PathBuf,
+    overrides: Overrides,
+    reading: Reading,
+    /// Why the file as it is now is not in force.
+    pub faults: Option<Diagnostics>,
+}
+
+fn read(path: &Path) -> Reading {
+    match fs::read(path) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(format!("cannot read {}: {cause}", path.display())),
+    }
+}
+
+impl ConfigFile {
+    pub fn new(path: PathBuf, overrides: Overrides, data: &Path) -> Self {
+        Self { reading: read(&path), path, copy: data.join(LAST_GOOD), overrides, faults: None }
+    }
+
+    /// Reads the file again, and says whether it has changed.
+    pub fn has_changed(&mut self) -> bool {
+        let reading = read(&self.path);
+        std::mem::replace(&mut self.reading, reading) != self.reading
+    }
+
+    pub fn is_missing(&self) -> bool {
+        self.reading == Ok(None)
+    }
+
+    /// The config as the file had it when it was last read.
+    pub fn parse(&self) -> Result<Config, Diagnostics> {
+        let bytes = self.reading.as_ref().map_err(Diagnostic::error)?;
+        Config::read(&self.path, bytes.as_deref(), &self.overrides)
+    }
+
+    /// Gives the last good config in place of one with these faults. Without a good one, it gives the faults.
+    pub fn fall_back(&mut self, faults: Diagnostics) -> Result<Config, Diagnostics> {
+        let copy = read(&self.copy).ok().flatten().filter(|_| !self.is_missing());
+        let Some(Ok(config)) = copy.map(|bytes| Config::read(&self.copy, Some(&bytes), &self.overrides)) else {
+            return Err(faults);
+        };
+        self.faults = Some(faults);
+        Ok(config)
+    }
+
+    /// Notes that the file is in force. Its copy is private, since it may hold the password.
+    pub fn accept(&mut self) {
+        self.faults = None;
+        let bytes = self.reading.clone().ok().flatten().unwrap_or_else(|| b"{}".into());
+        if read(&self.copy).ok().flatten().as_ref() != Some(&bytes)
+            && let Err(cause) = write_private(&self.copy, &bytes)
+        {
+            tracing::warn!(%cause, "cannot keep a copy of the config");
+        }
+    }
+}

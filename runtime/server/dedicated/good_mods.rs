@@ -1,0 +1,125 @@
+//! The last good version of each mod. The data folder holds a copy, so that it outlasts a restart.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::content::Name;
+use crate::host::tools::zip;
+use crate::mods::{Package, read_zip};
+use crate::server::files::write_whole;
+
+const FOLDER: &str = "last-good/mods";
+const INDEX_FILE: &str = "index.json";
+
+#[derive(Serialize, Deserialize)]
+struct Version {
+    /// Its folder or zip among the mods, which may hold another version by now.
+    location: String,
+    hash: u64,
+    /// It is read from its copy only if the mods folder no longer has it.
+    #[serde(skip)]
+    package: Option<Arc<Package>>,
+    #[serde(skip)]
+    is_unsaved: bool,
+}
+
+pub struct GoodMods {
+    folder: PathBuf,
+    versions: BTreeMap<Name, Version>,
+    /// Whether the index on disk is out of date.
+    has_changed: bool,
+    /// Whether a server has come up on this data folder, now or before.
+    pub has_run: bool,
+}
+
+impl GoodMods {
+    /// Reads the index. The copies are only a fallback, so a damaged index counts as an empty one.
+    pub fn open(data: &Path) -> Self {
+        let folder = data.join(FOLDER);
+        let index = fs::read(folder.join(INDEX_FILE));
+        let has_run = index.is_ok();
+        let versions = index.ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+        Self { folder, versions, has_changed: !has_run, has_run }
+    }
+
+    /// The hash of a mod's good version.
+    pub fn hash_of(&self, name: &str) -> Option<u64> {
+        self.versions.get(name).map(|version| version.hash)
+    }
+
+    /// The mod that was last seen at a location. A zip that is named as `pack` names them counts as its mod's.
+    pub fn name_at(&self, location: &Path) -> Option<Name> {
+        let stem = location.file_stem().unwrap_or_default().to_string_lossy();
+        let is_named_for = |name: &str| match stem.strip_prefix(name) {
+            Some("") => true,
+            Some(rest) => rest.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())),
+            None => false,
+        };
+        let was_there = self.versions.iter().find(|(_, version)| version.location == location.to_string_lossy());
+        was_there.map(|(name, _)| name).or_else(|| self.versions.keys().find(|name| is_named_for(name))).cloned()
+    }
+
+    /// A mod's good version.
+    pub fn get(&mut self, name: &str) -> Option<Arc<Package>> {
+        let copy = self.copy_of(name);
+        let version = self.versions.get_mut(name)?;
+        if version.package.is_none() {
+            let package = Package::new(read_zip(&copy, &|_| true).ok()?).ok()?;
+            version.hash = package.hash;
+            version.package = Some(Arc::new(Package { location: Some(version.location.clone().into()), ..package }));
+        }
+        version.package.clone()
+    }
+
+    /// Takes a version as its mod's good one.
+    pub fn keep(&mut self, package: &Arc<Package>) {
+        let Some(location) = package.location() else { return };
+        let location = location.to_string_lossy().into_owned();
+        let old = self.versions.get(package.name());
+        let is_saved = old.is_some_and(|old| old.hash == package.hash && !old.is_unsaved);
+        let is_unsaved = !is_saved || !self.copy_of(package.name()).exists();
+        self.has_changed |= is_unsaved || old.is_some_and(|old| old.location != location);
+        let version = Version { location, hash: package.hash, package: Some(package.clone()), is_unsaved };
+        self.versions.insert(package.name().clone(), version);
+    }
+
+    /// Forgets the mods that the operator has removed.
+    pub fn retain(&mut self, is_there: impl Fn(&str) -> bool) {
+        let removed: Vec<_> = self.versions.extract_if(.., |name, _| !is_there(name)).collect();
+        for (name, _) in removed {
+            self.has_changed = true;
+            // A copy that stays behind is in no index, and so is never read.
+            drop(fs::remove_file(self.copy_of(&name)));
+        }
+    }
+
+    /// Writes what has changed to the data folder.
+    pub fn save(&mut self) -> Result<(), String> {
+        self.has_run = true;
+        if self.has_changed {
+            let failed = |cause| format!("the last good mods will not outlast a restart: {cause}");
+            self.write().map_err(failed)?;
+            self.has_changed = false;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self) -> io::Result<()> {
+        for (name, version) in self.versions.iter_mut().filter(|(_, version)| version.is_unsaved) {
+            if let Some(package) = &version.package {
+                write_whole(&self.folder.join(format!("{name}.zip")), &zip(&package.files)?)?;
+            }
+            version.is_unsaved = false;
+        }
+        write_whole(&self.folder.join(INDEX_FILE), &serde_json::to_vec_pretty(&self.versions)?)
+    }
+
+    fn copy_of(&self, name: &str) -> PathBuf {
+        self.folder.join(format!("{name}.zip"))
+    }
+}

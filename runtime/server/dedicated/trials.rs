@@ -1,0 +1,164 @@
+//! Trying mods and rotations out before players meet them, and remembering how that went.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use super::config::Entry;
+use super::slot::Baker;
+use crate::content::{Diagnostic, Diagnostics, Name, SpawnRules};
+use crate::host::Setup;
+use crate::host::tools::{check_gametype, check_match};
+use crate::mods::Packages;
+use crate::script::{Content, Program};
+
+/// What is tried. The first three together are what `modloom check` does.
+#[derive(Clone, Debug)]
+pub enum Subject {
+    Scripts,
+    Map { owner: Name, name: String },
+    Gametype(Name),
+    Entry(Entry),
+}
+
+#[derive(Clone)]
+pub struct Trial {
+    pub content: Arc<Content>,
+    pub subject: Subject,
+}
+
+#[derive(Clone, Default)]
+pub struct Verdict {
+    pub faults: Diagnostics,
+    /// Whether an entry cannot be played at all. It may have faults and still play, without some mods.
+    pub is_unplayable: bool,
+}
+
+/// A trial's subject, and the hash of each of its mods in one.
+type Key = (String, u64);
+
+impl Trial {
+    fn key(&self) -> Key {
+        let hashes: Vec<u8> = self.content.packages.iter().flat_map(|package| package.hash.to_le_bytes()).collect();
+        (format!("{:?}", self.subject), xxhash_rust::xxh3::xxh3_64(&hashes))
+    }
+}
+
+/// Builds content and runs trials. It does each only once for as long as the result is asked for.
+pub struct Examiner {
+    pub baker: Baker,
+    contents: Vec<Arc<Content>>,
+    verdicts: BTreeMap<Key, Verdict>,
+    /// The verdicts from before the last change, which are dropped unless they are asked for again.
+    earlier_verdicts: BTreeMap<Key, Verdict>,
+    /// The subjects that failed then, with whatever mods.
+    earlier_failures: BTreeSet<String>,
+}
+
+impl Examiner {
+    pub fn new(baker: Baker) -> Self {
+        Self {
+            baker,
+            contents: Vec::new(),
+            verdicts: BTreeMap::new(),
+            earlier_verdicts: BTreeMap::new(),
+            earlier_failures: BTreeSet::new(),
+        }
+    }
+
+    /// Begins the examination of another state of the mods or the config. `playing` is the content that rooms have.
+    pub fn begin(&mut self, base: Setup, playing: Vec<Arc<Content>>) {
+        self.earlier_verdicts = std::mem::take(&mut self.verdicts);
+        let failed = self.earlier_verdicts.iter().filter(|(_, verdict)| verdict.faults.has_errors());
+        self.earlier_failures = failed.map(|((subject, _), _)| subject.clone()).collect();
+        if base.budget != self.baker.base.budget {
+            self.earlier_verdicts.clear();
+        }
+        self.baker.base = base;
+        self.contents = playing;
+    }
+
+    /// Lets go of the content that was built only to be tried.
+    pub fn end(&mut self) {
+        self.contents.clear();
+    }
+
+    /// Compiles and merges some mods. What is the same as in earlier content is taken from there.
+    pub fn content(&mut self, packages: Packages) -> Result<Arc<Content>, Diagnostics> {
+        if let Some(same) = self.contents.iter().find(|content| content.packages.same_as(&packages)) {
+            return Ok(same.clone());
+        }
+        let has_same_names = |content: &&Arc<Content>| {
+            content.packages.iter().map(|package| package.name()).eq(packages.iter().map(|package| package.name()))
+        };
+        let earlier = self.contents.iter().find(has_same_names).or(self.contents.first());
+        let mut faults = Diagnostics::default();
+        let content = Content::build(packages, self.baker.base.budget, earlier.map(Arc::as_ref), &mut faults);
+        if faults.has_errors() {
+            return Err(faults);
+        }
+        Ok(self.contents.push_mut(Arc::new(content)).clone())
+    }
+
+    /// The verdict on a trial, if it has been run.
+    pub fn known(&mut self, trial: &Trial) -> Option<Verdict> {
+        let key = trial.key();
+        self.verdicts.extend(self.earlier_verdicts.remove_entry(&key));
+        self.verdicts.get(&key).cloned()
+    }
+
+    /// Whether a trial's subject failed before the last change, and so is likely to fail again.
+    pub fn has_failed_before(&self, trial: &Trial) -> bool {
+        !self.earlier_failures.is_empty() && self.earlier_failures.contains(&trial.key().0)
+    }
+
+    /// The verdict on a trial, which is run now unless it has been.
+    pub fn verdict(&mut self, trial: &Trial) -> Verdict {
+        if let Some(known) = self.known(trial) {
+            return known;
+        }
+        let panicked = |_| Verdict { faults: Diagnostic::error("trying it out panicked").into(), is_unplayable: true };
+        let verdict = catch_unwind(AssertUnwindSafe(|| self.run(trial))).unwrap_or_else(panicked);
+        self.verdicts.insert(trial.key(), verdict.clone());
+        verdict
+    }
+
+    fn run(&self, Trial { content, subject }: &Trial) -> Verdict {
+        let mut faults = Diagnostics::default();
+        match subject {
+            Subject::Scripts => content.check_all_scripts(&mut faults),
+            Subject::Map { owner, name } => match self.bake(content, &format!("{owner}/{name}")) {
+                Ok((setup, program)) => faults = check_match(&setup, program),
+                Err(errors) => faults = errors,
+            },
+            Subject::Gametype(id) => faults = self.try_gametype(content, id),
+            Subject::Entry(entry) => {
+                let slot = self.baker.prepare(content, entry, None);
+                match slot.and_then(|slot| slot.load(&slot.setup.for_trial(), None)) {
+                    Ok((_, left_out)) => faults = left_out,
+                    Err(errors) => return Verdict { faults: errors.errors(), is_unplayable: true },
+                }
+            }
+        }
+        Verdict { faults: faults.errors(), is_unplayable: false }
+    }
+
+    /// Prepares a map as its maker has meant it, without the operator's settings.
+    fn bake(&self, content: &Arc<Content>, map: &str) -> Result<(Setup, Arc<Program>), Diagnostics> {
+        let setup = self.baker.base.for_trial().on_map(map);
+        let setup = Setup { settings: Vec::new(), spawn_rules: SpawnRules::default(), ..setup };
+        let program = self.baker.bake(content, &setup, None)?;
+        Ok((setup, program))
+    }
+
+    /// Tries a gametype on the first map. If it fails there but a map is made for it, that map's own trial counts.
+    fn try_gametype(&self, content: &Arc<Content>, id: &Name) -> Diagnostics {
+        let mut maps = content.packages.map_ids().into_iter().filter_map(|map| self.bake(content, &map).ok());
+        let Some((setup, first)) = maps.next() else { return Diagnostics::default() };
+        let faults = check_gametype(&setup, &first, id);
+        if faults.has_errors() && maps.any(|(_, program)| program.gametype_id == *id) {
+            return Diagnostics::default();
+        }
+        faults
+    }
+}
