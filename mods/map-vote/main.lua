@@ -1,56 +1,107 @@
--- Once a match has finished, the players choose the next map. Without a vote, the rotation goes on.
+-- Once a match has finished, the players choose the next one. Without a vote, the rotation goes on.
 
 if not Settings.enabled then
   return
 end
 
 ---@class Ballot
----@field maps string[]
----@field votes table<Player, string>
+---@field titles string[] The matches on offer.
+---@field votes table<string, string> The choice of each person, by key, however many tabs that person has.
 
----The maps that follow this one in the rotation.
+---The titles of the matches that follow this one in the rotation, each once.
 ---@return string[]
 local function candidates()
-  local all, maps = Game.maps(), {}
-  local here = table.find(all, Map.id()) or table.find(all, Map.fullId()) or 0
-  for ahead = 1, math.min(#all, Settings.choices) do
-    maps[ahead] = all[(here + ahead - 1) % #all + 1]
+  local rotation = Game.rotation()
+  local here = 0
+  for at, entry in ipairs(rotation) do
+    if entry.isCurrent then
+      here = at
+    end
   end
-  return maps
+  local titles = {}
+  for ahead = 1, #rotation do
+    local title = rotation[(here + ahead - 1) % #rotation + 1].title
+    if #titles < Settings.choices and not table.find(titles, title) then
+      table.insert(titles, title)
+    end
+  end
+  return titles
 end
 
----Shows the count, and makes the leader the next map. On a tie, that is the one that comes sooner.
+---The number of votes for each title, from the people who are still here.
+---@param ballot Ballot
+---@return table<string, integer>
+local function tally(ballot)
+  local counts = {}
+  local counted = {}
+  for _, player in ipairs(Players.all()) do
+    local title = ballot.votes[player.key]
+    if title and not counted[player.key] then
+      counted[player.key] = true
+      counts[title] = (counts[title] or 0) + 1
+    end
+  end
+  return counts
+end
+
+---Shows the count, and makes the leader the next match. On a tie, that is the one that comes sooner.
 ---@param ballot Ballot
 local function count(ballot)
-  local options, most = {}, 0
-  for at, map in ipairs(ballot.maps) do
-    local votes = 0
-    for _, chosen in pairs(ballot.votes) do
-      votes = votes + (chosen == map and 1 or 0)
+  local isListed = {}
+  for _, entry in ipairs(Game.rotation()) do
+    isListed[entry.title] = true
+  end
+  local counts = tally(ballot)
+  local options = {}
+  local leader = nil
+  for at, title in ipairs(ballot.titles) do
+    local votes = counts[title] or 0
+    local label = votes > 0 and ("%s (%d)"):format(title, votes) or title
+    options[at] = { label = label, command = "votemap " .. at }
+    if isListed[title] and (not leader or votes > (counts[leader] or 0)) then
+      leader = title
     end
-    options[at] = { label = votes > 0 and ("%s (%d)"):format(map, votes) or map, command = "votemap " .. at }
-    if votes > most and table.find(Game.maps(), map) then
-      most = votes
-      Game.setNextMap(map)
-    end
+  end
+  -- Once somebody has voted, a leader must be named even if all who voted have left.
+  if leader and next(ballot.votes) then
+    Game.setNextMatch(leader)
   end
   Hud.menu("ballot", { title = "Next map", options = options })
 end
 
+---The title that a player means by its number, by the whole of it, or by its map.
+---@param ballot Ballot
+---@param text string
+---@return string?
+local function chosen(ballot, text)
+  if table.find(ballot.titles, text) then
+    return text
+  end
+  for _, entry in ipairs(Game.rotation()) do
+    if entry.map == text and table.find(ballot.titles, entry.title) then
+      return entry.title
+    end
+  end
+  return ballot.titles[tonumber(text) or 0]
+end
+
 Events.on("game:finished", function()
-  local maps = candidates()
-  if #maps > 1 then
-    State.ballot = { maps = maps, votes = {} }
+  local titles = candidates()
+  if #titles > 1 then
+    State.ballot = { titles = titles, votes = {} }
     count(State.ballot)
   end
 end)
 
-Events.on("player:left", function(e)
+---Counts again, since who is here has changed.
+local function recount()
   if State.ballot then
-    State.ballot.votes[e.player] = nil
     count(State.ballot)
   end
-end)
+end
+
+Events.on("player:joined", recount)
+Events.on("player:left", recount)
 
 Commands.add("votemap", function(player, words)
   ---@type Ballot?
@@ -60,10 +111,10 @@ Commands.add("votemap", function(player, words)
   elseif not ballot then
     return player:notify("The vote begins when the match ends")
   end
-  local map = ballot.maps[table.find(ballot.maps, table.concat(words, " ")) or tonumber(words[1])]
-  if not map then
-    return player:notify("Vote for one of: " .. table.concat(ballot.maps, ", "))
+  local title = chosen(ballot, table.concat(words, " "))
+  if not title then
+    return player:notify("Vote for one of: " .. table.concat(ballot.titles, "; "))
   end
-  ballot.votes[player] = map
+  ballot.votes[player.key] = title
   count(ballot)
 end, { help = "Vote for the next map, by its number or its name" })
