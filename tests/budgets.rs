@@ -140,7 +140,7 @@ fn an_event_storm_is_charged_to_the_mod_that_began_it() {
     ]);
     step(&mut game, 30);
     assert_eq!(state(&game, "zed"), json!({ "n": 30 }));
-    assert_eq!(errors(&mut game), ["bad: `bad` ran out of fuel in the handlers of the events that it emitted"]);
+    assert_eq!(errors(&mut game), ["bad: `bad` ran out of fuel in the handlers of the events that it caused"]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Every integration test, in one binary so that it is linked once. Game rules are tested in Lua, under `mods/*/tests`.
 
+mod agones;
 mod api;
 mod authoring;
 mod baking;
@@ -7,18 +8,24 @@ mod broken_mods;
 mod bsp;
 mod budgets;
 mod cli;
+mod costly_scripts;
 mod dedicated;
 mod definitions;
+mod deploys;
 mod diagnostics;
 mod docs;
 mod editing;
+mod hostile;
 mod importing;
 mod mistakes;
+mod moderation;
+mod mods_folder;
 mod on_foot;
 mod operating;
 mod packages;
 mod project;
 mod properties;
+mod random_operator;
 mod real_bsp;
 mod real_maps;
 mod recordings;

@@ -1,8 +1,4 @@
-//! `modloom serve` as its operator sees it: the config, dropped-in mods, the rotation, the probes and Agones.
-
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
-use std::sync::{Arc, Mutex};
+//! `modloom serve` as its operator sees it: the config, dropped-in mods, the rotation and the probes.
 
 use serde_json::json;
 
@@ -10,7 +6,7 @@ use crate::dedicated::with_map;
 use crate::support::{Folder, assert_has, encodings, eventually, field, zip};
 use crate::wire::Server;
 
-fn motto(text: &str) -> String {
+pub fn motto(text: &str) -> String {
     format!("Hud.set('motto', {{ text = '{text}' }})")
 }
 
@@ -194,48 +190,4 @@ fn no_slip_of_the_operators_takes_a_room_down() {
         .and_then(|()| std::fs::remove_file(server.folder.path("mods/b.zip")))
         .unwrap();
     server.folder.run(&["replay", "modloom-data/recordings/main/field.mlrec", "--against"]).ok();
-}
-
-/// Answers as Agones's sidecar does, and notes each call.
-fn sidecar(listener: TcpListener) -> Arc<Mutex<Vec<String>>> {
-    let calls = Arc::<Mutex<Vec<String>>>::default();
-    let noted = calls.clone();
-    std::thread::spawn(move || {
-        for stream in listener.incoming().flatten() {
-            let mut reader = BufReader::new(&stream);
-            let head: Vec<String> =
-                (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let length =
-                head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
-            let body: serde_json::Value = serde_json::from_reader(reader.take(length.unwrap_or(0))).unwrap_or_default();
-            noted.lock().unwrap().extend(head.first().map(|line| line.replace("HTTP/1.1", &body.to_string())));
-            drop((&stream).write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\nConnection: close\r\n\r\n{}"));
-        }
-    });
-    calls
-}
-
-#[test]
-fn agones_hears_of_readiness_health_players_and_the_shutdown() {
-    // The port is ours from the start, and drops every call until the sidecar comes up.
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let folder = with_map("", &json!({}));
-    let mut command = folder.command(&["serve", "--bind", "127.0.0.1:0", "--stop-when-empty", "1.5"]);
-    command.env("AGONES_SDK_HTTP_PORT", listener.local_addr().unwrap().port().to_string());
-    let mut server = Server::spawn(command, folder);
-    (0..3).for_each(|_| drop(listener.accept()));
-    let calls = sidecar(listener);
-    let count = |call: &str| calls.lock().unwrap().iter().filter(|own| *own == call).count();
-    let hear = |call: &str| eventually(|| (count(call) > 0).then_some(()));
-    hear("POST /ready {}");
-    hear("POST /health {}");
-
-    let player = server.join("");
-    let key = eventually(|| server.report()["rooms"][0]["players"][0]["key"].as_str().map(String::from));
-    hear(&format!(r#"POST /v1beta1/lists/players:addValue {{"value":"{key}"}}"#));
-    drop(player);
-    hear(&format!(r#"POST /v1beta1/lists/players:removeValue {{"value":"{key}"}}"#));
-    hear("POST /shutdown {}");
-    assert_eq!((count("POST /ready {}"), server.status("/readyz", "Host: box")), (1, "503".into()));
-    assert!(server.child.0.try_wait().unwrap().is_none() && server.child.terminate());
 }

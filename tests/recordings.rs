@@ -120,18 +120,29 @@ fn a_recording_that_a_kill_cut_short_plays_up_to_its_last_second() {
 }
 
 #[test]
-fn a_damaged_recording_gets_a_clear_error() {
+fn a_damaged_recording_plays_up_to_the_damage_or_gets_a_clear_error() {
     let whole = Recording::parse(FIXTURE).unwrap();
     proptest!(seeded(300), |(at in 0..FIXTURE.len(), flip in 1..=255_u8)| {
         let mut bytes = FIXTURE.to_vec();
         bytes[at] ^= flip;
         match Recording::parse(&bytes) {
             Err(why) => prop_assert!(["damaged at byte", "not a Modloom", "of the format"].iter().any(|it| why.contains(it)), "{why}"),
+            Ok(part) if part.damage().is_some() => {
+                prop_assert!(!part.is_whole() && part.verify().is_err());
+                prop_assert_eq!(part.end(), Recording::parse(&FIXTURE[..at]).unwrap().end());
+            }
             // A gzip header has a few bytes that mean nothing.
             Ok(same) => prop_assert!(same.is_whole() && same.events().eq(whole.events())),
         }
     });
     let folder = Folder::new();
+    folder.run(&["run", "showcase", "--bots", "1", "--seconds", "5", "--record", "b.mlrec"]).ok();
+    let mut bytes = std::fs::read(folder.path("b.mlrec")).unwrap();
+    let at = bytes.len() * 19 / 20;
+    bytes[at] ^= 1;
+    let verified = folder.write("b.mlrec", bytes).run(&["replay", "b.mlrec", "--verify"]);
+    assert_has(&verified.err, &["damaged at byte", "it still plays up to tick"]);
+    assert_eq!(verified.code, 1);
     assert_has(
         &folder.write("a.mlrec", "notes").run(&["replay", "a.mlrec"]).err,
         &["cannot open a.mlrec: it is not a Modloom recording"],

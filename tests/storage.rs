@@ -6,7 +6,8 @@ use std::process::Stdio;
 use modloom::{Budget, Match, Setup, Storage};
 use serde_json::{Value, json};
 
-use crate::support::{Folder, assert_has, with_field};
+use crate::support::{Folder, assert_has, errors, step, with_field};
+use crate::wire::Server;
 
 fn start(setup: Setup) -> Match {
     setup.start(&mut with_field(&[("a", &[]), ("b", &[])])).unwrap()
@@ -148,4 +149,107 @@ fn a_file_that_is_deleted_during_play_is_made_again_whole() {
     storage.flush().unwrap();
     drop((storage, game));
     assert_eq!(ask(&mut open(&folder).1, "a", "Storage.keys()"), json!([["new", "old"]]));
+}
+
+/// Starts a match of the mods `a` and `b` on each of some threads, and lets `play` run it.
+fn in_rooms(storage: &Storage, rooms: usize, play: impl Fn(usize, &mut Match) + Sync) {
+    let everybody = std::sync::Barrier::new(rooms);
+    std::thread::scope(|scope| {
+        for room in 0..rooms {
+            let (everybody, play) = (&everybody, &play);
+            scope.spawn(move || {
+                let mut game = start(Setup::new("field").storage(storage.clone()));
+                everybody.wait();
+                play(room, &mut game);
+            });
+        }
+    });
+}
+
+#[test]
+fn eight_rooms_that_add_to_one_key_lose_nothing() {
+    let folder = Folder::new();
+    let (storage, mut reader) = open(&folder);
+    let adding = "Events.on('game:tick', function()
+          local coins = Storage.get('coins') or 0
+          for _ = 1, 2e4 do end
+          Storage.set('coins', coins + 1)
+        end)";
+    in_rooms(&storage, 8, |_, game| {
+        game.evaluate("a", adding).unwrap();
+        step(game, 300);
+        assert_eq!(errors(game), [""; 0]);
+    });
+    assert_eq!(ask(&mut reader, "a", "Storage.get('coins')"), json!([2_400]));
+    storage.flush().unwrap();
+    drop((storage, reader));
+    assert_eq!(ask(&mut open(&folder).1, "a", "Storage.get('coins')"), json!([2_400]));
+}
+
+/// The handler in the first room does not return until the second room has run its ticks.
+#[test]
+fn a_slow_handler_holds_up_no_room_that_leaves_its_storage_alone() {
+    let storage = Storage::default();
+    let meeting = std::sync::Arc::new(std::sync::Barrier::new(2));
+    let in_handler = meeting.clone();
+    let slow = Setup::new("field").storage(storage.clone()).function("Host", "hold", move |_| {
+        in_handler.wait();
+        in_handler.wait();
+        Ok(modloom::Value::Nil)
+    });
+    let holder = std::thread::spawn(move || drop(start(slow).evaluate("a", "Storage.set('n', 1); Host.hold()")));
+    let mut game = start(Setup::new("field").storage(storage));
+    ask(&mut game, "a", "Events.on('game:tick', function(e) State.tick = e.tick end)");
+    ask(&mut game, "b", "Events.on('game:tick', function(e) Storage.set('n', e.tick) end)");
+    meeting.wait();
+    step(&mut game, 60);
+    assert_eq!(
+        (ask(&mut game, "a", "State.tick"), ask(&mut game, "b", "Storage.get('n')")),
+        (json!([60]), json!([60]))
+    );
+    assert_eq!(errors(&mut game), [""; 0]);
+    meeting.wait();
+    holder.join().unwrap();
+    assert_eq!(ask(&mut game, "a", "Storage.get('n')"), json!([1]));
+}
+
+#[test]
+fn storage_goes_back_with_a_rewind_and_then_takes_writes() {
+    let folder = Folder::new();
+    let storage = Storage::open(&folder.path("modloom.sqlite")).unwrap();
+    let counting = "Events.on('game:tick', function(e)
+          Storage.set('n', (Storage.get('n') or 0) + 1)
+          if e.tick == 100 then Storage.set('late', true) end
+        end)";
+    let setup = Setup::new("field").storage(storage.clone()).rewindable();
+    let mut game = setup.start(&mut with_field(&[("a", &[("main.lua", counting)])])).unwrap();
+    step(&mut game, 150);
+    assert_eq!(game.rewind(modloom::world::Tick(60)).unwrap().0, 60);
+    let both = "Storage.get('n'), Storage.get('late')";
+    assert_eq!(ask(&mut game, "a", both), json!([60, null]));
+    game.rerun(false);
+    step(&mut game, 5);
+    assert_eq!(ask(&mut game, "a", both), json!([65, null]));
+    storage.flush().unwrap();
+    drop((storage, game));
+    assert_eq!(ask(&mut open(&folder).1, "a", both), json!([65, null]));
+}
+
+#[test]
+fn a_backup_of_a_running_server_is_a_whole_storage_file() {
+    let storing = "Events.on('game:tick', function(e) Storage.set('x', e.tick); Storage.set('y', e.tick) end)";
+    let folder = Folder::new();
+    folder.add_mod("a", &[("main.lua", storing)]).write("notes.txt", "my notes");
+    let server = Server::serve(folder, &[]);
+    let mut player = server.join("");
+    for tick in [10, 30] {
+        player.wait_for_tick(tick);
+        server.console("backup modloom.sqlite");
+        let found = ask(&mut open(&server.folder).1, "a", "Storage.get('x'), Storage.get('y')");
+        assert!(found[0] == found[1] && found[0].as_u64().unwrap() >= tick, "{found}");
+    }
+    for (path, why) in [("notes.txt", "it is no backup"), ("modloom-data/storage.sqlite", "the storage file itself")] {
+        assert_has(&server.folder.run(&["console", "backup", path]).err, &[path, why]);
+    }
+    assert_eq!(server.folder.read("notes.txt"), "my notes");
 }

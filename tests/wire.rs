@@ -6,6 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use tungstenite::client::IntoClientRequest;
 use tungstenite::{Message, WebSocket};
 
 use crate::support::{Folder, eventually};
@@ -43,6 +44,12 @@ impl Server {
     /// `modloom serve`
     pub fn serve(folder: Folder, arguments: &[&str]) -> Self {
         Self::spawn(folder.command(&[&["serve", "--bind", "127.0.0.1:0"], arguments].concat()), folder)
+    }
+
+    /// Kills a dedicated server, and starts it again.
+    pub fn restart(self) -> Self {
+        drop(self.child);
+        Self::serve(self.folder, &[])
     }
 
     /// Its standard error goes to the file `log`.
@@ -87,6 +94,16 @@ impl Server {
         eventually(|| self.report().pointer(pointer).filter(|it| it.to_string().contains(part)).map(drop));
     }
 
+    /// Waits until neither the server nor a room lists a problem.
+    #[track_caller]
+    pub fn has_no_problems(&self) {
+        let is_well = |report: &Value| {
+            report["problems"] == json!([])
+                && report["rooms"].as_array().unwrap().iter().all(|it| it["errors"] == json!([]))
+        };
+        eventually(|| is_well(&self.report()).then_some(()));
+    }
+
     pub fn console(&self, line: &str) -> String {
         self.folder.run(&[&["console"], &*line.split(' ').collect::<Vec<_>>()].concat()).ok().out
     }
@@ -111,12 +128,20 @@ pub struct Client(pub WebSocket<TcpStream>);
 impl Client {
     /// Says a hello with these fields, and with a secret of its own unless they hold one.
     pub fn connect(address: &str, fields: Value) -> Self {
+        Self::connect_with(address, &[], fields)
+    }
+
+    pub fn connect_with(address: &str, headers: &[(&'static str, &str)], fields: Value) -> Self {
+        let mut request = format!("ws://{address}/socket").into_client_request().unwrap();
+        for (name, value) in headers {
+            request.headers_mut().insert(*name, value.parse().unwrap());
+        }
         let stream = TcpStream::connect(address).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
         let session = format!("session of port {}", stream.local_addr().unwrap().port());
         let mut hello = json!({ "version": 1, "secret": session, "session": session });
         json_patch::merge(&mut hello, &fields);
-        let mut client = Self(tungstenite::client(format!("ws://{address}/socket"), stream).unwrap().0);
+        let mut client = Self(tungstenite::client(request, stream).unwrap().0);
         client.say(&hello);
         client
     }

@@ -12,9 +12,6 @@ use super::raw::meter::RUNTIME;
 use super::{hints, lexer};
 use crate::content::{Diagnostic, Files, Problem, Source, limits};
 
-/// The prelude wraps these, and the compiler would otherwise call Luau's own.
-const WRAPPED_GLOBALS: [&str; 2] = ["pcall", "xpcall"];
-
 /// One Lua file, compiled.
 #[derive(Debug)]
 pub struct Chunk {
@@ -32,11 +29,8 @@ impl Chunk {
             return Err(error.with_help("split it into files that it requires"));
         }
         // Fuel counts differ between optimisation levels, so this one is fixed. Level 2 would inline calls out of tracebacks.
-        let compiler = Compiler::new()
-            .set_optimization_level(1)
-            .set_debug_level(1)
-            .set_disabled_builtins(UNWRAPPABLE_BUILTINS)
-            .set_mutable_globals(WRAPPED_GLOBALS);
+        let compiler =
+            Compiler::new().set_optimization_level(1).set_debug_level(1).set_disabled_builtins(UNWRAPPABLE_BUILTINS);
         match compiler.compile(&source.text) {
             Ok(plain) => match bytecode::add_interrupts(&plain) {
                 Ok(bytecode) => Ok(Self { source, bytecode, locals: OnceLock::new() }),

@@ -272,6 +272,20 @@ function Game.maps() end
 ---@param id string
 function Game.setNextMap(id) end
 
+---@class RotationEntry
+---@field map string
+---@field gametype string? Nil where the map's own is played.
+---@field title string What tells it from the other entries, such as `foundry: duel`.
+---@field isCurrent boolean Whether it is the match that is running.
+
+---What the room plays in turn. Outside a dedicated server, each map is an entry.
+---@return RotationEntry[]
+function Game.rotation() end
+
+---Chooses the entry of the rotation that is played after this match.
+---@param title string
+function Game.setNextMatch(title) end
+
 Players = {}
 
 ---In the order in which they joined.

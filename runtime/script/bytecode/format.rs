@@ -71,7 +71,13 @@ fn rewrite_function<E>(bytes: &[u8], change: impl Fn(&Function) -> Result<Functi
     output.extend(new.code.iter().flat_map(|word| word.to_le_bytes()));
     output.extend(constants_and_names);
     write_lines(&mut output, &new.lines);
-    assert_eq!(input.0[0], 0, "the names of locals name places of instructions, and would have to move with them");
+    assert_eq!(input.byte(), 0, "the names of locals name places of instructions, and would have to move with them");
+    // The slots in which calls note their targets name such places too. They are left out, like those calls.
+    for _slot in 0..input.number() {
+        let _kind = input.byte();
+        input.number();
+    }
+    output.extend([0, 0]);
     output.extend(input.0);
     Ok(output)
 }

@@ -6,6 +6,8 @@
 
 mod format;
 
+use smallvec::{SmallVec, smallvec};
+
 use self::format::Function;
 
 /// How many times the longest string may be read between two interrupts. One reading takes up to 6 ms.
@@ -27,6 +29,9 @@ const GETVARARGS: u8 = 63;
 const JUMPX: u8 = 67;
 const FASTCALL: u8 = 68;
 const FORGPREP: u8 = 76;
+const IDIVK: u8 = 82;
+const CALLFB: u8 = 87;
+const FASTPCALL: u8 = 89;
 
 /// The first word of an instruction.
 #[derive(Clone, Copy)]
@@ -46,7 +51,9 @@ impl Instruction {
             27..=32 | 77..=80 => 2,
             // New tables and lists, `for ... in`, wide constants, and fast calls with several arguments.
             53 | 55 | FORGLOOP | 66 | 60 | 74 | 75 => 2,
-            _ => 1,
+            CALLFB => 2,
+            ..=IDIVK | FASTPCALL => 1,
+            unknown => unreachable!("the compiler writes no instruction {unknown}"),
         }
     }
 
@@ -59,7 +66,7 @@ impl Instruction {
             27..=32 | 51 | 52 => 1,
             // Arithmetic on two values, and on a value and a constant.
             33..=38 | 81 => 2,
-            39..=44 | 71 | 72 | 82 => 1,
+            39..=44 | 71 | 72 | IDIVK => 1,
             CONCAT | GETVARARGS => 2,
             FORNPREP => 3,
             _ => self.is_fast_call().into(),
@@ -67,11 +74,11 @@ impl Instruction {
     }
 
     fn is_fast_call(self) -> bool {
-        matches!(self.opcode(), FASTCALL | 60 | 73..=75 | 89)
+        matches!(self.opcode(), FASTCALL | FASTPCALL | 60 | 73..=75)
     }
 
     fn interrupts(self) -> bool {
-        matches!(self.opcode(), CALL | RETURN | JUMPBACK | JUMPX | FORNLOOP | FORGLOOP)
+        matches!(self.opcode(), CALL | CALLFB | RETURN | JUMPBACK | JUMPX | FORNLOOP | FORGLOOP)
     }
 
     fn always_jumps(self) -> bool {
@@ -125,7 +132,8 @@ fn find_places(code: &[u32]) -> Vec<bool> {
     while let Some(instruction) = code.get(at).copied().map(Instruction) {
         readings = readings.max(arriving[at]);
         // Nothing may come between a list of values of any length and the call that takes it.
-        let follows_list = instruction.opcode() == FASTCALL && matches!(previous.opcode(), CALL | GETVARARGS);
+        let may_take_list = matches!(instruction.opcode(), FASTCALL | FASTPCALL);
+        let follows_list = may_take_list && matches!(previous.opcode(), CALL | GETVARARGS);
         if instruction.readings() > 0 && readings + instruction.readings() > MOST_READINGS && !follows_list {
             places[at] = true;
             readings = 0;
@@ -156,17 +164,31 @@ fn find_places(code: &[u32]) -> Vec<bool> {
     places
 }
 
-/// Puts an interrupt at each of the places, and moves the jumps to match.
+/// Gives the words that take the place of an instruction. Two kinds of call become plain ones: one notes its target,
+/// which serves only to inline, and the other goes straight to Luau's `pcall`, past the wrapper of the prelude.
+fn plain_words(words: &[u32]) -> SmallVec<[u32; 2]> {
+    match Instruction(words[0]).opcode() {
+        CALLFB => smallvec![words[0] & !0xff | u32::from(CALL)],
+        FASTPCALL => SmallVec::new(),
+        _ => words.into(),
+    }
+}
+
+/// Puts an interrupt at each of the places, makes calls plain, and moves the jumps to match.
 fn insert(function: &Function, places: &[bool]) -> Result<Function, TooLong> {
     let mut new = Function::default();
-    // The new place of each old word.
-    let mut moved = Vec::with_capacity(places.len());
-    for (at, &word) in function.code.iter().enumerate() {
+    // The new place of each old instruction.
+    let mut moved = vec![0; places.len()];
+    let mut at = 0;
+    while let Some(instruction) = function.code.get(at).copied().map(Instruction) {
         if places[at] {
             new.push(JUMPBACK.into(), function.lines[at]);
         }
-        moved.push(new.code.len());
-        new.push(word, function.lines[at]);
+        moved[at] = new.code.len();
+        for word in plain_words(&function.code[at..at + instruction.length()]) {
+            new.push(word, function.lines[at]);
+        }
+        at += instruction.length();
     }
     let mut at = 0;
     while let Some(instruction) = function.code.get(at).copied().map(Instruction) {

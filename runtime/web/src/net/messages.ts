@@ -207,6 +207,8 @@ export interface TimelineReport {
   end: number;
   marks: [tick: number, event: string][];
   loop: [from: number, to: number] | null;
+  /** Why the timeline holds less than it should, if it does. */
+  shortfall: string | null;
   /** The way that each person went before the last rewind, and since. */
   paths?: { old: Triple[][]; new: Triple[][] };
 }

@@ -20,7 +20,8 @@ export class Scrubber {
   private readonly slider = Object.assign(h("input#scrub"), { type: "range", ariaLabel: "The time in the match" });
   private readonly marks = Object.assign(h("canvas"), { width: 1000, height: 1 });
   private readonly time = h("time#clock");
-  readonly element = h("div.scrubber", h("div.track", this.marks, this.slider), this.time);
+  private readonly shortfall = h("div#shortfall");
+  readonly element = h("div.scrubber", this.shortfall, h("div.track", this.marks, this.slider), this.time);
   private report: TimelineReport | undefined;
   /** The newest tick that was dragged to, while the server works on an earlier one. */
   private wanted: number | undefined;
@@ -63,6 +64,7 @@ export class Scrubber {
     const pen = this.marks.getContext("2d");
     if (this.isHeld || !pen) return;
     this.report = report;
+    setText(this.shortfall, report.shortfall ?? "");
     [this.slider.min, this.slider.max] = [String(report.keyframes[0] ?? 0), String(report.end)];
     pen.clearRect(0, 0, width, 1);
     if (report.loop) {

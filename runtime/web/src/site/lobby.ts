@@ -10,6 +10,11 @@ interface Room {
   gametype: string | null;
   players: number;
   maxPlayers: number;
+  isFull: boolean;
+}
+
+function canJoin(room: Room): boolean {
+  return room.map !== null && !room.isFull;
 }
 
 export function mountLobby(): void {
@@ -26,25 +31,34 @@ export function mountLobby(): void {
     query.set("room", room);
     location.href = `play?${query.toString()}`;
   };
-  const show = follow<Room[]>(list, (rooms) => [
+  const show = follow<Room[]>(list, (listed) => [
     table(
       ["Room", "Map", "Gametype", "Players", ""],
-      rooms.map((room) => [
+      listed.map((room) => [
         h("b", room.name),
-        room.map ?? "…",
+        room.map ?? "no map",
         room.gametype,
         `${room.players} of ${room.maxPlayers}`,
         Object.assign(
           button("Join", `Join ${room.name}`, () => join(room.name)),
-          { disabled: room.players >= room.maxPlayers },
+          { disabled: !canJoin(room) },
         ),
       ]),
     ),
   ]);
+  let rooms: Room[] = [];
+  // Enter joins the first room that is open.
+  for (const field of [name, password]) {
+    field.addEventListener("keydown", ({ key }) => {
+      const room = rooms.find(canJoin);
+      if (key === "Enter" && room) join(room.name);
+    });
+  }
   poll(notice, async () => {
     const lobby = (await (await fetch("api/rooms")).json()) as { name: string; password: boolean; rooms: Room[] };
     setText(title, (document.title = lobby.name));
     passwordRow.hidden = !lobby.password;
-    show(lobby.rooms);
+    rooms = lobby.rooms;
+    show(rooms);
   });
 }

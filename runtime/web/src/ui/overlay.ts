@@ -5,6 +5,8 @@ import type { Fault } from "../net/messages";
 import { button, h, mount, setText } from "./dom";
 import { toast } from "./toasts";
 
+const PASSWORD_REFUSALS = ["this server needs a password", "the password is wrong"];
+
 function showFault({ mod, file, line, column, message, help, excerpt, traceback }: Fault): HTMLElement {
   const place = [[mod, file].filter(Boolean).join("/"), line, column].filter(Boolean).join(":");
   return h(
@@ -15,6 +17,22 @@ function showFault({ mod, file, line, column, message, help, excerpt, traceback 
     help !== null && h("div.help", help),
     traceback !== undefined && h("pre.traceback", traceback),
   );
+}
+
+/** Asks for the password that the server wants, and connects with it. */
+function passwordForm(connection: Connection): HTMLFormElement {
+  const password = Object.assign(h("input#password"), { type: "password", ariaLabel: "The password" });
+  const form = h("form", password, h("button", "Join"));
+  // The game must not take the typed keys as its own.
+  form.addEventListener("keydown", (event) => event.stopPropagation());
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    sessionStorage.setItem("password", password.value);
+    form.replaceWith();
+    connection.open();
+  });
+  setTimeout(() => password.focus());
+  return form;
 }
 
 export function mountOverlay(connection: Connection): void {
@@ -45,8 +63,9 @@ export function mountOverlay(connection: Connection): void {
   });
   connection.on("closed", ({ refusal }) => {
     setText(banner, refusal ?? "The connection dropped. Reconnecting…");
-    if (refusal !== undefined && location.pathname.endsWith("/play"))
-      banner.append(" ", Object.assign(h("a", "Back to the lobby"), { href: "./" }));
+    if (refusal === undefined || !location.pathname.endsWith("/play")) return;
+    banner.append(" ", Object.assign(h("a", "Back to the lobby"), { href: "./" }));
+    if (PASSWORD_REFUSALS.includes(refusal)) banner.append(passwordForm(connection));
   });
   addEventListener("keydown", ({ key }) => (overlay.hidden ||= key === "Escape" && !close.hidden));
 }
