@@ -58,7 +58,8 @@ fn measure(seed: u64) -> Figures {
                 }
             }
             let is_suspended = game.usage().iter().any(|usage| usage.suspended);
-            figures.fate = if is_suspended { "suspended" } else { "plays on" }.into();
+            let first_error = game.failing_places().next().map(|(error, _)| error.summary()).unwrap_or_default();
+            figures.fate = format!("{} {first_error}", if is_suspended { "suspended" } else { "plays on" });
         }
     }
     figures.mebibytes = peak_mebibytes();

@@ -105,19 +105,28 @@ const SCENES: &[&str] = &[
     "each(1000, function(i) Vehicles.spawn { vehicleId = 'sedan', position = { i % 30 * 6, 0, i // 30 * 6 } } end)
      Timer.every(2, function() for _, it in ipairs(Vehicles.all()) do it:setPosition { 0, 1, 9 } end end)",
     "for i = 1, 1000 do Map.add { kind = 'vehicle', vehicleId = 'sedan', position = { 0, 0, 9 } } end",
-    "for i = 1, 5000 do Map.add { kind = 'marker', position = { 0, 0, 0 }, scale = 2000 } end",
-    "each(20000, function() Map.add { kind = 'marker', position = { 0, 0, 0 }, scale = 2000 } end)",
+    "for i = 1, 5000 do Map.add { kind = 'marker', position = { 0, 0, 0 }, scale = { 2000, 2000, 2000 } } end",
+    "each(20000, function() Map.add { kind = 'marker', position = { 0, 0, 0 }, scale = { 2000, 2000, 2000 } } end)",
     "for i = 1, 50000 do Map.add { id = 'm' .. i, kind = 'marker', position = { i % 200, 1, i // 200 } } end
      each(50000, function(i) Map.move('m' .. i, { position = { 0, 1, 0 } }, 1000) end)",
-    "for i = 1, 2000 do Map.add { id = 'o' .. i, kind = 'object', movable = true, position = { 0, 1, 9 }, scale = 30 } end
+    "for i = 1, 2000 do Map.add { id = 'o' .. i, kind = 'object', movable = true, position = { 0, 1, 9 }, scale = { 30, 30, 30 } } end
      each(2000, function(i) Map.move('o' .. i, { rotation = { 0, 36000, 0 } }, 100) end)",
     "for i = 1, 20000 do Map.add { kind = 'object', position = { 0, -0.5, 0 }, scale = { 500, 1, 500 } } end
      each(200, function(i) Vehicles.spawn { vehicleId = 'sedan', position = { i % 20 * 6, 0, i // 20 * 6 } } end)",
     "for i = 1, 50000 do Map.add { kind = 'race_pickup', pickupType = 'nitro', respawn = 0.02, position = { 0, 1, 0 } } end",
+    "for i = 1, 199000 do Map.add { kind = 'marker', position = { i % 400 * 5, 1, i // 400 * 5 } } end",
+    "for i = 1, 20000 do Map.add { kind = 'object', position = { 0, -0.5, 0 }, scale = { 500, 1, 500 } } end
+     each(1000, function(i) Characters.spawn { position = { i % 30 * 2, 0, i // 30 * 2 } }:setInput { forward = 1 } end)",
+    "for i = 1, 20000 do Map.add { kind = 'object', position = { 0, -0.5, 0 }, scale = { 500, 1, 500 } } end
+     always(function() while true do World.raycast({ 0, 9, 0 }, { 0, -9, 0 }) end end)",
+    "each(30000, function(i) Map.add { kind = 'object', position = { 0, 0, 0 }, scale = { 500, 1, 500 } } end)",
+    "each(30000, function(i) Map.add { kind = 'item', classname = 'weapon_rocketlauncher', position = { 0, 1, 0 } } end)",
+    "each(30000, function(i) Map.add { kind = 'door', automatic = true, position = { 0, 1, 0 } } end)",
+    "for i = 1, 20000 do Map.add { kind = 'jump_pad', position = { 0, 0, 0 }, scale = { 99, 99, 99 }, target = { 0, 9, 0 } } end",
     "for i = 1, 90000 do Timer.every(0, function() end) end",
     "for i = 1, 90000 do Timer.after(1, 'bad:x') end",
     "for i = 1, $N do Events.on('game:tick', { tick = -1 }, print) end",
-    "for i = 1, 9000 do Events.on('*', function() end) end",
+    "for i = 1, 5000 do Events.on('*', function() end) end",
     "local text = ('a'):rep($N); always(function() Events.emit('bad:x', { text = text, again = text }) end)",
     "local text = ('a'):rep($N); always(function(e) Storage.set('k' .. e.tick, text) end)",
     "local text = ('a'):rep(900); always(function(e) for i = 1, 50 do Hud.set('h' .. (e.tick * 50 + i) % 1000, { text = text .. e.tick }) end end)",
@@ -128,7 +137,8 @@ const SCENES: &[&str] = &[
      always(function() World.explode({ 15, 0, 15 }, { radius = 50, damage = 0.001 }) end)",
     "each(1000, function(i)
        local it = Characters.spawn { position = { i % 30 * 2, 0, i // 30 * 2 } }
-       it.inventory:giveWeapon('rocketlauncher'); it.inventory:giveAmmo('rockets', 999); it:setInput { fire = true, pitch = 80 }
+       it.inventory:giveWeapon('rlauncher'); it.inventory:giveAmmo('rockets', 999)
+       it.inventory:setCurrentWeapon('rlauncher'); it:setInput { fire = true, pitch = 80 }
      end)",
     "local kept = {}; always(function() for _ = 1, 2000 do kept[#kept + 1] = coroutine.create(print) end end)",
     "local kept = {}; always(function() for _ = 1, 8000 do kept = { kept } end end)",

@@ -67,7 +67,8 @@ fn a_mod_that_heaps_up_bodies_is_named_and_loses_them() {
 
 #[test]
 fn a_mod_whose_triggers_swamp_the_match_loses_them() {
-    let script = "for _ = 1, 30000 do Map.add { kind = 'marker', position = { 0, 0, 0 }, scale = 2000 } end";
+    let script =
+        "for _ = 1, 30000 do Map.add { kind = 'marker', position = { 0, 0, 0 }, scale = { 2000, 2000, 2000 } } end";
     let mut game = start(&[("bad", &[("main.lua", script)]), ("good", &[("main.lua", PARKING)])]);
     for number in 0..8 {
         game.join("driver", &number.to_string());
@@ -173,6 +174,27 @@ fn a_built_in_that_takes_a_range_costs_only_that_range() {
     }
 }
 
+/// The runtime has faster versions of these two, which must give what Luau's own give.
+#[test]
+fn plain_searches_and_character_offsets_agree_with_luau() {
+    let body = r#"local results, seed = {}, 7
+        local function random(n) seed = (seed * 1103515245 + 12345) % 2^31; return seed // 2^8 % n end
+        for _ = 1, 300 do
+          local parts = {}
+          for i = 1, random(400) do parts[i] = ({ 'a', 'b', 'é', '€', '\128', '.' })[random(6) + 1] end
+          local text = table.concat(parts)
+          local position = ({ 1, -1, #text + 1, #text + 2, random(#text + 1), -random(#text + 1) })[random(8) + 1]
+          local steps = random(2 * #parts + 9) - #parts - 4
+          local isAccepted, found = pcall(utf8.offset, text, steps, position)
+          local first, last = text:find(({ 'ab', '.', '', 'é€a' })[random(4) + 1], position, true)
+          table.insert(results, `{isAccepted and found} {first} {last}`)
+        end
+        return table.concat(results, ', ')"#;
+    let expected: String = mlua::Lua::new().load(body).eval().unwrap();
+    let script = format!("State.results = (function() {body} end)()");
+    assert_eq!(state(&start(&[("m", &[("main.lua", &script)])]), "m")["results"], expected);
+}
+
 /// Interrupts are put between instructions, which moves every jump. The same code must give the same results without.
 #[test]
 fn code_does_the_same_with_its_interrupts() {
@@ -200,7 +222,8 @@ fn code_does_the_same_with_its_interrupts() {
 
 #[test]
 fn a_history_that_is_too_large_keeps_fewer_keyframes_and_says_so() {
-    let records = "State.records = {}; for i = 1, 1e5 do State.records[i] = { id = i } end
+    let records = "State.records = State.records or {}
+        for i = #State.records + 1, 1e5 do State.records[i] = { id = i } end
         Timer.every(0.5, function() for _, it in ipairs(State.records) do it.id += 1 end end)";
     let mut game = Setup::new("field").rewindable().start(&mut with_field(&[("m", &[("main.lua", records)])])).unwrap();
     step(&mut game, 1_800);

@@ -8,7 +8,7 @@ use crate::wire::{Client, Server};
 
 /// The hello of a person, who may have several tabs.
 fn person(name: &str) -> Value {
-    json!({ "name": name, "secret": name.repeat(16) })
+    json!({ "name": name, "secret": format!("the secret of {name} alone") })
 }
 
 /// A person who comes through a proxy on this machine.

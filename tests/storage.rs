@@ -231,7 +231,7 @@ fn storage_goes_back_with_a_rewind_and_then_takes_writes() {
     step(&mut game, 5);
     assert_eq!(ask(&mut game, "a", both), json!([65, null]));
     storage.flush().unwrap();
-    drop((storage, game));
+    drop((storage, setup, game));
     assert_eq!(ask(&mut open(&folder).1, "a", both), json!([65, null]));
 }
 

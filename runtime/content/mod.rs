@@ -36,6 +36,7 @@ pub use element::{Element, ElementKind, Service, Shape};
 pub use files::Files;
 pub use map::{Map, MapFile};
 pub use mesh::{Mesh, Meshes};
+pub use render::RenderDescriptor;
 pub use rules::Context;
 pub use source::Source;
 pub use values::{Color, Name, Respawn, Scope, Vector, VehicleRef, list, orientation, within};

@@ -175,7 +175,7 @@ impl Match {
             };
             loads.push((scripts + things, name, reason));
         }
-        loads.sort_by(|a, b| b.0.cmp(&a.0));
+        loads.sort_by_key(|(load, ..)| std::cmp::Reverse(*load));
 
         let of_mods: Duration = loads.iter().map(|(load, ..)| *load).sum();
         let would_be_mended = cost > period && cost.saturating_sub(of_mods) <= period;

@@ -239,7 +239,9 @@ impl Vm {
         if meter::is_running() {
             return run().map_err(|fault| {
                 meter::charge(FUEL_PER_FAILURE as usize);
-                self.failure(fault, site, Blame::Callee)
+                let Some(limit) = meter::reached_limit() else { return self.failure(fault, site, Blame::Callee) };
+                // The outer call is about to be stopped too, and it alone counts toward a suspension.
+                Failure { overrun: None, ..self.failure(Fault { limit: Some(limit), ..fault }, site, Blame::Callee) }
             });
         }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::content::{Diagnostic, Name};
-use crate::host::view::PlayerInfo;
+use crate::host::view::{Description, PlayerInfo};
 use crate::script::{CommandInfo, Logged, Usage};
 use crate::sim::{PlayerId, Tick};
 
@@ -87,6 +87,10 @@ pub(super) enum ToClient<'a> {
         replay: bool,
     },
     Scene {
+        scene: Description<'a>,
+    },
+    #[serde(rename = "scene")]
+    RecordedScene {
         scene: Value,
     },
     Elements {

@@ -48,7 +48,7 @@ pub(super) struct Running {
 impl Running {
     fn scene_text(&mut self) -> Utf8Bytes {
         self.scene_text
-            .get_or_insert_with(|| ToClient::Scene { scene: self.scene.to_json(&self.game) }.encode())
+            .get_or_insert_with(|| ToClient::Scene { scene: self.scene.describe(&self.game) }.encode())
             .clone()
     }
 }

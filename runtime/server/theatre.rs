@@ -162,7 +162,7 @@ impl<'a> Viewer<'a> {
                 Shown::Scene(text) => {
                     let scene = parse(text);
                     self.tick_rate = scene["tickRate"].as_f64().unwrap_or(60.0).clamp(1.0, 1_000.0);
-                    self.send(&ToClient::Scene { scene });
+                    self.send(&ToClient::RecordedScene { scene });
                 }
                 Shown::Elements(text) => changes.push(parse(text)),
                 _ => {}

@@ -114,13 +114,12 @@ impl Recorder {
     fn begin_scene(&mut self, game: &Match) -> Told {
         self.scenes += 1;
         let scene = Scene::new(game, self.scenes);
-        let described = scene.to_json(game);
-        let text = |value: &serde_json::Value| value.as_str().map(String::from);
-        let owners = described["assets"].as_object().into_iter().flatten();
-        let owners = owners.filter_map(|(owner, version)| Some((owner.clone(), text(version)?))).collect();
-        let meshes = described["elements"].as_array().into_iter().flatten().filter_map(|it| text(&it["mesh"]));
-        drop(self.jobs.send(Job::Assets(game.scripts.program.clone(), owners, meshes.collect())));
-        self.shown.push((game.sim.tick(), Shown::Scene(described.to_string())));
+        let described = scene.describe(game);
+        let owners = described.assets.iter().map(|(owner, version)| (owner.to_string(), version.clone())).collect();
+        let meshes = described.meshes().into_iter().map(String::from).collect();
+        drop(self.jobs.send(Job::Assets(game.scripts.program.clone(), owners, meshes)));
+        let text = serde_json::to_string(&described).expect("our types have string keys");
+        self.shown.push((game.sim.tick(), Shown::Scene(text)));
         Told { scene, players: Vec::new(), hud: None }
     }
 

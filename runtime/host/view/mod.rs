@@ -9,6 +9,8 @@ mod snapshot;
 
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "server")]
+pub(crate) use self::scene::Description;
 pub use self::scene::Scene;
 pub use self::snapshot::{Own, Snapshot};
 use super::Match;

@@ -1,11 +1,12 @@
 //! The part of a match that a client needs once: what there is to draw.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::content::{BakedElement, Name, Role, json};
+use crate::content::{BakedElement, ElementKind, Name, RenderDescriptor, Role, json};
 use crate::host::Match;
 use crate::mods::{is_asset, is_level};
 use crate::sim::ElementIndex;
@@ -24,6 +25,37 @@ pub struct Scene {
     added_version: u64,
     /// The elements that were added during play, as clients last heard of them.
     added: BTreeMap<ElementIndex, Arc<BakedElement>>,
+}
+
+/// A whole scene, ready to be written. Its elements are borrowed, since there may be very many.
+#[derive(Serialize)]
+pub(crate) struct Description<'a> {
+    /// The version of the models and textures of each mod that the scene draws from.
+    pub assets: BTreeMap<&'a str, String>,
+    elements: Vec<Drawn<'a>>,
+    #[serde(flatten)]
+    rest: Value,
+}
+
+/// An element's render descriptor, with what a client needs to tell it from the others.
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Drawn<'a> {
+    #[serde(flatten)]
+    render: &'a RenderDescriptor,
+    index: u32,
+    id: &'a str,
+    kind: ElementKind,
+    pickup_type: Option<&'a str>,
+    is_goal: Option<bool>,
+}
+
+impl Description<'_> {
+    /// The meshes of its elements, as `mod/path`.
+    pub fn meshes(&self) -> BTreeSet<&str> {
+        self.elements.iter().filter_map(|element| element.render.mesh.as_deref()).collect()
+    }
 }
 
 impl Scene {
@@ -50,10 +82,15 @@ impl Scene {
 
     /// All of it, for a client that has none.
     pub fn to_json(&self, game: &Match) -> Value {
+        json::to_value(self.describe(game))
+    }
+
+    pub(crate) fn describe<'a>(&'a self, game: &'a Match) -> Description<'a> {
         let (program, bake) = (&game.scripts.program, &game.scripts.bake);
         let baked = bake.elements().filter_map(|element| Some((game.sim.slot_of(&element.authored.id)?, element)));
         let added = self.added.iter().map(|(index, element)| (*index, &**element));
-        let elements: Vec<Value> = baked.chain(added).filter_map(|(index, element)| describe(index, element)).collect();
+        let elements: Vec<Drawn<'_>> =
+            baked.chain(added).filter_map(|(index, element)| drawn(index, element)).collect();
         let vehicles = program.content.definitions.vehicles.iter().map(|(id, it)| {
             json!({ "id": id, "drive": it.drive, "size": it.size, "topSpeed": it.top_speed, "model": it.visual.model, "mesh": it.mesh_asset })
         });
@@ -76,26 +113,21 @@ impl Scene {
             .map(|(id, it)| json!({ "id": id, "name": it.name.as_deref().unwrap_or(id), "color": it.color }));
 
         // A mod's hash of its models and textures goes into their addresses, so that clients fetch only what changed.
-        let meshes =
-            elements.iter().chain(&vehicles).chain(&bodies).filter_map(|it| it["mesh"].as_str()?.split_once('/'));
-        let owners: std::collections::BTreeSet<&str> = meshes.map(|(owner, _)| owner).collect();
-        let assets = owners.into_iter().filter_map(|owner| {
-            Some((
-                owner,
-                format!(
-                    "{:016x}",
-                    program.content.packages.get(owner)?.files.hash(|path| is_asset(path) || is_level(path))
-                ),
-            ))
-        });
-        json!({
+        let of_elements = elements.iter().filter_map(|element| element.render.mesh.as_deref());
+        let of_definitions = vehicles.iter().chain(&bodies).filter_map(|it| it["mesh"].as_str());
+        let mut assets = BTreeMap::new();
+        for (owner, _) in of_elements.chain(of_definitions).filter_map(|mesh| mesh.split_once('/')) {
+            if let Some(package) = program.content.packages.get(owner) {
+                let version = || format!("{:016x}", package.files.hash(|path| is_asset(path) || is_level(path)));
+                assets.entry(&**package.name()).or_insert_with(version);
+            }
+        }
+        let rest = json!({
             "serial": self.serial,
             "mapId": program.map_id,
             "name": program.map.file.name.as_ref().unwrap_or(&program.map_id),
             "gametype": program.gametype_id,
             "tickRate": program.gametype.tick_rate,
-            "assets": assets.collect::<Value>(),
-            "elements": elements,
             "vehicles": vehicles,
             "bodies": bodies,
             "weapons": weapons.collect::<Value>(),
@@ -103,7 +135,8 @@ impl Scene {
             "route": bake.route(),
             "pickupTable": bake.pickup_table().collect::<Vec<_>>(),
             "pickupTableHash": format!("{:016x}", bake.pickup_table_hash()),
-        })
+        });
+        Description { assets, elements, rest }
     }
 
     /// The elements that scripts have added and removed during play since the last call, if there are any.
@@ -118,8 +151,8 @@ impl Scene {
         let removed =
             before.iter().filter(|(index, element)| lacks(now, *index, *element)).map(|(index, _)| index.number());
         let added = now.iter().filter(|(index, element)| lacks(&before, *index, *element));
-        let added = added.filter_map(|(index, element)| describe(*index, element));
-        Some(json!({ "removed": removed.collect::<Value>(), "added": added.collect::<Value>() }))
+        let added = added.filter_map(|(index, element)| drawn(*index, element));
+        Some(json!({ "removed": removed.collect::<Value>(), "added": added.collect::<Vec<_>>() }))
     }
 
     /// The pickups that were added during play, which have no bit in the mask.
@@ -135,17 +168,13 @@ fn added(game: &Match) -> BTreeMap<ElementIndex, Arc<BakedElement>> {
         .collect()
 }
 
-/// An element's render descriptor, with what a client needs to tell it from the others.
-fn describe(index: ElementIndex, element: &BakedElement) -> Option<Value> {
-    let mut entry = json::to_value(element.render.as_ref()?);
-    entry["index"] = index.number().into();
-    entry["id"] = json!(element.authored.id);
-    entry["kind"] = json!(element.authored.kind);
-    if let Some(pickup_type) = &element.authored.pickup_type {
-        entry["pickupType"] = json!(pickup_type);
-    }
-    if let Role::Checkpoint { is_goal: true, .. } = element.descriptor.role {
-        entry["isGoal"] = true.into();
-    }
-    Some(entry)
+fn drawn(index: ElementIndex, element: &BakedElement) -> Option<Drawn<'_>> {
+    Some(Drawn {
+        render: element.render.as_ref()?,
+        index: index.number(),
+        id: &element.authored.id,
+        kind: element.authored.kind,
+        pickup_type: element.authored.pickup_type.as_deref(),
+        is_goal: matches!(element.descriptor.role, Role::Checkpoint { is_goal: true, .. }).then_some(true),
+    })
 }

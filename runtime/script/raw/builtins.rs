@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_int};
 use mlua::ffi::{self, lua_State};
 
 use super::prices::{self, Call, PRICES, Price};
-use super::{meter, stack};
+use super::{characters, meter, stack};
 
 /// The compiler must not turn calls of these into fast calls, which would pass their wrappers by.
 /// Other fast calls do a bounded amount of work, or allocate as much as they do.
@@ -72,6 +72,7 @@ unsafe extern "C-unwind" fn charged(state: *mut lua_State) -> c_int {
                 results
             }
             Price::Find => find(state, original, &call),
+            Price::Offset => offset(state, original, &call),
             Price::Match => {
                 check_pattern(state, &call, call.position(3, 1));
                 let results = original(state);
@@ -119,6 +120,40 @@ unsafe fn find(state: *mut lua_State, original: ffi::lua_CFunction, call: &Call)
         ffi::lua_pushnumber(state, (start + offset + 1) as f64);
         ffi::lua_pushnumber(state, (start + offset + needle.len()) as f64);
         2
+    }
+}
+
+/// `utf8.offset`. Luau walks a byte at a time, which makes a loop over the characters of a text needlessly slow.
+/// SAFETY: in a wrapper.
+unsafe fn offset(state: *mut lua_State, original: ffi::lua_CFunction, call: &Call) -> c_int {
+    unsafe {
+        ffi::luaL_checklstring(state, 1, std::ptr::null_mut());
+        let steps = ffi::luaL_checkinteger(state, 2);
+        let text = stack::bytes(state, 1).unwrap_or_default();
+        if steps == 0 || steps == 1 {
+            let results = original(state);
+            let found = call.results(results).number(1).unwrap_or(0.0) as usize;
+            meter::spend(state, prices::counted(call.position(3, 1).abs_diff(found)));
+            return results;
+        }
+        // Asked for the first character from the position, Luau checks the position and gives it back.
+        let position = ffi::luaL_optinteger(state, 3, if steps > 0 { 1 } else { text.len() as ffi::lua_Integer + 1 });
+        ffi::lua_settop(state, 1);
+        ffi::lua_pushinteger(state, 1);
+        ffi::lua_pushinteger(state, position);
+        original(state);
+        let start = ffi::lua_tointeger_(state, -1) as usize - 1;
+        let (found, end) = if steps > 0 {
+            (characters::step_forward(text, start, steps as usize - 1), text.len())
+        } else {
+            (characters::step_back(text, start, steps.unsigned_abs() as usize), 0)
+        };
+        meter::spend(state, prices::counted(start.abs_diff(found.unwrap_or(end))));
+        match found {
+            Some(at) => ffi::lua_pushnumber(state, (at + 1) as f64),
+            None => ffi::lua_pushnil(state),
+        }
+        1
     }
 }
 

@@ -166,10 +166,10 @@ pub fn run<T>(fuel: i64, start: Instant, time: Duration, body: impl FnOnce() -> 
             meter.run_into(Limit::Time);
         }
         let result = body();
-        let overrun = meter.is_stopped.get().then(|| Fault {
+        let overrun = reached_limit().map(|limit| Fault {
             message: String::new(),
             frames: OVERRUN_FRAMES.take(),
-            limit: Some(meter.other_limit.get().unwrap_or(Limit::Fuel)),
+            limit: Some(limit),
         });
         let fuel = fuel - meter.fuel.get().max(0);
         (result, Spent { fuel, allocated: meter.allocated.get(), waited: meter.waited.get(), overrun })
@@ -193,6 +193,11 @@ pub fn prepay(fuel: usize) -> Result<(), String> {
 #[inline]
 pub fn is_empty() -> bool {
     METER.with(Meter::is_empty)
+}
+
+/// The limit for which the running call has been stopped, if it has.
+pub fn reached_limit() -> Option<Limit> {
+    METER.with(|meter| meter.is_stopped.get().then(|| meter.other_limit.get().unwrap_or(Limit::Fuel)))
 }
 
 /// Runs `body`, which may wait for another thread. That time is not taken from the running call.

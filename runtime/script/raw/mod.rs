@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod builtins;
+mod characters;
 pub mod meter;
 mod natives;
 mod prices;

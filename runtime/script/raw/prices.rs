@@ -35,6 +35,8 @@ pub(super) enum Price {
     Substitute,
     /// `string.gmatch` pays as its iterator allocates and is interrupted.
     Iterate,
+    /// `utf8.offset` pays for the bytes that it passes over.
+    Offset,
 }
 
 /// A library, some of its functions, and their price. A test checks that no built-in is missing.
@@ -95,7 +97,7 @@ pub(super) const PRICES: &[(&CStr, &[&CStr], Price)] = &[
     (c"utf8", &[c"codepoint"], Price::After(|_, results| results.count() / 2)),
     (c"utf8", &[c"codes"], Price::Call),
     (c"utf8", &[c"len"], Price::Before(|call| (call.position(3, -1) + 1).saturating_sub(call.position(2, 1)) / READ)),
-    (c"utf8", &[c"offset"], Price::After(walked)),
+    (c"utf8", &[c"offset"], Price::Offset),
     (c"vector", &[
         c"abs", c"angle", c"ceil", c"clamp", c"create", c"cross", c"dot", c"floor", c"lerp", c"magnitude", c"max",
         c"min", c"normalize", c"sign",
@@ -244,12 +246,9 @@ fn sorted(call: &Call) -> usize {
     (items + compared_bytes / (4 * COPIED)).saturating_mul(comparisons)
 }
 
-/// `utf8.offset` walks from where it starts to where it ends, or else over the rest of the text.
-fn walked(call: &Call, results: &Call) -> usize {
-    let is_backward = call.number(2).is_some_and(|steps| steps < 0.0);
-    let start = if is_backward && call.number(3).is_none() { call.length(1) } else { call.position(3, 1) };
-    let end = results.number(1).map_or(if is_backward { 0 } else { call.length(1) }, |end| end as usize);
-    start.abs_diff(end) / READ
+/// Counting the characters in this many bytes. The last of them are read one at a time.
+pub(super) fn counted(bytes: usize) -> usize {
+    bytes / COPIED + bytes.min(COPIED) / READ
 }
 
 /// A plain search that passed over `distance` bytes.

@@ -57,6 +57,28 @@ impl Reach {
     }
 }
 
+/// How many more parts of a compound or a mesh lie where one of them does. A query there must test them all. It is the
+/// most that a few samples find.
+pub fn heap_depth(shape: &dyn Shape) -> usize {
+    const SAMPLES: usize = 8;
+    const ENOUGH: usize = 1_000;
+    let (tree, parts) = match (shape.as_compound(), shape.as_trimesh()) {
+        (Some(compound), _) => (compound.bvh(), compound.shapes().len()),
+        (_, Some(mesh)) => (mesh.bvh(), mesh.num_triangles()),
+        _ => return 0,
+    };
+    let mut deepest = 0;
+    for part in (0..parts).step_by(parts.div_ceil(SAMPLES).max(1)) {
+        let Some(leaf) = tree.leaf_node(part as u32) else { continue };
+        let centre = Aabb::from_half_extents(leaf.center(), Vector::ZERO);
+        deepest = deepest.max(tree.intersect_aabb(&centre).count().saturating_sub(1));
+        if deepest > ENOUGH {
+            break;
+        }
+    }
+    deepest
+}
+
 pub fn is_map(collider: &Collider) -> bool {
     WORLD.contains(collider.collision_groups().memberships)
 }

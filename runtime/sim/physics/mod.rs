@@ -29,6 +29,10 @@ pub(super) const QUERIES: Group = Group::GROUP_6;
 /// The work of passing a collider in a query, and of testing a ray or a shape against one.
 const VISIT: usize = 2;
 const TEST: usize = 10;
+/// The work of each further part of a collider that lies in the same place.
+const HEAPED_PART: usize = 4;
+/// A collider's user data has its owner in the lower half, and in the upper half how deeply its parts are heaped.
+const DEPTH_SHIFT: u32 = 64;
 
 pub(super) fn groups(member_of: Group, meets: Group) -> InteractionGroups {
     InteractionGroups::new(member_of, meets, InteractionTestMode::And)
@@ -43,7 +47,8 @@ fn is_met(collider: &Collider, meets: Group) -> bool {
 pub(super) fn is_tested(collider: &Collider, meets: Group, work: &WorkCounter) -> bool {
     let is_met = is_met(collider, meets);
     let parts = collider.shape().as_compound().map_or(0, |compound| compound.shapes().len());
-    work.add(if is_met { TEST + parts / 4 } else { VISIT });
+    let depth = (collider.user_data >> DEPTH_SHIFT) as usize;
+    work.add(if is_met { TEST + parts / 4 + HEAPED_PART * depth } else { VISIT });
     is_met
 }
 
@@ -70,7 +75,7 @@ impl Owner {
     }
 
     pub fn of(collider: &Collider) -> Self {
-        match (collider.user_data >> 32, collider.user_data as u32) {
+        match ((collider.user_data >> 32) as u32, collider.user_data as u32) {
             (1, index) => Self::Element(index),
             (2, id) => Self::Vehicle(id),
             (3, id) => Self::Character(id),
@@ -116,7 +121,8 @@ impl Physics {
         sweeps::stop_at_impacts(self, &starts)
     }
 
-    pub fn add_collider(&mut self, collider: ColliderBuilder, body: Option<RigidBodyHandle>) -> ColliderHandle {
+    pub fn add_collider(&mut self, mut collider: ColliderBuilder, body: Option<RigidBodyHandle>) -> ColliderHandle {
+        collider.user_data |= (crowding::heap_depth(&*collider.shape) as u128) << DEPTH_SHIFT;
         let handle = self.insert_collider(collider, body);
         self.refresh(handle);
         handle

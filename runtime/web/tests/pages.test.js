@@ -43,8 +43,11 @@ function overflowing(page) {
 }
 
 test("the lobby offers only rooms with a map, takes Enter, and fits a phone", async (t) => {
-  const shipped = ["race", "mta", "street", "arena", "showcase"];
-  const rooms = [{ name: "empty", disabledMods: [...shipped, "field"] }, { name: "a-room-with-a-name-that-is-very-long" }];
+  const shipped = ["race", "mta", "street", "arena"];
+  const rooms = [
+    { name: "empty", disabledMods: [...shipped, "field"] },
+    { name: "a-room-with-a-name-that-is-very-long" },
+  ];
   const files = { ...FIELD, ...config({ password: "sesame", rooms }) };
   const { server, visit } = await open(t, files, { command: SERVE });
   const lobby = await visit(server.url, PHONE);
