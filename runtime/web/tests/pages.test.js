@@ -25,14 +25,15 @@ async function signIn(server, visit, options) {
   return admin;
 }
 
-/** Joins without drawing the game. Tabs with one secret are one person. */
-function connect(t, server, name, secret = name) {
-  const socket = new WebSocket(new URL("socket", server.url.replace("http", "ws")));
-  const hello = { version: 1, name, secret: secret.repeat(16), session: crypto.randomUUID() };
-  socket.onopen = () => socket.send(JSON.stringify(hello));
-  socket.onclose = ({ reason }) => (socket.refusal = reason);
-  t.after(() => socket.close());
-  return socket;
+/** Joins from a page without drawing the game. Tabs with one secret are one person. */
+function connect(page, name, secret = name) {
+  const hello = { version: 1, name, secret: secret.padEnd(16), session: name.padEnd(16) };
+  return page.evaluateHandle((hello) => {
+    const socket = new WebSocket(`ws://${location.host}/socket`);
+    socket.onopen = () => socket.send(JSON.stringify(hello));
+    socket.onclose = ({ reason }) => (socket.refusal = reason);
+    return socket;
+  }, hello);
 }
 
 /** The fields and buttons that are not wholly inside the window's width. */
@@ -94,18 +95,18 @@ test("the admin page says that a token is wrong, and neither asks for nor sends 
 
 test("on a phone the operator kicks one tab, bans one who has left, and sees why an order is refused", async (t) => {
   const rooms = [{ rotation: [{ map: "foundry", gametype: "duel" }] }];
-  const { server, visit } = await open(t, { ...FIELD, ...config({ rooms }) }, { command: SERVE });
-  const first = connect(t, server, "first tab", "ana");
-  const second = connect(t, server, "second tab", "ana");
-  const troll = connect(t, server, "W".repeat(24));
+  const { server, page, visit } = await open(t, { ...FIELD, ...config({ rooms }) }, { command: SERVE });
+  const first = await connect(page, "first tab", "ana");
+  const second = await connect(page, "second tab", "ana");
+  const troll = await connect(page, "W".repeat(24));
   const admin = await signIn(server, visit, PHONE);
   await textOf(admin, ".room", "3 of 32");
   await admin.click(".room tr:has-text('second tab') >> text=Kick");
-  await eventually(() => second.refusal, "the operator has kicked you");
+  await eventually(() => second.evaluate((socket) => socket.refusal), "the operator has kicked you");
   await textOf(admin, ".room", "2 of 32");
-  assert.equal(first.readyState, WebSocket.OPEN);
+  assert.equal(await first.evaluate((socket) => socket.readyState === WebSocket.OPEN), true);
 
-  troll.close();
+  await troll.evaluate((socket) => socket.close());
   await admin.dblclick("#recent tr:has-text('WWW') button");
   await textOf(admin, "#bans", "WWW");
   await admin.fill("#address", "203.0.113.7");
