@@ -1,7 +1,9 @@
 //! Runs generated costly scripts, each in a process of its own under a cap on memory. It fails if one holds a tick for
 //! half a second, keeps the match from its tick rate for five seconds, or ends its process. Memory is read from `/proc`.
 //!
-//! `cargo bench --bench hostile -- [FIRST_SEED [COUNT]]`
+//! `cargo bench --bench hostile -- [FIRST_SEED [COUNT]] [--each]`
+//!
+//! With `--history` it plays the first scripts for longer than a playtest remembers, with a history and without.
 
 #[path = "../tests/costly_scripts.rs"]
 mod costly_scripts;
@@ -9,10 +11,13 @@ mod costly_scripts;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use costly_scripts::Generator;
+use costly_scripts::{Costly, Generator};
 use serde::{Deserialize, Serialize};
 
-const TICKS: u32 = 600;
+const SECONDS: u32 = 10;
+const HISTORY_SECONDS: u32 = 130;
+const HISTORY_SCRIPTS: u64 = 10;
+const HISTORY_MEBIBYTES: u64 = 244;
 const TICK_RATE: u32 = 60;
 const LONGEST_TICK: Duration = Duration::from_millis(500);
 const LONGEST_TROUBLE: Duration = Duration::from_secs(5);
@@ -36,12 +41,12 @@ fn peak_mebibytes() -> u64 {
     kibibytes / 1_024
 }
 
-fn measure(seed: u64) -> Figures {
+fn measure(costly: &Costly, seconds: u32) -> Figures {
     let mut figures = Figures::default();
-    match Generator::new().script(seed).start() {
+    match costly.start() {
         Err(faults) => figures.fate = format!("refused: {}", faults.summary()),
         Ok(mut game) => {
-            for _ in 0..TICKS / TICK_RATE {
+            for _ in 0..seconds {
                 let mut second = Duration::ZERO;
                 for _ in 0..TICK_RATE {
                     let started = Instant::now();
@@ -66,29 +71,50 @@ fn measure(seed: u64) -> Figures {
     figures
 }
 
-fn measure_under_cap(seed: u64) -> Result<Figures, String> {
+fn measure_under_cap(seed: u64, flags: &str) -> Result<Figures, String> {
     let mut command = Command::new("sh");
-    command.arg("-c").arg(format!("ulimit -d {CAP}; exec timeout 120 \"$0\" --child {seed}"));
+    command.arg("-c").arg(format!("ulimit -d {CAP}; exec timeout 120 \"$0\" --child {seed} {flags}"));
     let output = command.arg(std::env::current_exe().unwrap()).output().unwrap();
     let failure = |_| format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).map_err(failure)
+}
+
+fn compare_histories(generator: &Generator) {
+    let mut largest = 0;
+    for seed in 0..HISTORY_SCRIPTS {
+        let without = measure_under_cap(seed, "--history").unwrap();
+        let with = measure_under_cap(seed, "--history --playtest").unwrap();
+        let history = with.mebibytes.saturating_sub(without.mebibytes);
+        let title = generator.script(seed).title;
+        println!("{history:>4} MiB, longest tick {:>6.0?}  {title:.100}: {:.100}", with.longest_tick, with.fate);
+        largest = largest.max(history);
+    }
+    assert!(largest <= HISTORY_MEBIBYTES, "a history takes over 256 MB");
 }
 
 fn main() {
     let arguments: Vec<String> = std::env::args().collect();
     let has = |flag: &str| arguments.iter().any(|argument| argument == flag);
     let numbers: Vec<u64> = arguments.iter().filter_map(|argument| argument.parse().ok()).collect();
-    if has("--child") {
-        return println!("{}", serde_json::to_string(&measure(numbers[0])).unwrap());
-    }
     let generator = Generator::new();
+    if has("--child") {
+        let mut costly = generator.script(numbers[0]);
+        if has("--history") {
+            costly.is_playtest = has("--playtest");
+        }
+        let figures = measure(&costly, if has("--history") { HISTORY_SECONDS } else { SECONDS });
+        return println!("{}", serde_json::to_string(&figures).unwrap());
+    }
+    if has("--history") {
+        return compare_histories(&generator);
+    }
     let first = numbers.first().copied().unwrap_or(0);
     let count = numbers.get(1).copied().unwrap_or(3 * generator.round());
     let mut worst = Figures::default();
     let mut failures = 0;
     for seed in first..first + count {
         let title = generator.script(seed).title;
-        let Figures { longest_tick, trouble, mebibytes, fate } = match measure_under_cap(seed) {
+        let Figures { longest_tick, trouble, mebibytes, fate } = match measure_under_cap(seed, "") {
             Ok(figures) => figures,
             Err(cause) => {
                 println!("FAILED {title}: {cause}");

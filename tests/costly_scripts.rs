@@ -97,8 +97,20 @@ const OPERATIONS: &[&str] = &[
     "t[#t + 1] = a",
 ];
 
-/// Mods that stay within their fuel, and leave the work to later ticks.
+/// Mods that stay within their fuel, and leave the work to later ticks. The first ten are costly to remember.
 const SCENES: &[&str] = &[
+    "local text = ('a'):rep($N); always(function() Events.emit('bad:x', { text = text, again = text }) end)",
+    "local text = ('a'):rep($N); always(function(e) Storage.set('k' .. e.tick % 200, text .. e.tick) end)",
+    "local text = ('a'):rep(900); always(function(e) for i = 1, 50 do Hud.set('h' .. (e.tick * 50 + i) % 1000, { text = text .. e.tick }) end end)",
+    "State.records = fill(100000, function(i) return { id = i } end); always(function(e) State.counter = e.tick end)",
+    "for i = 1, 99000 do Map.add { kind = 'race_pickup', pickupType = 'nitro', position = { i % 300 * 5, 1, i // 300 * 5 } } end
+     Timer.every(1, function() Map.remove(Map.add { kind = 'marker', position = { 0, 9, 0 } }) end)",
+    "State.records = fill(100000, function(i) return { id = i } end)
+     Timer.every(1, function() for _, it in ipairs(State.records) do it.id += 1 end end)",
+    "Timer.every(0.2, function() State[Game.tick() // 12 % 10] = ('a'):rep(3e6) .. Game.tick() end)",
+    "local noise = fill(3000, function() return math.random(1e9) end); always(function() Events.emit('bad:x', { noise }) end)",
+    "always(function(e) for i = 1, 8 do Map.add { id = e.tick .. ' ' .. i, kind = 'marker', position = { i, 9, e.tick } } end end)",
+    "each(1000, function(i) Vehicles.spawn { vehicleId = 'sedan', position = { i % 30 * 6 + 50, 0, i // 30 * 6 } } end)",
     "each(1000, function() Vehicles.spawn { vehicleId = 'sedan', position = { 0, 0, 9 } } end)",
     "each(1000, function() Characters.spawn { position = { 0, 0, 9 } } end)",
     "each(1000, function(i) Vehicles.spawn { vehicleId = 'sedan', position = { 0, i * 2, 9 } } end)",
@@ -127,12 +139,6 @@ const SCENES: &[&str] = &[
     "for i = 1, 90000 do Timer.after(1, 'bad:x') end",
     "for i = 1, $N do Events.on('game:tick', { tick = -1 }, print) end",
     "for i = 1, 5000 do Events.on('*', function() end) end",
-    "local text = ('a'):rep($N); always(function() Events.emit('bad:x', { text = text, again = text }) end)",
-    "local text = ('a'):rep($N); always(function(e) Storage.set('k' .. e.tick, text) end)",
-    "local text = ('a'):rep(900); always(function(e) for i = 1, 50 do Hud.set('h' .. (e.tick * 50 + i) % 1000, { text = text .. e.tick }) end end)",
-    "State.records = fill(100000, function(i) return { id = i } end); always(function(e) State.counter = e.tick end)",
-    "for i = 1, 99000 do Map.add { kind = 'race_pickup', pickupType = 'nitro', position = { i % 300 * 5, 1, i // 300 * 5 } } end
-     Timer.every(1, function() Map.remove(Map.add { kind = 'marker', position = { 0, 9, 0 } }) end)",
     "each(1000, function(i) Characters.spawn { position = { i % 30, 0, i // 30 } } end)
      always(function() World.explode({ 15, 0, 15 }, { radius = 50, damage = 0.001 }) end)",
     "each(1000, function(i)
@@ -156,7 +162,7 @@ pub struct Costly {
     pub script: String,
     /// How many mods run the script.
     copies: usize,
-    is_playtest: bool,
+    pub is_playtest: bool,
 }
 
 pub struct Generator {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
@@ -19,8 +19,24 @@ pub struct Files {
 
 #[derive(Clone, Debug)]
 struct File {
-    bytes: Arc<[u8]>,
+    /// A packed file has its plain bytes only once somebody has borrowed them.
+    plain: OnceLock<Arc<[u8]>>,
+    packed: Option<Arc<[u8]>>,
     hash: u64,
+}
+
+impl File {
+    fn read(&self) -> Arc<[u8]> {
+        if let Some(plain) = self.plain.get() {
+            return plain.clone();
+        }
+        let packed = self.packed.as_deref().expect("a file is plain or packed");
+        lz4_flex::block::decompress_size_prepended(packed).expect("we have packed it ourselves").into()
+    }
+
+    fn bytes(&self) -> &Arc<[u8]> {
+        self.plain.get_or_init(|| self.read())
+    }
 }
 
 /// A path with each accent composed with its letter. A Mac names files with the two apart, and people type them together.
@@ -37,7 +53,30 @@ impl Files {
     /// Adds or replaces a file.
     pub fn insert(&mut self, path: impl Into<String>, bytes: impl AsRef<[u8]>) {
         let bytes = bytes.as_ref();
-        self.entries.insert(composed(&path.into()).into(), File { bytes: bytes.into(), hash: xxh3_64(bytes) });
+        let file = File { plain: Arc::<[u8]>::from(bytes).into(), packed: None, hash: xxh3_64(bytes) };
+        self.entries.insert(composed(&path.into()).into(), file);
+    }
+
+    /// Compresses the large files, for a mod that is kept for long and seldom read.
+    pub(crate) fn pack(&mut self) {
+        const LARGE_BYTES: usize = 16 * 1_024;
+        for file in self.entries.values_mut() {
+            let Some(plain) = file.plain.get().filter(|plain| plain.len() >= LARGE_BYTES) else { continue };
+            let packed = lz4_flex::block::compress_prepend_size(plain);
+            if packed.len() < plain.len() {
+                file.packed = Some(packed.into());
+                file.plain.take();
+            }
+        }
+    }
+
+    pub(crate) fn contains(&self, path: &str) -> bool {
+        self.entries.contains_key(&*composed(path))
+    }
+
+    /// The bytes of a file. Unlike [`Self::get`], this leaves a packed file packed.
+    pub(crate) fn read(&self, path: &str) -> Option<Arc<[u8]>> {
+        self.entries.get(&*composed(path)).map(File::read)
     }
 
     /// The path of a file as it is kept, which may differ from `path` in how its accents are written.
@@ -47,7 +86,7 @@ impl Files {
 
     /// The bytes of a file.
     pub fn get(&self, path: &str) -> Option<&Arc<[u8]>> {
-        self.entries.get(&*composed(path)).map(|file| &file.bytes)
+        self.entries.get(&*composed(path)).map(File::bytes)
     }
 
     /// Every path, in order.
@@ -57,7 +96,7 @@ impl Files {
 
     /// Every path and its bytes, in order.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
-        self.entries.iter().map(|(path, file)| (path.as_str(), &*file.bytes))
+        self.entries.iter().map(|(path, file)| (path.as_str(), &**file.bytes()))
     }
 
     /// The files directly inside `folder` that end in `extension`, each with its name less that ending.
@@ -84,8 +123,8 @@ impl Files {
 
     /// A text file, decoded.
     pub(crate) fn source(&self, path: &str) -> Result<Arc<Source>, Diagnostic> {
-        let bytes = self.get(path).ok_or_else(|| Diagnostic::from(self.missing(path)).in_mod(&self.package))?;
-        Source::decode(&self.package, path, bytes)
+        let bytes = self.read(path).ok_or_else(|| Diagnostic::from(self.missing(path)).in_mod(&self.package))?;
+        Source::decode(&self.package, path, &bytes)
     }
 
     /// Finds the file that the file `from` calls `path`: beside `from`, or else from the mod's root.

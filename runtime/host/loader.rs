@@ -186,7 +186,7 @@ impl<'a> Loader<'a> {
                 let map = format!("maps/{}.json", self.setup.map.rsplit('/').next().unwrap_or_default());
                 match broken {
                     Some(broken) => {
-                        self.has_lost_the_map |= broken.files.get(&map).is_some();
+                        self.has_lost_the_map |= broken.files.contains(&map);
                         self.left_out.insert(broken.name().clone());
                     }
                     None => self.left_out.extend(faults.iter().filter_map(|fault| fault.package.clone())),

@@ -223,7 +223,7 @@ impl Setup {
         let source = earlier.map(|earlier| earlier.map.origin.source());
         let own = source.filter(|source| self.map.is_empty() || *source.path == format!("maps/{}.json", self.map));
         let kept = own.and_then(|it| Some((packages.get(&it.package)?, it.path.to_string())));
-        if let Some(kept) = kept.filter(|(package, path)| package.files.get(path).is_some()) {
+        if let Some(kept) = kept.filter(|(package, path)| package.files.contains(path)) {
             return Ok(kept);
         }
         let default = if self.map.is_empty() { packages.default_map() } else { None };

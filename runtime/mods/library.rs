@@ -58,6 +58,8 @@ pub struct Library {
     folders: Vec<PathBuf>,
     /// Those of them that need not be there.
     optional: Vec<PathBuf>,
+    /// Whether the large files of the mods that it reads are kept compressed.
+    pub(crate) packs_files: bool,
     /// The real path of the mod that is being worked on.
     focus: Option<PathBuf>,
     in_memory: Vec<Arc<Package>>,
@@ -143,7 +145,9 @@ impl Library {
         let (mut earlier, mut survey) = (std::mem::take(&mut self.read), Survey::new());
         for location in self.locations(diagnostics) {
             let mut faults = Diagnostics::default();
-            let package = earlier.remove(&location).or_else(|| read(&location, self.is_focus(&location), &mut faults));
+            let package = earlier
+                .remove(&location)
+                .or_else(|| read(&location, self.is_focus(&location), self.packs_files, &mut faults));
             self.read.extend(package.clone().map(|package| (location.clone(), package)));
             survey.push((location, package, faults));
         }
@@ -223,7 +227,7 @@ fn check_is_mod(folder: &Path) -> Result<(), String> {
     Err("has no `mod.json`, so it is not a mod".into())
 }
 
-fn read(location: &Path, in_focus: bool, diagnostics: &mut Diagnostics) -> Option<Arc<Package>> {
+fn read(location: &Path, in_focus: bool, packs_files: bool, diagnostics: &mut Diagnostics) -> Option<Arc<Package>> {
     let files = if location.is_dir() {
         if let Err(reason) = check_is_mod(location) {
             let message = format!("{} {reason}", location.display());
@@ -234,6 +238,9 @@ fn read(location: &Path, in_focus: bool, diagnostics: &mut Diagnostics) -> Optio
     } else {
         read_zip(location, &is_mod_file)
     };
-    let package = Package::new(diagnostics.take(files)?).map_err(|faults| diagnostics.append(faults)).ok()?;
+    let mut package = Package::new(diagnostics.take(files)?).map_err(|faults| diagnostics.append(faults)).ok()?;
+    if packs_files {
+        package.files.pack();
+    }
     Some(Arc::new(Package { location: Some(location.into()), in_focus, ..package }))
 }

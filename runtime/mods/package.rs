@@ -149,7 +149,7 @@ impl Packages {
         let (owner, name) = id.split_once('/').map_or((None, id), |(owner, name)| (Some(owner), name));
         let path = format!("maps/{name}.json");
         let holds = |package: &&Arc<Package>| {
-            owner.is_none_or(|owner| owner == &**package.name()) && package.files.get(&path).is_some()
+            owner.is_none_or(|owner| owner == &**package.name()) && package.files.contains(&path)
         };
         match *self.iter().filter(holds).filter(|_| !name.contains('/')).collect::<Vec<_>>() {
             [package] => Ok((package, package.files.own_path(&path).unwrap_or(&path).into())),

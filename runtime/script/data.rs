@@ -37,7 +37,7 @@ pub(super) fn merge(
 
     let bindings: Vec<Binding<'_>> =
         common::BINDINGS.into_iter().chain(FUNCTIONS.map(|(table, name)| Binding::Function(table, name))).collect();
-    for package in packages.iter().filter(|package| package.files.get("data.lua").is_some()) {
+    for package in packages.iter().filter(|package| package.files.contains("data.lua")) {
         let name = package.name();
         let vm = Vm::new(name.clone(), package, &chunks[name], &bindings, budget, Vm::random_stream(0, name));
         let ran = vm.and_then(|vm| {

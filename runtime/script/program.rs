@@ -90,7 +90,7 @@ fn runs_apart(path: &str) -> bool {
 
 /// A hash of the files of a mod that definitions can come from, and of the names of its other scripts.
 fn data_hash(package: &Package) -> u64 {
-    let (files, computed) = (&package.files, package.files.get("data.lua").is_some());
+    let (files, computed) = (&package.files, package.files.contains("data.lua"));
     let names: String = files.paths().filter(|path| path.ends_with(".lua")).collect();
     let contents = files.hash(|path| {
         if path.ends_with(".lua") {
@@ -116,7 +116,7 @@ fn miscased_entries(files: &Files, diagnostics: &mut Diagnostics) {
                     .other_case(&format!("maps/{stem}.json"))
                     .filter(|_| lower.starts_with("maps/") && extension == "lua");
                 match (&*extension.to_lowercase(), map) {
-                    (_, Some(map)) if files.get(&format!("maps/{stem}.json")).is_none() => map.replace(".json", ".lua"),
+                    (_, Some(map)) if !files.contains(&format!("maps/{stem}.json")) => map.replace(".json", ".lua"),
                     (known @ ("json" | "lua"), _) => format!("{}/{stem}.{known}", folder.to_lowercase()),
                     _ => continue,
                 }
@@ -147,7 +147,7 @@ pub struct Program {
 impl Program {
     /// A model or a texture that clients may fetch. Scripts and JSON are never among them.
     pub fn asset(&self, package: &str, path: &str) -> Option<Arc<[u8]>> {
-        let file = || self.content.packages.get(package)?.files.get(path).filter(|_| is_asset(path)).cloned();
+        let file = || self.content.packages.get(package).filter(|_| is_asset(path))?.files.read(path);
         self.map.pictures.get(&format!("{package}/{path}")).or_else(file)
     }
 
@@ -180,7 +180,7 @@ impl Program {
         let of_map =
             map.path.strip_suffix(".json").filter(|_| map.package == *package.name()).map(|stem| format!("{stem}.lua"));
         let mut entries: Vec<String> = [Some("main.lua".into()), of_gametype, of_map].into_iter().flatten().collect();
-        entries.retain(|path| package.files.get(path).is_some());
+        entries.retain(|path| package.files.contains(path));
         entries.dedup();
         entries
     }

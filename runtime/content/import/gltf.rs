@@ -19,11 +19,12 @@ const HEADER_BYTES: usize = 12;
 pub fn read(files: &Files, path: &str, asset: Name) -> Result<Mesh, String> {
     let mut mesh = Mesh::new(asset, Vec::new(), Vec::new(), Vec::new());
     let mut open = |path: String| {
-        let bytes = files.get(&path).map_or(&[][..], |bytes| bytes);
+        let bytes = files.read(&path).unwrap_or_default();
         mesh.inputs.extend(files.hash_of(&path).map(|hash| (path, hash)));
         bytes
     };
-    let (document, mut blob) = parse(open(path.into()))?;
+    let bytes = open(path.into());
+    let (document, mut blob) = parse(&bytes)?;
     let mut buffers = Vec::new();
     for buffer in document.buffers() {
         buffers.push(match buffer.source() {
@@ -33,7 +34,7 @@ pub fn read(files: &Files, path: &str, asset: Name) -> Result<Mesh, String> {
                     Some((_, data)) => base64::prelude::BASE64_STANDARD.decode(data).map_err(|e| e.to_string())?.into(),
                     None => {
                         let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
-                        open(files.resolve(path, &name)?).into()
+                        open(files.resolve(path, &name)?).to_vec().into()
                     }
                 }
             }

@@ -50,9 +50,9 @@ pub(crate) fn zip(files: &Files) -> zip::result::ZipResult<Vec<u8>> {
         .system(zip::System::Unix)
         .unix_permissions(0o644);
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (path, bytes) in files.iter() {
+    for path in files.paths() {
         zip.start_file(path, options)?;
-        zip.write_all(bytes)?;
+        zip.write_all(&files.read(path).unwrap_or_default())?;
     }
     Ok(zip.finish()?.into_inner())
 }

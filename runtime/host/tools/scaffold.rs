@@ -33,7 +33,7 @@ pub fn new_mod(others: &Packages, name: &str, template: &str) -> Result<Files, D
         files.insert(path.replace(placeholder, name), String::from_utf8_lossy(bytes).replace(placeholder, name));
     }
     let is_taken =
-        others.iter().any(|other| &**other.name() == name || other.files.get(&format!("maps/{name}.json")).is_some());
+        others.iter().any(|other| &**other.name() == name || other.files.contains(&format!("maps/{name}.json")));
     if is_taken || check(&mut Library::new().with_mod(Package::new(files.clone())?)).has_errors() {
         return refuse("a mod, map or gametype of that name is there already", format!("my-{name}"));
     }

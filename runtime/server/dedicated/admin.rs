@@ -1,5 +1,6 @@
 //! The lobby, the probes and the metrics, and the operator's API behind its token.
 
+use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::sync::mpsc::channel;
 use std::time::Duration;
@@ -79,6 +80,12 @@ fn has_token(hub: &Hub, headers: &HeaderMap) -> bool {
     offered.is_some_and(|token| hub.token.is(token))
 }
 
+/// A server that listens on one public address alone is called on that address by its own machine too.
+fn is_in_the_open(hub: &Hub, seat: &Seat, headers: &HeaderMap) -> bool {
+    let peer = if seat.peer == hub.address.ip() { Ipv4Addr::LOCALHOST.into() } else { seat.peer };
+    seat.proxies().is_in_the_open(peer, headers)
+}
+
 fn unauthorized() -> Response {
     let body = Json(json!({ "error": "that needs the operator's token" }));
     (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], body).into_response()
@@ -94,7 +101,7 @@ async fn with_token(
     request: Request,
     next: Next,
 ) -> Response {
-    if seat.proxies().is_in_the_open(seat.peer, request.headers()) {
+    if is_in_the_open(&hub, &seat, request.headers()) {
         return failure(StatusCode::FORBIDDEN, IN_THE_OPEN);
     }
     if has_token(&hub, request.headers()) { next.run(request).await } else { unauthorized() }
@@ -105,7 +112,7 @@ async fn metrics(State(hub): State<Arc<Hub>>, Extension(seat): Extension<Arc<Sea
     if !is_local && !has_token(&hub, &headers) {
         return unauthorized();
     }
-    if seat.proxies().is_in_the_open(seat.peer, &headers) {
+    if is_in_the_open(&hub, &seat, &headers) {
         return failure(StatusCode::FORBIDDEN, IN_THE_OPEN);
     }
     ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], hub.metrics.encode())

@@ -1,6 +1,6 @@
 //! What the threads of a dedicated server have in common.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
@@ -24,6 +24,8 @@ use crate::server::socket::{Request, clean_name};
 
 pub struct Hub {
     pub data: PathBuf,
+    /// Where this machine reaches the server.
+    pub address: SocketAddr,
     pub token: Token,
     pub kept: Kept,
     pub metrics: Metrics,

@@ -73,7 +73,6 @@ enum Stop {
 /// A dedicated server that is running.
 pub struct Serving {
     hub: Arc<Hub>,
-    address: SocketAddr,
     steward: JoinHandle<()>,
     stops: Receiver<Stop>,
     network: tokio::runtime::Runtime,
@@ -113,6 +112,7 @@ impl Dedicated {
             token: kept::token(&self.data)?,
             kept: kept::Kept::open(&self.data)?,
             data: self.data,
+            address,
             metrics: metrics::Metrics::new(),
             seats: Seats::new(config.connections, config.connections_per_address),
             stop: stop.clone(),
@@ -141,15 +141,21 @@ impl Dedicated {
         if let Err(cause) = write_whole(&hub.data.join(kept::ADDRESS_FILE), format!("{address}\n").as_bytes()) {
             tracing::error!(%cause, "cannot write the address file, so the console will not find this server");
         }
-        let (has_sidecar, stop_when_empty) = (self.agones_port.is_some(), self.stop_when_empty);
-        Ok(Serving { hub, address, steward: steward.map_err(failed)?, stops, network, has_sidecar, stop_when_empty })
+        Ok(Serving {
+            hub,
+            steward: steward.map_err(failed)?,
+            stops,
+            network,
+            has_sidecar: self.agones_port.is_some(),
+            stop_when_empty: self.stop_when_empty,
+        })
     }
 }
 
 impl Serving {
     /// Where this machine reaches it.
     pub fn address(&self) -> SocketAddr {
-        self.address
+        self.hub.address
     }
 
     /// Serves until a signal or the operator stops it. Then it ends the recordings and flushes the storage.

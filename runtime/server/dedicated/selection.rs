@@ -118,7 +118,7 @@ impl Selection<'_> {
         if !named_and_new.is_empty() {
             return named_and_new;
         }
-        for name in shelf.new_names().rev().take(SUSPECTS) {
+        for name in suspects(shelf, faults).into_iter().take(SUSPECTS) {
             let remaining = self.plan(shelf, shelf.chosen_without(name)).err().unwrap_or_default().errors();
             if remaining.iter().count() < faults.iter().count() {
                 return [(name.clone(), faults.clone())].into();
@@ -198,7 +198,7 @@ impl Selection<'_> {
         let has_run = self.has_run;
         let is_suspect =
             |name: &&Name| is_in_a_mod || shelf.has_good_version(name) || (has_run && takes_the_name(name));
-        for name in shelf.new_names().rev().filter(is_suspect).take(SUSPECTS) {
+        for name in suspects(shelf, faults).into_iter().filter(is_suspect).take(SUSPECTS) {
             let Ok(packages) = self.assemble(shelf.chosen_without(name)) else { continue };
             let packages = packages.without(|other| trial.content.packages.get(other).is_none());
             let Ok(content) = self.examiner.content(packages) else { continue };
@@ -282,6 +282,20 @@ fn named_in(faults: &Diagnostics, can_be_blamed: impl Fn(&str) -> bool) -> Culpr
         }
     }
     culprits
+}
+
+/// The new versions, with those first that are the most likely to have caused a fault in the files of another mod.
+fn suspects<'a>(shelf: &'a Shelf, faults: &Diagnostics) -> Vec<&'a Name> {
+    let reaches_others = |package: &Arc<Package>| {
+        package.files.paths().any(|path| path == "main.lua" || path.starts_with("data"))
+            || Library::is_built_in(package.name())
+    };
+    let mut names: Vec<&Name> = shelf.new_names().rev().collect();
+    names.sort_by_cached_key(|name| {
+        let is_mentioned = faults.iter().any(|fault| fault.mentions(name));
+        (!is_mentioned, !shelf.get(name).is_some_and(reaches_others))
+    });
+    names
 }
 
 /// Spares the culprits that depend on another culprit, since they may work with its old version.

@@ -63,7 +63,9 @@ pub struct Steward {
 impl Steward {
     /// Loads the mods and opens the rooms. The first start needs something of the rotation to play. A server that has
     /// run starts with whatever it can play.
-    pub fn start(hub: Arc<Hub>, library: Library, base: Setup, file: ConfigFile) -> Result<Self, Diagnostics> {
+    pub fn start(hub: Arc<Hub>, mut library: Library, base: Setup, file: ConfigFile) -> Result<Self, Diagnostics> {
+        // A server may have hundreds of maps, and plays few at a time.
+        library.packs_files = true;
         let mut steward = Self {
             watcher: Watcher::new(library),
             examiner: Examiner::new(Baker::new(base.clone())),
@@ -147,25 +149,24 @@ impl Steward {
     /// the last config in force, and its password too.
     fn follow_files(&mut self) {
         let disabled = self.disabled.clone();
-        let in_force = self.hub.config();
-        self.file.faults = None;
-        let mut config_faults = None;
-        match self.file.parse() {
-            _ if self.file.is_missing() => {}
-            Ok(config) if config == *in_force => self.file.accept(),
-            Ok(config) => match self.select(&config, &disabled) {
-                Ok(outcome) => return self.apply(config, outcome),
-                Err(faults) => config_faults = Some(faults),
-            },
-            Err(faults) => config_faults = Some(faults),
+        let parsed = (!self.file.is_missing()).then(|| self.file.parse());
+        self.file.faults = parsed.clone().and_then(Result::err);
+        let config = parsed.and_then(Result::ok);
+        let mut refusal = None;
+        if let Some(config) = &config {
+            match self.select(config, &disabled) {
+                Ok(outcome) => return self.apply(config.clone(), outcome),
+                Err(faults) => refusal = Some(faults),
+            }
         }
-        self.file.faults = config_faults;
-        match self.select(&in_force, &disabled) {
-            Ok(outcome) => self.adopt(outcome),
+        match self.select(&self.hub.config(), &disabled) {
+            Ok(outcome) => {
+                self.file.faults = refusal.or(self.file.faults.take());
+                self.adopt(outcome);
+            }
             Err(faults) => {
-                // With a mods folder unread, a new config is not to blame, and its password and limits must apply.
-                if let Some(config) = self.file.parse().ok().filter(|_| !self.file.is_missing()) {
-                    self.file.faults = None;
+                // No config loads, as when the mods folder is gone, and the password and limits of a new one must apply.
+                if let Some(config) = config {
                     self.hub.set_config(config);
                 }
                 self.load_faults = Some(faults);
@@ -175,12 +176,15 @@ impl Steward {
     }
 
     fn apply(&mut self, config: Config, outcome: Outcome) {
-        if config.bind != self.hub.config().bind {
+        let in_force = self.hub.config();
+        if config.bind != in_force.bind {
             tracing::warn!("a new `bind` takes effect at the next start");
+        }
+        if config != *in_force {
+            tracing::info!("the config is applied");
         }
         self.hub.set_config(config);
         self.file.accept();
-        tracing::info!("the config is applied");
         self.adopt(outcome);
     }
 
@@ -252,6 +256,7 @@ impl Steward {
             }
         }
         self.current = outcome;
+        self.examiner.forget_the_rest();
         self.load_faults = None;
         let Outcome { shelf, postponed, .. } = &self.current;
         self.good.retain(|name| shelf.has(name));

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use xxhash_rust::xxh3::Xxh3;
+
 use super::config::Entry;
 use super::slot::Baker;
 use crate::content::{Diagnostic, Diagnostics, Name, SpawnRules};
 use crate::host::Setup;
 use crate::host::tools::{check_gametype, check_match};
 use crate::mods::Packages;
-use crate::script::{Content, Program};
+use crate::script::{Budget, Content, Program};
 
 /// What is tried. The first three together are what `modloom check` does.
 #[derive(Clone, Debug)]
@@ -34,13 +36,17 @@ pub struct Verdict {
     pub is_unplayable: bool,
 }
 
-/// A trial's subject, and the hash of each of its mods in one.
+/// A trial's subject, and one hash of its mods and its budget.
 type Key = (String, u64);
 
 impl Trial {
-    fn key(&self) -> Key {
-        let hashes: Vec<u8> = self.content.packages.iter().flat_map(|package| package.hash.to_le_bytes()).collect();
-        (format!("{:?}", self.subject), xxhash_rust::xxh3::xxh3_64(&hashes))
+    fn key(&self, budget: Budget) -> Key {
+        let mut hasher = Xxh3::new();
+        for package in self.content.packages.iter() {
+            hasher.update(&package.hash.to_le_bytes());
+        }
+        hasher.update(format!("{budget:?}").as_bytes());
+        (format!("{:?}", self.subject), hasher.digest())
     }
 }
 
@@ -68,12 +74,9 @@ impl Examiner {
 
     /// Begins the examination of another state of the mods or the config. `playing` is the content that rooms have.
     pub fn begin(&mut self, base: Setup, playing: Vec<Arc<Content>>) {
-        self.earlier_verdicts = std::mem::take(&mut self.verdicts);
+        self.earlier_verdicts.append(&mut self.verdicts);
         let failed = self.earlier_verdicts.iter().filter(|(_, verdict)| verdict.faults.has_errors());
         self.earlier_failures = failed.map(|((subject, _), _)| subject.clone()).collect();
-        if base.budget != self.baker.base.budget {
-            self.earlier_verdicts.clear();
-        }
         self.baker.base = base;
         self.contents = playing;
     }
@@ -81,6 +84,11 @@ impl Examiner {
     /// Lets go of the content that was built only to be tried.
     pub fn end(&mut self) {
         self.contents.clear();
+    }
+
+    /// Drops the verdicts that the last examination has not asked for, once its outcome is in force.
+    pub fn forget_the_rest(&mut self) {
+        self.earlier_verdicts.clear();
     }
 
     /// Compiles and merges some mods. What is the same as in earlier content is taken from there.
@@ -102,14 +110,14 @@ impl Examiner {
 
     /// The verdict on a trial, if it has been run.
     pub fn known(&mut self, trial: &Trial) -> Option<Verdict> {
-        let key = trial.key();
+        let key = trial.key(self.baker.base.budget);
         self.verdicts.extend(self.earlier_verdicts.remove_entry(&key));
         self.verdicts.get(&key).cloned()
     }
 
     /// Whether a trial's subject failed before the last change, and so is likely to fail again.
     pub fn has_failed_before(&self, trial: &Trial) -> bool {
-        !self.earlier_failures.is_empty() && self.earlier_failures.contains(&trial.key().0)
+        !self.earlier_failures.is_empty() && self.earlier_failures.contains(&trial.key(self.baker.base.budget).0)
     }
 
     /// The verdict on a trial, which is run now unless it has been.
@@ -119,7 +127,7 @@ impl Examiner {
         }
         let panicked = |_| Verdict { faults: Diagnostic::error("trying it out panicked").into(), is_unplayable: true };
         let verdict = catch_unwind(AssertUnwindSafe(|| self.run(trial))).unwrap_or_else(panicked);
-        self.verdicts.insert(trial.key(), verdict.clone());
+        self.verdicts.insert(trial.key(self.baker.base.budget), verdict.clone());
         verdict
     }
 

@@ -40,7 +40,8 @@ pub fn load(context: &Context<'_>, map: &str, source: &str) -> Result<Level, Pro
     }
     let (files, path) = (context.files, context.files.resolve(map, file)?);
     let unreadable = |cause: String| Problem::new(format!("cannot read `{source}`: {cause}"));
-    let mut bytes = Cow::from(files.get(&path).map_or(&[][..], |bytes| bytes));
+    let whole_file = files.read(&path).unwrap_or_default();
+    let mut bytes = Cow::from(&*whole_file);
     if extension == "pk3" {
         bytes = unpack(&bytes, inside, stem(map)).map_err(unreadable)?.into();
     }
@@ -90,7 +91,7 @@ pub fn import(bsps: &Files, name: &str, map_name: impl Fn(&str) -> String) -> Fi
     let is_alone = bsps.paths().count() == 1;
     for (path, bytes) in bsps.iter() {
         let mut map = if is_alone { name.to_owned() } else { map_name(stem(path)) };
-        while files.get(&format!("maps/{map}.json")).is_some() {
+        while files.contains(&format!("maps/{map}.json")) {
             map.push('_');
         }
         files.insert(format!("maps/{map}.bsp"), bytes);
