@@ -94,7 +94,9 @@ fn no_change_is_accepted_that_would_stop_the_next_start() {
 #[test]
 fn the_last_good_config_outlasts_a_restart_with_its_password() {
     let mut server = Server::serve(with_map("", &json!({ "password": "sesame" })), &[]);
-    for (text, why) in [("{ \"password\": ", "server.json:1"), (r#"{ "rooms": [{ "disabledMods": ["base"] }] }"#, "")] {
+    for (text, why) in
+        [("{ \"password\": ", "server.json:1"), (r#"{ "rooms": [{ "disabledMods": ["base"] }] }"#, "needs `base`")]
+    {
         server.folder.write("server.json", text);
         for _ in 0..2 {
             server.reports("/problems/0", "the config is rejected, and the last good one holds");
@@ -134,6 +136,69 @@ fn a_top_level_that_fails_on_what_is_stored_takes_no_room_down() {
     server.folder.write("mods/frail/main.lua", motto("mended"));
     player.hear_of("hud", "mended");
     server.has_no_problems();
+}
+
+#[test]
+fn a_version_that_fails_on_what_is_stored_is_rejected() {
+    let folder = with_map("", &playing("field"));
+    folder.write(
+        "mods/m/maps/field.lua",
+        motto("good") + "; Commands.add('store', function() Storage.set('best', 1) end)",
+    );
+    let mut server = Server::serve(folder, &[]);
+    server.console("run store");
+    server.folder.write("mods/m/maps/field.lua", "print((Storage.get('best') or { time = 0 }).time)");
+    for _ in 0..2 {
+        server.reports("/problems/0", "m is rejected, and its old version plays on: m/maps/field.lua:1");
+        server.join("").hear_of("hud", "good");
+        assert!(server.child.terminate());
+        server = Server::serve(server.folder, &[]);
+    }
+}
+
+#[test]
+fn a_room_whose_only_map_stops_working_plays_a_shipped_one() {
+    let script = "assert(not Storage.get('poison'), 'poisoned')
+        Commands.add('poison', function() Storage.set('poison', true); Game.finish {} end)";
+    let server = Server::serve(with_map(script, &json!({ "rooms": [{ "intermission": 0 }] })), &[]);
+    let mut player = server.join("");
+    player.command("poison");
+    assert_eq!(player.hear("scene")["scene"]["mapId"], "foundry");
+    server.reports("/rooms/0/errors", "`field` does not start");
+    drop(player);
+    server.folder.write("mods/m/main.lua", "");
+    server.has_no_problems();
+}
+
+#[test]
+fn a_config_or_a_mods_folder_that_is_missing_at_a_start_loses_nothing() {
+    let folder = with_map(&motto("good"), &json!({ "password": "sesame" }));
+    let Server { folder, child, .. } = Server::serve(folder, &[]);
+    drop(child);
+    std::fs::remove_file(folder.path("server.json")).unwrap();
+    std::fs::rename(folder.path("mods"), folder.path("away")).unwrap();
+    let server = Server::serve(folder, &[]);
+    server.reports("/problems/0", "server.json is gone, and it had a password");
+    assert_has(&server.greet(1, "").refusal(), &["needs a password"]);
+
+    server.folder.write("away/m/main.lua", "if").write("server.json", "{}");
+    std::fs::rename(server.folder.path("away/m"), server.folder.path("mods/m")).unwrap();
+    server.reports("/problems/0", "its old version plays on");
+    server.join("").hear_of("hud", "good");
+}
+
+#[test]
+fn a_suspended_mod_is_listed_and_its_commands_say_so_until_it_is_gone() {
+    let folder = with_map("Commands.add('throw', function() error('no') end)", &json!({}));
+    let looping = "Commands.add('hello', print); Events.on('game:tick', function() while true do end end)";
+    folder.add_mod("bad", &[("main.lua", looping)]);
+    let server = Server::serve(folder, &[]);
+    let _player = server.join("");
+    server.reports("/rooms/0/errors", "`bad` is suspended");
+    assert_has(&server.folder.run(&["console", "run", "hello"]).err, &["the mod `bad` is suspended"]);
+    server.console("disable bad");
+    server.has_no_problems();
+    assert_has(&server.folder.run(&["console", "run", "throw"]).err, &["a script has failed"]);
 }
 
 #[test]

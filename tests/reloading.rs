@@ -176,3 +176,15 @@ fn five_hundred_reloads_leave_timers_entities_and_memory_flat() {
     assert_eq!(footprints[0], footprints[1]);
     assert_eq!((footprints[0].0.0, footprints[0].1), (3, 1));
 }
+
+/// Copying this takes longer than a tick waits at first.
+#[test]
+fn a_large_state_still_reloads() {
+    let script = |version| format!("State.v = {version}; State.records = State.records or {{}}");
+    let folder = Folder::new();
+    folder.add_mod("m", &[("main.lua", &(script(1) + "; for i = 1, 4e5 do State.records[i] = { x = i } end"))]);
+    let mut watched = Watched::start(folder);
+    watched.folder.write("mods/m/main.lua", script(2));
+    assert_eq!(watched.reload(), Ok("m".into()));
+    assert_eq!(watched.game.evaluate("m", "State.v, #State.records").unwrap(), [2.0.into(), 4e5.into()]);
+}

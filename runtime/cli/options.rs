@@ -34,6 +34,9 @@ impl ModOptions {
     /// The same, but `./mods` is made if there is no folder to drop mods into.
     pub fn library_with_a_folder(&self) -> std::io::Result<Library> {
         if self.library().folders().iter().all(|folder| !folder.exists()) {
+            if Path::new("mods").is_symlink() {
+                return Err(std::io::Error::other("it is a link to a folder that is not there"));
+            }
             std::fs::create_dir("mods")?;
         }
         Ok(self.library())

@@ -57,6 +57,9 @@ impl Scripts {
         if command.info.admin && !trusted {
             return Err(format!("`{name}` runs only from the console"));
         }
+        if command.callback.vm.account.is_suspended() {
+            return Err(format!("`{name}` does not work, since the mod `{}` is suspended", command.callback.vm.name()));
+        }
         self.begin_turn();
         let (callback, arguments) = (&command.callback, [player.into(), Value::list(words)]);
         self.invoke(sim, callback, |api| callback.reference.call(api, &arguments, false));

@@ -7,6 +7,7 @@ use std::time::Instant;
 use super::api::{self, Context};
 use super::dispatch::Cause;
 use super::keyframe::Saved;
+use super::raw::meter;
 use super::timers::Action;
 use super::vm::{Payer, Site, Vm};
 use super::{Message, Program, Registry, Report, Scripts, Value};
@@ -228,7 +229,8 @@ impl Scripts {
         for (name, loaded) in &self.mods {
             loaded.vm.order.set(content.packages.position(name).unwrap_or(usize::MAX));
         }
-        self.journal.failing.retain(|(key, ..), _| !restarted.contains(key));
+        let is_removed = |name: &Name| was_there(name) && content.packages.get(name).is_none();
+        self.journal.failing.retain(|(key, ..), _| !restarted.contains(key) && !is_removed(key));
         for (at, name) in restarted.iter().enumerate() {
             let ran_before = saved.map_or(before.mods.contains_key(name), |saved| saved.mods.contains_key(name));
             let started = Message::named("mod:started", [("reloaded", ran_before.into())]);
@@ -269,7 +271,7 @@ impl Scripts {
         };
         // A large `State` takes long to copy, so the copies run against the clock too.
         let copy = |work: &dyn Fn() -> Result<(), String>| {
-            let outcome = vm.guard(payer, &Site::default(), || Ok(work()));
+            let outcome = vm.guard(payer, &Site::default(), || Ok(work().inspect_err(|_| meter::stop_if_empty())));
             outcome.map_err(|failure| failure.diagnostic)?.map_err(unfit)
         };
         let install = |state: &Value| vm.machine.set_global(c"State", state).map_err(|_| "`State` is too large".into());
@@ -338,7 +340,7 @@ impl Scripts {
             .map_err(|_| Diagnostic::error("the memory limit is too small for an empty script").in_mod(name))
     }
 
-    pub(super) fn install_settings(&self, vm: &Vm) -> Result<(), super::raw::meter::Fault> {
+    pub(super) fn install_settings(&self, vm: &Vm) -> Result<(), meter::Fault> {
         let settings = self.program.settings.of(vm.name()).into_iter().flatten();
         vm.machine
             .set_global(c"Settings", &Value::record(settings.map(|(key, value)| (key.as_str(), value.into()))).frozen())

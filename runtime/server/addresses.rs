@@ -34,6 +34,7 @@ impl Proxies {
         }
         match walk_back(peer, headers, is_believed) {
             Some(visitor) => is_public(visitor),
+            None if headers.contains_key("x-forwarded-for") => true,
             // Docker's port forwarding hides the visitor, but the visitor still names the address that it has called.
             None => !peer.is_loopback() && host_address(headers).is_some_and(is_public),
         }
@@ -127,6 +128,7 @@ mod tests {
             ("2001:db8::1", &[], true),
             ("127.0.0.1", &[public], true),
             ("127.0.0.1", &[public, tls], false),
+            ("127.0.0.1", &[("x-forwarded-for", "unknown")], true),
             ("172.17.0.1", &[public], true),
             ("172.17.0.1", &[("host", "203.0.113.9:4650")], true),
             ("198.51.100.1", &[public, tls], false),

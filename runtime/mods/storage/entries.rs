@@ -60,6 +60,12 @@ impl ModEntries {
         lock(&self.state).put(key, Some(value));
     }
 
+    /// Takes the entries that another has at this moment.
+    pub fn copy_from(&self, other: &Self) {
+        let other = lock(&other.state);
+        *lock(&self.state) = State { entries: other.entries.clone(), bytes: other.bytes, ..State::default() };
+    }
+
     /// Waits until no other thread uses the entries.
     pub fn begin(self: Arc<Self>) -> Result<Transaction, String> {
         let own = thread::current().id();

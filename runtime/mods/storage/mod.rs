@@ -25,6 +25,8 @@ pub struct Storage(Arc<Shared>);
 #[derive(Default)]
 struct Shared {
     is_on_disk: bool,
+    /// The storage from which each mod's entries are copied as they are first used.
+    original: Option<Storage>,
     mods: Mutex<BTreeMap<Name, Arc<ModEntries>>>,
     queue: Mutex<WriteQueue>,
     queue_changed: Condvar,
@@ -46,7 +48,13 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Shared {
     fn entries_of(&self, package: &Name) -> Arc<ModEntries> {
-        let new = || Arc::new(ModEntries::new(package.clone(), self.is_on_disk));
+        let new = || {
+            let entries = ModEntries::new(package.clone(), self.is_on_disk);
+            if let Some(original) = &self.original {
+                entries.copy_from(&original.0.entries_of(package));
+            }
+            Arc::new(entries)
+        };
         lock(&self.mods).entry(package.clone()).or_insert_with(new).clone()
     }
 
@@ -98,6 +106,12 @@ impl Storage {
     /// The bytes of a storage file that holds every entry. Matches may go on using the storage meanwhile.
     pub fn backup(&self) -> Result<Vec<u8>, Diagnostic> {
         Database::image_of(&self.0.everything()?)
+    }
+
+    /// A copy in memory, for trying mods out on real data. Using it changes nothing here, and holds up no match.
+    #[cfg(feature = "server")]
+    pub(crate) fn scratch_copy(&self) -> Self {
+        Self(Arc::new(Shared { original: Some(self.clone()), ..Shared::default() }))
     }
 
     /// Why the last write failed, until one works.

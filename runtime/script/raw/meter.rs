@@ -195,6 +195,13 @@ pub fn is_empty() -> bool {
     METER.with(Meter::is_empty)
 }
 
+/// Makes the running call count as stopped if it has run out. Native work that has given up for that reason calls this.
+pub fn stop_if_empty() {
+    if is_empty() {
+        METER.with(|meter| meter.is_stopped.set(true));
+    }
+}
+
 /// The limit for which the running call has been stopped, if it has.
 pub fn reached_limit() -> Option<Limit> {
     METER.with(|meter| meter.is_stopped.get().then(|| meter.other_limit.get().unwrap_or(Limit::Fuel)))

@@ -169,9 +169,8 @@ impl Call {
         at <= self.count && unsafe { ffi::lua_toboolean(self.state, self.base + at) != 0 }
     }
 
-    fn starts_with(&self, at: c_int, byte: u8) -> bool {
-        let text = (self.kind(at) == ffi::LUA_TSTRING).then(|| unsafe { stack::bytes(self.state, self.base + at) });
-        text.flatten().is_some_and(|text| text.first() == Some(&byte))
+    fn text(&self, at: c_int) -> Option<&[u8]> {
+        (self.kind(at) == ffi::LUA_TSTRING).then(|| unsafe { stack::bytes(self.state, self.base + at) })?
     }
 
     /// The lengths of the strings in the list at `at`, added up.
@@ -195,8 +194,26 @@ fn arguments(call: &Call) -> usize {
     call.count() / MOVED + call.total_length() / READ
 }
 
+/// Each item reads its argument whole, unless it is a string that a precision cuts short, as in `%.3s`.
 pub(super) fn formatted(call: &Call) -> usize {
-    call.count() * FUEL_PER_ITEM + arguments(call)
+    const LONGEST_PRECISION: usize = 99;
+    let mut bytes = call.length(1);
+    let mut format = call.text(1).unwrap_or_default();
+    let mut argument = 1;
+    while argument < call.count
+        && let Some(percent) = memchr::memchr(b'%', format)
+    {
+        let item = &format[percent + 1..];
+        let Some(end) = item.iter().position(|byte| !b"-+ #.0123456789".contains(byte)) else { break };
+        if item[end] != b'%' {
+            argument += 1;
+            let is_cut = item[end] == b's' && item[..end].contains(&b'.');
+            let length = call.text(argument).map_or(0, <[u8]>::len);
+            bytes += if is_cut { length.min(LONGEST_PRECISION) } else { length };
+        }
+        format = &item[end + 1..];
+    }
+    call.count() * FUEL_PER_ITEM + bytes / READ
 }
 
 fn raised(call: &Call) -> usize {
@@ -263,7 +280,7 @@ pub(super) fn matched(call: &Call, bytes: usize) -> usize {
 
 /// A pattern that goes over the whole text, unless it is anchored or may match only a few times.
 pub(super) fn substituted(call: &Call) -> usize {
-    let stops_early = call.starts_with(2, b'^') || call.number(4).is_some();
+    let stops_early = call.text(2).is_some_and(|pattern| pattern.starts_with(b"^")) || call.number(4).is_some();
     let per_fuel = if stops_early { HASHED } else { READ };
     call.length(1) / per_fuel + (call.length(2) + call.length(3)) / READ
 }

@@ -114,9 +114,11 @@ impl Reader {
                 if position < 0 {
                     break;
                 }
-                let key = self
-                    .value(top + 1)
-                    .map_err(|Refusal(cause, _)| Refusal(format!("has a key that {cause}"), Vec::new()))?;
+                let key = self.value(top + 1).map_err(|Refusal(cause, _)| {
+                    // Where the copy has become too large, the key at which that showed is not to blame.
+                    let is_too_large = self.bytes > self.most_bytes || meter::is_empty();
+                    Refusal(if is_too_large { cause } else { format!("has a key that {cause}") }, Vec::new())
+                })?;
                 let value = self.value(top + 2).map_err(|Refusal(cause, mut path)| {
                     path.push(key.as_step());
                     Refusal(cause, path)

@@ -209,9 +209,11 @@ impl Config {
             let is_plain = |c: char| c.is_alphanumeric() || "-_".contains(c);
             let is_fit = (1..=40).contains(&room.name.len()) && room.name.chars().all(is_plain);
             let is_taken = self.rooms[..at].iter().any(|other| other.name == room.name);
+            let needs_base = room.disabled_mods.iter().any(|name| name == "base");
             let own = [
                 (!is_fit).then(|| Problem::new("a room's name has up to 40 letters, digits, `-` and `_`").at("name")),
                 is_taken.then(|| Problem::new(format!("two rooms are called `{}`", room.name)).at("name")),
+                needs_base.then(|| Problem::new("every mod needs `base`").at("disabledMods")),
                 range("maxPlayers", room.max_players as f64, 1.0..=4_096.0),
                 range("bots", room.bots as f64, 0.0..=4_096.0),
                 range("intermission", room.intermission, 0.0..=3_600.0),

@@ -46,18 +46,25 @@ impl ConfigFile {
         self.reading == Ok(None)
     }
 
-    /// The config as the file had it when it was last read.
+    /// The config as the file had it when it was last read. Without a file that is the default, unless the last good
+    /// config has a password: a file that goes missing must not open the server to everybody.
     pub fn parse(&self) -> Result<Config, Diagnostics> {
         let bytes = self.reading.as_ref().map_err(Diagnostic::error)?;
-        Config::read(&self.path, bytes.as_deref(), &self.overrides)
+        let config = Config::read(&self.path, bytes.as_deref(), &self.overrides)?;
+        if self.is_missing() && config.password.is_none() && self.last_good().is_some_and(|it| it.password.is_some()) {
+            let error = Diagnostic::error(format!("{} is gone, and it had a password", self.path.display()));
+            return Err(error.with_help("write `{}` into it to go back to the defaults").into());
+        }
+        Ok(config)
+    }
+
+    fn last_good(&self) -> Option<Config> {
+        Config::read(&self.copy, Some(&fs::read(&self.copy).ok()?), &self.overrides).ok()
     }
 
     /// Gives the last good config in place of one with these faults. Without a good one, it gives the faults.
     pub fn fall_back(&mut self, faults: Diagnostics) -> Result<Config, Diagnostics> {
-        let copy = read(&self.copy).ok().flatten().filter(|_| !self.is_missing());
-        let Some(Ok(config)) = copy.map(|bytes| Config::read(&self.copy, Some(&bytes), &self.overrides)) else {
-            return Err(faults);
-        };
+        let Some(config) = self.last_good() else { return Err(faults) };
         self.faults = Some(faults);
         Ok(config)
     }

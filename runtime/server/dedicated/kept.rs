@@ -54,7 +54,7 @@ impl Kept {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Decisions::default(),
             read => read
                 .and_then(|bytes| Ok(serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)?))
-                .map_err(|cause| failed(&path, cause))?,
+                .map_err(|cause| failed(&path, cause).with_help("mend it, or delete it to forget every ban"))?,
         };
         Ok(Self(path, Mutex::new(decisions)))
     }

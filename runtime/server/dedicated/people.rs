@@ -102,6 +102,9 @@ impl Hub {
         // A player can take an address as its name, so the address goes first.
         let ban = match wanted.parse() {
             Ok(address) => self.ban_of_address(address)?,
+            Err(_) if wanted.parse::<ipnet::IpNet>().is_ok() => {
+                return Err("a ban holds for one address; keep a whole network out with a firewall".into());
+            }
             Err(_) => self.ban_of_player(wanted)?,
         };
         let saved = self.kept.change(|decisions| {

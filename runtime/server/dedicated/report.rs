@@ -53,10 +53,10 @@ pub fn tab_of(link: &Link) -> String {
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ModUsage {
-    name: Name,
+    pub name: Name,
     memory: usize,
     fuel_per_tick: u64,
-    suspended: bool,
+    pub suspended: bool,
     /// Each place at which it has failed, and how often.
     errors: Vec<(String, u64)>,
 }

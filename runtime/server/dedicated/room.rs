@@ -11,7 +11,7 @@ use super::config::Entry;
 use super::handle::{Published, RoomOrder};
 use super::metrics::Meter;
 use super::report::{FuelGauge, Person, Report};
-use super::rotation::{Listed, shortest_id};
+use super::rotation::{Listed, shipped_entries, shortest_id};
 use super::slot::Slot;
 use super::stock::RoomStock;
 use super::troubles::{Topic, Troubles};
@@ -181,8 +181,7 @@ impl Room {
                 drop(reply.send(changed.map_err(|faults| faults.summary())));
             }
             RoomOrder::Run(line, reply) => {
-                let game = self.session.game().ok_or_else(|| "no match is running".into());
-                drop(reply.send(game.and_then(|game| game.admin_command(None, &line))));
+                drop(reply.send(self.run_line(&line)));
             }
             RoomOrder::Kick(is_meant, reason) => {
                 let game = self.session.running.as_mut().map(|running| &mut running.game);
@@ -193,18 +192,29 @@ impl Room {
         self.write_report();
     }
 
+    fn run_line(&mut self, line: &str) -> Result<(), String> {
+        let game = self.session.game().ok_or("no match is running")?;
+        let errors = game.script_errors();
+        game.admin_command(None, line)?;
+        if game.script_errors() > errors {
+            return Err("a script has failed during that command; `rooms` lists its error".into());
+        }
+        Ok(())
+    }
+
     /// Reloads the match with new mods or settings. If its map is gone, or nobody is here, a new match begins.
     fn restock(&mut self, stock: Arc<RoomStock>) {
         let is_new_rotation = !stock.rotation.entries().eq(self.stock.rotation.entries());
         let is_mended = self.stock.is_makeshift && !stock.is_makeshift;
         self.stock = stock;
-        self.troubles.restock();
+        let had_failed_starts = self.troubles.restock();
         let is_empty = self.session.clients.is_empty();
-        if is_mended || (is_empty && is_new_rotation) {
+        let begins_afresh = is_empty && (is_new_rotation || had_failed_starts);
+        if is_mended || begins_afresh {
             self.turn = 0;
         }
         let renewed = self.slot.as_ref().and_then(|slot| self.stock.renew(slot).ok());
-        let Some(slot) = renewed.filter(|_| !(is_empty && is_new_rotation)) else { return self.rotate() };
+        let Some(slot) = renewed.filter(|_| !begins_afresh) else { return self.rotate() };
         if is_empty && !self.is_up_to_date(&slot) {
             return self.replay();
         }
@@ -291,7 +301,8 @@ impl Room {
         self.rotate();
     }
 
-    /// Begins the next entry of the rotation that starts. If none does, the room waits for new stock.
+    /// Begins the next entry of the rotation that starts. If none does, it begins a shipped map, or else waits for new
+    /// stock.
     fn rotate(&mut self) {
         let stock = self.stock.clone();
         let entries = &stock.rotation.0;
@@ -304,7 +315,10 @@ impl Room {
             // A room that is trying one map after another is not stuck.
             self.write_report();
         }
-        self.end_match();
+        let shipped = shipped_entries(&stock.content.packages);
+        if !shipped.iter().any(|entry| self.try_start(entry)) {
+            self.end_match();
+        }
     }
 
     /// Begins the same match again, with the newest mods.
@@ -398,6 +412,7 @@ impl Room {
         let keys: BTreeSet<&str> = players.iter().map(|person| &*person.key).collect();
         let game = self.session.running.as_ref().map(|running| &running.game);
         self.meter.players.set(players.len() as i64);
+        let mods = game.map(|game| self.fuel.read(game)).unwrap_or_default();
         let report = Report {
             name: self.stock.config.name.clone(),
             map: game.map(|game| game.scripts.program.map_id.clone()),
@@ -405,9 +420,9 @@ impl Room {
             max_players: self.stock.config.max_players,
             is_full: keys.len() >= self.stock.config.max_players,
             players,
-            mods: game.map(|game| self.fuel.read(game)).unwrap_or_default(),
+            errors: self.troubles.list(game, &mods),
+            mods,
             tick_milliseconds: self.meter.chart.clone(),
-            errors: self.troubles.list(game),
             recording: game.and_then(Match::recording_path).map(|path| path.display().to_string()),
         };
         *lock(&self.published) = Published { report, reported: Instant::now(), slot: self.slot.clone() };

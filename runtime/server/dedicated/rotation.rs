@@ -23,9 +23,17 @@ pub struct Rotation(pub Vec<Listed>);
 
 /// Every map of the operator's mods, or else every shipped one.
 pub fn default_entries(packages: &Packages) -> Vec<Entry> {
-    let is_own = |id: &String| packages.find_map(id).is_ok_and(|(package, _)| !package.built_in);
-    let (own, shipped): (Vec<_>, Vec<_>) = packages.map_ids().into_iter().partition(is_own);
-    let mut maps = if own.is_empty() { shipped } else { own };
+    let own = entries_of_maps(packages, false);
+    if own.is_empty() { shipped_entries(packages) } else { own }
+}
+
+pub fn shipped_entries(packages: &Packages) -> Vec<Entry> {
+    entries_of_maps(packages, true)
+}
+
+fn entries_of_maps(packages: &Packages, are_built_in: bool) -> Vec<Entry> {
+    let mut maps = packages.map_ids();
+    maps.retain(|id| packages.find_map(id).is_ok_and(|(package, _)| package.built_in == are_built_in));
     let first = packages.default_map();
     maps.sort_by_key(|map| Some(map) != first.as_ref());
     let seconds = (maps.len() > 1).then_some(DEFAULT_SECONDS);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::config::{Config, Entry, RoomConfig};
-use super::rotation::{Rotation, default_entries};
+use super::rotation::{Rotation, default_entries, shipped_entries};
 use super::shelf::Shelf;
 use super::stock::{RoomStock, Skipped, Stock};
 use super::trials::{Examiner, Subject, Trial};
@@ -13,8 +13,9 @@ use crate::content::{Diagnostics, Name};
 use crate::mods::{Library, Package, Packages};
 use crate::script::Content;
 
-/// How long trials may keep a change waiting, and how many run however long they take. The others run afterwards.
+/// How long trials may keep a change waiting, and how much longer the first few may. The others run afterwards.
 const WAITING_TIME: Duration = Duration::from_millis(400);
+const FIRST_TRIALS_TIME: Duration = Duration::from_secs(2);
 const FIRST_TRIALS: usize = 12;
 /// How many new versions are taken back in turn, to find one that breaks what others do.
 const SUSPECTS: usize = 8;
@@ -163,7 +164,8 @@ impl Selection<'_> {
             if owner.as_ref().is_some_and(|owner| culprits.contains_key(owner)) {
                 continue;
             }
-            let is_due = at < FIRST_TRIALS || Instant::now() < deadline || self.examiner.has_failed_before(&trial);
+            let own_deadline = if at < FIRST_TRIALS { deadline + FIRST_TRIALS_TIME } else { deadline };
+            let is_due = Instant::now() < own_deadline || self.examiner.has_failed_before(&trial);
             if !is_due && self.examiner.known(&trial).is_none() {
                 postponed.push_back(trial);
                 continue;
@@ -216,12 +218,14 @@ impl Selection<'_> {
             let mut entries = self.playable(room, &content, entries_of(room, &content), &mut skipped);
             stock.skipped.append(&mut skipped);
             // A slip must not leave a room with nothing to play.
-            let is_makeshift = entries.is_empty() && !room.rotation.is_empty();
+            let is_makeshift = entries.is_empty();
             if is_makeshift && let Some(earlier) = self.earlier.room(&room.name) {
                 entries = self.playable(room, &content, earlier.rotation.entries().cloned().collect(), &mut skipped);
             }
-            if is_makeshift && entries.is_empty() {
-                entries = self.playable(room, &content, default_entries(&content.packages), &mut skipped);
+            for last_resort in [default_entries, shipped_entries] {
+                if entries.is_empty() {
+                    entries = self.playable(room, &content, last_resort(&content.packages), &mut skipped);
+                }
             }
             stock.rooms.push(Arc::new(RoomStock {
                 config: room.clone(),

@@ -86,6 +86,10 @@ impl Shelf {
         self.versions.contains_key(name)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.versions.is_empty()
+    }
+
     /// The chosen version of a mod.
     pub fn get(&self, name: &str) -> Option<&Arc<Package>> {
         self.versions.get(name)?.front()

@@ -51,6 +51,7 @@ pub struct Steward {
     file: ConfigFile,
     disabled: BTreeSet<String>,
     good: GoodMods,
+    has_seen_mods: bool,
     examiner: Examiner,
     current: Outcome,
     /// Why the mods folder as it is now is not in force.
@@ -73,6 +74,7 @@ impl Steward {
             file,
             disabled: hub.kept.get().disabled_mods,
             good: GoodMods::open(&hub.data),
+            has_seen_mods: false,
             current: Outcome::default(),
             load_faults: None,
             save_fault: None,
@@ -80,7 +82,7 @@ impl Steward {
             hub,
         };
         let outcome = steward.first_outcome().map_err(|faults| steward.with_hint(faults))?;
-        if !steward.good.has_run && outcome.stock.rooms.iter().all(|room| room.is_stranded()) {
+        if !steward.good.has_run && outcome.stock.rooms.iter().all(|room| room.is_makeshift) {
             let mut faults = Diagnostics::default();
             for problem in problems_of(&outcome.shelf, &outcome.stock, &steward.hub.config()) {
                 faults.push(Diagnostic::error(problem));
@@ -146,12 +148,12 @@ impl Steward {
     }
 
     /// Puts the config file and the mods folder in force, or as much of them as works. A config file that is gone leaves
-    /// the last config in force, and its password too.
+    /// the last config in force.
     fn follow_files(&mut self) {
         let disabled = self.disabled.clone();
-        let parsed = (!self.file.is_missing()).then(|| self.file.parse());
-        self.file.faults = parsed.clone().and_then(Result::err);
-        let config = parsed.and_then(Result::ok);
+        let parsed = self.file.parse();
+        self.file.faults = parsed.clone().err();
+        let config = parsed.ok().filter(|_| !self.file.is_missing());
         let mut refusal = None;
         if let Some(config) = &config {
             match self.select(config, &disabled) {
@@ -191,6 +193,9 @@ impl Steward {
     /// Enables or disables a mod, unless the others would not load or a room would lose all of its rotation.
     fn switch(&mut self, name: String, on: bool) -> Result<(), String> {
         let config = self.hub.config();
+        if name == "base" && !on {
+            return Err("the other mods would not load: every mod needs `base`".into());
+        }
         if !self.disabled.contains(&name) {
             if !self.current.shelf.has(&name) {
                 self.current.stock.packages.find(&name)?;
@@ -207,9 +212,9 @@ impl Steward {
         }
         let outcome = self.select(&config, &disabled);
         let outcome = outcome.map_err(|faults| format!("the other mods would not load: {}", faults.summary()))?;
-        for room in outcome.stock.rooms.iter().filter(|room| room.is_stranded()) {
+        for room in outcome.stock.rooms.iter().filter(|room| room.is_makeshift) {
             let room = &room.config.name;
-            if self.current.stock.room(room).is_some_and(|before| !before.is_stranded()) {
+            if self.current.stock.room(room).is_some_and(|before| !before.is_makeshift) {
                 let condition = if on { "with" } else { "without" };
                 return Err(format!(
                     "{condition} `{name}`, the room `{room}` could play nothing of its rotation; change that first"
@@ -259,7 +264,11 @@ impl Steward {
         self.examiner.forget_the_rest();
         self.load_faults = None;
         let Outcome { shelf, postponed, .. } = &self.current;
-        self.good.retain(|name| shelf.has(name));
+        // A mods folder that is empty from the start may be a volume that is not mounted yet.
+        self.has_seen_mods |= !shelf.is_empty();
+        if self.has_seen_mods {
+            self.good.retain(|name| shelf.has(name));
+        }
         for package in shelf.chosen().filter(|package| postponed.is_empty() || !shelf.is_new(package.name())) {
             self.good.keep(package);
         }

@@ -14,7 +14,7 @@ pub struct RoomStock {
     pub config: RoomConfig,
     pub record: bool,
     pub rotation: Rotation,
-    /// Whether no entry of the config can be played, so that the rotation is the last one or the default.
+    /// Whether nothing of its own rotation can be played, so that it has its last one, a default one or none.
     pub is_makeshift: bool,
     pub content: Arc<Content>,
     pub baker: Baker,
@@ -47,11 +47,6 @@ impl RoomStock {
         let same = self.rotation.entries().find(|entry| *entry == own);
         let entry = same.or_else(|| self.rotation.entries().find(is_like)).unwrap_or(own);
         self.baker.prepare(&self.content, entry, Some(playing))
-    }
-
-    /// Whether the room has nothing of its own rotation to play.
-    pub fn is_stranded(&self) -> bool {
-        self.is_makeshift || self.rotation.0.is_empty()
     }
 }
 

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::config::Entry;
-use super::slot::Baker;
+use super::slot::{Baker, Slot};
 use crate::content::{Diagnostic, Diagnostics, Name, SpawnRules};
 use crate::host::Setup;
 use crate::host::tools::{check_gametype, check_match};
-use crate::mods::Packages;
+use crate::mods::{Packages, Storage};
 use crate::script::{Budget, Content, Program};
 
 /// What is tried. The first three together are what `modloom check` does.
@@ -53,6 +53,8 @@ impl Trial {
 /// Builds content and runs trials. It does each only once for as long as the result is asked for.
 pub struct Examiner {
     pub baker: Baker,
+    /// A copy of the real storage, which the top levels of entries read as they would in a room.
+    storage: Option<Storage>,
     contents: Vec<Arc<Content>>,
     verdicts: BTreeMap<Key, Verdict>,
     /// The verdicts from before the last change, which are dropped unless they are asked for again.
@@ -65,6 +67,7 @@ impl Examiner {
     pub fn new(baker: Baker) -> Self {
         Self {
             baker,
+            storage: None,
             contents: Vec::new(),
             verdicts: BTreeMap::new(),
             earlier_verdicts: BTreeMap::new(),
@@ -77,6 +80,7 @@ impl Examiner {
         self.earlier_verdicts.append(&mut self.verdicts);
         let failed = self.earlier_verdicts.iter().filter(|(_, verdict)| verdict.faults.has_errors());
         self.earlier_failures = failed.map(|((subject, _), _)| subject.clone()).collect();
+        self.storage = base.storage.as_ref().map(Storage::scratch_copy);
         self.baker.base = base;
         self.contents = playing;
     }
@@ -142,7 +146,8 @@ impl Examiner {
             Subject::Gametype(id) => faults = self.try_gametype(content, id),
             Subject::Entry(entry) => {
                 let slot = self.baker.prepare(content, entry, None);
-                match slot.and_then(|slot| slot.load(&slot.setup.for_trial(), None)) {
+                let setup_of = |slot: &Slot| Setup { storage: self.storage.clone(), ..slot.setup.for_trial() };
+                match slot.and_then(|slot| slot.load(&setup_of(&slot), None)) {
                     Ok((_, left_out)) => faults = left_out,
                     Err(errors) => return Verdict { faults: errors.errors(), is_unplayable: true },
                 }
