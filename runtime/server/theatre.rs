@@ -124,7 +124,7 @@ impl<'a> Viewer<'a> {
                 let marks: Vec<_> = named.filter(|(_, name)| name.as_str().is_some_and(is_worth_a_mark)).collect();
                 let marks: Vec<_> = marks.iter().step_by(marks.len() / MARKS + 1).collect();
                 let shortfall =
-                    self.recording.damage().map(|damage| format!("the recording ends here, since {damage}"));
+                    self.recording.damage().map(|damage| format!("the recording ends early, since {damage}"));
                 return Ok(
                     json!({ "keyframes": [1], "end": end, "marks": marks, "loop": null, "shortfall": shortfall }),
                 );
