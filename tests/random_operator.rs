@@ -182,15 +182,12 @@ fn whatever_the_operator_does_the_server_starts_keeps_the_good_versions_and_list
             model.settle();
             let started = std::time::Instant::now();
             let expected = Some(model.expected());
-            while observe(&server) != expected && started.elapsed().as_secs() < 30 {
+            let mut seen = observe(&server);
+            while seen != expected && started.elapsed().as_secs() < 30 {
                 std::thread::sleep(std::time::Duration::from_millis(5));
+                seen = observe(&server);
             }
-            assert_eq!(
-                observe(&server),
-                expected,
-                "seed {seed}, after {history:#?}\n{:#}",
-                server.report()["problems"]
-            );
+            assert_eq!(seen, expected, "seed {seed}, after {history:#?}\n{:#}", server.report()["problems"]);
         }
     }
 }
