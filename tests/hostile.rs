@@ -10,7 +10,6 @@ use crate::support::{assert_has, errors, field, package, start, state, step, wit
 fn no_generated_script_stops_the_match_or_another_mod() {
     let generator = Generator::new();
     let mut stopped = 0;
-    // The step shares no factor with the number of scenes or of functions, so the seeds fall among all kinds.
     for seed in (0..generator.round()).step_by(7) {
         let costly = generator.script(seed);
         let mut game = match costly.start() {

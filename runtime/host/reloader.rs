@@ -11,7 +11,7 @@ use super::loader::{Candidate, Loader};
 use super::{Match, Setup};
 use crate::content::{Diagnostic, Diagnostics};
 use crate::mods::{Library, Package, Survey, Watcher};
-use crate::script::{Program, SLOW_TOP_LEVEL};
+use crate::script::{Program, has_slow_top_level};
 
 /// How often the thread looks whether it is still wanted.
 const PULSE: Duration = Duration::from_millis(200);
@@ -109,7 +109,7 @@ fn offer_in_time(
     started: Instant,
 ) -> Result<Arc<Program>, Diagnostics> {
     match offer(sender, candidate.clone(), started) {
-        Err(faults) if faults.iter().any(|fault| fault.help.as_deref() == Some(SLOW_TOP_LEVEL)) => {
+        Err(faults) if has_slow_top_level(&faults) => {
             Match::new(&setup.for_trial(), candidate.program.clone()).load()?;
             offer(sender, candidate.patient(), started)
         }

@@ -29,6 +29,10 @@ pub struct Identity {
 }
 
 impl Identity {
+    pub fn of_folders(library: &Library) -> Vec<Option<Self>> {
+        library.folders().iter().map(|folder| Self::of(folder)).collect()
+    }
+
     pub fn of(path: &Path) -> Option<Self> {
         let real_path = path.canonicalize().ok()?;
         Some(Self { inode: inode(&real_path.metadata().ok()?), real_path })
@@ -39,7 +43,7 @@ impl Scan {
     pub fn of(library: &Library) -> Self {
         let locations = library.locations(&mut Diagnostics::default());
         Self {
-            folders: library.folders().iter().map(|folder| Identity::of(folder)).collect(),
+            folders: Identity::of_folders(library),
             stamps: locations.into_iter().map(|location| (location.clone(), stamp(&location))).collect(),
         }
     }

@@ -78,7 +78,7 @@ impl Watcher {
     fn prepare_to_read(&mut self) {
         let locations = self.library.locations(&mut Diagnostics::default());
         self.watch(&locations);
-        self.seen.folders = self.library.folders().iter().map(|folder| Identity::of(folder)).collect();
+        self.seen.folders = Identity::of_folders(&self.library);
         let mut earlier = std::mem::take(&mut self.seen.stamps);
         for location in locations {
             let own = earlier.remove(&location).unwrap_or_else(|| {

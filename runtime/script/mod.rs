@@ -59,7 +59,7 @@ use self::subscriptions::Subscriptions;
 pub use self::testing::{TestStep, TestThread};
 use self::timers::Timers;
 pub use self::value::{Table, Token, Value};
-pub use self::vm::SLOW_TOP_LEVEL;
+pub use self::vm::has_slow_top_level;
 use self::vm::{Callback, Vm};
 use crate::content::{Bake, BakedElement, Name};
 use crate::mods::StorageAccess;

@@ -12,7 +12,7 @@ use super::budget::{Account, Budget, Held, RoomAccount, Work};
 use super::raw::meter::{self, Fault, Frame, Limit};
 use super::raw::{Binding, Machine, Reference};
 use super::{Chunk, Chunks, hints};
-use crate::content::{Diagnostic, Mesh, Name, limits};
+use crate::content::{Diagnostic, Diagnostics, Mesh, Name, limits};
 use crate::mods::{Package, Transaction};
 use crate::sim::Tick;
 
@@ -389,6 +389,11 @@ impl Failure {
 }
 
 /// The help of a top level that was stopped only because a tick was waiting for it.
-pub const SLOW_TOP_LEVEL: &str = "a running match waits only briefly for a top level; a new match waits longer";
+const SLOW_TOP_LEVEL: &str = "a running match waits only briefly for a top level; a new match waits longer";
 const CROWDED_TICK: &str = "the mods together had used up this tick; spread long work over several ticks";
 const ENDLESS: &str = "look for a loop that never ends, or spread the work over several ticks with `Timer.task`";
+
+/// Whether a reload has failed because a tick could not wait for a top level.
+pub fn has_slow_top_level(faults: &Diagnostics) -> bool {
+    faults.iter().any(|fault| fault.help.as_deref() == Some(SLOW_TOP_LEVEL))
+}

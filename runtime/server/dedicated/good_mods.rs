@@ -66,7 +66,7 @@ impl GoodMods {
 
     /// A mod's good version.
     pub fn get(&mut self, name: &str) -> Option<Arc<Package>> {
-        let copy = self.copy_of(name);
+        let copy = copy_of(&self.folder, name);
         let version = self.versions.get_mut(name)?;
         if version.package.is_none() {
             let package = Package::new(read_zip(&copy, &|_| true).ok()?).ok()?;
@@ -82,7 +82,7 @@ impl GoodMods {
         let location = location.to_string_lossy().into_owned();
         let old = self.versions.get(package.name());
         let is_saved = old.is_some_and(|old| old.hash == package.hash && !old.is_unsaved);
-        let is_unsaved = !is_saved || !self.copy_of(package.name()).exists();
+        let is_unsaved = !is_saved || !copy_of(&self.folder, package.name()).exists();
         self.has_changed |= is_unsaved || old.is_some_and(|old| old.location != location);
         let version = Version { location, hash: package.hash, package: Some(package.clone()), is_unsaved };
         self.versions.insert(package.name().clone(), version);
@@ -94,7 +94,7 @@ impl GoodMods {
         for (name, _) in removed {
             self.has_changed = true;
             // A copy that stays behind is in no index, and so is never read.
-            drop(fs::remove_file(self.copy_of(&name)));
+            drop(fs::remove_file(copy_of(&self.folder, &name)));
         }
     }
 
@@ -112,14 +112,14 @@ impl GoodMods {
     fn write(&mut self) -> io::Result<()> {
         for (name, version) in self.versions.iter_mut().filter(|(_, version)| version.is_unsaved) {
             if let Some(package) = &version.package {
-                write_whole(&self.folder.join(format!("{name}.zip")), &zip(&package.files)?)?;
+                write_whole(&copy_of(&self.folder, name), &zip(&package.files)?)?;
             }
             version.is_unsaved = false;
         }
         write_whole(&self.folder.join(INDEX_FILE), &serde_json::to_vec_pretty(&self.versions)?)
     }
+}
 
-    fn copy_of(&self, name: &str) -> PathBuf {
-        self.folder.join(format!("{name}.zip"))
-    }
+fn copy_of(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("{name}.zip"))
 }

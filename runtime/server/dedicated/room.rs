@@ -17,7 +17,7 @@ use super::stock::RoomStock;
 use super::troubles::{Topic, Troubles};
 use crate::content::{Diagnostic, Diagnostics, Severity};
 use crate::host::{Match, Notice};
-use crate::script::{NextMatch, SLOW_TOP_LEVEL};
+use crate::script::{NextMatch, has_slow_top_level};
 use crate::server::files::{record_beside, recording_name};
 use crate::server::network::lock;
 use crate::server::protocol::FromClient;
@@ -107,7 +107,7 @@ impl Room {
                 self.tick(started);
             } else if had_people {
                 // The next visitor gets a match from its start.
-                self.replay();
+                self.replay(self.renewed_slot());
             }
             if lock(&self.published).reported.elapsed() >= REPORT_EVERY {
                 self.pass_on_notices();
@@ -213,10 +213,12 @@ impl Room {
         if is_mended || begins_afresh {
             self.turn = 0;
         }
-        let renewed = self.slot.as_ref().and_then(|slot| self.stock.renew(slot).ok());
-        let Some(slot) = renewed.filter(|_| !begins_afresh) else { return self.rotate() };
+        if begins_afresh {
+            return self.rotate();
+        }
+        let Some(slot) = self.renewed_slot() else { return self.rotate() };
         if is_empty && !self.is_up_to_date(&slot) {
-            return self.replay();
+            return self.replay(Some(slot));
         }
         self.reload(slot);
         if !self.stock.record {
@@ -241,7 +243,7 @@ impl Room {
         if !Arc::ptr_eq(&game.scripts.program, &slot.program)
             && let Err(faults) = game.switch(slot.program.clone().into(), Instant::now())
         {
-            let trouble = if faults.iter().any(|fault| fault.help.as_deref() == Some(SLOW_TOP_LEVEL)) {
+            let trouble = if has_slow_top_level(&faults) {
                 "a change takes too long to load during play, so it waits for the next match"
             } else {
                 "a reload failed, and the old version plays on"
@@ -321,9 +323,13 @@ impl Room {
         }
     }
 
-    /// Begins the same match again, with the newest mods.
-    fn replay(&mut self) {
-        let renewed = self.slot.as_ref().and_then(|slot| self.stock.renew(slot).ok());
+    /// What is being played, with the newest stock. There is none if that no longer loads.
+    fn renewed_slot(&self) -> Option<Slot> {
+        self.stock.renew(self.slot.as_ref()?).ok()
+    }
+
+    /// Begins the same match again from its renewed slot, or else goes on in the rotation.
+    fn replay(&mut self, renewed: Option<Slot>) {
         if renewed.is_none_or(|slot| self.start(slot).is_err()) {
             self.rotate();
         }
@@ -383,7 +389,7 @@ impl Room {
         for notice in self.session.game().map(Match::take_notices).unwrap_or_default() {
             match notice {
                 Notice::Print { package, text } => tracing::info!("mod" = &*package, text, "a mod prints"),
-                Notice::Diagnostic(fault) if fault.severity == Severity::Error => self.log_error(&fault),
+                Notice::Diagnostic(fault) if fault.severity == Severity::Error => self.log_error(&fault.summary()),
                 Notice::Diagnostic(warning) => tracing::warn!(warning = warning.summary()),
                 Notice::Reloaded { mods, .. } if !mods.is_empty() => tracing::info!(mods = mods.join(", "), "reloaded"),
                 // The room itself has said why a reload failed.
@@ -397,13 +403,13 @@ impl Room {
         }
     }
 
-    fn log_error(&self, fault: &Diagnostic) {
-        tracing::error!(error = fault.summary());
+    fn log_error(&self, error: &str) {
+        tracing::error!(error);
         self.meter.errors.inc();
     }
 
     fn complain(&mut self, topic: Topic, error: String) {
-        self.log_error(&Diagnostic::error(&error));
+        self.log_error(&error);
         self.troubles.add(topic, error);
     }
 

@@ -46,7 +46,11 @@ impl Trial {
             hasher.update(&package.hash.to_le_bytes());
         }
         hasher.update(format!("{budget:?}").as_bytes());
-        (format!("{:?}", self.subject), hasher.digest())
+        (self.subject_key(), hasher.digest())
+    }
+
+    fn subject_key(&self) -> String {
+        format!("{:?}", self.subject)
     }
 }
 
@@ -121,7 +125,7 @@ impl Examiner {
 
     /// Whether a trial's subject failed before the last change, and so is likely to fail again.
     pub fn has_failed_before(&self, trial: &Trial) -> bool {
-        !self.earlier_failures.is_empty() && self.earlier_failures.contains(&trial.key(self.baker.base.budget).0)
+        self.earlier_failures.contains(&trial.subject_key())
     }
 
     /// The verdict on a trial, which is run now unless it has been.
