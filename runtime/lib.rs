@@ -16,27 +16,6 @@
 //! # Ok::<(), modloom::Diagnostics>(())
 //! ```
 
-mod content;
-mod host;
-mod mods;
-mod script;
+pub use modloom_host::*;
 #[cfg(feature = "server")]
-pub mod server;
-mod sim;
-
-pub use rapier3d::glamx::{Pose3, Quat, Vec3};
-
-pub use crate::content::{Bake, Diagnostic, Diagnostics, Files, Name, Severity};
-pub use crate::host::{Difference, Match, Notice, Recording, Setup, Timeline, tools, view};
-pub use crate::mods::{Library, Package, Packages, Storage};
-pub use crate::script::{Budget, Call, CommandInfo, HandlerUsage, Logged, Message, Table, Token, Usage, Value};
-
-/// The authoritative world: what is in it, what it announces, and the inputs and commands that change it.
-pub mod world {
-    pub use crate::content::{Descriptor, Effect, RespawnMode, SpawnRules, VehicleRef};
-    pub use crate::sim::{
-        Blast, Button, Character, CharacterId, Command, CommandError, Controls, Dropped, Entity, Event, EventKind,
-        Field, Goal, Granted, Handle, Hooks, Input, Inventory, Place, Player, PlayerId, Prompt, RayHit, Sim, Stage,
-        Stance, Status, Tick, TickLog, Vehicle, VehicleId, Verdict,
-    };
-}
+pub use modloom_server as server;

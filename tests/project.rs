@@ -16,22 +16,12 @@ pub fn files_under(folder: &str, extension: &str) -> Vec<PathBuf> {
     files
 }
 
+/// Cargo keeps each layer from using those above it. This covers what the standard library would let through.
 #[test]
-fn each_layer_uses_only_those_below_it() {
-    let layers = ["content", "mods", "sim", "script", "host", "server"];
-    for (at, layer) in layers.into_iter().enumerate() {
-        let mut banned: Vec<String> = layers[at + 1..].iter().map(|above| format!("crate::{above}")).collect();
-        // A nested import would hide a layer's name from this test.
-        banned.push("crate::{".into());
-        if layer == "sim" {
-            banned.push("crate::mods".into());
-        }
-        if ["content", "sim"].contains(&layer) {
-            banned.extend(
-                ["mlua", "std::fs", "std::net", "std::time", "std::env", "collections::HashMap"].map(String::from),
-            );
-        }
-        for path in files_under(&format!("runtime/{layer}"), "rs") {
+fn the_deterministic_layers_use_no_disk_clock_or_random_order() {
+    let banned = ["std::fs", "std::net", "std::time", "std::env", "collections::HashMap", "collections::HashSet"];
+    for layer in ["runtime/content", "runtime/sim"] {
+        for path in files_under(layer, "rs") {
             let text = fs::read_to_string(&path).unwrap();
             let used: Vec<_> = banned.iter().filter(|name| text.contains(*name)).collect();
             assert!(used.is_empty(), "{} uses {used:?}", path.display());

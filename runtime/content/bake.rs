@@ -54,7 +54,7 @@ pub struct Bake {
 }
 
 impl Bake {
-    pub(crate) fn add(&mut self, element: Arc<BakedElement>) -> Result<(), Problem> {
+    pub fn add(&mut self, element: Arc<BakedElement>) -> Result<(), Problem> {
         if self.elements.len() >= limits::ELEMENTS {
             return Err(too_many_elements());
         }
@@ -85,7 +85,7 @@ impl Bake {
         }
     }
 
-    pub(crate) fn remove(&mut self, id: &str) -> Result<(), Problem> {
+    pub fn remove(&mut self, id: &str) -> Result<(), Problem> {
         let removed = self.elements.shift_remove(id).ok_or_else(|| unknown("element", id, self.elements.keys()))?;
         self.bodies -= usize::from(removed.is_body());
         self.stretched_triangles -= removed.descriptor.own_triangles();
@@ -101,12 +101,12 @@ impl Bake {
         }
     }
 
-    pub(crate) fn is_settled(&self) -> bool {
+    pub fn is_settled(&self) -> bool {
         !self.is_unsettled
     }
 
     /// Lets every item fall to the floor, and warns of those that are stuck.
-    pub(crate) fn settle(&mut self, diagnostics: &mut Diagnostics) {
+    pub fn settle(&mut self, diagnostics: &mut Diagnostics) {
         for at in 0..self.elements.len() {
             if let Some(landed) = self.landed(&self.elements[at], diagnostics) {
                 self.elements[at] = Arc::new(landed);
@@ -116,7 +116,7 @@ impl Bake {
     }
 
     /// An item as it is after its fall, unless it is that already. One that is stuck is disabled.
-    pub(crate) fn landed(&self, element: &BakedElement, diagnostics: &mut Diagnostics) -> Option<BakedElement> {
+    pub fn landed(&self, element: &BakedElement, diagnostics: &mut Diagnostics) -> Option<BakedElement> {
         let authored = Some(&element.authored).filter(|authored| authored.kind == ElementKind::Item)?;
         let ground = self.ground.get_or_init(|| Arc::new(Ground::of(self.elements())));
         let landing = ground.landing(authored.position, authored.suspended == Some(true));
@@ -138,7 +138,7 @@ impl Bake {
     }
 
     /// Traces the route, and makes its last checkpoint the goal unless that says otherwise.
-    pub(crate) fn link(&mut self, diagnostics: &mut Diagnostics) {
+    pub fn link(&mut self, diagnostics: &mut Diagnostics) {
         if !self.route_is_stale {
             return;
         }
@@ -157,15 +157,15 @@ impl Bake {
         (self.route, self.route_is_stale) = (route, false);
     }
 
-    pub(crate) fn is_linked(&self) -> bool {
+    pub fn is_linked(&self) -> bool {
         !self.route_is_stale
     }
 
-    pub(crate) fn get(&self, id: &str) -> Option<&Arc<BakedElement>> {
+    pub fn get(&self, id: &str) -> Option<&Arc<BakedElement>> {
         self.elements.get(id)
     }
 
-    pub(crate) fn elements(&self) -> impl ExactSizeIterator<Item = &BakedElement> {
+    pub fn elements(&self) -> impl ExactSizeIterator<Item = &BakedElement> {
         self.elements.values().map(Arc::as_ref)
     }
 
@@ -213,6 +213,6 @@ impl Bake {
     }
 }
 
-pub(super) fn too_many_elements() -> Problem {
+pub(crate) fn too_many_elements() -> Problem {
     Problem::new(format!("the map has more than the limit of {} elements", limits::ELEMENTS))
 }

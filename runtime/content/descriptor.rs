@@ -16,14 +16,14 @@ pub struct Descriptor {
     pub id: Name,
     /// What it is.
     pub kind: ElementKind,
-    pub(crate) position: Vector,
-    pub(crate) rotation: Option<Vector>,
+    pub position: Vector,
+    pub rotation: Option<Vector>,
     /// Full extents; for a mesh, a factor.
-    pub(crate) size: Vector,
-    pub(crate) shape: Option<Shape>,
-    pub(crate) tags: Vec<String>,
-    pub(crate) enabled: bool,
-    pub(crate) role: Role,
+    pub size: Vector,
+    pub shape: Option<Shape>,
+    pub tags: Vec<String>,
+    pub enabled: bool,
+    pub role: Role,
 }
 
 /// What an element does.
@@ -138,24 +138,24 @@ pub enum ObjectShape {
 
 impl Descriptor {
     /// The pickup, if this is one that can be taken.
-    pub(crate) fn race_pickup(&self) -> Option<&RacePickup> {
+    pub fn race_pickup(&self) -> Option<&RacePickup> {
         match &self.role {
             Role::RacePickup(pickup) => Some(pickup),
             _ => None,
         }
     }
 
-    pub(crate) fn item(&self) -> Option<&Item> {
+    pub fn item(&self) -> Option<&Item> {
         if let Role::Item(item) = &self.role { Some(item) } else { None }
     }
 
     /// Whether it is a race pickup or an item that can be taken.
-    pub(crate) fn is_pickup(&self) -> bool {
+    pub fn is_pickup(&self) -> bool {
         matches!(self.role, Role::RacePickup(_) | Role::Item(_))
     }
 
     /// The form of its solid, if it blocks.
-    pub(crate) fn solid(&self) -> Option<&ObjectShape> {
+    pub fn solid(&self) -> Option<&ObjectShape> {
         match &self.role {
             Role::Object { shape, .. } | Role::Door(Door { shape, .. }) => Some(shape),
             Role::Container { .. } => Some(&ObjectShape::Box),
@@ -164,7 +164,7 @@ impl Descriptor {
     }
 
     /// The shape that the map gives it.
-    pub(crate) fn shape_mut(&mut self) -> Option<&mut ObjectShape> {
+    pub fn shape_mut(&mut self) -> Option<&mut ObjectShape> {
         match &mut self.role {
             Role::Object { shape, .. } | Role::Door(Door { shape, .. }) => Some(shape),
             _ => None,
@@ -172,7 +172,7 @@ impl Descriptor {
     }
 
     /// An item that is no element of the map: one in a container, or a dropped weapon.
-    pub(crate) fn loose(id: Name, item: Item) -> Self {
+    pub fn loose(id: Name, item: Item) -> Self {
         let (position, rotation, shape, tags) = Default::default();
         let (kind, size, role) = (ElementKind::Item, Vector::splat(1.0), Role::Item(item));
         Self { id, kind, position, rotation, size, shape, tags, enabled: true, role }

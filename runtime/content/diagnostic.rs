@@ -84,18 +84,18 @@ impl Diagnostic {
         }))
     }
 
-    pub(crate) fn in_mod(mut self, package: &Name) -> Self {
+    pub fn in_mod(mut self, package: &Name) -> Self {
         self.0.package = Some(package.clone());
         self
     }
 
     /// A file that is in no mod has an empty name for that.
-    pub(crate) fn in_file(mut self, package: &Name, path: &str) -> Self {
+    pub fn in_file(mut self, package: &Name, path: &str) -> Self {
         self.0.file = Some(path.into());
         if package.is_empty() { self } else { self.in_mod(package) }
     }
 
-    pub(super) fn on_line(mut self, line: usize, text: &str, span: Range<usize>) -> Self {
+    pub(crate) fn on_line(mut self, line: usize, text: &str, span: Range<usize>) -> Self {
         let from = text.floor_char_boundary(span.start.saturating_sub(EXCERPT_BYTES));
         let to = text.floor_char_boundary(span.start + EXCERPT_BYTES);
         self.0.line = Some(line);
@@ -104,29 +104,29 @@ impl Diagnostic {
         self
     }
 
-    pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
     }
 
     /// The same place, with the message and the help of a problem that says more.
-    pub(crate) fn explained(mut self, cause: Problem) -> Self {
+    pub fn explained(mut self, cause: Problem) -> Self {
         self.0.message = cause.message;
         self.0.help = cause.help;
         self
     }
 
     /// The line that is at fault, or its start if it is long.
-    pub(crate) fn source_line(&self) -> Option<&str> {
+    pub fn source_line(&self) -> Option<&str> {
         self.excerpt.as_ref().map(|(text, _)| text.as_str())
     }
 
-    pub(crate) fn with_severity(mut self, severity: Severity) -> Self {
+    pub fn with_severity(mut self, severity: Severity) -> Self {
         self.0.severity = severity;
         self
     }
 
-    pub(crate) fn with_traceback(mut self, traceback: String) -> Self {
+    pub fn with_traceback(mut self, traceback: String) -> Self {
         self.0.traceback = Some(traceback).filter(|traceback| !traceback.is_empty());
         self
     }
@@ -151,12 +151,12 @@ impl Diagnostic {
     }
 
     /// Whether its text names a mod, or a file of that mod.
-    pub(crate) fn mentions(&self, package: &str) -> bool {
+    pub fn mentions(&self, package: &str) -> bool {
         let text = self.message_with_help();
         text.contains(&format!("`{package}`")) || text.contains(&format!(" {package}/"))
     }
 
-    pub(crate) fn message_with_help(&self) -> String {
+    pub fn message_with_help(&self) -> String {
         let help = self.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
         format!("{}{help}", self.message)
     }
@@ -223,7 +223,7 @@ impl Diagnostics {
         other.kept.into_iter().for_each(|diagnostic| self.push(diagnostic));
     }
 
-    pub(crate) fn report(&mut self, origin: &Origin, problem: Problem) {
+    pub fn report(&mut self, origin: &Origin, problem: Problem) {
         if self.kept.len() >= KEPT && self.has_errors() {
             self.omitted += 1;
         } else {
@@ -232,7 +232,7 @@ impl Diagnostics {
     }
 
     /// The value of `result`, or `None` once its error has been added.
-    pub(crate) fn take<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
+    pub fn take<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
         result.map_err(|diagnostic| self.push(diagnostic)).ok()
     }
 
@@ -247,8 +247,7 @@ impl Diagnostics {
     }
 
     /// The same without the warnings.
-    #[cfg(feature = "server")]
-    pub(crate) fn errors(&self) -> Self {
+    pub fn errors(&self) -> Self {
         let mut errors = Self::default();
         for error in self.iter().filter(|diagnostic| diagnostic.severity == Severity::Error) {
             errors.push(error.clone());
@@ -257,8 +256,7 @@ impl Diagnostics {
     }
 
     /// The names of the mods that they are in.
-    #[cfg(feature = "server")]
-    pub(crate) fn mods(&self) -> std::collections::BTreeSet<Name> {
+    pub fn mods(&self) -> std::collections::BTreeSet<Name> {
         self.iter().filter_map(|diagnostic| diagnostic.package.clone()).collect()
     }
 

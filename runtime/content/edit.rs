@@ -28,6 +28,15 @@ pub enum Edit {
 }
 
 impl Edit {
+    /// Says what taking this edit back has done, in words for the designer.
+    pub fn describe_undoing(&self) -> String {
+        match self {
+            Self::Move { id, .. } => format!("moved `{id}` back"),
+            Self::Add(element) => format!("took `{}` away", element["id"].as_str().unwrap_or_default()),
+            Self::Remove(id) => format!("brought `{id}` back"),
+        }
+    }
+
     /// The text after the edit.
     pub fn apply(&self, text: &str) -> Result<String, String> {
         let root =

@@ -9,7 +9,6 @@ use super::{DefinitionKind, Definitions, Name, Problem, limits};
 /// One native effect. Pickups list them, and scripts can apply them directly.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase", deny_unknown_fields)]
-#[non_exhaustive]
 pub enum Effect {
     /// Fills the nitro tank.
     Nitro {
@@ -95,7 +94,7 @@ pub struct EffectParameters {
 
 impl Effect {
     /// Checks its numbers, and that what it names exists.
-    pub(crate) fn check(&self, definitions: &Definitions) -> Result<(), Problem> {
+    pub fn check(&self, definitions: &Definitions) -> Result<(), Problem> {
         let require =
             |kind, id: &str, key: &'static str| definitions.require(kind, id).map_err(|problem| problem.at(key));
         check_amount(self.amount().unwrap_or_default())?;
@@ -117,7 +116,7 @@ impl Effect {
         }
     }
 
-    pub(crate) fn amount(&self) -> Option<f64> {
+    pub fn amount(&self) -> Option<f64> {
         match *self {
             Self::Nitro { amount } | Self::Repair { amount } => Some(amount),
             Self::Health { amount, .. } | Self::Ammo { amount, .. } => Some(amount),
@@ -127,15 +126,15 @@ impl Effect {
     }
 
     /// Whether it means nothing to someone on foot.
-    pub(crate) fn needs_vehicle(&self) -> bool {
+    pub fn needs_vehicle(&self) -> bool {
         matches!(self, Self::Nitro { .. } | Self::Repair { .. } | Self::VehicleChange { .. })
     }
 
-    pub(crate) fn weapon(&self) -> Option<&Name> {
+    pub fn weapon(&self) -> Option<&Name> {
         if let Self::Weapon { weapon, .. } = self { Some(weapon) } else { None }
     }
 
-    pub(crate) fn vehicle(&self) -> Option<&VehicleRef> {
+    pub fn vehicle(&self) -> Option<&VehicleRef> {
         match self {
             Self::VehicleChange { vehicle_id } => vehicle_id.as_ref(),
             _ => None,
@@ -143,7 +142,7 @@ impl Effect {
     }
 
     /// This effect with a pickup's own parameters in place of its type's.
-    pub(crate) fn with(&self, parameters: &EffectParameters) -> Self {
+    pub fn with(&self, parameters: &EffectParameters) -> Self {
         let mut effect = self.clone();
         match &mut effect {
             Self::Nitro { amount }
@@ -160,6 +159,6 @@ impl Effect {
     }
 }
 
-pub(super) fn check_amount(amount: f64) -> Result<(), Problem> {
+pub(crate) fn check_amount(amount: f64) -> Result<(), Problem> {
     field_within("amount", amount, 0.0..=1e9)
 }

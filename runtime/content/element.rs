@@ -70,7 +70,7 @@ pub struct KindNames {
 }
 
 impl ElementKind {
-    pub(crate) const ALL: [Self; 14] = [
+    pub const ALL: [Self; 14] = [
         Self::RacePickup,
         Self::Checkpoint,
         Self::Marker,
@@ -87,7 +87,7 @@ impl ElementKind {
         Self::Hurt,
     ];
 
-    pub(crate) fn names(self) -> KindNames {
+    pub fn names(self) -> KindNames {
         let (kind, array, id, own_keys): (_, _, _, &[_]) = match self {
             Self::RacePickup => {
                 ("race_pickup", "racePickups", "pickupId", &["pickupType", "effect", "respawn", "scope", "shape"])
@@ -113,7 +113,7 @@ impl ElementKind {
         KindNames { kind, array, id, own_keys }
     }
 
-    pub(crate) fn parse(name: &str) -> Result<Self, Problem> {
+    pub fn parse(name: &str) -> Result<Self, Problem> {
         let found = Self::ALL.into_iter().find(|kind| kind.names().kind == name);
         found.ok_or_else(|| unknown("element kind", name, Self::ALL.map(|kind| kind.names().kind)))
     }

@@ -58,7 +58,7 @@ impl Files {
     }
 
     /// Compresses the large files, for a mod that is kept for long and seldom read.
-    pub(crate) fn pack(&mut self) {
+    pub fn pack(&mut self) {
         const LARGE_BYTES: usize = 16 * 1_024;
         for file in self.entries.values_mut() {
             let Some(plain) = file.plain.get().filter(|plain| plain.len() >= LARGE_BYTES) else { continue };
@@ -70,17 +70,17 @@ impl Files {
         }
     }
 
-    pub(crate) fn contains(&self, path: &str) -> bool {
+    pub fn contains(&self, path: &str) -> bool {
         self.entries.contains_key(&*composed(path))
     }
 
     /// The bytes of a file. Unlike [`Self::get`], this leaves a packed file packed.
-    pub(crate) fn read(&self, path: &str) -> Option<Arc<[u8]>> {
+    pub fn read(&self, path: &str) -> Option<Arc<[u8]>> {
         self.entries.get(&*composed(path)).map(File::read)
     }
 
     /// The path of a file as it is kept, which may differ from `path` in how its accents are written.
-    pub(crate) fn own_path(&self, path: &str) -> Option<&str> {
+    pub fn own_path(&self, path: &str) -> Option<&str> {
         self.entries.get_key_value(&*composed(path)).map(|(own, _)| own.as_str())
     }
 
@@ -100,7 +100,7 @@ impl Files {
     }
 
     /// The files directly inside `folder` that end in `extension`, each with its name less that ending.
-    pub(crate) fn in_folder<'a>(&'a self, folder: &str, extension: &str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    pub fn in_folder<'a>(&'a self, folder: &str, extension: &str) -> impl Iterator<Item = (&'a str, &'a str)> {
         self.paths().filter_map(move |path| {
             let stem = path.strip_prefix(folder)?.strip_prefix('/')?.strip_suffix(extension)?;
             (!stem.contains('/')).then_some((path, stem))
@@ -108,7 +108,7 @@ impl Files {
     }
 
     /// A hash of the paths and contents of the files that `include` picks.
-    pub(crate) fn hash(&self, include: impl Fn(&str) -> bool) -> u64 {
+    pub fn hash(&self, include: impl Fn(&str) -> bool) -> u64 {
         let mut hasher = Xxh3::new();
         for (path, file) in self.entries.iter().filter(|(path, _)| include(path)) {
             hasher.update(path.as_bytes());
@@ -117,18 +117,18 @@ impl Files {
         hasher.digest()
     }
 
-    pub(crate) fn hash_of(&self, path: &str) -> Option<u64> {
+    pub fn hash_of(&self, path: &str) -> Option<u64> {
         self.entries.get(&*composed(path)).map(|file| file.hash)
     }
 
     /// A text file, decoded.
-    pub(crate) fn source(&self, path: &str) -> Result<Arc<Source>, Diagnostic> {
+    pub fn source(&self, path: &str) -> Result<Arc<Source>, Diagnostic> {
         let bytes = self.read(path).ok_or_else(|| Diagnostic::from(self.missing(path)).in_mod(&self.package))?;
         Source::decode(&self.package, path, &bytes)
     }
 
     /// Finds the file that the file `from` calls `path`: beside `from`, or else from the mod's root.
-    pub(crate) fn resolve(&self, from: &str, path: &str) -> Result<String, Problem> {
+    pub fn resolve(&self, from: &str, path: &str) -> Result<String, Problem> {
         let beside = Self::join(from.rsplit_once('/').map_or("", |(folder, _)| folder), path)?;
         let candidates = [Some(beside.clone()), Self::join("", path).ok()];
         if let Some(found) = candidates.iter().flatten().find(|candidate| self.entries.contains_key(*candidate)) {
@@ -139,7 +139,7 @@ impl Files {
     }
 
     /// Joins a relative path to a folder, and refuses one that leaves the mod.
-    pub(crate) fn join(folder: &str, path: &str) -> Result<String, Problem> {
+    pub fn join(folder: &str, path: &str) -> Result<String, Problem> {
         let outside = || Problem::new(format!("the path `{path}` leaves the mod"));
         if path.contains('\\') {
             return Err(
@@ -161,7 +161,7 @@ impl Files {
     }
 
     /// The real name of a file whose name differs from `path` only in case.
-    pub(crate) fn other_case(&self, path: &str) -> Option<&str> {
+    pub fn other_case(&self, path: &str) -> Option<&str> {
         let lower = path.to_lowercase();
         self.paths().find(|real| *real != path && real.to_lowercase() == lower)
     }

@@ -179,7 +179,7 @@ pub struct Spans {
 }
 
 impl Spans {
-    pub(super) fn of(text: &str) -> Self {
+    pub(crate) fn of(text: &str) -> Self {
         syntax_tree(text).ok().flatten().map(|node| Self::of_node(span(&node), node)).unwrap_or_default()
     }
 
@@ -201,7 +201,7 @@ impl Spans {
     }
 
     /// The span at `path`, or at as much of it as the file has.
-    pub(super) fn locate<'a>(&self, path: impl Iterator<Item = &'a Step>, on_key: bool) -> Range<usize> {
+    pub(crate) fn locate<'a>(&self, path: impl Iterator<Item = &'a Step>, on_key: bool) -> Range<usize> {
         let mut found = self;
         for step in path {
             let inner = match step {

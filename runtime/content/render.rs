@@ -65,7 +65,7 @@ pub struct Visual {
 }
 
 impl Visual {
-    pub(super) fn check(&self) -> Result<(), Problem> {
+    pub(crate) fn check(&self) -> Result<(), Problem> {
         field_within("opacity", self.opacity.unwrap_or_default(), 0.0..=1.0)?;
         field_within("emission", self.emission.unwrap_or_default(), 0.0..=100.0)?;
         field_within("spinSpeed", self.spin_speed.unwrap_or_default(), -36_000.0..=36_000.0)
@@ -96,7 +96,7 @@ pub struct RenderDescriptor {
 
 impl RenderDescriptor {
     /// Lays an element's look over `inherited`, and that over the defaults of its kind.
-    pub(super) fn of(element: &Element, scale: Vector, inherited: Option<&Visual>, mesh: Option<Name>) -> Self {
+    pub(crate) fn of(element: &Element, scale: Vector, inherited: Option<&Visual>, mesh: Option<Name>) -> Self {
         let layers = [element.visual.as_deref(), inherited];
         let layers = || layers.into_iter().flatten();
         let (default_type, default_color, default_emission) = defaults(element);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{BakedElement, Diagnostics, Name, Problem, unknown};
 
 /// The ids of `checkpoints` in driving order, or `None` once every bad link has been reported.
-pub(super) fn trace(checkpoints: &[&BakedElement], diagnostics: &mut Diagnostics) -> Option<Vec<Name>> {
+pub(crate) fn trace(checkpoints: &[&BakedElement], diagnostics: &mut Diagnostics) -> Option<Vec<Name>> {
     let id = |index: usize| &checkpoints[index].authored.id;
     let index_of: FxHashMap<&Name, usize> = (0..checkpoints.len()).map(|index| (id(index), index)).collect();
     let mut next = vec![None; checkpoints.len()];

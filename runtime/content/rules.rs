@@ -263,7 +263,7 @@ impl Context<'_> {
     }
 }
 
-pub(super) fn check_id(id: &str) -> Result<(), Problem> {
+pub(crate) fn check_id(id: &str) -> Result<(), Problem> {
     match id.len() {
         0 => Err(Problem::new("an id cannot be empty")),
         1..=limits::ID_BYTES => Ok(()),

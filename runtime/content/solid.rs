@@ -18,7 +18,7 @@ const RAMP_FACES: [[u32; 3]; 8] =
 
 /// Roughly what a descriptor takes, and what one triangle of a collision shape takes, in bytes.
 const DESCRIPTOR_BYTES: usize = 400;
-pub(super) const SHAPE_BYTES_PER_TRIANGLE: usize = 100;
+pub(crate) const SHAPE_BYTES_PER_TRIANGLE: usize = 100;
 /// How finely a stretched sphere and a stretched cylinder are cut into triangles.
 const SPHERE_SIDES: u32 = 24;
 const SPHERE_RINGS: u32 = 12;
@@ -32,12 +32,12 @@ const CORNER: f32 = 0.4;
 
 impl Descriptor {
     /// Where it was authored.
-    pub(crate) fn pose(&self) -> Pose3 {
+    pub fn pose(&self) -> Pose3 {
         Pose3::from_parts(self.position.to_vec3(), orientation(self.rotation.unwrap_or_default().to_vec3()))
     }
 
     /// The box around it, in its own space.
-    pub(crate) fn bounds(&self) -> Aabb {
+    pub fn bounds(&self) -> Aabb {
         let (low, high) = match self.solid() {
             Some(ObjectShape::Mesh(mesh)) => mesh.bounds,
             _ => (Vec3::splat(-0.5), Vec3::splat(0.5)),
@@ -46,7 +46,7 @@ impl Descriptor {
     }
 
     /// What it blocks with, in its own space.
-    pub(crate) fn collision_shape(&self) -> SharedShape {
+    pub fn collision_shape(&self) -> SharedShape {
         let (size, half) = (self.size.to_vec3(), self.size.to_vec3() / 2.0);
         // The unit hull is stretched afterwards, so that a thin or huge object is no harder to build than a plain one.
         let stretched = |(points, triangles): (Vec<Vec3>, Vec<[u32; 3]>)| {
@@ -66,7 +66,7 @@ impl Descriptor {
     }
 
     /// How many triangles its collision shape has that no other element shares. A stretched shape is a copy.
-    pub(crate) fn own_triangles(&self) -> usize {
+    pub fn own_triangles(&self) -> usize {
         let size = self.size.to_vec3();
         match self.solid() {
             Some(ObjectShape::Sphere) if size != Vec3::splat(size.x) => (2 * SPHERE_SIDES * SPHERE_RINGS) as usize,
@@ -78,13 +78,13 @@ impl Descriptor {
     }
 
     /// Roughly the memory that it takes with its own collision shape, in bytes. A mesh is shared.
-    pub(crate) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         let contents = if let Role::Container { items, .. } = &self.role { items.len() } else { 0 };
         (1 + contents) * DESCRIPTOR_BYTES + self.id.len() + self.own_triangles() * SHAPE_BYTES_PER_TRIANGLE
     }
 
     /// How many triangles [`Self::collision_shape`] would have to build now.
-    pub(crate) fn triangles_to_build(&self) -> usize {
+    pub fn triangles_to_build(&self) -> usize {
         match self.solid() {
             Some(ObjectShape::Mesh(mesh)) if !mesh.has_shape() => mesh.triangles.len(),
             _ => self.own_triangles(),
@@ -92,13 +92,13 @@ impl Descriptor {
     }
 
     /// Whether items come to rest on it.
-    pub(super) fn is_ground(&self) -> bool {
+    pub(crate) fn is_ground(&self) -> bool {
         self.enabled && matches!(self.role, Role::Object { clip: false, .. } | Role::Container { .. })
     }
 }
 
 /// All of a map that items can rest on.
-pub(super) struct Ground {
+pub(crate) struct Ground {
     solids: Vec<(Arc<Descriptor>, Pose3, SharedShape)>,
     tree: Bvh,
 }

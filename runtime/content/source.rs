@@ -75,7 +75,7 @@ impl Source {
     }
 
     /// Where each JSON value lies. Only files with faults pay for this second parse.
-    pub(super) fn spans(&self) -> &Spans {
+    pub(crate) fn spans(&self) -> &Spans {
         self.spans.get_or_init(|| Spans::of(&self.text))
     }
 

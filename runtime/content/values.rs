@@ -158,7 +158,7 @@ spellings!(Color, "a colour such as \"#ff8800\" or {\"r\": 1, \"g\": 0.5, \"b\":
 );
 
 impl Color {
-    pub(crate) const fn rgba(r: f64, g: f64, b: f64, a: f64) -> Self {
+    pub const fn rgba(r: f64, g: f64, b: f64, a: f64) -> Self {
         Self { r, g, b, a }
     }
 

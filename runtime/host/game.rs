@@ -11,10 +11,12 @@ use super::history::History;
 use super::loader::{Candidate, Loader};
 use super::recording::Recorder;
 use super::reloader::{Prepared, Reloader};
-use crate::content::{Bake, Diagnostic, Diagnostics, Name};
-use crate::mods::{Library, StorageAccess};
-use crate::script::{CommandInfo, Logged, Program, Report, Scripts, Usage, Value};
-use crate::sim::{Command, CommandError, Event, Handle, Hooks, Input, PlayerId, Request, Sim, Stage, TickLog, Verdict};
+use modloom_content::{Bake, Diagnostic, Diagnostics, Name};
+use modloom_mods::{Library, StorageAccess};
+use modloom_script::{CommandInfo, Logged, Program, Report, Scripts, Usage, Value};
+use modloom_sim::{
+    Command, CommandError, Event, Handle, Hooks, Input, PlayerId, Request, Sim, Stage, TickLog, Verdict,
+};
 
 /// How long a running match waits for the top levels of a reload.
 const RELOAD_TIME: Duration = Duration::from_millis(300);
@@ -51,24 +53,24 @@ pub enum Notice {
 
 /// One running match. It has no clock: the caller decides when to [`step`](Self::step).
 pub struct Match {
-    pub(crate) sim: Sim,
-    pub(crate) scripts: Scripts,
-    pub(crate) setup: Setup,
-    pub(super) bots: Bots,
-    pub(super) history: Option<History>,
-    pub(super) recorder: Option<Recorder>,
-    pub(super) recording_failure: Option<Diagnostic>,
-    pub(super) governor: Governor,
+    pub sim: Sim,
+    pub scripts: Scripts,
+    pub setup: Setup,
+    pub(crate) bots: Bots,
+    pub(crate) history: Option<History>,
+    pub(crate) recorder: Option<Recorder>,
+    pub(crate) recording_failure: Option<Diagnostic>,
+    pub(crate) governor: Governor,
     logs: Vec<TickLog>,
     reloader: Option<Reloader>,
     /// The errors of the mods that were left out at the start, until the reloader has read those mods too.
     left_out: Option<String>,
-    pub(super) notices: Vec<Notice>,
+    pub(crate) notices: Vec<Notice>,
 }
 
 impl Match {
     /// A match whose scripts have not run yet.
-    pub(crate) fn new(setup: &Setup, program: Arc<Program>) -> Self {
+    pub fn new(setup: &Setup, program: Arc<Program>) -> Self {
         let (mut sim, recorder) = (Sim::new(setup.seed), setup.record.then(|| Recorder::new(setup, &program)));
         if setup.keeps_log() {
             sim.keep_log();
@@ -94,7 +96,7 @@ impl Match {
     }
 
     /// Runs the scripts' top levels, and begins the match.
-    pub(crate) fn start(setup: &Setup, candidate: Candidate) -> Result<Self, Diagnostics> {
+    pub fn start(setup: &Setup, candidate: Candidate) -> Result<Self, Diagnostics> {
         let mut game = Self::new(setup, candidate.program);
         game.warn(&candidate.warnings);
         game.load()?;
@@ -104,11 +106,11 @@ impl Match {
         Ok(game)
     }
 
-    pub(crate) fn load(&mut self) -> Result<(), Diagnostics> {
+    pub fn load(&mut self) -> Result<(), Diagnostics> {
         self.scripts.load(&mut self.sim)
     }
 
-    pub(crate) fn begin(&mut self) {
+    pub fn begin(&mut self) {
         self.scripts.begin(&mut self.sim);
     }
 
@@ -188,7 +190,7 @@ impl Match {
     }
 
     /// Does again what was asked in another run. What no longer makes sense is passed over.
-    pub(super) fn grant(&mut self, request: Request) {
+    pub(crate) fn grant(&mut self, request: Request) {
         match request {
             Request::Input(player, input) => drop(self.set_input(player, input)),
             Request::Apply(command) => drop(self.apply(command)),
@@ -299,7 +301,7 @@ impl Match {
     }
 
     /// Reloads with what the reloader has prepared, and says whether that worked. The outcome is among the notices.
-    pub(crate) fn take_in(&mut self, prepared: Prepared) -> bool {
+    pub fn take_in(&mut self, prepared: Prepared) -> bool {
         match prepared {
             Prepared::Offer(offer) => offer.answer(|candidate, started| self.switch(candidate, started)).is_some(),
             Prepared::Failure(faults) => {
@@ -312,7 +314,7 @@ impl Match {
     }
 
     /// Moves the match to other mods. If that fails, nothing has changed, and the caller reports it.
-    pub(crate) fn switch(&mut self, candidate: Candidate, started: Instant) -> Result<Vec<Name>, Diagnostics> {
+    pub fn switch(&mut self, candidate: Candidate, started: Instant) -> Result<Vec<Name>, Diagnostics> {
         let patience = RELOAD_TIME.mul_f64(candidate.program.budget.generosity());
         let deadline = (!candidate.is_patient).then(|| Instant::now() + patience);
         let mods = self.scripts.reload(&mut self.sim, candidate.program, deadline)?;
@@ -325,7 +327,7 @@ impl Match {
         Ok(mods)
     }
 
-    pub(crate) fn report_failed_reload(&mut self, faults: Diagnostics) {
+    pub fn report_failed_reload(&mut self, faults: Diagnostics) {
         self.scripts.reload_failed(&mut self.sim, &faults);
         self.gather_notices();
         self.notices.push(Notice::ReloadFailed(faults));

@@ -9,12 +9,12 @@ use std::time::Duration;
 use cpu_time::ThreadTime;
 
 use super::{Match, Notice};
-use crate::content::{Diagnostic, Name, Severity};
-use crate::script::FUEL_TIME;
+use modloom_content::{Diagnostic, Name, Severity};
+use modloom_script::FUEL_TIME;
 
 const SECOND: Duration = Duration::from_secs(1);
 /// How far behind the clock a room may fall and still catch up. Beyond that, it loses ticks.
-pub(crate) const LAG: Duration = Duration::from_millis(100);
+pub const LAG: Duration = Duration::from_millis(100);
 /// A match is in trouble once it has failed its tick rate in this many of the last seconds.
 const BAD_SECONDS: usize = 3;
 const WATCHED_SECONDS: usize = 4;
@@ -23,7 +23,7 @@ const NEGLIGIBLE: f64 = 0.05;
 const COMFORTABLE: f64 = 0.75;
 
 /// What one tick took.
-pub(super) struct TickCost {
+pub(crate) struct TickCost {
     /// The time that passed, with what the host did for the tick.
     pub elapsed: Duration,
     /// The fuel that scripts used, and how long they waited for other rooms.
@@ -52,7 +52,7 @@ struct Verdict {
     scripts: BTreeMap<Name, Duration>,
 }
 
-pub(super) struct Governor {
+pub(crate) struct Governor {
     current: Second,
     past: VecDeque<Verdict>,
     behind: Duration,
@@ -132,7 +132,7 @@ impl Match {
     }
 
     /// Notes the tick that has just run, and stops the mods that are too much for the match.
-    pub(super) fn govern(&mut self, tick: &TickCost) {
+    pub(crate) fn govern(&mut self, tick: &TickCost) {
         self.scripts.enforce_room_memory(&mut self.sim);
         let period = self.period();
         let Some(second) = self.governor.add(tick, period) else { return };

@@ -6,12 +6,12 @@ use std::ops::RangeInclusive;
 use rapier3d::glamx::Vec3;
 use serde::Serialize;
 
-pub(crate) use super::keyframes::Keyframe;
+pub use super::keyframes::Keyframe;
 use super::keyframes::{Keyframes, SECONDS, STATE_BYTES};
 use super::{Match, Notice};
-use crate::content::{Diagnostic, Diagnostics, Severity, limits};
-use crate::script::Logged;
-use crate::sim::{Command, PlayerId, Request, Sim, Tick, TickLog};
+use modloom_content::{Diagnostic, Diagnostics, Severity, limits};
+use modloom_script::Logged;
+use modloom_sim::{Command, PlayerId, Request, Sim, Tick, TickLog};
 
 /// How many events of one tick are marked, and how many ticks lie between two points of a path.
 const MARKS_PER_TICK: usize = 4;
@@ -26,7 +26,7 @@ struct Moment {
 }
 
 #[derive(Default)]
-pub(super) struct History {
+pub(crate) struct History {
     keyframes: Keyframes,
     /// Those after the present are what the match did before it was rewound.
     moments: BTreeMap<Tick, Moment>,
@@ -49,24 +49,24 @@ pub struct Timeline {
 }
 
 /// Whether a keyframe follows the tick that has just run. Recordings are cut at the same ticks.
-pub(super) fn ends_a_second(sim: &Sim) -> bool {
+pub(crate) fn ends_a_second(sim: &Sim) -> bool {
     sim.tick().0 == 1 || sim.tick().0.is_multiple_of(sim.tick_rate().into())
 }
 
-pub(crate) fn is_worth_a_mark(name: &str) -> bool {
+pub fn is_worth_a_mark(name: &str) -> bool {
     let routine = ["_hit", "_respawned", ":pressed", ":released", ":damage", ":fired", "mod:started"];
     name == "map:checkpoint_hit" || !routine.iter().any(|ending| name.ends_with(ending))
 }
 
 impl Match {
     /// It fails if a `State` is not plain data, or if the copies of all of them would take more than `state_bytes`.
-    pub(crate) fn keyframe(&mut self, state_bytes: usize) -> Result<Keyframe, String> {
+    pub fn keyframe(&mut self, state_bytes: usize) -> Result<Keyframe, String> {
         let earlier = self.history.as_ref().and_then(|history| history.keyframes.iter().next_back());
         let scripts = self.scripts.save(earlier.map(|earlier| &earlier.scripts), state_bytes)?;
         Ok(Keyframe { world: self.sim.clone(), bots: self.bots.clone(), scripts })
     }
 
-    pub(crate) fn restore(&mut self, keyframe: &Keyframe) -> Result<(), Diagnostics> {
+    pub fn restore(&mut self, keyframe: &Keyframe) -> Result<(), Diagnostics> {
         let mut world = keyframe.world.clone();
         if self.setup.keeps_log() {
             world.keep_log();
@@ -81,7 +81,7 @@ impl Match {
     }
 
     /// Notes the tick that has just run.
-    pub(super) fn remember(&mut self, log: &TickLog, events: &[Logged]) {
+    pub(crate) fn remember(&mut self, log: &TickLog, events: &[Logged]) {
         let (Some(history), sim, now) = (&mut self.history, &self.sim, log.tick()) else { return };
         let is_person = |id: PlayerId| sim.player(id).is_none_or(|player| !player.is_bot);
         // Bots decide anew in a rerun.
@@ -125,7 +125,7 @@ impl Match {
     }
 
     /// Asks again for what was asked before the next tick, if this is a rerun.
-    pub(super) fn repeat_requests(&mut self) {
+    pub(crate) fn repeat_requests(&mut self) {
         let history = self.history.as_ref().filter(|history| history.is_rerunning);
         let moment = history.and_then(|history| history.moments.get(&self.sim.tick().after(1)));
         for request in moment.map(|moment| moment.requests.clone()).unwrap_or_default() {
@@ -149,7 +149,7 @@ impl Match {
     }
 
     /// The last tick that was played, which lies ahead after a rewind.
-    pub(crate) fn timeline_end(&self) -> Tick {
+    pub fn timeline_end(&self) -> Tick {
         let last = self.history.as_ref().and_then(|history| history.moments.last_key_value());
         last.map_or(self.sim.tick(), |(tick, _)| *tick)
     }

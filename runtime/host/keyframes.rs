@@ -4,23 +4,23 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::bots::Bots;
-use crate::content::limits::MIB;
-use crate::script::Saved;
-use crate::sim::{Sim, Tick};
+use modloom_content::limits::MIB;
+use modloom_script::Saved;
+use modloom_sim::{Sim, Tick};
 
 /// How far back a match can go.
-pub(super) const SECONDS: u64 = 120;
+pub(crate) const SECONDS: u64 = 120;
 /// What the keyframes may take together, and the copies of `State` in one of them, in bytes. With a keyframe that is
 /// being made and with the recording, a history stays under 256 MB.
 const ALL_BYTES: usize = 112 * MIB;
-pub(super) const STATE_BYTES: usize = 48 * MIB;
+pub(crate) const STATE_BYTES: usize = 48 * MIB;
 /// The most seconds between two keyframes.
 const LONGEST_GAP: u64 = 30;
 
 /// A whole match between two ticks, apart from its code.
-pub(crate) struct Keyframe {
+pub struct Keyframe {
     pub world: Sim,
-    pub(super) bots: Bots,
+    pub(crate) bots: Bots,
     pub scripts: Saved,
 }
 
@@ -42,7 +42,7 @@ impl Keyframe {
 }
 
 #[derive(Default)]
-pub(super) struct Keyframes {
+pub(crate) struct Keyframes {
     /// The oldest comes first. Each has the bytes that dropping it would free, once the older ones are gone.
     kept: VecDeque<(Rc<Keyframe>, usize)>,
     /// The tick before which no keyframe is made.

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Setup;
-use crate::content::{Diagnostic, Diagnostics, Name, Severity};
-use crate::mods::{Library, Package, Survey};
-use crate::script::Program;
+use modloom_content::{Diagnostic, Diagnostics, Name, Severity};
+use modloom_mods::{Library, Package, Survey};
+use modloom_script::Program;
 
 /// Mods that are ready to be tried in a match.
 #[derive(Clone)]
-pub(crate) struct Candidate {
+pub struct Candidate {
     pub program: Arc<Program>,
     pub warnings: Diagnostics,
     /// The faults of the mods that are left out, or that keep the version which is running.
@@ -33,7 +33,7 @@ impl From<Arc<Program>> for Candidate {
 }
 
 /// One attempt to load what is on disk.
-pub(crate) struct Loader<'a> {
+pub struct Loader<'a> {
     setup: &'a Setup,
     library: &'a Library,
     running: Option<&'a Program>,

@@ -9,15 +9,15 @@ use std::time::{Duration, Instant};
 
 use super::loader::{Candidate, Loader};
 use super::{Match, Setup};
-use crate::content::{Diagnostic, Diagnostics};
-use crate::mods::{Library, Package, Survey, Watcher};
-use crate::script::{Program, has_slow_top_level};
+use modloom_content::{Diagnostic, Diagnostics};
+use modloom_mods::{Library, Package, Survey, Watcher};
+use modloom_script::{Program, has_slow_top_level};
 
 /// How often the thread looks whether it is still wanted.
 const PULSE: Duration = Duration::from_millis(200);
 
 /// What the thread has made of a change.
-pub(crate) enum Prepared {
+pub enum Prepared {
     Offer(Offer),
     /// Nothing can be loaded, for these reasons.
     Failure(Diagnostics),
@@ -25,7 +25,7 @@ pub(crate) enum Prepared {
 
 /// Mods whose top levels have yet to run. The thread waits for the answer. If that is a refusal, it goes on to offer
 /// fewer mods, or to report the failure.
-pub(crate) struct Offer {
+pub struct Offer {
     candidate: Candidate,
     /// When the thread began to read the files.
     started: Instant,
@@ -46,7 +46,7 @@ impl Offer {
     }
 }
 
-pub(crate) struct Reloader {
+pub struct Reloader {
     prepared: Receiver<Prepared>,
     stop: Arc<AtomicBool>,
 }

@@ -6,29 +6,29 @@ use serde_json::Value as Json;
 
 use super::Match;
 use super::loader::Loader;
-use crate::content::{Diagnostic, Diagnostics, Map, SpawnRules};
-use crate::mods::{Library, Package, Packages, Settings, Storage};
-use crate::script::{Budget, Call, Content, Extension, Program, Value};
+use modloom_content::{Diagnostic, Diagnostics, Map, SpawnRules};
+use modloom_mods::{Library, Package, Packages, Settings, Storage};
+use modloom_script::{Budget, Call, Content, Extension, Program, Value};
 
 /// What a match plays, and under which limits.
 #[derive(Clone)]
 #[must_use]
 pub struct Setup {
-    pub(crate) map: String,
-    pub(crate) gametype: Option<String>,
-    pub(crate) settings: Vec<(String, String, Json)>,
-    pub(crate) spawn_rules: SpawnRules,
-    pub(crate) seed: u64,
-    pub(crate) budget: Budget,
-    pub(crate) extensions: Vec<Extension>,
-    pub(crate) log_events: bool,
-    pub(crate) log_ticks: bool,
-    pub(crate) record: bool,
-    pub(crate) rewindable: bool,
-    pub(crate) storage: Option<Storage>,
-    pub(crate) leaves_out_broken_mods: bool,
+    pub map: String,
+    pub gametype: Option<String>,
+    pub settings: Vec<(String, String, Json)>,
+    pub spawn_rules: SpawnRules,
+    pub seed: u64,
+    pub budget: Budget,
+    pub extensions: Vec<Extension>,
+    pub log_events: bool,
+    pub log_ticks: bool,
+    pub record: bool,
+    pub rewindable: bool,
+    pub storage: Option<Storage>,
+    pub leaves_out_broken_mods: bool,
     /// The bytes that a recording leaves free on its disk, unless that is the default.
-    pub(crate) disk_reserve: Option<u64>,
+    pub disk_reserve: Option<u64>,
 }
 
 impl Setup {
@@ -124,11 +124,11 @@ impl Setup {
     }
 
     /// The same for a match that is only started to see whether it starts. It keeps nothing, and has an empty `Storage`.
-    pub(crate) fn for_trial(&self) -> Self {
+    pub fn for_trial(&self) -> Self {
         Self { log_events: false, log_ticks: false, record: false, rewindable: false, storage: None, ..self.clone() }
     }
 
-    pub(super) fn keeps_log(&self) -> bool {
+    pub(crate) fn keeps_log(&self) -> bool {
         self.log_ticks || self.record
     }
 
@@ -150,7 +150,7 @@ impl Setup {
     }
 
     /// Compiles, merges and bakes. What is the same as in `earlier` is taken from there.
-    pub(crate) fn prepare(
+    pub fn prepare(
         &self,
         packages: Packages,
         earlier: Option<&Program>,
@@ -160,7 +160,7 @@ impl Setup {
         self.prepare_map(&Arc::new(content), earlier, diagnostics)
     }
 
-    pub(crate) fn prepare_map(
+    pub fn prepare_map(
         &self,
         content: &Arc<Content>,
         earlier: Option<&Program>,

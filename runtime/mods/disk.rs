@@ -6,10 +6,10 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-use crate::content::{Diagnostic, Files, limits};
+use modloom_content::{Diagnostic, Files, limits};
 
 /// Whether a file or folder is one that editors, version control, archivers and file systems keep for themselves.
-pub(super) fn is_hidden(name: &str) -> bool {
+pub(crate) fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || ["__MACOSX", "lost+found"].contains(&name)
 }
 

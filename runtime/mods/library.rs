@@ -8,10 +8,10 @@ use include_dir::{Dir, include_dir};
 
 use super::disk::{has_extension, is_hidden, read_folder, read_zip};
 use super::{Package, Packages};
-use crate::content::{Diagnostic, Diagnostics, Files, Name, Problem, Severity, limits};
+use modloom_content::{Diagnostic, Diagnostics, Files, Name, Problem, Severity, limits};
 
 /// Whether the runtime or its client can use a file. Others, such as an editor's backups, are never read.
-pub(super) fn is_mod_file(path: &str) -> bool {
+pub(crate) fn is_mod_file(path: &str) -> bool {
     has_extension(path, "json") || has_extension(path, "lua") || is_asset(path) || is_level(path)
 }
 
@@ -39,7 +39,7 @@ pub fn embedded_files(name: &str, root: &Dir<'_>) -> Files {
 }
 
 static BUILT_IN: LazyLock<Vec<Arc<Package>>> = LazyLock::new(|| {
-    static MODS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/mods");
+    static MODS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../../mods");
     let load = |root: &Dir<'_>| {
         let files = embedded_files(&root.path().to_string_lossy(), root);
         Arc::new(Package { built_in: true, ..Package::new(files).expect("the built-in manifests are valid") })
@@ -59,7 +59,7 @@ pub struct Library {
     /// Those of them that need not be there.
     optional: Vec<PathBuf>,
     /// Whether the large files of the mods that it reads are kept compressed.
-    pub(crate) packs_files: bool,
+    pub packs_files: bool,
     /// The real path of the mod that is being worked on.
     focus: Option<PathBuf>,
     in_memory: Vec<Arc<Package>>,
@@ -111,7 +111,7 @@ impl Library {
     }
 
     /// Does as [`Self::load`] does, but reads only the mods that are new or were forgotten.
-    pub(super) fn refresh(&mut self, diagnostics: &mut Diagnostics) -> Option<Packages> {
+    pub(crate) fn refresh(&mut self, diagnostics: &mut Diagnostics) -> Option<Packages> {
         let mut found = Diagnostics::default();
         for (.., faults) in self.survey(&mut found) {
             found.append(faults);
@@ -123,7 +123,7 @@ impl Library {
     }
 
     /// Reads every mod by itself. It fails if a mods folder cannot be read.
-    pub(crate) fn read_each(&mut self) -> Result<Survey, Diagnostics> {
+    pub fn read_each(&mut self) -> Result<Survey, Diagnostics> {
         self.read.clear();
         let mut faults = Diagnostics::default();
         let survey = self.survey(&mut faults);
@@ -131,17 +131,17 @@ impl Library {
     }
 
     /// Whether this is the folder or zip of the mod that is being worked on.
-    pub(crate) fn is_focus(&self, location: &Path) -> bool {
+    pub fn is_focus(&self, location: &Path) -> bool {
         self.focus.is_some() && location.canonicalize().ok() == self.focus
     }
 
     /// Makes the next [`Self::survey`] read a mod again.
-    pub(super) fn forget(&mut self, location: &Path) {
+    pub(crate) fn forget(&mut self, location: &Path) {
         self.read.remove(location);
     }
 
     /// Reads each mod that is new or was forgotten by itself. `diagnostics` gets only the faults of mods folders.
-    pub(super) fn survey(&mut self, diagnostics: &mut Diagnostics) -> Survey {
+    pub(crate) fn survey(&mut self, diagnostics: &mut Diagnostics) -> Survey {
         let (mut earlier, mut survey) = (std::mem::take(&mut self.read), Survey::new());
         for location in self.locations(diagnostics) {
             let mut faults = Diagnostics::default();
@@ -155,7 +155,7 @@ impl Library {
     }
 
     /// Puts mods that were read in load order, with those in memory and the built-in ones.
-    pub(crate) fn assemble<'a>(
+    pub fn assemble<'a>(
         &'a self,
         read: impl Iterator<Item = &'a Arc<Package>> + Clone,
         diagnostics: &mut Diagnostics,
@@ -186,7 +186,7 @@ impl Library {
     }
 
     /// Every folder and zip that may be a mod.
-    pub(super) fn locations(&self, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
+    pub(crate) fn locations(&self, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
         let mut locations = Vec::new();
         for folder in &self.folders {
             // Naming a mod where its folder was meant is a common slip, and its meaning is plain.
@@ -214,7 +214,7 @@ impl Library {
     }
 }
 
-pub(super) fn is_zip(path: &Path) -> bool {
+pub(crate) fn is_zip(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
 }
 

@@ -7,7 +7,7 @@ use semver::{Version, VersionReq};
 use serde::Deserialize;
 
 use super::settings::Setting;
-use crate::content::{Name, Problem};
+use modloom_content::{Name, Problem};
 
 /// The prefixes of the runtime's events. No mod may have one as its name, so no mod can emit them.
 pub const RESERVED_NAMES: [&str; 6] = ["map", "player", "vehicle", "character", "game", "mod"];
@@ -61,7 +61,7 @@ fn unversioned() -> Version {
 }
 
 impl Manifest {
-    pub(super) fn problems(&self) -> Vec<Problem> {
+    pub(crate) fn problems(&self) -> Vec<Problem> {
         let mut problems = Vec::new();
         if RESERVED_NAMES.contains(&&*self.name) {
             problems.push(Problem::new(format!("the name `{}` belongs to the runtime's events", self.name)).at("name"));

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Package;
-use crate::content::{Diagnostics, Name, Problem, near_miss};
+use modloom_content::{Diagnostics, Name, Problem, near_miss};
 
 type ByName = BTreeMap<Name, Arc<Package>>;
 
-pub(super) fn sort(packages: impl IntoIterator<Item = Arc<Package>>) -> Result<Vec<Arc<Package>>, Diagnostics> {
+pub(crate) fn sort(packages: impl IntoIterator<Item = Arc<Package>>) -> Result<Vec<Arc<Package>>, Diagnostics> {
     let all: ByName = packages.into_iter().map(|package| (package.name().clone(), package)).collect();
     let mut diagnostics = Diagnostics::default();
     for package in all.values() {

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Manifest;
-use crate::content::{Diagnostic, Diagnostics, Files, Name, Origin, Problem, json, unknown};
+use modloom_content::{Diagnostic, Diagnostics, Files, Name, Origin, Problem, json, unknown};
 
 /// The first among the built-in maps.
 const SHOWCASE: &str = "showcase";
@@ -15,18 +15,18 @@ const SHOWCASE: &str = "showcase";
 /// One version of one mod, whole and in memory.
 #[derive(Debug)]
 pub struct Package {
-    pub(crate) manifest: Manifest,
-    pub(crate) files: Files,
+    pub manifest: Manifest,
+    pub files: Files,
     /// Its `mod.json`.
-    pub(crate) origin: Origin,
+    pub origin: Origin,
     /// Its folder or zip, unless it is built in or was made in memory.
-    pub(crate) location: Option<PathBuf>,
+    pub location: Option<PathBuf>,
     /// Whether it comes with the runtime.
-    pub(crate) built_in: bool,
+    pub built_in: bool,
     /// Whether it is the one that is being worked on.
-    pub(crate) in_focus: bool,
+    pub in_focus: bool,
     /// A hash of all its files.
-    pub(crate) hash: u64,
+    pub hash: u64,
 }
 
 impl Package {
@@ -64,17 +64,14 @@ impl Package {
     }
 
     /// This mod with some files added or replaced.
-    pub(crate) fn with_files<'a>(
-        &self,
-        changes: impl IntoIterator<Item = (&'a str, &'a [u8])>,
-    ) -> Result<Self, Diagnostics> {
+    pub fn with_files<'a>(&self, changes: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Result<Self, Diagnostics> {
         let mut files = self.files.clone();
         changes.into_iter().for_each(|(path, bytes)| files.insert(path, bytes));
         Ok(Self { location: self.location.clone(), ..Self::new(files)? })
     }
 
     /// Where it is, for a message.
-    pub(super) fn whereabouts(&self) -> String {
+    pub(crate) fn whereabouts(&self) -> String {
         self.location.as_ref().map_or_else(|| "memory".into(), |path| path.display().to_string())
     }
 }
@@ -85,7 +82,7 @@ pub struct Packages(IndexMap<Name, Arc<Package>, FxBuildHasher>);
 
 impl Packages {
     /// Checks the dependencies of `packages`, whose names differ, and puts them in load order.
-    pub(crate) fn order(packages: impl IntoIterator<Item = Arc<Package>>) -> Result<Self, Diagnostics> {
+    pub fn order(packages: impl IntoIterator<Item = Arc<Package>>) -> Result<Self, Diagnostics> {
         Ok(Self(super::order::sort(packages)?.into_iter().map(|package| (package.name().clone(), package)).collect()))
     }
 
@@ -99,17 +96,17 @@ impl Packages {
         self.0.get(name)
     }
 
-    pub(crate) fn find(&self, name: &str) -> Result<&Arc<Package>, Problem> {
+    pub fn find(&self, name: &str) -> Result<&Arc<Package>, Problem> {
         self.get(name).ok_or_else(|| unknown("mod", name, self.0.keys()))
     }
 
     /// A mod's place in the load order.
-    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+    pub fn position(&self, name: &str) -> Option<usize> {
         self.0.get_index_of(name)
     }
 
     /// The names of a mod and of all that it depends on, however indirectly.
-    pub(crate) fn with_dependencies<'a>(&'a self, name: &'a str) -> FxHashSet<&'a str> {
+    pub fn with_dependencies<'a>(&'a self, name: &'a str) -> FxHashSet<&'a str> {
         let mut found = FxHashSet::default();
         let mut pending = vec![name];
         while let Some(name) = pending.pop() {
@@ -121,15 +118,14 @@ impl Packages {
     }
 
     /// The mods with which one is tested or checked by itself: it, the shipped ones, and all that these depend on.
-    pub(crate) fn company_of<'a>(&'a self, name: &str) -> impl Iterator<Item = Arc<Package>> + use<'a> {
+    pub fn company_of<'a>(&'a self, name: &str) -> impl Iterator<Item = Arc<Package>> + use<'a> {
         let roots = self.0.keys().filter(|other| ***other == *name || super::Library::is_built_in(other));
         let needed: FxHashSet<&str> = roots.flat_map(|root| self.with_dependencies(root)).collect();
         self.iter().filter(move |other| needed.contains(&**other.name())).cloned()
     }
 
     /// These mods without some, and without all that depend on those.
-    #[cfg(feature = "server")]
-    pub(crate) fn without(&self, is_off: impl Fn(&str) -> bool) -> Self {
+    pub fn without(&self, is_off: impl Fn(&str) -> bool) -> Self {
         let mut kept = Self::default();
         for package in self.iter().filter(|package| !is_off(package.name())) {
             if package.manifest.depends.keys().all(|need| kept.get(need).is_some()) {
@@ -140,12 +136,12 @@ impl Packages {
     }
 
     /// Whether both hold the same files, in the same places.
-    pub(crate) fn same_as(&self, other: &Self) -> bool {
+    pub fn same_as(&self, other: &Self) -> bool {
         self.iter().map(|it| (it.hash, &it.location)).eq(other.iter().map(|it| (it.hash, &it.location)))
     }
 
     /// The mod and path of a map, by `NAME` or `MOD/NAME`.
-    pub(crate) fn find_map(&self, id: &str) -> Result<(&Arc<Package>, String), Diagnostic> {
+    pub fn find_map(&self, id: &str) -> Result<(&Arc<Package>, String), Diagnostic> {
         let (owner, name) = id.split_once('/').map_or((None, id), |(owner, name)| (Some(owner), name));
         let path = format!("maps/{name}.json");
         let holds = |package: &&Arc<Package>| {
@@ -163,7 +159,7 @@ impl Packages {
     }
 
     /// The map to play when none is named: the first of the mod in focus, or else of the user's own, or else of all.
-    pub(crate) fn default_map(&self) -> Option<String> {
+    pub fn default_map(&self) -> Option<String> {
         let rank = |id: &String| {
             self.find_map(id).map(|(it, _)| (!it.in_focus, super::Library::is_built_in(it.name()), id != SHOWCASE)).ok()
         };

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::Library;
 use super::disk::is_hidden;
 use super::library::is_mod_file;
-use crate::content::{Diagnostics, limits};
+use modloom_content::{Diagnostics, limits};
 
 /// What a scan of a library has found.
 #[derive(Default, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Packages;
-use crate::content::{Name, Problem, unknown};
+use modloom_content::{Name, Problem, unknown};
 
 /// The type of a setting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -46,7 +46,7 @@ pub struct Setting {
 }
 
 impl Setting {
-    pub(super) fn check(&self) -> Result<(), Problem> {
+    pub(crate) fn check(&self) -> Result<(), Problem> {
         if (self.r#type == SettingType::Choice) == self.choices.is_empty() {
             return Err(Problem::new("a `choice`, and no other type, lists its `choices`").at("type"));
         }

@@ -15,7 +15,7 @@ use super::disk::is_hidden;
 use super::library::{is_mod_file, is_zip};
 use super::scan::{Identity, Scan, stamp};
 use super::{Library, Packages, Survey};
-use crate::content::Diagnostics;
+use modloom_content::Diagnostics;
 
 /// How long the disk must be quiet before a save counts as finished.
 const QUIET: Duration = Duration::from_millis(12);

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use crate::content::limits::MIB;
-use crate::sim::Tick;
+use modloom_content::limits::MIB;
+use modloom_sim::Tick;
 
 /// The limits on each mod. One unit of fuel is about 10 ns of work, and is counted alike on every machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +51,7 @@ impl Budget {
     }
 
     /// How many times the default fuel a mod gets, and at least 1. A room may take that much longer for a tick.
-    pub(crate) fn generosity(&self) -> f64 {
+    pub fn generosity(&self) -> f64 {
         (f64::from(self.fuel_per_tick) / f64::from(Self::default().fuel_per_tick)).max(1.0)
     }
 }
@@ -60,7 +60,7 @@ impl Budget {
 pub const FUEL_TIME: Duration = Duration::from_nanos(10);
 
 /// The clock backstop allows five times what fuel stands for: 250 ms for the default burst.
-pub(super) fn time_for(fuel: u32) -> Duration {
+pub(crate) fn time_for(fuel: u32) -> Duration {
     FUEL_TIME * 5 * fuel
 }
 
@@ -84,7 +84,7 @@ pub struct Work {
 }
 
 impl Work {
-    pub(super) fn of(fuel: u32) -> Self {
+    pub(crate) fn of(fuel: u32) -> Self {
         Self { fuel: fuel.into(), time: time_for(fuel) }
     }
 
@@ -97,7 +97,7 @@ impl Work {
         Self { fuel: (self.fuel - other.fuel).max(0), time: self.time.saturating_sub(other.time) }
     }
 
-    pub(super) fn min(self, other: Self) -> Self {
+    pub(crate) fn min(self, other: Self) -> Self {
         Self { fuel: self.fuel.min(other.fuel), time: self.time.min(other.time) }
     }
 
@@ -107,7 +107,7 @@ impl Work {
 }
 
 /// What a mod has left.
-pub(super) struct Account {
+pub(crate) struct Account {
     pub budget: Budget,
     balance: Cell<Work>,
     /// What it has used in the tick of the last refill, and since its load was last taken.
@@ -207,7 +207,7 @@ impl Account {
 }
 
 /// What all the mods of a match have used in one turn. A turn is a tick, or one thing that the host does between two.
-pub(super) struct RoomAccount {
+pub(crate) struct RoomAccount {
     budget: Budget,
     began: Instant,
     /// How many mods share the turn.
@@ -267,7 +267,7 @@ impl RoomAccount {
 }
 
 /// A limit on something that a mod holds for a while.
-pub(super) struct Quota {
+pub(crate) struct Quota {
     used: Rc<Cell<usize>>,
     limit: usize,
     description: String,
@@ -275,7 +275,7 @@ pub(super) struct Quota {
 
 /// A share of a [`Quota`], which is given back when this is dropped.
 #[derive(Default)]
-pub(super) struct Held(Rc<Cell<usize>>, usize);
+pub(crate) struct Held(Rc<Cell<usize>>, usize);
 
 impl Quota {
     fn new(limit: usize, description: String) -> Self {

@@ -10,13 +10,13 @@ use super::bytecode::{self, TooLong};
 use super::raw::UNWRAPPABLE_BUILTINS;
 use super::raw::meter::RUNTIME;
 use super::{hints, lexer};
-use crate::content::{Diagnostic, Files, Problem, Source, limits};
+use modloom_content::{Diagnostic, Files, Problem, Source, limits};
 
 /// One Lua file, compiled.
 #[derive(Debug)]
 pub struct Chunk {
     pub source: Arc<Source>,
-    pub(super) bytecode: Vec<u8>,
+    pub(crate) bytecode: Vec<u8>,
     /// The names of its locals. They are looked up at its first error.
     locals: OnceLock<FxHashSet<String>>,
 }
@@ -54,7 +54,7 @@ impl Chunk {
     }
 
     /// Whether some part of it has a local or a parameter of this name.
-    pub(super) fn has_local(&self, name: &str) -> bool {
+    pub(crate) fn has_local(&self, name: &str) -> bool {
         let find_all = || {
             let tokens: Vec<_> = lexer::tokens(&self.source.text).collect();
             lexer::local_names(&tokens).into_iter().map(String::from).collect()
@@ -63,7 +63,7 @@ impl Chunk {
     }
 
     /// Lua that the runtime ships.
-    pub(super) fn shipped(path: &str, text: &str) -> Self {
+    pub(crate) fn shipped(path: &str, text: &str) -> Self {
         Self::compile(Arc::new(Source::new(&RUNTIME.into(), path, text.into()))).expect("the shipped Lua compiles")
     }
 
@@ -103,7 +103,7 @@ impl Chunks {
     }
 
     /// The path of the file that `require(name)` means.
-    pub(super) fn resolve(files: &Files, name: &str) -> Result<String, Problem> {
+    pub(crate) fn resolve(files: &Files, name: &str) -> Result<String, Problem> {
         files.resolve("", &format!("{}.lua", name.strip_suffix(".lua").unwrap_or(name)))
     }
 }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::budget::Held;
 use super::vm::Callback;
 use super::{Scripts, Value};
-use crate::content::{Name, unknown};
-use crate::sim::{PlayerId, Sim};
+use modloom_content::{Name, unknown};
+use modloom_sim::{PlayerId, Sim};
 
 /// The longest command line, in bytes.
 const LINE_BYTES: usize = 1_000;
@@ -24,7 +24,7 @@ pub struct CommandInfo {
     pub admin: bool,
 }
 
-pub(super) struct ScriptCommand {
+pub(crate) struct ScriptCommand {
     pub callback: Callback,
     pub info: CommandInfo,
     /// The mod whose top level made it.

@@ -8,13 +8,13 @@ use super::budget::Held;
 use super::raw::{Api, Args, Binding, Reply, meter};
 use super::vm::{Payer, Vm};
 use super::{Budget, Chunks, Report, Value};
-use crate::content::{Catalog, DefinitionKind, Diagnostics, Layer, Name, Problem, Severity};
-use crate::mods::{Package, Packages};
+use modloom_content::{Catalog, DefinitionKind, Diagnostics, Layer, Name, Problem, Severity};
+use modloom_mods::{Package, Packages};
 
 /// The fuel for handling one definition, besides copying it.
 const FUEL_PER_DEFINITION: usize = 500;
 
-pub(super) fn merge(
+pub(crate) fn merge(
     packages: &Packages,
     chunks: &BTreeMap<Name, Arc<Chunks>>,
     budget: Budget,

@@ -10,8 +10,8 @@ use super::raw::{Api, Payload};
 use super::subscriptions::Subscription;
 use super::vm::{Blame, Callback, Failure, Payer, Vm};
 use super::{Message, Report, Scripts, Value};
-use crate::content::Diagnostic;
-use crate::sim::{Event, EventKind, Field, Hooks, Sim, Verdict};
+use modloom_content::Diagnostic;
+use modloom_sim::{Event, EventKind, Field, Hooks, Sim, Verdict};
 
 /// How many places are remembered as having failed. Errors at further ones are counted, but not logged.
 const FAILING_PLACES: usize = 1_000;
@@ -22,7 +22,7 @@ const EVENTS_PER_PLAYER: usize = 8;
 
 /// What led to an event.
 #[derive(Clone, Default)]
-pub(super) struct Cause {
+pub(crate) struct Cause {
     /// How many events lie between this one and the world.
     pub depth: u32,
     /// The mod that emitted the first of them, and pays for all that follows. Otherwise each handler's mod pays.
@@ -55,17 +55,17 @@ impl Scripts {
         self.events_in_turn = 0;
     }
 
-    pub(super) fn enqueue(&mut self, message: Message, cause: Cause) {
+    pub(crate) fn enqueue(&mut self, message: Message, cause: Cause) {
         self.queue.push_back((message, cause));
     }
 
     /// Queues one of the runtime's own events.
-    pub(super) fn announce<'a>(&mut self, name: &str, fields: impl IntoIterator<Item = (&'a str, Value)>) {
+    pub(crate) fn announce<'a>(&mut self, name: &str, fields: impl IntoIterator<Item = (&'a str, Value)>) {
         self.enqueue(Message::named(name, fields), Cause { depth: self.cause.depth + 1, ..Cause::default() });
     }
 
     /// Moves the events that a command caused to the end of the queue, and gives their number.
-    pub(super) fn collect_events(&mut self, sim: &mut Sim, commander: Option<&Rc<Vm>>) -> usize {
+    pub(crate) fn collect_events(&mut self, sim: &mut Sim, commander: Option<&Rc<Vm>>) -> usize {
         let events = sim.take_events();
         let count = events.len();
         if count == 0 {
@@ -196,7 +196,7 @@ impl Scripts {
     }
 
     /// Runs a callback, unless its mod is suspended. A failure is reported, and gives `None`.
-    pub(super) fn invoke<T>(
+    pub(crate) fn invoke<T>(
         &mut self,
         sim: &mut Sim,
         callback: &Callback,
@@ -249,7 +249,7 @@ impl Scripts {
     }
 
     /// Counts an error, and logs and announces it if it is the first at its place.
-    pub(super) fn report_error(&mut self, vm: &Vm, diagnostic: Diagnostic) {
+    pub(crate) fn report_error(&mut self, vm: &Vm, diagnostic: Diagnostic) {
         self.journal.errors += 1;
         let place = (vm.key.clone(), diagnostic.file.clone(), diagnostic.line);
         if let Some((_, count)) = self.journal.failing.get_mut(&place) {

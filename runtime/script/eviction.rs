@@ -6,8 +6,8 @@ use super::Scripts;
 use super::budget::Work;
 use super::load::Loaded;
 use super::ownership::entity_of;
-use crate::content::{Diagnostic, Diagnostics, Name, limits};
-use crate::sim::{Command, Entity, Input, Sim, Subject};
+use modloom_content::{Diagnostic, Diagnostics, Name, limits};
+use modloom_sim::{Command, Entity, Input, Sim, Subject};
 
 /// A body that another mod has made goes too, if this mod has put it where it causes more work than this, in fuel.
 const CROWDED_BODY: usize = 5_000;
@@ -36,7 +36,7 @@ impl Scripts {
     }
 
     /// The mod that takes the most memory, if all of them together take more than the room has.
-    pub(super) fn mod_past_room_memory(&self) -> Option<Name> {
+    pub(crate) fn mod_past_room_memory(&self) -> Option<Name> {
         /// An empty VM takes less than this, so stopping it would free nothing.
         const SMALL: usize = limits::MIB;
         let vms = self.mods.values().map(|loaded| &loaded.vm);

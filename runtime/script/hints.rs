@@ -1,7 +1,7 @@
 //! Explains the errors that habits from other Luas and other games cause, where Luau's message does not name the cause.
 
 use super::lexer::{self, Token};
-use crate::content::{Problem, near_miss};
+use modloom_content::{Problem, near_miss};
 
 const USE_BIT32: &str = "use `bit32.band`, `bor`, `bxor`, `bnot`, `lshift` and `rshift`";
 const USE_GAME_TIME: &str = "scripts have no clock; `Game.time()` gives the match's seconds";
@@ -69,7 +69,7 @@ const FOREIGN: &[(&[&str], &str)] = &[
 ];
 
 /// The cause of a syntax error on a line, if the line has syntax that Luau lacks.
-pub(super) fn syntax(line: &str) -> Option<Problem> {
+pub(crate) fn syntax(line: &str) -> Option<Problem> {
     let tokens: Vec<Token<'_>> = lexer::tokens(line).collect();
     let texts: Vec<&str> = tokens.iter().map(|token| token.text).collect();
     let lacks = |what: &str, help: &str| Some(Problem::new(format!("Luau has no {what}")).with_help(help));
@@ -89,7 +89,7 @@ pub(super) fn syntax(line: &str) -> Option<Problem> {
 }
 
 /// The cause of an error about nil on a line. `members` lists the globals, or the members of one of them.
-pub(super) fn runtime(
+pub(crate) fn runtime(
     message: &str,
     line: &str,
     members: impl Fn(Option<&str>) -> Vec<String>,

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::budget::Held;
-use crate::content::{Color, Name, json, limits, list};
-use crate::sim::PlayerId;
+use modloom_content::{Color, Name, json, limits, list};
+use modloom_sim::PlayerId;
 
 /// How many notices wait for a host that does not take them.
 const WAITING_NOTICES: usize = 1_000;
@@ -107,12 +107,11 @@ pub struct Shown {
     pub widget: Widget,
     /// Roughly its size, in bytes.
     pub bytes: usize,
-    #[cfg_attr(not(feature = "server"), expect(dead_code, reason = "only servers send it"))]
     json: OnceCell<String>,
 }
 
 impl Shown {
-    pub(super) fn new(package: Name, id: String, widget: Widget, bytes: usize) -> Self {
+    pub(crate) fn new(package: Name, id: String, widget: Widget, bytes: usize) -> Self {
         Self { package, id, widget, bytes, json: OnceCell::new() }
     }
 
@@ -133,13 +132,12 @@ impl Shown {
     }
 
     /// The same as text, which is written once.
-    #[cfg(feature = "server")]
     pub fn json_text(&self) -> &str {
         self.json.get_or_init(|| self.to_json().to_string())
     }
 }
 
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub shown: Rc<Shown>,
     /// The mod whose top level made it.
     pub declared_by: Option<Name>,
@@ -164,7 +162,7 @@ pub struct Hud {
 
 impl Hud {
     /// Shows an entry to one player or to all, unless its mod would then show them too much.
-    pub(super) fn set(&mut self, player: Option<PlayerId>, mut entry: Entry) -> Result<(), String> {
+    pub(crate) fn set(&mut self, player: Option<PlayerId>, mut entry: Entry) -> Result<(), String> {
         let layer = self.layers.entry((player, entry.shown.package.clone())).or_default();
         let old = layer.by_id.get(&entry.shown.id).map(|old| &old.shown);
         if old.is_none() && layer.by_id.len() >= LAYER_ENTRIES {
@@ -188,7 +186,7 @@ impl Hud {
 
     /// Clears a mod's entry for one player. Without a player, it clears that id for everyone, those who had their own
     /// included. It gives the number of screens that it had to look at.
-    pub(super) fn clear(&mut self, player: Option<PlayerId>, package: &Name, id: &str) -> usize {
+    pub(crate) fn clear(&mut self, player: Option<PlayerId>, package: &Name, id: &str) -> usize {
         let layers = match player {
             Some(_) => self.layers.range_mut((player, package.clone())..=(player, package.clone())),
             None => self.layers.range_mut(..),
@@ -206,7 +204,7 @@ impl Hud {
         looked_at
     }
 
-    pub(super) fn remove_where(&mut self, ends: impl Fn(&Entry) -> bool) {
+    pub(crate) fn remove_where(&mut self, ends: impl Fn(&Entry) -> bool) {
         for layer in self.layers.values_mut() {
             for (_, old) in layer.by_id.extract_if(.., |_, entry| ends(entry)) {
                 layer.bytes -= old.shown.bytes;
@@ -216,18 +214,18 @@ impl Hud {
     }
 
     /// Every entry, with the player that it is for.
-    pub(super) fn iter(&self) -> impl Iterator<Item = (Option<PlayerId>, &Entry)> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Option<PlayerId>, &Entry)> {
         self.layers.iter().flat_map(|((player, _), layer)| layer.by_id.values().map(|entry| (*player, &**entry)))
     }
 
-    pub(super) fn forget_player(&mut self, player: PlayerId) {
+    pub(crate) fn forget_player(&mut self, player: PlayerId) {
         let own = (Some(player), Name::default())..(Some(PlayerId(player.0 + 1)), Name::default());
         if self.layers.extract_if(own, |_, _| true).count() > 0 {
             self.version += 1;
         }
     }
 
-    pub(super) fn notify(&mut self, player: PlayerId, text: String) {
+    pub(crate) fn notify(&mut self, player: PlayerId, text: String) {
         if self.notices.len() == WAITING_NOTICES {
             self.notices.pop_front();
         }

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::raw::meter::Frame;
 use super::{Chunk, Scripts, Value};
-use crate::content::{Name, Source};
-use crate::sim::Sim;
+use modloom_content::{Name, Source};
+use modloom_sim::Sim;
 
 /// What one mod has used since it was last loaded.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

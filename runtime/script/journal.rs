@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, VecDeque};
 use indexmap::IndexMap;
 
 use super::{Logged, Message, Value};
-use crate::content::{Diagnostic, Name, Severity, limits};
-use crate::sim::{Event, EventKind, Tick};
+use modloom_content::{Diagnostic, Name, Severity, limits};
+use modloom_sim::{Event, EventKind, Tick};
 
 /// How many reports wait for a host that does not take them. Older ones are dropped.
 const WAITING_REPORTS: usize = 10_000;
@@ -21,7 +21,6 @@ const EVENT_BYTES: usize = 128;
 
 /// Something for the log.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Report {
     /// A mod called `print`.
     Print {
@@ -56,7 +55,7 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub(super) fn note_world(&mut self, tick: Tick, event: &Event) {
+    pub(crate) fn note_world(&mut self, tick: Tick, event: &Event) {
         self.world_counts.resize(EventKind::ALL.len(), 0);
         self.world_counts[event.kind() as usize] += 1;
         for log in self.log.iter_mut().chain(&mut self.taped) {
@@ -64,7 +63,7 @@ impl Journal {
         }
     }
 
-    pub(super) fn note(&mut self, tick: Tick, message: &Message) {
+    pub(crate) fn note(&mut self, tick: Tick, message: &Message) {
         if let Message::Named(name, _) = message
             && (self.named_counts.len() < COUNTED_NAMES || self.named_counts.contains_key(name))
         {
@@ -102,7 +101,7 @@ impl Journal {
         self.reports.push_back(report);
     }
 
-    pub(super) fn warn(&mut self, warning: Diagnostic) {
+    pub(crate) fn warn(&mut self, warning: Diagnostic) {
         self.report(Report::Diagnostic(warning.with_severity(Severity::Warning)));
     }
 

@@ -12,16 +12,16 @@ use super::load::Occasion;
 use super::ownership::{Claims, entity_of};
 use super::timers::{Action, Timer};
 use super::{Message, NextMatch, Registry, Scripts, Value};
-use crate::content::{BakedElement, Diagnostic, Diagnostics, Name};
-use crate::mods::StorageChanges;
-use crate::sim::{Handle, PlayerId, Sim, Tick};
+use modloom_content::{BakedElement, Diagnostic, Diagnostics, Name};
+use modloom_mods::StorageChanges;
+use modloom_sim::{Handle, PlayerId, Sim, Tick};
 
 /// Roughly what an element takes besides its descriptor, and what a timer takes besides its payload, in bytes.
 const ELEMENT_BYTES: usize = 1_200;
 const TIMER_BYTES: usize = 150;
 
 /// What one mod carries into its next VM.
-pub(super) struct SavedMod {
+pub(crate) struct SavedMod {
     pub state: Rc<Value>,
     state_bytes: usize,
     pub random: Pcg32,
@@ -36,8 +36,8 @@ struct SavedTimer {
 
 /// The scripts of a match between two ticks.
 pub struct Saved {
-    pub(super) mods: BTreeMap<Name, SavedMod>,
-    pub(super) map_version: u64,
+    pub(crate) mods: BTreeMap<Name, SavedMod>,
+    pub(crate) map_version: u64,
     timers: Vec<SavedTimer>,
     hud: Vec<(Option<PlayerId>, Rc<Shown>)>,
     added: Vec<Arc<BakedElement>>,

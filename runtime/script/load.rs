@@ -11,13 +11,13 @@ use super::raw::meter;
 use super::timers::Action;
 use super::vm::{Payer, Site, Vm};
 use super::{Message, Program, Registry, Report, Scripts, Value};
-use crate::content::{Bake, BakedElement, Diagnostic, Diagnostics, Name, Problem, Severity, SpawnRules, limits};
-use crate::mods::Package;
-use crate::sim::{Level, Rules, Sim};
+use modloom_content::{Bake, BakedElement, Diagnostic, Diagnostics, Name, Problem, Severity, SpawnRules, limits};
+use modloom_mods::Package;
+use modloom_sim::{Level, Rules, Sim};
 
 /// A change that a top level made to the map.
 #[derive(Clone)]
-pub(super) enum Declaration {
+pub(crate) enum Declaration {
     Add(Arc<BakedElement>),
     Remove(Name),
 }
@@ -43,7 +43,7 @@ impl PartialEq for Declaration {
 
 /// What a mod's top level did and relied on.
 #[derive(Default)]
-pub(super) struct TopLevel {
+pub(crate) struct TopLevel {
     pub declarations: Vec<Declaration>,
     pub spawn_rules: SpawnRules,
     /// Whether it looked at the map or the definitions, and so must run again when they change.
@@ -54,7 +54,7 @@ pub(super) struct TopLevel {
 }
 
 /// A top level that is running.
-pub(super) struct Declaring {
+pub(crate) struct Declaring {
     pub name: Name,
     pub top_level: TopLevel,
     /// The `State` that each other mod had before this top level first called it.
@@ -63,7 +63,7 @@ pub(super) struct Declaring {
 
 /// A mod whose scripts run in this match.
 #[derive(Clone)]
-pub(super) struct Loaded {
+pub(crate) struct Loaded {
     pub vm: Rc<Vm>,
     top_level: Rc<TopLevel>,
 }
@@ -87,7 +87,7 @@ impl Loaded {
 
 /// Why scripts are being loaded.
 #[derive(Clone, Copy)]
-pub(super) enum Occasion<'a> {
+pub(crate) enum Occasion<'a> {
     Start,
     /// Top levels are stopped at this moment, if there is one.
     Reload(Option<Instant>),
@@ -145,7 +145,7 @@ impl Scripts {
     }
 
     /// Delivers what a load has queued, and starts the tasks that top levels made.
-    pub(super) fn settle(&mut self, sim: &mut Sim) {
+    pub(crate) fn settle(&mut self, sim: &mut Sim) {
         self.begin_turn();
         self.startups.is_open = true;
         self.drain(sim);
@@ -154,7 +154,7 @@ impl Scripts {
     }
 
     /// The transaction. Gives the names of the mods that got a new VM.
-    pub(super) fn switch_to(
+    pub(crate) fn switch_to(
         &mut self,
         sim: &mut Sim,
         program: Arc<Program>,
@@ -320,7 +320,7 @@ impl Scripts {
     }
 
     /// A mod's VM. One without scripts gets an empty one, which lasts until the next reload.
-    pub(super) fn vm_for_console(&mut self, package: &Arc<Package>) -> Result<Rc<Vm>, Diagnostic> {
+    pub(crate) fn vm_for_console(&mut self, package: &Arc<Package>) -> Result<Rc<Vm>, Diagnostic> {
         let name = package.name();
         if !self.mods.contains_key(name) {
             let vm = self.new_vm(name.clone(), package)?;
@@ -330,7 +330,7 @@ impl Scripts {
     }
 
     /// A VM with the whole API, its settings and an empty `State`.
-    pub(super) fn new_vm(&self, key: Name, package: &Arc<Package>) -> Result<Rc<Vm>, Diagnostic> {
+    pub(crate) fn new_vm(&self, key: Name, package: &Arc<Package>) -> Result<Rc<Vm>, Diagnostic> {
         let (name, bindings) = (package.name(), api::bindings(&self.extensions));
         let random = Vm::random_stream(self.seed, &key);
         let vm = Vm::new(key, package, &self.program.content.chunks[name], &bindings, self.program.budget, random)?;
@@ -340,7 +340,7 @@ impl Scripts {
             .map_err(|_| Diagnostic::error("the memory limit is too small for an empty script").in_mod(name))
     }
 
-    pub(super) fn install_settings(&self, vm: &Vm) -> Result<(), meter::Fault> {
+    pub(crate) fn install_settings(&self, vm: &Vm) -> Result<(), meter::Fault> {
         let settings = self.program.settings.of(vm.name()).into_iter().flatten();
         vm.machine
             .set_global(c"Settings", &Value::record(settings.map(|(key, value)| (key.as_str(), value.into()))).frozen())
@@ -348,7 +348,7 @@ impl Scripts {
 
     /// Ends a VM's handlers, timers, commands and exports, and all that its top level declared.
     /// What its handlers did stays, unless the mod is going `for_good`.
-    pub(super) fn unload(&mut self, key: &Name, for_good: bool) {
+    pub(crate) fn unload(&mut self, key: &Name, for_good: bool) {
         let declared = |declared_by: &Option<Name>| declared_by.as_ref() == Some(key);
         self.subscriptions.remove_where(|it| it.callback.vm.key == *key || declared(&it.declared_by));
         self.commands.retain(|_, it| it.callback.vm.key != *key && !declared(&it.declared_by));
@@ -374,7 +374,7 @@ impl Scripts {
     }
 
     /// The rules of the program, with the spawn rules that top levels have declared so far, in load order.
-    pub(super) fn rules(&self) -> Rules {
+    pub(crate) fn rules(&self) -> Rules {
         let Program { content, map, gametype_id, gametype, spawn_rules, .. } = &*self.program;
         let mut rules = Rules::new(content.definitions.clone(), gametype_id.clone(), gametype);
         rules.gravity = map.file.gravity.map_or(rules.gravity, |gravity| gravity as f32);
@@ -387,7 +387,7 @@ impl Scripts {
         Rules { operator_spawn_rules: spawn_rules.clone(), ..rules }
     }
 
-    pub(super) fn level(&self) -> Level {
+    pub(crate) fn level(&self) -> Level {
         Level {
             rules: self.rules(),
             elements: self.bake.elements().map(|element| element.descriptor.clone()).collect(),

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::Value;
-use crate::content::Name;
-use crate::sim::{Event, EventKind, EventType, Tick};
+use modloom_content::Name;
+use modloom_sim::{Event, EventKind, EventType, Tick};
 
 /// The runtime's events that do not come from the world.
 static SCRIPT_EVENTS: [EventType; 7] = [
@@ -48,12 +48,12 @@ pub enum Message {
 }
 
 impl Message {
-    pub(crate) fn named<'a>(name: &str, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
+    pub fn named<'a>(name: &str, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
         Self::Named(name.into(), Rc::new(Value::record(fields)))
     }
 
     /// Roughly the memory of its payload, in bytes.
-    pub(crate) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         match self {
             Self::World(_) => 0,
             Self::Named(_, payload) => payload.bytes(),

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::Scripts;
 use super::budget::FUEL_TIME;
 use super::vm::Vm;
-use crate::content::{Name, Origin};
-use crate::sim::{Command, Entity, Event, Field, Handle, Sim, Subject};
+use modloom_content::{Name, Origin};
+use modloom_sim::{Command, Entity, Event, Field, Handle, Sim, Subject};
 
 /// What each tick takes for an element that is merely there, in fuel. Snapshots and scenes list them.
 const FUEL_PER_ELEMENT: usize = 1;
@@ -19,7 +19,7 @@ const FUEL_PER_SEEN_ENTRY: usize = 2;
 const FUEL_PER_BOT: usize = 1_000;
 
 /// A thing for which a mod takes over the answer, by making it, or by moving, steering or switching it.
-pub(super) enum Claim {
+pub(crate) enum Claim {
     Body(Entity),
     Element(Name),
 }
@@ -41,7 +41,7 @@ impl Claim {
     }
 }
 
-pub(super) fn entity_of(handle: Handle) -> Option<Entity> {
+pub(crate) fn entity_of(handle: Handle) -> Option<Entity> {
     match handle {
         Handle::Vehicle(id) => Some(Entity::Vehicle(id)),
         Handle::Character(id) => Some(Entity::Character(id)),
@@ -51,7 +51,7 @@ pub(super) fn entity_of(handle: Handle) -> Option<Entity> {
 
 /// The last mod that has claimed each thing. Some of the things may be gone.
 #[derive(Default)]
-pub(super) struct Claims {
+pub(crate) struct Claims {
     pub bodies: FxHashMap<Entity, Name>,
     pub elements: FxHashMap<Name, Name>,
     /// How many claims there were when those on things that are gone were last dropped.
@@ -80,7 +80,7 @@ impl Upkeep {
 
 impl Scripts {
     /// Notes that a mod now answers for a thing. Built-in mods answer for nothing, and players for themselves.
-    pub(super) fn claim(&mut self, sim: &Sim, vm: &Vm, claim: Claim) {
+    pub(crate) fn claim(&mut self, sim: &Sim, vm: &Vm, claim: Claim) {
         if vm.package.built_in {
             return;
         }
@@ -105,7 +105,7 @@ impl Scripts {
         self.claims.elements.get(id).or_else(adder)
     }
 
-    pub(super) fn owner_of_body(&self, sim: &Sim, entity: Entity) -> Option<&Name> {
+    pub(crate) fn owner_of_body(&self, sim: &Sim, entity: Entity) -> Option<&Name> {
         let (player, element_id) = match entity {
             Entity::Vehicle(id) => {
                 let vehicle = sim.vehicle(id)?;
@@ -130,7 +130,7 @@ impl Scripts {
     }
 
     /// The mod that answers for the first element or body which an event names and which has such a mod.
-    pub(super) fn owner_of_event(&self, sim: &Sim, event: &Event) -> Option<&Name> {
+    pub(crate) fn owner_of_event(&self, sim: &Sim, event: &Event) -> Option<&Name> {
         let mut fields = event.kind().keys().iter().zip(event.values());
         fields.find_map(|(key, value)| match value {
             Field::Text(id) if key.ends_with("Id") => self.owner_of_element(id),

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::{Budget, Chunks, Report, data};
-use crate::content::{
+use modloom_content::{
     Catalog, Context, Definitions, Diagnostic, Diagnostics, Files, Gametype, Map, Meshes, Name, Source, SpawnRules,
 };
-use crate::mods::{Package, Packages, Settings, is_asset, is_level};
+use modloom_mods::{Package, Packages, Settings, is_asset, is_level};
 
 /// A set of mods, with their Lua compiled and their definitions merged.
 #[derive(Debug)]
@@ -17,9 +17,9 @@ pub struct Content {
     pub packages: Packages,
     pub catalog: Arc<Catalog>,
     pub definitions: Arc<Definitions>,
-    pub(super) chunks: BTreeMap<Name, Arc<Chunks>>,
+    pub(crate) chunks: BTreeMap<Name, Arc<Chunks>>,
     /// What `data.lua` files printed, if they ran for this load.
-    pub(super) printed: Vec<Report>,
+    pub(crate) printed: Vec<Report>,
     meshes: Meshes,
     /// A hash of all that the definitions were made from.
     data_hash: u64,
@@ -173,7 +173,7 @@ impl Program {
     }
 
     /// The files of a mod that run in this match, in order: its main, gametype and map scripts.
-    pub(super) fn entries(&self, package: &Package) -> Vec<String> {
+    pub(crate) fn entries(&self, package: &Package) -> Vec<String> {
         let map = self.map.origin.source();
         let of_gametype =
             self.gametype.script_file.clone().filter(|(owner, _)| owner == package.name()).map(|(_, path)| path);

@@ -8,18 +8,18 @@ use rapier3d::glamx::Vec3;
 use super::Scripts;
 use super::timers::Action;
 use super::vm::{Site, Vm};
-use crate::content::{Name, Origin, Problem};
-use crate::sim::{Handle, Sim};
+use modloom_content::{Name, Origin, Problem};
+use modloom_sim::{Handle, Sim};
 
 /// Something that outlives a reload.
-pub(super) enum Lasting {
+pub(crate) enum Lasting {
     Element(Name),
     Body(Handle),
     Timer(u64),
 }
 
 /// What a script has made as it started.
-pub(super) struct Made {
+pub(crate) struct Made {
     pub thing: Lasting,
     /// Such as "race_pickup" or "timer `door:close`".
     pub noun: String,
@@ -44,7 +44,7 @@ impl Made {
 
 /// What scripts have made as they started, in `mod:started` or in a top level's task: at earlier loads, and at this one.
 #[derive(Default)]
-pub(super) struct Startups {
+pub(crate) struct Startups {
     /// Whether scripts are starting now.
     pub is_open: bool,
     earlier: Vec<Made>,
@@ -52,17 +52,17 @@ pub(super) struct Startups {
 }
 
 /// The pending function timers and tasks of one kind in one file.
-pub(super) struct Pending {
+pub(crate) struct Pending {
     count: usize,
     /// For each line on which a handler started some of them, one of those. No top level starts them again.
     started_in_play: BTreeMap<usize, (Rc<Vm>, Rc<Site>)>,
 }
 
 /// By the function that started them, and their file.
-pub(super) type PendingTimers = BTreeMap<(String, String), Pending>;
+pub(crate) type PendingTimers = BTreeMap<(String, String), Pending>;
 
 impl Scripts {
-    pub(super) fn pending_timers(&self) -> PendingTimers {
+    pub(crate) fn pending_timers(&self) -> PendingTimers {
         let mut all = PendingTimers::new();
         for (_, _, timer) in self.timers.iter() {
             let (Action::Once(callback) | Action::Every(callback, _) | Action::Task(callback)) = &timer.action else {
@@ -83,7 +83,7 @@ impl Scripts {
     }
 
     /// Warns of the timers of `before` that a reload has ended, and that the new scripts have not started again.
-    pub(super) fn warn_of_ended_timers(&mut self, before: PendingTimers) {
+    pub(crate) fn warn_of_ended_timers(&mut self, before: PendingTimers) {
         if before.values().all(|pending| pending.started_in_play.is_empty()) {
             return;
         }
@@ -110,7 +110,7 @@ impl Scripts {
     }
 
     /// Warns of what `mod:started` has just made again, while the first one is still there.
-    pub(super) fn warn_of_copies(&mut self, sim: &Sim) {
+    pub(crate) fn warn_of_copies(&mut self, sim: &Sim) {
         let Startups { mut earlier, mut latest, .. } = std::mem::take(&mut self.startups);
         let exists = |made: &Made| match &made.thing {
             Lasting::Element(id) => self.added.contains_key(id),

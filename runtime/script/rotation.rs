@@ -14,7 +14,6 @@ pub struct RotationEntry {
 
 /// What a script has chosen to play next.
 #[derive(Clone, Debug)]
-#[cfg_attr(not(feature = "server"), expect(dead_code, reason = "only servers go on to another match"))]
 pub struct NextMatch {
     pub map: String,
     /// The title of one entry of that map, if the script has named one.

@@ -12,10 +12,10 @@ use super::budget::Held;
 use super::message::matches;
 use super::raw::Payload;
 use super::vm::Callback;
-use crate::content::Name;
-use crate::sim::{EventKind, Field};
+use modloom_content::Name;
+use modloom_sim::{EventKind, Field};
 
-pub(super) struct Subscription {
+pub(crate) struct Subscription {
     pub id: u64,
     pub pattern: Name,
     /// Fields that must be equal. None of the values is a table.
@@ -35,7 +35,7 @@ struct Topic {
 }
 
 #[derive(Clone)]
-pub(super) struct Subscriptions {
+pub(crate) struct Subscriptions {
     all: FxHashMap<u64, Rc<Subscription>>,
     /// By event kind, with patterns already expanded.
     world: Vec<Topic>,
@@ -45,7 +45,7 @@ pub(super) struct Subscriptions {
     prefix_lengths: BTreeSet<usize>,
 }
 
-pub(super) type Listeners = SmallVec<[Rc<Subscription>; 4]>;
+pub(crate) type Listeners = SmallVec<[Rc<Subscription>; 4]>;
 
 impl Default for Subscriptions {
     fn default() -> Self {
@@ -164,7 +164,7 @@ fn fields<'a>(event: &'a Payload<'a>) -> impl Iterator<Item = (&'a str, Field<'a
 }
 
 /// A value that a filter can compare.
-pub(super) fn scalar(value: &Value) -> Option<Field<'_>> {
+pub(crate) fn scalar(value: &Value) -> Option<Field<'_>> {
     match value {
         Value::Bool(value) => Some(Field::Bool(*value)),
         Value::Number(number) => Some(Field::Number(*number)),

@@ -7,9 +7,9 @@ use super::api::Context;
 use super::raw::Resumed;
 use super::vm::{Callback, Payer, Vm};
 use super::{Chunk, Scripts, Value};
-use crate::content::Diagnostic;
-use crate::mods::Package;
-use crate::sim::Sim;
+use modloom_content::Diagnostic;
+use modloom_mods::Package;
+use modloom_sim::Sim;
 
 static LIBRARY: LazyLock<Chunk> = LazyLock::new(|| Chunk::shipped("test.lua", include_str!("../../scripts/test.lua")));
 

@@ -10,10 +10,10 @@ use super::dispatch::Cause;
 use super::raw::Resumed;
 use super::vm::Callback;
 use super::{Message, Scripts};
-use crate::content::{Name, limits};
-use crate::sim::{Sim, Tick};
+use modloom_content::{Name, limits};
+use modloom_sim::{Sim, Tick};
 
-pub(super) enum Action {
+pub(crate) enum Action {
     Once(Callback),
     /// With its period in ticks.
     Every(Callback, u64),
@@ -23,7 +23,7 @@ pub(super) enum Action {
     Emit(Message),
 }
 
-pub(super) struct Timer {
+pub(crate) struct Timer {
     pub action: Action,
     /// The key of the VM that made it.
     pub owner: Name,
@@ -33,7 +33,7 @@ pub(super) struct Timer {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Timers {
+pub(crate) struct Timers {
     pending: FxHashMap<u64, (Tick, Rc<Timer>)>,
     due: BTreeSet<(Tick, u64)>,
 }
@@ -69,12 +69,12 @@ impl Timers {
 
 impl Scripts {
     /// Seconds as ticks. A timer always waits at least one, so that none can keep a tick from ending.
-    pub(super) fn delay(&self, seconds: f64) -> u64 {
+    pub(crate) fn delay(&self, seconds: f64) -> u64 {
         ((seconds.clamp(0.0, limits::SECONDS) * f64::from(self.program.gametype.tick_rate)).round() as u64).max(1)
     }
 
     /// Runs the timers that are due, the oldest first. In a busy tick the rest wait for the next one.
-    pub(super) fn run_due_timers(&mut self, sim: &mut Sim) {
+    pub(crate) fn run_due_timers(&mut self, sim: &mut Sim) {
         while let Some(&(_, id)) = self.timers.due.first().filter(|(at, _)| *at <= sim.tick()) {
             self.run_timer(sim, id);
             self.drain(sim);
@@ -84,7 +84,7 @@ impl Scripts {
         }
     }
 
-    pub(super) fn run_timer(&mut self, sim: &mut Sim, id: u64) {
+    pub(crate) fn run_timer(&mut self, sim: &mut Sim, id: u64) {
         let Some(timer) = self.timers.get(id).cloned() else { return };
         // The timers of a mod that sits out this tick must not be lost.
         if self.vm(&timer.owner).is_some_and(|vm| vm.account.sits_out.get() == Some(sim.tick())) {

@@ -5,8 +5,8 @@ use std::fmt;
 use rapier3d::glamx::Vec3;
 use serde_json::Value as Json;
 
-use crate::content::Name;
-use crate::sim::{CharacterId, Entity, Field, Handle, PlayerId, VehicleId};
+use modloom_content::Name;
+use modloom_sim::{CharacterId, Entity, Field, Handle, PlayerId, VehicleId};
 
 /// A copy of a Lua value that holds no function, coroutine or metatable.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,9 +38,9 @@ pub struct Table {
     /// Keys and values, in the order in which Lua holds them.
     pub entries: Vec<(Value, Value)>,
     /// Whether it arrives in Lua read-only.
-    pub(super) frozen: bool,
+    pub(crate) frozen: bool,
     /// Whether it may hold [`Value::Again`].
-    pub(super) shared: bool,
+    pub(crate) shared: bool,
 }
 
 /// What a handle refers to.
@@ -66,8 +66,8 @@ impl TokenKind {
 /// A handle as Lua holds it. Scripts cannot make one up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Token {
-    pub(super) kind: TokenKind,
-    pub(super) id: u64,
+    pub(crate) kind: TokenKind,
+    pub(crate) id: u64,
 }
 
 impl Token {
@@ -85,7 +85,7 @@ impl Token {
 
 impl Table {
     /// How many of its first entries are the keys 1, 2, 3 and so on.
-    pub(super) fn leading_items(&self) -> usize {
+    pub(crate) fn leading_items(&self) -> usize {
         self.entries.iter().zip(1..).take_while(|((key, _), index)| *key == Value::Number(f64::from(*index))).count()
     }
 
@@ -119,7 +119,7 @@ impl Value {
     }
 
     /// An element or a definition as scripts read it. A vector in either of its spellings becomes a native one.
-    pub(super) fn from_content(json: &Json) -> Self {
+    pub(crate) fn from_content(json: &Json) -> Self {
         let axes = match json {
             Json::Array(items) if items.len() == 3 => [items.first(), items.get(1), items.get(2)],
             Json::Object(members) if members.len() == 3 => [members.get("x"), members.get("y"), members.get("z")],
@@ -136,7 +136,7 @@ impl Value {
     }
 
     /// This value with every table in it read-only.
-    pub(crate) fn frozen(mut self) -> Self {
+    pub fn frozen(mut self) -> Self {
         if let Self::Table(table) = &mut self {
             table.frozen = true;
             table.entries.iter_mut().for_each(|(_, value)| *value = std::mem::take(value).frozen());
@@ -155,7 +155,7 @@ impl Value {
     }
 
     /// Sets the field of a table. Anything else stays as it is.
-    pub(super) fn set(&mut self, key: &str, value: Self) {
+    pub(crate) fn set(&mut self, key: &str, value: Self) {
         if let Self::Table(table) = self {
             table.entries.retain(|(own, _)| own.as_str() != Some(key));
             table.entries.push((key.into(), value));
@@ -178,7 +178,7 @@ impl Value {
     }
 
     /// Roughly the memory that it takes, without that of its entries.
-    pub(super) fn own_bytes(&self) -> usize {
+    pub(crate) fn own_bytes(&self) -> usize {
         match self {
             Self::Text(text) => size_of::<Self>() + text.len(),
             Self::Table(_) => size_of::<Self>() + size_of::<Table>(),
@@ -187,12 +187,12 @@ impl Value {
     }
 
     /// Roughly the memory that it takes.
-    pub(crate) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.own_bytes() + self.entries().iter().map(|(key, value)| key.bytes() + value.bytes()).sum::<usize>()
     }
 
     /// This key as part of a path: `.name` or `[1]`.
-    pub(super) fn as_step(&self) -> String {
+    pub(crate) fn as_step(&self) -> String {
         match self.as_str() {
             Some(name) if name.len() < 64 && name.chars().all(|c| c.is_alphanumeric() || c == '_') => {
                 format!(".{name}")
@@ -202,7 +202,7 @@ impl Value {
     }
 
     /// A few words for an error message.
-    pub(crate) fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         match self {
             Self::Text(text) => format!("{:?}", String::from_utf8_lossy(&text[..text.len().min(60)])),
             Self::Table(_) | Self::Again(_) => "a table".into(),
@@ -225,7 +225,7 @@ impl Value {
     }
 
     /// As JSON for content, which has no place for handles or NaN.
-    pub(crate) fn to_content(&self) -> Result<Json, String> {
+    pub fn to_content(&self) -> Result<Json, String> {
         self.json(&|odd| Err(format!("expected a finite number, a string or a table, found {}", odd.describe())))
     }
 

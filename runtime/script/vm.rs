@@ -12,9 +12,9 @@ use super::budget::{Account, Budget, Held, RoomAccount, Work};
 use super::raw::meter::{self, Fault, Frame, Limit};
 use super::raw::{Binding, Machine, Reference};
 use super::{Chunk, Chunks, hints};
-use crate::content::{Diagnostic, Diagnostics, Mesh, Name, limits};
-use crate::mods::{Package, Transaction};
-use crate::sim::Tick;
+use modloom_content::{Diagnostic, Diagnostics, Mesh, Name, limits};
+use modloom_mods::{Package, Transaction};
+use modloom_sim::Tick;
 
 /// The globals of Luau's standard library that scripts get. Every other one is removed.
 pub const ALLOWED_GLOBALS: [&str; 30] = [
@@ -51,7 +51,7 @@ pub const ALLOWED_GLOBALS: [&str; 30] = [
 ];
 
 /// The path under which the console's lines run.
-pub(super) const CONSOLE: &str = "console";
+pub(crate) const CONSOLE: &str = "console";
 
 /// The fuel for placing an error and explaining it.
 const FUEL_PER_FAILURE: i64 = 500;
@@ -64,7 +64,7 @@ static PRELUDE: LazyLock<Chunk> =
     LazyLock::new(|| Chunk::shipped("prelude.lua", include_str!("../../scripts/prelude.lua")));
 
 /// One load of one mod.
-pub(super) struct Vm {
+pub(crate) struct Vm {
     /// The mod's name, or another key for a VM that runs its tests.
     pub key: Name,
     pub package: Arc<Package>,
@@ -114,7 +114,7 @@ type SiteKey = (String, Option<Frame>);
 
 /// What one handler, timer function, command or export has used. Callbacks from the same line share one.
 #[derive(Default)]
-pub(super) struct Site {
+pub(crate) struct Site {
     pub label: String,
     pub place: Option<Frame>,
     pub calls: Cell<u64>,
@@ -123,7 +123,7 @@ pub(super) struct Site {
 }
 
 /// A Lua function or coroutine that the runtime will call later.
-pub(super) struct Callback {
+pub(crate) struct Callback {
     pub vm: Rc<Vm>,
     pub reference: Reference,
     pub site: Rc<Site>,
@@ -131,7 +131,7 @@ pub(super) struct Callback {
 
 /// Who pays for a call.
 #[derive(Clone, Copy)]
-pub(super) enum Payer<'a> {
+pub(crate) enum Payer<'a> {
     /// The allowance for loading, which is not taken from any account.
     Loading,
     /// The same, but only until this moment, since a tick is waiting.
@@ -143,7 +143,7 @@ pub(super) enum Payer<'a> {
 }
 
 /// A call that failed.
-pub(super) struct Failure {
+pub(crate) struct Failure {
     pub diagnostic: Diagnostic,
     /// Who is to blame, if a limit cut it short.
     pub overrun: Option<Blame>,
@@ -151,7 +151,7 @@ pub(super) struct Failure {
 
 /// Who answers for a call that ran into a limit.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Blame {
+pub(crate) enum Blame {
     /// The mod that was called.
     Callee,
     /// The mod that paid, for asking with too little left.

@@ -9,7 +9,7 @@ use ipnet::IpNet;
 
 /// The proxies whose word on a visitor counts: those of the config, and any on this machine.
 #[derive(Clone, Default)]
-pub(super) struct Proxies(pub Arc<[IpNet]>);
+pub(crate) struct Proxies(pub Arc<[IpNet]>);
 
 impl Proxies {
     pub fn include(&self, address: IpAddr) -> bool {
@@ -66,12 +66,12 @@ fn host_address(headers: &HeaderMap) -> Option<IpAddr> {
 }
 
 /// Whether a request has come through a proxy.
-pub(super) fn is_forwarded(headers: &HeaderMap) -> bool {
+pub(crate) fn is_forwarded(headers: &HeaderMap) -> bool {
     ["x-forwarded-for", "forwarded", "x-real-ip"].iter().any(|name| headers.contains_key(*name))
 }
 
 /// Whether an address is outside this machine and outside private networks.
-pub(super) fn is_public(address: IpAddr) -> bool {
+pub(crate) fn is_public(address: IpAddr) -> bool {
     match address.to_canonical() {
         IpAddr::V4(address) => {
             // Carriers and overlay networks use 100.64.0.0/10.
@@ -83,7 +83,7 @@ pub(super) fn is_public(address: IpAddr) -> bool {
 }
 
 /// What stands for one visitor. With IPv6 that is a whole network.
-pub(super) fn network_of(address: IpAddr) -> IpAddr {
+pub(crate) fn network_of(address: IpAddr) -> IpAddr {
     match address.to_canonical() {
         IpAddr::V6(address) if !address.is_loopback() => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
         address => address,

@@ -9,19 +9,19 @@ use axum::extract::ws::{CloseFrame, Message, Utf8Bytes};
 use super::protocol::{REPLACED, Role, ToClient};
 use super::screen::Screen;
 use super::socket::Link;
-use crate::content::limits;
-use crate::host::Match;
-use crate::host::view::Scene;
-use crate::sim::{Command, Input, PlayerId};
+use modloom_content::limits;
+use modloom_host::Match;
+use modloom_host::view::Scene;
+use modloom_sim::{Command, Input, PlayerId};
 
 /// How long a player whose connection dropped stays in the match.
-pub(super) const GRACE: Duration = Duration::from_secs(20);
+pub(crate) const GRACE: Duration = Duration::from_secs(20);
 /// How many such players stay at most.
 const MOST_DROPPED: usize = 32;
 /// How many bytes may wait for a client before its HUD is held back.
 const BEHIND_BYTES: usize = limits::MIB;
 
-pub(super) struct Client {
+pub(crate) struct Client {
     pub link: Link,
     pub player: Option<PlayerId>,
     /// When its connection dropped.
@@ -76,7 +76,7 @@ impl Client {
 }
 
 #[derive(Default)]
-pub(super) struct Clients(Vec<Client>);
+pub(crate) struct Clients(Vec<Client>);
 
 impl Clients {
     /// Takes in a connection. One from a tab that was here before gets that tab's player back.

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
-use crate::content::Diagnostic;
-use crate::host::Match;
+use modloom_content::Diagnostic;
+use modloom_host::Match;
 
 /// A file that takes the place of `path` once it is committed.
-pub(super) fn stage(path: &Path, bytes: &[u8]) -> io::Result<AtomicWriteFile> {
+pub(crate) fn stage(path: &Path, bytes: &[u8]) -> io::Result<AtomicWriteFile> {
     if path.is_dir() {
         return Err(io::ErrorKind::IsADirectory.into());
     }
@@ -27,7 +27,7 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// Writes a file whole or not at all, so that only this user can read it.
-pub(super) fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     // A temporary file is private from its first moment.
@@ -39,13 +39,13 @@ pub(super) fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// The name of a recording of a match, in `folder`.
-pub(super) fn recording_name(folder: &Path, game: &Match) -> PathBuf {
+pub(crate) fn recording_name(folder: &Path, game: &Match) -> PathBuf {
     folder
         .join(format!("{}.mlrec", game.scripts.program.map_id.replace(|c: char| !c.is_alphanumeric() && c != '_', "-")))
 }
 
 /// Records to `wanted`, or to the first name with a number behind that is free.
-pub(super) fn record_beside(game: &mut Match, wanted: &Path) -> Result<PathBuf, Diagnostic> {
+pub(crate) fn record_beside(game: &mut Match, wanted: &Path) -> Result<PathBuf, Diagnostic> {
     let (stem, extension) = (wanted.file_stem().unwrap_or_default().display(), wanted.extension());
     let extension = extension.map(|it| format!(".{}", it.display())).unwrap_or_default();
     let numbered = (2..).map(|number| wanted.with_file_name(format!("{stem}-{number}{extension}")));

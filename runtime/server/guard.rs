@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 /// A secret that grants powers.
-pub(super) struct Token(pub String);
+pub(crate) struct Token(pub String);
 
 impl Token {
     pub fn random() -> io::Result<Self> {
@@ -24,7 +24,7 @@ impl Token {
 }
 
 /// The names by which a server may be reached.
-pub(super) enum Hosts {
+pub(crate) enum Hosts {
     Any,
     /// These, `localhost`, and plain addresses.
     Only(Vec<String>),
@@ -53,7 +53,7 @@ impl Hosts {
 }
 
 /// A player's key. Scripts may show it, and it does not give away the secret that earns it.
-pub(super) fn key_of(secret: &str) -> String {
+pub(crate) fn key_of(secret: &str) -> String {
     hex(&Sha256::digest(secret)[..16])
 }
 

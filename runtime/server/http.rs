@@ -21,7 +21,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
     connect-src 'self' data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 /// What lies behind the routes.
-pub(super) trait Venue: Send + Sync {
+pub(crate) trait Venue: Send + Sync {
     /// Where a visitor's messages go, and as what it comes. An error is a reason to give it.
     fn admit(&self, hello: &Hello, address: IpAddr) -> Result<(Sender<socket::Request>, Role), String>;
 
@@ -32,17 +32,17 @@ pub(super) trait Venue: Send + Sync {
 /// A file of the bundled client.
 macro_rules! bundled {
     ($kind:literal, $name:literal) => {
-        $crate::server::http::file($kind, include_str!(concat!(env!("OUT_DIR"), "/web/", $name)))
+        $crate::http::file($kind, include_str!(concat!(env!("OUT_DIR"), "/web/", $name)))
     };
 }
-pub(super) use bundled;
+pub(crate) use bundled;
 
-pub(super) fn file(kind: &'static str, text: &'static str) -> MethodRouter {
+pub(crate) fn file(kind: &'static str, text: &'static str) -> MethodRouter {
     get(move || async move { ([(header::CONTENT_TYPE, format!("{kind}; charset=utf-8"))], text) })
 }
 
 /// The client at the path `page`, beside the routes of `more`.
-pub(super) fn router(venue: Arc<dyn Venue>, hosts: Hosts, page: &str, more: Router) -> Router {
+pub(crate) fn router(venue: Arc<dyn Venue>, hosts: Hosts, page: &str, more: Router) -> Router {
     let own =
         Router::new().route("/assets/{version}/{package}/{*path}", get(asset)).route("/socket", get(socket::upgrade));
     own.with_state(venue)

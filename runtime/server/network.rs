@@ -22,12 +22,12 @@ const HTTP_TIME: Duration = Duration::from_secs(300);
 const SEND_BUFFER: usize = 64 * 1024;
 
 /// What a panic left behind is still used: the data behind our locks is whole between any two statements.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The connections that are open.
-pub(super) struct Seats(Mutex<Counts>);
+pub(crate) struct Seats(Mutex<Counts>);
 
 struct Counts {
     /// The most in all, and from one address other than a proxy's.
@@ -39,7 +39,7 @@ struct Counts {
 }
 
 /// One of them, which is free again once this is dropped.
-pub(super) struct Seat {
+pub(crate) struct Seat {
     seats: Arc<Seats>,
     /// The address at the other end, and the network that it counts toward.
     pub peer: IpAddr,
@@ -96,7 +96,7 @@ impl Drop for Seat {
 }
 
 /// Serves on threads of its own, until what it gives is dropped.
-pub(super) fn serve(listener: std::net::TcpListener, seats: Arc<Seats>, router: Router) -> io::Result<Runtime> {
+pub(crate) fn serve(listener: std::net::TcpListener, seats: Arc<Seats>, router: Router) -> io::Result<Runtime> {
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(4));
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
     listener.set_nonblocking(true)?;
@@ -124,7 +124,7 @@ pub(super) fn serve(listener: std::net::TcpListener, seats: Arc<Seats>, router: 
 }
 
 /// Calls `then` on Ctrl+C, or on the signal with which a service manager ends a process.
-pub(super) fn on_stop_signal(runtime: &Runtime, then: impl FnOnce() + Send + 'static) -> io::Result<()> {
+pub(crate) fn on_stop_signal(runtime: &Runtime, then: impl FnOnce() + Send + 'static) -> io::Result<()> {
     let _inside = runtime.enter();
     #[cfg(unix)]
     let mut end = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
@@ -141,7 +141,7 @@ pub(super) fn on_stop_signal(runtime: &Runtime, then: impl FnOnce() + Send + 'st
 }
 
 /// The address by which this machine reaches a port that it listens on.
-pub(super) fn reachable(address: SocketAddr) -> SocketAddr {
+pub(crate) fn reachable(address: SocketAddr) -> SocketAddr {
     match address.ip() {
         IpAddr::V4(Ipv4Addr::UNSPECIFIED) => (Ipv4Addr::LOCALHOST, address.port()).into(),
         IpAddr::V6(Ipv6Addr::UNSPECIFIED) => (Ipv6Addr::LOCALHOST, address.port()).into(),

@@ -4,18 +4,18 @@ use axum::extract::ws::Utf8Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::content::{Diagnostic, Name};
-use crate::host::view::{Description, PlayerInfo};
-use crate::script::{CommandInfo, Logged, Usage};
-use crate::sim::{PlayerId, Tick};
+use modloom_content::{Diagnostic, Name};
+use modloom_host::view::{Description, PlayerInfo};
+use modloom_script::{CommandInfo, Logged, Usage};
+use modloom_sim::{PlayerId, Tick};
 
 /// The close codes after which a client must not simply try again.
-pub(super) const REFUSED: u16 = 4000;
-pub(super) const REPLACED: u16 = 4001;
+pub(crate) const REFUSED: u16 = 4000;
+pub(crate) const REPLACED: u16 = 4001;
 
 /// A client's first message.
 #[derive(Deserialize)]
-pub(super) struct Hello {
+pub(crate) struct Hello {
     pub version: u32,
     #[serde(default)]
     pub name: String,
@@ -32,7 +32,7 @@ pub(super) struct Hello {
 
 /// As what a client is there.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Player,
     Designer,
     /// It watches a recording.
@@ -42,7 +42,7 @@ pub(super) enum Role {
 /// What a client says after that.
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
-pub(super) enum FromClient {
+pub(crate) enum FromClient {
     Command {
         line: String,
     },
@@ -55,7 +55,7 @@ pub(super) enum FromClient {
 
 #[derive(Clone, Deserialize)]
 #[serde(tag = "action", rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub(super) enum Design {
+pub(crate) enum Design {
     Pause { paused: bool },
     Step,
     Speed { factor: f64 },
@@ -80,7 +80,7 @@ pub(super) enum Design {
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub(super) enum ToClient<'a> {
+pub(crate) enum ToClient<'a> {
     Welcome {
         version: u32,
         designer: bool,
@@ -137,7 +137,7 @@ pub(super) enum ToClient<'a> {
 
 /// Who is playing, and what they can type.
 #[derive(Clone, Default, PartialEq, Serialize)]
-pub(super) struct Status {
+pub(crate) struct Status {
     pub running: bool,
     pub paused: bool,
     pub speed: f64,
@@ -152,7 +152,7 @@ pub(super) struct Status {
 /// What a designer has to work with.
 #[derive(Clone, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Workshop {
+pub(crate) struct Workshop {
     pub mods: Vec<Name>,
     pub map_mod: Name,
     pub map_is_built_in: bool,
@@ -164,7 +164,7 @@ pub(super) struct Workshop {
 
 /// A diagnostic with its source line, cut into the text before the fault, the fault, and the text after it.
 #[derive(Serialize)]
-pub(super) struct Fault<'a> {
+pub(crate) struct Fault<'a> {
     #[serde(flatten)]
     diagnostic: &'a Diagnostic,
     excerpt: Option<[&'a str; 3]>,
@@ -182,7 +182,7 @@ impl<'a> From<&'a Diagnostic> for Fault<'a> {
 
 /// A line of the event log: an event, something printed, or an error.
 #[derive(Serialize)]
-pub(super) struct LogEntry {
+pub(crate) struct LogEntry {
     pub tick: Tick,
     pub kind: &'static str,
     pub name: String,
@@ -191,7 +191,7 @@ pub(super) struct LogEntry {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct UsageReport {
+pub(crate) struct UsageReport {
     pub tick: Tick,
     pub fuel_per_tick: u32,
     pub memory_limit: usize,

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use serde_json::json;
 
-use crate::host::Match;
-use crate::script::{Shown, Widget};
-use crate::sim::PlayerId;
+use modloom_host::Match;
+use modloom_script::{Shown, Widget};
+use modloom_sim::PlayerId;
 
 #[derive(Default)]
-pub(super) struct Screen {
+pub(crate) struct Screen {
     /// The entries that were last sent, in the order of their keys. There are none before the first message.
     told: Option<Vec<Rc<Shown>>>,
     /// The version of the match's HUD that the client has, and the version that its scoreboards have.

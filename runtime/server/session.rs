@@ -10,11 +10,11 @@ use super::clients::{Client, Clients, GRACE};
 use super::network::lock;
 use super::protocol::{Role, Status, ToClient};
 use super::socket::Link;
-use crate::host::Match;
-use crate::host::governor::LAG;
-use crate::host::view::{self, Scene};
-use crate::script::{Logged, Message, Program};
-use crate::sim::{Event, PlayerId};
+use modloom_host::Match;
+use modloom_host::governor::LAG;
+use modloom_host::view::{self, Scene};
+use modloom_script::{Logged, Message, Program};
+use modloom_sim::{Event, PlayerId};
 
 /// How often clients hear from a room that has no match, and so sends no snapshots.
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -24,7 +24,7 @@ const MOST_GRANTS: usize = 64;
 
 /// What is running, for the threads that serve its models and textures.
 #[derive(Clone, Default)]
-pub(super) struct Assets(Arc<Mutex<Option<Arc<Program>>>>);
+pub(crate) struct Assets(Arc<Mutex<Option<Arc<Program>>>>);
 
 impl Assets {
     pub fn get(&self, package: &str, path: &str) -> Option<Arc<[u8]>> {
@@ -34,7 +34,7 @@ impl Assets {
 }
 
 /// A match, and what clients have been told of it.
-pub(super) struct Running {
+pub(crate) struct Running {
     pub game: Match,
     scene: Scene,
     /// The scene as a message, until it changes.
@@ -53,7 +53,7 @@ impl Running {
     }
 }
 
-pub(super) struct Session {
+pub(crate) struct Session {
     /// There is none until something loads.
     pub running: Option<Running>,
     pub clients: Clients,

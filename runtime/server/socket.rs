@@ -18,8 +18,8 @@ use super::guard::key_of;
 use super::http::Venue;
 use super::network::{Seat, lock};
 use super::protocol::{FromClient, Hello, REFUSED, Role, ToClient};
-use crate::host::view::PROTOCOL_VERSION;
-use crate::sim::Input;
+use modloom_host::view::PROTOCOL_VERSION;
+use modloom_sim::Input;
 
 /// The longest message of a designer, and of anyone else.
 const DESIGNER_BYTES: usize = 64 * 1024;
@@ -37,7 +37,7 @@ const MESSAGES_PER_SECOND: u32 = 500;
 const SECOND: Duration = Duration::from_secs(1);
 
 /// What a connection asks of its room. The number is the connection's.
-pub(super) enum Request {
+pub(crate) enum Request {
     Connect(Link),
     Message(u64, FromClient),
     Disconnect(u64),
@@ -45,7 +45,7 @@ pub(super) enum Request {
 }
 
 /// The room's end of a connection.
-pub(super) struct Link {
+pub(crate) struct Link {
     /// Tells this connection from any other of the same client.
     pub number: u64,
     pub name: String,
@@ -80,7 +80,7 @@ fn refusal(reason: &str) -> Message {
 
 /// A client's input. Sending more of them gains nothing.
 #[derive(Default)]
-pub(super) struct InputSlot(Mutex<Inputs>);
+pub(crate) struct InputSlot(Mutex<Inputs>);
 
 #[derive(Default)]
 struct Inputs {
@@ -104,7 +104,7 @@ impl InputSlot {
     }
 }
 
-pub(super) async fn upgrade(
+pub(crate) async fn upgrade(
     State(venue): State<Arc<dyn Venue>>,
     Extension(seat): Extension<Arc<Seat>>,
     headers: HeaderMap,
@@ -238,7 +238,7 @@ impl Allowance {
 }
 
 /// A name without control characters, or the marks that reorder the text around it.
-pub(super) fn clean_name(name: &str) -> String {
+pub(crate) fn clean_name(name: &str) -> String {
     let visible = |c: &char| {
         !c.is_control() && !matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };

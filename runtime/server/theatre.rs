@@ -14,10 +14,10 @@ use super::http::{self, Venue};
 use super::network::{self, Seats};
 use super::protocol::{Design, FromClient, Hello, LogEntry, Role, Status, ToClient};
 use super::socket::{Link, Request};
-use crate::host::Recording;
-use crate::host::history::is_worth_a_mark;
-use crate::host::recording::Shown;
-use crate::sim::Tick;
+use modloom_host::Recording;
+use modloom_host::history::is_worth_a_mark;
+use modloom_host::recording::Shown;
+use modloom_sim::Tick;
 
 const FRAME: Duration = Duration::from_millis(8);
 const HEARTBEAT: Duration = Duration::from_secs(1);

@@ -38,7 +38,7 @@ pub enum Subject {
 
 impl Sim {
     /// Calls `count` with each piece of a tick's work, and the one or two things that cause it.
-    pub(crate) fn census(&self, mut count: impl FnMut(usize, Subject, Option<Subject>)) {
+    pub fn census(&self, mut count: impl FnMut(usize, Subject, Option<Subject>)) {
         for vehicle in self.vehicles.values() {
             self.count_body(Entity::Vehicle(vehicle.id), vehicle.body, &vehicle.toucher, &mut count);
         }

@@ -2,13 +2,13 @@
 
 use super::triggers::{Latch, Touch};
 use super::{ElementIndex, Entity, Event, Hooks, PlayerId, Sim, VehicleId};
-use crate::content::Role;
+use modloom_content::Role;
 
 /// How far a vehicle goes from where it was spawned before that counts as driving, in metres.
 const DRIVING_OFF: f32 = 1.0;
 
 impl Sim {
-    pub(super) fn touch_checkpoint(&mut self, mut touch: Touch, hooks: &mut impl Hooks) {
+    pub(crate) fn touch_checkpoint(&mut self, mut touch: Touch, hooks: &mut impl Hooks) {
         let Entity::Vehicle(vehicle) = touch.entity else { return };
         if self.vehicles[vehicle].rescued_at.is_some() {
             return;
@@ -51,7 +51,7 @@ impl Sim {
 
     /// Keeps a racer's new vehicle from passing the checkpoints that it is spawned in. It must leave those that the
     /// racer passed last and come back, and it must drive off before any other counts.
-    pub(super) fn note_rescue(&mut self, player: PlayerId, vehicle: VehicleId) {
+    pub(crate) fn note_rescue(&mut self, player: PlayerId, vehicle: VehicleId) {
         let racer = &self.players[player];
         if racer.checkpoints == 0 {
             return;
@@ -64,7 +64,7 @@ impl Sim {
     }
 
     /// Notes which rescued vehicles have driven off.
-    pub(super) fn end_rescues(&mut self) {
+    pub(crate) fn end_rescues(&mut self) {
         for vehicle in self.vehicles.values_mut() {
             let position = vehicle.pose.translation;
             vehicle.rescued_at.take_if(|start| (position - *start).with_y(0.0).length() >= DRIVING_OFF);
@@ -78,7 +78,7 @@ impl Sim {
     }
 
     /// After a reload, sends a player whose next checkpoint is gone to the first later one that remains.
-    pub(super) fn reroute(&mut self, old_route: &[ElementIndex]) {
+    pub(crate) fn reroute(&mut self, old_route: &[ElementIndex]) {
         let (elements, route) = (&self.elements, self.elements.route());
         let remains = |index: &ElementIndex| elements.checkpoint(&elements.descriptor(*index).id).is_some();
         for player in self.players.values_mut() {
@@ -94,7 +94,7 @@ impl Sim {
         }
     }
 
-    pub(crate) fn route(&self) -> &[ElementIndex] {
+    pub fn route(&self) -> &[ElementIndex] {
         self.elements.route()
     }
 }

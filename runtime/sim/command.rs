@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Blast, Character, CharacterId, Entity, Goal, Handle, Input, Player, PlayerId, Sim, Status, Vehicle, VehicleId,
 };
-use crate::content::{Descriptor, Effect, Name, Problem, SpawnRules, Vector, limits, within};
+use modloom_content::{Descriptor, Effect, Name, Problem, SpawnRules, Vector, limits, within};
 
 /// Where a player spawns.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -117,7 +117,7 @@ pub enum Command {
 /// Why a [`Command`] was refused. Nothing was changed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct CommandError(pub(super) String);
+pub struct CommandError(pub(crate) String);
 
 impl From<Problem> for CommandError {
     fn from(problem: Problem) -> Self {
@@ -131,7 +131,7 @@ impl From<CommandError> for String {
     }
 }
 
-pub(super) type Checked<T = ()> = Result<T, CommandError>;
+pub(crate) type Checked<T = ()> = Result<T, CommandError>;
 
 impl Sim {
     /// Carries out a command, and gives the handle of what it made, if anything.
@@ -141,7 +141,7 @@ impl Sim {
     }
 
     /// The same for a command of the host's, which a rerun asks for again.
-    pub(crate) fn apply_for_host(&mut self, command: Command) -> Checked<Option<Handle>> {
+    pub fn apply_for_host(&mut self, command: Command) -> Checked<Option<Handle>> {
         self.log_request(|| super::Request::Apply(command.clone()));
         self.carry_out(command)
     }
@@ -180,7 +180,7 @@ impl Sim {
                 self.place_character(self.live_character(id)?.id, position(to)?)
             }
             Command::SetRotation(id, rotation) => {
-                let rotation = crate::content::orientation(angles(rotation)?);
+                let rotation = modloom_content::orientation(angles(rotation)?);
                 self.place_vehicle(id, self.live_vehicle(id)?.pose.translation, rotation);
             }
             Command::SetVelocity(target, velocity) => {
@@ -282,15 +282,15 @@ impl Sim {
         }
     }
 
-    pub(crate) fn live_player(&self, id: PlayerId) -> Checked<&Player> {
+    pub fn live_player(&self, id: PlayerId) -> Checked<&Player> {
         self.players.get(id).ok_or_else(|| gone("player", id.0))
     }
 
-    pub(crate) fn live_character(&self, id: CharacterId) -> Checked<&Character> {
+    pub fn live_character(&self, id: CharacterId) -> Checked<&Character> {
         self.characters.get(id).ok_or_else(|| gone("character", id.0))
     }
 
-    pub(crate) fn live_vehicle(&self, id: VehicleId) -> Checked<&Vehicle> {
+    pub fn live_vehicle(&self, id: VehicleId) -> Checked<&Vehicle> {
         self.vehicles.get(id).ok_or_else(|| gone("vehicle", id.0))
     }
 
@@ -306,7 +306,7 @@ impl Sim {
         if self.leaving.contains(&id) { Err(CommandError(format!("player {} is leaving", id.0))) } else { Ok(id) }
     }
 
-    pub(super) fn player_mut(&mut self, id: PlayerId) -> Checked<&mut Player> {
+    pub(crate) fn player_mut(&mut self, id: PlayerId) -> Checked<&mut Player> {
         self.players.get_mut(id).ok_or_else(|| gone("player", id.0))
     }
 
@@ -319,7 +319,7 @@ fn gone(what: &str, id: u32) -> CommandError {
     CommandError(format!("{what} {id} no longer exists; check `:exists()` before using a handle that was kept"))
 }
 
-pub(super) fn position(position: Vec3) -> Checked<Vec3> {
+pub(crate) fn position(position: Vec3) -> Checked<Vec3> {
     if !position.is_finite() {
         return Err(CommandError("expected a position of finite numbers, found NaN or infinity".into()));
     }

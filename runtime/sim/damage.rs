@@ -4,13 +4,13 @@ use rapier3d::glamx::Vec3;
 use serde::Serialize;
 
 use super::{CharacterId, Entity, Event, Handle, Hooks, PlayerId, Sim, VehicleId};
-use crate::content::{Name, limits};
+use modloom_content::{Name, limits};
 
 /// The mass, in kilograms, for which a push is meant. A vehicle is pushed as much less as it is heavier.
 const PUSHED_MASS: f64 = 80.0;
 
 #[derive(Clone, Debug, Serialize)]
-pub(super) struct Damage {
+pub(crate) struct Damage {
     pub target: Entity,
     /// Both are before the attacker's powerups.
     pub amount: f64,
@@ -21,7 +21,7 @@ pub(super) struct Damage {
 
 impl Sim {
     /// An entity's health. One that is gone has none.
-    pub(super) fn health(&self, entity: Entity) -> f64 {
+    pub(crate) fn health(&self, entity: Entity) -> f64 {
         match entity {
             Entity::Vehicle(id) => self.vehicles.get(id).map_or(0.0, |vehicle| vehicle.health),
             Entity::Character(id) => self.characters.get(id).map_or(0.0, |character| character.health),
@@ -29,7 +29,7 @@ impl Sim {
     }
 
     /// The player, character and vehicle behind an entity, as far as they apply.
-    pub(super) fn parties(&self, entity: Entity) -> (Option<PlayerId>, Option<CharacterId>, Option<VehicleId>) {
+    pub(crate) fn parties(&self, entity: Entity) -> (Option<PlayerId>, Option<CharacterId>, Option<VehicleId>) {
         let (character, vehicle) = match entity {
             Entity::Vehicle(id) => (self.vehicles[id].driver(), Some(id)),
             Entity::Character(id) => (Some(id), None),
@@ -38,23 +38,23 @@ impl Sim {
     }
 
     /// Who answers for what an entity does: its player, or else it.
-    pub(super) fn blame(&self, entity: Entity) -> Handle {
+    pub(crate) fn blame(&self, entity: Entity) -> Handle {
         self.parties(entity).0.map_or(entity.into(), Handle::Player)
     }
 
     /// A vehicle's centre, or a character's feet.
-    pub(crate) fn position(&self, entity: Entity) -> Vec3 {
+    pub fn position(&self, entity: Entity) -> Vec3 {
         match entity {
             Entity::Vehicle(id) => self.vehicles[id].pose.translation,
             Entity::Character(id) => self.character_position(&self.characters[id]),
         }
     }
 
-    pub(super) fn hurt(&mut self, target: Entity, amount: f64, attacker: Option<Handle>, cause: impl Into<Name>) {
+    pub(crate) fn hurt(&mut self, target: Entity, amount: f64, attacker: Option<Handle>, cause: impl Into<Name>) {
         self.damage.push(Damage { target, amount, push: Vec3::ZERO, attacker, cause: cause.into() });
     }
 
-    pub(super) fn resolve_damage(&mut self, hooks: &mut impl Hooks) {
+    pub(crate) fn resolve_damage(&mut self, hooks: &mut impl Hooks) {
         // Damage that handlers deal meanwhile waits for the next tick, so that two of them cannot trade blows for ever.
         for Damage { target, amount, push, attacker, cause } in std::mem::take(&mut self.damage) {
             if self.health(target) <= 0.0 || amount == 0.0 {
@@ -111,7 +111,7 @@ impl Sim {
     }
 
     /// Sets an entity's health. At zero it is wrecked, or dies. Only a character can have more than its definition's.
-    pub(super) fn set_health(&mut self, target: Entity, health: f64, attacker: Option<Handle>, cause: &Name) {
+    pub(crate) fn set_health(&mut self, target: Entity, health: f64, attacker: Option<Handle>, cause: &Name) {
         let (ends, player, cause) = (health <= 0.0 && self.health(target) > 0.0, self.parties(target).0, cause.clone());
         match target {
             Entity::Vehicle(vehicle) => {

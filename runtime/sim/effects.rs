@@ -4,7 +4,7 @@ use rapier3d::glamx::Vec3;
 
 use super::command::{Checked, CommandError};
 use super::{Character, CharacterId, Entity, Sim, VehicleId};
-use crate::content::{Effect, Name, Powerup, limits};
+use modloom_content::{Effect, Name, Powerup, limits};
 
 /// The most items that a bag holds.
 const BAG: usize = 1_000;
@@ -12,7 +12,7 @@ const BAG: usize = 1_000;
 impl Sim {
     /// Applies an effect to a vehicle or its driver, or to a character or the vehicle that it sits in, whichever it is
     /// meant for. `item` is the classname of the item that has it.
-    pub(super) fn apply_effect(&mut self, target: Entity, effect: &Effect, item: Option<&Name>) -> Checked {
+    pub(crate) fn apply_effect(&mut self, target: Entity, effect: &Effect, item: Option<&Name>) -> Checked {
         let (_, character, vehicle) = self.parties(target);
         let vehicle = vehicle.or_else(|| Some(self.characters[character?].seat?.0));
         match (vehicle, character) {
@@ -78,7 +78,7 @@ impl Sim {
     }
 
     /// Whether an effect would give a character anything.
-    pub(super) fn gives(&self, character: &Character, effect: &Effect) -> bool {
+    pub(crate) fn gives(&self, character: &Character, effect: &Effect) -> bool {
         let definitions = &self.rules.definitions;
         let adds = |ammo: &Name, amount: f64| {
             amount >= 1.0
@@ -98,7 +98,7 @@ impl Sim {
     }
 
     /// The product of one factor of all the powerups that a character holds.
-    pub(super) fn factor(&self, character: &Character, factor: impl Fn(&Powerup) -> f64) -> f64 {
+    pub(crate) fn factor(&self, character: &Character, factor: impl Fn(&Powerup) -> f64) -> f64 {
         let active = character.powerups.iter().filter(|(_, expiry)| self.tick < **expiry);
         active
             .filter_map(|(id, _)| self.rules.definitions.powerups.get(id))

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Button, CharacterId, Handle, PlayerId, Status, Tick, VehicleId};
-use crate::content::{Descriptor, Name};
+use modloom_content::{Descriptor, Name};
 
 /// The value of one field of an event.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,7 +63,7 @@ pub struct Granted {
 }
 
 impl Granted {
-    pub(super) fn of(descriptor: &Descriptor) -> Self {
+    pub(crate) fn of(descriptor: &Descriptor) -> Self {
         let effect = descriptor.race_pickup().map(|pickup| pickup.effect.clone()).unwrap_or_default();
         Self { amount: effect.amount, vehicle_id: effect.vehicle_id.map(|id| id.0) }
     }
@@ -112,7 +112,7 @@ macro_rules! events {
             /// Every kind. A kind's place here is its value as a number.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
-            pub(crate) fn describe(self) -> &'static EventType {
+            pub fn describe(self) -> &'static EventType {
                 const TYPES: &[EventType] = &[$(EventType {
                     name: $name,
                     summary: $doc,

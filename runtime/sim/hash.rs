@@ -78,7 +78,7 @@ impl Sim {
     }
 
     /// A hash of where every vehicle and character is, which is cheap enough for every tick.
-    pub(crate) fn motion_digest(&self) -> u32 {
+    pub fn motion_digest(&self) -> u32 {
         let vehicles = self.vehicles.values().map(|vehicle| vehicle.pose.translation);
         let walkers = self.characters.values().filter(|it| it.seat.is_none()).map(|it| self.character_position(it));
         let mix =

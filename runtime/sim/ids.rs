@@ -67,11 +67,11 @@ pub enum Handle {
 }
 
 impl Entity {
-    pub(crate) fn vehicle(self) -> Option<VehicleId> {
+    pub fn vehicle(self) -> Option<VehicleId> {
         if let Self::Vehicle(id) = self { Some(id) } else { None }
     }
 
-    pub(crate) fn character(self) -> Option<CharacterId> {
+    pub fn character(self) -> Option<CharacterId> {
         if let Self::Character(id) = self { Some(id) } else { None }
     }
 }
@@ -87,7 +87,7 @@ impl From<Entity> for Handle {
 
 /// Things by id, which always iterate in the order of their ids, in a clone too.
 #[derive(Clone, Debug)]
-pub(super) struct Store<I, T> {
+pub(crate) struct Store<I, T> {
     items: IndexMap<I, T, FxBuildHasher>,
     last_id: u32,
 }

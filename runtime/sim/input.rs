@@ -125,12 +125,12 @@ impl Input {
         Self { buttons: used.buttons ^ changed, slot, ..self }
     }
 
-    pub(super) fn slot(self) -> u8 {
+    pub(crate) fn slot(self) -> u8 {
         self.slot
     }
 
     /// The aim alone, which is all that a frozen player has.
-    pub(super) fn aim_only(self) -> Self {
+    pub(crate) fn aim_only(self) -> Self {
         Self { yaw: self.yaw, pitch: self.pitch, ..Self::default() }
     }
 }

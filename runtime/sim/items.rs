@@ -9,7 +9,7 @@ use super::cooldowns::{Cooldowns, Return};
 use super::physics::SIGHT;
 use super::pickups::Source;
 use super::{Character, ElementIndex, Rules, Sim};
-use crate::content::{Effect, Item, Name, RespawnMode, SpawnRules, Take};
+use modloom_content::{Effect, Item, Name, RespawnMode, SpawnRules, Take};
 
 /// The cylinder around an item that is taken from `near`: its radius, and where the feet are above the item, in metres.
 pub const NEAR_RADIUS: f32 = 3.0;
@@ -27,12 +27,12 @@ impl Sim {
     }
 
     /// The spawn rules as they would be under these rules.
-    pub(crate) fn spawn_rules_over(&self, rules: &Rules) -> SpawnRules {
+    pub fn spawn_rules_over(&self, rules: &Rules) -> SpawnRules {
         rules.spawn_rules.clone().under(&self.spawn_patch).under(&rules.operator_spawn_rules)
     }
 
     /// Whether a character would be granted an item now. It gets here by a touch, or else has `pressed` the action key.
-    pub(super) fn may_take(&self, character: &Character, source: Source, item: &Item, pressed: bool) -> bool {
+    pub(crate) fn may_take(&self, character: &Character, source: Source, item: &Item, pressed: bool) -> bool {
         self.is_eligible(character, item, pressed) && (item.take != Take::Near || self.is_near(character, source))
     }
 
@@ -67,13 +67,13 @@ impl Sim {
     }
 
     /// Whether a character would be granted an item of the map if it went there.
-    pub(crate) fn is_worth_walking_over(&self, character: &Character, index: ElementIndex) -> bool {
+    pub fn is_worth_walking_over(&self, character: &Character, index: ElementIndex) -> bool {
         let item = self.lying_at(Source::Element(index), character.player).and_then(|descriptor| descriptor.item());
         item.is_some_and(|item| self.is_eligible(character, item, false))
     }
 
     /// Whether the action key would take an item, and then whether that would be a swap.
-    pub(super) fn would_take(&self, character: &Character, source: Source, is_in_reach: bool) -> Option<bool> {
+    pub(crate) fn would_take(&self, character: &Character, source: Source, is_in_reach: bool) -> Option<bool> {
         let item = self.lying_at(source, character.player)?.item()?;
         let swaps = item.weapon().is_some_and(|weapon| character.inventory.must_swap_for(weapon));
         let reaches = is_in_reach || item.take == Take::Near;
@@ -91,7 +91,7 @@ impl Sim {
     }
 
     /// When an item that is taken now comes back. With a timer of 0 it stays.
-    pub(super) fn item_return(&self, item: &Item) -> Option<Return> {
+    pub(crate) fn item_return(&self, item: &Item) -> Option<Return> {
         match (self.spawn_rules.respawn_mode.unwrap_or_default(), seconds(&self.spawn_rules.respawn, item)) {
             (RespawnMode::Timed, Some(seconds)) => self.return_after(seconds),
             (RespawnMode::Timed | RespawnMode::Round, _) => Some(Return::Round(self.round.saturating_add(1))),
@@ -120,7 +120,7 @@ impl Sim {
     }
 
     /// Draws lots for the member of a team that comes back in place of the one that was taken.
-    pub(super) fn next_turn(&mut self, taken: ElementIndex) -> ElementIndex {
+    pub(crate) fn next_turn(&mut self, taken: ElementIndex) -> ElementIndex {
         let Some(team) = self.descriptor(taken).item().and_then(|item| item.team.clone()) else { return taken };
         let members = self.members(&team);
         let next = members.get(self.draw(members.len().max(1))).copied().unwrap_or(taken);
@@ -130,13 +130,13 @@ impl Sim {
     }
 
     /// Merges the layers of the spawn rules again, and follows them.
-    pub(super) fn follow_spawn_rules(&mut self) {
+    pub(crate) fn follow_spawn_rules(&mut self) {
         self.spawn_rules = Arc::new(self.spawn_rules_over(&self.rules));
         self.withhold_items();
     }
 
     /// Works out which items are absent without having been taken: excluded, not yet due, or waiting for their turn.
-    pub(super) fn withhold_items(&mut self) {
+    pub(crate) fn withhold_items(&mut self) {
         let (mut withheld, mut turns) = (Cooldowns::default(), BTreeMap::new());
         let in_play =
             || self.items().filter(|(index, item)| self.elements.is_enabled(*index) && !self.is_excluded(item));

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::elements::Changes;
 use super::{ElementIndex, Sim, Tick};
-use crate::content::{Definitions, Descriptor, Gametype, Name, PlayerRespawn, SpawnRules};
+use modloom_content::{Definitions, Descriptor, Gametype, Name, PlayerRespawn, SpawnRules};
 
 /// How far under the map things are lost, unless the map says.
 const KILL_MARGIN: f32 = 50.0;
@@ -76,7 +76,7 @@ pub struct Level {
 
 impl Sim {
     /// Replaces the rules and the map. Players keep their vehicles and progress, and pickups their cooldowns.
-    pub(crate) fn load(&mut self, level: Level) {
+    pub fn load(&mut self, level: Level) {
         self.tape.write(|| super::Action::Load(Box::new(level.clone())));
         self.rules = Arc::new(level.rules);
         let old_route = self.elements.route().to_vec();
@@ -86,7 +86,7 @@ impl Sim {
     }
 
     /// Makes some elements as they were authored again.
-    pub(super) fn reset_elements(&mut self, ids: &[Name]) {
+    pub(crate) fn reset_elements(&mut self, ids: &[Name]) {
         let changes = self.elements.reset(ids);
         self.apply_changes(&changes);
     }
@@ -108,7 +108,7 @@ impl Sim {
     }
 
     /// Clears every reference to elements whose indices are about to be used again.
-    pub(super) fn forget_elements(&mut self, dropped: &[ElementIndex]) {
+    pub(crate) fn forget_elements(&mut self, dropped: &[ElementIndex]) {
         if dropped.is_empty() {
             return;
         }
@@ -126,12 +126,12 @@ impl Sim {
     }
 
     /// The tick that is this many seconds from now.
-    pub(super) fn after(&self, seconds: f64) -> Tick {
+    pub(crate) fn after(&self, seconds: f64) -> Tick {
         self.tick.after(self.rules.ticks(seconds))
     }
 
     /// The height below which things are lost.
-    pub(super) fn kill_y(&self) -> f32 {
+    pub(crate) fn kill_y(&self) -> f32 {
         self.rules.kill_y.unwrap_or(self.elements.lowest() - KILL_MARGIN)
     }
 }

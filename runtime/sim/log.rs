@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::{Command, Event, Field, Hooks, Input, Level, PlayerId, Sim, Tick, Verdict};
-use crate::content::Descriptor;
+use modloom_content::Descriptor;
 
 /// What the host of a match asked for between two ticks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Request {
+pub enum Request {
     Input(PlayerId, Input),
     Apply(Command),
     /// The host ended the match, since its time was up.
@@ -26,7 +26,7 @@ pub(crate) enum Request {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) enum Action {
+pub(crate) enum Action {
     Asked(Request),
     Command(Command),
     Load(Box<Level>),
@@ -36,7 +36,7 @@ pub(super) enum Action {
 
 /// What actions were a response to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) enum Cue {
+pub(crate) enum Cue {
     #[default]
     BeforeTick,
     /// A hash of an event's name and subjects, and how many events with the same came before it in the tick.
@@ -74,7 +74,7 @@ pub struct TickLog {
 
 /// The log of the tick that is running, in a world that keeps one. A clone of that world keeps none.
 #[derive(Default)]
-pub(super) struct Tape(Option<Box<Writing>>);
+pub(crate) struct Tape(Option<Box<Writing>>);
 
 #[derive(Default)]
 struct Writing {
@@ -112,36 +112,36 @@ impl Tape {
 
 impl Sim {
     /// Starts a new log, from here on.
-    pub(crate) fn keep_log(&mut self) {
+    pub fn keep_log(&mut self) {
         self.tape = Tape(Some(Box::default()));
     }
 
     /// Ends the log of the tick that has just run.
-    pub(crate) fn take_log(&mut self) -> Option<TickLog> {
+    pub fn take_log(&mut self) -> Option<TickLog> {
         let tape = self.tape.0.as_mut()?;
         tape.cues.0.clear();
         Some(TickLog { tick: self.tick, entries: std::mem::take(&mut tape.entries) })
     }
 
     /// Hooks call this as they deliver an event. What they do next is logged as its effect.
-    pub(crate) fn log_delivery(&mut self, event: &Event) {
+    pub fn log_delivery(&mut self, event: &Event) {
         if let Some(tape) = &mut self.tape.0 {
             (tape.cue, tape.is_open) = (tape.cues.of(event), false);
         }
     }
 
-    pub(crate) fn log_veto(&mut self) {
+    pub fn log_veto(&mut self) {
         self.tape.write(|| Action::Veto);
     }
 
     /// Hooks call this once they have delivered every event that they hold.
-    pub(crate) fn log_quiet(&mut self) {
+    pub fn log_quiet(&mut self) {
         if let Some(stage) = self.tape.0.as_ref().map(|tape| tape.stage) {
             self.tape.enter(stage);
         }
     }
 
-    pub(crate) fn log_request(&mut self, request: impl FnOnce() -> Request) {
+    pub fn log_request(&mut self, request: impl FnOnce() -> Request) {
         self.tape.write(|| Action::Asked(request()));
     }
 
@@ -188,17 +188,17 @@ impl TickLog {
     }
 
     /// Roughly the memory of its lists, in bytes.
-    pub(crate) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.entries.iter().map(|(_, actions)| size_of_val(&**actions)).sum()
     }
 
-    pub(crate) fn requests(&self) -> impl Iterator<Item = &Request> {
+    pub fn requests(&self) -> impl Iterator<Item = &Request> {
         let actions = self.entries.iter().flat_map(|(_, actions)| actions);
         actions.filter_map(|action| if let Action::Asked(request) = action { Some(request) } else { None })
     }
 
     /// Every element that it gives to the world.
-    pub(crate) fn descriptors(&mut self) -> impl Iterator<Item = &mut Arc<Descriptor>> {
+    pub fn descriptors(&mut self) -> impl Iterator<Item = &mut Arc<Descriptor>> {
         self.entries.iter_mut().flat_map(|(_, actions)| actions).flat_map(|action| {
             let (first, second): (&mut [_], &mut [_]) = match action {
                 Action::Load(level) => (&mut level.elements, &mut level.added),

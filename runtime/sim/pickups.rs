@@ -9,7 +9,7 @@ use super::cooldowns::Return;
 use super::event::Granted;
 use super::triggers::Latch;
 use super::{CharacterId, ElementIndex, Entity, Event, Hooks, PlayerId, Sim, Tick};
-use crate::content::{Descriptor, Effect, Respawn, Role, Scope};
+use modloom_content::{Descriptor, Effect, Respawn, Role, Scope};
 
 /// Where a pickup lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ enum Taker {
 
 impl Sim {
     /// Whether an element is enabled and not waiting to appear: for this player, or else for everyone.
-    pub(crate) fn is_present(&self, index: ElementIndex, player: Option<PlayerId>) -> bool {
+    pub fn is_present(&self, index: ElementIndex, player: Option<PlayerId>) -> bool {
         self.elements.is_enabled(index)
             && !self.cooldowns.is_gone(index)
             && !self.withheld.is_gone(index)
@@ -45,7 +45,7 @@ impl Sim {
     }
 
     /// The pickup that is there to be taken.
-    pub(super) fn lying_at(&self, source: Source, player: Option<PlayerId>) -> Option<&Arc<Descriptor>> {
+    pub(crate) fn lying_at(&self, source: Source, player: Option<PlayerId>) -> Option<&Arc<Descriptor>> {
         match source {
             Source::Element(index) => self.is_present(index, player).then(|| self.elements.descriptor(index)),
             Source::Drop(id) => self.drops.get(id).filter(|drop| drop.settled).map(|drop| &drop.item),
@@ -57,7 +57,7 @@ impl Sim {
         }
     }
 
-    pub(super) fn source_position(&self, source: Source) -> Option<Vec3> {
+    pub(crate) fn source_position(&self, source: Source) -> Option<Vec3> {
         match source {
             Source::Element(index) | Source::Contents(index, _) => Some(self.elements.whereabouts(index).0),
             Source::Drop(id) => self.drops.get(id).map(|drop| drop.pose.translation),
@@ -86,7 +86,7 @@ impl Sim {
     }
 
     /// Grants a pickup that is touched, or for which the action key is `pressed`. Says whether the touch may fire again.
-    pub(super) fn take(&mut self, source: Source, entity: Entity, pressed: bool, hooks: &mut impl Hooks) -> Latch {
+    pub(crate) fn take(&mut self, source: Source, entity: Entity, pressed: bool, hooks: &mut impl Hooks) -> Latch {
         let Some((taker, descriptor)) = self.offer(source, entity, pressed) else { return Latch::Armed };
         let descriptor = descriptor.clone();
         let (id, (kind, effects)) = (
@@ -166,17 +166,17 @@ impl Sim {
         Some(until)
     }
 
-    pub(super) fn return_after(&self, seconds: f64) -> Option<Return> {
+    pub(crate) fn return_after(&self, seconds: f64) -> Option<Return> {
         Some(self.after(seconds)).filter(|&tick: &Tick| tick > self.tick).map(Return::At)
     }
 
-    pub(super) fn return_due_pickups(&mut self) {
+    pub(crate) fn return_due_pickups(&mut self) {
         self.withheld.end(Return::At(self.tick));
         self.return_pickups(Return::At(self.tick));
     }
 
     /// Begins the next round. It brings back the pickups that are due, fills the containers, and clears what lies and flies about.
-    pub(super) fn next_round(&mut self) {
+    pub(crate) fn next_round(&mut self) {
         (self.round, self.round_began) = (self.round.saturating_add(1), self.tick);
         self.withhold_items();
         self.return_pickups(Return::Round(self.round));

@@ -10,7 +10,7 @@ use super::command::CommandError;
 use super::{
     Button, Character, CharacterId, ElementIndex, Entity, Event, Handle, Input, PlayerId, Sim, Vehicle, VehicleId,
 };
-use crate::content::Name;
+use modloom_content::Name;
 
 /// Where a script has sent a bot.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,14 +43,14 @@ pub struct Player {
     pub frozen: bool,
     /// Where a script has sent this bot.
     pub goal: Option<Goal>,
-    pub(crate) next_checkpoint: Option<ElementIndex>,
+    pub next_checkpoint: Option<ElementIndex>,
     /// The checkpoints that it had passed and was still inside, as it passed its last one.
-    pub(super) passed: SmallVec<[ElementIndex; 2]>,
-    pub(super) input: Input,
+    pub(crate) passed: SmallVec<[ElementIndex; 2]>,
+    pub(crate) input: Input,
     /// Its input on the tick before.
-    pub(super) previous_input: Input,
+    pub(crate) previous_input: Input,
     /// The vehicle that it spawned with, which goes when it spawns again.
-    pub(super) given_vehicle: Option<VehicleId>,
+    pub(crate) given_vehicle: Option<VehicleId>,
 }
 
 impl Player {
@@ -104,16 +104,16 @@ impl Sim {
     }
 
     /// The living character at the wheel of a vehicle that is not wrecked.
-    pub(super) fn driving(&self, vehicle: &Vehicle) -> Option<&Character> {
+    pub(crate) fn driving(&self, vehicle: &Vehicle) -> Option<&Character> {
         Some(&self.characters[vehicle.driver()?]).filter(|driver| driver.health > 0.0 && vehicle.health > 0.0)
     }
 
     /// The player for whom this vehicle's pickups and checkpoints count now.
-    pub(super) fn racer(&self, vehicle: VehicleId) -> Option<PlayerId> {
+    pub(crate) fn racer(&self, vehicle: VehicleId) -> Option<PlayerId> {
         self.driving(self.vehicles.get(vehicle)?)?.player.filter(|_| self.live)
     }
 
-    pub(super) fn join(&mut self, name: Name, key: Name, is_bot: bool) -> PlayerId {
+    pub(crate) fn join(&mut self, name: Name, key: Name, is_bot: bool) -> PlayerId {
         let next_checkpoint = self.elements.route().first().copied();
         let player = self.players.add(|id| Player {
             id,
@@ -136,7 +136,7 @@ impl Sim {
     }
 
     /// Ends all that a player has begun. Handlers hear of it while the player and its body can still be read.
-    pub(super) fn leave(&mut self, player: PlayerId) {
+    pub(crate) fn leave(&mut self, player: PlayerId) {
         self.leaving.push(player);
         let leaver = &mut self.players[player];
         leaver.input = leaver.input.aim_only();
@@ -150,14 +150,14 @@ impl Sim {
         self.announce(Event::PlayerLeft { player });
     }
 
-    pub(super) fn remove_player(&mut self, player: PlayerId) {
+    pub(crate) fn remove_player(&mut self, player: PlayerId) {
         self.remove_body_of(player);
         self.players.remove(player);
         self.cooldowns.forget(|_, taker| taker == Some(player));
     }
 
     /// Removes a player's character, and the vehicle that it was given unless someone else now drives that.
-    pub(super) fn remove_body_of(&mut self, player: PlayerId) {
+    pub(crate) fn remove_body_of(&mut self, player: PlayerId) {
         let (character, given) = (self.players[player].character, self.players[player].given_vehicle.take());
         let own = given
             .filter(|&id| self.vehicles.get(id).is_some_and(|it| it.driver().is_none() || it.driver() == character));
@@ -175,7 +175,7 @@ impl Sim {
         }
     }
 
-    pub(super) fn announce_buttons(&mut self) {
+    pub(crate) fn announce_buttons(&mut self) {
         for player in self.players.values_mut() {
             player.announce_buttons(&mut self.events);
         }

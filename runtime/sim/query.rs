@@ -8,7 +8,7 @@ use rapier3d::prelude::{Collider, Cuboid, Group, Ray};
 use super::command::position;
 use super::physics::{CHARACTERS, Owner, SIGHT, VEHICLES};
 use super::{CommandError, ElementIndex, Entity, Sim};
-use crate::content::Name;
+use modloom_content::Name;
 
 /// The work of sorting an entity that a query has found, and of measuring its distance.
 const ENTITY_WORK: usize = 8;
@@ -41,7 +41,7 @@ impl Sim {
         Ok((length > 0.0).then(|| self.cast(from, direction, length, ignore)).flatten())
     }
 
-    pub(super) fn cast(
+    pub(crate) fn cast(
         &self,
         from: Vec3,
         direction: Vec3,
@@ -69,12 +69,12 @@ impl Sim {
     }
 
     /// Whether no part of the map blocks the view between two points.
-    pub(crate) fn is_in_sight(&self, from: Vec3, to: Vec3) -> bool {
+    pub fn is_in_sight(&self, from: Vec3, to: Vec3) -> bool {
         self.physics.is_open(from, to, SIGHT)
     }
 
     /// The entities of these groups that may reach into a box, in order.
-    pub(super) fn entities_in(&self, region: Aabb, groups: Group) -> impl Iterator<Item = Entity> + use<> {
+    pub(crate) fn entities_in(&self, region: Aabb, groups: Group) -> impl Iterator<Item = Entity> + use<> {
         let near = self.physics.near(region, groups);
         let mut found: Vec<Entity> = near.filter_map(|(_, collider)| Owner::of(collider).entity()).collect();
         self.work().add(ENTITY_WORK * found.len());
@@ -83,7 +83,7 @@ impl Sim {
     }
 
     /// The middle of a vehicle or of a character on foot, and its point that is nearest to `point`.
-    pub(super) fn middle_and_nearest(&self, entity: Entity, point: Vec3) -> (Vec3, Vec3) {
+    pub(crate) fn middle_and_nearest(&self, entity: Entity, point: Vec3) -> (Vec3, Vec3) {
         match entity {
             Entity::Vehicle(id) => {
                 let vehicle = &self.vehicles[id];

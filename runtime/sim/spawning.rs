@@ -9,7 +9,7 @@ use rapier3d::parry::shape::Cuboid;
 use super::command::{Checked, CommandError};
 use super::physics::{CHARACTERS, Owner, VEHICLES, WORLD};
 use super::{CharacterId, ElementIndex, Entity, Event, Place, PlayerId, Sim};
-use crate::content::{Name, PlayerRespawn, Role, orientation};
+use modloom_content::{Name, PlayerRespawn, Role, orientation};
 
 /// The half extents of the room that a spawn point without a vehicle needs.
 const ROOM_ON_FOOT: Vec3 = Vec3::new(0.4, 0.9, 0.4);
@@ -21,7 +21,7 @@ const COLUMNS: [f32; 5] = [0.0, 1.0, -1.0, 2.0, -2.0];
 const EXTENDED_POINTS: usize = 16;
 
 /// For a team and a vehicle, the number of the last extra place that was given out in this tick.
-pub(super) type SpotSearches = BTreeMap<(Option<Name>, Option<Name>), usize>;
+pub(crate) type SpotSearches = BTreeMap<(Option<Name>, Option<Name>), usize>;
 
 /// A position on the ground, a rotation in degrees, and the vehicle that comes with it.
 #[derive(Clone, Default)]
@@ -32,7 +32,7 @@ struct Spot {
 }
 
 impl Sim {
-    pub(super) fn spawn_player(
+    pub(crate) fn spawn_player(
         &mut self,
         player: PlayerId,
         place: &Place,
@@ -84,7 +84,7 @@ impl Sim {
     }
 
     /// The first spawn point on which nothing stands.
-    pub(crate) fn free_spawn_point(&self, team: Option<&str>) -> Option<ElementIndex> {
+    pub fn free_spawn_point(&self, team: Option<&str>) -> Option<ElementIndex> {
         self.spawn_points_of(team)
             .into_iter()
             .find(|&index| self.spot(index).is_some_and(|spot| self.is_free(&spot, VEHICLES)))
@@ -158,7 +158,7 @@ impl Sim {
     }
 
     /// Brings back the dead whose time has come. They keep their handles and their bags.
-    pub(super) fn respawn_the_due(&mut self) {
+    pub(crate) fn respawn_the_due(&mut self) {
         let due =
             self.characters.values().filter(|character| character.respawn_at.is_some_and(|tick| tick <= self.tick));
         let comes_back =
@@ -199,12 +199,12 @@ impl Sim {
     }
 
     /// The entity of a `vehicle` or a `character` element, if it is still there.
-    pub(crate) fn placed_entity(&self, index: ElementIndex) -> Option<Entity> {
+    pub fn placed_entity(&self, index: ElementIndex) -> Option<Entity> {
         self.placed.get(&index).copied().filter(|&entity| self.exists(entity.into()))
     }
 
     /// Replaces an element's entity after the element changed. A vehicle with somebody in it is left to them.
-    pub(super) fn replace_entity(&mut self, index: ElementIndex) {
+    pub(crate) fn replace_entity(&mut self, index: ElementIndex) {
         let descriptor = self.elements.descriptor(index).clone();
         let role = Some(&descriptor.role).filter(|_| self.elements.is_enabled(index));
         match self.placed_entity(index) {

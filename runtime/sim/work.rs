@@ -49,13 +49,13 @@ impl WorkCounter {
 }
 
 impl Sim {
-    pub(crate) fn work(&self) -> &WorkCounter {
+    pub fn work(&self) -> &WorkCounter {
         &self.physics.work
     }
 
     /// Whether a stage has used up its work. If so, the tick counts as overloaded.
     #[inline]
-    pub(super) fn must_stop(&mut self, limit: StageLimit) -> bool {
+    pub(crate) fn must_stop(&mut self, limit: StageLimit) -> bool {
         let is_past = self.work().is_past(limit);
         self.is_overloaded |= is_past;
         is_past

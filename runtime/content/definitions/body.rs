@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::numbers::numbers;
-use crate::content::limits::{SECONDS, SPEED};
-use crate::content::values::field_within;
-use crate::content::{Color, Name, Problem};
+use crate::limits::{SECONDS, SPEED};
+use crate::values::field_within;
+use crate::{Color, Name, Problem};
 
 numbers! {
     /// A kind of character.
@@ -139,7 +139,7 @@ numbers! {
 }
 
 impl Body {
-    pub(in crate::content) fn check(&self) -> Result<(), Problem> {
+    pub(crate) fn check(&self) -> Result<(), Problem> {
         self.check_numbers()?;
         field_within("height", self.height, 2.0 * self.radius..=50.0)?;
         let groups = [
@@ -155,7 +155,7 @@ impl Body {
     }
 
     /// Its height, in metres.
-    pub(crate) fn height_when(&self, crouching: bool) -> f32 {
+    pub fn height_when(&self, crouching: bool) -> f32 {
         (if crouching { self.crouch_height.min(self.height).max(2.0 * self.radius) } else { self.height }) as f32
     }
 }

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Definitions;
-use crate::content::values::field_within;
-use crate::content::{Name, Problem, limits, list, unknown, within};
+use crate::values::field_within;
+use crate::{Name, Problem, limits, list, unknown, within};
 
 /// Who brings a dead player back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -63,7 +63,7 @@ impl Default for Gametype {
 }
 
 impl Gametype {
-    pub(in crate::content) fn check(&self, definitions: &Definitions) -> Result<(), Problem> {
+    pub(crate) fn check(&self, definitions: &Definitions) -> Result<(), Problem> {
         field_within("gravity", self.gravity, 0.0..=200.0)?;
         field_within("tickRate", self.tick_rate.into(), 20.0..=240.0)?;
         definitions.body(&self.body).map_err(|problem| problem.at("body"))?;
@@ -107,7 +107,7 @@ fn some_list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Na
 
 impl SpawnRules {
     /// The lowest layer.
-    pub(crate) fn standard() -> Self {
+    pub fn standard() -> Self {
         let table = |seconds: &[(&str, f64)]| seconds.iter().map(|&(key, seconds)| (key.into(), seconds)).collect();
         Self {
             respawn: table(&[
@@ -125,7 +125,7 @@ impl SpawnRules {
     }
 
     /// These rules with `over` laid over them.
-    pub(crate) fn under(mut self, over: &Self) -> Self {
+    pub fn under(mut self, over: &Self) -> Self {
         self.respawn.extend(over.respawn.clone());
         self.first_delay.extend(over.first_delay.clone());
         Self {
@@ -135,7 +135,7 @@ impl SpawnRules {
         }
     }
 
-    pub(crate) fn check(&self, definitions: &Definitions) -> Result<(), Problem> {
+    pub fn check(&self, definitions: &Definitions) -> Result<(), Problem> {
         let standard = Self::standard().respawn;
         let categories = definitions.items.values().filter_map(|item| item.category.as_ref());
         let known: std::collections::BTreeSet<&Name> =

@@ -24,8 +24,8 @@ macro_rules! numbers {
         }
 
         impl $name {
-            pub(in crate::content) fn check_numbers(&self) -> Result<(), $crate::content::Problem> {
-                $($crate::content::values::field_within($key, self.$number, $range)?;)*
+            pub(crate) fn check_numbers(&self) -> Result<(), $crate::Problem> {
+                $($crate::values::field_within($key, self.$number, $range)?;)*
                 Ok(())
             }
         }

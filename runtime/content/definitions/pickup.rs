@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::content::render::Visual;
-use crate::content::{Effect, Name, Respawn, list};
+use crate::render::Visual;
+use crate::{Effect, Name, Respawn, list};
 
 /// A family of race pickups.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

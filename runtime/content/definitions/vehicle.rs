@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::content::values::field_within;
-use crate::content::{Color, Name, Problem, Vector, limits, list};
+use crate::values::field_within;
+use crate::{Color, Name, Problem, Vector, limits, list};
 
 /// How a vehicle moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -68,7 +68,7 @@ impl Default for VehicleDefinition {
 }
 
 impl VehicleDefinition {
-    pub(in crate::content) fn check(&self) -> Result<(), Problem> {
+    pub(crate) fn check(&self) -> Result<(), Problem> {
         self.size.within("a size", 0.01..=100.0).map_err(|problem| problem.at("size"))?;
         field_within("mass", self.mass, 0.1..=1e6)?;
         field_within("topSpeed", self.top_speed, 0.0..=limits::SPEED)?;

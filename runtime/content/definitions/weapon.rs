@@ -1,8 +1,8 @@
 //! Weapons, their ammo, and powerups.
 
 use super::numbers::numbers;
-use crate::content::limits::{COUNT, DISTANCE, SECONDS};
-use crate::content::{Color, Name};
+use crate::limits::{COUNT, DISTANCE, SECONDS};
+use crate::{Color, Name};
 
 numbers! {
     /// A weapon. Without a `speed` it hits at once.

@@ -5,7 +5,7 @@ use gltf::json::accessor::{FLOAT, UNSIGNED_INT};
 use rapier3d::glamx::Vec3;
 use serde_json::{Value, json};
 
-use crate::content::mesh::bounds;
+use crate::mesh::bounds;
 
 /// Two-sided triangles of one material.
 #[derive(Debug, Default)]

@@ -9,8 +9,8 @@ use gltf::mesh::Mode;
 use gltf::{Accessor, Document, Glb, Primitive, Semantic};
 use rapier3d::glamx::Mat4;
 
-use crate::content::mesh::bounds;
-use crate::content::{Files, Mesh, Name, limits};
+use crate::mesh::bounds;
+use crate::{Files, Mesh, Name, limits};
 
 /// The size of a binary glTF file's header.
 const HEADER_BYTES: usize = 12;

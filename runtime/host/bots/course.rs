@@ -2,8 +2,8 @@
 
 use rapier3d::glamx::{Vec3, Vec3Swizzles};
 
-use crate::content::Role;
-use crate::sim::{ElementIndex, Sim};
+use modloom_content::Role;
+use modloom_sim::{ElementIndex, Sim};
 
 /// How many checkpoints past the next it plans its speed for.
 const FORESIGHT: usize = 5;

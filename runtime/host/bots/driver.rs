@@ -6,8 +6,8 @@ use rapier3d::glamx::Vec3;
 
 use super::course::Course;
 use super::pilot::{self, Style};
-use crate::content::Drive;
-use crate::sim::{Controls, Player, Sim, Tick, Vehicle, VehicleId};
+use modloom_content::Drive;
+use modloom_sim::{Controls, Player, Sim, Tick, Vehicle, VehicleId};
 
 /// In seconds: how long it pushes against something before it backs off, how long it backs off, and how long it
 /// goes without getting nearer before it respawns.

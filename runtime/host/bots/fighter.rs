@@ -6,8 +6,8 @@ use rapier3d::glamx::{Quat, Vec3};
 use rapier3d::na::RealField;
 
 use super::paths::{Leg, Paths};
-use crate::content::Weapon;
-use crate::sim::{Character, CharacterId, Controls, Goal, Player, Sim, Tick};
+use modloom_content::Weapon;
+use modloom_sim::{Character, CharacterId, Controls, Goal, Player, Sim, Tick};
 
 /// In seconds: how long it keeps a plan, how long it tries one leg of it, how long it goes without getting anywhere
 /// before it asks for a respawn, and how long it takes to react to an enemy.

@@ -13,7 +13,7 @@ use rand_pcg::Pcg32;
 use self::driver::Driver;
 use self::fighter::Fighter;
 use self::paths::Paths;
-use crate::sim::{Controls, PlayerId, Sim};
+use modloom_sim::{Controls, PlayerId, Sim};
 
 #[derive(Clone)]
 struct Bot {

@@ -6,8 +6,8 @@ use rapier3d::glamx::{IVec3, Vec3};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::content::Body;
-use crate::sim::Sim;
+use modloom_content::Body;
+use modloom_sim::Sim;
 
 /// The size of a cell, in metres. Each holds at most one place.
 const CELL: f32 = 1.25;

@@ -4,7 +4,7 @@ use rapier3d::glamx::{Vec3, Vec3Swizzles};
 use rapier3d::na::RealField;
 
 use super::course::Course;
-use crate::sim::{Controls, G, Sim, Vehicle};
+use modloom_sim::{Controls, G, Sim, Vehicle};
 
 /// How wide it lets itself run in a corner, and how far before a corner it wants to have slowed down.
 const RUN_WIDE: f32 = 7.0;

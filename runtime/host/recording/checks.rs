@@ -8,11 +8,11 @@ use serde_json::Value;
 
 use super::format::{Simulated, unpack};
 use super::{Recording, mesh_key};
-use crate::content::{Diagnostic, Diagnostics, ObjectShape};
-use crate::host::{Match, Setup};
-use crate::mods::Library;
-use crate::script::Logged;
-use crate::sim::{SIMULATION_VERSION, Sim, Tick, TickLog};
+use crate::{Match, Setup};
+use modloom_content::{Diagnostic, Diagnostics, ObjectShape};
+use modloom_mods::Library;
+use modloom_script::Logged;
+use modloom_sim::{SIMULATION_VERSION, Sim, Tick, TickLog};
 
 /// How many runs must agree with each other before a difference is blamed on a change.
 const RUNS_BEFORE_BLAME: usize = 10;

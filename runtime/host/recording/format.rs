@@ -15,9 +15,9 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::content::limits::MIB;
-use crate::content::{Mesh, SpawnRules};
-use crate::sim::{Tick, TickLog};
+use modloom_content::limits::MIB;
+use modloom_content::{Mesh, SpawnRules};
+use modloom_sim::{Tick, TickLog};
 
 const SIGNATURE: &[u8; 8] = b"MODLOOM\x1a";
 const VERSION: u32 = 1;

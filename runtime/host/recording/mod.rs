@@ -12,17 +12,17 @@ use std::sync::Arc;
 use serde_bytes::ByteBuf;
 
 pub use self::checks::Difference;
-pub(crate) use self::format::Shown;
+pub use self::format::Shown;
 use self::format::{Head, Record};
 pub(super) use self::recorder::Recorder;
-use crate::content::{Diagnostic, Mesh};
-use crate::sim::Tick;
+use modloom_content::{Diagnostic, Mesh};
+use modloom_sim::Tick;
 
 /// A recording, read into memory. Nothing in it is code.
 pub struct Recording {
     head: Head,
     /// The viewing track, in order.
-    pub(crate) shown: Vec<(Tick, Shown)>,
+    pub shown: Vec<(Tick, Shown)>,
     assets: BTreeMap<String, Arc<[u8]>>,
     meshes: BTreeMap<String, Arc<Mesh>>,
     /// The simulation track: the last tick of each stretch, and that stretch, still packed.

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use super::format::{self, Head, Shown, Simulated};
 use super::writer::{Job, Writer, cannot_write, check_room};
-use crate::content::{Diagnostic, json, limits};
-use crate::host::history::ends_a_second;
-use crate::host::view::{self, Scene};
-use crate::host::{Match, Setup};
-use crate::script::{Logged, Program};
-use crate::sim::{SIMULATION_VERSION, Tick, TickLog};
+use crate::history::ends_a_second;
+use crate::view::{self, Scene};
+use crate::{Match, Setup};
+use modloom_content::{Diagnostic, json, limits};
+use modloom_script::{Logged, Program};
+use modloom_sim::{SIMULATION_VERSION, Tick, TickLog};
 
 /// How often a second the viewing track gets a snapshot, and at most a new HUD and list of players.
 const SNAPSHOTS: u32 = 20;

@@ -12,11 +12,11 @@ use tempfile::SpooledTempFile;
 
 use super::format::{self, Head, Record, Shown, Simulated, Stretch, UNPACKED_BYTES};
 use super::mesh_key;
-use crate::content::limits::MIB;
-use crate::content::{Diagnostic, ObjectShape};
-use crate::mods::is_asset;
-use crate::script::Program;
-use crate::sim::Tick;
+use modloom_content::limits::MIB;
+use modloom_content::{Diagnostic, ObjectShape};
+use modloom_mods::is_asset;
+use modloom_script::Program;
+use modloom_sim::Tick;
 
 /// How much of a recording without a file stays in memory. The rest goes to a temporary file.
 const MEMORY_BYTES: usize = 16 * MIB;

@@ -5,9 +5,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lua_definitions;
-use crate::content::{Diagnostic, Diagnostics, Severity};
-use crate::script::lexer::{self, Token};
-use crate::script::{Content, check_literals};
+use modloom_content::{Diagnostic, Diagnostics, Severity};
+use modloom_script::lexer::{self, Token};
+use modloom_script::{Content, check_literals};
 
 /// A function's name as it is called, such as `Map.add` or `:notify`, and its parameters.
 type Signatures = FxHashMap<String, Vec<String>>;

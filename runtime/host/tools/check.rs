@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::calls::check_calls;
-use crate::content::{Bake, Diagnostics};
-use crate::host::{Match, Notice, Setup};
-use crate::mods::{Library, Packages};
-use crate::script::{Budget, Content, Program};
+use crate::{Match, Notice, Setup};
+use modloom_content::{Bake, Diagnostics};
+use modloom_mods::{Library, Packages};
+use modloom_script::{Budget, Content, Program};
 
 /// Loads every mod, compiles every script, and starts a match on every map and with every gametype.
 pub fn check(library: &mut Library) -> Diagnostics {
@@ -45,7 +45,7 @@ pub(super) fn check_packages(packages: Packages) -> Diagnostics {
 }
 
 /// Starts a match, and gives what goes wrong.
-pub(crate) fn check_match(setup: &Setup, program: Arc<Program>) -> Diagnostics {
+pub fn check_match(setup: &Setup, program: Arc<Program>) -> Diagnostics {
     match Match::start(setup, program.into()) {
         Ok(game) => diagnostics_of(game),
         Err(faults) => faults,
@@ -53,7 +53,7 @@ pub(crate) fn check_match(setup: &Setup, program: Arc<Program>) -> Diagnostics {
 }
 
 /// Tries a gametype on the map of `host`. Only the top levels run, since the map was not made for it.
-pub(crate) fn check_gametype(setup: &Setup, host: &Program, gametype: &str) -> Diagnostics {
+pub fn check_gametype(setup: &Setup, host: &Program, gametype: &str) -> Diagnostics {
     let setup = setup.clone().gametype(gametype);
     let mut faults = Diagnostics::default();
     if let Some(program) = setup.prepare_map(&host.content, Some(host), &mut faults) {

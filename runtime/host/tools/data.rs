@@ -3,9 +3,9 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::content::{DefinitionKind, Diagnostic, Diagnostics, Name, Step, leaves};
-use crate::mods::Library;
-use crate::script::{Budget, Content};
+use modloom_content::{DefinitionKind, Diagnostic, Diagnostics, Name, Step, leaves};
+use modloom_mods::Library;
+use modloom_script::{Budget, Content};
 
 /// One definition, after every patch.
 #[derive(Clone, Debug, Serialize)]

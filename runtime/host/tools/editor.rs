@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::script::runtime_events;
-use crate::sim::EventType;
+use modloom_script::runtime_events;
+use modloom_sim::EventType;
 
 /// The LuaLS definitions of the whole API, each with its file name.
 pub fn lua_definitions() -> Vec<(&'static str, String)> {
@@ -19,7 +19,7 @@ pub fn lua_definitions() -> Vec<(&'static str, String)> {
 /// The name of every native function, field and method (`Map.add`, `vehicle.position`, `vehicle:destroy`), and every
 /// event of the runtime with its fields.
 pub fn api_names() -> (Vec<String>, Vec<(&'static str, &'static [&'static str])>) {
-    (crate::script::api_names(), runtime_events().map(|event| (event.name, event.keys)).collect())
+    (modloom_script::api_names(), runtime_events().map(|event| (event.name, event.keys)).collect())
 }
 
 /// `map:marker_hit` gives `MapMarkerHitEvent`.

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use crate::content::import::{bsp, mta};
-use crate::content::{Diagnostic, Diagnostics, Files, Map};
-use crate::mods::{Library, has_extension, is_level, name_from, read_folder, read_zip};
-use crate::script::{Budget, Content};
+use modloom_content::import::{bsp, mta};
+use modloom_content::{Diagnostic, Diagnostics, Files, Map};
+use modloom_mods::{Library, has_extension, is_level, name_from, read_folder, read_zip};
+use modloom_script::{Budget, Content};
 
 const MTA_FILES: [&str; 2] = ["xml", "map"];
 

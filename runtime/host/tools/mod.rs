@@ -12,17 +12,14 @@ mod schemas;
 mod testing;
 
 pub use self::check::{bake, check};
-#[cfg(feature = "server")]
-pub(crate) use self::check::{check_gametype, check_match};
+pub use self::check::{check_gametype, check_match};
 pub use self::data::{DefinedValue, Definition, data};
 pub use self::editor::{api_names, lua_definitions};
 pub use self::import::import;
 pub use self::pack::pack;
-#[cfg(feature = "server")]
-pub(crate) use self::pack::zip;
+pub use self::pack::zip;
 pub use self::scaffold::{editor_references, editor_settings, new_mod};
-#[cfg(feature = "server")]
-pub(crate) use self::schemas::schema;
+pub use self::schemas::schema;
 pub use self::schemas::schemas;
 pub use self::testing::{TestResult, on_each_save, test};
-pub use crate::content::Edit;
+pub use modloom_content::Edit;

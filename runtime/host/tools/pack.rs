@@ -6,8 +6,8 @@ use std::path::Path;
 use zip::write::SimpleFileOptions;
 
 use super::check::check_packages;
-use crate::content::{Diagnostic, Diagnostics, Files, limits};
-use crate::mods::{Library, Packages, has_extension, read_folder, read_zip};
+use modloom_content::{Diagnostic, Diagnostics, Files, limits};
+use modloom_mods::{Library, Packages, has_extension, read_folder, read_zip};
 
 /// Checks the mod of this name or folder, along with those that it depends on. Gives the name of its zip and the bytes.
 /// Warnings, and the errors behind a `None`, are added to `diagnostics`.
@@ -43,7 +43,7 @@ fn is_note(path: &str) -> bool {
     (is_legal && !is_backup) || has_extension(path, "md") || has_extension(path, "txt")
 }
 
-pub(crate) fn zip(files: &Files) -> zip::result::ZipResult<Vec<u8>> {
+pub fn zip(files: &Files) -> zip::result::ZipResult<Vec<u8>> {
     let options = SimpleFileOptions::DEFAULT
         .compression_method(zip::CompressionMethod::Deflated)
         .last_modified_time(zip::DateTime::default())

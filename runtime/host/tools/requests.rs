@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::testing::Suite;
-use crate::content::{Diagnostics, json, unknown};
-use crate::host::history::Keyframe;
-use crate::host::loader::Candidate;
-use crate::host::{Match, Notice, Setup};
-use crate::mods::{Package, Packages};
-use crate::script::{Logged, Message, TestStep, TestThread, Value, check_pattern, matches};
-use crate::sim::{Command, Controls, Handle, PlayerId};
+use crate::history::Keyframe;
+use crate::loader::Candidate;
+use crate::{Match, Notice, Setup};
+use modloom_content::{Diagnostics, json, unknown};
+use modloom_mods::{Package, Packages};
+use modloom_script::{Logged, Message, TestStep, TestThread, Value, check_pattern, matches};
+use modloom_sim::{Command, Controls, Handle, PlayerId};
 
 /// How many ticks and calls a case may take together, so that one that never ends is stopped.
 const EFFORT: u64 = 1_000_000;
@@ -223,7 +223,7 @@ impl<'a> Case<'a> {
         let Value::Text(bytes) = contents else {
             return Err(format!("expected a string, found {}", contents.describe()));
         };
-        self.written.push((crate::content::Files::join("", path)?, bytes.to_vec()));
+        self.written.push((modloom_content::Files::join("", path)?, bytes.to_vec()));
         let reloaded =
             self.prepare(&self.game.setup).and_then(|candidate| self.game.switch(candidate.patient(), Instant::now()));
         let reloaded = reloaded.inspect_err(|faults| self.game.report_failed_reload(faults.clone()));

@@ -4,15 +4,15 @@ use include_dir::{Dir, include_dir};
 use serde_json::json;
 
 use super::{check, lua_definitions, schemas};
-use crate::content::{Diagnostic, Diagnostics, Files, json, unknown};
-use crate::mods::{Library, Package, Packages, embedded_files, name_from};
+use modloom_content::{Diagnostic, Diagnostics, Files, json, unknown};
+use modloom_mods::{Library, Package, Packages, embedded_files, name_from};
 
 /// Each template is one of the teaching mods, whose name stands for the new one.
 static TEMPLATES: [(&str, &str, Dir<'_>); 4] = [
-    ("arena", "pit-fight", include_dir!("$CARGO_MANIFEST_DIR/examples/mods/pit-fight")),
-    ("street", "back-yard", include_dir!("$CARGO_MANIFEST_DIR/examples/mods/back-yard")),
-    ("race", "starter", include_dir!("$CARGO_MANIFEST_DIR/examples/mods/starter")),
-    ("gametype", "coin-hunt", include_dir!("$CARGO_MANIFEST_DIR/examples/mods/coin-hunt")),
+    ("arena", "pit-fight", include_dir!("$CARGO_MANIFEST_DIR/../../examples/mods/pit-fight")),
+    ("street", "back-yard", include_dir!("$CARGO_MANIFEST_DIR/../../examples/mods/back-yard")),
+    ("race", "starter", include_dir!("$CARGO_MANIFEST_DIR/../../examples/mods/starter")),
+    ("gametype", "coin-hunt", include_dir!("$CARGO_MANIFEST_DIR/../../examples/mods/coin-hunt")),
 ];
 
 /// The files of a working mod with a map, a script and a test. `template` is `race`, `arena`, `street` or `gametype`. The name must be

@@ -4,8 +4,8 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, json_schema};
 use serde_json::{Value, json};
 
-use crate::content::{DataFile, Element, MapFile, json};
-use crate::mods::Manifest;
+use modloom_content::{DataFile, Element, MapFile, json};
+use modloom_mods::Manifest;
 
 /// The JSON Schema of each kind of file that authors write, with its file name.
 pub fn schemas() -> Vec<(&'static str, String)> {
@@ -31,7 +31,7 @@ impl JsonSchema for Included {
     }
 }
 
-pub(crate) fn schema<T: JsonSchema>(title: &str) -> String {
+pub fn schema<T: JsonSchema>(title: &str) -> String {
     // Draft 7 is the newest that every editor supports in full.
     let mut schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<T>().to_value();
     schema["title"] = title.into();

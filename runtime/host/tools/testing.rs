@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::requests::Case;
-use crate::content::{Diagnostic, Diagnostics, Name, Severity};
-use crate::host::{Match, Notice, Setup};
-use crate::mods::{Library, Package, Packages, Watcher};
-use crate::script::{Program, TestStep, Value};
+use crate::{Match, Notice, Setup};
+use modloom_content::{Diagnostic, Diagnostics, Name, Severity};
+use modloom_mods::{Library, Package, Packages, Watcher};
+use modloom_script::{Program, TestStep, Value};
 
 /// How one test case went.
 #[derive(Clone, Debug)]

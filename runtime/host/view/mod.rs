@@ -9,13 +9,12 @@ mod snapshot;
 
 use serde::{Deserialize, Serialize};
 
-#[cfg(feature = "server")]
-pub(crate) use self::scene::Description;
+pub use self::scene::Description;
 pub use self::scene::Scene;
 pub use self::snapshot::{Own, Snapshot};
 use super::Match;
-use crate::content::Name;
-use crate::sim::PlayerId;
+use modloom_content::Name;
+use modloom_sim::PlayerId;
 
 /// The version of the scene, the snapshots and the messages that carry them.
 pub const PROTOCOL_VERSION: u32 = 1;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Scene;
 use super::quantised::{Pose, angle, place_of, position, share};
-use crate::sim::{Character, Controls, Sim, Stance};
+use modloom_sim::{Character, Controls, Sim, Stance};
 
 /// A character that is not in a vehicle.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,7 +81,7 @@ pub(super) struct OwnCharacter {
 impl Scene {
     pub(super) fn people(&self, sim: &Sim) -> People {
         let weapon = |id: &str| place_of(&self.weapon_ids, id);
-        let trace = |it: &crate::sim::Trace| TraceView {
+        let trace = |it: &modloom_sim::Trace| TraceView {
             serial: it.serial,
             weapon: weapon(&it.weapon),
             shooter: it.shooter.map_or(0, |shooter| shooter.0),
@@ -132,7 +132,7 @@ impl Scene {
 
     pub(super) fn own_character(&self, sim: &Sim, character: &Character) -> OwnCharacter {
         let inventory = &character.inventory;
-        let slot = |id: &crate::content::Name| {
+        let slot = |id: &modloom_content::Name| {
             let ammo = sim.rules().definitions.weapons.get(id).and_then(|weapon| weapon.ammo.as_ref());
             (place_of(&self.weapon_ids, id), ammo.map(|ammo| inventory.ammo(ammo)))
         };

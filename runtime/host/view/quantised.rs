@@ -3,7 +3,7 @@
 use rapier3d::glamx::{Pose3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::content::Name;
+use modloom_content::Name;
 
 /// Positions are whole numbers of these parts of a metre.
 const POSITION_STEPS: f32 = 256.0;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::content::{BakedElement, ElementKind, Name, RenderDescriptor, Role, json};
-use crate::host::Match;
-use crate::mods::{is_asset, is_level};
-use crate::sim::ElementIndex;
+use crate::Match;
+use modloom_content::{BakedElement, ElementKind, Name, RenderDescriptor, Role, json};
+use modloom_mods::{is_asset, is_level};
+use modloom_sim::ElementIndex;
 
 /// One version of a match's map and definitions, as clients know it.
 pub struct Scene {
@@ -29,7 +29,7 @@ pub struct Scene {
 
 /// A whole scene, ready to be written. Its elements are borrowed, since there may be very many.
 #[derive(Serialize)]
-pub(crate) struct Description<'a> {
+pub struct Description<'a> {
     /// The version of the models and textures of each mod that the scene draws from.
     pub assets: BTreeMap<&'a str, String>,
     elements: Vec<Drawn<'a>>,
@@ -85,7 +85,7 @@ impl Scene {
         json::to_value(self.describe(game))
     }
 
-    pub(crate) fn describe<'a>(&'a self, game: &'a Match) -> Description<'a> {
+    pub fn describe<'a>(&'a self, game: &'a Match) -> Description<'a> {
         let (program, bake) = (&game.scripts.program, &game.scripts.bake);
         let baked = bake.elements().filter_map(|element| Some((game.sim.slot_of(&element.authored.id)?, element)));
         let added = self.added.iter().map(|(index, element)| (*index, &**element));

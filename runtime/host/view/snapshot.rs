@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::Scene;
 use super::people::{OwnCharacter, People};
 use super::quantised::{Pose, place_of, share};
-use crate::host::Match;
-use crate::sim::{PlayerId, Sim, Vehicle};
+use crate::Match;
+use modloom_sim::{PlayerId, Sim, Vehicle};
 
 /// What every client sees at one tick. On the wire it is in the postcard format, with [`Own`] behind it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -110,14 +110,14 @@ impl Snapshot {
     }
 
     /// The start of those bytes, which is the same for every client.
-    pub(crate) fn encode_shared(&self) -> Vec<u8> {
+    pub fn encode_shared(&self) -> Vec<u8> {
         postcard::to_stdvec(self).expect("a vector takes any bytes")
     }
 }
 
 impl Own {
     /// Completes the shared bytes of a snapshot.
-    pub(crate) fn append_to(&self, shared: Vec<u8>) -> Vec<u8> {
+    pub fn append_to(&self, shared: Vec<u8>) -> Vec<u8> {
         postcard::to_extend(self, shared).expect("a vector takes any bytes")
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::entries::ModEntries;
 use super::{Storage, Transaction};
-use crate::content::{Diagnostic, Name};
+use modloom_content::{Diagnostic, Name};
 
 /// Roughly what [`StorageChanges`] takes for one key, in bytes.
 const CHANGE_BYTES: usize = 160;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, params};
 
-use crate::content::{Diagnostic, Name};
+use modloom_content::{Diagnostic, Name};
 
 /// SQLite's `application_id`, which spells `MLOM`, and its `user_version`.
 const APPLICATION: i32 = 0x4d4c_4f4d;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::database::Changes;
 use super::lock;
-use crate::content::{Name, limits};
+use modloom_content::{Name, limits};
 
 /// What an entry counts toward its mod's limit, besides its key and value.
 const OVERHEAD: usize = 64;

@@ -13,7 +13,7 @@ pub use self::access::{StorageAccess, StorageChanges};
 use self::database::{Changes, Database};
 use self::entries::ModEntries;
 pub use self::entries::Transaction;
-use crate::content::{Diagnostic, Name};
+use modloom_content::{Diagnostic, Name};
 
 /// How long the writer waits before it tries again, or looks whether it is still wanted.
 const PULSE: Duration = Duration::from_millis(200);
@@ -109,13 +109,12 @@ impl Storage {
     }
 
     /// A copy in memory, for trying mods out on real data. Using it changes nothing here, and holds up no match.
-    #[cfg(feature = "server")]
-    pub(crate) fn scratch_copy(&self) -> Self {
+    pub fn scratch_copy(&self) -> Self {
         Self(Arc::new(Shared { original: Some(self.clone()), ..Shared::default() }))
     }
 
     /// Why the last write failed, until one works.
-    pub(crate) fn failure(&self) -> Option<Diagnostic> {
+    pub fn failure(&self) -> Option<Diagnostic> {
         lock(&self.0.queue).failure.clone()
     }
 }

@@ -3,12 +3,12 @@
 use rapier3d::glamx::Vec3;
 use serde::de::DeserializeOwned;
 
-use crate::content::{Name, Origin, json, limits, unknown, within};
-use crate::script::Value;
-use crate::script::raw::{Args, meter};
-use crate::script::value::TokenKind;
-use crate::script::vm::Vm;
-use crate::sim::{CharacterId, Handle, PlayerId, VehicleId};
+use crate::Value;
+use crate::raw::{Args, meter};
+use crate::value::TokenKind;
+use crate::vm::Vm;
+use modloom_content::{Name, Origin, json, limits, unknown, within};
+use modloom_sim::{CharacterId, Handle, PlayerId, VehicleId};
 
 /// The most that a table of options, an element or a HUD entry may come to as a copy, in bytes.
 const TABLE_BYTES: usize = 4 * limits::MIB;

@@ -3,12 +3,12 @@
 use super::arguments::DefinitionId;
 use super::vehicle::{FUEL_PER_BODY, damage};
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::{Effect, Name, json};
-use crate::script::Value;
-use crate::script::raw::Binding::{Field, Function, Method};
-use crate::script::raw::{Args, meter};
-use crate::script::value::TokenKind::Character as CHARACTER;
-use crate::sim::{Character, CharacterId, Command, Controls, Entity, Status};
+use crate::Value;
+use crate::raw::Binding::{Field, Function, Method};
+use crate::raw::{Args, meter};
+use crate::value::TokenKind::Character as CHARACTER;
+use modloom_content::{Effect, Name, json};
+use modloom_sim::{Character, CharacterId, Command, Controls, Entity, Status};
 
 pub(super) const MEMBERS: Members = &[
     (Function("Characters", "all"), |context, _| Ok(Value::list(context.sim.characters().map(|it| it.id)).into())),

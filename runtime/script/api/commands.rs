@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use super::keys::check_key;
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::{Origin, Problem};
-use crate::script::commands::{CommandInfo, ScriptCommand};
-use crate::script::raw::Args;
-use crate::script::raw::Binding::Function;
-use crate::script::vm::Callback;
+use crate::commands::{CommandInfo, ScriptCommand};
+use crate::raw::Args;
+use crate::raw::Binding::Function;
+use crate::vm::Callback;
+use modloom_content::{Origin, Problem};
 
 pub(super) const MEMBERS: Members = &[(Function("Commands", "add"), add)];
 

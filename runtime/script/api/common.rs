@@ -6,10 +6,10 @@ use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
 
 use super::{Arguments, Outcome};
-use crate::content::{Diagnostic, Severity, unknown};
-use crate::script::raw::{Args, Binding, Reply, meter};
-use crate::script::vm::Vm;
-use crate::script::{Chunks, Report, Value};
+use crate::raw::{Args, Binding, Reply, meter};
+use crate::vm::Vm;
+use crate::{Chunks, Report, Value};
+use modloom_content::{Diagnostic, Severity, unknown};
 
 /// The longest line that `print` logs, in bytes.
 const LINE_BYTES: usize = 4_096;

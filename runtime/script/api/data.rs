@@ -1,10 +1,10 @@
 //! `Data`, as a match sees it. `data.lua` has its own, which can also write.
 
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::DefinitionKind;
-use crate::script::Value;
-use crate::script::raw::Binding::Function;
-use crate::script::raw::{Args, meter};
+use crate::Value;
+use crate::raw::Binding::Function;
+use crate::raw::{Args, meter};
+use modloom_content::DefinitionKind;
 
 pub(super) const MEMBERS: Members = &[
     (Function("Data", "get"), |context, args| {

@@ -1,9 +1,9 @@
 //! Finds the subscriptions that can never match, and the events that a mod emits without having declared them.
 
-use crate::content::{Definitions, Problem, near_miss, unknown};
-use crate::mods::{Manifest, RESERVED_NAMES};
-use crate::script::{Content, Value, matches, runtime_events};
-use crate::sim::{Button, Handle, Status};
+use crate::{Content, Value, matches, runtime_events};
+use modloom_content::{Definitions, Problem, near_miss, unknown};
+use modloom_mods::{Manifest, RESERVED_NAMES};
+use modloom_sim::{Button, Handle, Status};
 
 /// Checks that some event can match a name or a pattern together with a filter.
 pub(super) fn check_subscription(

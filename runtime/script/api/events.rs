@@ -4,15 +4,15 @@ use std::rc::Rc;
 
 use super::event_checks::{check_emitted, check_field, check_subscription};
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::unknown;
-use crate::mods::RESERVED_NAMES;
-use crate::script::budget::Held;
-use crate::script::dispatch::Cause;
-use crate::script::raw::Binding::Function;
-use crate::script::raw::{Args, meter};
-use crate::script::subscriptions::{Subscription, scalar};
-use crate::script::value::TokenKind;
-use crate::script::{Message, Token, Value, matches, runtime_events};
+use crate::budget::Held;
+use crate::dispatch::Cause;
+use crate::raw::Binding::Function;
+use crate::raw::{Args, meter};
+use crate::subscriptions::{Subscription, scalar};
+use crate::value::TokenKind;
+use crate::{Message, Token, Value, matches, runtime_events};
+use modloom_content::unknown;
+use modloom_mods::RESERVED_NAMES;
 
 pub(super) const MEMBERS: Members = &[
     (Function("Events", "on"), |context, args| subscribe(context, args, false)),

@@ -3,11 +3,11 @@
 use indexmap::IndexSet;
 
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::{SpawnRules, json, unknown};
-use crate::script::raw::Binding::Function;
-use crate::script::raw::{Args, meter};
-use crate::script::{NextMatch, RotationEntry, Value};
-use crate::sim::Command;
+use crate::raw::Binding::Function;
+use crate::raw::{Args, meter};
+use crate::{NextMatch, RotationEntry, Value};
+use modloom_content::{SpawnRules, json, unknown};
+use modloom_sim::Command;
 
 /// The fuel for looking at one map or one mod.
 const FUEL_PER_MAP: usize = 50;

@@ -1,11 +1,11 @@
 //! What every handle has: `id`, `:exists()`, and errors for what it does not have.
 
 use super::{Arguments, Context, MEMBERS as ALL, Members, Outcome};
-use crate::content::{near_miss, quoted, unknown};
-use crate::script::raw::Args;
-use crate::script::raw::Binding::{Field, Meta, Method};
-use crate::script::value::TokenKind::{Character, Inventory, Player, Subscription, Timer, Vehicle};
-use crate::script::{Token, Value};
+use crate::raw::Args;
+use crate::raw::Binding::{Field, Meta, Method};
+use crate::value::TokenKind::{Character, Inventory, Player, Subscription, Timer, Vehicle};
+use crate::{Token, Value};
+use modloom_content::{near_miss, quoted, unknown};
 
 pub(super) const MEMBERS: Members = &[
     (Meta("__index"), unknown_member),

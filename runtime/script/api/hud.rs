@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use super::keys::check_key;
 use super::{Arguments, Context, Members, Outcome};
-use crate::script::hud::{Entry, Label, Menu, Shown, Widget};
-use crate::script::raw::Binding::Function;
-use crate::script::raw::{Args, meter};
-use crate::sim::PlayerId;
+use crate::hud::{Entry, Label, Menu, Shown, Widget};
+use crate::raw::Binding::Function;
+use crate::raw::{Args, meter};
+use modloom_sim::PlayerId;
 
 /// The id of a mod's scoreboard, by which `Hud.clear` removes it.
 const SCOREBOARD: &str = "scoreboard";

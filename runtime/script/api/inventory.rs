@@ -2,12 +2,12 @@
 
 use super::vehicle::FUEL_PER_BODY;
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::Name;
-use crate::script::raw::Args;
-use crate::script::raw::Binding::{Field, Method};
-use crate::script::value::TokenKind::Inventory as INVENTORY;
-use crate::script::{Token, Value};
-use crate::sim::{CharacterId, Command, Inventory};
+use crate::raw::Args;
+use crate::raw::Binding::{Field, Method};
+use crate::value::TokenKind::Inventory as INVENTORY;
+use crate::{Token, Value};
+use modloom_content::Name;
+use modloom_sim::{CharacterId, Command, Inventory};
 
 pub(super) const MEMBERS: Members = &[
     (Field(INVENTORY, "MAX_WEAPONS"), |_, _| Ok((Inventory::MAX_WEAPONS as u32).into())),

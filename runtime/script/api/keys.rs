@@ -1,6 +1,6 @@
 //! The keys that commands and menu options ask for.
 
-use crate::content::{Problem, near_miss, quoted};
+use modloom_content::{Problem, near_miss, quoted};
 
 /// The keys that have a name and no character, as browsers call them.
 const NAMED: [&str; 14] = [

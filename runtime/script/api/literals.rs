@@ -5,10 +5,10 @@
 use super::event_checks::{check_emitted, check_field, check_subscription};
 use super::events::check_pattern;
 use super::keys::check_key;
-use crate::content::Problem;
-use crate::mods::Manifest;
-use crate::script::lexer::{self, Token};
-use crate::script::{Content, Value};
+use crate::lexer::{self, Token};
+use crate::{Content, Value};
+use modloom_content::Problem;
+use modloom_mods::Manifest;
 
 /// Checks one call of the API by the mod `own`. `called` is a name such as `Events.on`.
 pub fn check_literals(

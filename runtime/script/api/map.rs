@@ -6,14 +6,14 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::{BakedElement, Diagnostics, Element, ElementKind, Name, ObjectShape, Problem, json};
-use crate::script::Value;
-use crate::script::budget::Held;
-use crate::script::load::Declaration;
-use crate::script::raw::Binding::Function;
-use crate::script::raw::{Args, meter};
-use crate::script::reload_warnings::Lasting;
-use crate::sim::{Command, PlayerId};
+use crate::Value;
+use crate::budget::Held;
+use crate::load::Declaration;
+use crate::raw::Binding::Function;
+use crate::raw::{Args, meter};
+use crate::reload_warnings::Lasting;
+use modloom_content::{BakedElement, Diagnostics, Element, ElementKind, Name, ObjectShape, Problem, json};
+use modloom_sim::{Command, PlayerId};
 
 /// What counts toward the mod's memory for an element: the bytes of its descriptor beyond these, and half of those
 /// that its author wrote. The rest of every element is bounded by the limit on their number.

@@ -34,8 +34,8 @@ use super::raw::{Api, Args, Binding, Reply, meter};
 use super::reload_warnings::{Lasting, Made};
 use super::vm::{Callback, Vm};
 use super::{Scripts, Value};
-use crate::content::{Name, Problem};
-use crate::sim::{Command, Handle, Sim};
+use modloom_content::{Name, Problem};
+use modloom_sim::{Command, Handle, Sim};
 
 /// How deep events may be caused by events within one tick.
 const EVENT_DEPTH: u32 = 100;

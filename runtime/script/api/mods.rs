@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::{Name, Problem, quoted, unknown};
-use crate::script::lexer;
-use crate::script::raw::Binding::Function;
-use crate::script::raw::{Args, Reply, meter};
-use crate::script::vm::Payer;
+use crate::lexer;
+use crate::raw::Binding::Function;
+use crate::raw::{Args, Reply, meter};
+use crate::vm::Payer;
+use modloom_content::{Name, Problem, quoted, unknown};
 
 pub(super) const MEMBERS: Members = &[
     (Function("Mods", "export"), |context, args| {

@@ -2,12 +2,12 @@
 
 use super::arguments::DefinitionId;
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::Name;
-use crate::script::Value;
-use crate::script::raw::Binding::{Field, Function, Method};
-use crate::script::raw::{Args, meter};
-use crate::script::value::TokenKind::Player as PLAYER;
-use crate::sim::{Command, Goal, Place, Player, PlayerId};
+use crate::Value;
+use crate::raw::Binding::{Field, Function, Method};
+use crate::raw::{Args, meter};
+use crate::value::TokenKind::Player as PLAYER;
+use modloom_content::Name;
+use modloom_sim::{Command, Goal, Place, Player, PlayerId};
 
 /// The longest notice, in bytes.
 const NOTICE_BYTES: usize = 1_000;

@@ -6,11 +6,11 @@ use std::ops::ControlFlow;
 use serde::{Deserialize, Serialize};
 
 use super::{Arguments, Context, Members, Outcome};
-use crate::mods::{StorageAccess, Transaction};
-use crate::script::raw::Binding::Function;
-use crate::script::raw::{Args, meter};
-use crate::script::vm::Vm;
-use crate::script::{Table, Value};
+use crate::raw::Binding::Function;
+use crate::raw::{Args, meter};
+use crate::vm::Vm;
+use crate::{Table, Value};
+use modloom_mods::{StorageAccess, Transaction};
 
 const KEY_BYTES: usize = 1_024;
 const FUEL_PER_WRITE: usize = 300;

@@ -6,13 +6,13 @@ use rapier3d::glamx::Vec3;
 
 use super::events::own_event;
 use super::{Arguments, Context, Members, Outcome};
-use crate::script::Token;
-use crate::script::budget::Held;
-use crate::script::raw::Args;
-use crate::script::raw::Binding::Function;
-use crate::script::reload_warnings::Lasting;
-use crate::script::timers::{Action, Timer};
-use crate::script::value::TokenKind;
+use crate::Token;
+use crate::budget::Held;
+use crate::raw::Args;
+use crate::raw::Binding::Function;
+use crate::reload_warnings::Lasting;
+use crate::timers::{Action, Timer};
+use crate::value::TokenKind;
 
 /// Roughly what the runtime keeps for one timer, in bytes.
 const TIMER_BYTES: usize = 200;

@@ -4,13 +4,13 @@ use rapier3d::glamx::Vec3;
 
 use super::arguments::DefinitionId;
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::{Effect, Name, VehicleRef, limits};
-use crate::script::Value;
-use crate::script::raw::Binding::{Field, Function, Method};
-use crate::script::raw::{Args, meter};
-use crate::script::reload_warnings::Lasting;
-use crate::script::value::TokenKind::Vehicle as VEHICLE;
-use crate::sim::{Command, Entity, Handle, Vehicle, VehicleId};
+use crate::Value;
+use crate::raw::Binding::{Field, Function, Method};
+use crate::raw::{Args, meter};
+use crate::reload_warnings::Lasting;
+use crate::value::TokenKind::Vehicle as VEHICLE;
+use modloom_content::{Effect, Name, VehicleRef, limits};
+use modloom_sim::{Command, Entity, Handle, Vehicle, VehicleId};
 
 /// The fuel for making a rigid body and finding room for it.
 pub(super) const FUEL_PER_BODY: usize = 1_500;

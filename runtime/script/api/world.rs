@@ -3,11 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::{Arguments, Context, Members, Outcome};
-use crate::content::{limits, within};
-use crate::script::Value;
-use crate::script::raw::Binding::Function;
-use crate::script::raw::{Args, meter};
-use crate::sim::{Blast, Command, Entity, Handle};
+use crate::Value;
+use crate::raw::Binding::Function;
+use crate::raw::{Args, meter};
+use modloom_content::{limits, within};
+use modloom_sim::{Blast, Command, Entity, Handle};
 
 const FUEL_PER_QUERY: usize = 40;
 const FUEL_PER_DROP: usize = 40;
@@ -15,7 +15,7 @@ const FUEL_PER_DROP: usize = 40;
 pub(super) const MEMBERS: Members = &[
     (Function("World", "raycast"), raycast),
     (Function("World", "drops"), |context, _| {
-        let describe = |drop: &crate::sim::Dropped| {
+        let describe = |drop: &modloom_sim::Dropped| {
             Value::record([
                 ("id", drop.id().into()),
                 ("weapon", (&drop.weapon).into()),
@@ -68,7 +68,7 @@ fn raycast(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
     }
     meter::charge(100);
     let hit = context.sim.raycast(args.get(0)?, args.get(1)?, |entity| ignored.contains(&entity))?;
-    let describe = |hit: crate::sim::RayHit| {
+    let describe = |hit: modloom_sim::RayHit| {
         let entity_key = if matches!(hit.entity, Some(Entity::Vehicle(_))) { "vehicle" } else { "character" };
         Value::record([
             ("position", hit.position.into()),

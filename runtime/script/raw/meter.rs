@@ -11,7 +11,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::stack::{Reader, Sharing};
 use super::ticker;
-use crate::content::limits;
+use modloom_content::limits;
 
 /// How many bytes one unit of fuel allocates.
 const BYTES_PER_FUEL: usize = 32;

@@ -26,7 +26,7 @@ pub use self::natives::{Api, Args, Binding, Reply};
 pub use self::stack::Payload;
 use self::stack::{Reader, Sharing};
 use super::{Chunk, Value};
-use crate::content::limits;
+use modloom_content::limits;
 
 /// Larger scripts are interpreted: compiling them to machine code would hold up the tick that loads them.
 const JIT_SOURCE_BYTES: usize = 128 * 1024;

@@ -11,8 +11,8 @@ use mlua::ffi::{self, lua_State};
 use super::meter::{self, Fault, Frame};
 use super::stack::{self, Reader, Sharing};
 use super::{Machine, Reference};
-use crate::script::value::{Token, TokenKind};
-use crate::script::{Chunk, Value};
+use crate::value::{Token, TokenKind};
+use crate::{Chunk, Value};
 
 const FUEL_PER_CALL: usize = 4;
 /// Raising an error unwinds the native stack, which is slow.

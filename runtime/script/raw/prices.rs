@@ -290,7 +290,7 @@ mod tests {
     use mlua::{Lua, Table, Value};
 
     use super::PRICES;
-    use crate::script::vm::ALLOWED_GLOBALS;
+    use crate::vm::ALLOWED_GLOBALS;
 
     #[test]
     fn every_built_in_has_one_price() {

@@ -7,9 +7,9 @@ use rapier3d::glamx::Vec3;
 use rustc_hash::FxHashMap;
 
 use super::meter;
-use crate::content::limits;
-use crate::script::value::{Table, Token, TokenKind, Value};
-use crate::sim::{Field, Tick};
+use crate::value::{Table, Token, TokenKind, Value};
+use modloom_content::limits;
+use modloom_sim::{Field, Tick};
 
 /// The registry keys of the metatables of events that cannot and that can be cancelled.
 const EVENT_METATABLES: [&CStr; 2] = [c"event", c"cancellable event"];

@@ -19,9 +19,9 @@ use super::Stop;
 use super::handle::{Reply, RoomOrder};
 use super::hub::Hub;
 use super::steward::Switch;
-use crate::server::addresses::is_forwarded;
-use crate::server::http::bundled;
-use crate::server::network::{Seat, lock};
+use crate::addresses::is_forwarded;
+use crate::http::bundled;
+use crate::network::{Seat, lock};
 
 const IN_THE_OPEN: &str = "the token could be read on its way from a public address without TLS, so it is not taken. \
     Run `modloom console` on the server; or open a tunnel with `ssh -L 4650:localhost:4650 SERVER`, and go to \

@@ -9,10 +9,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::content::{Diagnostics, Origin, Problem, Source, SpawnRules, json, limits, within};
-use crate::host::Setup;
-use crate::script::Budget;
-use crate::server::addresses::Proxies;
+use crate::addresses::Proxies;
+use modloom_content::{Diagnostics, Origin, Problem, Source, SpawnRules, json, limits, within};
+use modloom_host::Setup;
+use modloom_script::Budget;
 
 /// What a dedicated server plays, and under which limits.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -227,14 +227,11 @@ impl Config {
 
     /// A setup with the limits of this config.
     pub(super) fn laid_over(&self, base: &Setup) -> Setup {
-        let memory = self.budget.memory * limits::MIB;
-        let budget = Budget {
-            memory,
-            storage: self.budget.storage * limits::MIB,
-            // One mod must be able to use what it is allowed, with its garbage.
-            room_memory: (self.budget.room_memory * limits::MIB).max(2 * memory),
-            ..Budget::with_fuel(self.budget.fuel)
-        };
+        let mut budget = Budget::with_fuel(self.budget.fuel);
+        budget.memory = self.budget.memory * limits::MIB;
+        budget.storage = self.budget.storage * limits::MIB;
+        // One mod must be able to use what it is allowed, with its garbage.
+        budget.room_memory = (self.budget.room_memory * limits::MIB).max(2 * budget.memory);
         let disk_reserve = self.recordings.keep_free.map(|size| (size * limits::MIB as f64) as u64);
         Setup { disk_reserve, ..base.clone().budget(budget) }
     }

@@ -5,8 +5,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::config::{Config, Overrides};
-use crate::content::{Diagnostic, Diagnostics};
-use crate::server::files::write_private;
+use crate::files::write_private;
+use modloom_content::{Diagnostic, Diagnostics};
 
 const LAST_GOOD: &str = "last-good/server.json";
 

@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::content::Name;
-use crate::host::tools::zip;
-use crate::mods::{Package, read_zip};
-use crate::server::files::write_whole;
+use crate::files::write_whole;
+use modloom_content::Name;
+use modloom_host::tools::zip;
+use modloom_mods::{Package, read_zip};
 
 const FOLDER: &str = "last-good/mods";
 const INDEX_FILE: &str = "index.json";

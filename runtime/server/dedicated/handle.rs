@@ -12,9 +12,9 @@ use super::report::Report;
 use super::room::Room;
 use super::slot::Slot;
 use super::stock::RoomStock;
-use crate::server::network::lock;
-use crate::server::session::Assets;
-use crate::server::socket::{Link, Request};
+use crate::network::lock;
+use crate::session::Assets;
+use crate::socket::{Link, Request};
 
 /// How long a room may go without a tick before it counts as stuck. Loading a large map takes a second or two.
 const STUCK: Duration = Duration::from_secs(10);

@@ -14,13 +14,13 @@ use super::metrics::Metrics;
 use super::overview::Overview;
 use super::people::Visitors;
 use super::steward::Switch;
-use crate::content::unknown;
-use crate::mods::Storage;
-use crate::server::guard::{Token, key_of};
-use crate::server::http::Venue;
-use crate::server::network::{Seats, lock};
-use crate::server::protocol::{Hello, Role};
-use crate::server::socket::{Request, clean_name};
+use crate::guard::{Token, key_of};
+use crate::http::Venue;
+use crate::network::{Seats, lock};
+use crate::protocol::{Hello, Role};
+use crate::socket::{Request, clean_name};
+use modloom_content::unknown;
+use modloom_mods::Storage;
 
 pub struct Hub {
     pub data: PathBuf,

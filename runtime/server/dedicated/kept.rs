@@ -9,10 +9,10 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use crate::content::{Diagnostic, json};
-use crate::server::files::{write_private, write_whole};
-use crate::server::guard::Token;
-use crate::server::network::lock;
+use crate::files::{write_private, write_whole};
+use crate::guard::Token;
+use crate::network::lock;
+use modloom_content::{Diagnostic, json};
 
 pub const STORAGE_FILE: &str = "storage.sqlite";
 pub const TOKEN_FILE: &str = "admin-token";

@@ -41,9 +41,9 @@ use self::steward::Steward;
 use super::guard::Hosts;
 use super::network::{self, Seats, lock};
 use super::{http, write_whole};
-use crate::content::{Diagnostic, Diagnostics};
-use crate::host::Setup;
-use crate::mods::{Library, Storage};
+use modloom_content::{Diagnostic, Diagnostics};
+use modloom_host::Setup;
+use modloom_mods::{Library, Storage};
 
 /// A server for strangers. It logs through `tracing`.
 #[non_exhaustive]

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::config::Config;
 use super::shelf::Shelf;
 use super::stock::{Skipped, Stock};
-use crate::content::{Diagnostic, Diagnostics, Name, quoted};
-use crate::mods::Package;
+use modloom_content::{Diagnostic, Diagnostics, Name, quoted};
+use modloom_mods::Package;
 
 #[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]

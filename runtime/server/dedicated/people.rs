@@ -10,10 +10,10 @@ use super::handle::{Chooser, RoomOrder};
 use super::hub::Hub;
 use super::kept::Ban;
 use super::report::{Person, tab_of};
-use crate::content::unknown;
-use crate::server::addresses::{is_public, network_of};
-use crate::server::network::lock;
-use crate::server::socket::Link;
+use crate::addresses::{is_public, network_of};
+use crate::network::lock;
+use crate::socket::Link;
+use modloom_content::unknown;
 
 /// How many visitors are remembered, and how many of them from one public address, which so cannot push out the others.
 const MOST_VISITORS: usize = 200;

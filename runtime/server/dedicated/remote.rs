@@ -11,7 +11,7 @@ use ureq::{Agent, Body};
 
 use super::admin::Order;
 use super::kept::{ADDRESS_FILE, STORAGE_FILE, TOKEN_FILE};
-use crate::server::files::write_private;
+use crate::files::write_private;
 
 /// How every storage file begins.
 const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";

@@ -5,11 +5,11 @@ use std::net::IpAddr;
 
 use serde::Serialize;
 
-use crate::content::Name;
-use crate::host::Match;
-use crate::server::clients::Client;
-use crate::server::socket::Link;
-use crate::sim::{PlayerId, Tick};
+use crate::clients::Client;
+use crate::socket::Link;
+use modloom_content::Name;
+use modloom_host::Match;
+use modloom_sim::{PlayerId, Tick};
 
 #[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]

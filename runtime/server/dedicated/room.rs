@@ -15,14 +15,14 @@ use super::rotation::{Listed, shipped_entries, shortest_id};
 use super::slot::Slot;
 use super::stock::RoomStock;
 use super::troubles::{Topic, Troubles};
-use crate::content::{Diagnostic, Diagnostics, Severity};
-use crate::host::{Match, Notice};
-use crate::script::{NextMatch, has_slow_top_level};
-use crate::server::files::{record_beside, recording_name};
-use crate::server::network::lock;
-use crate::server::protocol::FromClient;
-use crate::server::session::{Assets, Session};
-use crate::server::socket::{Link, Request};
+use crate::files::{record_beside, recording_name};
+use crate::network::lock;
+use crate::protocol::FromClient;
+use crate::session::{Assets, Session};
+use crate::socket::{Link, Request};
+use modloom_content::{Diagnostic, Diagnostics, Severity};
+use modloom_host::{Match, Notice};
+use modloom_script::{NextMatch, has_slow_top_level};
 
 /// How often a second clients get a snapshot, and at most a new HUD and status.
 const SNAPSHOTS: u32 = 20;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::config::Entry;
-use crate::mods::Packages;
-use crate::script::RotationEntry;
+use modloom_mods::Packages;
+use modloom_script::RotationEntry;
 
 /// How long a match of the default rotation lasts at most, in seconds.
 const DEFAULT_SECONDS: f64 = 1_200.0;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::good_mods::GoodMods;
-use crate::content::{Diagnostic, Diagnostics, Name};
-use crate::mods::{Package, Survey};
+use modloom_content::{Diagnostic, Diagnostics, Name};
+use modloom_mods::{Package, Survey};
 
 /// Why what is on disk at some place does not play.
 pub struct Rejection {

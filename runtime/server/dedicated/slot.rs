@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::config::Entry;
-use crate::content::{Diagnostics, Name};
-use crate::host::{Match, Setup};
-use crate::script::{Content, Program, RotationEntry};
-use crate::server::network::lock;
+use crate::network::lock;
+use modloom_content::{Diagnostics, Name};
+use modloom_host::{Match, Setup};
+use modloom_script::{Content, Program, RotationEntry};
 
 const MAP_VOTE: &str = "map-vote";
 

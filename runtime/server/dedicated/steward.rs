@@ -18,10 +18,10 @@ use super::shelf::Shelf;
 use super::slot::Baker;
 use super::stock::Stock;
 use super::trials::{Examiner, Trial};
-use crate::content::{Diagnostic, Diagnostics};
-use crate::host::Setup;
-use crate::mods::{Library, Watcher};
-use crate::server::network::lock;
+use crate::network::lock;
+use modloom_content::{Diagnostic, Diagnostics};
+use modloom_host::Setup;
+use modloom_mods::{Library, Watcher};
 
 /// How often it looks at the config file, which may be replaced or made at any time.
 const POLL: Duration = Duration::from_millis(100);

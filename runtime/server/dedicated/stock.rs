@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::config::{Entry, RoomConfig};
 use super::rotation::Rotation;
 use super::slot::{Baker, Slot};
-use crate::content::Diagnostics;
-use crate::mods::Packages;
-use crate::script::Content;
+use modloom_content::Diagnostics;
+use modloom_mods::Packages;
+use modloom_script::Content;
 
 /// All that one room needs.
 pub struct RoomStock {

@@ -8,11 +8,11 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::config::Entry;
 use super::slot::{Baker, Slot};
-use crate::content::{Diagnostic, Diagnostics, Name, SpawnRules};
-use crate::host::Setup;
-use crate::host::tools::{check_gametype, check_match};
-use crate::mods::{Packages, Storage};
-use crate::script::{Budget, Content, Program};
+use modloom_content::{Diagnostic, Diagnostics, Name, SpawnRules};
+use modloom_host::Setup;
+use modloom_host::tools::{check_gametype, check_match};
+use modloom_mods::{Packages, Storage};
+use modloom_script::{Budget, Content, Program};
 
 /// What is tried. The first three together are what `modloom check` does.
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::report::ModUsage;
-use crate::host::Match;
+use modloom_host::Match;
 
 /// How many of the places at which scripts fail are listed.
 const MOST_PLACES: usize = 10;

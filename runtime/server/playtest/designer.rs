@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::room::Room;
-use crate::content::{BakedElement, Edit, Effect, Origin, Problem, Vector, json};
-use crate::host::{Match, Notice};
-use crate::server::files::{record_beside, recording_name};
-use crate::server::protocol::{Design, UsageReport};
+use crate::files::{record_beside, recording_name};
+use crate::protocol::{Design, UsageReport};
+use modloom_content::{BakedElement, Edit, Effect, Origin, Problem, Vector, json};
+use modloom_host::{Match, Notice};
 
 /// The slowest and the fastest that a match may run.
 const SPEEDS: std::ops::RangeInclusive<f64> = 0.05..=4.0;
@@ -108,8 +108,8 @@ fn volumes(game: &Match) -> Value {
         .elements()
         .chain(game.scripts.added_elements().map(AsRef::as_ref))
         .map(|element| &element.descriptor);
-    let describe = |it: &std::sync::Arc<crate::content::Descriptor>| {
-        let (index, (centre, scale, shape)) = (game.sim.slot_of(&it.id)?.number(), crate::sim::trigger_volume(it)?);
+    let describe = |it: &std::sync::Arc<modloom_content::Descriptor>| {
+        let (index, (centre, scale, shape)) = (game.sim.slot_of(&it.id)?.number(), modloom_sim::trigger_volume(it)?);
         Some(json!({
             "index": index, "id": it.id, "kind": it.kind, "shape": shape, "position": Vector::from(centre),
             "rotation": it.rotation, "scale": Vector::from(scale),

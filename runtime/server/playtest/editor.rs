@@ -5,10 +5,10 @@ use std::{fs, iter};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
-use crate::content::{Edit, Origin};
-use crate::host::Match;
-use crate::mods::Library;
-use crate::server::files::{stage, write_whole};
+use crate::files::{stage, write_whole};
+use modloom_content::{Edit, Origin};
+use modloom_host::Match;
+use modloom_mods::Library;
 
 /// How many edits can be undone.
 const HISTORY: usize = 100;
@@ -46,13 +46,9 @@ impl Editor {
     pub fn undo(&mut self) -> Result<String, String> {
         let Written { path, before, after, edit } = self.history.last().ok_or("there is nothing to undo")?;
         replace(path, after, before)?;
-        let edit = edit.clone();
+        let description = edit.describe_undoing();
         self.history.pop();
-        Ok(match edit {
-            Edit::Move { id, .. } => format!("moved `{id}` back"),
-            Edit::Add(element) => format!("took `{}` away", element["id"].as_str().unwrap_or_default()),
-            Edit::Remove(id) => format!("brought `{id}` back"),
-        })
+        Ok(description)
     }
 
     /// Whether an element of this id was placed, which the match may not have reloaded yet.

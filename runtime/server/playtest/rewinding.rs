@@ -4,9 +4,9 @@ use rapier3d::glamx::Vec3;
 use serde_json::{Value, json};
 
 use super::room::Room;
-use crate::content::{Diagnostics, json};
-use crate::host::Notice;
-use crate::sim::Tick;
+use modloom_content::{Diagnostics, json};
+use modloom_host::Notice;
+use modloom_sim::Tick;
 
 /// How long a loop is that is started at the end of the timeline, in seconds.
 const LAST_SECONDS: u64 = 10;

@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 use super::Playtest;
 use super::editor::Editor;
 use super::rewinding::Rewinding;
-use crate::content::{Diagnostics, Severity};
-use crate::host::reloader::{Prepared, Reloader};
-use crate::host::{Match, Notice};
-use crate::script::Logged;
-use crate::server::files::record_beside;
-use crate::server::protocol::{FromClient, LogEntry, Role, ToClient, Workshop};
-use crate::server::session::{Assets, Session};
-use crate::server::socket::Request;
+use crate::files::record_beside;
+use crate::protocol::{FromClient, LogEntry, Role, ToClient, Workshop};
+use crate::session::{Assets, Session};
+use crate::socket::Request;
+use modloom_content::{Diagnostics, Severity};
+use modloom_host::reloader::{Prepared, Reloader};
+use modloom_host::{Match, Notice};
+use modloom_script::Logged;
 
 /// How often the room looks for requests and for a reload between ticks.
 const POLL: Duration = Duration::from_millis(2);
@@ -233,7 +233,7 @@ impl<R: FnMut(Notice)> Room<R> {
                 Notice::ReloadFailed(faults) | Notice::LoadFailed(faults) | Notice::PassedOver(faults) => {
                     self.show_faults(faults.clone());
                 }
-                Notice::Recording(_) => {}
+                _ => {}
             }
             (self.report)(notice);
         }

@@ -3,10 +3,10 @@
 use rapier3d::glamx::Vec3;
 
 use super::{Activity, Character};
-use crate::content::{Name, Role, Service};
-use crate::sim::physics::SIGHT;
-use crate::sim::pickups::Source;
-use crate::sim::{Button, CharacterId, ElementIndex, Entity, Event, Hooks, Sim, VehicleId};
+use crate::physics::SIGHT;
+use crate::pickups::Source;
+use crate::{Button, CharacterId, ElementIndex, Entity, Event, Hooks, Sim, VehicleId};
+use modloom_content::{Name, Role, Service};
 
 /// Targets whose distances differ by less than this are tied, in metres.
 const TIE: f32 = 0.01;
@@ -142,7 +142,7 @@ impl Sim {
     }
 
     /// Carries out what characters' keys ask for, and what they are in the middle of.
-    pub(in crate::sim) fn act(&mut self, hooks: &mut impl Hooks) {
+    pub(crate) fn act(&mut self, hooks: &mut impl Hooks) {
         let is_busy = |it: &&Character| {
             !matches!(it.activity, Activity::Free)
                 || [Button::Use, Button::Cover, Button::Service].into_iter().any(|key| it.input.holds(key))
@@ -217,7 +217,7 @@ impl Sim {
     }
 
     /// Tells scripts when the action key comes to offer a player a swap.
-    pub(in crate::sim) fn follow_swap_prompts(&mut self) {
+    pub(crate) fn follow_swap_prompts(&mut self) {
         let may_change = |it: &&Character| it.player.is_some() && (it.swap_prompt.is_some() || it.inventory.is_full());
         let limit = self.work().stage_limit();
         for id in self.characters.values().filter(may_change).map(|character| character.id).collect::<Vec<_>>() {

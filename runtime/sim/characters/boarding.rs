@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::actions::Action;
 use super::seats::BESIDE;
 use super::{Activity, Character};
-use crate::sim::physics::WORLD;
-use crate::sim::{CharacterId, Entity, Event, Hooks, Sim, Tick, Vehicle, VehicleId};
+use crate::physics::WORLD;
+use crate::{CharacterId, Entity, Event, Hooks, Sim, Tick, Vehicle, VehicleId};
 
 /// How near to a door counts as being at it, and how far above or below it one can be to go for it, in metres.
 const AT_DOOR: f32 = 0.15;
@@ -182,7 +182,7 @@ impl Sim {
 
 impl Character {
     /// Makes it start over with the lock that it is picking.
-    pub(in crate::sim) fn fumble(&mut self) {
+    pub(crate) fn fumble(&mut self) {
         if matches!(self.activity, Activity::Picking { .. }) {
             self.activity = Activity::Free;
         }

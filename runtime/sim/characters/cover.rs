@@ -5,8 +5,8 @@ use rapier3d::prelude::Ray;
 use serde::Serialize;
 
 use super::{Activity, Character};
-use crate::sim::physics::{SIGHT, VEHICLES};
-use crate::sim::{Button, CharacterId, Sim};
+use crate::physics::{SIGHT, VEHICLES};
+use crate::{Button, CharacterId, Sim};
 
 /// In metres: the gap that a character keeps to its cover, how much further off the cover may get and still be there, and
 /// how far it may lag behind its place and still move that along.
@@ -50,7 +50,7 @@ impl Character {
     }
 
     /// The way that leads away from its cover.
-    pub(crate) fn cover_normal(&self) -> Option<Vec3> {
+    pub fn cover_normal(&self) -> Option<Vec3> {
         if let Activity::Cover(cover) = &self.activity { Some(cover.normal) } else { None }
     }
 }

@@ -9,8 +9,8 @@ use rapier3d::prelude::{ColliderHandle, RigidBodyHandle};
 use super::Character;
 use super::obstacles::{Capsule, Obstacles};
 use super::stride::{Gait, Walker};
-use crate::sim::physics::{CHARACTERS, VEHICLES, WORLD};
-use crate::sim::{CharacterId, Entity, Sim};
+use crate::physics::{CHARACTERS, VEHICLES, WORLD};
+use crate::{CharacterId, Entity, Sim};
 
 /// How deep an object may press into a character, in metres.
 const SQUEEZE: f32 = 0.05;
@@ -65,7 +65,7 @@ impl Press<'_> {
 
 impl Sim {
     /// Sweeps each movable object through the tick before characters walk, so that none swallows a character.
-    pub(in crate::sim) fn push_characters(&mut self) {
+    pub(crate) fn push_characters(&mut self) {
         let dt = self.rules.dt();
         self.release_the_crushed();
         let limit = self.work().stage_limit();

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Activity, Character};
-use crate::sim::{CharacterId, Event, Sim, VehicleId};
+use crate::{CharacterId, Event, Sim, VehicleId};
 
 /// Why a character is down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,7 +18,7 @@ pub enum Status {
 }
 
 impl Status {
-    pub(crate) const ALL: [Self; 3] = [Self::Stunned, Self::KnockedOut, Self::Asleep];
+    pub const ALL: [Self; 3] = [Self::Stunned, Self::KnockedOut, Self::Asleep];
 
     /// Its name in Lua.
     pub fn name(self) -> &'static str {
@@ -35,13 +35,7 @@ impl Character {
 
 impl Sim {
     /// Knocks a character down, out of its seat if it has one. One that is down already stays so until the later end.
-    pub(in crate::sim) fn knock_down(
-        &mut self,
-        id: CharacterId,
-        seconds: f64,
-        status: Option<Status>,
-        by: Option<VehicleId>,
-    ) {
+    pub(crate) fn knock_down(&mut self, id: CharacterId, seconds: f64, status: Option<Status>, by: Option<VehicleId>) {
         if self.characters[id].health == 0.0 {
             return;
         }
@@ -62,7 +56,7 @@ impl Sim {
     }
 
     /// What comes with death, besides the event.
-    pub(in crate::sim) fn die(&mut self, id: CharacterId) {
+    pub(crate) fn die(&mut self, id: CharacterId) {
         self.drop_guns(id);
         self.characters[id].powerups.clear();
         // One that a script heals gets up at once.
@@ -80,7 +74,7 @@ impl Sim {
     }
 
     /// Ends the knockdowns and powerups that are over, and wears down health that is over full.
-    pub(in crate::sim) fn recover(&mut self) {
+    pub(crate) fn recover(&mut self) {
         let (now, next_second, mut rested) = (self.tick, self.after(1.0), Vec::new());
         for character in self.characters.values_mut() {
             if !character.powerups.is_empty() {

@@ -31,7 +31,7 @@ use super::command::Checked;
 use super::physics::{self, CHARACTERS, Owner, Physics, QUERIES, VEHICLES, WORLD};
 use super::triggers::Toucher;
 use super::{Button, CharacterId, Controls, Entity, Input, Inventory, PlayerId, Sim, Tick, VehicleId};
-use crate::content::{Body, Name, limits, orientation};
+use modloom_content::{Body, Name, limits, orientation};
 
 /// How high its eyes are, as a share of its height.
 const EYES: f32 = 0.9;
@@ -63,9 +63,9 @@ pub struct Character {
     /// The tick at which each of its powerups runs out.
     pub powerups: BTreeMap<Name, Tick>,
     #[serde(skip)]
-    pub(crate) definition: Arc<Body>,
+    pub definition: Arc<Body>,
     /// How often the world has turned it, and to which yaw the last time. Clients follow that with their aim.
-    pub(crate) turned: (u8, f32),
+    pub turned: (u8, f32),
     pub(super) motion: Motion,
     /// How fast it went in the last tick.
     pub(super) velocity: Vec3,
@@ -86,7 +86,7 @@ pub struct Character {
     /// When it next loses some of the health that is over full.
     pub(super) wears_at: Option<Tick>,
     /// The weapon that the action key would swap to.
-    pub(crate) swap_prompt: Option<Name>,
+    pub swap_prompt: Option<Name>,
     #[serde(skip)]
     pub(super) rigid_body: RigidBodyHandle,
     #[serde(skip)]
@@ -141,7 +141,7 @@ impl Character {
     }
 
     /// Whether it is on foot, alive and not knocked down.
-    pub(crate) fn is_up(&self) -> bool {
+    pub fn is_up(&self) -> bool {
         matches!(self.stance(), Stance::Standing | Stance::Crouching)
     }
 
@@ -155,17 +155,17 @@ impl Character {
     }
 
     /// Its middle, while it has no seat.
-    pub(crate) fn centre(&self) -> Vec3 {
+    pub fn centre(&self) -> Vec3 {
         self.capsule().centre(self.motion.feet)
     }
 
     /// Where it sees and shoots from, while it has no seat.
-    pub(crate) fn eyes(&self) -> Vec3 {
+    pub fn eyes(&self) -> Vec3 {
         self.motion.feet + Vec3::Y * self.capsule().height * EYES
     }
 
     /// The rotation of its aim.
-    pub(crate) fn aim(&self) -> Quat {
+    pub fn aim(&self) -> Quat {
         let Controls { yaw, pitch, .. } = self.input.into();
         orientation(Vec3::new(pitch, yaw, 0.0))
     }

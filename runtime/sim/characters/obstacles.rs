@@ -10,9 +10,9 @@ use rapier3d::parry::shape::Cuboid;
 use rapier3d::prelude::{Collider, ColliderHandle, Group};
 use smallvec::SmallVec;
 
-use crate::content::Body;
-use crate::sim::physics::{Convex, Owner, Physics, for_each_part};
-use crate::sim::work::WorkCounter;
+use crate::physics::{Convex, Owner, Physics, for_each_part};
+use crate::work::WorkCounter;
+use modloom_content::Body;
 
 /// In metres: the gap that counts as touching, and how deep a motion may graze something and still pass.
 const TOUCH: f32 = 1e-4;

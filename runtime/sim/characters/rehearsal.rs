@@ -4,10 +4,10 @@ use rapier3d::glamx::Vec3;
 
 use super::obstacles::{Capsule, Obstacles};
 use super::stride::{Gait, Motion, Walker};
-use crate::content::{Body, Role};
-use crate::sim::physics::{Owner, WORLD};
-use crate::sim::triggers::launch;
-use crate::sim::{ElementIndex, Sim};
+use crate::physics::{Owner, WORLD};
+use crate::triggers::launch;
+use crate::{ElementIndex, Sim};
+use modloom_content::{Body, Role};
 
 /// The length of one stride, in metres, and the longest that a flight is followed, in seconds.
 const STRIDE: f32 = 0.35;
@@ -18,7 +18,7 @@ const AIR_STEP: f32 = 0.05;
 impl Sim {
     /// Where a body comes to stand if it heads from `from` for `to` by the straight way, with a jump at the start or
     /// without. It rides jump pads and teleports. There is no such place if it is hurt on the way, or falls for good.
-    pub(crate) fn rehearse(&self, body: &Body, from: Vec3, to: Vec3, jumps: bool) -> Option<Vec3> {
+    pub fn rehearse(&self, body: &Body, from: Vec3, to: Vec3, jumps: bool) -> Option<Vec3> {
         let (capsule, gait, gravity) = (Capsule::of(body, false), Gait::of(body), self.rules.gravity);
         let pace = (body.walk as f32).max(0.1);
         let walker = |feet, motion| {

@@ -4,9 +4,9 @@ use rapier3d::glamx::Vec3;
 
 use super::obstacles::Capsule;
 use super::{Activity, Character};
-use crate::sim::command::{Checked, CommandError};
-use crate::sim::physics::{CHARACTERS, VEHICLES, WORLD};
-use crate::sim::{CharacterId, Entity, Event, Sim, Vehicle, VehicleId};
+use crate::command::{Checked, CommandError};
+use crate::physics::{CHARACTERS, VEHICLES, WORLD};
+use crate::{CharacterId, Entity, Event, Sim, Vehicle, VehicleId};
 
 /// The gap between a vehicle and someone who stands beside it, and how much higher than its wheels the ground may be
 /// there, in metres.
@@ -32,7 +32,7 @@ impl Vehicle {
 }
 
 impl Sim {
-    pub(in crate::sim) fn enter(&mut self, id: CharacterId, vehicle: VehicleId, seat: u32) -> Checked {
+    pub(crate) fn enter(&mut self, id: CharacterId, vehicle: VehicleId, seat: u32) -> Checked {
         let (player, seats) = (self.live_character(id)?.player, &self.live_vehicle(vehicle)?.seats);
         let at = (seat as usize).wrapping_sub(1);
         match seats.get(at) {
@@ -65,7 +65,7 @@ impl Sim {
     }
 
     /// Announces that a character leaves its seat, unless that has been announced already.
-    pub(in crate::sim) fn announce_exit(&mut self, id: CharacterId) {
+    pub(crate) fn announce_exit(&mut self, id: CharacterId) {
         let character = &mut self.characters[id];
         let Some((vehicle, seat)) = character.seat.filter(|_| character.owes_exit) else { return };
         character.owes_exit = false;
@@ -134,7 +134,7 @@ impl Sim {
     }
 
     /// Takes a character out of its seat, even if every door is blocked.
-    pub(in crate::sim) fn set_down(&mut self, id: CharacterId) {
+    pub(crate) fn set_down(&mut self, id: CharacterId) {
         let character = &self.characters[id];
         let Some(vehicle) = character.seat.map(|(vehicle, _)| &self.vehicles[vehicle]) else { return };
         let room = self.way_out(character).or_else(|| self.room_around(vehicle, character));

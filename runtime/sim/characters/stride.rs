@@ -7,7 +7,7 @@ use rapier3d::prelude::ColliderHandle;
 use serde::Serialize;
 
 use super::obstacles::{CLEAR, Capsule, Contact, Obstacles};
-use crate::content::Body;
+use modloom_content::Body;
 
 /// How far a capsule is moved out of what it overlaps in one stride, in metres.
 const ESCAPE: f32 = 0.3;

@@ -5,9 +5,9 @@ use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 
 use super::Activity;
 use super::obstacles::Piece;
-use crate::sim::physics::CHARACTERS;
-use crate::sim::work::StageLimit;
-use crate::sim::{CharacterId, Entity, Sim, VehicleId};
+use crate::physics::CHARACTERS;
+use crate::work::StageLimit;
+use crate::{CharacterId, Entity, Sim, VehicleId};
 
 /// How deep in a vehicle's box a character counts as inside it, in metres.
 const INSIDE: f32 = 0.08;
@@ -38,7 +38,7 @@ impl Sim {
     }
 
     /// Sweeps vehicles through the tick before physics does, so that none passes through anyone at any speed.
-    pub(in crate::sim) fn hit_pedestrians(&mut self) {
+    pub(crate) fn hit_pedestrians(&mut self) {
         let limit = self.work().stage_limit();
         for (vehicle, character) in self.encounters(self.rules.dt(), limit) {
             if self.must_stop(limit) {
@@ -86,7 +86,7 @@ impl Sim {
     }
 
     /// Sets down beside its vehicle each character that has been pushed into one, or has got up under it.
-    pub(in crate::sim) fn free_the_trapped(&mut self) {
+    pub(crate) fn free_the_trapped(&mut self) {
         let limit = self.work().stage_limit();
         for (vehicle, character) in self.encounters(0.0, limit) {
             if self.must_stop(limit) {

@@ -5,9 +5,9 @@ use rapier3d::glamx::Vec3;
 use super::obstacles::{Capsule, Obstacles};
 use super::stride::{Gait, Motion, Walker};
 use super::{Activity, Character};
-use crate::content::limits;
-use crate::sim::physics::{VEHICLES, WORLD};
-use crate::sim::{Button, CharacterId, Controls, Sim};
+use crate::physics::{VEHICLES, WORLD};
+use crate::{Button, CharacterId, Controls, Sim};
+use modloom_content::limits;
 
 /// A shove slower than this wears off as if it were this fast, and so comes to an end. In metres a second.
 const STOPPING_SPEED: f32 = 1.5;
@@ -22,14 +22,14 @@ impl Character {
 
 impl Sim {
     /// Fixes the input that each character heeds in this tick.
-    pub(in crate::sim) fn take_inputs(&mut self) {
+    pub(crate) fn take_inputs(&mut self) {
         for character in self.characters.values_mut() {
             let input = character.player.map_or(character.steering, |player| self.players[player].input());
             character.previous_input = std::mem::replace(&mut character.input, input);
         }
     }
 
-    pub(in crate::sim) fn walk_characters(&mut self) {
+    pub(crate) fn walk_characters(&mut self) {
         let (dt, kill_y) = (self.rules.dt(), self.kill_y());
         let limit = self.work().stage_limit();
         for id in self.on_foot() {
@@ -142,7 +142,7 @@ impl Sim {
     }
 
     /// Takes over how far physics has pushed each character, as far as the map lets it go.
-    pub(in crate::sim) fn follow_pushes(&mut self) {
+    pub(crate) fn follow_pushes(&mut self) {
         let limit = self.work().stage_limit();
         for id in self.on_foot() {
             if self.must_stop(limit) {

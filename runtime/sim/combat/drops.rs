@@ -6,12 +6,12 @@ use rapier3d::glamx::{Pose3, Quat, Vec3};
 use rapier3d::prelude::{ColliderBuilder, RigidBodyBuilder, RigidBodyHandle};
 use serde::Serialize;
 
-use crate::content::{Descriptor, Effect, Item, Name, Take};
-use crate::sim::items::NEAR_RADIUS;
-use crate::sim::physics::{self, DROPS, Owner, WORLD};
-use crate::sim::pickups::Source;
-use crate::sim::triggers::Latch;
-use crate::sim::{Character, CharacterId, Entity, Hooks, Sim, Tick};
+use crate::items::NEAR_RADIUS;
+use crate::physics::{self, DROPS, Owner, WORLD};
+use crate::pickups::Source;
+use crate::triggers::Latch;
+use crate::{Character, CharacterId, Entity, Hooks, Sim, Tick};
+use modloom_content::{Descriptor, Effect, Item, Name, Take};
 
 pub type DropId = u32;
 
@@ -38,15 +38,15 @@ pub struct Dropped {
     pub pose: Pose3,
     /// Whether it has come to rest, and so can be taken.
     pub settled: bool,
-    pub(crate) number: DropId,
+    pub number: DropId,
     #[serde(skip)]
-    pub(in crate::sim) item: Arc<Descriptor>,
+    pub(crate) item: Arc<Descriptor>,
     dropped_at: Tick,
     moved_at: Tick,
     /// Those to whom a script has refused it, for as long as they stay near.
     refused: Vec<CharacterId>,
     #[serde(skip)]
-    pub(in crate::sim) body: RigidBodyHandle,
+    pub(crate) body: RigidBodyHandle,
 }
 
 impl Dropped {
@@ -102,7 +102,7 @@ impl Sim {
     }
 
     /// Scatters all of a character's weapons but its own.
-    pub(in crate::sim) fn drop_guns(&mut self, id: CharacterId) {
+    pub(crate) fn drop_guns(&mut self, id: CharacterId) {
         for gun in self.characters[id].inventory.weapons().skip(1).cloned().collect::<Vec<_>>() {
             self.characters[id].inventory.remove(&gun);
             let heading = Quat::from_rotation_y(self.draw_signed() * std::f32::consts::PI);
@@ -110,12 +110,12 @@ impl Sim {
         }
     }
 
-    pub(in crate::sim) fn remove_drop(&mut self, id: DropId) {
+    pub(crate) fn remove_drop(&mut self, id: DropId) {
         self.drops.remove(id).map(|drop| self.physics.remove_body(drop.body));
     }
 
     /// Follows the physics step, and removes the drops that are too old, lost, or no longer defined.
-    pub(in crate::sim) fn follow_drops(&mut self) {
+    pub(crate) fn follow_drops(&mut self) {
         let (kill_y, mut gone) = (self.kill_y(), Vec::new());
         let has_passed = |since: Tick, seconds| self.tick >= since.after(self.rules.ticks(seconds));
         for drop in self.drops.values_mut() {
@@ -133,12 +133,12 @@ impl Sim {
         gone.into_iter().for_each(|id| self.remove_drop(id));
     }
 
-    pub(in crate::sim) fn drops_near(&self, character: &Character) -> impl Iterator<Item = Source> {
+    pub(crate) fn drops_near(&self, character: &Character) -> impl Iterator<Item = Source> {
         self.drops.values().filter(|drop| drop.is_near(character)).map(|drop| Source::Drop(drop.number))
     }
 
     /// Offers each drop to those who are near it, the nearest first.
-    pub(in crate::sim) fn touch_drops(&mut self, hooks: &mut impl Hooks) {
+    pub(crate) fn touch_drops(&mut self, hooks: &mut impl Hooks) {
         let mut touches = Vec::new();
         for drop in self.drops.values_mut() {
             let near =

@@ -7,10 +7,10 @@ use rapier3d::na::ComplexField;
 use rapier3d::parry::bounding_volume::Aabb;
 use serde::{Deserialize, Serialize};
 
-use crate::content::{Name, Weapon};
-use crate::sim::damage::Damage;
-use crate::sim::physics::{CHARACTERS, SIGHT, VEHICLES};
-use crate::sim::{Button, Character, CharacterId, Entity, Event, Handle, RayHit, Sim, Tick};
+use crate::damage::Damage;
+use crate::physics::{CHARACTERS, SIGHT, VEHICLES};
+use crate::{Button, Character, CharacterId, Entity, Event, Handle, RayHit, Sim, Tick};
+use modloom_content::{Name, Weapon};
 
 /// A hit adds `damage * push` divided by this, in metres a second.
 const PUSH_UNIT: f64 = 32.0;
@@ -60,16 +60,16 @@ pub struct Shot {
     pub weapon: Name,
     #[serde(skip)]
     pub(super) definition: Arc<Weapon>,
-    pub(in crate::sim) shooter: CharacterId,
+    pub(crate) shooter: CharacterId,
     pub(super) attacker: Handle,
 }
 
 impl Sim {
-    pub(crate) fn traces(&self) -> impl Iterator<Item = &Trace> {
+    pub fn traces(&self) -> impl Iterator<Item = &Trace> {
         self.traces.iter()
     }
 
-    pub(in crate::sim) fn fire_weapons(&mut self) {
+    pub(crate) fn fire_weapons(&mut self) {
         self.traces.retain(|trace| self.tick < trace.until);
         let mut shooters = Vec::new();
         for character in self.characters.values_mut().filter(|character| character.is_up()) {
@@ -167,7 +167,7 @@ impl Sim {
         }
     }
 
-    pub(in crate::sim) fn set_off(&mut self, blast: Blast) {
+    pub(crate) fn set_off(&mut self, blast: Blast) {
         let cause = Name::from("explosion");
         let radius = blast.radius as f32;
         // A blast on the ground must not be hidden by that ground.

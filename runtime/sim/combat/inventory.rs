@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use smallvec::{SmallVec, smallvec};
 
-use crate::content::{Definitions, Name};
-use crate::sim::command::{Checked, CommandError};
-use crate::sim::{CharacterId, Sim, Tick};
+use crate::command::{Checked, CommandError};
+use crate::{CharacterId, Sim, Tick};
+use modloom_content::{Definitions, Name};
 
 /// A character's weapons and ammo. The weapon in the first slot is its body's own, and never leaves.
 #[derive(Clone, Debug, Serialize)]
@@ -25,7 +25,7 @@ impl Inventory {
     /// How many slots there are.
     pub const MAX_WEAPONS: usize = 3;
 
-    pub(in crate::sim) fn new(own: &Name) -> Self {
+    pub(crate) fn new(own: &Name) -> Self {
         Self { slots: smallvec![(own.clone(), 0)], current: 0, switches: 0, pools: BTreeMap::new(), ready_at: Tick(0) }
     }
 
@@ -54,16 +54,16 @@ impl Inventory {
         self.pools.get(ammo).copied().unwrap_or(0)
     }
 
-    pub(crate) fn is_full(&self) -> bool {
+    pub fn is_full(&self) -> bool {
         self.slots.len() == Self::MAX_WEAPONS
     }
 
     /// Whether taking a weapon would cost the gun in hand, and so waits for the action key.
-    pub(crate) fn must_swap_for(&self, weapon: &str) -> bool {
+    pub fn must_swap_for(&self, weapon: &str) -> bool {
         self.is_full() && self.current != 0 && self.slot_of(weapon).is_none()
     }
 
-    pub(in crate::sim) fn equip(&mut self, slot: usize) {
+    pub(crate) fn equip(&mut self, slot: usize) {
         if let Some((_, last_held)) = self.slots.get_mut(slot) {
             self.switches = self.switches.saturating_add(1);
             (self.current, *last_held) = (slot, self.switches);
@@ -89,7 +89,7 @@ impl Inventory {
     }
 
     /// Takes a gun out. Those after it move up.
-    pub(in crate::sim) fn remove(&mut self, weapon: &str) {
+    pub(crate) fn remove(&mut self, weapon: &str) {
         if let Some(slot @ 1..) = self.slot_of(weapon) {
             let in_hand = self.current_weapon().clone();
             self.slots.remove(slot);
@@ -112,7 +112,7 @@ impl Inventory {
     }
 
     /// After a reload, lets go of what is no longer defined.
-    pub(in crate::sim) fn follow(&mut self, own: &Name, definitions: &Definitions) {
+    pub(crate) fn follow(&mut self, own: &Name, definitions: &Definitions) {
         let is_lost = |weapon: &&Name| *weapon == own || !definitions.weapons.contains_key(*weapon);
         self.weapons().filter(is_lost).cloned().collect::<Vec<_>>().iter().for_each(|weapon| self.remove(weapon));
         self.slots[0].0 = own.clone();
@@ -124,7 +124,7 @@ impl Inventory {
 }
 
 impl Sim {
-    pub(in crate::sim) fn give_weapon(&mut self, id: CharacterId, weapon: &str) -> Checked {
+    pub(crate) fn give_weapon(&mut self, id: CharacterId, weapon: &str) -> Checked {
         let (weapon, _) = self.rules.definitions.weapon(weapon)?;
         if let Some(dropped) = self.characters[id].inventory.add(weapon) {
             self.drop_weapon(id, dropped, self.characters[id].heading());
@@ -132,7 +132,7 @@ impl Sim {
         Ok(())
     }
 
-    pub(in crate::sim) fn equip(&mut self, id: CharacterId, weapon: &str) -> Checked {
+    pub(crate) fn equip(&mut self, id: CharacterId, weapon: &str) -> Checked {
         self.rules.definitions.weapon(weapon)?;
         let inventory = &mut self.characters[id].inventory;
         let slot = inventory.slot_of(weapon).ok_or_else(|| CommandError(format!("it does not carry `{weapon}`")))?;
@@ -141,7 +141,7 @@ impl Sim {
     }
 
     /// Changes a pool, within its capacity.
-    pub(in crate::sim) fn change_ammo(&mut self, id: CharacterId, ammo: &str, change: impl Fn(f64) -> f64) -> Checked {
+    pub(crate) fn change_ammo(&mut self, id: CharacterId, ammo: &str, change: impl Fn(f64) -> f64) -> Checked {
         let (ammo, definition) = self.rules.definitions.ammo_type(ammo)?;
         let inventory = &mut self.characters[id].inventory;
         inventory.set_ammo(ammo, change(inventory.ammo(ammo).into()).min(definition.capacity) as u32);

@@ -4,7 +4,7 @@ use rapier3d::glamx::Vec3;
 use serde::Serialize;
 
 use super::firing::Shot;
-use crate::sim::{Handle, PlayerId, RayHit, Sim, Tick};
+use crate::{Handle, PlayerId, RayHit, Sim, Tick};
 
 /// The share of its speed that a grenade keeps as it bounces, and how far it stays off what it meets, in metres.
 const BOUNCE: f32 = 0.5;
@@ -23,7 +23,7 @@ pub struct Projectile {
 }
 
 impl Sim {
-    pub(crate) fn projectiles(&self) -> impl Iterator<Item = &Projectile> {
+    pub fn projectiles(&self) -> impl Iterator<Item = &Projectile> {
         self.projectiles.iter()
     }
 
@@ -39,11 +39,11 @@ impl Sim {
     }
 
     /// Removes the projectiles of a player who leaves, since nobody could answer for what they hit.
-    pub(in crate::sim) fn remove_projectiles_of(&mut self, player: PlayerId) {
+    pub(crate) fn remove_projectiles_of(&mut self, player: PlayerId) {
         self.projectiles.retain(|projectile| projectile.shot.attacker != Handle::Player(player));
     }
 
-    pub(in crate::sim) fn fly_projectiles(&mut self) {
+    pub(crate) fn fly_projectiles(&mut self) {
         let mut projectiles = std::mem::take(&mut self.projectiles);
         let limit = self.work().stage_limit();
         // Those for which no work is left wait where they are.

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{ElementIndex, Elements, Slot, Switch, Tables, authored, geometry};
-use crate::content::{Descriptor, Name, Role, limits};
-use crate::sim::Sim;
-use crate::sim::command::{Checked, CommandError};
-use crate::sim::triggers::Volume;
+use crate::Sim;
+use crate::command::{Checked, CommandError};
+use crate::triggers::Volume;
+use modloom_content::{Descriptor, Name, Role, limits};
 
 /// What a reload did to the elements.
 #[derive(Default)]
@@ -140,7 +140,7 @@ impl Elements {
 }
 
 impl Sim {
-    pub(in crate::sim) fn add_element(&mut self, descriptor: Arc<Descriptor>) -> Checked {
+    pub(crate) fn add_element(&mut self, descriptor: Arc<Descriptor>) -> Checked {
         if self.elements.tables.by_id.contains_key(&descriptor.id) {
             let id = &descriptor.id;
             return Err(CommandError(match self.elements.get(id) {
@@ -171,7 +171,7 @@ impl Sim {
         Ok(())
     }
 
-    pub(in crate::sim) fn remove_element(&mut self, index: ElementIndex) -> Checked {
+    pub(crate) fn remove_element(&mut self, index: ElementIndex) -> Checked {
         let Slot { descriptor, added, .. } = self.elements.slot(index).clone();
         if !added && matches!(descriptor.role, Role::Checkpoint { .. }) {
             return Err(CommandError(format!(
@@ -195,7 +195,7 @@ impl Sim {
         Ok(())
     }
 
-    pub(in crate::sim) fn set_enabled(&mut self, index: ElementIndex, enabled: bool) {
+    pub(crate) fn set_enabled(&mut self, index: ElementIndex, enabled: bool) {
         if self.elements.is_enabled(index) == enabled {
             return;
         }

@@ -6,12 +6,12 @@ use rapier3d::prelude::RigidBodyHandle;
 use serde::Serialize;
 
 use super::ElementIndex;
-use crate::content::{Descriptor, Door, Role, orientation};
-use crate::sim::characters::Piece;
-use crate::sim::command::{Checked, CommandError};
-use crate::sim::physics::{CHARACTERS, VEHICLES};
-use crate::sim::pickups::Source;
-use crate::sim::{Entity, Event, Sim, Tick};
+use crate::characters::Piece;
+use crate::command::{Checked, CommandError};
+use crate::physics::{CHARACTERS, VEHICLES};
+use crate::pickups::Source;
+use crate::{Entity, Event, Sim, Tick};
+use modloom_content::{Descriptor, Door, Role, orientation};
 
 /// How long an automatic door stays open after the last one has left, in seconds.
 const LINGER: f64 = 2.0;
@@ -38,7 +38,7 @@ pub struct Fixture {
     /// The end toward which a door was moving when it pinched someone, for as long as it does. It may still move back.
     blocked_toward: Option<f32>,
     /// One bit for each of a container's items that is gone.
-    pub(in crate::sim) taken: u64,
+    pub(crate) taken: u64,
 }
 
 impl Fixture {
@@ -55,23 +55,23 @@ impl Fixture {
 }
 
 impl Sim {
-    pub(crate) fn fixture(&self, index: ElementIndex) -> Option<&Fixture> {
+    pub fn fixture(&self, index: ElementIndex) -> Option<&Fixture> {
         self.fixtures.get(&index)
     }
 
     /// The bodies of the movable objects that are moving. Doors are not among them, since a door waits and crushes nobody.
-    pub(in crate::sim) fn moving_objects(&self) -> Vec<RigidBodyHandle> {
+    pub(crate) fn moving_objects(&self) -> Vec<RigidBodyHandle> {
         let objects = self.elements.moving_solids().filter(|&(index, _)| self.fixture(index).is_none());
         objects.map(|(_, body)| body).collect()
     }
 
-    pub(crate) fn find_fixture(&self, id: &str) -> Checked<(ElementIndex, &Fixture)> {
+    pub fn find_fixture(&self, id: &str) -> Checked<(ElementIndex, &Fixture)> {
         let index = self.elements.find(id)?;
         Ok((index, self.fixture(index).ok_or_else(|| CommandError(format!("`{id}` is not a door or a container")))?))
     }
 
     /// Gives a door or a container the state that it was authored with.
-    pub(in crate::sim) fn reset_fixture(&mut self, index: ElementIndex) {
+    pub(crate) fn reset_fixture(&mut self, index: ElementIndex) {
         let descriptor = self.descriptor(index).clone();
         self.fixtures.remove(&index);
         let (Role::Door(Door { open, locked, .. }) | Role::Container { open, locked, .. }) = descriptor.role else {
@@ -93,26 +93,26 @@ impl Sim {
     }
 
     /// The items that can be taken from a container now.
-    pub(crate) fn contents(&self, index: ElementIndex) -> impl Iterator<Item = Source> {
+    pub fn contents(&self, index: ElementIndex) -> impl Iterator<Item = Source> {
         let count = if let Role::Container { items, .. } = &self.descriptor(index).role { items.len() } else { 0 };
         (0..count).map(move |at| Source::Contents(index, at)).filter(|&source| self.lying_at(source, None).is_some())
     }
 
     /// The open containers, each with the number of items in it.
-    pub(crate) fn open_containers(&self) -> impl Iterator<Item = (ElementIndex, usize)> {
+    pub fn open_containers(&self) -> impl Iterator<Item = (ElementIndex, usize)> {
         let open = self.fixtures.iter().filter(|(_, fixture)| fixture.open).map(|(index, _)| *index);
         let containers = open.filter(|&index| matches!(self.descriptor(index).role, Role::Container { .. }));
         containers.map(|index| (index, self.contents(index).count()))
     }
 
     /// The points at which one can get hold of a fixture: the nearest where it is, and the nearest where it is when shut.
-    pub(in crate::sim) fn handles_of(&self, index: ElementIndex, from: Vec3) -> [Vec3; 2] {
+    pub(crate) fn handles_of(&self, index: ElementIndex, from: Vec3) -> [Vec3; 2] {
         let (descriptor, bounds) = (self.descriptor(index), self.descriptor(index).bounds());
         let nearest = |pose: Pose3| pose * pose.inverse_transform_point(from).clamp(bounds.mins, bounds.maxs);
         [self.elements.pose(index), descriptor.pose()].map(nearest)
     }
 
-    pub(in crate::sim) fn set_open(&mut self, index: ElementIndex, open: bool, by: Option<Entity>) {
+    pub(crate) fn set_open(&mut self, index: ElementIndex, open: bool, by: Option<Entity>) {
         let (player, character, _) = by.map(|entity| self.parties(entity)).unwrap_or_default();
         let descriptor = self.descriptor(index).clone();
         let is_behind =
@@ -133,7 +133,7 @@ impl Sim {
     }
 
     /// Opens an automatic door for someone who is near it.
-    pub(in crate::sim) fn approach_door(&mut self, index: ElementIndex, entity: Entity) {
+    pub(crate) fn approach_door(&mut self, index: ElementIndex, entity: Entity) {
         if self.fixture(index).is_some_and(|door| !door.locked) {
             self.set_open(index, true, Some(entity));
             let closes_at = Some(self.after(LINGER));
@@ -142,7 +142,7 @@ impl Sim {
         }
     }
 
-    pub(in crate::sim) fn swing_doors(&mut self) {
+    pub(crate) fn swing_doors(&mut self) {
         let limit = self.work().stage_limit();
         for index in std::mem::take(&mut self.swinging) {
             if self.must_stop(limit) {

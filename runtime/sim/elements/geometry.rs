@@ -12,8 +12,8 @@ use rustc_hash::FxHashSet;
 
 use super::changes::Changes;
 use super::{ElementIndex, Elements};
-use crate::content::{Descriptor, ObjectShape, Role};
-use crate::sim::physics::{self, CLIP, DROPS, Owner, Physics, SIGHT, VEHICLES, WORLD};
+use crate::physics::{self, CLIP, DROPS, Owner, Physics, SIGHT, VEHICLES, WORLD};
+use modloom_content::{Descriptor, ObjectShape, Role};
 
 /// Objects merge within squares of this many metres, and up to this many together.
 const CHUNK_SIZE: f32 = 256.0;

@@ -18,7 +18,7 @@ use self::motion::Placement;
 use super::Sim;
 use super::command::{Checked, CommandError};
 use super::triggers::{TriggerTree, Volume};
-use crate::content::{Descriptor, Name, ObjectShape, Role, orientation, unknown};
+use modloom_content::{Descriptor, Name, ObjectShape, Role, orientation, unknown};
 
 /// Roughly what the tables take for one element, and what one that has been moved takes, in bytes.
 const SLOT_BYTES: usize = 320;
@@ -30,7 +30,7 @@ pub struct ElementIndex(pub(super) u32);
 
 impl ElementIndex {
     /// The number by which clients know the element.
-    pub(crate) fn number(self) -> u32 {
+    pub fn number(self) -> u32 {
         self.0
     }
 
@@ -215,17 +215,17 @@ fn authored(descriptor: &Descriptor) -> (Vec3, Vec3) {
 
 impl Sim {
     /// The element with this id, unless a script has removed it.
-    pub(crate) fn element(&self, id: &str) -> Option<ElementIndex> {
+    pub fn element(&self, id: &str) -> Option<ElementIndex> {
         self.elements.get(id)
     }
 
     /// Like [`Self::element`], and also for a baked element that a script has removed.
-    pub(crate) fn slot_of(&self, id: &str) -> Option<ElementIndex> {
+    pub fn slot_of(&self, id: &str) -> Option<ElementIndex> {
         self.elements.tables.by_id.get(id).copied()
     }
 
     /// The elements that are disabled or removed, apart from pickups.
-    pub(crate) fn hidden_elements(&self) -> impl Iterator<Item = ElementIndex> {
+    pub fn hidden_elements(&self) -> impl Iterator<Item = ElementIndex> {
         let off = self
             .elements
             .switches
@@ -238,21 +238,21 @@ impl Sim {
         })
     }
 
-    pub(crate) fn find_element(&self, id: &str) -> Checked<ElementIndex> {
+    pub fn find_element(&self, id: &str) -> Checked<ElementIndex> {
         self.elements.find(id)
     }
 
     /// The items of the map, whether or not they are present.
-    pub(crate) fn item_elements(&self) -> &[ElementIndex] {
+    pub fn item_elements(&self) -> &[ElementIndex] {
         self.elements.items()
     }
 
-    pub(crate) fn descriptor(&self, index: ElementIndex) -> &Arc<Descriptor> {
+    pub fn descriptor(&self, index: ElementIndex) -> &Arc<Descriptor> {
         self.elements.descriptor(index)
     }
 
     /// Where an element is now.
-    pub(crate) fn element_pose(&self, index: ElementIndex) -> Pose3 {
+    pub fn element_pose(&self, index: ElementIndex) -> Pose3 {
         self.elements.pose(index)
     }
 }

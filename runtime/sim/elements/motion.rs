@@ -6,10 +6,10 @@ use rapier3d::glamx::{Pose3, Vec3};
 use rapier3d::prelude::RigidBodyHandle;
 
 use super::{ElementIndex, Elements, Switch};
-use crate::content::{Descriptor, Role, limits, orientation};
-use crate::sim::command::{Checked, CommandError};
-use crate::sim::triggers::Volume;
-use crate::sim::{Sim, Tick};
+use crate::command::{Checked, CommandError};
+use crate::triggers::Volume;
+use crate::{Sim, Tick};
+use modloom_content::{Descriptor, Role, limits, orientation};
 
 /// How many ticks a trigger lies still before it goes back into the tree, which is costly to change.
 const SETTLING_TICKS: u64 = 30;
@@ -100,7 +100,7 @@ impl Elements {
 }
 
 impl Sim {
-    pub(in crate::sim) fn move_element(
+    pub(crate) fn move_element(
         &mut self,
         index: ElementIndex,
         position: Option<Vec3>,
@@ -139,7 +139,7 @@ impl Sim {
         }
     }
 
-    pub(in crate::sim) fn advance_motions(&mut self) {
+    pub(crate) fn advance_motions(&mut self) {
         self.elements.add_waiting_objects(&mut self.physics, 0);
         self.is_overloaded |= !self.elements.waiting_objects().is_empty();
         let limit = self.work().stage_limit();
@@ -185,7 +185,7 @@ impl Sim {
     }
 
     /// The elements that are not where they were authored, and where they are now.
-    pub(crate) fn moved_elements(&self) -> impl Iterator<Item = (ElementIndex, Pose3)> {
+    pub fn moved_elements(&self) -> impl Iterator<Item = (ElementIndex, Pose3)> {
         let moved =
             self.elements.placements.iter().filter(|(index, it)| it.now != super::authored(self.descriptor(**index)));
         moved.map(|(&index, _)| (index, self.elements.pose(index)))

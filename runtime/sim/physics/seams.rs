@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::Owner;
 use super::parts::centre_of_part;
-use crate::sim::work::{StageLimit, WorkCounter};
+use crate::work::{StageLimit, WorkCounter};
 
 /// Surfaces whose heights differ by less than this count as flush, in metres.
 const FLUSH: f32 = 0.02;

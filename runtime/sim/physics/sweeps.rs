@@ -12,7 +12,7 @@ use rapier3d::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{CHARACTERS, Owner, Physics, Stepped, for_each_part};
-use crate::sim::work::StageLimit;
+use crate::work::StageLimit;
 
 /// How far a body may go in a tick without a sweep, as a share of its least half extent. Contacts stop such a body.
 const SAFE_TRAVEL: f32 = 0.5;

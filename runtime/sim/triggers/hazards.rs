@@ -3,8 +3,8 @@
 use rapier3d::glamx::{Quat, Vec3};
 
 use super::{Latch, Touch};
-use crate::content::limits;
-use crate::sim::{Entity, Event, Sim};
+use crate::{Entity, Event, Sim};
+use modloom_content::limits;
 
 /// The least that a jump pad throws upward, in metres. Its target may be no higher than the pad.
 const LEAST_RISE: f32 = 0.5;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Latch, Touch};
-use crate::content::{Name, Role};
-use crate::sim::{CharacterId, ElementIndex, Entity, Event, PlayerId, Sim, VehicleId};
+use crate::{CharacterId, ElementIndex, Entity, Event, PlayerId, Sim, VehicleId};
+use modloom_content::{Name, Role};
 
 /// The fields of a visit's two events.
 #[derive(Clone, Debug, Hash)]
@@ -43,7 +43,7 @@ impl Sim {
     }
 
     /// Ends every visit of a vehicle or a character.
-    pub(in crate::sim) fn end_visits_of(&mut self, entity: Entity) {
+    pub(crate) fn end_visits_of(&mut self, entity: Entity) {
         let all = (entity, ElementIndex(0))..=(entity, ElementIndex(u32::MAX));
         while let Some((&(_, marker), _)) = self.visits.range(all.clone()).next() {
             self.end_visit(entity, marker);
@@ -51,7 +51,7 @@ impl Sim {
     }
 
     /// Ends the visits to markers that are gone, or that a reload has made into something else.
-    pub(in crate::sim) fn end_visits_to_lost_markers(&mut self) {
+    pub(crate) fn end_visits_to_lost_markers(&mut self) {
         self.work().add(2 * self.visits.len());
         let mut lost = Vec::new();
         for &(entity, marker) in self.visits.keys() {

@@ -21,7 +21,7 @@ use self::volume::Sweep;
 pub(super) use self::volume::Volume;
 use super::pickups::Source;
 use super::{ElementIndex, Entity, Hooks, Sim};
-use crate::content::{Door, Role, limits};
+use modloom_content::{Door, Role, limits};
 
 /// The most triggers that a body heeds at once. It heeds only a few while the lists of all bodies take too many bytes.
 const MOST_TRIGGERS: usize = 16_384;
@@ -44,8 +44,7 @@ pub(super) struct Touch {
 }
 
 /// The centre, the extents and the shape of an element's trigger, where it was authored.
-#[cfg(feature = "server")]
-pub fn trigger_volume(descriptor: &crate::content::Descriptor) -> Option<(Vec3, Vec3, crate::content::Shape)> {
+pub fn trigger_volume(descriptor: &modloom_content::Descriptor) -> Option<(Vec3, Vec3, modloom_content::Shape)> {
     Volume::of(descriptor).map(|volume| (volume.pose.translation, volume.half * 2.0, volume.shape))
 }
 

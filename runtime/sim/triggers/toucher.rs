@@ -8,11 +8,11 @@ use smallvec::SmallVec;
 
 use super::Touch;
 use super::volume::{Candidate, Sweep};
-use crate::content::ElementKind;
-use crate::sim::cooldowns::Cooldowns;
-use crate::sim::elements::Elements;
-use crate::sim::work::WorkCounter;
-use crate::sim::{ElementIndex, Entity};
+use crate::cooldowns::Cooldowns;
+use crate::elements::Elements;
+use crate::work::WorkCounter;
+use crate::{ElementIndex, Entity};
+use modloom_content::ElementKind;
 
 /// How many ticks of travel ahead the neighbourhood reaches, and the most that this may come to, in metres.
 const LOOK_AHEAD_TICKS: f32 = 24.0;

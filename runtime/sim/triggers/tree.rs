@@ -6,7 +6,7 @@ use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 
 use super::grid::Grid;
 use super::volume::{Candidate, Volume};
-use crate::sim::ElementIndex;
+use crate::ElementIndex;
 
 #[derive(Clone, Default)]
 pub struct TriggerTree {

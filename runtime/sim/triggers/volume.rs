@@ -6,9 +6,9 @@ use rapier3d::parry::query::ShapeCastOptions;
 use rapier3d::parry::query::details::{cast_shapes_support_map_support_map, intersection_test_support_map_support_map};
 use rapier3d::parry::shape::SupportMap;
 
-use crate::content::{Descriptor, Door, ElementKind, Item, Role, Shape, Take};
-use crate::sim::ElementIndex;
-use crate::sim::items::{NEAR_HEIGHTS, NEAR_RADIUS};
+use crate::ElementIndex;
+use crate::items::{NEAR_HEIGHTS, NEAR_RADIUS};
+use modloom_content::{Descriptor, Door, ElementKind, Item, Role, Shape, Take};
 
 /// How far before an automatic door one opens it, in metres.
 const DOOR_SENSOR: Vec3 = Vec3::new(2.5, 0.5, 2.5);

@@ -6,7 +6,7 @@ use rapier3d::glamx::{EulerRot, Quat, Vec3};
 use rapier3d::prelude::RigidBody;
 
 use super::driving::{Demand, G};
-use crate::content::VehicleDefinition;
+use modloom_content::VehicleDefinition;
 
 /// Reverse and sideways speed, as shares of top speed.
 const REVERSE: f32 = 0.3;

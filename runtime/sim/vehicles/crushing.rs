@@ -4,8 +4,8 @@ use rapier3d::glamx::Vec3;
 use rapier3d::prelude::{ColliderHandle, ContactPair, RigidBodyHandle};
 
 use super::Vehicle;
-use crate::sim::physics::{Physics, VEHICLES, WORLD};
-use crate::sim::{Entity, Sim, VehicleId};
+use crate::physics::{Physics, VEHICLES, WORLD};
+use crate::{Entity, Sim, VehicleId};
 
 /// How deep a movable object presses into a hull before it crushes the vehicle, as a share of the hull's least extent.
 const CRUSHING_DEPTH: f32 = 0.2;
@@ -14,7 +14,7 @@ const OPPOSED: f32 = -0.7;
 
 impl Sim {
     /// Crushes the vehicles that cannot give way to a movable object. Those of `jammed` were caught by a fast one.
-    pub(in crate::sim) fn crush_vehicles(&mut self, jammed: Vec<VehicleId>) {
+    pub(crate) fn crush_vehicles(&mut self, jammed: Vec<VehicleId>) {
         let mut crushed = jammed;
         let limit = self.work().stage_limit();
         for body in self.moving_objects() {
@@ -50,7 +50,7 @@ impl Sim {
     }
 
     /// The vehicles that a body presses against the map, by more than the share `depth` of their hull's least extent.
-    pub(in crate::sim) fn vehicles_squeezed_by(&self, body: RigidBodyHandle, depth: f32) -> Vec<VehicleId> {
+    pub(crate) fn vehicles_squeezed_by(&self, body: RigidBodyHandle, depth: f32) -> Vec<VehicleId> {
         let object = self.physics.bodies[body].colliders()[0];
         let mut squeezed = Vec::new();
         let region = self.physics.colliders[object].compute_aabb();

@@ -4,8 +4,8 @@ use rapier3d::glamx::Vec3;
 
 use super::{Vehicle, air};
 
-use crate::sim::physics::{Owner, Physics};
-use crate::sim::{Controls, Entity, Sim, VehicleId};
+use crate::physics::{Owner, Physics};
+use crate::{Controls, Entity, Sim, VehicleId};
 
 /// The acceleration that a grip of 1 stands for. It does not follow the map's gravity, so handling is the same everywhere.
 pub const G: f32 = 9.81;
@@ -29,7 +29,7 @@ pub(super) struct Demand {
 }
 
 impl Sim {
-    pub(in crate::sim) fn drive_vehicles(&mut self) {
+    pub(crate) fn drive_vehicles(&mut self) {
         let (dt, gravity, kill_y) = (self.rules.dt(), self.rules.gravity, self.kill_y());
         let drivers: Vec<_> =
             self.vehicles.values().map(|vehicle| self.driving(vehicle).map(|it| (it.input, it.player))).collect();
@@ -84,7 +84,7 @@ impl Sim {
         }
     }
 
-    pub(in crate::sim) fn follow_physics(&mut self) {
+    pub(crate) fn follow_physics(&mut self) {
         let mut impacts = Vec::new();
         for vehicle in self.vehicles.values_mut() {
             let body = &self.physics.bodies[vehicle.body];

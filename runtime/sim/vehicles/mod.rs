@@ -20,7 +20,7 @@ use super::command::Checked;
 use super::physics::{self, Owner, Physics, VEHICLES, WORLD};
 use super::triggers::Toucher;
 use super::{CharacterId, Entity, Event, PlayerId, Rules, Sim, VehicleId};
-use crate::content::{Drive, Name, VehicleDefinition, orientation};
+use modloom_content::{Drive, Name, VehicleDefinition, orientation};
 
 /// The paints that vehicles draw from, unless their definition has one.
 const PAINTS: [[u8; 3]; 12] = [
@@ -68,7 +68,7 @@ pub struct Vehicle {
     pub frozen: bool,
     /// Whether it was crushed, and stays where it is until the object has moved off it.
     pub(super) is_pinned: bool,
-    pub(crate) definition: Arc<VehicleDefinition>,
+    pub definition: Arc<VehicleDefinition>,
     pub(super) paint: [u8; 3],
     pub(super) is_resprayed: bool,
     pub(super) seats: SmallVec<[Option<CharacterId>; 4]>,
@@ -107,7 +107,7 @@ impl Vehicle {
     }
 
     /// How fast it turns on its wheels at this speed and full lock, in radians a second.
-    pub(crate) fn turn_rate(&self, speed: f32) -> f32 {
+    pub fn turn_rate(&self, speed: f32) -> f32 {
         wheels::turn_rate(&self.definition, speed, false)
     }
 

@@ -11,9 +11,9 @@ use rapier3d::na::ComplexField;
 use rapier3d::prelude::{Collider, ColliderHandle, QueryFilter, RigidBody, RigidBodyHandle};
 
 use super::driving::{Demand, G};
-use crate::content::VehicleDefinition;
-use crate::sim::Rules;
-use crate::sim::physics::{self, Physics, WORLD};
+use crate::Rules;
+use crate::physics::{self, Physics, WORLD};
+use modloom_content::VehicleDefinition;
 
 /// How far out the wheels stand, as shares of the width and the length.
 const TRACK: f32 = 0.45;
@@ -137,7 +137,7 @@ impl Wheels {
         Some(Ground { normal: normal?, hold, velocity: velocity.unwrap_or_default(), turn_rate })
     }
 
-    pub(in crate::sim) fn hash(&self, hasher: &mut impl Hasher) {
+    pub(crate) fn hash(&self, hasher: &mut impl Hasher) {
         self.platform.map(|(_, velocity)| velocity.to_array().map(f32::to_bits)).hash(hasher);
     }
 }

@@ -11,7 +11,7 @@ use super::entities::Entity;
 use super::geometry::{Builder, Collision, LAVA};
 use super::lumps::{Bsp, Model, Read, UNITS};
 use super::picture::Pictures;
-use crate::content::{Definitions, Mesh, Name, limits};
+use crate::{Definitions, Mesh, Name, limits};
 
 /// How far a player's feet are below its origin, in metres.
 const FEET: f32 = 24.0 / UNITS;

@@ -3,7 +3,7 @@
 use rapier3d::glamx::Vec3;
 
 use super::lumps::{Read, UNITS, turned};
-use crate::content::limits;
+use crate::limits;
 
 /// Keys are in lower case.
 #[derive(Default)]

@@ -4,8 +4,8 @@ use rapier3d::glamx::{DVec3, Vec3, Vec4};
 
 use super::lumps::{Bsp, Face, Form, Model, Read, Vertex};
 use super::picture::Picture;
-use crate::content::limits;
-use crate::content::mesh::bounds;
+use crate::limits;
+use crate::mesh::bounds;
 
 /// The bits of a shader's contents.
 pub const SOLID: u32 = 1;

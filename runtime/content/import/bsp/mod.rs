@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use self::elements::Converter;
 use self::lumps::{Bsp, Read};
 pub use self::picture::Pictures;
-use crate::content::{Context, Files, Mesh, Problem, json, limits, unknown};
+use crate::{Context, Files, Mesh, Problem, json, limits, unknown};
 
 /// What a BSP file adds to a map.
 #[derive(Default)]

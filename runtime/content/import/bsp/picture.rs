@@ -7,8 +7,8 @@ use rapier3d::glamx::Vec3;
 
 use super::geometry::{LAVA, SLIME, SOLID, WATER};
 use super::lumps::{Bsp, Face, Shader, Vertex};
-use crate::content::Name;
-use crate::content::import::glb::{self, Surface};
+use crate::Name;
+use crate::import::glb::{self, Surface};
 
 /// The bits of a shader's flags, and one of its contents.
 const SKY: u32 = 4;

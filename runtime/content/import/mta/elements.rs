@@ -11,7 +11,7 @@ use super::resource::MapXml;
 use super::road::Ground;
 use super::route;
 use super::xml::Node;
-use crate::content::{Color, Diagnostics, Vector, limits};
+use crate::{Color, Diagnostics, Vector, limits};
 
 /// The id of the generated road, which no imported element may take.
 pub(super) const ROAD_ID: &str = "generated_road";

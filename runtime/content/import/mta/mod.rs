@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use self::elements::Converter;
 use self::resource::Resource;
-use crate::content::{Diagnostic, Diagnostics, Files, Severity, json, limits};
+use crate::{Diagnostic, Diagnostics, Files, Severity, json, limits};
 
 /// Converts a resource into the files of a mod called `name`. `only` picks one `.map` file in place of those that
 /// `meta.xml` names. What is skipped or replaced on the way is added to `diagnostics`.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::xml::Node;
-use crate::content::{Diagnostic, Diagnostics, Files};
+use crate::{Diagnostic, Diagnostics, Files};
 
 /// One `.map` file.
 pub(super) struct MapXml {

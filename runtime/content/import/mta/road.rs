@@ -4,7 +4,7 @@
 use rapier3d::glamx::{Quat, Vec3, Vec3Swizzles};
 
 use super::levels::{Levels, Station};
-use crate::content::import::glb::{self, Surface};
+use crate::import::glb::{self, Surface};
 
 /// How far the ground lies under MTA's positions, which are those of a car's centre. All lengths are in metres.
 const DEPTH: f32 = 0.7;

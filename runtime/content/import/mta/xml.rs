@@ -5,7 +5,7 @@ use std::sync::Arc;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use crate::content::{Diagnostic, Diagnostics, Files, Severity, Source, limits};
+use crate::{Diagnostic, Diagnostics, Files, Severity, Source, limits};
 
 /// An XML element.
 #[derive(Debug)]

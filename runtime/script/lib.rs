@@ -43,7 +43,6 @@ pub use self::commands::CommandInfo;
 use self::commands::ScriptCommand;
 use self::dispatch::Cause;
 pub use self::hud::Hud;
-#[cfg(feature = "server")]
 pub use self::hud::{Shown, Widget};
 pub use self::inspect::{HandlerUsage, Usage};
 use self::journal::Journal;
@@ -61,9 +60,9 @@ use self::timers::Timers;
 pub use self::value::{Table, Token, Value};
 pub use self::vm::has_slow_top_level;
 use self::vm::{Callback, Vm};
-use crate::content::{Bake, BakedElement, Name};
-use crate::mods::StorageAccess;
-use crate::sim::{Command, Handle, Sim};
+use modloom_content::{Bake, BakedElement, Name};
+use modloom_mods::StorageAccess;
+use modloom_sim::{Command, Handle, Sim};
 
 /// The bytes from which a result counts as large.
 const LARGE_RESULT: usize = 256 * 1024;

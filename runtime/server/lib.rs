@@ -23,7 +23,7 @@ pub use self::theatre::Theatre;
 
 /// The JSON Schema of a dedicated server's config file.
 pub fn config_schema() -> String {
-    crate::host::tools::schema::<dedicated::Config>("The config of a Modloom server")
+    modloom_host::tools::schema::<dedicated::Config>("The config of a Modloom server")
 }
 
 /// Reads bytes as each thing that a client can send. It is for the fuzzer.
@@ -31,5 +31,5 @@ pub fn config_schema() -> String {
 pub fn parse_from_client(bytes: &[u8]) {
     drop(serde_json::from_slice::<protocol::Hello>(bytes).map(|hello| socket::clean_name(&hello.name)));
     drop(serde_json::from_slice::<protocol::FromClient>(bytes));
-    _ = bytes.try_into().map(crate::sim::Input::from_bytes);
+    _ = bytes.try_into().map(modloom_sim::Input::from_bytes);
 }

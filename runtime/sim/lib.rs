@@ -45,11 +45,10 @@ pub use hooks::{Hooks, Stage, Verdict};
 pub use ids::{CharacterId, Entity, Handle, PlayerId, Tick, VehicleId};
 pub use input::{Button, Controls, Input};
 pub use level::{Level, Rules};
-pub(crate) use log::Request;
+pub use log::Request;
 pub use log::TickLog;
 pub use players::{Goal, Player};
 pub use query::RayHit;
-#[cfg(feature = "server")]
 pub use triggers::trigger_volume;
 pub use vehicles::{G, Vehicle};
 
@@ -64,7 +63,7 @@ use self::spawning::SpotSearches;
 use self::triggers::Visits;
 use rapier3d::prelude::RigidBodyHandle;
 
-use crate::content::{Name, SpawnRules};
+use modloom_content::{Name, SpawnRules};
 
 /// It goes up whenever a change makes the same log give another world. Recordings say which they were made with.
 pub const SIMULATION_VERSION: u32 = 2;
@@ -122,7 +121,7 @@ pub struct Sim {
 
 impl Sim {
     /// An empty world at tick 0.
-    pub(crate) fn new(seed: u64) -> Self {
+    pub fn new(seed: u64) -> Self {
         Self {
             rules: Arc::default(),
             tick: Tick(0),
@@ -162,7 +161,7 @@ impl Sim {
     }
 
     /// Announces the first round.
-    pub(crate) fn begin(&mut self) {
+    pub fn begin(&mut self) {
         self.tape.write(|| Action::Begin);
         self.announce(Event::RoundStarted { round: 1 });
     }
@@ -272,7 +271,7 @@ impl Sim {
     }
 
     /// Takes the waiting events, for hooks that deliver what their own commands caused.
-    pub(crate) fn take_events(&mut self) -> impl ExactSizeIterator<Item = Event> {
+    pub fn take_events(&mut self) -> impl ExactSizeIterator<Item = Event> {
         self.events.drain(..)
     }
 
@@ -307,17 +306,17 @@ impl Sim {
         self.live
     }
 
-    pub(crate) fn player_count(&self) -> usize {
+    pub fn player_count(&self) -> usize {
         self.players.values().len()
     }
 
     /// How many vehicles and characters there are, less one of each for every player.
-    pub(crate) fn bodies_without_players(&self) -> usize {
+    pub fn bodies_without_players(&self) -> usize {
         (self.vehicles.values().len() + self.characters.values().len()).saturating_sub(2 * self.player_count())
     }
 
     /// Roughly the memory that a clone takes for itself, in bytes.
-    pub(crate) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         let bodies = 2_000 * (self.vehicles.values().len() + self.characters.values().len());
         let lists = self.cooldowns.len() + self.withheld.len() + self.fixtures.len() + self.spared.len();
         let shots = self.projectiles.len() + self.drops.values().len() + self.damage.len();
@@ -325,11 +324,11 @@ impl Sim {
     }
 
     /// Roughly the memory of the map that this world does not share with a `newer` one, in bytes.
-    pub(crate) fn bytes_beyond(&self, newer: &Self) -> usize {
+    pub fn bytes_beyond(&self, newer: &Self) -> usize {
         self.elements.bytes_beyond(&newer.elements)
     }
 
-    pub(crate) fn rules(&self) -> &Rules {
+    pub fn rules(&self) -> &Rules {
         &self.rules
     }
 
