@@ -6,8 +6,6 @@
 ---@field load fun(path: string): function
 ---@field log fun(line: string)
 ---@field unknown fun(what: string, name: any, known: string[])
----@field task fun(thread: thread): TimerHandle
----@field checkWait fun(seconds: number): number
 
 ---@type Native
 local native = ...
@@ -119,6 +117,10 @@ end
 if Timer then
   ---@type table<thread, boolean>
   local tasks = setmetatable({}, { __mode = "k" })
+  -- The native `task` takes a coroutine, and the native `wait` only checks its argument.
+  ---@type fun(thread: any): TimerHandle
+  local startTask = Timer.task
+  local checkWait = Timer.wait
 
   ---@param fn function
   ---@return TimerHandle
@@ -128,7 +130,7 @@ if Timer then
     end
     local thread = coroutine.create(fn)
     tasks[thread] = true
-    return native.task(thread)
+    return startTask(thread)
   end)
 
   ---@param seconds number?
@@ -136,7 +138,8 @@ if Timer then
     if not tasks[coroutine.running()] then
       error("Timer.wait: it works only inside a function given to `Timer.task`", 2)
     end
-    coroutine.yield(native.checkWait(seconds or 0))
+    checkWait(seconds)
+    coroutine.yield(seconds or 0)
   end)
 end
 

@@ -9,7 +9,7 @@ local api = require("api")
 State.worked, State.failed = {}, {}
 function storm(names)
   local made, owners, values = pcall(api.pool)
-  for _ = 1, made and 400 or 0 do
+  for _ = 1, made and 1200 or 0 do
     local name, arguments = names[math.random(#names)], {}
     for at = 1, 4 do
       -- The first values of the pool are those that most often fit.
@@ -44,5 +44,6 @@ fn no_arguments_make_the_runtime_panic_or_the_world_unsound() {
         assert_eq!(Recording::open(&folder.path("a.mlrec")).unwrap().verify(), Ok(game.world().hash()), "seed {seed}");
         worked.extend(state(&game, "m")["worked"].as_object().unwrap().keys().cloned());
     }
-    assert!(worked.len() * 10 > names.len() * 9, "only {} of {} ever worked", worked.len(), names.len());
+    let never: Vec<&String> = names.iter().filter(|name| !worked.contains(*name)).collect();
+    assert!(worked.len() * 10 > names.len() * 9, "of {} members, these never worked: {never:?}", names.len());
 }

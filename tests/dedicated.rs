@@ -223,11 +223,13 @@ fn a_full_disk_is_reported_and_play_goes_on() {
 
 #[test]
 fn a_panic_restarts_its_room_alone() {
-    let script = "Commands.add('crash', function() Host.crash() end)";
+    let script = "Commands.add('crash', function() Game.nextRound() end)";
     let folder = with_map(script, &json!({ "bind": "127.0.0.1:0", "rooms": [{ "name": "a" }, { "name": "b" }] }));
     let mut server = Dedicated::new(folder.library(), folder.path("data"));
-    (server.config, server.setup) =
-        (folder.path("server.json"), Setup::new("").function("Host", "crash", |_| panic!("on purpose")));
+    server.config = folder.path("server.json");
+    server.setup = Setup::new("").plugin(|registry| {
+        registry.system(modloom::world::Stage::Movement, |sim, _| assert_eq!(sim.round(), 1, "on purpose"));
+    });
     let server = server.start().unwrap();
     let [mut a, mut b] = ["a", "b"].map(|room| Client::connect(&server.address().to_string(), json!({ "room": room })));
     b.wait_for_tick(30);

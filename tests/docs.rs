@@ -1,7 +1,7 @@
 //! The samples in the docs work. A sample's fence names the file that it is, as in ```` ```lua mods/m/main.lua ````.
 
 use crate::project::files_under;
-use crate::support::{Folder, root};
+use crate::support::{Folder, field, library, root};
 
 /// The language, the rest of the opening line and the text of each fenced block.
 pub fn fences(markdown: &str) -> Vec<(&str, &str, &str)> {
@@ -17,6 +17,9 @@ pub fn fences(markdown: &str) -> Vec<(&str, &str, &str)> {
 fn every_lua_and_json_sample_is_part_of_a_mod_that_loads_and_passes_its_tests() {
     let mut samples = 0;
     for page in files_under("docs", "md").into_iter().chain([root().join("README.md")]) {
+        if page.ends_with("lua-reference.md") || page.ends_with("your-own-game.md") {
+            continue;
+        }
         let (markdown, folder) = (std::fs::read_to_string(&page).unwrap(), Folder::new());
         let files: Vec<_> =
             fences(&markdown).into_iter().filter(|(language, ..)| ["lua", "json"].contains(language)).collect();
@@ -39,6 +42,31 @@ fn every_lua_and_json_sample_is_part_of_a_mod_that_loads_and_passes_its_tests() 
         samples += files.len();
     }
     assert!(samples >= 10, "only {samples} samples were found");
+}
+
+#[test]
+fn every_example_of_the_reference_runs() {
+    let reference = modloom::Setup::new("").lua_reference();
+    let examples = fences(&reference);
+    assert!(examples.len() >= 20, "only {} examples were found", examples.len());
+    let (in_data, in_play): (Vec<&str>, Vec<&str>) =
+        examples.iter().map(|(.., text)| *text).partition(|text| text.starts_with("Data.define"));
+    let map = field(&[
+        r#"{ "id": "pole", "kind": "spawn_point", "position": [9, 0, 0] }"#,
+        r#"{ "id": "lift", "kind": "object", "position": [30, 0, 0], "movable": true }"#,
+        r#"{ "id": "lever", "kind": "marker", "position": [40, 0, 0] }"#,
+        r#"{ "id": "barrel", "kind": "marker", "position": [50, 0, 0] }"#,
+    ]);
+    let manifest = r#"{ "name": "vault", "depends": { "bank": "*" } }"#;
+    let vault = [("mod.json", manifest), ("maps/field.json", &map), ("data.lua", &in_data.join("\n"))];
+    let mut mods = library(&[("vault", &vault), ("bank", &[("main.lua", "Mods.export('balance', function() end)")])]);
+    for example in in_play {
+        let mut game = modloom::Setup::new("field").start(&mut mods).unwrap();
+        game.add_bot();
+        let subjects = "local player = Players.all()[1] local vehicle, character = player.vehicle, player.character";
+        let outcome = game.evaluate("vault", &format!("{subjects}\n{example}"));
+        assert!(outcome.is_ok(), "{example}\n{outcome:?}");
+    }
 }
 
 #[test]

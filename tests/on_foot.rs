@@ -137,7 +137,7 @@ proptest! {
             for _ in 0..8 {
                 game.step();
                 let sim = game.world();
-                sim.characters().try_for_each(|character| check_character(sim, character))?;
+                sim.characters().try_for_each(|character| check_character(sim, &character))?;
                 let seats: Vec<_> = sim.characters().filter_map(|character| character.seat).collect();
                 prop_assert_eq!(seats.iter().collect::<BTreeSet<_>>().len(), seats.len());
             }
@@ -184,7 +184,7 @@ proptest! {
             for _ in 0..25 {
                 game.step();
                 prop_assert_eq!(total_ammo(game.world()), [71; 3]);
-                for inventory in game.world().characters().map(|character| &character.inventory) {
+                for inventory in game.world().characters().map(|character| character.inventory) {
                     prop_assert_eq!((inventory.slot_of("blade"), inventory.weapons().len() <= 3), (Some(0), true));
                 }
             }

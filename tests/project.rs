@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use modloom::tools;
+use modloom::{Setup, tools};
 
 use crate::support::{library, root};
 
@@ -29,14 +29,30 @@ fn the_deterministic_layers_use_no_disk_clock_or_random_order() {
     }
 }
 
+/// The server is one user of the library among others.
+#[test]
+fn the_server_and_the_garden_depend_on_no_layer_below_the_host() {
+    for folder in ["runtime/server", "examples/garden"] {
+        let manifest = fs::read_to_string(root().join(folder).join("Cargo.toml")).unwrap();
+        let ours: Vec<&str> = manifest.lines().filter(|line| line.starts_with("modloom")).collect();
+        assert!(matches!(ours[..], [only] if only.starts_with("modloom-host")), "{folder} depends on {ours:?}");
+    }
+}
+
 #[test]
 fn the_generated_files_are_current() {
-    let schemas = tools::schemas()
-        .into_iter()
-        .chain([("server.schema.json", modloom::server::config_schema())])
-        .map(|(name, text)| (format!("schemas/{name}"), text));
-    let definitions = tools::lua_definitions().into_iter().map(|(name, text)| (format!("scripts/types/{name}"), text));
-    for (path, text) in schemas.chain(definitions) {
+    let mut files = vec![
+        ("schemas/server.schema.json".to_owned(), modloom::server::config_schema()),
+        ("docs/lua-reference.md".to_owned(), Setup::new("").lua_reference()),
+        ("runtime/web/src/net/generated.ts".to_owned(), crate::typescript::generated()),
+    ];
+    for (name, text) in tools::schemas() {
+        files.push((format!("schemas/{name}"), text));
+    }
+    for (name, text) in tools::lua_definitions() {
+        files.push((format!("scripts/types/{name}"), text));
+    }
+    for (path, text) in files {
         if !fs::read_to_string(root().join(&path)).is_ok_and(|old| old == text) {
             assert!(
                 std::env::var_os("UPDATE_GENERATED").is_some(),
@@ -47,46 +63,23 @@ fn the_generated_files_are_current() {
     }
 }
 
+/// The prelude and the test library add functions in Lua, so a test case lists what it can really call.
 #[test]
-fn the_editor_definitions_and_the_reference_have_every_name_that_the_runtime_has() {
-    let definitions: String = tools::lua_definitions().into_iter().map(|(_, text)| text).collect();
-    let reference = fs::read_to_string(root().join("docs/lua-api.md")).unwrap();
-    let (natives, events) = tools::api_names();
-    // The prelude and the test library add functions of their own, so a test case lists what it can really call.
+fn the_editor_definitions_and_the_manual_have_every_function_that_a_script_can_reach() {
     let listing = "Test.case('list', function() for name, api in pairs(_G) do
         for member in pairs(name:match('^%u') and type(api) == 'table' and api or {}) do print(name .. '.' .. member) end end end)";
-    let mut names = natives;
     let packages = library(&[("m", &[("tests/a.lua", listing)])]).load(&mut Default::default()).unwrap();
-    tools::test(&packages, &[], "", |result| {
-        names.extend(result.output.iter().map(|line| line.replace("[m] ", "")));
-    })
-    .unwrap();
-    assert!(["Timer.wait", "Test.equal", "vehicle.position"].iter().all(|name| names.contains(&name.to_string())));
+    let mut names = Vec::new();
+    tools::test(&packages, &[], "", |result| names.extend(result.output.iter().map(|line| line.replace("[m] ", ""))))
+        .unwrap();
+    assert!(["Timer.wait", "Test.equal", "Map.add"].iter().all(|name| names.contains(&name.to_string())));
 
-    let mut missing = Vec::new();
-    for name in &names {
-        let (owner, member) = name.split_once(['.', ':']).unwrap();
-        let class = owner[..1].to_uppercase() + &owner[1..];
-        let block = |class: &str| {
-            definitions.split("\n\n").find(|block| block.contains(&format!("---@class {class}"))).unwrap_or_default()
-        };
-        let has_field = |class: &str| block(class).contains(&format!("---@field {member} "));
-        let defined = [format!("function {class}{}(", &name[owner.len()..]), format!("function Handle:{member}(")];
-        let is_defined = defined.iter().any(|line| definitions.contains(line))
-            || has_field(&format!("{class}:"))
-            || has_field(&format!("{class}Api"))
-            || has_field("Handle\n");
-        let is_documented =
-            reference.contains(&format!("`{name}")) || reference.contains(&format!("`handle{}", &name[owner.len()..]));
-        missing.extend((!is_defined).then(|| format!("{name} in scripts/types")));
-        missing.extend((!is_documented).then(|| format!("{name} in the reference")));
+    let definitions: String = tools::lua_definitions().into_iter().map(|(_, text)| text).collect();
+    let manual = fs::read_to_string(root().join("docs/lua-api.md")).unwrap() + &Setup::new("").lua_reference();
+    for name in names {
+        let is_overloaded =
+            name.strip_prefix("Events.").is_some_and(|name| definitions.contains(&format!("---@field {name} fun(")));
+        assert!(is_overloaded || definitions.contains(&format!("function {name}(")), "scripts/types lacks {name}");
+        assert!(manual.contains(&format!("`{name}")), "the manual lacks {name}");
     }
-    for (event, keys) in events {
-        let row = reference
-            .lines()
-            .find(|line| line.starts_with('|') && line.split('|').nth(1).unwrap().contains(&format!("`{event}`")));
-        let absent = keys.iter().any(|key| !row.unwrap_or_default().contains(&format!("`{key}`")));
-        missing.extend((row.is_none() || absent).then(|| format!("{event} in the reference")));
-    }
-    assert_eq!(missing, [""; 0]);
 }

@@ -1,24 +1,21 @@
 //! Faults in content: what is wrong, where, and what to write instead.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Name, Source};
+use crate::{Name, Origin, Problem};
 
 /// How much of a long source line is kept on each side of the fault, in bytes.
 const EXCERPT_BYTES: usize = 160;
 /// How many diagnostics one load keeps. The rest are counted.
 const KEPT: usize = 1_000;
-/// How many valid names a message lists in full.
-const LISTED: usize = 64;
 
 /// How serious a [`Diagnostic`] is. Only an error stops a load.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// The content cannot be used.
@@ -30,12 +27,12 @@ pub enum Severity {
 }
 
 /// One fault, with its place. `Display` shows it with its source line.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Diagnostic(Box<Details>);
 
 /// The fields of a [`Diagnostic`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub struct Details {
     /// How serious it is.
     pub severity: Severity,
@@ -84,12 +81,13 @@ impl Diagnostic {
         }))
     }
 
+    /// Names the mod at fault.
     pub fn in_mod(mut self, package: &Name) -> Self {
         self.0.package = Some(package.clone());
         self
     }
 
-    /// A file that is in no mod has an empty name for that.
+    /// Names the file at fault. For a file that is in no mod, `package` is empty.
     pub fn in_file(mut self, package: &Name, path: &str) -> Self {
         self.0.file = Some(path.into());
         if package.is_empty() { self } else { self.in_mod(package) }
@@ -104,12 +102,17 @@ impl Diagnostic {
         self
     }
 
-    pub fn with_help(mut self, help: impl Into<String>) -> Self {
-        self.0.help = Some(help.into());
+    /// Adds advice on what to do about the fault.
+    pub fn with_help(self, help: impl Into<String>) -> Self {
+        self.with_optional_help(Some(help.into()))
+    }
+
+    pub(crate) fn with_optional_help(mut self, help: Option<String>) -> Self {
+        self.0.help = help;
         self
     }
 
-    /// The same place, with the message and the help of a problem that says more.
+    /// Keeps the place, and takes the message and the help from a problem that says more.
     pub fn explained(mut self, cause: Problem) -> Self {
         self.0.message = cause.message;
         self.0.help = cause.help;
@@ -121,11 +124,13 @@ impl Diagnostic {
         self.excerpt.as_ref().map(|(text, _)| text.as_str())
     }
 
+    /// Makes it a warning or a note.
     pub fn with_severity(mut self, severity: Severity) -> Self {
         self.0.severity = severity;
         self
     }
 
+    /// Adds the Lua calls that led to the fault.
     pub fn with_traceback(mut self, traceback: String) -> Self {
         self.0.traceback = Some(traceback).filter(|traceback| !traceback.is_empty());
         self
@@ -134,9 +139,10 @@ impl Diagnostic {
     /// The place as `mod/file:line:column`, as far as it is known.
     pub fn place(&self) -> Option<String> {
         let path = self.path()?;
-        Some(
-            self.line.zip(self.column).map_or_else(|| path.clone(), |(line, column)| format!("{path}:{line}:{column}")),
-        )
+        match self.line.zip(self.column) {
+            Some((line, column)) => Some(format!("{path}:{line}:{column}")),
+            None => Some(path),
+        }
     }
 
     fn path(&self) -> Option<String> {
@@ -156,6 +162,7 @@ impl Diagnostic {
         text.contains(&format!("`{package}`")) || text.contains(&format!(" {package}/"))
     }
 
+    /// The message, with the help in brackets behind it.
     pub fn message_with_help(&self) -> String {
         let help = self.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
         format!("{}{help}", self.message)
@@ -169,22 +176,27 @@ impl Diagnostic {
             Severity::Note => Level::NOTE,
         };
         let mut group = Group::with_title(level.primary_title(&self.message));
-        let snippet = self.excerpt.as_ref().zip(self.line).map(|((text, span), line)| {
-            let is_whole = Some(text[..span.start].chars().count() + 1) == self.column;
-            (Snippet::source(text).line_start(line).annotation(AnnotationKind::Primary.span(span.clone())), is_whole)
-        });
-        group = match (snippet, self.place().map(annotate_snippets::Origin::path)) {
-            (Some((snippet, true)), _) => group.element(snippet.path(self.path())),
-            // A snippet would count its column in the shortened line, so the place stands apart from it.
-            (snippet, place) => group.elements(place).elements(snippet.map(|(snippet, _)| snippet)),
-        };
+        let place = self.place().map(annotate_snippets::Origin::path);
+        if let Some(((text, span), line)) = self.excerpt.as_ref().zip(self.line) {
+            let snippet = Snippet::source(text).line_start(line).annotation(AnnotationKind::Primary.span(span.clone()));
+            let starts_with_the_line = Some(text[..span.start].chars().count() + 1) == self.column;
+            if starts_with_the_line {
+                group = group.element(snippet.path(self.path()));
+            } else {
+                // A snippet would count its column in the shortened line, so the place stands apart from it.
+                group = group.elements(place).element(snippet);
+            }
+        } else {
+            group = group.elements(place);
+        }
         if let Some(help) = &self.help {
             group = group.element(Level::HELP.message(help));
         }
         if let Some(traceback) = &self.traceback {
             group = group.element(Level::NOTE.message(format!("traceback:\n{traceback}")));
         }
-        if color { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+        let renderer = if color { Renderer::styled() } else { Renderer::plain() };
+        renderer.render(&[group])
     }
 }
 
@@ -220,9 +232,12 @@ impl Diagnostics {
     /// Adds all of another load's diagnostics.
     pub fn append(&mut self, other: Self) {
         self.omitted += other.omitted;
-        other.kept.into_iter().for_each(|diagnostic| self.push(diagnostic));
+        for diagnostic in other.kept {
+            self.push(diagnostic);
+        }
     }
 
+    /// Adds a problem in the value that was written at `origin`.
     pub fn report(&mut self, origin: &Origin, problem: Problem) {
         if self.kept.len() >= KEPT && self.has_errors() {
             self.omitted += 1;
@@ -246,7 +261,7 @@ impl Diagnostics {
         self.kept.iter()
     }
 
-    /// The same without the warnings.
+    /// Returns the errors without the warnings and notes.
     pub fn errors(&self) -> Self {
         let mut errors = Self::default();
         for error in self.iter().filter(|diagnostic| diagnostic.severity == Severity::Error) {
@@ -273,8 +288,11 @@ impl Diagnostics {
 
     /// All of them for a terminal, with or without colour.
     pub fn render(&self, color: bool) -> String {
-        let more = (self.omitted > 0).then(|| format!("and {} more", self.omitted));
-        self.iter().map(|diagnostic| diagnostic.render(color)).chain(more).collect::<Vec<_>>().join("\n\n")
+        let mut parts: Vec<String> = self.iter().map(|diagnostic| diagnostic.render(color)).collect();
+        if self.omitted > 0 {
+            parts.push(format!("and {} more", self.omitted));
+        }
+        parts.join("\n\n")
     }
 }
 
@@ -293,171 +311,3 @@ impl fmt::Display for Diagnostics {
 }
 
 impl std::error::Error for Diagnostics {}
-
-/// One step of a path into JSON.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Step {
-    Key(Cow<'static, str>),
-    Index(usize),
-}
-
-impl From<&'static str> for Step {
-    fn from(key: &'static str) -> Self {
-        Self::Key(key.into())
-    }
-}
-
-impl From<String> for Step {
-    fn from(key: String) -> Self {
-        Self::Key(key.into())
-    }
-}
-
-impl From<usize> for Step {
-    fn from(index: usize) -> Self {
-        Self::Index(index)
-    }
-}
-
-/// A fault in a value, before it is known which file or script the value came from.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Problem {
-    pub path: Vec<Step>,
-    /// Whether the fault is the last key of `path`, and not its value.
-    pub on_key: bool,
-    pub message: String,
-    pub help: Option<String>,
-}
-
-impl Problem {
-    pub fn new(message: impl Into<String>) -> Self {
-        Self { path: Vec::new(), on_key: false, message: message.into(), help: None }
-    }
-
-    /// Places the problem inside the value at `step`.
-    pub fn at(mut self, step: impl Into<Step>) -> Self {
-        self.path.insert(0, step.into());
-        self
-    }
-
-    /// Makes `key` itself the fault.
-    pub fn at_key(self, key: &str) -> Self {
-        Self { on_key: true, ..self.at(key.to_owned()) }
-    }
-
-    pub fn with_help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
-    }
-
-    /// The message, led by the path where there is no source line to point into.
-    fn with_path(&self) -> String {
-        let mut path = String::new();
-        for step in &self.path[..self.path.len() - usize::from(self.on_key)] {
-            match step {
-                Step::Key(key) => path.extend([if path.is_empty() { "" } else { "." }, key]),
-                // Values without a source line come from Lua, which counts from 1.
-                Step::Index(index) => path += &format!("[{}]", index + 1),
-            }
-        }
-        if path.is_empty() { self.message.clone() } else { format!("{path}: {}", self.message) }
-    }
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.with_path())?;
-        self.help.iter().try_for_each(|help| write!(f, "; {help}"))
-    }
-}
-
-impl From<Problem> for String {
-    fn from(problem: Problem) -> Self {
-        problem.to_string()
-    }
-}
-
-impl From<Problem> for Diagnostic {
-    fn from(problem: Problem) -> Self {
-        let mut diagnostic = Self::error(problem.with_path());
-        diagnostic.0.help = problem.help;
-        diagnostic
-    }
-}
-
-/// Where a value was written.
-#[derive(Clone, Debug)]
-pub enum Origin {
-    /// At a path in a JSON file.
-    Json(Arc<Source>, Vec<Step>),
-    /// By a call on a line of a script.
-    Script(Arc<Source>, usize),
-}
-
-impl Origin {
-    pub fn source(&self) -> &Arc<Source> {
-        let (Self::Json(source, _) | Self::Script(source, _)) = self;
-        source
-    }
-
-    /// The mod and file, as `mod/path`.
-    pub fn file(&self) -> String {
-        format!("{}/{}", self.source().package, self.source().path)
-    }
-
-    /// Turns a problem in the value into a diagnostic that points into the file.
-    pub fn report(&self, problem: Problem) -> Diagnostic {
-        let mut diagnostic = match self {
-            Self::Json(source, path) => {
-                source.error(source.spans().locate(path.iter().chain(&problem.path), problem.on_key), problem.message)
-            }
-            Self::Script(source, line) => source.error_on_line(*line, problem.with_path()),
-        };
-        diagnostic.0.help = problem.help;
-        diagnostic
-    }
-}
-
-/// The problem of a name that is not among the `known` ones. Its help is a near miss, or else a list of the known names.
-pub fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> Problem {
-    let name = &name[..name.floor_char_boundary(100)];
-    let known: Vec<S> = known.into_iter().take(5_000).collect();
-    let help = match near_miss(name, &known) {
-        Some(meant) => Some(format!("did you mean `{meant}`?")),
-        None if known.is_empty() => None,
-        None if known.len() <= LISTED => Some(format!("expected one of {}", quoted(&known))),
-        None => Some(format!("expected one of {} and many more", quoted(&known[..LISTED / 4]))),
-    };
-    Problem { help, ..Problem::new(format!("unknown {what} `{name}`")) }
-}
-
-/// The known name of which `name` is a slip of the pen. Case is free, and a longer name may have more slips.
-pub fn near_miss<'a, S: AsRef<str>>(name: &str, known: &'a [S]) -> Option<&'a str> {
-    let lower = name.to_lowercase();
-    let most_slips = match lower.chars().count() {
-        0..=1 => 0,
-        2..=7 => 1,
-        _ => 2,
-    };
-    let slips = |candidate: &&str| count_slips(&lower, &candidate.to_lowercase(), most_slips);
-    let nearest = known.iter().map(AsRef::as_ref).min_by_key(slips)?;
-    (slips(&nearest) <= most_slips).then_some(nearest)
-}
-
-/// The number of slips between two names. It may be too high if it is above `most`.
-fn count_slips(a: &str, b: &str, most: usize) -> usize {
-    /// The comparison takes the product of the lengths, so longer names are only tested for being equal.
-    const COMPARED_BYTES: usize = 64;
-    if a == b {
-        return 0;
-    }
-    if a.len() > COMPARED_BYTES || a.chars().count().abs_diff(b.chars().count()) > most {
-        return usize::MAX;
-    }
-    strsim::osa_distance(a, b)
-}
-
-/// Names in backticks, with commas between them.
-pub fn quoted<S: AsRef<str>>(names: &[S]) -> String {
-    let names: Vec<String> = names.iter().map(|name| format!("`{}`", name.as_ref())).collect();
-    names.join(", ")
-}

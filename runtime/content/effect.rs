@@ -1,14 +1,18 @@
 //! What a pickup does to whoever takes it.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use std::sync::LazyLock;
 
-use super::values::{VehicleRef, field_within};
-use super::{DefinitionKind, Definitions, Name, Problem, limits};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Map, Value};
+
+use crate::{Data, Definitions, Locate, Name, Problem, Registry, VehicleRef, field_within, json, limits, schema};
 
 /// One native effect. Pickups list them, and scripts can apply them directly.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase", deny_unknown_fields)]
+#[serde(remote = "Self", tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase", deny_unknown_fields)]
+#[schemars(rename = "Effect")]
 pub enum Effect {
     /// Fills the nitro tank.
     Nitro {
@@ -76,6 +80,77 @@ pub enum Effect {
     },
     /// Puts the item in the character's bag.
     Carry {},
+    /// An effect of a type that the host program has registered.
+    #[serde(skip)]
+    Custom(CustomEffect),
+}
+
+impl Serialize for Effect {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Custom(custom) => custom.serialize(serializer),
+            built_in => Self::serialize(built_in, serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Effect {
+    /// An effect of any other type than the built-in ones is read as a custom one. [`Effect::resolve`] checks it.
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = Value::deserialize(deserializer)?;
+        let is_custom =
+            value["type"].as_str().is_some_and(|name| !Self::built_in_names().iter().any(|own| own == name));
+        let effect =
+            if is_custom { CustomEffect::deserialize(value).map(Self::Custom) } else { Self::deserialize(value) };
+        effect.map_err(D::Error::custom)
+    }
+}
+
+/// An effect of a type that the host program has registered.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CustomEffect {
+    /// The name of the effect's type.
+    #[serde(rename = "type")]
+    pub name: Name,
+    /// The effect's other keys.
+    #[serde(flatten)]
+    pub keys: Map<String, Value>,
+}
+
+impl CustomEffect {
+    /// Reads the effect's keys as the type that is registered for it.
+    pub fn read<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        json::read_members(self.keys.iter())
+    }
+}
+
+/// A registered type of effect, whose Rust type is no longer known.
+pub(crate) struct EffectType {
+    pub name: &'static str,
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
+    resolve: Box<ResolveEffect>,
+}
+
+/// Checks an effect's keys, and returns them with their defaults filled in.
+type ResolveEffect = dyn Fn(&CustomEffect, &Definitions) -> Result<Map<String, Value>, Problem> + Send + Sync;
+
+impl EffectType {
+    pub fn of<T: Data + JsonSchema>(name: &'static str, check: fn(&T, &Definitions) -> Result<(), Problem>) -> Self {
+        let known_keys = schema::keys_of::<T>();
+        let resolve = move |effect: &CustomEffect, definitions: &Definitions| {
+            json::check_keys(&effect.keys, &known_keys)?;
+            let typed: T = effect.read()?;
+            check(&typed, definitions)?;
+            Ok(json::to_object(typed))
+        };
+        Self { name, schema: T::json_schema, resolve: Box::new(resolve) }
+    }
+}
+
+impl std::fmt::Debug for EffectType {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(self.name)
+    }
 }
 
 fn whole() -> f64 {
@@ -93,69 +168,120 @@ pub struct EffectParameters {
 }
 
 impl Effect {
-    /// Checks its numbers, and that what it names exists.
-    pub fn check(&self, definitions: &Definitions) -> Result<(), Problem> {
-        let require =
-            |kind, id: &str, key: &'static str| definitions.require(kind, id).map_err(|problem| problem.at(key));
+    /// Lists the values of `type` that the variants of this enum have.
+    pub(crate) fn built_in_names() -> &'static [String] {
+        static NAMES: LazyLock<Vec<String>> = LazyLock::new(schema::tags_of::<Effect>);
+        &NAMES
+    }
+
+    /// Checks the effect's numbers, and that what it names exists. A custom effect also gets its defaults.
+    pub fn resolve(&mut self, definitions: &Definitions, registry: &Registry) -> Result<(), Problem> {
         check_amount(self.amount().unwrap_or_default())?;
         match self {
-            Self::VehicleChange { vehicle_id: Some(id) } => require(DefinitionKind::Vehicles, &id.0, "vehicleId"),
+            Self::Nitro { .. } | Self::Repair { .. } | Self::Carry {} => {}
+            Self::VehicleChange { vehicle_id } => {
+                definitions.optional_vehicle(vehicle_id.as_ref())?;
+            }
             Self::Impulse { forward, up } => {
                 field_within("forward", *forward, -limits::SPEED..=limits::SPEED)?;
-                field_within("up", *up, -limits::SPEED..=limits::SPEED)
+                field_within("up", *up, -limits::SPEED..=limits::SPEED)?;
             }
-            Self::Health { cap: Some(cap), .. } => field_within("cap", *cap, 0.0..=1e9),
-            Self::Armor { amount, plates } if amount.is_some() == plates.is_some() => {
-                Err(Problem::new("an `armor` effect has either `amount` or `plates`"))
+            Self::Health { cap, .. } => field_within("cap", cap.unwrap_or_default(), 0.0..=1e9)?,
+            Self::Armor { amount, plates } => {
+                if amount.is_some() == plates.is_some() {
+                    return Err(Problem::new("an `armor` effect has either `amount` or `plates`"));
+                }
+                field_within("plates", plates.unwrap_or_default(), 0.0..=1e6)?;
             }
-            Self::Armor { plates: Some(plates), .. } => field_within("plates", *plates, 0.0..=1e6),
-            Self::Ammo { ammo, .. } => require(DefinitionKind::Ammo, ammo, "ammo"),
-            Self::Weapon { weapon, .. } => require(DefinitionKind::Weapons, weapon, "weapon"),
-            Self::Powerup { powerup } => require(DefinitionKind::Powerups, powerup, "powerup"),
-            _ => Ok(()),
+            Self::Ammo { ammo, .. } => {
+                definitions.ammo_type(ammo).at("ammo")?;
+            }
+            Self::Weapon { weapon, .. } => {
+                definitions.weapon(weapon).at("weapon")?;
+            }
+            Self::Powerup { powerup } => {
+                definitions.powerup(powerup).at("powerup")?;
+            }
+            Self::Custom(custom) => {
+                let effect_type = registry.effect(&custom.name).at("type")?;
+                custom.keys = (effect_type.resolve)(custom, definitions)?;
+            }
         }
+        Ok(())
     }
 
+    /// Returns the effect's `amount`, if it has one.
     pub fn amount(&self) -> Option<f64> {
-        match *self {
-            Self::Nitro { amount } | Self::Repair { amount } => Some(amount),
-            Self::Health { amount, .. } | Self::Ammo { amount, .. } => Some(amount),
-            Self::Armor { amount, .. } | Self::Weapon { amount, .. } => amount,
-            _ => None,
+        match self {
+            Self::Nitro { amount }
+            | Self::Repair { amount }
+            | Self::Health { amount, .. }
+            | Self::Ammo { amount, .. } => Some(*amount),
+            Self::Armor { amount, .. } | Self::Weapon { amount, .. } => *amount,
+            Self::Custom(custom) => custom.keys.get("amount").and_then(Value::as_f64),
+            Self::VehicleChange { .. } | Self::Impulse { .. } | Self::Powerup { .. } | Self::Carry {} => None,
         }
     }
 
-    /// Whether it means nothing to someone on foot.
+    /// Whether the effect means nothing to a character on foot.
     pub fn needs_vehicle(&self) -> bool {
-        matches!(self, Self::Nitro { .. } | Self::Repair { .. } | Self::VehicleChange { .. })
+        match self {
+            Self::Nitro { .. } | Self::Repair { .. } | Self::VehicleChange { .. } => true,
+            Self::Impulse { .. }
+            | Self::Health { .. }
+            | Self::Armor { .. }
+            | Self::Ammo { .. }
+            | Self::Weapon { .. }
+            | Self::Powerup { .. }
+            | Self::Carry {}
+            | Self::Custom(_) => false,
+        }
     }
 
+    /// Returns the id of the weapon that the effect gives.
     pub fn weapon(&self) -> Option<&Name> {
         if let Self::Weapon { weapon, .. } = self { Some(weapon) } else { None }
     }
 
+    /// Returns the vehicle that the effect changes to.
     pub fn vehicle(&self) -> Option<&VehicleRef> {
-        match self {
-            Self::VehicleChange { vehicle_id } => vehicle_id.as_ref(),
-            _ => None,
-        }
+        if let Self::VehicleChange { vehicle_id } = self { vehicle_id.as_ref() } else { None }
     }
 
-    /// This effect with a pickup's own parameters in place of its type's.
-    pub fn with(&self, parameters: &EffectParameters) -> Self {
+    /// Returns this effect with a pickup's own parameters in place of those of its type.
+    pub(crate) fn with(&self, parameters: &EffectParameters) -> Self {
         let mut effect = self.clone();
-        match &mut effect {
+        if let Some(amount) = parameters.amount {
+            effect.set_amount(amount);
+        }
+        if let Self::VehicleChange { vehicle_id } = &mut effect
+            && parameters.vehicle_id.is_some()
+        {
+            vehicle_id.clone_from(&parameters.vehicle_id);
+        }
+        effect
+    }
+
+    /// Replaces the `amount` of an effect that goes by one.
+    fn set_amount(&mut self, new: f64) {
+        match self {
             Self::Nitro { amount }
             | Self::Repair { amount }
             | Self::Health { amount, .. }
-            | Self::Ammo { amount, .. } => *amount = parameters.amount.unwrap_or(*amount),
-            Self::Armor { amount, plates: None } | Self::Weapon { amount, .. } => {
-                *amount = parameters.amount.or(*amount)
+            | Self::Ammo { amount, .. } => *amount = new,
+            Self::Armor { amount, plates: None } | Self::Weapon { amount, .. } => *amount = Some(new),
+            Self::Custom(custom) => {
+                if let Some(amount) = custom.keys.get_mut("amount") {
+                    // The key may be of a whole-number type, which takes a number only without a decimal point.
+                    *amount = if new.fract() == 0.0 { (new as i64).into() } else { new.into() };
+                }
             }
-            Self::VehicleChange { vehicle_id } => *vehicle_id = parameters.vehicle_id.clone().or(vehicle_id.take()),
-            _ => {}
+            Self::Armor { plates: Some(_), .. }
+            | Self::VehicleChange { .. }
+            | Self::Impulse { .. }
+            | Self::Powerup { .. }
+            | Self::Carry {} => {}
         }
-        effect
     }
 }
 

@@ -1,126 +1,23 @@
 //! A map element as its author wrote it.
 
-use schemars::{JsonSchema, Schema};
+use std::sync::{Arc, LazyLock};
+
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
-use super::effect::EffectParameters;
-use super::render::Visual;
-use super::values::VehicleRef;
-use super::{Name, Problem, Respawn, Scope, Vector, json, list, unknown};
+use crate::{
+    AnyValue, ElementKind, Kind, Locate, Name, Problem, Registry, Vector, Visual, json, list, schema, unknown,
+};
 
-/// The keys that every kind of element has.
-const COMMON_KEYS: [&str; 11] =
-    ["id", "kind", "position", "rotation", "scale", "tags", "visual", "collision", "render", "visible", "enabled"];
+/// The most keys that a kind has besides the common ones.
+pub(crate) const MOST_OWN_KEYS: usize = u64::BITS as usize;
 
-/// What an element is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ElementKind {
-    /// Grants effects to a vehicle that drives through it.
-    RacePickup,
-    /// A point of the route.
-    Checkpoint,
-    /// A volume with no effect of its own, for scripts to listen to.
-    Marker,
-    /// Where players start. Its position is on the ground.
-    SpawnPoint,
-    /// Solid geometry.
-    Object,
-    /// A parked vehicle. Its position is on the ground.
-    Vehicle,
-    /// Grants effects to a character. Its position is its foot.
-    Item,
-    /// A pedestrian at its post. Its position is on the ground.
-    Character,
-    /// A solid that swings or slides open.
-    Door,
-    /// A solid box whose items can be taken while it is open.
-    Container,
-    /// A volume in which a driver can have a vehicle resprayed or stored.
-    Garage,
-    /// Throws vehicles and characters toward an apex.
-    JumpPad,
-    /// Sends vehicles and characters somewhere else.
-    Teleport,
-    /// Damages the vehicles and characters in it.
-    Hurt,
-}
+static COMMON_KEYS: LazyLock<Vec<String>> = LazyLock::new(schema::keys_of::<CommonKeys>);
 
-/// What a garage does.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Service {
-    /// Repairs the vehicle, and gives it a new colour.
-    #[default]
-    Respray,
-    /// Sets the occupants down, and removes the vehicle.
-    Store,
-}
-
-/// How a kind is spelt in authored and baked JSON.
-pub struct KindNames {
-    pub kind: &'static str,
-    /// The array that holds its descriptors.
-    pub array: &'static str,
-    /// The key of a descriptor's id.
-    pub id: &'static str,
-    /// The authored keys that it has besides the common ones.
-    pub own_keys: &'static [&'static str],
-}
-
-impl ElementKind {
-    pub const ALL: [Self; 14] = [
-        Self::RacePickup,
-        Self::Checkpoint,
-        Self::Marker,
-        Self::SpawnPoint,
-        Self::Item,
-        Self::Object,
-        Self::Vehicle,
-        Self::Character,
-        Self::Door,
-        Self::Container,
-        Self::Garage,
-        Self::JumpPad,
-        Self::Teleport,
-        Self::Hurt,
-    ];
-
-    pub fn names(self) -> KindNames {
-        let (kind, array, id, own_keys): (_, _, _, &[_]) = match self {
-            Self::RacePickup => {
-                ("race_pickup", "racePickups", "pickupId", &["pickupType", "effect", "respawn", "scope", "shape"])
-            }
-            Self::Checkpoint => {
-                ("checkpoint", "checkpoints", "checkpointId", &["nextCheckpointId", "isGoal", "vehicleId", "shape"])
-            }
-            Self::Marker => ("marker", "markers", "markerId", &["markerType", "shape"]),
-            Self::SpawnPoint => ("spawn_point", "spawnPoints", "spawnPointId", &["vehicleId", "team"]),
-            Self::Object => ("object", "objects", "objectId", &["shape", "mesh", "movable", "clip"]),
-            Self::Vehicle => ("vehicle", "vehicles", "elementId", &["vehicleId", "locked"]),
-            Self::Item => {
-                ("item", "items", "itemId", &["classname", "suspended", "count", "team", "gametypes", "notGametypes"])
-            }
-            Self::Character => ("character", "characters", "elementId", &["body", "stays"]),
-            Self::Door => ("door", "doors", "elementId", &["open", "locked", "seconds", "slide", "automatic", "mesh"]),
-            Self::Container => ("container", "containers", "elementId", &["open", "locked", "items"]),
-            Self::Garage => ("garage", "garages", "elementId", &["service", "stillSpeed", "shape"]),
-            Self::JumpPad => ("jump_pad", "jumpPads", "elementId", &["target", "shape"]),
-            Self::Teleport => ("teleport", "teleports", "elementId", &["target", "yaw", "shape"]),
-            Self::Hurt => ("hurt", "hurts", "elementId", &["damage", "interval", "shape"]),
-        };
-        KindNames { kind, array, id, own_keys }
-    }
-
-    pub fn parse(name: &str) -> Result<Self, Problem> {
-        let found = Self::ALL.into_iter().find(|kind| kind.names().kind == name);
-        found.ok_or_else(|| unknown("element kind", name, Self::ALL.map(|kind| kind.names().kind)))
-    }
-
-    fn keys(self) -> impl Iterator<Item = &'static str> {
-        COMMON_KEYS.into_iter().chain(self.names().own_keys.iter().copied())
-    }
+/// Whether every kind of element has this key.
+pub(crate) fn is_common_key(key: &str) -> bool {
+    COMMON_KEYS.iter().any(|common| common == key)
 }
 
 /// The form of a trigger or an object. It fills the element's `scale`.
@@ -140,37 +37,20 @@ pub enum Shape {
     Mesh,
 }
 
-/// How a marker looks unless its `visual` says otherwise.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum MarkerType {
-    /// A column of light.
-    #[default]
-    Cylinder,
-    /// An arrow that points down.
-    Arrow,
-    /// A glow.
-    Corona,
-    /// A hoop.
-    Ring,
-}
-
 /// One thing in a map.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-#[schemars(transform = keys_by_kind)]
-pub struct Element {
+#[schemars(rename = "Element")]
+pub struct CommonKeys {
     /// Unique in the map.
     pub id: Name,
-    /// What it is.
-    pub kind: ElementKind,
+    /// What it is. Each kind has further keys of its own.
+    pub kind: Name,
     /// In metres. Y is up, forward is -Z and right is +X.
     pub position: Vector,
     /// Pitch (x), yaw (y) and roll (z) in degrees. Positive yaw turns left.
     pub rotation: Option<Vector>,
-    /// Full extents, centred on `position`; for a mesh, a factor. The default is 3 for a race pickup, 6 for a
-    /// checkpoint or a garage, a door's size for a door, and 1 otherwise.
+    /// Full extents, centred on `position`; for a mesh, a factor. The default is 1, unless the kind has another.
     pub scale: Option<Vector>,
     /// Words for scripts to find it by.
     #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
@@ -189,120 +69,108 @@ pub struct Element {
     /// When false, it is inert and unseen until a script enables it.
     #[schemars(extend("default" = true))]
     pub enabled: Option<bool>,
-    /// The form of a trigger or an object.
-    #[schemars(extend("default" = "box"))]
-    pub shape: Option<Shape>,
-    /// A race pickup's type: `nitro`, `repair`, `vehicle_change`, or one that a mod defines.
-    pub pickup_type: Option<Name>,
-    /// Overrides the parameters of the pickup type's effects.
-    pub effect: Option<EffectParameters>,
-    /// When a taken pickup returns: seconds, "round" or "never". With 0 it stays. The default is its type's.
-    pub respawn: Option<Respawn>,
-    /// For whom a taken pickup is gone.
-    #[schemars(extend("default" = "shared"))]
-    pub scope: Option<Scope>,
-    /// The checkpoint that follows this one.
-    pub next_checkpoint_id: Option<Name>,
-    /// Whether this checkpoint is the finish. By default the route's last one is.
-    pub is_goal: Option<bool>,
-    /// The vehicle that a spawn point gives, a checkpoint changes to, or that is parked here.
-    pub vehicle_id: Option<VehicleRef>,
-    /// How a marker looks.
-    #[schemars(extend("default" = "cylinder"))]
-    pub marker_type: Option<MarkerType>,
-    /// The team that a spawn point is for. Of the items that share a team, one is present at a time.
-    pub team: Option<Name>,
-    /// An object's or a door's glTF file: beside this file, or else from the mod's root.
-    pub mesh: Option<String>,
-    /// Whether scripts can move this object. It then carries what stands on it.
-    #[schemars(extend("default" = false))]
-    pub movable: Option<bool>,
-    /// Whether a parked vehicle, a door or a container is locked.
-    #[schemars(extend("default" = false))]
-    pub locked: Option<bool>,
-    /// Whether this object stops only characters and vehicles, and lets shots, sight and items pass.
-    #[schemars(extend("default" = false))]
-    pub clip: Option<bool>,
-    /// The id or an alias of an item's definition.
-    pub classname: Option<Name>,
-    /// Whether an item stays in the air, and does not fall to the floor.
-    #[schemars(extend("default" = false))]
-    pub suspended: Option<bool>,
-    /// Replaces the `amount` of an item's effects.
-    pub count: Option<f64>,
-    /// The gametypes, by id or tag, to which an item is limited.
-    #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
-    pub gametypes: Vec<Name>,
-    /// The gametypes, by id or tag, that leave an item out.
-    #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
-    pub not_gametypes: Vec<Name>,
-    /// A pedestrian's body.
-    #[schemars(extend("default" = "person"))]
-    pub body: Option<Name>,
-    /// Whether a pedestrian that dies lies where it fell for good.
-    #[schemars(extend("default" = false))]
-    pub stays: Option<bool>,
-    /// Whether a door or a container starts open.
-    #[schemars(extend("default" = false))]
-    pub open: Option<bool>,
-    /// How long a door takes to open or close.
-    #[schemars(extend("default" = 0.5))]
-    pub seconds: Option<f64>,
-    /// How far a door slides to open. Without it, the door swings about its left edge.
-    pub slide: Option<Vector>,
-    /// Whether a door opens for whoever comes near, and closes behind them.
-    #[schemars(extend("default" = false))]
-    pub automatic: Option<bool>,
-    /// The classnames of what a container holds.
-    #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
-    pub items: Vec<Name>,
-    /// What a garage does.
-    #[schemars(extend("default" = "respray"))]
-    pub service: Option<Service>,
-    /// The speed below which a garage counts a vehicle as still, in metres a second.
-    #[schemars(extend("default" = 0.3))]
-    pub still_speed: Option<f64>,
-    /// The apex of a jump pad's throw, or the place on the ground to which a teleport leads.
-    pub target: Option<Vector>,
-    /// The heading, in degrees, to which a teleport turns what passes it.
-    pub yaw: Option<f64>,
-    /// The health that a hurt volume takes each time.
-    #[schemars(extend("default" = 10))]
-    pub damage: Option<f64>,
-    /// The seconds between those times.
-    #[schemars(extend("default" = 1))]
-    pub interval: Option<f64>,
+}
+
+/// An element as it was written: the keys that every element has, and those of its kind.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Element {
+    /// The keys that every element has.
+    pub common: CommonKeys,
+    /// The element's kind.
+    pub kind: Arc<ElementKind>,
+    /// The keys of the kind, with their defaults filled in.
+    pub(crate) own_keys: AnyValue,
+    /// One bit for each of the kind's keys, set if the author wrote that key.
+    written_keys: u64,
 }
 
 impl Element {
     /// Reads an element, and reports everything that is wrong with its keys.
-    pub fn read(mut value: Value, mut report: impl FnMut(Problem)) -> Option<Self> {
-        let kind = value.get("kind").and_then(Value::as_str).map(ElementKind::parse).transpose();
-        let kind = kind.map_err(|problem| report(problem.at("kind"))).ok()?;
-        if let Some((kind, object)) = kind.zip(value.as_object_mut()) {
-            object.retain(|key, _| {
-                let known = kind.keys().any(|known| known == key);
-                if !known {
-                    report(unknown(&format!("{} key", kind.names().kind), key, kind.keys()).at_key(key));
-                }
-                known
-            });
-        }
-        if !value.is_object() {
+    pub fn read(value: Value, registry: &Registry, mut report: impl FnMut(Problem)) -> Option<Self> {
+        let Value::Object(mut object) = value else {
             report(Problem::new("expected an element: an object with `id`, `kind` and `position`"));
             return None;
+        };
+        let element = kind_of(&object, registry).and_then(|kind| {
+            remove_foreign_keys(&mut object, kind, &mut report);
+            Self::from_keys(&object, kind)
+        });
+        element.map_err(report).ok()
+    }
+
+    /// Reads an element, and fails with the first thing that is wrong with its keys.
+    pub fn parse(value: Value, registry: &Registry) -> Result<Self, Problem> {
+        let mut problems = Vec::new();
+        match Self::read(value, registry, |problem| problems.push(problem)) {
+            Some(element) if problems.is_empty() => Ok(element),
+            _ => Err(problems.swap_remove(0)),
         }
-        json::read(&value).map_err(report).ok()
+    }
+
+    fn from_keys(object: &Map<String, Value>, kind: &Arc<ElementKind>) -> Result<Self, Problem> {
+        let mut common: CommonKeys = json::read_members(object.iter())?;
+        // All elements of a kind share one copy of its name.
+        common.kind = kind.name.clone();
+        let own_keys = (kind.read_keys)(object, &kind.keys)?;
+        let mut written_keys = 0;
+        for key in object.keys() {
+            if let Some(bit) = kind.keys.iter().position(|own| own == key) {
+                written_keys |= 1 << bit;
+            }
+        }
+        Ok(Self { common, kind: kind.clone(), own_keys, written_keys })
+    }
+
+    /// The element's id.
+    pub fn id(&self) -> &Name {
+        &self.common.id
+    }
+
+    /// Returns the keys of the element's kind, if that is `K`.
+    pub fn keys<K: Kind>(&self) -> Option<&K::Keys> {
+        self.own_keys.get(K::NAME)
+    }
+
+    /// Returns the keys that the author wrote, each in its standard spelling.
+    pub fn to_json(&self) -> Value {
+        let mut object = json::to_object(&self.common);
+        for (key, value) in json::to_object(self.own_keys.to_json()) {
+            let bit = self.kind.keys.iter().position(|own| *own == key);
+            if bit.is_some_and(|bit| self.written_keys & (1 << bit) != 0) {
+                object.insert(key, value);
+            }
+        }
+        Value::Object(object)
     }
 }
 
-/// Teaches the schema which keys belong to which kind.
-fn keys_by_kind(schema: &mut Schema) {
-    let rules = ElementKind::ALL.map(|kind| {
-        json!({
-            "if": { "required": ["kind"], "properties": { "kind": { "const": kind } } },
-            "then": { "propertyNames": { "enum": kind.keys().chain(["$schema"]).collect::<Vec<_>>() } }
-        })
+fn kind_of<'a>(object: &Map<String, Value>, registry: &'a Registry) -> Result<&'a Arc<ElementKind>, Problem> {
+    match object.get("kind") {
+        Some(Value::String(name)) => registry.kind(name).at("kind"),
+        Some(other) => registry.kind(&json::read::<String>(other).at("kind")?),
+        None => {
+            // A key that is nearly `kind` explains why that one is missing.
+            let slip = object.keys().find(|key| crate::near_miss(key, &["kind"]).is_some());
+            Err(match slip {
+                Some(key) => unknown("key", key, ["kind"]).at_key(key),
+                None => Problem::new("the key `kind` is missing"),
+            })
+        }
+    }
+}
+
+/// Removes and reports the keys that an element of this kind cannot have. A key of the kind that is `null` is removed
+/// too, so that it takes its default.
+fn remove_foreign_keys(object: &mut Map<String, Value>, kind: &ElementKind, report: &mut impl FnMut(Problem)) {
+    object.retain(|key, value| {
+        if is_common_key(key) {
+            return true;
+        }
+        if kind.keys.contains(key) {
+            return !value.is_null();
+        }
+        let known = COMMON_KEYS.iter().chain(&kind.keys);
+        report(unknown(&format!("{} key", kind.name), key, known).at_key(key));
+        false
     });
-    schema.insert("allOf".into(), json!(rules));
 }

@@ -7,7 +7,10 @@ use std::sync::{Arc, OnceLock};
 use unicode_normalization::UnicodeNormalization;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::{Diagnostic, Name, Problem, Source, unknown};
+use crate::{Diagnostic, Name, Problem, Source, unknown};
+
+/// The size of the smallest file that [`Files::pack`] compresses.
+const MIN_PACKED_BYTES: usize = 16 * 1_024;
 
 /// The files of one mod, by their `/`-separated paths.
 #[derive(Clone, Debug)]
@@ -19,13 +22,16 @@ pub struct Files {
 
 #[derive(Clone, Debug)]
 struct File {
-    /// A packed file has its plain bytes only once somebody has borrowed them.
+    /// The uncompressed bytes. A packed file has them only after a caller has borrowed them.
     plain: OnceLock<Arc<[u8]>>,
+    /// The bytes compressed with LZ4, if the file has been packed.
     packed: Option<Arc<[u8]>>,
+    /// The hash of the uncompressed bytes.
     hash: u64,
 }
 
 impl File {
+    /// Returns the uncompressed bytes. A packed file does not keep them.
     fn read(&self) -> Arc<[u8]> {
         if let Some(plain) = self.plain.get() {
             return plain.clone();
@@ -34,18 +40,34 @@ impl File {
         lz4_flex::block::decompress_size_prepended(packed).expect("we have packed it ourselves").into()
     }
 
+    /// Borrows the uncompressed bytes. A packed file keeps them from now on.
     fn bytes(&self) -> &Arc<[u8]> {
         self.plain.get_or_init(|| self.read())
     }
+
+    /// Compresses the file, if it is large and compression makes it smaller.
+    fn pack(&mut self) {
+        let Some(plain) = self.plain.get() else { return };
+        if plain.len() < MIN_PACKED_BYTES {
+            return;
+        }
+        let packed = lz4_flex::block::compress_prepend_size(plain);
+        if packed.len() < plain.len() {
+            self.packed = Some(packed.into());
+            self.plain = OnceLock::new();
+        }
+    }
 }
 
-/// A path with each accent composed with its letter. A Mac names files with the two apart, and people type them together.
-fn composed(path: &str) -> Cow<'_, str> {
-    if path.is_ascii() { path.into() } else { path.nfc().collect::<String>().into() }
+/// Converts a path to Unicode's composed form, NFC.
+///
+/// macOS stores a letter and its accent as two characters in a file name, but people type them as one.
+fn normalize(path: &str) -> Cow<'_, str> {
+    if path.is_ascii() { Cow::Borrowed(path) } else { Cow::Owned(path.nfc().collect()) }
 }
 
 impl Files {
-    /// A mod without files.
+    /// Creates an empty set of files for the mod called `package`.
     pub fn new(package: &str) -> Self {
         Self { package: package.into(), entries: BTreeMap::new() }
     }
@@ -54,129 +76,142 @@ impl Files {
     pub fn insert(&mut self, path: impl Into<String>, bytes: impl AsRef<[u8]>) {
         let bytes = bytes.as_ref();
         let file = File { plain: Arc::<[u8]>::from(bytes).into(), packed: None, hash: xxh3_64(bytes) };
-        self.entries.insert(composed(&path.into()).into(), file);
+        self.entries.insert(normalize(&path.into()).into(), file);
     }
 
-    /// Compresses the large files, for a mod that is kept for long and seldom read.
+    /// Compresses the large files. This suits a mod that stays in memory for a long time and is seldom read.
     pub fn pack(&mut self) {
-        const LARGE_BYTES: usize = 16 * 1_024;
         for file in self.entries.values_mut() {
-            let Some(plain) = file.plain.get().filter(|plain| plain.len() >= LARGE_BYTES) else { continue };
-            let packed = lz4_flex::block::compress_prepend_size(plain);
-            if packed.len() < plain.len() {
-                file.packed = Some(packed.into());
-                file.plain.take();
-            }
+            file.pack();
         }
     }
 
+    /// Whether the mod has a file at this path.
     pub fn contains(&self, path: &str) -> bool {
-        self.entries.contains_key(&*composed(path))
+        self.entries.contains_key(&*normalize(path))
     }
 
-    /// The bytes of a file. Unlike [`Self::get`], this leaves a packed file packed.
+    /// Returns the bytes of a file. Unlike [`Self::get`], this leaves a packed file packed.
     pub fn read(&self, path: &str) -> Option<Arc<[u8]>> {
-        self.entries.get(&*composed(path)).map(File::read)
+        self.entries.get(&*normalize(path)).map(File::read)
     }
 
-    /// The path of a file as it is kept, which may differ from `path` in how its accents are written.
-    pub fn own_path(&self, path: &str) -> Option<&str> {
-        self.entries.get_key_value(&*composed(path)).map(|(own, _)| own.as_str())
+    /// Returns the path under which a file is stored. It may differ from `path` in how its accents are encoded.
+    pub fn stored_path(&self, path: &str) -> Option<&str> {
+        let (stored_path, _) = self.entries.get_key_value(&*normalize(path))?;
+        Some(stored_path)
     }
 
-    /// The bytes of a file.
+    /// Borrows the bytes of a file. A packed file is unpacked, and stays so.
     pub fn get(&self, path: &str) -> Option<&Arc<[u8]>> {
-        self.entries.get(&*composed(path)).map(File::bytes)
+        self.entries.get(&*normalize(path)).map(File::bytes)
     }
 
-    /// Every path, in order.
+    /// Lists every path, in sorted order.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.entries.keys().map(String::as_str)
     }
 
-    /// Every path and its bytes, in order.
+    /// Lists every path with its bytes, in sorted order.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.entries.iter().map(|(path, file)| (path.as_str(), &**file.bytes()))
     }
 
-    /// The files directly inside `folder` that end in `extension`, each with its name less that ending.
+    /// Lists the files directly inside `folder` that end in `extension`.
+    ///
+    /// Each item is the file's path and its name without the extension, such as `("maps/loop.json", "loop")`.
     pub fn in_folder<'a>(&'a self, folder: &str, extension: &str) -> impl Iterator<Item = (&'a str, &'a str)> {
         self.paths().filter_map(move |path| {
             let stem = path.strip_prefix(folder)?.strip_prefix('/')?.strip_suffix(extension)?;
-            (!stem.contains('/')).then_some((path, stem))
+            if stem.contains('/') { None } else { Some((path, stem)) }
         })
     }
 
-    /// A hash of the paths and contents of the files that `include` picks.
+    /// Returns a hash of the paths and contents of the files that `include` picks.
     pub fn hash(&self, include: impl Fn(&str) -> bool) -> u64 {
         let mut hasher = Xxh3::new();
-        for (path, file) in self.entries.iter().filter(|(path, _)| include(path)) {
-            hasher.update(path.as_bytes());
-            hasher.update(&file.hash.to_le_bytes());
+        for (path, file) in &self.entries {
+            if include(path) {
+                hasher.update(path.as_bytes());
+                hasher.update(&file.hash.to_le_bytes());
+            }
         }
         hasher.digest()
     }
 
+    /// Returns the hash of one file's contents.
     pub fn hash_of(&self, path: &str) -> Option<u64> {
-        self.entries.get(&*composed(path)).map(|file| file.hash)
+        self.entries.get(&*normalize(path)).map(|file| file.hash)
     }
 
-    /// A text file, decoded.
+    /// Decodes a text file.
     pub fn source(&self, path: &str) -> Result<Arc<Source>, Diagnostic> {
-        let bytes = self.read(path).ok_or_else(|| Diagnostic::from(self.missing(path)).in_mod(&self.package))?;
+        let Some(bytes) = self.read(path) else {
+            return Err(Diagnostic::from(self.missing_file(path)).in_mod(&self.package));
+        };
         Source::decode(&self.package, path, &bytes)
     }
 
-    /// Finds the file that the file `from` calls `path`: beside `from`, or else from the mod's root.
+    /// Finds the file that the file `from` refers to as `path`. It looks beside `from`, and then from the mod's root.
     pub fn resolve(&self, from: &str, path: &str) -> Result<String, Problem> {
-        let beside = Self::join(from.rsplit_once('/').map_or("", |(folder, _)| folder), path)?;
-        let candidates = [Some(beside.clone()), Self::join("", path).ok()];
-        if let Some(found) = candidates.iter().flatten().find(|candidate| self.entries.contains_key(*candidate)) {
-            return Ok(found.clone());
+        let folder = from.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let beside = Self::join(folder, path)?;
+        if self.entries.contains_key(&beside) {
+            return Ok(beside);
         }
-        let miscased = candidates.iter().flatten().find(|candidate| self.other_case(candidate).is_some());
-        Err(self.missing(miscased.unwrap_or(&beside)))
+        let Ok(from_root) = Self::join("", path) else {
+            return Err(self.missing_file(&beside));
+        };
+        if self.entries.contains_key(&from_root) {
+            return Ok(from_root);
+        }
+        // The error prefers a path that is wrong only in its case, because its help can then name the real file.
+        if self.other_case(&beside).is_none() && self.other_case(&from_root).is_some() {
+            return Err(self.missing_file(&from_root));
+        }
+        Err(self.missing_file(&beside))
     }
 
-    /// Joins a relative path to a folder, and refuses one that leaves the mod.
+    /// Joins a relative path to a folder. It fails if the path leaves the mod.
     pub fn join(folder: &str, path: &str) -> Result<String, Problem> {
-        let outside = || Problem::new(format!("the path `{path}` leaves the mod"));
+        let leaves_the_mod = || Problem::new(format!("the path `{path}` leaves the mod"));
         if path.contains('\\') {
-            return Err(
-                Problem::new(format!("the path `{path}` has a backslash")).with_help("separate folders with `/`")
-            );
+            let problem = Problem::new(format!("the path `{path}` has a backslash"));
+            return Err(problem.with_help("separate folders with `/`"));
         }
         if path.starts_with('/') || path.contains(':') {
-            return Err(outside());
+            return Err(leaves_the_mod());
         }
         let mut parts = Vec::new();
         for part in folder.split('/').chain(path.split('/')) {
             match part {
                 "" | "." => {}
-                ".." => drop(parts.pop().ok_or_else(outside)?),
+                ".." => {
+                    if parts.pop().is_none() {
+                        return Err(leaves_the_mod());
+                    }
+                }
                 _ => parts.push(part),
             }
         }
-        Ok(composed(&parts.join("/")).into())
+        Ok(normalize(&parts.join("/")).into())
     }
 
-    /// The real name of a file whose name differs from `path` only in case.
+    /// Finds a file whose path differs from `path` only in case, and returns its real path.
     pub fn other_case(&self, path: &str) -> Option<&str> {
-        let lower = path.to_lowercase();
-        self.paths().find(|real| *real != path && real.to_lowercase() == lower)
+        let lowercase = path.to_lowercase();
+        self.paths().find(|real| *real != path && real.to_lowercase() == lowercase)
     }
 
-    fn missing(&self, path: &str) -> Problem {
-        let problem = Problem::new(format!("the mod `{}` has no file `{path}`", self.package));
-        match self.other_case(path) {
-            Some(real) => problem.with_help(format!("paths match case exactly, and the file is `{real}`")),
-            None => {
-                let ending = path.rsplit('.').next().unwrap_or_default();
-                Problem {
-                    help: unknown("file", path, self.paths().filter(|real| real.ends_with(ending))).help,
-                    ..problem
-                }
-            }
+    /// Returns the error for a file that does not exist, with a suggestion if a similar one does.
+    fn missing_file(&self, path: &str) -> Problem {
+        let mut problem = Problem::new(format!("the mod `{}` has no file `{path}`", self.package));
+        if let Some(real) = self.other_case(path) {
+            return problem.with_help(format!("paths match case exactly, and the file is `{real}`"));
         }
+        let extension = path.rsplit('.').next().unwrap_or_default();
+        let candidates = self.paths().filter(|real| real.ends_with(extension));
+        problem.help = unknown("file", path, candidates).help;
+        problem
     }
 }

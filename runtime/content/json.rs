@@ -6,12 +6,13 @@ use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::de::value::MapDeserializer;
+use serde::{Deserializer, Serialize};
 use serde_json::{Map, Value};
 use serde_path_to_error::Segment;
 
-use super::{Diagnostic, Diagnostics, Problem, Source, Step, limits, unknown};
+use crate::{Diagnostic, Diagnostics, Problem, Source, Step, limits, unknown};
 
 /// Strict JSON, plus comments and trailing commas. The parser's defaults would also accept missing commas.
 pub const DIALECT: ParseOptions = ParseOptions {
@@ -41,21 +42,26 @@ fn too_deep() -> String {
 
 /// Parses a file, and drops its `$schema` key. Repeated keys are reported, and the first of them stands.
 pub fn parse(source: &Source, diagnostics: &mut Diagnostics) -> Option<Value> {
-    let tree = syntax_tree(&source.text).map_err(|error| {
-        let message = match error.kind() {
-            ParseErrorKind::NestingDepthExceeded => too_deep(),
-            kind => lower_first(&kind.to_string()),
-        };
-        source.error(span(&error.range()), message)
-    });
-    let tree =
-        tree.and_then(|tree| tree.ok_or_else(|| source.error(0..0, "the file is empty").with_help("write `{}`")));
-    let value = tree.and_then(|tree| convert(tree, 0, source, diagnostics));
+    let value = parse_tree(source).and_then(|tree| convert(tree, 0, source, diagnostics));
     let mut value = diagnostics.take(value)?;
     if let Some(object) = value.as_object_mut() {
         object.shift_remove("$schema");
     }
     Some(value)
+}
+
+fn parse_tree(source: &Source) -> Result<Node<'_>, Diagnostic> {
+    match syntax_tree(&source.text) {
+        Ok(Some(tree)) => Ok(tree),
+        Ok(None) => Err(source.error(0..0, "the file is empty").with_help("write `{}`")),
+        Err(error) => {
+            let message = match error.kind() {
+                ParseErrorKind::NestingDepthExceeded => too_deep(),
+                kind => lower_first(&kind.to_string()),
+            };
+            Err(source.error(span(&error.range()), message))
+        }
+    }
 }
 
 fn lower_first(text: &str) -> String {
@@ -84,7 +90,9 @@ fn convert(node: Node<'_>, depth: usize, source: &Source, diagnostics: &mut Diag
                 let key_span = span(&property.name);
                 let value = convert(property.value, depth + 1, source, diagnostics)?;
                 match map.entry(property.name.into_string()) {
-                    serde_json::map::Entry::Vacant(entry) => drop(entry.insert(value)),
+                    serde_json::map::Entry::Vacant(entry) => {
+                        entry.insert(value);
+                    }
                     serde_json::map::Entry::Occupied(entry) => {
                         let message = format!("the key `{}` is repeated", entry.key());
                         diagnostics.push(source.error(key_span, message).with_help("keep one of them"));
@@ -98,8 +106,24 @@ fn convert(node: Node<'_>, depth: usize, source: &Source, diagnostics: &mut Diag
 
 /// Reads a typed value, and words serde's error for an author.
 pub fn read<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
+    read_from(|| value)
+}
+
+/// Reads some members of an object as a typed value, in the same way.
+pub(crate) fn read_members<'a, T: DeserializeOwned>(
+    members: impl Iterator<Item = (&'a String, &'a Value)> + Clone,
+) -> Result<T, Problem> {
+    read_from(|| MapDeserializer::new(members.clone().map(|(key, value)| (key.as_str(), value))))
+}
+
+fn read_from<'a, T: DeserializeOwned, D: Deserializer<'a, Error = serde_json::Error>>(
+    deserializer: impl Fn() -> D,
+) -> Result<T, Problem> {
+    if let Ok(value) = T::deserialize(deserializer()) {
+        return Ok(value);
+    }
     // Tracking the path is slow, so only a value that has already failed is read that way.
-    T::deserialize(value).or_else(|_| serde_path_to_error::deserialize(value)).map_err(|error| {
+    serde_path_to_error::deserialize(deserializer()).map_err(|error| {
         let mut path: Vec<Step> = Vec::new();
         for segment in error.path() {
             match segment {
@@ -112,6 +136,7 @@ pub fn read<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
     })
 }
 
+/// Turns one of serde's messages into a problem in an author's words.
 fn reword(message: &str, mut path: Vec<Step>) -> Problem {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let name = quoted.next().unwrap_or_default();
@@ -149,9 +174,13 @@ fn plain_words(serde_words: &str) -> &str {
 }
 
 /// Removes the keys of `object` that are not `known`, and reports each of them.
-pub fn remove_unknown_keys(object: &mut Map<String, Value>, known: &[&str], mut report: impl FnMut(Problem)) {
+pub fn remove_unknown_keys(
+    object: &mut Map<String, Value>,
+    known: &[impl AsRef<str>],
+    mut report: impl FnMut(Problem),
+) {
     object.retain(|key, _| {
-        let keep = known.contains(&key.as_str());
+        let keep = known.iter().any(|known| known.as_ref() == key);
         if !keep {
             report(unknown("key", key, known).at_key(key));
         }
@@ -159,19 +188,35 @@ pub fn remove_unknown_keys(object: &mut Map<String, Value>, known: &[&str], mut 
     });
 }
 
-/// Our own types as JSON.
+/// Fails for the first key of `object` that is not `known`.
+pub(crate) fn check_keys(object: &Map<String, Value>, known: &[String]) -> Result<(), Problem> {
+    match object.keys().find(|key| !known.contains(key)) {
+        Some(key) => Err(unknown("key", key, known).at_key(key)),
+        None => Ok(()),
+    }
+}
+
+/// Returns the members of a struct as JSON. Any other value has none.
+pub fn to_object(value: impl Serialize) -> Map<String, Value> {
+    match to_value(value) {
+        Value::Object(members) => members,
+        _ => Map::new(),
+    }
+}
+
+/// Returns a value as JSON. It panics for a map whose keys are not strings.
 pub fn to_value(value: impl Serialize) -> Value {
     serde_json::to_value(value).expect("our types have string keys")
 }
 
-/// Indented JSON with a final line break.
+/// Returns indented JSON with a final line break.
 pub fn pretty(value: &Value) -> String {
     format!("{value:#}\n")
 }
 
 /// Where a JSON value and everything in it lies in its file.
 #[derive(Debug, Default)]
-pub struct Spans {
+pub(crate) struct Spans {
     key: Range<usize>,
     value: Range<usize>,
     items: Vec<Spans>,

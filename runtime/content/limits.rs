@@ -33,7 +33,7 @@ pub const COUNT: f64 = 1e9;
 /// The items in one container.
 pub const CONTENTS: usize = 64;
 
-/// A limit in bytes, as the manual writes it.
+/// Writes a limit in bytes as the manual does.
 pub fn size(bytes: usize) -> String {
     if bytes >= MIB { format!("{} MiB", bytes / MIB) } else { format!("{} KiB", bytes / 1_024) }
 }

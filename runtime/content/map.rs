@@ -7,12 +7,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::bake::too_many_elements;
-use super::import::bsp;
-use super::values::field_within;
-use super::{
-    Bake, Context, DefinitionKind, Diagnostics, Element, Name, Origin, Problem, Severity, Source, Step, json, limits,
-    list,
+use crate::bake::too_many_elements;
+use crate::element::CommonKeys;
+use crate::import::bsp;
+use crate::{
+    Bake, Context, Diagnostic, Diagnostics, Element, Locate, Name, Origin, Problem, Severity, Source, Step,
+    field_within, json, limits, list, schema,
 };
 
 /// A map: `maps/NAME.json` in a mod.
@@ -21,8 +21,7 @@ use super::{
 pub struct MapFile {
     /// The name that players see. The default is the file's.
     pub name: Option<String>,
-    /// The rules that it is played by.
-    #[schemars(extend("default" = "freeroam"))]
+    /// The rules that it is played by. The default is the game's, which is `freeroam`.
     pub gametype: Option<Name>,
     /// Settings for this map, by mod and then by key.
     pub settings: BTreeMap<String, BTreeMap<String, Value>>,
@@ -38,19 +37,38 @@ pub struct MapFile {
     pub include: Vec<String>,
     /// The things in the map.
     #[serde(deserialize_with = "list")]
-    pub elements: Vec<Element>,
+    #[schemars(with = "Vec<CommonKeys>")]
+    elements: Vec<Value>,
 }
 
-const KEYS: [&str; 8] = ["name", "gametype", "settings", "gravity", "killY", "source", "include", "elements"];
+impl MapFile {
+    fn check(&self, context: &Context<'_>, mut report: impl FnMut(Problem)) {
+        if let Some(gametype) = &self.gametype
+            && let Err(problem) = context.definitions.gametype(gametype).at("gametype")
+        {
+            report(problem);
+        }
+        if let Err(problem) = field_within("gravity", self.gravity.unwrap_or_default(), 0.0..=200.0) {
+            report(problem);
+        }
+        if let Err(problem) =
+            field_within("killY", self.kill_y.unwrap_or_default(), -limits::DISTANCE..=limits::DISTANCE)
+        {
+            report(problem);
+        }
+    }
+}
 
 /// A map's files, baked. Matches share it, and lay the elements that their scripts declare over it.
 #[derive(Debug)]
 pub struct Map {
-    /// The map's own keys. Its `elements` have moved into `bake`.
+    /// The map's own keys.
     pub file: MapFile,
+    /// Where the map was written.
     pub origin: Origin,
+    /// The map's elements.
     pub bake: Arc<Bake>,
-    /// What is drawn of its `source`.
+    /// What is drawn of the map's `source`.
     pub pictures: bsp::Pictures,
 }
 
@@ -65,19 +83,18 @@ impl Map {
             diagnostics.report(&origin, problem.with_help("a file to `include` belongs in a folder inside `maps`"));
             return None;
         };
-        json::remove_unknown_keys(object, &KEYS, |problem| diagnostics.report(&origin, problem));
+        let known_keys = schema::keys_of::<MapFile>();
+        json::remove_unknown_keys(object, &known_keys, |problem| diagnostics.report(&origin, problem));
         // Elements are read one by one, so that a bad one hides no other.
         let elements = object.get_mut("elements").and_then(Value::as_array_mut).map(std::mem::take);
-        let mut file: MapFile =
-            json::read(&value).map_err(|problem| diagnostics.report(&origin, problem)).unwrap_or_default();
-        file.problems(context).for_each(|problem| diagnostics.report(&origin, problem));
-
-        let mut reader = Reader { context, diagnostics, bake: Bake::default(), read: 0 };
-        let pictures = file.source.clone().and_then(|name| {
-            let origin = Origin::Json(source.clone(), vec!["source".into()]);
-            let read = bsp::load(context, path, &name).map_err(|problem| reader.diagnostics.report(&origin, problem));
-            read.ok().map(|level| reader.add_level(&origin, level, &mut file))
+        let mut file: MapFile = json::read(&value).unwrap_or_else(|problem| {
+            diagnostics.report(&origin, problem);
+            MapFile::default()
         });
+        file.check(context, |problem| diagnostics.report(&origin, problem));
+
+        let mut reader = Reader { context, diagnostics, bake: Bake::new(context.registry), elements_met: 0 };
+        let pictures = reader.add_level(&source, &mut file);
         reader.add_all(&source, &["elements".into()], elements.unwrap_or_default());
         for (index, include) in file.include.iter().enumerate() {
             match context.files.resolve(path, include) {
@@ -92,47 +109,48 @@ impl Map {
     }
 }
 
-impl MapFile {
-    fn problems(&self, context: &Context<'_>) -> impl Iterator<Item = Problem> {
-        let gametype = self.gametype.as_ref().map(|id| context.definitions.require(DefinitionKind::Gametypes, id));
-        [
-            gametype.unwrap_or(Ok(())).map_err(|problem| problem.at("gametype")),
-            field_within("gravity", self.gravity.unwrap_or_default(), 0.0..=200.0),
-            field_within("killY", self.kill_y.unwrap_or_default(), -limits::DISTANCE..=limits::DISTANCE),
-        ]
-        .into_iter()
-        .filter_map(Result::err)
-    }
-}
-
+/// Collects the elements of a map's files.
 struct Reader<'a> {
     context: &'a Context<'a>,
     diagnostics: &'a mut Diagnostics,
     bake: Bake,
-    /// How many elements were met, the bad ones too.
-    read: usize,
+    /// How many elements the files have had so far, the bad ones too.
+    elements_met: usize,
 }
 
 impl Reader<'_> {
-    fn add_level(&mut self, origin: &Origin, level: bsp::Level, file: &mut MapFile) -> bsp::Pictures {
-        (file.name, file.gravity) = (file.name.take().or(level.name), file.gravity.or(Some(level.gravity)));
+    /// Adds the elements of the map's `source`, and takes its name and gravity unless the map has its own.
+    fn add_level(&mut self, source: &Arc<Source>, file: &mut MapFile) -> Option<bsp::Pictures> {
+        let origin = Origin::Json(source.clone(), vec!["source".into()]);
+        let level = match bsp::load(self.context, &source.path, file.source.as_ref()?) {
+            Ok(level) => level,
+            Err(problem) => {
+                self.diagnostics.report(&origin, problem);
+                return None;
+            }
+        };
+        file.name = file.name.take().or(level.name);
+        file.gravity = file.gravity.or(Some(level.gravity));
         for note in level.notes {
             self.diagnostics.push(origin.report(Problem::new(note)).with_severity(Severity::Note));
         }
+
         let context = Context { generated: &level.meshes, ..*self.context };
-        self.read += level.elements.len();
+        self.elements_met += level.elements.len();
         for value in level.elements {
-            let baked = json::read(&value).and_then(|element| context.bake(element, origin.clone()));
-            if let Err(problem) = baked.and_then(|baked| self.bake.add(Arc::new(baked))) {
-                let id = value["id"].as_str().unwrap_or_default();
-                self.diagnostics.report(origin, Problem::new(format!("`{id}` of this file is unusable: {problem}")));
+            let id = value["id"].as_str().unwrap_or_default().to_owned();
+            let added = Element::parse(value, context.registry)
+                .and_then(|element| context.bake(element, origin.clone()))
+                .and_then(|baked| self.bake.add(Arc::new(baked)));
+            if let Err(problem) = added {
+                self.diagnostics.report(&origin, Problem::new(format!("`{id}` of this file is unusable: {problem}")));
             }
         }
-        level.pictures
+        Some(level.pictures)
     }
 
     fn include(&mut self, path: &str) {
-        if self.read > limits::ELEMENTS {
+        if self.elements_met > limits::ELEMENTS {
             return;
         }
         let Some(source) = self.diagnostics.take(self.context.files.source(path)) else { return };
@@ -143,21 +161,23 @@ impl Reader<'_> {
         }
     }
 
+    /// Adds the elements of the array that lies at `path` in a file.
     fn add_all(&mut self, source: &Arc<Source>, path: &[Step], elements: Vec<Value>) {
-        if self.read + elements.len() > limits::ELEMENTS {
-            self.read += elements.len();
-            let diagnostic = super::Diagnostic::from(too_many_elements());
-            return self.diagnostics.push(diagnostic.in_file(&source.package, &source.path));
+        if self.elements_met + elements.len() > limits::ELEMENTS {
+            self.elements_met += elements.len();
+            self.diagnostics.push(Diagnostic::from(too_many_elements()).in_file(&source.package, &source.path));
+            return;
         }
         for (index, element) in elements.into_iter().enumerate() {
-            let path = path.iter().cloned().chain([index.into()]).collect();
+            let path = [path, &[index.into()]].concat();
             self.add(Origin::Json(source.clone(), path), element);
         }
     }
 
     fn add(&mut self, origin: Origin, value: Value) {
-        self.read += 1;
-        let Some(element) = Element::read(value, |problem| self.diagnostics.report(&origin, problem)) else { return };
+        self.elements_met += 1;
+        let report = |problem| self.diagnostics.report(&origin, problem);
+        let Some(element) = Element::read(value, self.context.registry, report) else { return };
         let added = self.context.bake(element, origin.clone()).and_then(|baked| self.bake.add(Arc::new(baked)));
         if let Err(problem) = added {
             self.diagnostics.report(&origin, problem);

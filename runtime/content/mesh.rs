@@ -7,16 +7,18 @@ use rapier3d::parry::shape::{SharedShape, TriMeshFlags};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::solid::SHAPE_BYTES_PER_TRIANGLE;
-use super::{Files, Name, Problem, import};
+use crate::solid::SHAPE_BYTES_PER_TRIANGLE;
+use crate::{Files, Name, Problem, import};
 
 /// The triangles of a glTF scene or a BSP model, in its own space. It is serialised by name alone.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Mesh {
     /// The file, as `mod/path`.
     pub asset: Name,
+    /// The corners of the triangles.
     #[serde(skip)]
     pub vertices: Vec<Vec3>,
+    /// Each triangle, as three places in `vertices`.
     #[serde(skip)]
     pub triangles: Vec<[u32; 3]>,
     /// The lowest and the highest corner of the box around it.
@@ -31,11 +33,12 @@ pub struct Mesh {
 }
 
 impl Mesh {
+    /// Creates a mesh that was read from the files of `inputs`.
     pub fn new(asset: Name, vertices: Vec<Vec3>, triangles: Vec<[u32; 3]>, inputs: Vec<(String, u64)>) -> Self {
         Self { asset, bounds: bounds(&vertices), vertices, triangles, inputs, ..Self::default() }
     }
 
-    /// Its collision shape. At its own size that is built once, and shared by every element and match.
+    /// Returns the collision shape. At the mesh's own size that is built once, and shared by every element and match.
     pub fn shape(&self, scale: Vec3) -> Option<SharedShape> {
         let build = || {
             let vertices = self.vertices.iter().map(|&vertex| vertex * scale).collect();
@@ -55,6 +58,7 @@ impl Mesh {
         self.unscaled.get().is_some()
     }
 
+    /// Whether a point is inside one of the mesh's `hulls`.
     pub fn contains(&self, point: Vec3) -> bool {
         self.hulls.iter().any(|planes| planes.iter().all(|plane| plane.truncate().dot(point) < plane.w))
     }
@@ -77,7 +81,7 @@ impl PartialEq for Mesh {
 pub struct Meshes(Arc<Mutex<FxHashMap<Name, Weak<Mesh>>>>);
 
 impl Meshes {
-    /// The mesh that the file `from` calls `path`.
+    /// Loads the mesh that the file `from` calls `path`.
     pub fn load(&self, files: &Files, from: &str, path: &str) -> Result<Arc<Mesh>, Problem> {
         let path = files.resolve(from, path)?;
         let asset: Name = format!("{}/{path}", files.package).into();

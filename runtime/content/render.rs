@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::element::MarkerType;
-use super::values::field_within;
-use super::{Color, Element, ElementKind, Name, Problem, Shape, Vector};
+use crate::element::CommonKeys;
+use crate::{Color, Definitions, Locate, Name, Problem, Shape, Vector, field_within};
+
+const WHITE: Color = Color::rgba(1.0, 1.0, 1.0, 1.0);
 
 /// What is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -39,6 +40,18 @@ pub enum VisualType {
     Mesh,
 }
 
+impl From<Shape> for VisualType {
+    fn from(shape: Shape) -> Self {
+        match shape {
+            Shape::Box => Self::Box,
+            Shape::Sphere => Self::Sphere,
+            Shape::Cylinder => Self::Cylinder,
+            Shape::Ramp => Self::Ramp,
+            Shape::Mesh => Self::Mesh,
+        }
+    }
+}
+
 /// An authored look. Whatever is left out comes from the pickup's type, or else from the element's kind.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -48,6 +61,8 @@ pub struct Visual {
     pub visual_type: Option<VisualType>,
     /// A glTF file: beside this file, or else from the mod's root.
     pub mesh: Option<String>,
+    /// The id of the symbol on an `icon`. The default is the icon that has the id of the pickup's type, or else a star.
+    pub icon: Option<Name>,
     /// The colour.
     pub color: Option<Color>,
     /// From 0 to 1. It multiplies the colour's alpha.
@@ -65,96 +80,121 @@ pub struct Visual {
 }
 
 impl Visual {
-    pub(crate) fn check(&self) -> Result<(), Problem> {
+    pub(crate) fn check(&self, definitions: &Definitions) -> Result<(), Problem> {
+        if let Some(icon) = &self.icon {
+            definitions.icon(icon).at("icon")?;
+        }
         field_within("opacity", self.opacity.unwrap_or_default(), 0.0..=1.0)?;
         field_within("emission", self.emission.unwrap_or_default(), 0.0..=100.0)?;
         field_within("spinSpeed", self.spin_speed.unwrap_or_default(), -36_000.0..=36_000.0)
+    }
+
+    /// Returns the type that this look asks for. A look that names a mesh means that mesh to be drawn.
+    fn chosen_type(&self) -> Option<VisualType> {
+        match (self.visual_type, &self.mesh) {
+            (None, Some(_)) => Some(VisualType::Mesh),
+            (visual_type, _) => visual_type,
+        }
+    }
+}
+
+/// How an element of some kind looks where its own `visual` says nothing. The default is a white box.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Look<'a> {
+    /// What is drawn.
+    pub visual_type: VisualType,
+    /// The colour. A mesh keeps its own colours instead.
+    pub color: Color,
+    /// How much the element glows.
+    pub emission: f64,
+    /// The look of the element's definition, which lies between this one and the element's own.
+    pub inherited: Option<&'a Visual>,
+    /// The mesh to draw, as `mod/path`.
+    pub(crate) mesh: Option<Name>,
+    /// The vehicle that is parked at the element.
+    pub(crate) vehicle_id: Option<Name>,
+}
+
+impl Default for Look<'_> {
+    fn default() -> Self {
+        Self {
+            visual_type: VisualType::Box,
+            color: WHITE,
+            emission: 0.0,
+            inherited: None,
+            mesh: None,
+            vehicle_id: None,
+        }
+    }
+}
+
+impl Look<'_> {
+    /// Makes the element glow in a colour, as triggers usually do.
+    pub fn glow(&mut self, color: Color) {
+        self.color = color;
+        self.emission = 1.0;
     }
 }
 
 /// A baked look, with every default filled in.
 #[serde_with::skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct RenderDescriptor {
+    /// What is drawn.
     pub visual_type: VisualType,
+    /// The authored position, in metres.
     pub position: Vector,
+    /// The authored pitch, yaw and roll, in degrees.
     pub rotation: Option<Vector>,
+    /// The full extents in metres. For a mesh it is a factor.
     pub scale: Vector,
     /// The glTF file, as `mod/path`.
     pub mesh: Option<Name>,
+    /// The id of the icon, if the author chose one.
+    pub icon: Option<Name>,
+    /// The colour.
     pub color: Color,
+    /// The factor on the colour's alpha.
     pub opacity: f64,
+    /// How much the element glows.
     pub emission: f64,
+    /// Whether the element swells and shrinks.
     pub pulse: bool,
+    /// How fast the element turns about Y, in degrees a second.
     pub spin_speed: f64,
+    /// The vehicle that is parked here.
     pub vehicle_id: Option<Name>,
-    /// Only ever `Some(false)`, as is `enabled`.
+    /// It is false for a hidden element, and absent for any other.
     pub visible: Option<bool>,
+    /// It is false for an element that starts disabled, and absent for any other.
     pub enabled: Option<bool>,
 }
 
 impl RenderDescriptor {
-    /// Lays an element's look over `inherited`, and that over the defaults of its kind.
-    pub(crate) fn of(element: &Element, scale: Vector, inherited: Option<&Visual>, mesh: Option<Name>) -> Self {
-        let layers = [element.visual.as_deref(), inherited];
-        let layers = || layers.into_iter().flatten();
-        let (default_type, default_color, default_emission) = defaults(element);
-        // A layer that names a mesh means it to be drawn, whatever the layers below it say.
-        let named = |visual: &Visual| visual.visual_type.or(visual.mesh.as_ref().map(|_| VisualType::Mesh));
-        let visual_type = layers().find_map(named).unwrap_or(default_type);
+    /// Lays an element's own `visual` over that of its definition, and both over the look of its kind.
+    pub(crate) fn of(element: &CommonKeys, scale: Vector, look: &Look<'_>, mesh: Option<Name>) -> Self {
+        let layers = || [element.visual.as_deref(), look.inherited].into_iter().flatten();
+        let visual_type = layers().find_map(Visual::chosen_type).unwrap_or(look.visual_type);
         let is_mesh = visual_type == VisualType::Mesh;
+        let default_color = if is_mesh { WHITE } else { look.color };
         Self {
             visual_type,
             position: element.position,
             rotation: element.rotation,
             scale,
             mesh: mesh.filter(|_| is_mesh),
-            color: layers().find_map(|visual| visual.color).unwrap_or(if is_mesh { WHITE } else { default_color }),
+            icon: layers().find_map(|visual| visual.icon.clone()),
+            color: layers().find_map(|visual| visual.color).unwrap_or(default_color),
             opacity: layers().find_map(|visual| visual.opacity).unwrap_or(1.0),
-            emission: layers().find_map(|visual| visual.emission).unwrap_or(default_emission),
+            emission: layers().find_map(|visual| visual.emission).unwrap_or(look.emission),
             pulse: layers().find_map(|visual| visual.pulse).unwrap_or(false),
             spin_speed: layers().find_map(|visual| visual.spin_speed).unwrap_or(0.0),
-            vehicle_id: element.vehicle_id.clone().filter(|_| element.kind == ElementKind::Vehicle).map(|id| id.0),
+            vehicle_id: look.vehicle_id.clone(),
             visible: element.visible.filter(|visible| !visible),
             enabled: element.enabled.filter(|enabled| !enabled),
         }
-    }
-}
-
-const WHITE: Color = Color::rgba(1.0, 1.0, 1.0, 1.0);
-
-/// The visual type, colour and emission of an element that names none.
-fn defaults(element: &Element) -> (VisualType, Color, f64) {
-    let own_shape = match element.shape.unwrap_or(if element.mesh.is_some() { Shape::Mesh } else { Shape::Box }) {
-        Shape::Box => VisualType::Box,
-        Shape::Sphere => VisualType::Sphere,
-        Shape::Cylinder => VisualType::Cylinder,
-        Shape::Ramp => VisualType::Ramp,
-        Shape::Mesh => VisualType::Mesh,
-    };
-    match element.kind {
-        ElementKind::RacePickup => (VisualType::Corona, WHITE, 1.0),
-        ElementKind::Checkpoint => (own_shape, Color::rgba(1.0, 0.8, 0.2, 0.3), 1.0),
-        ElementKind::Marker => {
-            let visual_type = match element.marker_type.unwrap_or_default() {
-                MarkerType::Cylinder => VisualType::Cylinder,
-                MarkerType::Arrow => VisualType::Arrow,
-                MarkerType::Corona => VisualType::Corona,
-                MarkerType::Ring => VisualType::Ring,
-            };
-            (visual_type, Color::rgba(0.3, 0.6, 1.0, 0.5), 1.0)
-        }
-        ElementKind::SpawnPoint => (VisualType::Arrow, WHITE, 1.0),
-        ElementKind::Object => (own_shape, Color::rgba(0.6, 0.6, 0.6, 1.0), 0.0),
-        ElementKind::Vehicle => (VisualType::Box, WHITE, 0.0),
-        ElementKind::Character => (VisualType::Cylinder, WHITE, 0.0),
-        ElementKind::Item => (VisualType::Gem, WHITE, 0.5),
-        ElementKind::Door => (own_shape, Color::rgba(0.55, 0.35, 0.2, 1.0), 0.0),
-        ElementKind::Container => (own_shape, Color::rgba(0.65, 0.45, 0.2, 1.0), 0.0),
-        ElementKind::Garage => (own_shape, Color::rgba(0.3, 1.0, 0.6, 0.12), 1.0),
-        ElementKind::JumpPad => (own_shape, Color::rgba(0.3, 1.0, 0.9, 0.4), 1.0),
-        ElementKind::Teleport => (own_shape, Color::rgba(0.7, 0.4, 1.0, 0.4), 1.0),
-        ElementKind::Hurt => (own_shape, Color::rgba(1.0, 0.25, 0.1, 0.4), 1.0),
     }
 }

@@ -2,54 +2,80 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{BakedElement, Diagnostics, Name, Problem, unknown};
+use crate::kinds::Checkpoint;
+use crate::{BakedElement, Diagnostics, Name, Problem, quoted, unknown};
 
-/// The ids of `checkpoints` in driving order, or `None` once every bad link has been reported.
+/// How many bad links get a suggestion. Looking for one is slow, and after the first few it helps nobody.
+const SUGGESTIONS: usize = 20;
+/// How many of the checkpoints that a route misses are named.
+const NAMED: usize = 8;
+
+/// The links between checkpoints, by their places in a list.
+struct Links {
+    next: Vec<Option<usize>>,
+    previous: Vec<Option<usize>>,
+}
+
+/// Returns the ids of `checkpoints` in driving order, or `None` once every bad link has been reported.
 pub(crate) fn trace(checkpoints: &[&BakedElement], diagnostics: &mut Diagnostics) -> Option<Vec<Name>> {
-    let id = |index: usize| &checkpoints[index].authored.id;
-    let index_of: FxHashMap<&Name, usize> = (0..checkpoints.len()).map(|index| (id(index), index)).collect();
-    let mut next = vec![None; checkpoints.len()];
-    let mut previous = vec![None; checkpoints.len()];
-    let mut faults = 0;
+    if checkpoints.is_empty() {
+        return Some(Vec::new());
+    }
+    let links = read_links(checkpoints, diagnostics)?;
 
+    // In a ring every checkpoint has one before it, and the route starts at the first that was authored.
+    let start = links.previous.iter().position(Option::is_none).unwrap_or(0);
+    let mut route = Vec::new();
+    let mut is_reached = vec![false; checkpoints.len()];
+    let mut current = Some(start);
+    while let Some(index) = current.filter(|&index| !is_reached[index]) {
+        is_reached[index] = true;
+        route.push(checkpoints[index].id().clone());
+        current = links.next[index];
+    }
+
+    let missed: Vec<&BakedElement> =
+        (0..checkpoints.len()).filter(|&index| !is_reached[index]).map(|index| checkpoints[index]).collect();
+    if missed.is_empty() {
+        return Some(route);
+    }
+    let named: Vec<&Name> = missed.iter().take(NAMED).map(|checkpoint| checkpoint.id()).collect();
+    let mut names = quoted(&named);
+    if missed.len() > NAMED {
+        names += &format!(", and {} more", missed.len() - NAMED);
+    }
+    let message = format!("the route from `{}` to `{}` never reaches {names}", route[0], route[route.len() - 1]);
+    let problem = Problem::new(message).with_help("link every checkpoint to the next with `nextCheckpointId`");
+    diagnostics.report(&missed[0].origin, problem.at("id"));
+    None
+}
+
+fn read_links(checkpoints: &[&BakedElement], diagnostics: &mut Diagnostics) -> Option<Links> {
+    let ids = || checkpoints.iter().map(|checkpoint| checkpoint.id());
+    let index_of: FxHashMap<&Name, usize> = ids().zip(0..).collect();
+    let mut links = Links { next: vec![None; checkpoints.len()], previous: vec![None; checkpoints.len()] };
+    let mut faults = 0;
     for (index, checkpoint) in checkpoints.iter().enumerate() {
-        let Some(link) = &checkpoint.authored.next_checkpoint_id else { continue };
-        let problem = match index_of.get(link).map(|&target| (target, previous[target])) {
-            Some((target, None)) => {
-                (next[index], previous[target]) = (Some(target), Some(index));
+        let id = checkpoint.id();
+        let keys = checkpoint.authored.keys::<Checkpoint>();
+        let Some(link) = keys.and_then(|keys| keys.next_checkpoint_id.as_ref()) else { continue };
+        let problem = if let Some(&target) = index_of.get(link) {
+            let Some(other) = links.previous[target] else {
+                links.next[index] = Some(target);
+                links.previous[target] = Some(index);
                 continue;
+            };
+            Problem::new(format!("the checkpoints `{}` and `{id}` both lead to `{link}`", checkpoints[other].id()))
+                .with_help("a route has no branches; in a ring, the last checkpoint leads to the first")
+        } else {
+            let mut problem = Problem::new(format!("the checkpoint `{id}` leads to `{link}`, which is no checkpoint"));
+            if faults < SUGGESTIONS {
+                problem.help = unknown("checkpoint", link, ids()).help;
             }
-            Some((_, Some(other))) => {
-                Problem::new(format!("the checkpoints `{}` and `{}` both lead to `{link}`", id(other), id(index)))
-                    .with_help("a route has no branches; in a ring, the last checkpoint leads to the first")
-            }
-            None => Problem {
-                // Looking for a near name is slow, and after the first few it helps nobody.
-                help: (faults < 20).then(|| unknown("checkpoint", link, (0..checkpoints.len()).map(id)).help).flatten(),
-                ..Problem::new(format!("the checkpoint `{}` leads to `{link}`, which is no checkpoint", id(index)))
-            },
+            problem
         };
         diagnostics.report(&checkpoint.origin, problem.at("nextCheckpointId"));
         faults += 1;
     }
-    if faults > 0 {
-        return None;
-    }
-
-    let start = previous.iter().position(Option::is_none).or((!checkpoints.is_empty()).then_some(0));
-    let order: Vec<usize> =
-        std::iter::successors(start, |&index| next[index].filter(|&to| Some(to) != start)).collect();
-    let mut reached = vec![false; checkpoints.len()];
-    order.iter().for_each(|&index| reached[index] = true);
-    let lost: Vec<usize> = (0..checkpoints.len()).filter(|&index| !reached[index]).collect();
-    let (Some(&first_lost), Some(&end)) = (lost.first(), order.last()) else {
-        return Some(order.into_iter().map(|index| id(index).clone()).collect());
-    };
-
-    let mut names: Vec<String> = lost.iter().take(8).map(|&index| format!("`{}`", id(index))).collect();
-    names.extend((lost.len() > 8).then(|| format!("and {} more", lost.len() - 8)));
-    let message = format!("the route from `{}` to `{}` never reaches {}", id(order[0]), id(end), names.join(", "));
-    let problem = Problem::new(message).with_help("link every checkpoint to the next with `nextCheckpointId`");
-    diagnostics.report(&checkpoints[first_lost].origin, problem.at("id"));
-    None
+    (faults == 0).then_some(links)
 }

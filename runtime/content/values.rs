@@ -12,7 +12,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, MapAccess, SeqAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Problem, limits};
+use crate::{Locate, Problem, limits};
 
 /// An id or a name that is cheap to copy.
 pub type Name = Arc<str>;
@@ -48,8 +48,11 @@ macro_rules! spellings {
 /// A position, a size or three angles. It keeps the author's digits, so that 0.2 is written back as 0.2.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Vector {
+    /// The component to the right, or the pitch.
     pub x: f64,
+    /// The upward component, or the yaw.
     pub y: f64,
+    /// The backward component, or the roll.
     pub z: f64,
 }
 
@@ -76,21 +79,27 @@ spellings!(Vector, "a vector such as [0, 2, 0] or {\"x\": 0, \"y\": 2, \"z\": 0}
 );
 
 impl Vector {
+    /// Creates a vector.
     pub const fn new(x: f64, y: f64, z: f64) -> Self {
         Self { x, y, z }
     }
 
+    /// Creates a vector whose three components are the same.
     pub const fn splat(all: f64) -> Self {
         Self::new(all, all, all)
     }
 
+    /// Converts the vector to the precision of the simulation.
     pub fn to_vec3(self) -> Vec3 {
         Vec3::new(self.x as f32, self.y as f32, self.z as f32)
     }
 
     /// Checks that each component lies in `range`.
     pub fn within(self, what: &str, range: RangeInclusive<f64>) -> Result<(), Problem> {
-        [self.x, self.y, self.z].into_iter().try_for_each(|component| within(what, component, range.clone()))
+        for component in [self.x, self.y, self.z] {
+            within(what, component, range.clone())?;
+        }
+        Ok(())
     }
 
     /// Checks that this position is inside the world.
@@ -119,7 +128,10 @@ pub fn within(what: &str, value: f64, range: RangeInclusive<f64>) -> Result<(), 
 
 /// Checks that the number under `key` lies in `range`.
 pub fn field_within(key: &'static str, value: f64, range: RangeInclusive<f64>) -> Result<(), Problem> {
-    if range.contains(&value) { Ok(()) } else { within(&format!("`{key}`"), value, range).map_err(|p| p.at(key)) }
+    if range.contains(&value) {
+        return Ok(());
+    }
+    within(&format!("`{key}`"), value, range).at(key)
 }
 
 /// A colour with channels from 0 to 1.
@@ -152,12 +164,15 @@ spellings!(Color, "a colour such as \"#ff8800\" or {\"r\": 1, \"g\": 0.5, \"b\":
         struct Members { r: f64, g: f64, b: f64, a: Option<f64> }
         let Members { r, g, b, a } = Members::deserialize(MapAccessDeserializer::new(members))?;
         let a = a.unwrap_or(1.0);
-        let checked = [r, g, b, a].into_iter().try_for_each(|channel| within("a colour channel", channel, 0.0..=1.0));
-        checked.map(|()| Color { r, g, b, a }).map_err(de::Error::custom)
+        for channel in [r, g, b, a] {
+            within("a colour channel", channel, 0.0..=1.0).map_err(de::Error::custom)?;
+        }
+        Ok(Color { r, g, b, a })
     }
 );
 
 impl Color {
+    /// Creates a colour from its channels.
     pub const fn rgba(r: f64, g: f64, b: f64, a: f64) -> Self {
         Self { r, g, b, a }
     }
@@ -216,8 +231,10 @@ spellings!(Respawn, "seconds from 0 up to a year, \"round\" or \"never\"",
         }
     }
     fn visit_f64<E: de::Error>(self, seconds: f64) -> Result<Respawn, E> {
-        let valid = (0.0..=limits::SECONDS).contains(&seconds);
-        valid.then_some(Respawn::After(seconds)).ok_or_else(|| E::invalid_value(Unexpected::Float(seconds), &self))
+        if !(0.0..=limits::SECONDS).contains(&seconds) {
+            return Err(E::invalid_value(Unexpected::Float(seconds), &self));
+        }
+        Ok(Respawn::After(seconds))
     }
     fn visit_u64<E: de::Error>(self, seconds: u64) -> Result<Respawn, E> {
         self.visit_f64(seconds as f64)

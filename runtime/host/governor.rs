@@ -4,6 +4,7 @@
 //! put into the world. The governor looks at whole ticks, and so needs no price for each kind of work.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
@@ -44,7 +45,7 @@ struct Second {
 }
 
 /// A second that is over.
-struct Verdict {
+struct PastSecond {
     is_bad: bool,
     ticks: u32,
     cost: Duration,
@@ -54,14 +55,19 @@ struct Verdict {
 
 pub(crate) struct Governor {
     current: Second,
-    past: VecDeque<Verdict>,
+    past: VecDeque<PastSecond>,
     behind: Duration,
-    /// The thread's CPU time when it was last read, and how long the quick ticks since then took.
-    cpu_time: ThreadTime,
+    /// The thread whose CPU time was last read, and that time.
+    cpu_time: (ThreadId, Duration),
+    /// How long the quick ticks since then took.
     quick_ticks: Duration,
     /// What the host has done for the next tick.
     pub host_work: Duration,
     has_warned: bool,
+}
+
+fn cpu_time_now() -> (ThreadId, Duration) {
+    (thread::current().id(), ThreadTime::now().as_duration())
 }
 
 impl Governor {
@@ -70,7 +76,7 @@ impl Governor {
             current: Second::default(),
             past: VecDeque::new(),
             behind: Duration::ZERO,
-            cpu_time: ThreadTime::now(),
+            cpu_time: cpu_time_now(),
             quick_ticks: Duration::ZERO,
             host_work: Duration::ZERO,
             has_warned: false,
@@ -82,7 +88,7 @@ impl Governor {
         *self = Self { has_warned: self.has_warned, ..Self::new() };
     }
 
-    /// How long a tick really worked. On a busy machine much of its time may have gone to other threads, which is no
+    /// Returns how long a tick really worked. On a busy machine much of its time may have gone to other threads, which is no
     /// mod's fault. Reading the CPU time is a system call, so that is done only after a slow tick.
     fn working_time(&mut self, elapsed: Duration, period: Duration) -> Duration {
         if elapsed < period / 2 {
@@ -93,13 +99,19 @@ impl Governor {
         elapsed.min(since_last_reading)
     }
 
-    /// The CPU time since the last call, without that of the quick ticks.
+    /// Returns the CPU time since the last call, without that of the quick ticks.
     fn read_cpu_time(&mut self) -> Duration {
-        let before = std::mem::replace(&mut self.cpu_time, ThreadTime::now());
-        self.cpu_time.duration_since(before).saturating_sub(std::mem::take(&mut self.quick_ticks))
+        let (thread_before, before) = std::mem::replace(&mut self.cpu_time, cpu_time_now());
+        let (thread, now) = self.cpu_time;
+        let quick_ticks = std::mem::take(&mut self.quick_ticks);
+        if thread != thread_before {
+            // The match has moved, and the times of two threads cannot be compared. So the clock alone counts.
+            return Duration::MAX;
+        }
+        now.saturating_sub(before).saturating_sub(quick_ticks)
     }
 
-    /// Adds a tick. It gives the second that this tick ends, if it ends one.
+    /// Adds a tick. It returns the second that this tick ends, if it ends one.
     fn add(&mut self, tick: &TickCost, period: Duration) -> Option<Second> {
         let by_clock = self.working_time(tick.elapsed, period) + tick.waited;
         let by_fuel = FUEL_TIME.mul_f64(tick.fuel as f64);
@@ -142,7 +154,7 @@ impl Match {
         for (name, load) in self.scripts.take_loads() {
             scripts.insert(name.clone(), load.time.max(FUEL_TIME.mul_f64(load.fuel as f64)));
         }
-        self.governor.past.push_back(Verdict { is_bad, ticks: second.ticks, cost: second.cost, scripts });
+        self.governor.past.push_back(PastSecond { is_bad, ticks: second.ticks, cost: second.cost, scripts });
         if self.governor.past.len() > WATCHED_SECONDS {
             self.governor.past.pop_front();
         }
@@ -160,7 +172,7 @@ impl Match {
         self.governor.reset();
     }
 
-    /// The mods to stop, the heaviest first, each with the reason. There are none if players, bots or the map are the cause.
+    /// Lists the mods to stop, the heaviest first, each with the reason. There are none if players, bots or the map are the cause.
     fn find_culprits(&self, period: Duration) -> Vec<(Name, &'static str)> {
         let past = &self.governor.past;
         let ticks: u32 = past.iter().map(|second| second.ticks).sum();
@@ -169,9 +181,10 @@ impl Match {
         let mut loads = Vec::new();
         for (name, things) in upkeep.by_mod {
             let scripts = past.iter().filter_map(|second| second.scripts.get(&name)).sum::<Duration>() / ticks;
-            let reason = match scripts > things {
-                true => "keeps the match from its tick rate with its scripts",
-                false => "keeps the match from its tick rate with what it has put into the world or moved in it",
+            let reason = if scripts > things {
+                "keeps the match from its tick rate with its scripts"
+            } else {
+                "keeps the match from its tick rate with what it has put into the world or moved in it"
             };
             loads.push((scripts + things, name, reason));
         }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use rapier3d::glamx::Vec3;
+use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use super::keyframes::Keyframe;
-use super::keyframes::{Keyframes, SECONDS, STATE_BYTES};
+use super::keyframes::{Keyframe, Keyframes, SECONDS, STATE_BYTES};
 use super::{Match, Notice};
 use modloom_content::{Diagnostic, Diagnostics, Severity, limits};
 use modloom_script::Logged;
@@ -35,7 +35,7 @@ pub(crate) struct History {
 }
 
 /// The stretch of a match that can be gone back to.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Timeline {
     /// The ticks that a rewind can land on.
@@ -53,58 +53,78 @@ pub(crate) fn ends_a_second(sim: &Sim) -> bool {
     sim.tick().0 == 1 || sim.tick().0.is_multiple_of(sim.tick_rate().into())
 }
 
+/// Whether an event of this name is rare enough to be marked on a timeline.
 pub fn is_worth_a_mark(name: &str) -> bool {
     let routine = ["_hit", "_respawned", ":pressed", ":released", ":damage", ":fired", "mod:started"];
     name == "map:checkpoint_hit" || !routine.iter().any(|ending| name.ends_with(ending))
 }
 
+impl Moment {
+    /// Describes the tick that has just run.
+    fn of(sim: &Sim, log: &TickLog, events: &[Logged]) -> Self {
+        let is_bot = |id: PlayerId| sim.player(id).is_some_and(|player| player.is_bot);
+        // Bots decide anew in a rerun.
+        let is_of_bot = |request: &Request| match request {
+            Request::Input(player, _) | Request::Line { player: Some(player), trusted: false, .. } => is_bot(*player),
+            Request::Apply(_) | Request::TimeOut | Request::Line { .. } => false,
+        };
+        let marks = events.iter().map(|event| event.message.name()).filter(|name| is_worth_a_mark(name));
+        let mut places = Vec::new();
+        if log.tick().0.is_multiple_of(PATH_STRIDE) {
+            for player in sim.players().filter(|player| !player.is_bot) {
+                if let Some(character) = sim.character_of(player.id) {
+                    places.push((player.id, sim.character_position(character)));
+                }
+            }
+        }
+        Self {
+            requests: log.requests().filter(|request| !is_of_bot(request)).cloned().collect(),
+            marks: marks.take(MARKS_PER_TICK).map(String::from).collect(),
+            places,
+        }
+    }
+}
+
+/// Rewinding.
 impl Match {
-    /// It fails if a `State` is not plain data, or if the copies of all of them would take more than `state_bytes`.
-    pub fn keyframe(&mut self, state_bytes: usize) -> Result<Keyframe, String> {
+    /// Copies the match. It fails if a `State` is not plain data, or if all of them take more than `state_bytes`.
+    pub(crate) fn keyframe(&mut self, state_bytes: usize) -> Result<Keyframe, String> {
         let earlier = self.history.as_ref().and_then(|history| history.keyframes.iter().next_back());
         let scripts = self.scripts.save(earlier.map(|earlier| &earlier.scripts), state_bytes)?;
         Ok(Keyframe { world: self.sim.clone(), bots: self.bots.clone(), scripts })
     }
 
-    pub fn restore(&mut self, keyframe: &Keyframe) -> Result<(), Diagnostics> {
-        let mut world = keyframe.world.clone();
-        if self.setup.keeps_log() {
-            world.keep_log();
-        }
+    pub(crate) fn restore(&mut self, keyframe: &Keyframe) -> Result<(), Diagnostics> {
+        let world = self.setup.with_new_log(keyframe.world.clone());
         // The events since the last tick belong to the time that is being left.
-        self.scripts.journal.taped.iter_mut().for_each(Vec::clear);
+        if let Some(events) = &mut self.scripts.journal.to_record {
+            events.clear();
+        }
         self.scripts.restore(&mut self.sim, &keyframe.scripts, world)?;
         self.bots = keyframe.bots.clone();
         self.governor.reset();
-        self.recorder.iter_mut().for_each(|recorder| recorder.cut());
+        if let Some(recorder) = &mut self.recorder {
+            recorder.cut();
+        }
         Ok(())
     }
 
     /// Notes the tick that has just run.
     pub(crate) fn remember(&mut self, log: &TickLog, events: &[Logged]) {
-        let (Some(history), sim, now) = (&mut self.history, &self.sim, log.tick()) else { return };
-        let is_person = |id: PlayerId| sim.player(id).is_none_or(|player| !player.is_bot);
-        // Bots decide anew in a rerun.
-        let requests = log.requests().filter(|request| match request {
-            Request::Input(player, _) | Request::Line { player: Some(player), trusted: false, .. } => {
-                is_person(*player)
-            }
-            _ => true,
-        });
-        let marks = events.iter().map(|event| event.message.name()).filter(|name| is_worth_a_mark(name));
-        let people = sim.players().filter(|player| now.0.is_multiple_of(PATH_STRIDE) && !player.is_bot);
-        let places = people.filter_map(|it| Some((it.id, sim.character_position(sim.character_of(it.id)?))));
-        let marks = marks.take(MARKS_PER_TICK).map(String::from).collect();
+        let Some(history) = &mut self.history else { return };
+        let now = log.tick();
         if !history.is_rerunning {
             history.moments.split_off(&now);
         }
-        history.moments.insert(now, Moment { requests: requests.cloned().collect(), marks, places: places.collect() });
+        history.moments.insert(now, Moment::of(&self.sim, log, events));
         history.is_rerunning &= history.moments.contains_key(&now.after(1));
 
-        let oldest = Tick(now.0.saturating_sub((SECONDS + 1) * u64::from(sim.tick_rate())));
-        while history.moments.first_entry().filter(|it| *it.key() < oldest).map(|it| it.remove()).is_some() {}
+        let oldest = Tick(now.0.saturating_sub((SECONDS + 1) * u64::from(self.sim.tick_rate())));
+        while history.moments.first_key_value().is_some_and(|(tick, _)| *tick < oldest) {
+            history.moments.pop_first();
+        }
         history.keyframes.keep_before(now, oldest);
-        if ends_a_second(sim) && history.keyframes.is_due(now) {
+        if ends_a_second(&self.sim) && history.keyframes.is_due(now) {
             self.add_keyframe();
         }
     }
@@ -130,13 +150,15 @@ impl Match {
         let moment = history.and_then(|history| history.moments.get(&self.sim.tick().after(1)));
         for request in moment.map(|moment| moment.requests.clone()).unwrap_or_default() {
             match request {
-                Request::Apply(Command::Join { is_bot: true, .. }) => _ = self.add_bot(),
-                request => self.grant(request),
+                Request::Apply(Command::Join { is_bot: true, .. }) => {
+                    self.add_bot();
+                }
+                request => self.repeat(request),
             }
         }
     }
 
-    /// How far back it can go. Without [`Setup::rewindable`](super::Setup::rewindable) it is empty.
+    /// Returns how far back the match can go. Without [`Setup::rewindable`](super::Setup::rewindable) it is empty.
     pub fn timeline(&self) -> Timeline {
         let Some(History { keyframes, moments, .. }) = &self.history else { return Timeline::default() };
         let marks = moments.iter().flat_map(|(tick, moment)| moment.marks.iter().map(|name| (*tick, name.clone())));
@@ -154,22 +176,23 @@ impl Match {
         last.map_or(self.sim.tick(), |(tick, _)| *tick)
     }
 
-    /// The way that each person went during these ticks.
+    /// Returns the way that each person went during these ticks.
     pub fn paths(&self, ticks: RangeInclusive<Tick>) -> Vec<Vec<Vec3>> {
         let mut paths: BTreeMap<PlayerId, Vec<Vec3>> = BTreeMap::new();
-        let moments = self.history.iter().flat_map(|history| &history.moments).filter(|it| ticks.contains(it.0));
+        let moments = self.history.iter().flat_map(|history| &history.moments).filter(|(tick, _)| ticks.contains(tick));
         for (player, place) in moments.flat_map(|(_, moment)| &moment.places) {
             paths.entry(*player).or_default().push(*place);
         }
         paths.into_values().collect()
     }
 
-    /// Goes to the last keyframe at or before `tick`, or else to the first, and gives its tick. The mods restart as in
+    /// Goes to the last keyframe at or before `tick`, or else to the first, and returns its tick. The mods restart as in
     /// a reload, in their newest version. Until the next step, it can also go forward again.
     pub fn rewind(&mut self, tick: Tick) -> Result<Tick, Diagnostics> {
         let keyframes = || self.history.iter().flat_map(|history| history.keyframes.iter());
-        let keyframe = keyframes().rfind(|it| it.world.tick() <= tick).or_else(|| keyframes().next()).cloned();
-        self.restore(&*keyframe.ok_or_else(|| Diagnostic::error("there is no keyframe to go back to yet"))?)?;
+        let keyframe = keyframes().rfind(|keyframe| keyframe.world.tick() <= tick).or_else(|| keyframes().next());
+        let keyframe = keyframe.cloned().ok_or_else(|| Diagnostic::error("there is no keyframe to go back to yet"))?;
+        self.restore(&keyframe)?;
         self.rerun(false);
         Ok(self.sim.tick())
     }
@@ -178,7 +201,9 @@ impl Match {
     /// Give it no inputs meanwhile. With `false`, the next step forgets what lies ahead.
     pub fn rerun(&mut self, on: bool) {
         let next = self.sim.tick().after(1);
-        self.history.iter_mut().for_each(|history| history.is_rerunning = on && history.moments.contains_key(&next));
+        if let Some(history) = &mut self.history {
+            history.is_rerunning = on && history.moments.contains_key(&next);
+        }
     }
 
     /// Whether the next step repeats recorded inputs.

@@ -1,7 +1,7 @@
 //! The keyframes of a match, within a limit on their memory.
 
 use std::collections::VecDeque;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::bots::Bots;
 use modloom_content::limits::MIB;
@@ -18,7 +18,7 @@ pub(crate) const STATE_BYTES: usize = 48 * MIB;
 const LONGEST_GAP: u64 = 30;
 
 /// A whole match between two ticks, apart from its code.
-pub struct Keyframe {
+pub(crate) struct Keyframe {
     pub world: Sim,
     pub(crate) bots: Bots,
     pub scripts: Saved,
@@ -29,7 +29,7 @@ impl Keyframe {
         self.world.tick()
     }
 
-    /// Roughly the memory that it shares with no other keyframe and not with the match, in bytes.
+    /// Estimates the memory that the keyframe shares with no other keyframe and not with the match, in bytes.
     fn own_bytes(&self) -> usize {
         self.world.bytes() + self.bots.bytes() + self.scripts.bytes()
     }
@@ -44,7 +44,7 @@ impl Keyframe {
 #[derive(Default)]
 pub(crate) struct Keyframes {
     /// The oldest comes first. Each has the bytes that dropping it would free, once the older ones are gone.
-    kept: VecDeque<(Rc<Keyframe>, usize)>,
+    list: VecDeque<(Arc<Keyframe>, usize)>,
     /// The tick before which no keyframe is made.
     next_at: Tick,
     /// Why there are fewer than one for each second, for as long as that is so.
@@ -52,8 +52,8 @@ pub(crate) struct Keyframes {
 }
 
 impl Keyframes {
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Rc<Keyframe>> {
-        self.kept.iter().map(|(keyframe, _)| keyframe)
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Arc<Keyframe>> {
+        self.list.iter().map(|(keyframe, _)| keyframe)
     }
 
     pub fn is_due(&self, now: Tick) -> bool {
@@ -62,10 +62,12 @@ impl Keyframes {
 
     /// Drops the keyframes that are too old, and those from `now` on, which a rewind has left behind.
     pub fn keep_before(&mut self, now: Tick, oldest: Tick) {
-        while self.kept.pop_back_if(|(keyframe, _)| keyframe.tick() >= now).is_some() {
+        while self.list.pop_back_if(|(keyframe, _)| keyframe.tick() >= now).is_some() {
             self.next_at = now;
         }
-        while self.kept.pop_front_if(|(keyframe, _)| keyframe.tick() < oldest).is_some() {}
+        while self.list.front().is_some_and(|(keyframe, _)| keyframe.tick() < oldest) {
+            self.list.pop_front();
+        }
     }
 
     /// Adds a keyframe, and drops old ones to make room. The larger they are, the later the next one is due.
@@ -73,23 +75,23 @@ impl Keyframes {
         let now = keyframe.tick();
         let tick_rate = u64::from(keyframe.world.tick_rate());
         let state_bytes = keyframe.scripts.state_bytes();
-        if let Some((last, bytes)) = self.kept.back_mut() {
+        if let Some((last, bytes)) = self.list.back_mut() {
             *bytes = last.bytes_before(&keyframe);
         }
         // One large keyframe, as after a save of a large map, is no reason to have fewer.
-        let recent = self.kept.iter().rev().take(2).map(|(_, bytes)| *bytes);
-        let usual = if self.kept.len() < 2 { 0 } else { recent.min().unwrap_or(0) };
+        let recent = self.list.iter().rev().take(2).map(|(_, bytes)| *bytes);
+        let usual = if self.list.len() < 2 { 0 } else { recent.min().unwrap_or(0) };
         // A `State` that has not changed takes no memory, but it takes time to find that out.
         let cost = usual.max(state_bytes / 8);
         let gap = (cost.div_ceil(ALL_BYTES / (SECONDS as usize + 2)) as u64).clamp(1, LONGEST_GAP);
         self.next_at = now.after((gap - 1) * tick_rate + 1);
 
         let bytes = keyframe.own_bytes() + state_bytes;
-        self.kept.push_back((Rc::new(keyframe), bytes));
-        let mut total: usize = self.kept.iter().map(|(_, bytes)| bytes).sum();
+        self.list.push_back((Arc::new(keyframe), bytes));
+        let mut total: usize = self.list.iter().map(|(_, bytes)| bytes).sum();
         let is_full = total > ALL_BYTES;
         while total > ALL_BYTES
-            && let Some((_, freed)) = self.kept.pop_front()
+            && let Some((_, freed)) = self.list.pop_front()
         {
             total -= freed;
         }

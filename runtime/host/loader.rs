@@ -12,7 +12,9 @@ use modloom_script::Program;
 /// Mods that are ready to be tried in a match.
 #[derive(Clone)]
 pub struct Candidate {
+    /// The mods, with the map and the gametype.
     pub program: Arc<Program>,
+    /// The warnings that came up as the mods were prepared.
     pub warnings: Diagnostics,
     /// The faults of the mods that are left out, or that keep the version which is running.
     pub passed_over: Diagnostics,
@@ -21,6 +23,7 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    /// Makes a running match wait for the top levels as long as a new match would.
     pub fn patient(self) -> Self {
         Self { is_patient: true, ..self }
     }
@@ -33,7 +36,7 @@ impl From<Arc<Program>> for Candidate {
 }
 
 /// One attempt to load what is on disk.
-pub struct Loader<'a> {
+pub(crate) struct Loader<'a> {
     setup: &'a Setup,
     library: &'a Library,
     running: Option<&'a Program>,
@@ -75,7 +78,9 @@ impl<'a> Loader<'a> {
                 self.has_unread_mods = true;
                 can_go_on &= self.pass_over(&location, faults);
             } else {
-                self.mods.extend(package.map(|package| (location, package)));
+                if let Some(package) = package {
+                    self.mods.insert(location, package);
+                }
                 self.warnings.append(faults);
             }
         }
@@ -94,7 +99,7 @@ impl<'a> Loader<'a> {
         Err(self.passed_over)
     }
 
-    /// The mods as they are chosen now. It gives `None` if what is left after the broken ones is not worth loading.
+    /// Prepares the mods as they are chosen now. It returns `None` if what is left after the broken ones is not worth loading.
     fn prepare(&self) -> Result<Option<Candidate>, Diagnostics> {
         let mut warnings = self.warnings.clone();
         let Some(packages) = self.library.assemble(self.mods.values(), &mut warnings) else { return Err(warnings) };
@@ -103,14 +108,14 @@ impl<'a> Loader<'a> {
             return Ok(None);
         }
         let Some(program) = self.setup.prepare(packages, self.running, &mut warnings) else { return Err(warnings) };
-        if self.running.is_none() && self.is_a_stand_in(&program) {
+        if self.running.is_none() && self.would_hide_broken_mod(&program) {
             return Ok(None);
         }
         Ok(Some(Candidate { program, warnings, passed_over: self.passed_over.clone(), is_patient: false }))
     }
 
     /// Whether a built-in mod would play in place of a broken one that the user most likely meant.
-    fn is_a_stand_in(&self, program: &Program) -> bool {
+    fn would_hide_broken_mod(&self, program: &Program) -> bool {
         let packages = &program.content.packages;
         let owner = &program.map.origin.source().package;
         let needed = program.needed_mods();
@@ -143,7 +148,7 @@ impl<'a> Loader<'a> {
         can_go_on
     }
 
-    /// The mod to blame for an error. In a clash with a mod that is built in or running, that is the newcomer.
+    /// Returns the mod to blame for an error. In a clash with a mod that is built in or running, that is the newcomer.
     fn culprit_of(&self, fault: &Diagnostic) -> Option<Name> {
         let named = fault.package.as_ref()?;
         let is_newcomer = |package: &&Arc<Package>| {
@@ -161,7 +166,8 @@ impl<'a> Loader<'a> {
         if !self.setup.map.is_empty() || self.running.is_some() {
             return false;
         }
-        let mut with_maps = self.mods.values().filter(|it| it.files.in_folder("maps", ".json").next().is_some());
+        let mut with_maps =
+            self.mods.values().filter(|package| package.files.in_folder("maps", ".json").next().is_some());
         match self.library.assemble(self.mods.values(), &mut Diagnostics::default()) {
             Some(packages) => {
                 let map = packages.default_map().and_then(|id| Some(packages.find_map(&id).ok()?.0.name().clone()));
@@ -180,18 +186,16 @@ impl<'a> Loader<'a> {
             Some(broken) => old.location == broken.location || old.name() == broken.name(),
             None => old.location.as_ref() == Some(location),
         };
-        match running.find(is_same) {
-            Some(old) => self.mods.extend(old.location.clone().map(|location| (location, old.clone()))),
-            None => {
-                let map = format!("maps/{}.json", self.setup.map.rsplit('/').next().unwrap_or_default());
-                match broken {
-                    Some(broken) => {
-                        self.has_lost_the_map |= broken.files.contains(&map);
-                        self.left_out.insert(broken.name().clone());
-                    }
-                    None => self.left_out.extend(faults.iter().filter_map(|fault| fault.package.clone())),
-                }
-            }
+        if let Some(old) = running.find(is_same)
+            && let Some(old_location) = &old.location
+        {
+            self.mods.insert(old_location.clone(), old.clone());
+        } else if let Some(broken) = &broken {
+            let map = format!("maps/{}.json", self.setup.map.rsplit('/').next().unwrap_or_default());
+            self.has_lost_the_map |= broken.files.contains(&map);
+            self.left_out.insert(broken.name().clone());
+        } else {
+            self.left_out.extend(faults.iter().filter_map(|fault| fault.package.clone()));
         }
         self.passed_over.append(faults);
         let is_awaited = self.running.is_none() && self.library.is_focus(location);

@@ -18,6 +18,7 @@ const PULSE: Duration = Duration::from_millis(200);
 
 /// What the thread has made of a change.
 pub enum Prepared {
+    /// Some mods are ready to be tried.
     Offer(Offer),
     /// Nothing can be loaded, for these reasons.
     Failure(Diagnostics),
@@ -33,19 +34,20 @@ pub struct Offer {
 }
 
 impl Offer {
-    /// Tries the mods out, and gives the result if that worked.
+    /// Tries the mods out, and returns the result if that worked.
     pub fn answer<T>(self, try_out: impl FnOnce(Candidate, Instant) -> Result<T, Diagnostics>) -> Option<T> {
         match try_out(self.candidate, self.started) {
             Ok(result) => Some(result),
             Err(faults) => {
                 // The thread is gone only if nobody wants another offer.
-                drop(self.refusal.send(faults));
+                self.refusal.send(faults).ok();
                 None
             }
         }
     }
 }
 
+/// A thread that watches a library, and prepares a reload whenever its files change.
 pub struct Reloader {
     prepared: Receiver<Prepared>,
     stop: Arc<AtomicBool>,
@@ -54,49 +56,73 @@ pub struct Reloader {
 impl Reloader {
     /// Starts watching. If the files already differ from `running`, that is the first reload.
     pub fn start(library: Library, setup: Setup, running: Option<Arc<Program>>) -> Result<Self, Diagnostic> {
-        let mut watcher = Watcher::new(library);
+        let watcher = Watcher::new(library);
         let (sender, prepared) = channel();
         let stop = Arc::new(AtomicBool::new(false));
-        let stopped = stop.clone();
-        let work = move || {
-            let mut running = running;
-            let mut last_read = None;
-            loop {
-                let started = Instant::now();
-                let mut faults = Diagnostics::default();
-                let survey = watcher.survey(&mut faults);
-                let read = fingerprint(&survey, &faults);
-                // A save that changed nothing, or the second event of one save, is no reload.
-                let is_same = match (&last_read, &running) {
-                    (Some(last_read), _) => read == *last_read,
-                    (None, Some(running)) => is_running(&survey, running),
-                    (None, None) => false,
-                };
-                last_read = Some(read);
-                if !is_same {
-                    let loader = Loader::new(&setup, watcher.library(), running.as_deref());
-                    let offer = |candidate| offer_in_time(&sender, &setup, candidate, started);
-                    match if faults.has_errors() { Err(faults) } else { loader.load(survey, offer) } {
-                        Ok(program) => running = Some(program),
-                        // Nobody listens once the match is gone, and the thread then ends below.
-                        Err(faults) => drop(sender.send(Prepared::Failure(faults))),
-                    }
-                }
-                while !watcher.wait(PULSE) {
-                    if stopped.load(Ordering::Relaxed) {
-                        return;
-                    }
-                }
-            }
-        };
-        let spawned = std::thread::Builder::new().name("reloader".into()).stack_size(8 << 20).spawn(work);
+        let worker = Worker { watcher, setup, running, last_read: None, sender, stop: stop.clone() };
+        let spawned =
+            std::thread::Builder::new().name("reloader".into()).stack_size(8 << 20).spawn(move || worker.run());
         spawned.map_err(|cause| Diagnostic::error(format!("cannot watch for changes: {cause}")))?;
         Ok(Self { prepared, stop })
     }
 
-    /// The newest reload that is ready. Older ones are passed over.
+    /// Takes the newest reload that is ready. Older ones are passed over.
     pub fn take(&self) -> Option<Prepared> {
         self.prepared.try_iter().last()
+    }
+}
+
+/// The reloader's thread.
+struct Worker {
+    watcher: Watcher,
+    setup: Setup,
+    /// The program that the match last took.
+    running: Option<Arc<Program>>,
+    last_read: Option<Fingerprint>,
+    sender: Sender<Prepared>,
+    stop: Arc<AtomicBool>,
+}
+
+impl Worker {
+    fn run(mut self) {
+        loop {
+            self.reload_if_changed();
+            while !self.watcher.wait(PULSE) {
+                if self.stop.load(Ordering::Relaxed) {
+                    return;
+                }
+            }
+        }
+    }
+
+    fn reload_if_changed(&mut self) {
+        let started = Instant::now();
+        let mut faults = Diagnostics::default();
+        let survey = self.watcher.survey(&mut faults);
+        let read = Fingerprint::of(&survey, &faults);
+        // A save that changed nothing, or the second event of one save, is no reload.
+        let is_same = match (&self.last_read, &self.running) {
+            (Some(last_read), _) => read == *last_read,
+            (None, Some(running)) => is_running(&survey, running),
+            (None, None) => false,
+        };
+        self.last_read = Some(read);
+        if is_same {
+            return;
+        }
+        let outcome = if faults.has_errors() {
+            Err(faults)
+        } else {
+            let loader = Loader::new(&self.setup, self.watcher.library(), self.running.as_deref());
+            loader.load(survey, |candidate| offer_in_time(&self.sender, &self.setup, candidate, started))
+        };
+        match outcome {
+            Ok(program) => self.running = Some(program),
+            Err(faults) => {
+                // Nobody listens once the match is gone, and the thread then ends.
+                self.sender.send(Prepared::Failure(faults)).ok();
+            }
+        }
     }
 }
 
@@ -122,19 +148,29 @@ fn offer(sender: &Sender<Prepared>, candidate: Candidate, started: Instant) -> R
     let program = candidate.program.clone();
     let (refusal, answer) = channel();
     // An offer that is dropped, because the match took it or is gone, counts as taken.
-    drop(sender.send(Prepared::Offer(Offer { candidate, started, refusal })));
+    sender.send(Prepared::Offer(Offer { candidate, started, refusal })).ok();
     answer.recv().map_or(Ok(program), Err)
 }
 
 /// What tells one state of the disk from another.
-fn fingerprint(survey: &Survey, faults: &Diagnostics) -> (Vec<(PathBuf, Option<u64>, String)>, String) {
-    let mut mods = Vec::new();
-    for (location, package, faults) in survey {
-        if package.is_some() || faults.has_errors() {
-            mods.push((location.clone(), package.as_ref().map(|package| package.hash), faults.summary()));
+#[derive(PartialEq)]
+struct Fingerprint {
+    /// The place, the hash and the faults of each mod.
+    mods: Vec<(PathBuf, Option<u64>, String)>,
+    /// The faults of the mods folders.
+    faults: String,
+}
+
+impl Fingerprint {
+    fn of(survey: &Survey, folder_faults: &Diagnostics) -> Self {
+        let mut mods = Vec::new();
+        for (location, package, faults) in survey {
+            if package.is_some() || faults.has_errors() {
+                mods.push((location.clone(), package.as_ref().map(|package| package.hash), faults.summary()));
+            }
         }
+        Self { mods, faults: folder_faults.summary() }
     }
-    (mods, faults.summary())
 }
 
 /// Whether the mods on disk are exactly those that a program has from there.

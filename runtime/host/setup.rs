@@ -1,56 +1,82 @@
 //! Choosing what a match plays, and preparing it off the tick.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use modloom_content::{Diagnostic, Diagnostics, Gametype, Map, Name, SpawnRules};
+use modloom_mods::{Library, Package, Packages, Settings, Storage};
+use modloom_script::{Budget, Call, Content, HostFunction, Program, Value};
+use modloom_sim::{Registry, Sim};
 use serde_json::Value as Json;
 
-use super::Match;
-use super::loader::Loader;
-use modloom_content::{Diagnostic, Diagnostics, Map, SpawnRules};
-use modloom_mods::{Library, Package, Packages, Settings, Storage};
-use modloom_script::{Budget, Call, Content, Extension, Program, Value};
+use crate::Match;
+use crate::garage::Garage;
+use crate::loader::Loader;
+
+/// The gametype that is played where neither the map nor the game's defaults name one. Unless a mod defines it, it has
+/// the default of every key.
+const PLAIN_GAMETYPE: &str = "default";
+
+static BUILT_IN: LazyLock<Arc<Registry>> = LazyLock::new(|| {
+    let mut registry = Registry::default();
+    registry.element_kind::<Garage>();
+    Arc::new(registry)
+});
 
 /// What a match plays, and under which limits.
 #[derive(Clone)]
 #[must_use]
 pub struct Setup {
+    /// The id of the map.
     pub map: String,
+    /// The id of the gametype, unless that is the map's own.
     pub gametype: Option<String>,
+    /// The operator's settings: each a mod, a key and a value.
     pub settings: Vec<(String, String, Json)>,
+    /// The operator's layer of the spawn rules.
     pub spawn_rules: SpawnRules,
+    /// The seed of everything that is random.
     pub seed: u64,
+    /// The limits on each mod.
     pub budget: Budget,
-    pub extensions: Vec<Extension>,
-    pub log_events: bool,
-    pub log_ticks: bool,
+    /// Whether the match is recorded.
     pub record: bool,
-    pub rewindable: bool,
+    /// What mods keep between matches.
     pub storage: Option<Storage>,
-    pub leaves_out_broken_mods: bool,
     /// The bytes that a recording leaves free on its disk, unless that is the default.
     pub disk_reserve: Option<u64>,
+    pub(crate) registry: Arc<Registry>,
+    pub(crate) log_events: bool,
+    pub(crate) log_ticks: bool,
+    pub(crate) rewindable: bool,
+    pub(crate) leaves_out_broken_mods: bool,
 }
 
 impl Setup {
     /// A match on the map with this id: `NAME`, or `MOD/NAME`. An empty id picks one, and prefers those that are not built in.
     pub fn new(map: impl Into<String>) -> Self {
-        let (settings, extensions) = Default::default();
         Self {
             map: map.into(),
             gametype: None,
-            settings,
+            settings: Vec::new(),
             spawn_rules: SpawnRules::default(),
             seed: 0,
             budget: Budget::default(),
-            extensions,
+            record: false,
+            storage: None,
+            disk_reserve: None,
+            registry: BUILT_IN.clone(),
             log_events: false,
             log_ticks: false,
-            record: false,
             rewindable: false,
-            storage: None,
             leaves_out_broken_mods: false,
-            disk_reserve: None,
         }
+    }
+
+    /// Lets `register` add a game's own components, systems, element kinds, effects, definitions, events, commands and Lua
+    /// functions.
+    pub fn plugin(mut self, register: impl FnOnce(&mut Registry)) -> Self {
+        register(Arc::make_mut(&mut self.registry));
+        self
     }
 
     /// The same on another map, with that map's own gametype.
@@ -128,19 +154,26 @@ impl Setup {
         Self { log_events: false, log_ticks: false, record: false, rewindable: false, storage: None, ..self.clone() }
     }
 
-    pub(crate) fn keeps_log(&self) -> bool {
-        self.log_ticks || self.record
+    /// Starts a new log in a world, if the match needs one.
+    pub(crate) fn with_new_log(&self, mut world: Sim) -> Sim {
+        if self.log_ticks || self.record {
+            world.keep_log();
+        }
+        world
     }
 
     /// Gives every mod the Lua function `table.name`. An `Err` is raised at the line that called it.
+    ///
+    /// A function that [`lua_api!`](crate::lua::lua_api) declares also gets checked arguments and editor types.
     pub fn function(
-        mut self,
+        self,
         table: &str,
         name: &str,
         function: impl Fn(&mut Call<'_, '_>) -> Result<Value, String> + Send + Sync + 'static,
     ) -> Self {
-        self.extensions.push(Extension { table: table.into(), name: name.into(), function: Arc::new(function) });
-        self
+        self.plugin(|registry| {
+            registry.lua(HostFunction::new(table, name, function));
+        })
     }
 
     /// Loads the mods and starts the match. Warnings wait in [`Match::take_notices`].
@@ -148,18 +181,33 @@ impl Setup {
         let survey = library.read_each()?;
         Loader::new(self, library, None).load(survey, |candidate| Match::start(self, candidate))
     }
+}
 
-    /// Compiles, merges and bakes. What is the same as in `earlier` is taken from there.
+/// Preparing matches ahead of time. Each of these takes from `earlier` what has not changed. Warnings are added to
+/// `diagnostics`, and so are the errors behind a `None`.
+impl Setup {
+    /// Does as [`Self::build_content`] and then [`Self::prepare_map`] do.
     pub fn prepare(
         &self,
         packages: Packages,
         earlier: Option<&Program>,
         diagnostics: &mut Diagnostics,
     ) -> Option<Arc<Program>> {
-        let content = Content::build(packages, self.budget, earlier.map(|earlier| &*earlier.content), diagnostics);
+        let content = self.build_content(packages, earlier.map(|earlier| &*earlier.content), diagnostics);
         self.prepare_map(&Arc::new(content), earlier, diagnostics)
     }
 
+    /// Compiles the scripts of some mods, and merges their definitions. The result is fit for use only without an error.
+    pub fn build_content(
+        &self,
+        packages: Packages,
+        earlier: Option<&Content>,
+        diagnostics: &mut Diagnostics,
+    ) -> Content {
+        Content::build(packages, &self.registry, self.budget, earlier, diagnostics)
+    }
+
+    /// Bakes the map, and checks the gametype and the settings.
     pub fn prepare_map(
         &self,
         content: &Arc<Content>,
@@ -167,66 +215,94 @@ impl Setup {
         diagnostics: &mut Diagnostics,
     ) -> Option<Arc<Program>> {
         let (package, path) = diagnostics.take(self.find_map(&content.packages, earlier))?;
-        let map = match earlier.filter(|earlier| earlier.has_baked(content, package, &path)) {
-            Some(earlier) => earlier.map.clone(),
-            None => Arc::new(Map::load(&content.context(&package.files), &path, diagnostics)?),
+        let map = match earlier {
+            Some(earlier) if earlier.has_baked(content, package, &path) => earlier.map.clone(),
+            _ => Arc::new(Map::load(&content.context(&package.files), &path, diagnostics)?),
         };
-
-        let mut settings = Settings::defaults(&content.packages);
-        for (name, key, value) in
-            map.file.settings.iter().flat_map(|(name, own)| own.iter().map(move |(key, value)| (name, key, value)))
-        {
-            let optional =
-                content.packages.get(name).is_none() && package.manifest.optional_depends.contains_key(name.as_str());
-            match settings.set(&content.packages, (name, key), value, false) {
-                Err(problem) if !optional => diagnostics.report(&map.origin, problem.at("settings")),
-                _ => {}
-            }
+        let settings = self.merge_settings(&content.packages, package, &map, diagnostics);
+        let (gametype_id, gametype) = self.find_gametype(content, &map, diagnostics)?;
+        if let Err(problem) = self.spawn_rules.check(&content.definitions) {
+            diagnostics.push(problem.into());
         }
-        for (name, key, value) in &self.settings {
-            diagnostics.take(settings.set(&content.packages, (name, key), value, true).map_err(Diagnostic::from));
+        if diagnostics.has_errors() {
+            return None;
         }
-
-        let gametype = content
-            .definitions
-            .gametype(self.gametype.as_deref().or(map.file.gametype.as_deref()).unwrap_or("freeroam"));
-        // A map's own unknown gametype has been reported already, with its place.
-        let reported = self.gametype.is_none() && map.file.gametype.is_some();
-        let (gametype_id, gametype) =
-            if reported { gametype.ok() } else { diagnostics.take(gametype.map_err(Diagnostic::from)) }?;
         let name = path.trim_start_matches("maps/").strip_suffix(".json").unwrap_or_default();
-        let map_id =
-            if content.packages.find_map(name).is_ok() { name.into() } else { format!("{}/{name}", package.name()) };
-        let spawn_rules = self.spawn_rules.clone();
-        diagnostics.take(spawn_rules.check(&content.definitions).map_err(Diagnostic::from));
-        let (content, gametype_id, gametype) = (content.clone(), gametype_id.clone(), gametype.clone());
-        (!diagnostics.has_errors()).then(|| {
-            Arc::new(Program {
-                content,
-                map_id,
-                map,
-                gametype_id,
-                gametype,
-                settings,
-                spawn_rules,
-                budget: self.budget,
-            })
-        })
+        let is_name_unique = content.packages.find_map(name).is_ok();
+        Some(Arc::new(Program {
+            content: content.clone(),
+            map_id: if is_name_unique { name.into() } else { format!("{}/{name}", package.name()) },
+            map,
+            gametype_id,
+            gametype,
+            settings,
+            spawn_rules: self.spawn_rules.clone(),
+            budget: self.budget,
+        }))
     }
 
-    /// A match stays on its map, whatever other maps appear.
+    /// Returns the map's mod and its path there. A match stays on its map, whatever other maps appear.
     fn find_map<'a>(
         &self,
         packages: &'a Packages,
         earlier: Option<&Program>,
     ) -> Result<(&'a Arc<Package>, String), Diagnostic> {
-        let source = earlier.map(|earlier| earlier.map.origin.source());
-        let own = source.filter(|source| self.map.is_empty() || *source.path == format!("maps/{}.json", self.map));
-        let kept = own.and_then(|it| Some((packages.get(&it.package)?, it.path.to_string())));
-        if let Some(kept) = kept.filter(|(package, path)| package.files.contains(path)) {
-            return Ok(kept);
+        if let Some(source) = earlier.map(|earlier| earlier.map.origin.source())
+            && (self.map.is_empty() || *source.path == format!("maps/{}.json", self.map))
+            && let Some(package) = packages.get(&source.package)
+            && package.files.contains(&source.path)
+        {
+            return Ok((package, source.path.to_string()));
         }
         let default = if self.map.is_empty() { packages.default_map() } else { None };
         packages.find_map(default.as_ref().unwrap_or(&self.map))
+    }
+
+    /// Lays the map's settings over the mods' defaults, and the operator's over those.
+    fn merge_settings(
+        &self,
+        packages: &Packages,
+        owner: &Package,
+        map: &Map,
+        diagnostics: &mut Diagnostics,
+    ) -> Settings {
+        let mut settings = Settings::defaults(packages);
+        for (name, values) in &map.file.settings {
+            if packages.get(name).is_none() && owner.manifest.optional_depends.contains_key(name.as_str()) {
+                continue;
+            }
+            for (key, value) in values {
+                if let Err(problem) = settings.set(packages, (name, key), value, false) {
+                    diagnostics.report(&map.origin, problem.at("settings"));
+                }
+            }
+        }
+        for (name, key, value) in &self.settings {
+            if let Err(problem) = settings.set(packages, (name, key), value, true) {
+                diagnostics.push(problem.into());
+            }
+        }
+        settings
+    }
+
+    fn find_gametype(
+        &self,
+        content: &Content,
+        map: &Map,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<(Name, Arc<Gametype>)> {
+        let definitions = &content.definitions;
+        let default = definitions.game_defaults().gametype.as_deref();
+        let id = self.gametype.as_deref().or(map.file.gametype.as_deref()).or(default).unwrap_or(PLAIN_GAMETYPE);
+        match definitions.gametype(id) {
+            Ok((id, gametype)) => Some((id.clone(), gametype.clone())),
+            Err(_) if id == PLAIN_GAMETYPE => Some((id.into(), Arc::default())),
+            // A map's own unknown gametype has been reported already, with its place.
+            Err(_) if self.gametype.is_none() && map.file.gametype.is_some() => None,
+            Err(problem) => {
+                diagnostics.push(problem.into());
+                None
+            }
+        }
     }
 }

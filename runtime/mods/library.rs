@@ -25,14 +25,16 @@ pub fn is_asset(path: &str) -> bool {
     ["gltf", "glb", "bin", "png", "jpg", "jpeg", "webp"].iter().any(|extension| has_extension(path, extension))
 }
 
-/// The files of a mod that is embedded in the binary.
+/// Returns the files of a mod that is embedded in the binary.
 pub fn embedded_files(name: &str, root: &Dir<'_>) -> Files {
-    let (mut files, mut folders) = (Files::new(name), vec![root]);
+    let mut files = Files::new(name);
+    let mut folders = vec![root];
     while let Some(folder) = folders.pop() {
         folders.extend(folder.dirs());
         for file in folder.files() {
             let inside = file.path().iter().skip(root.path().iter().count());
-            files.insert(inside.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"), file.contents());
+            let parts: Vec<_> = inside.map(|part| part.to_string_lossy()).collect();
+            files.insert(parts.join("/"), file.contents());
         }
     }
     files
@@ -56,10 +58,11 @@ pub type Survey = Vec<(PathBuf, Option<Arc<Package>>, Diagnostics)>;
 #[derive(Clone, Debug, Default)]
 pub struct Library {
     folders: Vec<PathBuf>,
-    /// Those of them that need not be there.
+    /// The folders that need not be there.
     optional: Vec<PathBuf>,
-    /// Whether the large files of the mods that it reads are kept compressed.
-    pub packs_files: bool,
+    lacks_built_in_mods: bool,
+    /// Whether the large files of the mods that are read are kept compressed.
+    packs_files: bool,
     /// The real path of the mod that is being worked on.
     focus: Option<PathBuf>,
     in_memory: Vec<Arc<Package>>,
@@ -68,9 +71,19 @@ pub struct Library {
 }
 
 impl Library {
-    /// The built-in mods alone.
+    /// Creates a library of the built-in mods alone.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Creates a library without the built-in mods and their defaults, for a game that has its own.
+    pub fn empty() -> Self {
+        Self { lacks_built_in_mods: true, ..Self::default() }
+    }
+
+    /// Keeps the large files of mods compressed in memory. That suits a server, which keeps many mods and reads few.
+    pub fn with_packed_files(self) -> Self {
+        Self { packs_files: true, ..self }
     }
 
     /// Adds a mods folder. Each folder or zip directly inside it is a mod.
@@ -119,7 +132,7 @@ impl Library {
         let is_whole = !found.has_errors();
         diagnostics.append(found);
         // With a mod unread, complaints that it is missing would only mislead.
-        is_whole.then(|| self.assemble(self.read.values(), diagnostics)).flatten()
+        if is_whole { self.assemble(self.read.values(), diagnostics) } else { None }
     }
 
     /// Reads every mod by itself. It fails if a mods folder cannot be read.
@@ -142,16 +155,35 @@ impl Library {
 
     /// Reads each mod that is new or was forgotten by itself. `diagnostics` gets only the faults of mods folders.
     pub(crate) fn survey(&mut self, diagnostics: &mut Diagnostics) -> Survey {
-        let (mut earlier, mut survey) = (std::mem::take(&mut self.read), Survey::new());
+        let mut earlier = std::mem::take(&mut self.read);
+        let mut survey = Survey::new();
         for location in self.locations(diagnostics) {
             let mut faults = Diagnostics::default();
-            let package = earlier
-                .remove(&location)
-                .or_else(|| read(&location, self.is_focus(&location), self.packs_files, &mut faults));
-            self.read.extend(package.clone().map(|package| (location.clone(), package)));
+            let package = earlier.remove(&location).or_else(|| self.read_mod(&location, &mut faults));
+            if let Some(package) = &package {
+                self.read.insert(location.clone(), package.clone());
+            }
             survey.push((location, package, faults));
         }
         survey
+    }
+
+    fn read_mod(&self, location: &Path, diagnostics: &mut Diagnostics) -> Option<Arc<Package>> {
+        let files = if location.is_dir() {
+            if let Err(reason) = check_is_mod(location) {
+                let message = format!("{} {reason}", location.display());
+                diagnostics.push(Diagnostic::error(message).with_severity(Severity::Warning));
+                return None;
+            }
+            read_folder(location, &is_mod_file, limits::NESTING)
+        } else {
+            read_zip(location, &is_mod_file)
+        };
+        let mut package = Package::new(diagnostics.take(files)?).map_err(|faults| diagnostics.append(faults)).ok()?;
+        if self.packs_files {
+            package.files.pack();
+        }
+        Some(Arc::new(Package { location: Some(location.into()), in_focus: self.is_focus(location), ..package }))
     }
 
     /// Puts mods that were read in load order, with those in memory and the built-in ones.
@@ -160,19 +192,33 @@ impl Library {
         read: impl Iterator<Item = &'a Arc<Package>> + Clone,
         diagnostics: &mut Diagnostics,
     ) -> Option<Packages> {
-        let (mut found, mut own) = (Diagnostics::default(), BTreeMap::<Name, Arc<Package>>::new());
         let focus = read.clone().find(|package| package.in_focus).map(|package| package.name());
-        for package in read.chain(&self.in_memory).filter(|it| it.in_focus || Some(it.name()) != focus) {
-            if let Some(twin) = own.insert(package.name().clone(), package.clone()) {
-                let (name, first, second) = (package.name(), twin.whereabouts(), package.whereabouts());
+        let mut by_name = BTreeMap::<Name, Arc<Package>>::new();
+        let mut has_twins = false;
+        for package in read.chain(&self.in_memory) {
+            let name = package.name();
+            if Some(name) == focus && !package.in_focus {
+                continue;
+            }
+            if let Some(twin) = by_name.insert(name.clone(), package.clone()) {
+                let first = twin.whereabouts();
+                let second = package.whereabouts();
                 let problem = Problem::new(format!("two mods are called `{name}`: in {first} and in {second}"));
-                found.report(&package.origin, problem.with_help("remove or rename one of them").at("name"));
+                diagnostics.report(&package.origin, problem.with_help("remove or rename one of them").at("name"));
+                has_twins = true;
             }
         }
-        let shipped: Vec<_> = BUILT_IN.iter().filter(|package| !own.contains_key(package.name())).cloned().collect();
-        let ordered = (!found.has_errors()).then(|| Packages::order(own.into_values().chain(shipped)));
-        diagnostics.append(found);
-        ordered?.map_err(|faults| diagnostics.append(faults)).ok()
+        if has_twins {
+            return None;
+        }
+        if !self.lacks_built_in_mods {
+            for package in BUILT_IN.iter() {
+                by_name.entry(package.name().clone()).or_insert_with(|| package.clone());
+            }
+        }
+        let mut packages = Packages::order(by_name.into_values()).map_err(|faults| diagnostics.append(faults)).ok()?;
+        packages.lacks_defaults = self.lacks_built_in_mods;
+        Some(packages)
     }
 
     /// The mods folders, in the order in which they were added.
@@ -180,12 +226,12 @@ impl Library {
         &self.folders
     }
 
-    /// Where a new mod goes: the first of the folders that is not itself a mod.
+    /// Returns where a new mod goes: the first of the folders that is not itself a mod.
     pub fn mods_folder(&self) -> Option<&PathBuf> {
         self.folders.iter().find(|folder| folder.is_dir() && !folder.join("mod.json").exists())
     }
 
-    /// Every folder and zip that may be a mod.
+    /// Lists every folder and zip that may be a mod.
     pub(crate) fn locations(&self, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
         let mut locations = Vec::new();
         for folder in &self.folders {
@@ -195,16 +241,20 @@ impl Library {
                 continue;
             }
             match folder.read_dir() {
-                Ok(entries) => locations.extend(
-                    entries
-                        .flatten()
-                        .filter(|entry| !is_hidden(&entry.file_name().to_string_lossy()))
-                        .map(|entry| entry.path())
-                        .filter(|path| path.is_dir() || (is_zip(path) && path.is_file())),
-                ),
+                Ok(entries) => {
+                    for entry in entries.flatten() {
+                        let path = entry.path();
+                        let may_be_mod = path.is_dir() || (is_zip(&path) && path.is_file());
+                        if may_be_mod && !is_hidden(&entry.file_name().to_string_lossy()) {
+                            locations.push(path);
+                        }
+                    }
+                }
                 Err(_) if self.optional.contains(folder) && !folder.exists() => {}
-                Err(cause) => diagnostics
-                    .push(Diagnostic::error(format!("cannot read the mods folder {}: {cause}", folder.display()))),
+                Err(cause) => {
+                    let message = format!("cannot read the mods folder {}: {cause}", folder.display());
+                    diagnostics.push(Diagnostic::error(message));
+                }
             }
         }
         locations.sort();
@@ -225,22 +275,4 @@ fn check_is_mod(folder: &Path) -> Result<(), String> {
         return Ok(());
     }
     Err("has no `mod.json`, so it is not a mod".into())
-}
-
-fn read(location: &Path, in_focus: bool, packs_files: bool, diagnostics: &mut Diagnostics) -> Option<Arc<Package>> {
-    let files = if location.is_dir() {
-        if let Err(reason) = check_is_mod(location) {
-            let message = format!("{} {reason}", location.display());
-            diagnostics.push(Diagnostic::error(message).with_severity(Severity::Warning));
-            return None;
-        }
-        read_folder(location, &is_mod_file, limits::NESTING)
-    } else {
-        read_zip(location, &is_mod_file)
-    };
-    let mut package = Package::new(diagnostics.take(files)?).map_err(|faults| diagnostics.append(faults)).ok()?;
-    if packs_files {
-        package.files.pack();
-    }
-    Some(Arc::new(Package { location: Some(location.into()), in_focus, ..package }))
 }

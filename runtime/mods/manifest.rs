@@ -1,4 +1,4 @@
-//! `mod.json`.
+//! A mod's manifest, which is its `mod.json`, and the rules for a mod's name.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use modloom_content::{Name, Problem};
 
 /// The prefixes of the runtime's events. No mod may have one as its name, so no mod can emit them.
 pub const RESERVED_NAMES: [&str; 6] = ["map", "player", "vehicle", "character", "game", "mod"];
-const NAME_BYTES: usize = 64;
+const MAX_NAME_BYTES: usize = 64;
 
 /// A mod's `mod.json`.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -61,49 +61,74 @@ fn unversioned() -> Version {
 }
 
 impl Manifest {
+    /// Lists what is wrong with the manifest, beyond what deserializing it has checked.
     pub(crate) fn problems(&self) -> Vec<Problem> {
         let mut problems = Vec::new();
-        if RESERVED_NAMES.contains(&&*self.name) {
-            problems.push(Problem::new(format!("the name `{}` belongs to the runtime's events", self.name)).at("name"));
-        } else if self.name.is_empty() || self.name.len() > NAME_BYTES || !self.name.chars().all(is_name_character) {
-            let problem =
-                Problem::new(format!("a mod's name is 1 to {NAME_BYTES} lower-case letters, digits, `-` and `_`"));
-            problems.push(problem.with_help(format!("for example \"{}\"", name_from(&self.name))).at("name"));
+        if let Err(problem) = check_name(&self.name) {
+            problems.push(problem.at("name"));
         }
         for (key, setting) in &self.settings {
-            problems.extend(setting.check().err().map(|problem| problem.at(key.clone()).at("settings")));
+            if let Err(problem) = setting.check() {
+                problems.push(problem.at(key.clone()).at("settings"));
+            }
         }
-        let prefix = format!("{}:", self.name);
-        for name in self.events.iter().flat_map(BTreeMap::keys) {
-            if name.strip_prefix(&prefix).is_none_or(|rest| rest.is_empty() || rest.contains('*')) {
-                let problem = Problem::new(format!("a mod's events are under its own name, as in `{prefix}finished`"));
-                problems.push(problem.at_key(name).at("events"));
+        if let Some(events) = &self.events {
+            for event in events.keys() {
+                if let Err(problem) = check_event_name(event, &self.name) {
+                    problems.push(problem.at_key(event).at("events"));
+                }
             }
         }
         problems
     }
 
-    /// The names of the mods that load before this one if they are there. Every mod depends on `base`.
+    /// Lists the mods that load before this one if they are installed. Every other mod depends on `base`.
     pub fn dependencies(&self) -> impl Iterator<Item = &str> {
-        let base = (&*self.name != "base").then_some("base");
-        base.into_iter().chain(self.depends.keys().chain(self.optional_depends.keys()).map(|name| &**name))
+        let implicit: &[&str] = if &*self.name == "base" { &[] } else { &["base"] };
+        let declared = self.depends.keys().chain(self.optional_depends.keys());
+        implicit.iter().copied().chain(declared.map(|name| &**name))
     }
+}
+
+fn check_name(name: &str) -> Result<(), Problem> {
+    if RESERVED_NAMES.contains(&name) {
+        return Err(Problem::new(format!("the name `{name}` belongs to the runtime's events")));
+    }
+    if name.is_empty() || name.len() > MAX_NAME_BYTES || !name.chars().all(is_name_character) {
+        let message = format!("a mod's name is 1 to {MAX_NAME_BYTES} lower-case letters, digits, `-` and `_`");
+        return Err(Problem::new(message).with_help(format!("for example \"{}\"", name_from(name))));
+    }
+    Ok(())
+}
+
+/// Checks that an event's name has the form `MOD:NAME`, without a wildcard.
+fn check_event_name(event: &str, mod_name: &str) -> Result<(), Problem> {
+    if let Some(rest) = event.strip_prefix(mod_name)
+        && let Some(name) = rest.strip_prefix(':')
+        && !name.is_empty()
+        && !name.contains('*')
+    {
+        return Ok(());
+    }
+    Err(Problem::new(format!("a mod's events are under its own name, as in `{mod_name}:finished`")))
 }
 
 fn is_name_character(character: char) -> bool {
     matches!(character, 'a'..='z' | '0'..='9' | '-' | '_')
 }
 
-/// The valid mod name that is nearest to `text`.
+/// Returns the valid mod name that is nearest to `text`. For example, "Night Race!" becomes `night-race`.
 pub fn name_from(text: &str) -> String {
-    let lower = text.to_lowercase();
+    let lowercase = text.to_lowercase();
     let words: Vec<&str> =
-        lower.split(|character| !is_name_character(character)).filter(|word| !word.is_empty()).collect();
+        lowercase.split(|character| !is_name_character(character)).filter(|word| !word.is_empty()).collect();
     let mut name = words.join("-");
-    name.truncate(NAME_BYTES);
-    match &*name {
-        "" => "my-mod".into(),
-        reserved if RESERVED_NAMES.contains(&reserved) => format!("my-{name}"),
-        _ => name,
+    name.truncate(MAX_NAME_BYTES);
+    if name.is_empty() {
+        return "my-mod".into();
     }
+    if RESERVED_NAMES.contains(&name.as_str()) {
+        return format!("my-{name}");
+    }
+    name
 }

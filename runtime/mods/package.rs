@@ -1,181 +1,261 @@
 //! A mod's manifest and files, and a set of mods in load order.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::Manifest;
+use super::{Library, Manifest, order};
 use modloom_content::{Diagnostic, Diagnostics, Files, Name, Origin, Problem, json, unknown};
 
-/// The first among the built-in maps.
-const SHOWCASE: &str = "showcase";
+/// This map is preferred to the other built-in maps when no map is named.
+const SHOWCASE_MAP: &str = "showcase";
 
-/// One version of one mod, whole and in memory.
+/// One version of one mod, with all its files in memory.
 #[derive(Debug)]
 pub struct Package {
+    /// The contents of the mod's `mod.json`.
     pub manifest: Manifest,
+    /// The mod's files.
     pub files: Files,
-    /// Its `mod.json`.
+    /// The mod's `mod.json`, as the place at which problems with the manifest are reported.
     pub origin: Origin,
-    /// Its folder or zip, unless it is built in or was made in memory.
+    /// The mod's folder or zip, unless the mod is built in or was made in memory.
     pub location: Option<PathBuf>,
-    /// Whether it comes with the runtime.
+    /// Whether the mod comes with the runtime.
     pub built_in: bool,
-    /// Whether it is the one that is being worked on.
+    /// Whether this is the mod that is being worked on.
     pub in_focus: bool,
-    /// A hash of all its files.
+    /// A hash of the paths and contents of all the mod's files.
     pub hash: u64,
 }
 
 impl Package {
-    /// Makes a mod of files, among them `mod.json`.
+    /// Creates a mod from its files. It fails unless they include a valid `mod.json`.
     pub fn new(mut files: Files) -> Result<Self, Diagnostics> {
-        let source = files.source("mod.json")?;
-        let mut diagnostics = Diagnostics::default();
-        let origin = Origin::Json(source.clone(), Vec::new());
-        let value = json::parse(&source, &mut diagnostics);
-        let manifest =
-            value.and_then(|value| json::read::<Manifest>(&value).map_err(|p| diagnostics.report(&origin, p)).ok());
-        manifest.iter().flat_map(Manifest::problems).for_each(|problem| diagnostics.report(&origin, problem));
-        let manifest = manifest.filter(|_| !diagnostics.has_errors()).ok_or(diagnostics)?;
+        let manifest = read_manifest(&files)?;
+        // Until now the files were named after their folder or zip. Later diagnostics use the mod's real name.
         files.package = manifest.name.clone();
         let origin = Origin::Json(files.source("mod.json")?, Vec::new());
-        Ok(Self {
-            manifest,
-            hash: files.hash(|_| true),
-            files,
-            origin,
-            location: None,
-            built_in: false,
-            in_focus: false,
-        })
+        let hash = files.hash(|_| true);
+        Ok(Self { manifest, files, origin, location: None, built_in: false, in_focus: false, hash })
     }
 
-    /// The name in its manifest.
+    /// The name in the mod's manifest.
     pub fn name(&self) -> &Name {
         &self.manifest.name
     }
 
-    /// Its folder or zip, unless it is built in or was made in memory.
-    pub fn location(&self) -> Option<&std::path::Path> {
+    /// The mod's folder or zip, unless the mod is built in or was made in memory.
+    pub fn location(&self) -> Option<&Path> {
         self.location.as_deref()
     }
 
-    /// This mod with some files added or replaced.
+    /// Returns a copy of the mod with some files added or replaced. The copy is neither built in nor in focus.
     pub fn with_files<'a>(&self, changes: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Result<Self, Diagnostics> {
         let mut files = self.files.clone();
-        changes.into_iter().for_each(|(path, bytes)| files.insert(path, bytes));
+        for (path, bytes) in changes {
+            files.insert(path, bytes);
+        }
         Ok(Self { location: self.location.clone(), ..Self::new(files)? })
     }
 
-    /// Where it is, for a message.
+    /// Describes where the mod is, for a message.
     pub(crate) fn whereabouts(&self) -> String {
-        self.location.as_ref().map_or_else(|| "memory".into(), |path| path.display().to_string())
+        match &self.location {
+            Some(path) => path.display().to_string(),
+            None => "memory".into(),
+        }
     }
+}
+
+/// Reads and checks `mod.json`.
+fn read_manifest(files: &Files) -> Result<Manifest, Diagnostics> {
+    let source = files.source("mod.json")?;
+    let mut diagnostics = Diagnostics::default();
+    let Some(value) = json::parse(&source, &mut diagnostics) else { return Err(diagnostics) };
+    let origin = Origin::Json(source, Vec::new());
+    let manifest: Manifest = match json::read(&value) {
+        Ok(manifest) => manifest,
+        Err(problem) => {
+            diagnostics.report(&origin, problem);
+            return Err(diagnostics);
+        }
+    };
+    for problem in manifest.problems() {
+        diagnostics.report(&origin, problem);
+    }
+    if diagnostics.has_errors() { Err(diagnostics) } else { Ok(manifest) }
 }
 
 /// Mods whose dependencies are met, in load order.
 #[derive(Clone, Debug, Default)]
-pub struct Packages(IndexMap<Name, Arc<Package>, FxBuildHasher>);
+pub struct Packages {
+    by_name: IndexMap<Name, Arc<Package>, FxBuildHasher>,
+    /// Whether the mods come from a library without the built-in ones, and so do without the built-in defaults too.
+    pub(crate) lacks_defaults: bool,
+}
 
 impl Packages {
-    /// Checks the dependencies of `packages`, whose names differ, and puts them in load order.
+    /// Checks the dependencies of `packages`, and puts them in load order. Their names must all differ.
     pub fn order(packages: impl IntoIterator<Item = Arc<Package>>) -> Result<Self, Diagnostics> {
-        Ok(Self(super::order::sort(packages)?.into_iter().map(|package| (package.name().clone(), package)).collect()))
+        let sorted = order::sort(packages)?;
+        let by_name = sorted.into_iter().map(|package| (package.name().clone(), package)).collect();
+        Ok(Self { by_name, lacks_defaults: false })
     }
 
-    /// The mods, in load order.
+    /// Does as [`Self::order`] does for other mods of the same game.
+    pub fn with_only(&self, packages: impl IntoIterator<Item = Arc<Package>>) -> Result<Self, Diagnostics> {
+        Ok(Self { lacks_defaults: self.lacks_defaults, ..Self::order(packages)? })
+    }
+
+    /// Whether the built-in `defaults` and `icons` are defined before these mods are read.
+    pub fn has_defaults(&self) -> bool {
+        !self.lacks_defaults
+    }
+
+    /// Lists the mods in load order.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Arc<Package>> {
-        self.0.values()
+        self.by_name.values()
     }
 
-    /// The mod of this name.
+    /// Returns the mod of this name.
     pub fn get(&self, name: &str) -> Option<&Arc<Package>> {
-        self.0.get(name)
+        self.by_name.get(name)
     }
 
+    /// Returns the mod of this name, or else a problem that suggests a similar name.
     pub fn find(&self, name: &str) -> Result<&Arc<Package>, Problem> {
-        self.get(name).ok_or_else(|| unknown("mod", name, self.0.keys()))
+        self.get(name).ok_or_else(|| unknown("mod", name, self.by_name.keys()))
     }
 
-    /// A mod's place in the load order.
+    /// Returns a mod's place in the load order, counted from 0.
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.0.get_index_of(name)
+        self.by_name.get_index_of(name)
     }
 
-    /// The names of a mod and of all that it depends on, however indirectly.
+    /// Returns the names of a mod and of all the mods that it depends on, directly or not.
     pub fn with_dependencies<'a>(&'a self, name: &'a str) -> FxHashSet<&'a str> {
         let mut found = FxHashSet::default();
         let mut pending = vec![name];
         while let Some(name) = pending.pop() {
-            if let Some(package) = self.get(name).filter(|_| found.insert(name)) {
+            let Some(package) = self.get(name) else { continue };
+            let is_new = found.insert(name);
+            if is_new {
                 pending.extend(package.manifest.dependencies());
             }
         }
         found
     }
 
-    /// The mods with which one is tested or checked by itself: it, the shipped ones, and all that these depend on.
+    /// Lists the mods that are loaded to test or check one mod by itself.
+    ///
+    /// They are that mod, the built-in mods, and all that these depend on.
     pub fn company_of<'a>(&'a self, name: &str) -> impl Iterator<Item = Arc<Package>> + use<'a> {
-        let roots = self.0.keys().filter(|other| ***other == *name || super::Library::is_built_in(other));
-        let needed: FxHashSet<&str> = roots.flat_map(|root| self.with_dependencies(root)).collect();
-        self.iter().filter(move |other| needed.contains(&**other.name())).cloned()
+        let mut needed: FxHashSet<&str> = FxHashSet::default();
+        for candidate in self.by_name.keys() {
+            if &**candidate == name || Library::is_built_in(candidate) {
+                needed.extend(self.with_dependencies(candidate));
+            }
+        }
+        self.iter().filter(move |package| needed.contains(&**package.name())).cloned()
     }
 
-    /// These mods without some, and without all that depend on those.
+    /// Returns these mods without those for which `is_off` holds, and without all that require one of those.
     pub fn without(&self, is_off: impl Fn(&str) -> bool) -> Self {
-        let mut kept = Self::default();
-        for package in self.iter().filter(|package| !is_off(package.name())) {
-            if package.manifest.depends.keys().all(|need| kept.get(need).is_some()) {
-                kept.0.insert(package.name().clone(), package.clone());
+        let mut remaining = Self { lacks_defaults: self.lacks_defaults, ..Self::default() };
+        // A mod's dependencies come before it in load order, so one pass is enough.
+        for package in self.iter() {
+            if is_off(package.name()) {
+                continue;
+            }
+            if package.manifest.depends.keys().all(|dependency| remaining.get(dependency).is_some()) {
+                remaining.by_name.insert(package.name().clone(), package.clone());
             }
         }
-        kept
+        remaining
     }
 
-    /// Whether both hold the same files, in the same places.
+    /// Whether both sets hold the same files, read from the same places.
     pub fn same_as(&self, other: &Self) -> bool {
-        self.iter().map(|it| (it.hash, &it.location)).eq(other.iter().map(|it| (it.hash, &it.location)))
+        self.by_name.len() == other.by_name.len()
+            && self.iter().zip(other.iter()).all(|(a, b)| a.hash == b.hash && a.location == b.location)
     }
 
-    /// The mod and path of a map, by `NAME` or `MOD/NAME`.
+    /// Finds a map by its id, which is `NAME` or `MOD/NAME`. It returns the map's mod, and its path in that mod.
     pub fn find_map(&self, id: &str) -> Result<(&Arc<Package>, String), Diagnostic> {
-        let (owner, name) = id.split_once('/').map_or((None, id), |(owner, name)| (Some(owner), name));
-        let path = format!("maps/{name}.json");
-        let holds = |package: &&Arc<Package>| {
-            owner.is_none_or(|owner| owner == &**package.name()) && package.files.contains(&path)
+        let (mod_name, name) = match id.split_once('/') {
+            Some((mod_name, name)) => (Some(mod_name), name),
+            None => (None, id),
         };
-        match *self.iter().filter(holds).filter(|_| !name.contains('/')).collect::<Vec<_>>() {
-            [package] => Ok((package, package.files.own_path(&path).unwrap_or(&path).into())),
-            [] => Err(unknown("map", id, self.map_ids()).into()),
-            ref several => {
-                let ids: Vec<String> = several.iter().map(|package| format!("`{}/{name}`", package.name())).collect();
-                Err(Diagnostic::error(format!("several mods have a map `{name}`"))
-                    .with_help(format!("say {}", ids.join(" or "))))
+        let unknown_map = || Diagnostic::from(unknown("map", id, self.map_ids()));
+        // A file in a folder inside `maps` is for other maps to include, and is not a map.
+        if name.contains('/') {
+            return Err(unknown_map());
+        }
+
+        let path = format!("maps/{name}.json");
+        let mut owners = Vec::new();
+        for package in self.iter() {
+            let is_candidate = mod_name.is_none_or(|mod_name| mod_name == &**package.name());
+            if is_candidate && package.files.contains(&path) {
+                owners.push(package);
+            }
+        }
+        match owners[..] {
+            [] => Err(unknown_map()),
+            [package] => Ok((package, package.files.stored_path(&path).unwrap_or(&path).into())),
+            _ => {
+                let ids: Vec<String> = owners.iter().map(|package| format!("`{}/{name}`", package.name())).collect();
+                let error = Diagnostic::error(format!("several mods have a map `{name}`"));
+                Err(error.with_help(format!("say {}", ids.join(" or "))))
             }
         }
     }
 
-    /// The map to play when none is named: the first of the mod in focus, or else of the user's own, or else of all.
+    /// Returns the id of the map to play when none is named.
+    ///
+    /// It is a map of the mod in focus, or else of one of the user's mods, or else a built-in map.
     pub fn default_map(&self) -> Option<String> {
-        let rank = |id: &String| {
-            self.find_map(id).map(|(it, _)| (!it.in_focus, super::Library::is_built_in(it.name()), id != SHOWCASE)).ok()
-        };
-        self.map_ids().into_iter().min_by_key(rank)
+        self.map_ids().into_iter().min_by_key(|id| self.map_rank(id))
     }
 
-    /// The id of every map: `NAME`, or `MOD/NAME` where two mods share the name.
-    pub fn map_ids(&self) -> Vec<String> {
-        let maps = self
-            .iter()
-            .flat_map(|package| package.files.in_folder("maps", ".json").map(|(_, name)| (package.name(), name)));
-        let maps: Vec<(&Name, &str)> = maps.collect();
-        let mut uses = rustc_hash::FxHashMap::<&str, usize>::default();
-        maps.iter().for_each(|(_, name)| *uses.entry(name).or_default() += 1);
-        maps.iter()
-            .map(|(owner, name)| if uses[name] > 1 { format!("{owner}/{name}") } else { (*name).into() })
-            .collect()
+    fn map_rank(&self, id: &str) -> Option<MapRank> {
+        let (package, _) = self.find_map(id).ok()?;
+        Some(MapRank {
+            is_out_of_focus: !package.in_focus,
+            is_built_in: Library::is_built_in(package.name()),
+            is_not_showcase: id != SHOWCASE_MAP,
+        })
     }
+
+    /// Returns the id of every map. An id is `NAME`, or `MOD/NAME` where two mods share the name.
+    pub fn map_ids(&self) -> Vec<String> {
+        let mut maps = Vec::new();
+        let mut name_counts: FxHashMap<&str, usize> = FxHashMap::default();
+        for package in self.iter() {
+            for (_, name) in package.files.in_folder("maps", ".json") {
+                maps.push((package.name(), name));
+                *name_counts.entry(name).or_default() += 1;
+            }
+        }
+        let mut ids = Vec::with_capacity(maps.len());
+        for (mod_name, name) in maps {
+            if name_counts[name] > 1 {
+                ids.push(format!("{mod_name}/{name}"));
+            } else {
+                ids.push(name.into());
+            }
+        }
+        ids
+    }
+}
+
+/// The map with the lowest rank is the default. Fields are compared from the top, and `false` is lower than `true`.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct MapRank {
+    is_out_of_focus: bool,
+    is_built_in: bool,
+    is_not_showcase: bool,
 }

@@ -1,4 +1,4 @@
-//! Typed settings: a mod's defaults, under a map's values, under the operator's.
+//! Typed settings. A map's values override a mod's defaults, and the operator's values override both.
 
 use std::collections::BTreeMap;
 
@@ -46,35 +46,73 @@ pub struct Setting {
 }
 
 impl Setting {
+    /// Checks that the keys of the declaration suit its type, and that its default is a valid value.
     pub(crate) fn check(&self) -> Result<(), Problem> {
-        if (self.r#type == SettingType::Choice) == self.choices.is_empty() {
+        let is_choice = self.r#type == SettingType::Choice;
+        let has_choices = !self.choices.is_empty();
+        if is_choice != has_choices {
             return Err(Problem::new("a `choice`, and no other type, lists its `choices`").at("type"));
         }
-        if !matches!(self.r#type, SettingType::Integer | SettingType::Number) && self.min.or(self.max).is_some() {
+        let is_numeric = matches!(self.r#type, SettingType::Integer | SettingType::Number);
+        let has_range = self.min.is_some() || self.max.is_some();
+        if has_range && !is_numeric {
             return Err(Problem::new("only an `integer` or a `number` has `min` and `max`").at("type"));
         }
-        self.accept(&self.default).map_err(|problem| problem.at("default"))
+        self.check_value(&self.default).map_err(|problem| problem.at("default"))
     }
 
-    fn accept(&self, value: &Value) -> Result<(), Problem> {
-        let expected = match (self.r#type, value, value.as_f64()) {
-            (SettingType::Boolean, Value::Bool(_), _) | (SettingType::String, Value::String(_), _) => return Ok(()),
-            (SettingType::Choice, Value::String(choice), _) if self.choices.contains(choice) => return Ok(()),
-            (SettingType::Choice, Value::String(choice), _) => return Err(unknown("choice", choice, &self.choices)),
-            (SettingType::Boolean, ..) => "true or false".into(),
-            (SettingType::String | SettingType::Choice, ..) => "a string".into(),
-            (SettingType::Integer, _, number) if number.is_none_or(|number| number.fract() != 0.0) => {
-                "a whole number".into()
-            }
-            (_, _, None) => "a number".into(),
-            (_, _, Some(number)) => match (self.min, self.max) {
-                (Some(min), _) if number < min => format!("at least {min}"),
-                (_, Some(max)) if number > max => format!("at most {max}"),
-                _ => return Ok(()),
+    fn check_value(&self, value: &Value) -> Result<(), Problem> {
+        match self.r#type {
+            SettingType::Boolean if value.is_boolean() => Ok(()),
+            SettingType::Boolean => Err(expected("true or false", value)),
+            SettingType::String if value.is_string() => Ok(()),
+            SettingType::String => Err(expected("a string", value)),
+            SettingType::Choice => match value {
+                Value::String(choice) if self.choices.contains(choice) => Ok(()),
+                Value::String(choice) => Err(unknown("choice", choice, &self.choices)),
+                _ => Err(expected("a string", value)),
             },
-        };
-        Err(Problem::new(format!("expected {expected}, found {value}")))
+            SettingType::Integer => match value.as_f64() {
+                Some(number) if number.fract() == 0.0 => self.check_range(number, value),
+                _ => Err(expected("a whole number", value)),
+            },
+            SettingType::Number => match value.as_f64() {
+                Some(number) => self.check_range(number, value),
+                None => Err(expected("a number", value)),
+            },
+        }
     }
+
+    /// Checks a number against `min` and `max`. `value` is the same number as it was written, for the message.
+    fn check_range(&self, number: f64, value: &Value) -> Result<(), Problem> {
+        if let Some(min) = self.min
+            && number < min
+        {
+            return Err(expected(&format!("at least {min}"), value));
+        }
+        if let Some(max) = self.max
+            && number > max
+        {
+            return Err(expected(&format!("at most {max}"), value));
+        }
+        Ok(())
+    }
+
+    /// Parses a string as JSON, unless the setting takes text. Anything that cannot be parsed is returned unchanged.
+    fn parse_spelt_out(&self, value: &Value) -> Value {
+        let takes_text = matches!(self.r#type, SettingType::String | SettingType::Choice);
+        if !takes_text
+            && let Some(text) = value.as_str()
+            && let Ok(parsed) = serde_json::from_str(text)
+        {
+            return parsed;
+        }
+        value.clone()
+    }
+}
+
+fn expected(what: &str, found: &Value) -> Problem {
+    Problem::new(format!("expected {what}, found {found}"))
 }
 
 /// The value of every setting of every mod.
@@ -82,38 +120,42 @@ impl Setting {
 pub struct Settings(BTreeMap<Name, BTreeMap<String, Value>>);
 
 impl Settings {
+    /// Returns the settings of these mods, each with the default from its manifest.
     pub fn defaults(packages: &Packages) -> Self {
-        let defaults = |settings: &BTreeMap<String, Setting>| {
-            settings.iter().map(|(key, setting)| (key.clone(), setting.default.clone())).collect()
-        };
-        Self(packages.iter().map(|package| (package.name().clone(), defaults(&package.manifest.settings))).collect())
+        let mut by_mod = BTreeMap::new();
+        for package in packages.iter() {
+            let mut values = BTreeMap::new();
+            for (key, setting) in &package.manifest.settings {
+                values.insert(key.clone(), setting.default.clone());
+            }
+            by_mod.insert(package.name().clone(), values);
+        }
+        Self(by_mod)
     }
 
     /// Sets a value, if the mod has such a setting and the value suits it. A problem's path is the mod and the key.
-    /// If `spelt_out`, as on a command line, the text "5" is the number 5 for a setting that takes numbers.
+    ///
+    /// `spelt_out` says that the value was given as text, as on a command line. The text "5" then means the number 5
+    /// for a setting that takes numbers.
     pub fn set(
         &mut self,
         packages: &Packages,
-        (name, key): (&str, &str),
+        (mod_name, key): (&str, &str),
         value: &Value,
         spelt_out: bool,
     ) -> Result<(), Problem> {
-        let package = packages.find(name).map_err(|problem| problem.at_key(name))?;
-        let settings = &package.manifest.settings;
-        let setting = settings.get(key).ok_or_else(|| unknown("setting", key, settings.keys()).at_key(key));
-        let accepted = setting.and_then(|setting| {
-            let is_text = matches!(setting.r#type, SettingType::String | SettingType::Choice);
-            let parsed =
-                value.as_str().filter(|_| spelt_out && !is_text).and_then(|text| serde_json::from_str(text).ok());
-            let value = parsed.unwrap_or_else(|| value.clone());
-            setting.accept(&value).map(|()| value).map_err(|problem| problem.at(key.to_owned()))
-        });
-        let value = accepted.map_err(|problem| problem.at(name.to_owned()))?;
+        let package = packages.find(mod_name).map_err(|problem| problem.at_key(mod_name))?;
+        let declared = &package.manifest.settings;
+        let Some(setting) = declared.get(key) else {
+            return Err(unknown("setting", key, declared.keys()).at_key(key).at(mod_name.to_owned()));
+        };
+        let value = if spelt_out { setting.parse_spelt_out(value) } else { value.clone() };
+        setting.check_value(&value).map_err(|problem| problem.at(key.to_owned()).at(mod_name.to_owned()))?;
         self.0.entry(package.name().clone()).or_default().insert(key.into(), value);
         Ok(())
     }
 
-    /// The settings of one mod.
+    /// Returns the settings of one mod, by their keys.
     pub fn of(&self, name: &str) -> Option<&BTreeMap<String, Value>> {
         self.0.get(name)
     }

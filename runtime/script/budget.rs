@@ -13,19 +13,19 @@ use modloom_sim::Tick;
 pub struct Budget {
     /// The fuel that a mod gets each tick. The default is about 2 ms.
     pub fuel_per_tick: u32,
-    /// The most fuel that it can save up. The default is about 50 ms.
+    /// The most fuel that a mod can save up. The default is about 50 ms.
     pub fuel_burst: u32,
-    /// The fuel for its top level, for its `data.lua`, and for each stretch of a test. The default is about 2 s.
+    /// The fuel for a mod's top level, for its `data.lua`, and for each stretch of a test. The default is about 2 s.
     pub fuel_for_loading: u32,
-    /// Its Lua memory, in bytes. What the runtime keeps on its behalf may come to as much again.
+    /// A mod's Lua memory, in bytes. What the runtime keeps on its behalf may come to as much again.
     pub memory: usize,
     /// The memory of all the mods of a match together, in bytes, garbage included.
     pub room_memory: usize,
-    /// Its `Storage`, in bytes.
+    /// A mod's `Storage`, in bytes.
     pub storage: usize,
-    /// Its pending timers.
+    /// A mod's pending timers.
     pub timers: usize,
-    /// The vehicles and characters that it has spawned and that still exist.
+    /// The vehicles and characters that a mod has spawned and that still exist.
     pub bodies: usize,
 }
 
@@ -79,7 +79,9 @@ const ROOM_ALLOCATION: usize = 256 * MIB;
 /// An amount of work, by both measures.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Work {
+    /// The work in fuel.
     pub fuel: i64,
+    /// The work by the clock.
     pub time: Duration,
 }
 
@@ -110,16 +112,19 @@ impl Work {
 pub(crate) struct Account {
     pub budget: Budget,
     balance: Cell<Work>,
-    /// What it has used in the tick of the last refill, and since its load was last taken.
+    /// What the mod has used in the tick of the last refill.
     used_in_tick: Cell<Work>,
+    /// What the mod has used since its load was last taken.
     load: Cell<Work>,
+    /// How many lines the mod may still print.
     lines: Cell<u64>,
-    /// Whether it has been told that it prints too much.
+    /// Whether the mod has been told that it prints too much.
     pub flooded: Cell<bool>,
     refilled: Cell<Tick>,
     /// How many calls were cut short, and the tick of the first of them.
-    strikes: Cell<(u32, Tick)>,
-    /// The tick in which none of its calls run any more.
+    strikes: Cell<u32>,
+    first_strike: Cell<Tick>,
+    /// The tick in which none of the mod's calls run any more.
     pub sits_out: Cell<Option<Tick>>,
     is_suspended: Cell<bool>,
     pub timers: Quota,
@@ -137,6 +142,7 @@ impl Account {
             flooded: Cell::new(false),
             refilled: Cell::default(),
             strikes: Cell::default(),
+            first_strike: Cell::default(),
             sits_out: Cell::default(),
             is_suspended: Cell::new(false),
             timers: Quota::new(budget.timers, format!("{} pending timers", budget.timers)),
@@ -187,10 +193,13 @@ impl Account {
     /// Notes a call that was cut short, and says whether that is one too many. The mod gets a tick's worth back,
     /// so that its other handlers still run.
     pub fn strike(&self, now: Tick) -> bool {
-        let (count, since) = self.strikes.get();
-        self.strikes.set(if count > 0 && now <= since.after(STRIKE_TICKS) { (count + 1, since) } else { (1, now) });
+        if self.strikes.get() == 0 || now > self.first_strike.get().after(STRIKE_TICKS) {
+            self.strikes.set(0);
+            self.first_strike.set(now);
+        }
+        self.strikes.set(self.strikes.get() + 1);
         self.balance.set(self.balance.get().max(Work::of(self.budget.fuel_per_tick)));
-        self.strikes.get().0 >= STRIKES
+        self.strikes.get() >= STRIKES
     }
 
     pub fn suspend(&self) {

@@ -1,5 +1,6 @@
 //! The commands that scripts offer to players and operators.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::budget::Held;
@@ -12,15 +13,15 @@ use modloom_sim::{PlayerId, Sim};
 const LINE_BYTES: usize = 1_000;
 
 /// How a command is offered.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 #[non_exhaustive]
 pub struct CommandInfo {
-    /// What it does.
+    /// What the command does.
     pub help: String,
-    /// The key that runs it in the client.
+    /// The key that runs the command: one character, `F1` to `F12` or a name such as `Home`. It may follow `Ctrl+`.
     pub key: Option<String>,
-    /// Whether only the operator's or designer's console may run it.
+    /// Whether only the operator's or designer's console may run the command.
     pub admin: bool,
 }
 
@@ -49,7 +50,9 @@ impl Scripts {
         if line.len() > LINE_BYTES {
             return Err(format!("the command is longer than the limit of {LINE_BYTES} bytes"));
         }
-        player.map(|player| sim.live_player(player)).transpose()?;
+        if let Some(player) = player {
+            sim.live_player(player)?;
+        }
         let mut words = line.trim().trim_start_matches('/').split_whitespace();
         let name = words.next().unwrap_or_default();
         let offered = || self.commands().filter(|(_, info)| trusted || !info.admin).map(|(name, _)| name);
@@ -61,8 +64,9 @@ impl Scripts {
             return Err(format!("`{name}` does not work, since the mod `{}` is suspended", command.callback.vm.name()));
         }
         self.begin_turn();
-        let (callback, arguments) = (&command.callback, [player.into(), Value::list(words)]);
-        self.invoke(sim, callback, |api| callback.reference.call(api, &arguments, false));
+        let callback = &command.callback;
+        let arguments = [player.into(), Value::list(words)];
+        self.invoke(sim, callback, |natives| callback.reference.run(natives, &arguments));
         self.drain(sim);
         Ok(())
     }

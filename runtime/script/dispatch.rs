@@ -1,17 +1,21 @@
 //! Delivering events to handlers, and dealing with the handlers that fail.
 
+use std::panic::resume_unwind;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::api::Context;
-use super::budget::{Held, RoomAccount, Work};
-use super::raw::meter::Fault;
-use super::raw::{Api, Payload};
-use super::subscriptions::Subscription;
-use super::vm::{Blame, Callback, Failure, Payer, Vm};
-use super::{Message, Report, Scripts, Value};
 use modloom_content::Diagnostic;
 use modloom_sim::{Event, EventKind, Field, Hooks, Sim, Verdict};
+
+use crate::api::Context;
+use crate::budget::{Held, RoomAccount, Work};
+use crate::failures::{Blame, Failure};
+use crate::journal::FailingPlace;
+use crate::raw::meter::Fault;
+use crate::raw::{Natives, Payload};
+use crate::subscriptions::Subscription;
+use crate::vm::{Callback, Payer, Vm};
+use crate::{Message, Report, Scripts, Value};
 
 /// How many places are remembered as having failed. Errors at further ones are counted, but not logged.
 const FAILING_PLACES: usize = 1_000;
@@ -29,8 +33,9 @@ pub(crate) struct Cause {
     pub payer: Option<Rc<Vm>>,
     /// The mod whose command caused this event of the world.
     pub commander: Option<Rc<Vm>>,
-    /// The one mod that gets it.
+    /// The one mod that gets the event.
     pub only: Option<Rc<Vm>>,
+    /// What the payload takes from its mod's memory while the event waits.
     pub _held: Option<Rc<Held>>,
 }
 
@@ -64,7 +69,7 @@ impl Scripts {
         self.enqueue(Message::named(name, fields), Cause { depth: self.cause.depth + 1, ..Cause::default() });
     }
 
-    /// Moves the events that a command caused to the end of the queue, and gives their number.
+    /// Moves the events that a command caused to the end of the queue, and returns their number.
     pub(crate) fn collect_events(&mut self, sim: &mut Sim, commander: Option<&Rc<Vm>>) -> usize {
         let events = sim.take_events();
         let count = events.len();
@@ -77,12 +82,17 @@ impl Scripts {
         count
     }
 
-    /// Delivers the queued events, and those that they cause, in order.
+    /// Delivers the queued events, and those that they cause, in order. Every call into Lua is followed by this.
     pub fn drain(&mut self, sim: &mut Sim) {
-        while let Some((message, cause)) = self.queue.pop_front() {
+        while self.world_panic.is_none()
+            && let Some((message, cause)) = self.queue.pop_front()
+        {
             self.cause = cause;
             match &message {
-                Message::World(event) => _ = self.deliver_world(sim, event),
+                Message::World(event) => {
+                    // Nothing waits for the verdict on an event that was queued.
+                    self.deliver_world(sim, event);
+                }
                 Message::Named(name, payload) => {
                     self.journal.note(sim.tick(), &message);
                     self.deliver_named(sim, name, payload);
@@ -90,7 +100,10 @@ impl Scripts {
             }
             self.cause = Cause::default();
         }
-        sim.log_quiet();
+        if let Some(panic) = self.world_panic.take() {
+            resume_unwind(panic);
+        }
+        sim.log_end_of_deliveries();
     }
 
     fn deliver_world(&mut self, sim: &mut Sim, event: &Event) -> Verdict {
@@ -102,26 +115,11 @@ impl Scripts {
                 loaded.vm.account.earn_for_player();
             }
         }
-        let mut verdict = Verdict::Allow;
-        if self.subscriptions.has_listeners(kind) {
-            let own_payer = self.cause.payer.clone();
-            self.events_in_turn += 1;
-            if own_payer.is_none() && self.events_in_turn > EVENTS_PER_TURN + EVENTS_PER_PLAYER * sim.player_count() {
-                self.cause.payer = self.source_of_flood(sim, event);
-            }
-            let (name, values, cancellable) = (kind.name(), event.values(), kind.describe().cancellable);
-            let payload = Payload {
-                name,
-                tick: sim.tick(),
-                keys: kind.keys(),
-                values: &values,
-                custom: &[],
-                cancellable,
-                cancelled: false,
-            };
-            verdict = self.deliver(sim, Some(kind), payload);
-            self.cause.payer = own_payer;
-        }
+        let verdict = if self.subscriptions.may_have_listeners(kind) {
+            self.call_world_handlers(sim, event)
+        } else {
+            Verdict::Allow
+        };
         if verdict == Verdict::Cancel {
             sim.log_veto();
         }
@@ -131,22 +129,49 @@ impl Scripts {
         verdict
     }
 
-    /// The mod that has caused an event, by a command or by something that it has made. A built-in mod makes no floods.
+    fn call_world_handlers(&mut self, sim: &mut Sim, event: &Event) -> Verdict {
+        let payer_before = self.cause.payer.clone();
+        self.events_in_turn += 1;
+        let is_flood = self.events_in_turn > EVENTS_PER_TURN + EVENTS_PER_PLAYER * sim.player_count();
+        if is_flood && payer_before.is_none() {
+            self.cause.payer = self.source_of_flood(sim, event);
+        }
+        let event_type = event.describe();
+        let payload = Payload {
+            name: event_type.name,
+            tick: sim.tick(),
+            keys: event_type.keys,
+            values: &event.values(),
+            custom: &[],
+            cancellable: event_type.cancellable,
+            cancelled: false,
+        };
+        let verdict = self.call_handlers(sim, event.kind(), payload);
+        self.cause.payer = payer_before;
+        verdict
+    }
+
+    /// Returns the mod that has caused an event, by a command or by something that it has made. A built-in mod makes no
+    /// floods.
     fn source_of_flood(&self, sim: &Sim, event: &Event) -> Option<Rc<Vm>> {
         let source = self.cause.commander.as_ref().or_else(|| self.vm(self.owner_of_event(sim, event)?));
         source.filter(|vm| !vm.package.built_in).cloned()
     }
 
-    fn deliver_named(&mut self, sim: &mut Sim, name: &str, payload: &Value) {
-        let custom = payload.entries();
-        self.deliver(
-            sim,
-            None,
-            Payload { name, tick: sim.tick(), keys: &[], values: &[], custom, cancellable: false, cancelled: false },
-        );
+    fn deliver_named(&mut self, sim: &mut Sim, name: &str, fields: &Value) {
+        let payload = Payload {
+            name,
+            tick: sim.tick(),
+            keys: &[],
+            values: &[],
+            custom: fields.entries(),
+            cancellable: false,
+            cancelled: false,
+        };
+        self.call_handlers(sim, EventKind::Custom, payload);
     }
 
-    fn deliver(&mut self, sim: &mut Sim, kind: Option<EventKind>, mut event: Payload<'_>) -> Verdict {
+    fn call_handlers(&mut self, sim: &mut Sim, kind: EventKind, mut event: Payload<'_>) -> Verdict {
         let now = sim.tick();
         if self.cause.payer.as_ref().is_some_and(|payer| !payer.account.may_run(now)) {
             return Verdict::Allow;
@@ -156,22 +181,21 @@ impl Scripts {
             if subscription.filter.len() > 1 && !self.passes_filter(sim, &subscription, &event) {
                 continue;
             }
-            let meant = self.cause.only.as_ref().is_none_or(|only| Rc::ptr_eq(only, &callback.vm));
+            let is_addressed = self.cause.only.as_ref().is_none_or(|only| Rc::ptr_eq(only, &callback.vm));
             // An earlier handler may have ended this subscription.
-            if !meant || self.subscriptions.get(subscription.id).is_none() {
+            if !is_addressed || self.subscriptions.get(subscription.id).is_none() {
                 continue;
             }
             // Nobody is asked about something that an earlier handler has destroyed.
-            if event.cancellable
-                && event.values.iter().any(|value| matches!(value, Field::Handle(handle) if !sim.exists(*handle)))
-            {
+            let is_gone = |value: &Field<'_>| matches!(value, Field::Handle(handle) if !sim.exists(*handle));
+            if event.cancellable && event.values.iter().any(is_gone) {
                 break;
             }
             if subscription.once {
                 self.subscriptions.remove(subscription.id);
             }
-            event.cancelled |=
-                self.invoke(sim, callback, |api| callback.reference.handle(api, &event)).unwrap_or(false);
+            let has_cancelled = self.invoke(sim, callback, |natives| callback.reference.handle(natives, &event));
+            event.cancelled |= has_cancelled.unwrap_or(false);
         }
         if event.cancelled { Verdict::Cancel } else { Verdict::Allow }
     }
@@ -200,7 +224,7 @@ impl Scripts {
         &mut self,
         sim: &mut Sim,
         callback: &Callback,
-        run: impl FnOnce(&mut dyn Api) -> Result<T, Fault>,
+        run: impl FnOnce(&mut dyn Natives) -> Result<T, Fault>,
     ) -> Option<T> {
         let vm = &callback.vm;
         let now = sim.tick();
@@ -215,6 +239,7 @@ impl Scripts {
         result.map_err(|failure| self.blame(sim, vm, payer, failure)).ok()
     }
 
+    /// Reports a failure against the mod that answers for it, and suspends a mod that has overrun too often.
     fn blame(&mut self, sim: &Sim, vm: &Vm, payer: &Vm, Failure { mut diagnostic, overrun }: Failure) {
         let culprit = if overrun == Some(Blame::Payer) { payer } else { vm };
         if !std::ptr::eq(culprit, vm) {
@@ -230,10 +255,16 @@ impl Scripts {
         if culprit.account.strike(sim.tick()) {
             self.suspend(culprit, "keeps running past its limits");
         }
-        // The string may have been made in any of the mods that the call went through.
-        let holders = self.mods.values().map(|loaded| &loaded.vm).filter(|vm| vm.has_long_string.get());
-        for holder in holders.cloned().collect::<Vec<_>>() {
-            self.suspend(&holder, "has made a string past the limit");
+        self.retire_unfit_vms();
+    }
+
+    /// Suspends every mod whose VM must not run again. A call may have gone through several of them.
+    pub(crate) fn retire_unfit_vms(&mut self) {
+        let vms: Vec<Rc<Vm>> = self.mods.values().map(|loaded| loaded.vm.clone()).collect();
+        for vm in vms {
+            if let Some(reason) = vm.reason_to_retire() {
+                self.suspend(&vm, reason);
+            }
         }
     }
 
@@ -251,7 +282,7 @@ impl Scripts {
     /// Counts an error, and logs and announces it if it is the first at its place.
     pub(crate) fn report_error(&mut self, vm: &Vm, diagnostic: Diagnostic) {
         self.journal.errors += 1;
-        let place = (vm.key.clone(), diagnostic.file.clone(), diagnostic.line);
+        let place = FailingPlace { vm: vm.key.clone(), file: diagnostic.file.clone(), line: diagnostic.line };
         if let Some((_, count)) = self.journal.failing.get_mut(&place) {
             *count += 1;
         } else if self.journal.failing.len() < FAILING_PLACES {

@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use super::Scripts;
 use super::budget::Work;
-use super::load::Loaded;
-use super::ownership::entity_of;
+use super::elements::adder_of;
+use super::journal::FailingPlace;
+use super::load::{Loaded, Unloading};
 use modloom_content::{Diagnostic, Diagnostics, Name, limits};
-use modloom_sim::{Command, Entity, Input, Sim, Subject};
+use modloom_sim::{Command, Entity, Handle, Input, Sim, Subject};
 
 /// A body that another mod has made goes too, if this mod has put it where it causes more work than this, in fuel.
 const CROWDED_BODY: usize = 5_000;
 
 impl Scripts {
-    /// What each mod's scripts have used since the last call.
+    /// Takes what each mod's scripts have used since the last call.
     pub fn take_loads(&self) -> impl Iterator<Item = (&Name, Work)> {
         self.mods.iter().map(|(name, loaded)| (name, loaded.vm.account.take_load()))
     }
@@ -30,12 +31,14 @@ impl Scripts {
                     empty.account.suspend();
                     self.mods.insert(largest, Loaded::new(&empty));
                 }
-                Err(_) => drop(self.mods.remove(&largest)),
+                Err(_) => {
+                    self.mods.remove(&largest);
+                }
             }
         }
     }
 
-    /// The mod that takes the most memory, if all of them together take more than the room has.
+    /// Returns the mod that takes the most memory, if all of them together take more than the room has.
     pub(crate) fn mod_past_room_memory(&self) -> Option<Name> {
         /// An empty VM takes less than this, so stopping it would free nothing.
         const SMALL: usize = limits::MIB;
@@ -53,13 +56,13 @@ impl Scripts {
         self.begin_turn();
         let message = format!("`{name}` {reason}; it is suspended until it is reloaded, and what it made is removed");
         let error = Diagnostic::error(message).in_mod(name);
-        // It takes the place of an earlier error without a line, so that it is always logged.
-        self.journal.failing.shift_remove(&(name.clone(), None, None));
+        // This error takes the place of an earlier error without a line, so that it is always logged.
+        self.journal.failing.shift_remove(&FailingPlace { vm: name.clone(), file: None, line: None });
         self.report_error(&vm, error);
         vm.account.suspend();
 
         let had_declarations = self.mods[name].has_declarations();
-        self.unload(name, true);
+        self.unload(name, Unloading::ForGood);
         self.mods.insert(name.clone(), Loaded::new(&vm));
         self.remove_bodies_of(sim, name);
         self.remove_elements_of(sim, name, had_declarations);
@@ -78,8 +81,8 @@ impl Scripts {
                 *work.entry(entity).or_default() += fuel;
             }
         });
-        let own = self.bodies.remove(name).unwrap_or_default();
-        let mut doomed: Vec<Entity> = own.into_iter().filter_map(entity_of).collect();
+        let spawned = self.bodies.remove(name).unwrap_or_default();
+        let mut doomed: Vec<Entity> = spawned.into_iter().filter_map(Handle::entity).collect();
         let claimed = self.claims.bodies.keys().filter(|entity| self.owner_of_body(sim, **entity) == Some(name));
         let mut claimed: Vec<Entity> = claimed.copied().collect();
         claimed.sort_unstable();
@@ -108,9 +111,12 @@ impl Scripts {
     }
 
     fn remove_elements_of(&mut self, sim: &mut Sim, name: &Name, had_declarations: bool) {
-        let added = self.added.len();
-        self.added.retain(|_, (element, _)| element.origin.source().package != *name);
-        self.added_version += 1;
+        let mut remaining = Vec::new();
+        for (_, element) in sim.added_elements().iter() {
+            if adder_of(element) != Some(name) {
+                remaining.push(element.clone().into());
+            }
+        }
         if had_declarations {
             self.bake = self.program.map.bake.clone();
             for package in self.program.clone().content.packages.iter() {
@@ -124,8 +130,8 @@ impl Scripts {
             bake.settle(&mut Diagnostics::default());
             self.map_version += 1;
         }
-        if had_declarations || self.added.len() < added {
-            sim.load(self.level());
+        if had_declarations || remaining.len() < sim.added_elements().len() {
+            self.load_level(sim, remaining);
         }
         let claimed = self.claims.elements.extract_if(|_, owner| owner == name);
         let mut ids: Vec<Name> = claimed.map(|(id, _)| id).filter(|id| sim.slot_of(id).is_some()).collect();

@@ -1,9 +1,10 @@
 //! What scripts put on players' screens. It is all text, and clients show it as text.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::budget::Held;
@@ -17,8 +18,9 @@ const LAYER_ENTRIES: usize = 1_000;
 const LAYER_BYTES: usize = limits::MIB;
 
 /// Where on the screen a label goes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "each variant is the place that it names")]
 pub enum Anchor {
     Center,
     #[default]
@@ -49,96 +51,137 @@ impl TryFrom<serde_json::Value> for Text {
     }
 }
 
+impl JsonSchema for Text {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Text".into()
+    }
+
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        if generator.contract().is_serialize() {
+            return schemars::json_schema!({ "type": "string" });
+        }
+        schemars::json_schema!({ "type": ["string", "number"] })
+    }
+}
+
+/// A line of text on the screen, with a bar if it has `progress`.
 #[serde_with::skip_serializing_none]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
+#[schemars(rename = "HudLabel")]
 pub struct Label {
+    /// What the label says.
     pub text: Text,
-    /// A bar, from 0 to 1.
+    /// How full the bar is, from 0 to 1.
     pub progress: Option<f64>,
+    /// Where the label goes. The default is the top.
     pub anchor: Anchor,
+    /// The colour of the text and the bar.
     pub color: Option<Color>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A list of options that a player chooses from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(rename = "HudMenu")]
 pub struct Menu {
+    /// The line above the options.
     #[serde(default)]
     pub title: Text,
+    /// The options, from the top down.
     #[serde(deserialize_with = "list")]
     pub options: Vec<MenuOption>,
 }
 
-/// `{label = "Yes", command = "vote yes"}`, or the same two in a list.
+/// One option of a menu.
 #[serde_with::skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(rename = "HudMenuOption")]
 pub struct MenuOption {
+    /// What the option says.
     pub label: Text,
+    /// The command that choosing the option runs, such as `vote yes`.
     pub command: String,
-    /// The key that chooses it. The default is the digit of its place in the menu.
+    /// The key that chooses the option. The default is the digit of its place in the menu.
     #[serde(default)]
     pub key: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A table of scores.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(rename = "HudScoreboard")]
 pub struct Scoreboard {
+    /// The headings.
     #[serde(deserialize_with = "list")]
     pub columns: Vec<Text>,
+    /// The rows, each with one cell for each column.
     #[serde(deserialize_with = "list")]
     pub rows: Vec<Vec<Text>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// Something that a script shows.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub enum Widget {
+    /// What `Hud.set` shows.
     Label(Label),
+    /// What `Hud.menu` shows.
     Menu(Menu),
+    /// What `Hud.scoreboard` shows.
     Scoreboard(Scoreboard),
 }
 
 /// A widget as players see it. All who see it share one copy, and one text of it.
 #[derive(Debug)]
-pub struct Shown {
-    /// The mod that set it, and its id in that mod.
+pub struct HudEntry {
+    /// The mod that set the entry.
     pub package: Name,
+    /// The entry's id in that mod.
     pub id: String,
+    /// What the entry shows.
     pub widget: Widget,
-    /// Roughly its size, in bytes.
-    pub bytes: usize,
-    json: OnceCell<String>,
+    /// Roughly the size of the entry, in bytes.
+    pub(crate) bytes: usize,
+    json: OnceLock<String>,
 }
 
-impl Shown {
+impl HudEntry {
     pub(crate) fn new(package: Name, id: String, widget: Widget, bytes: usize) -> Self {
-        Self { package, id, widget, bytes, json: OnceCell::new() }
+        Self { package, id, widget, bytes, json: OnceLock::new() }
     }
 
+    /// The mod and the id, by which entries are ordered.
     pub fn key(&self) -> (&str, &str) {
         (&self.package, &self.id)
     }
 
-    /// The id by which clients know it.
+    /// Returns the id by which clients know the entry.
     pub fn full_id(&self) -> String {
         format!("{}/{}", self.package, self.id)
     }
 
-    /// The entry that clients get.
+    /// Returns the entry as clients get it.
     pub fn to_json(&self) -> serde_json::Value {
         let mut entry = json::to_value(&self.widget);
         entry["id"] = self.full_id().into();
         entry
     }
 
-    /// The same as text, which is written once.
+    /// Returns the same as text, which is written once.
     pub fn json_text(&self) -> &str {
         self.json.get_or_init(|| self.to_json().to_string())
     }
 }
 
+/// A [`HudEntry`] with what the runtime keeps for it.
 pub(crate) struct Entry {
-    pub shown: Rc<Shown>,
+    pub shown: Arc<HudEntry>,
     /// The mod whose top level made it.
     pub declared_by: Option<Name>,
     pub _held: Held,
@@ -151,9 +194,10 @@ struct Layer {
     bytes: usize,
 }
 
+/// All the screens of a match.
 #[derive(Clone, Default)]
 pub struct Hud {
-    /// By the player that they are for, or `None` for all, and by mod.
+    /// The layers by their player and their mod. One without a player is for everyone.
     layers: BTreeMap<(Option<PlayerId>, Name), Layer>,
     notices: VecDeque<(PlayerId, String)>,
     /// How often the entries have changed.
@@ -176,7 +220,7 @@ impl Hud {
             let limit = limits::size(LAYER_BYTES);
             return Err(format!("the mod has reached its limit of {limit} of HUD entries for one screen"));
         }
-        if old.is_none_or(|old| !Rc::ptr_eq(old, &entry.shown)) {
+        if old.is_none_or(|old| !Arc::ptr_eq(old, &entry.shown)) {
             self.version += 1;
         }
         layer.bytes = bytes;
@@ -185,7 +229,7 @@ impl Hud {
     }
 
     /// Clears a mod's entry for one player. Without a player, it clears that id for everyone, those who had their own
-    /// included. It gives the number of screens that it had to look at.
+    /// included. It returns the number of screens that it had to look at.
     pub(crate) fn clear(&mut self, player: Option<PlayerId>, package: &Name, id: &str) -> usize {
         let layers = match player {
             Some(_) => self.layers.range_mut((player, package.clone())..=(player, package.clone())),
@@ -219,8 +263,8 @@ impl Hud {
     }
 
     pub(crate) fn forget_player(&mut self, player: PlayerId) {
-        let own = (Some(player), Name::default())..(Some(PlayerId(player.0 + 1)), Name::default());
-        if self.layers.extract_if(own, |_, _| true).count() > 0 {
+        let of_player = (Some(player), Name::default())..(Some(PlayerId(player.0 + 1)), Name::default());
+        if self.layers.extract_if(of_player, |_, _| true).count() > 0 {
             self.version += 1;
         }
     }
@@ -232,17 +276,19 @@ impl Hud {
         self.notices.push_back((player, text));
     }
 
+    /// Takes the texts of `player:notify`, each with its player.
     pub fn take_notices(&mut self) -> impl Iterator<Item = (PlayerId, String)> {
         self.notices.drain(..)
     }
 
+    /// A number that changes whenever any screen does.
     pub fn version(&self) -> u64 {
         self.version
     }
 
-    /// What a player sees, in the order of mods and ids. An entry of the player's own hides the one for all.
-    pub fn seen_by(&self, player: Option<PlayerId>) -> Vec<&Rc<Shown>> {
-        let mut seen: Vec<&Rc<Shown>> = self.shown_to(player).collect();
+    /// Lists what a player sees, in the order of mods and ids. An entry of the player's own hides the one for all.
+    pub fn seen_by(&self, player: Option<PlayerId>) -> Vec<&Arc<HudEntry>> {
+        let mut seen: Vec<&Arc<HudEntry>> = self.shown_to(player).collect();
         if player.is_some() {
             seen.extend(self.shown_to(None));
             // The sort is stable, so the player's own entry comes first and is the one that stays.
@@ -252,8 +298,9 @@ impl Hud {
         seen
     }
 
-    fn shown_to(&self, player: Option<PlayerId>) -> impl Iterator<Item = &Rc<Shown>> {
-        let layers = self.layers.range((player, Name::default())..).take_while(move |((own, _), _)| *own == player);
+    fn shown_to(&self, player: Option<PlayerId>) -> impl Iterator<Item = &Arc<HudEntry>> {
+        let layers =
+            self.layers.range((player, Name::default())..).take_while(move |((viewer, _), _)| *viewer == player);
         layers.flat_map(|(_, layer)| layer.by_id.values().map(|entry| &entry.shown))
     }
 }

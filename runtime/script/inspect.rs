@@ -2,38 +2,40 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::raw::meter::Frame;
+use super::api::Context;
+use super::vm::{CONSOLE, Payer, Site, Vm};
 use super::{Chunk, Scripts, Value};
 use modloom_content::{Name, Source};
 use modloom_sim::Sim;
 
 /// What one mod has used since it was last loaded.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Usage {
     /// The mod's name.
     #[serde(rename = "mod")]
     pub package: Name,
-    /// Its Lua memory now, in bytes, garbage included.
+    /// The mod's Lua memory now, in bytes, garbage included.
     pub memory: usize,
-    /// Whether it is suspended for running past its limits.
+    /// Whether the mod is suspended for running past its limits.
     pub suspended: bool,
-    /// Its handlers, timers, commands and exports, the costliest first.
+    /// The mod's handlers, timers, commands and exports, the costliest first.
     pub handlers: Vec<HandlerUsage>,
 }
 
 /// What the functions from one line have used for one purpose.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct HandlerUsage {
-    /// The event, or what else it is called for.
+    /// The event, or what else the functions are called for.
     pub label: String,
-    /// Its file and line.
+    /// The file and the line.
     pub place: String,
-    /// How often it was called.
+    /// How often the functions were called.
     pub calls: u64,
     /// The fuel of those calls.
     pub fuel: u64,
@@ -41,47 +43,47 @@ pub struct HandlerUsage {
     pub allocated: u64,
 }
 
+impl Usage {
+    fn of(vm: &Vm) -> Self {
+        let mut handlers: Vec<HandlerUsage> = vm.sites().iter().map(|site| HandlerUsage::of(site)).collect();
+        handlers.sort_by(|a, b| b.fuel.cmp(&a.fuel).then(a.place.cmp(&b.place)).then(a.label.cmp(&b.label)));
+        Self { package: vm.name().clone(), memory: vm.machine.memory(), suspended: vm.account.is_suspended(), handlers }
+    }
+}
+
+impl HandlerUsage {
+    fn of(site: &Site) -> Self {
+        Self {
+            label: site.label.clone(),
+            place: site.place.as_ref().map(|frame| format!("{}:{}", frame.chunk, frame.line)).unwrap_or_default(),
+            calls: site.calls.get(),
+            fuel: site.fuel.get(),
+            allocated: site.allocated.get(),
+        }
+    }
+}
+
 impl Scripts {
-    /// What each mod with scripts has used, by name.
+    /// Lists what each mod with scripts has used, by name.
     pub fn usage(&self) -> Vec<Usage> {
-        let usage = |vm: &super::Vm| {
-            let handler = |site: std::rc::Rc<super::vm::Site>| HandlerUsage {
-                label: site.label.clone(),
-                place: site
-                    .place
-                    .as_ref()
-                    .map(|Frame { chunk, line, .. }| format!("{chunk}:{line}"))
-                    .unwrap_or_default(),
-                calls: site.calls.get(),
-                fuel: site.fuel.get(),
-                allocated: site.allocated.get(),
-            };
-            let mut handlers: Vec<HandlerUsage> = vm.sites().into_iter().map(handler).collect();
-            handlers.sort_by(|a, b| (b.fuel, &a.place, &a.label).cmp(&(a.fuel, &b.place, &b.label)));
-            Usage {
-                package: vm.name().clone(),
-                memory: vm.machine.memory(),
-                suspended: vm.account.is_suspended(),
-                handlers,
-            }
-        };
-        self.mods.values().map(|loaded| usage(&loaded.vm)).collect()
+        self.mods.values().map(|loaded| Usage::of(&loaded.vm)).collect()
     }
 
-    /// Runs an expression or some statements inside a mod, and gives what they return.
+    /// Runs an expression or some statements inside a mod, and returns their results.
     pub fn evaluate(&mut self, sim: &mut Sim, name: &str, code: &str) -> Result<Vec<Value>, String> {
         let package = self.program.content.packages.find(name)?.clone();
-        let compile = |code: String| Chunk::compile(Arc::new(Source::new(package.name(), super::vm::CONSOLE, code)));
-        let chunk = compile(format!("return {code}"))
-            .or_else(|_| compile(code.into()))
-            .map_err(|error| error.message_with_help())?;
+        let compile = |code: String| Chunk::compile(Arc::new(Source::new(package.name(), CONSOLE, code)));
+        let chunk = compile(format!("return {code}")).or_else(|_| compile(code.into()));
+        let chunk = Arc::new(chunk.map_err(|error| error.message_with_help())?);
         let vm = self.vm_for_console(&package).map_err(|error| error.summary())?;
-        let chunk = Arc::new(chunk);
         vm.console.replace(Some(chunk.clone()));
 
         let site = vm.site("console", None);
-        let api = &mut super::api::Context { sim, scripts: self, vm: &vm };
-        let results = vm.guard(super::vm::Payer::Console, &site, || vm.machine.load(&chunk)?.call(api, &[], true));
+        let mut context = Context { sim, scripts: self, vm: &vm };
+        let results = vm.guard(Payer::Console, &site, || vm.machine.load(&chunk)?.call(&mut context, &[]));
+        if results.is_err() {
+            self.retire_unfit_vms();
+        }
         self.begin_turn();
         self.drain(sim);
         results.map_err(|failure| failure.diagnostic.message_with_help())

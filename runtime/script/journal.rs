@@ -14,8 +14,8 @@ const WAITING_REPORTS: usize = 10_000;
 const COUNTED_NAMES: usize = 10_000;
 
 /// How many bytes of one mod's events a recording takes at once, and how many more it takes each tick.
-const TAPED_BURST: usize = limits::MIB;
-const TAPED_PER_TICK: usize = 4 * 1024;
+const RECORDED_BURST: usize = limits::MIB;
+const RECORDED_PER_TICK: usize = 4 * 1024;
 /// What an event counts as without its payload, in bytes.
 const EVENT_BYTES: usize = 128;
 
@@ -33,32 +33,49 @@ pub enum Report {
     Diagnostic(Diagnostic),
 }
 
-/// A VM's key, a file and a line.
-type FailingPlace = (Name, Option<String>, Option<usize>);
+/// A place at which a script has failed.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct FailingPlace {
+    /// The key of the VM.
+    pub vm: Name,
+    pub file: Option<String>,
+    pub line: Option<usize>,
+}
 
+/// The events, printed lines and errors of a match.
 #[derive(Default)]
 pub struct Journal {
     /// The events since they were last taken, if the host asked for them.
     pub log: Option<Vec<Logged>>,
     /// The same for the history and the recording, which take them after each tick. A flood of events is cut short here.
-    pub taped: Option<Vec<Logged>>,
-    /// For each mod, the bytes of events that it may still have taped, as of some tick.
-    tape_left: BTreeMap<Name, (usize, Tick)>,
+    pub to_record: Option<Vec<Logged>>,
+    /// For each mod, the bytes of events that it may still have recorded, as of some tick.
+    recording_allowances: BTreeMap<Name, (usize, Tick)>,
+    /// The printed lines and errors that the host has yet to take.
     pub reports: VecDeque<Report>,
-    /// Every script error so far, repeats included.
+    /// How many script errors there have been, repeats included.
     pub errors: u64,
-    /// The first error at each VM, file and line since that VM was loaded, and how often it has failed there.
-    pub failing: IndexMap<FailingPlace, (Diagnostic, u64)>,
-    /// By kind.
+    /// The first error at each place since its VM was loaded, and how often it has failed there.
+    pub(crate) failing: IndexMap<FailingPlace, (Diagnostic, u64)>,
+    /// How often each built-in event of the world has been delivered, by kind.
     world_counts: Vec<u64>,
+    /// The same for all other events, by name.
     named_counts: BTreeMap<Name, u64>,
 }
 
 impl Journal {
+    /// Lists the first error at each place where the running scripts have failed, and how many there were.
+    pub fn failing_places(&self) -> impl Iterator<Item = (&Diagnostic, u64)> {
+        self.failing.values().map(|(first, count)| (first, *count))
+    }
+
     pub(crate) fn note_world(&mut self, tick: Tick, event: &Event) {
         self.world_counts.resize(EventKind::ALL.len(), 0);
-        self.world_counts[event.kind() as usize] += 1;
-        for log in self.log.iter_mut().chain(&mut self.taped) {
+        match self.world_counts.get_mut(event.kind() as usize) {
+            Some(count) => *count += 1,
+            None => *self.named_counts.entry(event.name().into()).or_default() += 1,
+        }
+        for log in self.log.iter_mut().chain(&mut self.to_record) {
             log.push(Logged { tick, message: Message::World(event.clone()) });
         }
     }
@@ -72,19 +89,19 @@ impl Journal {
         if let Some(log) = &mut self.log {
             log.push(Logged { tick, message: message.clone() });
         }
-        if self.taped.is_some()
-            && let Some(message) = self.shorten_for_tape(tick, message)
+        if self.to_record.is_some()
+            && let Some(message) = self.shorten_for_recording(tick, message)
         {
-            self.taped.get_or_insert_default().push(Logged { tick, message });
+            self.to_record.get_or_insert_default().push(Logged { tick, message });
         }
     }
 
-    /// An event as it is taped. Past its mod's allowance it loses its payload, and then it is left out.
-    fn shorten_for_tape(&mut self, tick: Tick, message: &Message) -> Option<Message> {
+    /// Returns an event as it is recorded. Past its mod's allowance it loses its payload, and then it is left out.
+    fn shorten_for_recording(&mut self, tick: Tick, message: &Message) -> Option<Message> {
         let (sender, _) = message.name().split_once(':')?;
-        let (left, since) = self.tape_left.entry(sender.into()).or_insert((TAPED_BURST, tick));
+        let (left, since) = self.recording_allowances.entry(sender.into()).or_insert((RECORDED_BURST, tick));
         let ticks = usize::try_from(tick.0.abs_diff(since.0)).unwrap_or(usize::MAX);
-        *left = left.saturating_add(ticks.saturating_mul(TAPED_PER_TICK)).min(TAPED_BURST);
+        *left = left.saturating_add(ticks.saturating_mul(RECORDED_PER_TICK)).min(RECORDED_BURST);
         *since = tick;
         *left = left.checked_sub(EVENT_BYTES)?;
         let Some(rest) = left.checked_sub(message.bytes()) else {
@@ -94,6 +111,7 @@ impl Journal {
         Some(message.clone())
     }
 
+    /// Adds a line or an error for the host.
     pub fn report(&mut self, report: Report) {
         if self.reports.len() == WAITING_REPORTS {
             self.reports.pop_front();
@@ -105,13 +123,14 @@ impl Journal {
         self.report(Report::Diagnostic(warning.with_severity(Severity::Warning)));
     }
 
-    /// How often each event has been delivered, apart from `game:tick`.
+    /// Returns how often each event has been delivered, apart from `game:tick`.
     pub fn counts(&self) -> BTreeMap<&str, u64> {
-        let world = EventKind::ALL
-            .iter()
-            .map(|kind| kind.name())
-            .zip(self.world_counts.iter().copied())
-            .filter(|&(_, count)| count > 0);
-        world.chain(self.named_counts.iter().map(|(name, count)| (&**name, *count))).collect()
+        let mut counts: BTreeMap<&str, u64> = self.named_counts.iter().map(|(name, count)| (&**name, *count)).collect();
+        for (kind, &count) in EventKind::ALL.iter().zip(&self.world_counts) {
+            if count > 0 {
+                counts.insert(kind.name(), count);
+            }
+        }
+        counts
     }
 }

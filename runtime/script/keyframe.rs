@@ -7,22 +7,22 @@ use std::sync::Arc;
 use rand_pcg::Pcg32;
 use rustc_hash::FxHashSet;
 
-use super::hud::{Entry, Shown};
-use super::load::Occasion;
-use super::ownership::{Claims, entity_of};
-use super::timers::{Action, Timer};
-use super::{Message, NextMatch, Registry, Scripts, Value};
-use modloom_content::{BakedElement, Diagnostic, Diagnostics, Name};
+use modloom_content::{Diagnostic, Diagnostics, Name};
 use modloom_mods::StorageChanges;
 use modloom_sim::{Handle, PlayerId, Sim, Tick};
 
-/// Roughly what an element takes besides its descriptor, and what a timer takes besides its payload, in bytes.
-const ELEMENT_BYTES: usize = 1_200;
+use crate::hud::{Entry, HudEntry};
+use crate::load::Occasion;
+use crate::ownership::Claims;
+use crate::timers::{Action, Timer};
+use crate::{Message, NextMatch, Reloadable, Scripts, Value};
+
+/// Roughly what a timer takes besides its payload, in bytes.
 const TIMER_BYTES: usize = 150;
 
 /// What one mod carries into its next VM.
 pub(crate) struct SavedMod {
-    pub state: Rc<Value>,
+    pub state: Arc<Value>,
     state_bytes: usize,
     pub random: Pcg32,
 }
@@ -39,30 +39,29 @@ pub struct Saved {
     pub(crate) mods: BTreeMap<Name, SavedMod>,
     pub(crate) map_version: u64,
     timers: Vec<SavedTimer>,
-    hud: Vec<(Option<PlayerId>, Rc<Shown>)>,
-    added: Vec<Arc<BakedElement>>,
+    hud: Vec<(Option<PlayerId>, Arc<HudEntry>)>,
     bodies: BTreeMap<Name, Vec<Handle>>,
-    result: Option<Rc<Value>>,
+    result: Option<Arc<Value>>,
     next_match: Option<NextMatch>,
     storage: StorageChanges,
 }
 
 impl Saved {
-    /// Roughly the memory of its own lists, in bytes.
+    /// Estimates the memory of the keyframe's own lists, in bytes.
     pub fn bytes(&self) -> usize {
-        self.timers.len() * TIMER_BYTES + size_of_val(&*self.hud) + size_of_val(&*self.added)
+        self.timers.len() * TIMER_BYTES + size_of_val(&*self.hud)
     }
 
-    /// Roughly the memory of the copies of every `State`, in bytes.
+    /// Estimates the memory of the copies of every `State`, in bytes.
     pub fn state_bytes(&self) -> usize {
         self.mods.values().map(|saved| saved.state_bytes).sum()
     }
 
-    /// Roughly the memory of what its lists point to and those of a `newer` keyframe do not, in bytes.
+    /// Estimates the memory of what its lists point to and those of a `newer` keyframe do not, in bytes.
     pub fn bytes_beyond(&self, newer: &Self) -> usize {
         let mut bytes = self.storage.bytes_beyond(&newer.storage);
         for (name, saved) in &self.mods {
-            if !newer.mods.get(name).is_some_and(|newer| Rc::ptr_eq(&newer.state, &saved.state)) {
+            if !newer.mods.get(name).is_some_and(|newer| Arc::ptr_eq(&newer.state, &saved.state)) {
                 bytes += saved.state_bytes;
             }
         }
@@ -70,21 +69,19 @@ impl Saved {
         for timer in self.timers.iter().filter(|timer| !timers.contains(&timer.id)) {
             bytes += timer.event.bytes();
         }
-        let shown: FxHashSet<_> = newer.hud.iter().map(|(_, shown)| Rc::as_ptr(shown)).collect();
-        for (_, old) in self.hud.iter().filter(|(_, old)| !shown.contains(&Rc::as_ptr(old))) {
+        let shown: FxHashSet<_> = newer.hud.iter().map(|(_, shown)| Arc::as_ptr(shown)).collect();
+        for (_, old) in self.hud.iter().filter(|(_, old)| !shown.contains(&Arc::as_ptr(old))) {
             // An entry is kept both as a widget and as text.
-            bytes += 2 * old.bytes + size_of::<Shown>();
-        }
-        let added: FxHashSet<_> = newer.added.iter().map(Arc::as_ptr).collect();
-        for old in self.added.iter().filter(|old| !added.contains(&Arc::as_ptr(old))) {
-            bytes += ELEMENT_BYTES + old.descriptor.bytes();
+            bytes += 2 * old.bytes + size_of::<HudEntry>();
         }
         bytes
     }
 }
 
 impl Scripts {
-    /// A `State` that is the same as in `earlier` is shared with it. It fails if a `State` is not plain data, or if the
+    /// Copies what scripts keep through a rewind.
+    ///
+    /// A `State` that is the same as in `earlier` is shared with it. The call fails if a `State` is not plain data, or if the
     /// copies of all of them would take more than `most_bytes`.
     pub fn save(&mut self, earlier: Option<&Saved>, most_bytes: usize) -> Result<Saved, String> {
         let mut mods = BTreeMap::new();
@@ -94,8 +91,10 @@ impl Scripts {
             let state = state.map_err(|cause| format!("in `{name}`, {cause}"))?;
             let state_bytes = state.bytes();
             bytes_left = bytes_left.saturating_sub(state_bytes);
-            let same = earlier.and_then(|it| it.mods.get(name)).map(|it| &it.state).filter(|it| ***it == state);
-            let state = same.cloned().unwrap_or_else(|| Rc::new(state));
+            let state = match earlier.and_then(|earlier| earlier.mods.get(name)) {
+                Some(earlier) if *earlier.state == state => earlier.state.clone(),
+                _ => Arc::new(state),
+            };
             mods.insert(name.clone(), SavedMod { state, state_bytes, random: loaded.vm.random.borrow().clone() });
         }
         let mut timers = Vec::new();
@@ -113,7 +112,6 @@ impl Scripts {
             map_version: self.map_version,
             timers,
             hud: hud.map(|(player, entry)| (player, entry.shown.clone())).collect(),
-            added: self.added_elements().cloned().collect(),
             bodies: self.bodies.clone(),
             result: self.result.clone(),
             next_match: self.next_match.clone(),
@@ -126,11 +124,11 @@ impl Scripts {
         let stored = self.storage.changes();
         // Top levels may read `Storage`, so it goes back first.
         self.storage.restore(&saved.storage).map_err(Diagnostic::error)?;
-        let before = Registry::clone(self);
+        let before = self.reloadable.clone();
         let present = std::mem::replace(sim, world);
         self.take_over(saved);
         if let Err(mut faults) = self.switch_to(sim, self.program.clone(), Occasion::Rewind(saved)) {
-            **self = before;
+            self.reloadable = before;
             *sim = present;
             faults.take(self.storage.restore(&stored).map_err(Diagnostic::error));
             return Err(faults);
@@ -138,7 +136,7 @@ impl Scripts {
         // Ids are given out again, so only the makers of bodies are still known.
         self.claims = Claims::default();
         for (name, bodies) in &saved.bodies {
-            let bodies = bodies.iter().copied().filter_map(entity_of);
+            let bodies = bodies.iter().copied().filter_map(Handle::entity);
             self.claims.bodies.extend(bodies.map(|entity| (entity, name.clone())));
         }
         self.collect_events(sim, None);
@@ -148,9 +146,10 @@ impl Scripts {
 
     /// Puts what handlers had made by the time of `saved` in place of what they have made by now.
     fn take_over(&mut self, saved: &Saved) {
-        let Registry { timers, mods, .. } = &mut **self;
+        let Reloadable { timers, mods, .. } = &mut self.reloadable;
         timers.remove_where(|timer| mods.contains_key(&timer.owner));
-        for SavedTimer { id, due, owner, event } in saved.timers.iter().filter(|it| mods.contains_key(&it.owner)) {
+        for SavedTimer { id, due, owner, event } in saved.timers.iter().filter(|timer| mods.contains_key(&timer.owner))
+        {
             let action = Action::Emit(event.clone());
             let timer = Timer { action, owner: owner.clone(), declared_by: None, _held: Default::default() };
             timers.schedule(*id, *due, Rc::new(timer));
@@ -160,8 +159,7 @@ impl Scripts {
             let entry = Entry { shown: shown.clone(), declared_by: None, _held: Default::default() };
             self.hud.set(*player, entry).expect("the entries were within the limits when they were saved");
         }
-        self.added = saved.added.iter().map(|it| (it.authored.id.clone(), (it.clone(), Rc::default()))).collect();
-        self.added_version += 1;
+        self.element_holds.clear();
         self.bodies = saved.bodies.clone();
         self.result = saved.result.clone();
         self.next_match = saved.next_match.clone();

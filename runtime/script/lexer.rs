@@ -6,6 +6,7 @@ const PAIRS: [&str; 15] = ["==", "~=", "<=", ">=", "..", "::", "<<", ">>", "&&",
 /// A word, a number, a whole string or a symbol.
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
+    /// The token as it is written.
     pub text: &'a str,
     /// Where it begins, in bytes.
     pub start: usize,

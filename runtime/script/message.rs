@@ -1,17 +1,23 @@
 //! An event on its way to handlers: one of the world's, or one with a name and a payload.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Value;
 use modloom_content::Name;
-use modloom_sim::{Event, EventKind, EventType, Tick};
+use modloom_sim::{Event, EventType, Tick};
 
 /// The runtime's events that do not come from the world.
-static SCRIPT_EVENTS: [EventType; 7] = [
+pub(crate) static SCRIPT_EVENTS: [EventType; 7] = [
     event("game:tick", "The tick is done, apart from this.", &[], &[]),
-    event("game:time_up", "The server is ending the match. A gametype answers with `Game.finish`.", &[], &[]),
+    event(
+        "game:time_up",
+        "The server is ending the match, which is no longer live. A gametype answers with `Game.finish`, and the result \
+         gets `timedOut = true`.",
+        &[],
+        &[],
+    ),
     event("game:finished", "A script called `Game.finish`.", &["result"], &["any"]),
-    event("mod:started", "This mod has loaded. Only it gets the event.", &["reloaded"], &["boolean"]),
+    event("mod:started", "This mod has loaded. Only it gets the event, after each load.", &["reloaded"], &["boolean"]),
     event("mod:reloaded", "A mod was added, changed or removed.", &["mod"], &["string"]),
     event(
         "mod:reload_failed",
@@ -33,26 +39,22 @@ const fn event(name: &'static str, summary: &'static str, keys: Words, types: Wo
     EventType { name, summary, cancellable: false, keys, types }
 }
 
-/// Every event that the runtime emits.
-pub fn runtime_events() -> impl Iterator<Item = &'static EventType> {
-    EventKind::ALL.iter().map(|kind| kind.describe()).chain(&SCRIPT_EVENTS)
-}
-
 /// Any event.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
-    /// One of the world's.
+    /// An event of the world.
     World(Event),
-    /// One that the runtime or a mod emitted, with its name and its payload.
-    Named(Name, Rc<Value>),
+    /// An event that the runtime or a mod emitted, with its name and its payload.
+    Named(Name, Arc<Value>),
 }
 
 impl Message {
+    /// Creates an event with a name and some fields.
     pub fn named<'a>(name: &str, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
-        Self::Named(name.into(), Rc::new(Value::record(fields)))
+        Self::Named(name.into(), Arc::new(Value::record(fields)))
     }
 
-    /// Roughly the memory of its payload, in bytes.
+    /// Estimates the memory of the event's payload, in bytes.
     pub fn bytes(&self) -> usize {
         match self {
             Self::World(_) => 0,
@@ -60,10 +62,10 @@ impl Message {
         }
     }
 
-    /// Its name in Lua.
+    /// The event's name in Lua.
     pub fn name(&self) -> &str {
         match self {
-            Self::World(event) => event.kind().name(),
+            Self::World(event) => event.name(),
             Self::Named(name, _) => name,
         }
     }
@@ -72,19 +74,19 @@ impl Message {
 /// An event, and the tick at which it was delivered.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Logged {
-    /// When.
+    /// The tick of the delivery.
     pub tick: Tick,
-    /// What.
+    /// The event.
     pub message: Message,
 }
 
 impl Logged {
-    /// The table that a handler got.
+    /// Returns the table that a handler got.
     pub fn to_value(&self) -> Value {
         let mut table = Value::record([("name", self.message.name().into()), ("tick", (self.tick.0 as f64).into())]);
         let fields = match &self.message {
             Message::World(event) => {
-                Value::record(event.kind().keys().iter().copied().zip(event.values().into_iter().map(Value::from)))
+                Value::record(event.describe().keys.iter().copied().zip(event.values().into_iter().map(Value::from)))
             }
             Message::Named(_, payload) => Value::clone(payload),
         };
@@ -94,7 +96,7 @@ impl Logged {
         table
     }
 
-    /// The same as JSON, with `name` and `tick` first. A handle is its id.
+    /// Returns that table as JSON, with `name` and `tick` first. A handle is its id.
     pub fn to_json(&self) -> serde_json::Value {
         self.to_value().entries().iter().map(|(key, value)| (key.to_string(), value.to_json())).collect()
     }

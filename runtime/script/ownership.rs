@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::Scripts;
 use super::budget::FUEL_TIME;
+use super::elements::adder_of;
 use super::vm::Vm;
-use modloom_content::{Name, Origin};
+use modloom_content::Name;
 use modloom_sim::{Command, Entity, Event, Field, Handle, Sim, Subject};
 
 /// What each tick takes for an element that is merely there, in fuel. Snapshots and scenes list them.
@@ -37,15 +38,7 @@ impl Claim {
     }
 
     pub fn of_new(made: Handle) -> Option<Self> {
-        entity_of(made).map(Self::Body)
-    }
-}
-
-pub(crate) fn entity_of(handle: Handle) -> Option<Entity> {
-    match handle {
-        Handle::Vehicle(id) => Some(Entity::Vehicle(id)),
-        Handle::Character(id) => Some(Entity::Character(id)),
-        Handle::Player(_) => None,
+        made.entity().map(Self::Body)
     }
 }
 
@@ -61,6 +54,7 @@ pub(crate) struct Claims {
 /// What one tick takes, by whom it is for.
 #[derive(Default)]
 pub struct Upkeep {
+    /// The work for the things of each mod that is not built in.
     pub by_mod: BTreeMap<Name, Duration>,
     /// The work for players, bots and the map's own files.
     pub unowned: Duration,
@@ -69,11 +63,9 @@ pub struct Upkeep {
 impl Upkeep {
     fn add(&mut self, owner: Option<&Name>, fuel: usize) {
         let time = FUEL_TIME * u32::try_from(fuel).unwrap_or(u32::MAX);
-        match owner {
-            Some(owner) if self.by_mod.contains_key(owner) => {
-                self.by_mod.entry(owner.clone()).and_modify(|sum| *sum += time);
-            }
-            _ => self.unowned += time,
+        match owner.and_then(|owner| self.by_mod.get_mut(owner)) {
+            Some(sum) => *sum += time,
+            None => self.unowned += time,
         }
     }
 }
@@ -96,50 +88,46 @@ impl Scripts {
         }
     }
 
-    /// The mod that has last claimed an element, or else the one whose script has added it.
-    fn owner_of_element(&self, id: &str) -> Option<&Name> {
-        let adder = || match &self.element(id)?.origin {
-            Origin::Script(source, _) => Some(&source.package),
-            Origin::Json(..) => None,
-        };
-        self.claims.elements.get(id).or_else(adder)
+    /// Returns the mod that has last claimed an element, or else the one whose script has added it.
+    fn owner_of_element<'a>(&'a self, sim: &'a Sim, id: &str) -> Option<&'a Name> {
+        self.claims.elements.get(id).or_else(|| adder_of(self.element(sim, id)?))
     }
 
-    pub(crate) fn owner_of_body(&self, sim: &Sim, entity: Entity) -> Option<&Name> {
+    pub(crate) fn owner_of_body<'a>(&'a self, sim: &'a Sim, entity: Entity) -> Option<&'a Name> {
         let (player, element_id) = match entity {
             Entity::Vehicle(id) => {
-                let vehicle = sim.vehicle(id)?;
-                (vehicle.driver().and_then(|driver| sim.character(driver)?.player), &vehicle.element_id)
+                let vehicle = sim.live_vehicle(id).ok()?;
+                (vehicle.driver().and_then(|driver| sim.live_character(driver).ok()?.player), &vehicle.element_id)
             }
             Entity::Character(id) => {
-                let character = sim.character(id)?;
+                let character = sim.live_character(id).ok()?;
                 (character.player, &character.element_id)
             }
         };
         if player.is_some() {
             return None;
         }
-        self.claims.bodies.get(&entity).or_else(|| self.owner_of_element(element_id.as_ref()?))
+        self.claims.bodies.get(&entity).or_else(|| self.owner_of_element(sim, element_id.as_ref()?))
     }
 
-    fn owner_of(&self, sim: &Sim, subject: Subject) -> Option<&Name> {
+    fn owner_of<'a>(&'a self, sim: &'a Sim, subject: Subject) -> Option<&'a Name> {
         match subject {
             Subject::Body(entity) => self.owner_of_body(sim, entity),
-            Subject::Element(index) => self.owner_of_element(&sim.descriptor(index).id),
+            Subject::Element(index) => self.owner_of_element(sim, &sim.descriptor(index).id),
         }
     }
 
-    /// The mod that answers for the first element or body which an event names and which has such a mod.
-    pub(crate) fn owner_of_event(&self, sim: &Sim, event: &Event) -> Option<&Name> {
-        let mut fields = event.kind().keys().iter().zip(event.values());
+    /// Returns the mod that answers for the first element or body which an event names and which has such a mod.
+    pub(crate) fn owner_of_event<'a>(&'a self, sim: &'a Sim, event: &Event) -> Option<&'a Name> {
+        let mut fields = event.describe().keys.iter().zip(event.values());
         fields.find_map(|(key, value)| match value {
-            Field::Text(id) if key.ends_with("Id") => self.owner_of_element(id),
-            Field::Handle(handle) => self.owner_of_body(sim, entity_of(handle)?),
+            Field::Text(id) if key.ends_with("Id") => self.owner_of_element(sim, id),
+            Field::Handle(handle) => self.owner_of_body(sim, handle.entity()?),
             _ => None,
         })
     }
 
-    /// An estimate of what a tick takes natively for the things of each mod that is not built in.
+    /// Estimates what a tick takes natively for the things of each mod that is not built in.
     pub fn upkeep(&self, sim: &Sim) -> Upkeep {
         let mut upkeep = Upkeep::default();
         for (name, _) in self.mods.iter().filter(|(_, loaded)| !loaded.vm.package.built_in) {
@@ -157,9 +145,8 @@ impl Scripts {
         let bots = sim.players().filter(|player| player.is_bot).count();
         let people = sim.player_count() - bots;
         upkeep.add(None, bots * FUEL_PER_BOT);
-        for element in self.bake.elements().chain(self.added_elements().map(|element| &**element)) {
-            let adder = matches!(element.origin, Origin::Script(..)).then(|| &element.origin.source().package);
-            upkeep.add(adder, FUEL_PER_ELEMENT * (1 + people / 8));
+        for element in self.bake.elements().chain(sim.added_elements().iter().map(|(_, element)| &**element)) {
+            upkeep.add(adder_of(element), FUEL_PER_ELEMENT * (1 + people / 8));
         }
         for (player, entry) in self.hud.iter() {
             upkeep.add(Some(&entry.shown.package), FUEL_PER_SEEN_ENTRY * if player.is_some() { 1 } else { people });

@@ -21,7 +21,7 @@ pub(crate) enum Lasting {
 /// What a script has made as it started.
 pub(crate) struct Made {
     pub thing: Lasting,
-    /// Such as "race_pickup" or "timer `door:close`".
+    /// What a message calls the thing, such as "race_pickup" or "timer `door:close`".
     pub noun: String,
     pub position: Vec3,
     pub origin: Origin,
@@ -58,7 +58,7 @@ pub(crate) struct Pending {
     started_in_play: BTreeMap<usize, (Rc<Vm>, Rc<Site>)>,
 }
 
-/// By the function that started them, and their file.
+/// The pending timers, by the function that started them and by their file.
 pub(crate) type PendingTimers = BTreeMap<(String, String), Pending>;
 
 impl Scripts {
@@ -113,7 +113,7 @@ impl Scripts {
     pub(crate) fn warn_of_copies(&mut self, sim: &Sim) {
         let Startups { mut earlier, mut latest, .. } = std::mem::take(&mut self.startups);
         let exists = |made: &Made| match &made.thing {
-            Lasting::Element(id) => self.added.contains_key(id),
+            Lasting::Element(id) => sim.added_element(id).is_some(),
             Lasting::Body(handle) => sim.exists(*handle),
             Lasting::Timer(id) => self.timers.get(*id).is_some(),
         };
@@ -123,7 +123,8 @@ impl Scripts {
         earlier.retain(|made| exists(made) && made.element_id().is_none_or(|id| !renewed.contains(id)));
 
         let places: BTreeSet<_> = earlier.iter().map(Made::place).collect();
-        let (counts_before, counts_now) = (count_by_line(&earlier), count_by_line(&latest));
+        let counts_before = count_by_line(&earlier);
+        let counts_now = count_by_line(&latest);
         let mut warned = BTreeSet::new();
         for made in &latest {
             // A line that makes fewer things than before is only adding what is missing.

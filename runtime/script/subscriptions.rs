@@ -37,9 +37,9 @@ struct Topic {
 #[derive(Clone)]
 pub(crate) struct Subscriptions {
     all: FxHashMap<u64, Rc<Subscription>>,
-    /// By event kind, with patterns already expanded.
+    /// The topics of the world's built-in events by kind, with patterns already expanded.
     world: Vec<Topic>,
-    /// By name or pattern.
+    /// The topics of all events by name or pattern.
     named: FxHashMap<Name, Topic>,
     /// The lengths of the prefixes that patterns have had.
     prefix_lengths: BTreeSet<usize>,
@@ -61,8 +61,10 @@ impl Subscriptions {
 
     pub fn add(&mut self, subscription: Subscription) {
         let subscription = Rc::new(subscription);
-        self.prefix_lengths.extend(subscription.pattern.strip_suffix('*').map(str::len));
-        self.topics(&subscription.pattern, |topic| {
+        if let Some(prefix) = subscription.pattern.strip_suffix('*') {
+            self.prefix_lengths.insert(prefix.len());
+        }
+        self.change_topics(&subscription.pattern, |topic| {
             let list = match subscription.bucket() {
                 Some(bucket) => topic.filtered.entry(bucket).or_default(),
                 None => &mut topic.unfiltered,
@@ -74,14 +76,7 @@ impl Subscriptions {
 
     pub fn remove(&mut self, id: u64) -> bool {
         let Some(subscription) = self.all.remove(&id) else { return false };
-        self.topics(&subscription.pattern, |topic| match subscription.bucket() {
-            None => drop(topic.unfiltered.remove(&id)),
-            Some(bucket) => {
-                if topic.filtered.get_mut(&bucket).is_some_and(|list| list.remove(&id).is_some() && list.is_empty()) {
-                    topic.filtered.remove(&bucket);
-                }
-            }
-        });
+        self.change_topics(&subscription.pattern, |topic| topic.remove(&subscription));
         if self.named[&subscription.pattern].is_empty() {
             self.named.remove(&subscription.pattern);
         }
@@ -89,31 +84,42 @@ impl Subscriptions {
     }
 
     pub fn remove_where(&mut self, ends: impl Fn(&Subscription) -> bool) {
-        let ending: Vec<u64> = self.all.values().filter(|subscription| ends(subscription)).map(|it| it.id).collect();
-        ending.into_iter().for_each(|id| _ = self.remove(id));
+        let ending = self.all.values().filter(|subscription| ends(subscription));
+        let ids: Vec<u64> = ending.map(|subscription| subscription.id).collect();
+        for id in ids {
+            self.remove(id);
+        }
     }
 
-    fn topics(&mut self, pattern: &Name, mut change: impl FnMut(&mut Topic)) {
-        let kinds = EventKind::ALL.iter().filter(|kind| matches(pattern, kind.name()));
-        kinds.for_each(|kind| change(&mut self.world[*kind as usize]));
+    /// Calls `change` with every topic that a pattern is filed under.
+    fn change_topics(&mut self, pattern: &Name, mut change: impl FnMut(&mut Topic)) {
+        for &kind in EventKind::ALL {
+            if matches(pattern, kind.name()) {
+                change(&mut self.world[kind as usize]);
+            }
+        }
         change(self.named.entry(pattern.clone()).or_default());
     }
 
-    pub fn has_listeners(&self, kind: EventKind) -> bool {
-        !self.world[kind as usize].is_empty()
+    /// Whether it is worth looking for the listeners of an event.
+    pub fn may_have_listeners(&self, kind: EventKind) -> bool {
+        kind == EventKind::Custom || !self.world[kind as usize].is_empty()
     }
 
-    /// The subscriptions that an event may match: in mod load order, and then in the order in which they were added.
-    /// Only the first field of each filter has been compared.
-    pub fn listeners(&self, kind: Option<EventKind>, event: &Payload<'_>) -> Listeners {
+    /// Lists the subscriptions that an event may match, in mod load order and then in the order in which they were added.
+    ///
+    /// Only the first field of each filter has been compared. Every event that is not built into the world has the kind
+    /// `Custom` here, and is looked up by its name.
+    pub fn listeners(&self, kind: EventKind, event: &Payload<'_>) -> Listeners {
         let mut found = Listeners::new();
-        if let Some(kind) = kind {
-            self.world[kind as usize].collect(event, &mut found);
+        if kind == EventKind::Custom {
+            let prefixes = self.prefix_lengths.iter().filter_map(|&length| event.name.get(..length));
+            let of_patterns = prefixes.filter_map(|prefix| self.named.get(&*format!("{prefix}*")));
+            for topic in of_patterns.chain(self.named.get(event.name)) {
+                topic.collect(event, &mut found);
+            }
         } else {
-            let patterns =
-                self.prefix_lengths.iter().filter_map(|&length| Some(format!("{}*", event.name.get(..length)?)));
-            let topics = patterns.filter_map(|pattern| self.named.get(&*pattern)).chain(self.named.get(event.name));
-            topics.for_each(|topic| topic.collect(event, &mut found));
+            self.world[kind as usize].collect(event, &mut found);
         }
         found.sort_unstable_by_key(|subscription| (subscription.callback.vm.order.get(), subscription.id));
         found
@@ -125,6 +131,20 @@ impl Topic {
         self.unfiltered.is_empty() && self.filtered.is_empty()
     }
 
+    fn remove(&mut self, subscription: &Subscription) {
+        let Some(bucket) = subscription.bucket() else {
+            self.unfiltered.remove(&subscription.id);
+            return;
+        };
+        if let Some(list) = self.filtered.get_mut(&bucket) {
+            list.remove(&subscription.id);
+            if list.is_empty() {
+                self.filtered.remove(&bucket);
+            }
+        }
+    }
+
+    /// Adds the subscriptions without a filter, and those whose first field the event has.
     fn collect(&self, event: &Payload<'_>, found: &mut Listeners) {
         found.extend(self.unfiltered.values().cloned());
         if self.filtered.is_empty() {
@@ -132,8 +152,8 @@ impl Topic {
         }
         for (key, value) in fields(event) {
             for subscription in self.filtered.get(&bucket(key, value)).into_iter().flat_map(BTreeMap::values) {
-                let (own_key, wanted) = &subscription.filter[0];
-                if own_key == key && scalar(wanted) == Some(value) {
+                let (wanted_key, wanted) = &subscription.filter[0];
+                if wanted_key == key && scalar(wanted) == Some(value) {
                     found.push(subscription.clone());
                 }
             }
@@ -145,7 +165,7 @@ impl Subscription {
     /// Whether an event has every field of the filter.
     pub fn accepts(&self, event: &Payload<'_>) -> bool {
         let holds = |(key, wanted): &(String, Value)| {
-            fields(event).any(|(own_key, value)| own_key == key && Some(value) == scalar(wanted))
+            fields(event).any(|(field, value)| field == key && Some(value) == scalar(wanted))
         };
         self.filter.iter().all(holds)
     }
@@ -156,14 +176,14 @@ impl Subscription {
     }
 }
 
-/// The fields of an event that a filter can name.
+/// Lists the fields of an event that a filter can name.
 fn fields<'a>(event: &'a Payload<'a>) -> impl Iterator<Item = (&'a str, Field<'a>)> {
     let custom = event.custom.iter().filter_map(|(key, value)| Some((key.as_str()?, scalar(value)?)));
     let common = [("name", Field::Text(event.name)), ("tick", Field::Number(event.tick.0 as f64))];
     event.keys.iter().copied().zip(event.values.iter().copied()).chain(custom).chain(common)
 }
 
-/// A value that a filter can compare.
+/// Returns a value as a filter compares it, if a filter can.
 pub(crate) fn scalar(value: &Value) -> Option<Field<'_>> {
     match value {
         Value::Bool(value) => Some(Field::Bool(*value)),

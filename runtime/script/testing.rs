@@ -18,14 +18,16 @@ pub struct TestThread(Callback);
 
 /// Where a test stopped.
 pub enum TestStep {
-    /// It asks for something: the name of a `Test` function, and then its arguments.
+    /// The test asks for something: the name of a `Test` function, and then its arguments.
     Request(Vec<Value>),
+    /// The test has come to its end.
     Passed,
+    /// The test has raised an error.
     Failed(Diagnostic),
 }
 
 impl Scripts {
-    /// A test that runs under a mod's name, in a VM and with fuel of its own.
+    /// Creates a test that runs under a mod's name, in a VM and with fuel of its own.
     pub fn new_test(&mut self, package: &Arc<Package>) -> Result<TestThread, Diagnostic> {
         let vm = self.new_vm(format!("{} (test)", package.name()).into(), package)?;
         let thread = vm.machine.load(&LIBRARY).and_then(|library| library.coroutine());
@@ -33,6 +35,7 @@ impl Scripts {
         Ok(TestThread(vm.callback(thread, "test", None)))
     }
 
+    /// Runs a test until it asks for something or ends. The `reply` answers its last request.
     pub fn resume_test(&mut self, sim: &mut Sim, TestThread(test): &TestThread, reply: &[Value]) -> TestStep {
         let vm: &Rc<Vm> = &test.vm;
         let resumed = vm.guard(Payer::Loading, &test.site, || {
@@ -49,15 +52,16 @@ impl Scripts {
 
     /// Moves a test, with its handlers, timers and commands, from the scripts of its last match to these.
     pub fn adopt_test(&mut self, TestThread(test): &TestThread, from: &Self) {
-        let own = |key: &str| key == &*test.vm.key;
-        (self.subscriptions, self.timers, self.commands) =
-            (from.subscriptions.clone(), from.timers.clone(), from.commands.clone());
-        self.subscriptions.remove_where(|subscription| !own(&subscription.callback.vm.key));
-        self.timers.remove_where(|timer| !own(&timer.owner));
-        self.commands.retain(|_, command| own(&command.callback.vm.key));
+        let key = &test.vm.key;
+        self.subscriptions = from.subscriptions.clone();
+        self.subscriptions.remove_where(|subscription| subscription.callback.vm.key != *key);
+        self.timers = from.timers.clone();
+        self.timers.remove_where(|timer| timer.owner != *key);
+        self.commands = from.commands.clone();
+        self.commands.retain(|_, command| command.callback.vm.key == *key);
         self.last_id = from.last_id;
         test.vm.random.replace(Vm::random_stream(self.seed, &test.vm.key));
-        // It fails only if the test has no memory left, which its next step reports.
-        drop(self.install_settings(&test.vm));
+        // This fails only if the test has no memory left, which its next step reports.
+        self.install_settings(&test.vm).ok();
     }
 }

@@ -9,17 +9,18 @@ use super::budget::Held;
 use super::dispatch::Cause;
 use super::raw::Resumed;
 use super::vm::Callback;
-use super::{Message, Scripts};
+use super::{Message, Scripts, Value};
 use modloom_content::{Name, limits};
 use modloom_sim::{Sim, Tick};
 
+/// What a timer does when it is due.
 pub(crate) enum Action {
     Once(Callback),
-    /// With its period in ticks.
+    /// Calls a function again and again, with this period in ticks.
     Every(Callback, u64),
-    /// A coroutine, which yields the seconds to wait.
+    /// Resumes a coroutine, which yields the seconds to wait.
     Task(Callback),
-    /// It holds no Lua, and so outlives a reload.
+    /// Emits an event. Such a timer holds no Lua, and so outlives a reload.
     Emit(Message),
 }
 
@@ -50,14 +51,17 @@ impl Timers {
     }
 
     pub fn cancel(&mut self, id: u64) -> bool {
-        self.pending.remove(&id).is_some_and(|(at, _)| self.due.remove(&(at, id)))
+        let Some((due, _)) = self.pending.remove(&id) else { return false };
+        self.due.remove(&(due, id))
     }
 
     pub fn remove_where(&mut self, ends: impl Fn(&Timer) -> bool) {
-        self.pending.retain(|id, (at, timer)| !(ends(timer) && self.due.remove(&(*at, *id))));
+        for (id, (due, _)) in self.pending.extract_if(|_, (_, timer)| ends(timer)) {
+            self.due.remove(&(due, id));
+        }
     }
 
-    /// Each one's id and tick, in the order in which they are due.
+    /// Lists the timers with their ids and ticks, in the order in which they are due.
     pub fn iter(&self) -> impl Iterator<Item = (u64, Tick, &Timer)> {
         self.due.iter().map(|&(at, id)| (id, at, &*self.pending[&id].1))
     }
@@ -68,7 +72,7 @@ impl Timers {
 }
 
 impl Scripts {
-    /// Seconds as ticks. A timer always waits at least one, so that none can keep a tick from ending.
+    /// Converts seconds to ticks. A timer always waits at least one, so that none can keep a tick from ending.
     pub(crate) fn delay(&self, seconds: f64) -> u64 {
         ((seconds.clamp(0.0, limits::SECONDS) * f64::from(self.program.gametype.tick_rate)).round() as u64).max(1)
     }
@@ -88,34 +92,47 @@ impl Scripts {
         let Some(timer) = self.timers.get(id).cloned() else { return };
         // The timers of a mod that sits out this tick must not be lost.
         if self.vm(&timer.owner).is_some_and(|vm| vm.account.sits_out.get() == Some(sim.tick())) {
-            return self.timers.schedule(id, sim.tick().after(1), timer);
+            self.timers.schedule(id, sim.tick().after(1), timer);
+            return;
         }
-        let again = match &timer.action {
-            Action::Emit(message) => {
-                self.timers.cancel(id);
-                let payer = self.vm(&timer.owner).cloned();
-                return self.enqueue(message.clone(), Cause { payer, ..Cause::default() });
-            }
-            Action::Once(callback) => {
-                self.timers.cancel(id);
-                return drop(self.invoke(sim, callback, |api| callback.reference.call(api, &[], false)));
-            }
-            Action::Every(callback, period) => {
-                self.invoke(sim, callback, |api| callback.reference.call(api, &[], false));
-                (!callback.vm.account.is_suspended()).then_some(*period)
-            }
-            Action::Task(callback) => match self.invoke(sim, callback, |api| callback.reference.resume(api, &[])) {
-                Some(Resumed::Yielded(values)) => {
-                    Some(self.delay(values.first().and_then(|wait| wait.as_number()).unwrap_or(0.0)))
-                }
-                Some(Resumed::Finished) | None => None,
-            },
-        };
-        // It may have cancelled itself as it ran.
-        if let Some(ticks) = again.filter(|_| self.timers.get(id).is_some()) {
+        if matches!(timer.action, Action::Once(_) | Action::Emit(_)) {
+            self.timers.cancel(id);
+        }
+        let ticks_until_next = self.run_action(sim, &timer);
+        // The timer may have cancelled itself as it ran.
+        if let Some(ticks) = ticks_until_next
+            && self.timers.get(id).is_some()
+        {
             self.timers.schedule(id, sim.tick().after(ticks), timer);
         } else {
             self.timers.cancel(id);
+        }
+    }
+
+    /// Does what a timer is for, and returns the ticks until it is due again, if it is.
+    fn run_action(&mut self, sim: &mut Sim, timer: &Timer) -> Option<u64> {
+        match &timer.action {
+            Action::Emit(message) => {
+                let payer = self.vm(&timer.owner).cloned();
+                self.enqueue(message.clone(), Cause { payer, ..Cause::default() });
+                None
+            }
+            Action::Once(callback) => {
+                self.invoke(sim, callback, |natives| callback.reference.run(natives, &[]));
+                None
+            }
+            Action::Every(callback, period) => {
+                self.invoke(sim, callback, |natives| callback.reference.run(natives, &[]));
+                if callback.vm.account.is_suspended() { None } else { Some(*period) }
+            }
+            Action::Task(callback) => {
+                match self.invoke(sim, callback, |natives| callback.reference.resume(natives, &[]))? {
+                    Resumed::Yielded(values) => {
+                        Some(self.delay(values.first().and_then(Value::as_number).unwrap_or(0.0)))
+                    }
+                    Resumed::Finished => None,
+                }
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use rapier3d::glamx::Vec3;
 use serde_json::Value as Json;
 
 use modloom_content::Name;
-use modloom_sim::{CharacterId, Entity, Field, Handle, PlayerId, VehicleId};
+use modloom_sim::{CharacterId, Entity, Field, Handle, PlayerId, Status, Tick, VehicleId};
 
 /// A copy of a Lua value that holds no function, coroutine or metatable.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -45,7 +45,7 @@ pub struct Table {
 
 /// What a handle refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum TokenKind {
+pub(crate) enum TokenKind {
     Player,
     Character,
     Vehicle,
@@ -58,8 +58,28 @@ impl TokenKind {
     pub const ALL: [Self; 6] =
         [Self::Player, Self::Character, Self::Vehicle, Self::Timer, Self::Subscription, Self::Inventory];
 
+    /// What messages and declarations call a handle of this kind.
     pub fn name(self) -> &'static str {
-        ["player", "character", "vehicle", "timer", "subscription", "inventory"][self as usize]
+        match self {
+            Self::Player => "player",
+            Self::Character => "character",
+            Self::Vehicle => "vehicle",
+            Self::Timer => "timer",
+            Self::Subscription => "subscription",
+            Self::Inventory => "inventory",
+        }
+    }
+
+    /// The class of such a handle in LuaLS.
+    pub fn class(self) -> &'static str {
+        match self {
+            Self::Player => "Player",
+            Self::Character => "Character",
+            Self::Vehicle => "Vehicle",
+            Self::Timer => "TimerHandle",
+            Self::Subscription => "Subscription",
+            Self::Inventory => "Inventory",
+        }
     }
 }
 
@@ -72,6 +92,7 @@ pub struct Token {
 
 impl Token {
     /// The player, character or vehicle that it refers to.
+    #[inline]
     pub fn handle(self) -> Option<Handle> {
         let id = self.id as u32;
         match self.kind {
@@ -84,12 +105,12 @@ impl Token {
 }
 
 impl Table {
-    /// How many of its first entries are the keys 1, 2, 3 and so on.
+    /// Counts the first entries that have the keys 1, 2, 3 and so on.
     pub(crate) fn leading_items(&self) -> usize {
         self.entries.iter().zip(1..).take_while(|((key, _), index)| *key == Value::Number(f64::from(*index))).count()
     }
 
-    /// Its values in order, if its keys are exactly 1 to n.
+    /// Returns the table's values in order, if its keys are exactly 1 to n.
     pub fn items(&self) -> Option<Vec<&Value>> {
         let mut items = vec![&Value::Nil; self.entries.len()];
         for (key, value) in &self.entries {
@@ -101,12 +122,12 @@ impl Table {
 }
 
 impl Value {
-    /// A table with the keys 1 to n.
+    /// Creates a table with the keys 1 to n.
     pub fn list<T: Into<Self>>(items: impl IntoIterator<Item = T>) -> Self {
         Self::table((1..).map(|index: u32| Self::from(index)).zip(items.into_iter().map(Into::into)))
     }
 
-    /// A table with these names as keys. Nil values are left out.
+    /// Creates a table with these names as keys. Nil values are left out.
     pub fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         Self::table(fields.into_iter().map(|(key, value)| (key.into(), value)))
     }
@@ -118,7 +139,7 @@ impl Value {
         }))
     }
 
-    /// An element or a definition as scripts read it. A vector in either of its spellings becomes a native one.
+    /// Converts an element or a definition to what scripts read. A vector in either of its spellings becomes a native one.
     pub(crate) fn from_content(json: &Json) -> Self {
         let axes = match json {
             Json::Array(items) if items.len() == 3 => [items.first(), items.get(1), items.get(2)],
@@ -130,16 +151,20 @@ impl Value {
         }
         match json {
             Json::Array(items) => Self::list(items.iter().map(Self::from_content)),
-            Json::Object(members) => Self::record(members.iter().map(|(key, it)| (&**key, Self::from_content(it)))),
+            Json::Object(members) => {
+                Self::record(members.iter().map(|(key, member)| (&**key, Self::from_content(member))))
+            }
             scalar => scalar.into(),
         }
     }
 
-    /// This value with every table in it read-only.
+    /// Returns this value with every table in it read-only.
     pub fn frozen(mut self) -> Self {
         if let Self::Table(table) = &mut self {
             table.frozen = true;
-            table.entries.iter_mut().for_each(|(_, value)| *value = std::mem::take(value).frozen());
+            for (_, value) in &mut table.entries {
+                *value = std::mem::take(value).frozen();
+            }
         }
         self
     }
@@ -151,15 +176,20 @@ impl Value {
 
     /// The field of a table, or nil.
     pub fn get(&self, key: &str) -> &Self {
-        self.entries().iter().find(|(own, _)| own.as_str() == Some(key)).map_or(&Self::Nil, |(_, value)| value)
+        self.entries().iter().find(|(field, _)| field.as_str() == Some(key)).map_or(&Self::Nil, |(_, value)| value)
     }
 
     /// Sets the field of a table. Anything else stays as it is.
     pub(crate) fn set(&mut self, key: &str, value: Self) {
         if let Self::Table(table) = self {
-            table.entries.retain(|(own, _)| own.as_str() != Some(key));
+            table.entries.retain(|(field, _)| field.as_str() != Some(key));
             table.entries.push((key.into(), value));
         }
+    }
+
+    /// The boolean, if it is one.
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Self::Bool(value) = self { Some(*value) } else { None }
     }
 
     /// The number, if it is one.
@@ -177,7 +207,7 @@ impl Value {
         if let Self::Handle(token) = self { token.handle() } else { None }
     }
 
-    /// Roughly the memory that it takes, without that of its entries.
+    /// Estimates the memory of the value, without that of its entries.
     pub(crate) fn own_bytes(&self) -> usize {
         match self {
             Self::Text(text) => size_of::<Self>() + text.len(),
@@ -186,12 +216,12 @@ impl Value {
         }
     }
 
-    /// Roughly the memory that it takes.
+    /// Estimates the memory of the value, in bytes.
     pub fn bytes(&self) -> usize {
         self.own_bytes() + self.entries().iter().map(|(key, value)| key.bytes() + value.bytes()).sum::<usize>()
     }
 
-    /// This key as part of a path: `.name` or `[1]`.
+    /// Writes this key as part of a path: `.name` or `[1]`.
     pub(crate) fn as_step(&self) -> String {
         match self.as_str() {
             Some(name) if name.len() < 64 && name.chars().all(|c| c.is_alphanumeric() || c == '_') => {
@@ -201,7 +231,7 @@ impl Value {
         }
     }
 
-    /// A few words for an error message.
+    /// Describes the value in a few words, for an error message.
     pub fn describe(&self) -> String {
         match self {
             Self::Text(text) => format!("{:?}", String::from_utf8_lossy(&text[..text.len().min(60)])),
@@ -210,56 +240,67 @@ impl Value {
         }
     }
 
-    /// As JSON for a log or a result: a handle becomes its id, and a number that JSON lacks becomes null.
+    /// Converts the value to JSON for a log or a result. A handle becomes its id, and a number that JSON lacks null.
     pub fn to_json(&self) -> Json {
-        self.json(&|odd| Ok(if let Self::Handle(token) = odd { token.id.into() } else { Json::Null }))
-            .unwrap_or_default()
+        let convert = |value: &Self| Ok(if let Self::Handle(token) = value { token.id.into() } else { Json::Null });
+        self.json(&convert).unwrap_or_default()
     }
 
-    /// As JSON for a person to read: a handle is named, as in `player 1`.
+    /// Converts the value to JSON for a person to read. A handle is named, as in `player 1`.
     pub fn to_readable(&self) -> Json {
-        self.json(&|odd| {
-            Ok(if let Self::Again(_) = odd { "(a table shown before)".into() } else { odd.to_string().into() })
-        })
-        .unwrap_or_default()
-    }
-
-    /// As JSON for content, which has no place for handles or NaN.
-    pub fn to_content(&self) -> Result<Json, String> {
-        self.json(&|odd| Err(format!("expected a finite number, a string or a table, found {}", odd.describe())))
-    }
-
-    fn json(&self, odd: &dyn Fn(&Self) -> Result<Json, String>) -> Result<Json, String> {
-        let number = |number: f64| match serde_json::Number::from_f64(number) {
-            Some(_) if number.fract() == 0.0 && number.abs() < 1e15 => Ok(Json::from(number as i64)),
-            Some(number) => Ok(number.into()),
-            None => odd(&Self::Number(number)),
+        let convert = |value: &Self| match value {
+            Self::Again(_) => Ok("(a table shown before)".into()),
+            other => Ok(other.to_string().into()),
         };
-        Ok(match self {
-            Self::Nil => Json::Null,
-            Self::Bool(value) => (*value).into(),
-            Self::Number(value) => number(*value)?,
-            Self::Text(text) => String::from_utf8_lossy(text).into(),
+        self.json(&convert).unwrap_or_default()
+    }
+
+    /// Converts the value to JSON for content, which has no place for handles or NaN.
+    pub fn to_content(&self) -> Result<Json, String> {
+        self.json(&|value| Err(format!("expected a finite number, a string or a table, found {}", value.describe())))
+    }
+
+    fn json(&self, convert_foreign: ForeignConverter<'_>) -> Result<Json, String> {
+        match self {
+            Self::Nil => Ok(Json::Null),
+            Self::Bool(value) => Ok((*value).into()),
+            Self::Number(number) if !number.is_finite() => convert_foreign(self),
+            Self::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => Ok((*number as i64).into()),
+            Self::Number(number) => Ok((*number).into()),
+            Self::Text(text) => Ok(String::from_utf8_lossy(text).into()),
             Self::Vector(vector) => {
-                // The shortest digits that give the same f32, so that 0.2 is written as 0.2.
-                let axes = ["x", "y", "z"].into_iter().zip(vector.to_array());
-                axes.map(|(axis, value)| Ok((axis, number(value.to_string().parse().unwrap_or(f64::NAN))?)))
-                    .collect::<Result<_, String>>()?
-            }
-            Self::Handle(_) | Self::Again(_) => odd(self)?,
-            Self::Table(table) => match table.items().filter(|items| !items.is_empty()) {
-                Some(items) => items.into_iter().map(|item| item.json(odd)).collect::<Result<_, _>>()?,
-                None => {
-                    let member = |(key, value): &(Self, Self)| {
-                        Ok((key.to_string(), value.json(odd).map_err(|e| format!("{key}: {e}"))?))
-                    };
-                    let mut object =
-                        table.entries.iter().map(member).collect::<Result<serde_json::Map<_, _>, String>>()?;
-                    object.sort_keys();
-                    object.into()
+                let mut object = serde_json::Map::new();
+                for (axis, coordinate) in ["x", "y", "z"].into_iter().zip(vector.to_array()) {
+                    // These are the shortest digits that give the same f32, so that 0.2 is written as 0.2.
+                    let shortest = coordinate.to_string().parse().unwrap_or(f64::NAN);
+                    object.insert(axis.into(), Self::Number(shortest).json(convert_foreign)?);
                 }
-            },
-        })
+                Ok(object.into())
+            }
+            Self::Handle(_) | Self::Again(_) => convert_foreign(self),
+            Self::Table(table) => table.json(convert_foreign),
+        }
+    }
+}
+
+/// Converts a value that JSON has no form for: a handle, a repeated table, or a number that is not finite.
+type ForeignConverter<'a> = &'a dyn Fn(&Value) -> Result<Json, String>;
+
+impl Table {
+    /// Converts a list to an array, and any other table to an object with its keys in order.
+    fn json(&self, convert_foreign: ForeignConverter<'_>) -> Result<Json, String> {
+        if let Some(items) = self.items()
+            && !items.is_empty()
+        {
+            return items.into_iter().map(|item| item.json(convert_foreign)).collect();
+        }
+        let mut object = serde_json::Map::new();
+        for (key, value) in &self.entries {
+            let member = value.json(convert_foreign).map_err(|cause| format!("{key}: {cause}"))?;
+            object.insert(key.to_string(), member);
+        }
+        object.sort_keys();
+        Ok(object.into())
     }
 }
 
@@ -295,6 +336,9 @@ into_value! {
     u32: number => Self::Number(number.into());
     &str: text => Self::Text(text.as_bytes().into());
     &Name: name => Self::from(&**name);
+    Name: name => Self::from(&*name);
+    Tick: tick => Self::Number(tick.0 as f64);
+    Status: status => status.name().into();
     String: text => Self::Text(text.into_bytes().into());
     Vec3: vector => Self::Vector(vector);
     Token: token => Self::Handle(token);
@@ -328,5 +372,11 @@ into_value! {
 impl<T: Into<Self>> From<Option<T>> for Value {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Nil, Into::into)
+    }
+}
+
+impl<T: Into<Self>> From<Vec<T>> for Value {
+    fn from(items: Vec<T>) -> Self {
+        Self::list(items)
     }
 }

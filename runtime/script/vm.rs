@@ -8,13 +8,15 @@ use std::time::{Duration, Instant};
 use rand_pcg::Pcg32;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::budget::{Account, Budget, Held, RoomAccount, Work};
-use super::raw::meter::{self, Fault, Frame, Limit};
-use super::raw::{Binding, Machine, Reference};
-use super::{Chunk, Chunks, hints};
-use modloom_content::{Diagnostic, Diagnostics, Mesh, Name, limits};
+use modloom_content::{Diagnostic, Mesh, Name};
 use modloom_mods::{Package, Transaction};
 use modloom_sim::Tick;
+
+use crate::budget::{Account, Budget, Held, RoomAccount, Work};
+use crate::failures::{Blame, CROWDED_TICK, Failure, SLOW_TOP_LEVEL};
+use crate::raw::meter::{self, Fault, Frame, Limit};
+use crate::raw::{Machine, Natives, Reference, Slot};
+use crate::{Api, Chunk, Chunks};
 
 /// The globals of Luau's standard library that scripts get. Every other one is removed.
 pub const ALLOWED_GLOBALS: [&str; 30] = [
@@ -57,6 +59,8 @@ pub(crate) const CONSOLE: &str = "console";
 const FUEL_PER_FAILURE: i64 = 500;
 /// The fuel for entering Lua.
 const FUEL_PER_CALLBACK: usize = 10;
+/// How many different callbacks of one VM are counted apart. A script may make up event names without end.
+const MOST_SITES: usize = 1_000;
 /// A mod whose call ends this long after its time was up sits out the rest of the tick.
 const TOLERANCE: Duration = Duration::from_millis(20);
 
@@ -69,24 +73,26 @@ pub(crate) struct Vm {
     pub key: Name,
     pub package: Arc<Package>,
     pub chunks: Arc<Chunks>,
+    pub api: Arc<Api>,
     pub machine: Rc<Machine>,
     pub account: Account,
     pub random: RefCell<Pcg32>,
-    /// Its place in the load order.
+    /// The mod's place in the load order.
     pub order: Cell<usize>,
-    /// The last line that the console ran in it.
+    /// The last line that the console ran in the VM.
     pub console: RefCell<Option<Arc<Chunk>>>,
     /// The memory in use at which the live part of it is next measured.
     next_census: Cell<usize>,
     sites: RefCell<FxHashMap<SiteKey, Rc<Site>>>,
     /// The lines that have had a warning.
     pub warned: RefCell<FxHashSet<Frame>>,
-    /// The meshes that its elements have used, by file. They stay loaded for as long as it does.
+    /// The meshes that the mod's elements have used, by file. They stay loaded for as long as the VM does.
     pub meshes: RefCell<FxHashMap<Name, (Arc<Mesh>, Held)>>,
-    /// The running call's use of `Storage`, and how many calls into this VM are running.
+    /// The running call's use of `Storage`.
     pub transaction: RefCell<Option<Transaction>>,
+    /// How many calls into this VM are running.
     depth: Cell<u32>,
-    /// Whether it has made a string past the limit. It may have kept that, so it must not run again.
+    /// Whether the VM has made a string past the limit. It may have kept that, so it must not run again.
     pub has_long_string: Cell<bool>,
 }
 
@@ -109,7 +115,7 @@ impl Drop for Running<'_> {
     }
 }
 
-/// A label and a place.
+/// The label and the place of a [`Site`].
 type SiteKey = (String, Option<Frame>);
 
 /// What one handler, timer function, command or export has used. Callbacks from the same line share one.
@@ -142,43 +148,46 @@ pub(crate) enum Payer<'a> {
     Mod { vm: &'a Vm, now: Tick, room: &'a RoomAccount },
 }
 
-/// A call that failed.
-pub(crate) struct Failure {
-    pub diagnostic: Diagnostic,
-    /// Who is to blame, if a limit cut it short.
-    pub overrun: Option<Blame>,
+/// What a payer has left, and how much of that one call may use.
+struct Allowance {
+    balance: Work,
+    granted: Work,
 }
 
-/// Who answers for a call that ran into a limit.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Blame {
-    /// The mod that was called.
-    Callee,
-    /// The mod that paid, for asking with too little left.
-    Payer,
+impl Allowance {
+    /// Whether a call has run into `limit` only because it was granted less than its payer has.
+    fn is_cut_early(&self, limit: Option<Limit>) -> bool {
+        match limit {
+            Some(Limit::Fuel) => self.granted.fuel < self.balance.fuel,
+            Some(Limit::Time) => self.granted.time < self.balance.time,
+            Some(Limit::Memory | Limit::StringLength | Limit::Panic) | None => false,
+        }
+    }
 }
 
 impl Vm {
+    /// Creates a VM with the native functions of `slots`. Its random stream has the seed 0.
     pub fn new(
         key: Name,
         package: &Arc<Package>,
         chunks: &Arc<Chunks>,
-        bindings: &[Binding<'_>],
+        api: &Arc<Api>,
+        slots: &[(usize, Slot<'_>)],
         budget: Budget,
-        random: Pcg32,
     ) -> Result<Rc<Self>, Diagnostic> {
         // Luau's collector lets garbage grow as large as the live data, so the hard limit is twice the quota.
         let machine =
-            Machine::new(&ALLOWED_GLOBALS, bindings, &PRELUDE, budget.memory.saturating_mul(2)).map_err(|fault| {
+            Machine::new(&ALLOWED_GLOBALS, slots, &PRELUDE, budget.memory.saturating_mul(2)).map_err(|fault| {
                 Diagnostic::error(format!("cannot start Lua: {}", fault.message)).in_mod(package.name())
             })?;
         Ok(Rc::new(Self {
+            random: RefCell::new(Self::random_stream(0, &key)),
             key,
             package: package.clone(),
             chunks: chunks.clone(),
+            api: api.clone(),
             machine,
             account: Account::new(budget),
-            random: RefCell::new(random),
             order: Cell::new(usize::MAX),
             console: RefCell::default(),
             next_census: Cell::new(budget.memory),
@@ -191,7 +200,7 @@ impl Vm {
         }))
     }
 
-    /// A mod's own random stream. It does not depend on which other mods are there.
+    /// Returns a mod's own random stream. It does not depend on which other mods are there.
     pub fn random_stream(seed: u64, name: &str) -> Pcg32 {
         Pcg32::new(xxhash_rust::xxh3::xxh3_64_with_seed(name.as_bytes(), seed), 0)
     }
@@ -206,15 +215,25 @@ impl Vm {
 
     pub fn site(&self, label: &str, place: Option<Frame>) -> Rc<Site> {
         let mut sites = self.sites.borrow_mut();
-        // A script that makes up event names must not make this table grow without end.
-        let key = if sites.len() < 1_000 { (label.into(), place) } else { ("other".into(), None) };
-        let new =
+        let key = if sites.len() < MOST_SITES { (label.into(), place) } else { ("other".into(), None) };
+        let new_site =
             |(label, place): &SiteKey| Rc::new(Site { label: label.clone(), place: place.clone(), ..Site::default() });
-        sites.entry(key).or_insert_with_key(new).clone()
+        sites.entry(key).or_insert_with_key(new_site).clone()
     }
 
     pub fn sites(&self) -> Vec<Rc<Site>> {
         self.sites.borrow().values().cloned().collect()
+    }
+
+    /// Says why this VM must never run again, if it must not.
+    pub fn reason_to_retire(&self) -> Option<&'static str> {
+        if self.machine.has_panicked() {
+            Some("has called a native function that panicked")
+        } else if self.has_long_string.get() {
+            Some("has made a string past the limit")
+        } else {
+            None
+        }
     }
 
     /// Runs Lua in this VM: charges the payer, enforces the limits, and places any error in a mod, a file and a line.
@@ -225,42 +244,27 @@ impl Vm {
         site: &Site,
         run: impl FnOnce() -> Result<T, Fault>,
     ) -> Result<T, Failure> {
-        let run = || {
-            meter::charge(FUEL_PER_CALLBACK);
-            let running = Running::new(self);
-            let result = run();
-            drop(running);
-            if meter::take_long_string() {
-                self.has_long_string.set(true);
-            }
-            self.check_memory(&result).and(result)
-        };
         site.calls.set(site.calls.get() + 1);
         if meter::is_running() {
-            return run().map_err(|fault| {
-                meter::charge(FUEL_PER_FAILURE as usize);
-                let Some(limit) = meter::reached_limit() else { return self.failure(fault, site, Blame::Callee) };
-                // The outer call is about to be stopped too, and it alone counts toward a suspension.
-                Failure { overrun: None, ..self.failure(Fault { limit: Some(limit), ..fault }, site, Blame::Callee) }
-            });
+            return self.enter(run).map_err(|fault| self.nested_failure(fault, site));
         }
 
         let start = Instant::now();
-        let (balance, allowance) = self.allowance(payer, start);
-        let (result, spent) = meter::run(allowance.fuel, start, allowance.time, run);
+        let allowance = self.allowance(payer, start);
+        let granted = allowance.granted;
+        let (result, spent) = meter::run(granted.fuel, start, granted.time, || self.enter(run));
         site.fuel.set(site.fuel.get() + spent.fuel as u64);
         site.allocated.set(site.allocated.get() + spent.allocated as u64);
+
         // A handler that ran away with half a full allowance is at fault itself, whoever emitted its event.
         let half = Work::of(self.account.budget.fuel_burst / 2);
-        let ran_away = spent.overrun.is_some() && allowance.fuel > half.fuel && allowance.time > half.time;
-        let is_cut_early = match spent.overrun.as_ref().and_then(|overrun| overrun.limit) {
-            Some(Limit::Fuel) => allowance.fuel < balance.fuel,
-            Some(Limit::Time) => allowance.time < balance.time,
-            _ => false,
-        };
+        let ran_away = spent.overrun.is_some() && granted.fuel > half.fuel && granted.time > half.time;
+        let is_cut_early = allowance.is_cut_early(spent.overrun.as_ref().and_then(|overrun| overrun.limit));
         let result = match spent.overrun {
-            Some(overrun) if ran_away || self.has_long_string.get() => Err(self.failure(overrun, site, Blame::Callee)),
-            Some(overrun) => Err(self.failure(overrun, site, Blame::Payer)),
+            Some(overrun) => {
+                let is_own_fault = ran_away || self.has_long_string.get() || overrun.limit == Some(Limit::Panic);
+                Err(self.failure(overrun, site, if is_own_fault { Blame::Callee } else { Blame::Payer }))
+            }
             None => result.map_err(|fault| self.failure(fault, site, Blame::Callee)),
         };
 
@@ -270,44 +274,65 @@ impl Vm {
             let time = start.elapsed().saturating_sub(spent.waited);
             account.pay(Work { fuel, time }, spent.waited);
             room.note(fuel, spent.allocated, spent.waited);
-            if is_cut_early || time > allowance.time + TOLERANCE {
+            if is_cut_early || time > granted.time + TOLERANCE {
                 account.sits_out.set(Some(now));
             }
         }
         result.map_err(|failure| match payer {
             Payer::Reloading(_) if is_cut_early => failure.with_help(SLOW_TOP_LEVEL),
             Payer::Mod { .. } if is_cut_early && !ran_away => failure.with_help(CROWDED_TICK),
-            _ => failure,
+            Payer::Loading | Payer::Reloading(_) | Payer::Console | Payer::Mod { .. } => failure,
         })
     }
 
-    /// What the payer has, and how much of that a call that begins at `start` may use.
-    fn allowance(&self, payer: Payer<'_>, start: Instant) -> (Work, Work) {
+    /// Runs Lua on the running meter, and then checks what it has left in the VM.
+    fn enter<T>(&self, run: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+        meter::charge(FUEL_PER_CALLBACK);
+        let running = Running::new(self);
+        let result = run();
+        drop(running);
+        if meter::take_long_string() {
+            self.has_long_string.set(true);
+        }
+        self.check_memory(&result)?;
+        result
+    }
+
+    /// Explains the fault of a call from inside another.
+    fn nested_failure(&self, fault: Fault, site: &Site) -> Failure {
+        meter::charge(FUEL_PER_FAILURE as usize);
+        let Some(limit) = meter::reached_limit() else { return self.failure(fault, site, Blame::Callee) };
+        // The outer call is about to be stopped too, and it alone counts toward a suspension.
+        Failure { overrun: None, ..self.failure(Fault { limit: Some(limit), ..fault }, site, Blame::Callee) }
+    }
+
+    /// Returns what the payer has, and how much of that a call that begins at `start` may use.
+    fn allowance(&self, payer: Payer<'_>, start: Instant) -> Allowance {
         let loading = Work::of(self.account.budget.fuel_for_loading);
         let burst = Work::of(self.account.budget.fuel_burst);
         match payer {
-            Payer::Loading => (loading, loading),
+            Payer::Loading => Allowance { balance: loading, granted: loading },
             Payer::Reloading(until) => {
                 let time = until.saturating_duration_since(start).min(loading.time);
-                (loading, Work { time, ..loading })
+                Allowance { balance: loading, granted: Work { time, ..loading } }
             }
-            Payer::Console => (burst, burst),
+            Payer::Console => Allowance { balance: burst, granted: burst },
             Payer::Mod { vm, now, room } => {
                 let balance = vm.account.balance(now);
-                (balance, balance.min(room.allowance(&vm.account, start)))
+                Allowance { balance, granted: balance.min(room.allowance(&vm.account, start)) }
             }
         }
     }
 
     /// Loads and runs one of the mod's files.
-    pub fn run_file(&self, api: &mut dyn super::raw::Api, path: &str, payer: Payer<'_>) -> Result<(), Diagnostic> {
+    pub fn run_file(&self, natives: &mut dyn Natives, path: &str, payer: Payer<'_>) -> Result<(), Diagnostic> {
         let Some(chunk) = self.chunks.get(path).cloned().transpose()? else { return Ok(()) };
         let site = Site { place: Some(Frame { chunk: chunk.name(), line: 1, function: None }), ..Site::default() };
-        let ran = self.guard(payer, &site, || self.machine.load(&chunk)?.call(api, &[], false));
-        ran.map(drop).map_err(|failure| failure.diagnostic)
+        let outcome = self.guard(payer, &site, || self.machine.load(&chunk)?.run(natives, &[]));
+        outcome.map_err(|failure| failure.diagnostic)
     }
 
-    /// The bytes that the mod takes, with its garbage and with what the runtime holds for it.
+    /// Returns the bytes that the mod takes, with its garbage and with what the runtime holds for it.
     pub fn memory(&self) -> usize {
         self.machine.memory() + self.account.held.used()
     }
@@ -319,7 +344,8 @@ impl Vm {
             return Ok(());
         }
         self.machine.collect();
-        let (live, quota) = (self.machine.memory(), self.account.budget.memory);
+        let live = self.machine.memory();
+        let quota = self.account.budget.memory;
         self.next_census.set(quota.max(live + quota / 8));
         if live <= quota || result.is_err() {
             return Ok(());
@@ -327,73 +353,10 @@ impl Vm {
         Err(Fault { limit: Some(Limit::Memory), ..Fault::new(String::new()) })
     }
 
-    fn failure(&self, mut fault: Fault, site: &Site, blame: Blame) -> Failure {
-        let (name, budget) = (self.name(), &self.account.budget);
-        let (message, help) = match fault.limit {
-            None => (std::mem::take(&mut fault.message), None),
-            Some(Limit::Fuel) => (format!("`{name}` ran out of fuel, and this call was stopped"), Some(ENDLESS)),
-            Some(Limit::Time) => (format!("`{name}` ran for too long, and this call was stopped"), Some(ENDLESS)),
-            Some(Limit::Memory) => (
-                format!("`{name}` ran out of memory: its limit is {} MiB", budget.memory / limits::MIB),
-                Some("look for a table or a string that keeps growing"),
-            ),
-            Some(Limit::StringLength) => (
-                format!("`{name}` made a string longer than the limit of {}", limits::size(limits::STRING_BYTES)),
-                Some("keep it in pieces, or in a buffer"),
-            ),
-        };
-        // Lua has put the place of an error in front of its message, unless it was raised with level 0.
-        let prefix = message.split_once(": ").and_then(|(place, rest)| {
-            let (chunk, line) = place.rsplit_once(':')?;
-            Some((self.source_at(chunk, line.parse().ok()?), chunk.starts_with(meter::RUNTIME), rest))
-        });
-        let (stated, message) = match prefix {
-            Some((found, ours, rest)) if found.is_some() || ours => (found, rest),
-            _ => (None, &*message),
-        };
-        let place = stated.or_else(|| {
-            fault.frames.iter().chain(&site.place).find_map(|frame| self.source_at(&frame.chunk, frame.line))
-        });
-        let mut diagnostic = place.as_ref().map_or_else(
-            || Diagnostic::error(message).in_mod(name),
-            |(chunk, line)| chunk.source.error_on_line(*line, message),
-        );
-        let is_local = |name: &str| place.as_ref().is_some_and(|(chunk, _)| chunk.has_local(name));
-        let members = |table: Option<&str>| self.machine.names_in(table);
-        if let Some(cause) = diagnostic.source_line().and_then(|line| hints::runtime(message, line, members, is_local))
-        {
-            diagnostic = diagnostic.explained(cause);
-        }
-        let lines = fault.frames.iter().map(|Frame { chunk, line, function }| {
-            format!("{chunk}:{line}{}", function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default())
-        });
-        let diagnostic = diagnostic.with_traceback(lines.collect::<Vec<_>>().join("\n"));
-        Failure {
-            diagnostic: help.into_iter().fold(diagnostic, Diagnostic::with_help),
-            overrun: fault.limit.map(|_| blame),
-        }
-    }
-
-    /// The file of this mod that a chunk name means.
+    /// Returns the file of this mod that a chunk name means, together with the line.
     pub fn source_at(&self, chunk: &str, line: usize) -> Option<(Arc<Chunk>, usize)> {
         let path = chunk.strip_prefix(&**self.name())?.strip_prefix('/')?;
         let chunk = if path == CONSOLE { self.console.borrow().clone() } else { self.chunks.get(path)?.clone().ok() };
         Some((chunk?, line))
     }
-}
-
-impl Failure {
-    fn with_help(self, help: &str) -> Self {
-        Self { diagnostic: self.diagnostic.with_help(help), ..self }
-    }
-}
-
-/// The help of a top level that was stopped only because a tick was waiting for it.
-const SLOW_TOP_LEVEL: &str = "a running match waits only briefly for a top level; a new match waits longer";
-const CROWDED_TICK: &str = "the mods together had used up this tick; spread long work over several ticks";
-const ENDLESS: &str = "look for a loop that never ends, or spread the work over several ticks with `Timer.task`";
-
-/// Whether a reload has failed because a tick could not wait for a top level.
-pub fn has_slow_top_level(faults: &Diagnostics) -> bool {
-    faults.iter().any(|fault| fault.help.as_deref() == Some(SLOW_TOP_LEVEL))
 }

@@ -9,10 +9,10 @@ use axum::extract::ws::{CloseFrame, Message, Utf8Bytes};
 use super::protocol::{REPLACED, Role, ToClient};
 use super::screen::Screen;
 use super::socket::Link;
-use modloom_content::limits;
 use modloom_host::Match;
+use modloom_host::content::limits;
 use modloom_host::view::Scene;
-use modloom_sim::{Command, Input, PlayerId};
+use modloom_host::world::{Command, Input, PlayerId};
 
 /// How long a player whose connection dropped stays in the match.
 pub(crate) const GRACE: Duration = Duration::from_secs(20);

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
-use modloom_content::Diagnostic;
-use modloom_host::Match;
+use modloom_host::{Diagnostic, Match};
 
 /// A file that takes the place of `path` once it is committed.
 pub(crate) fn stage(path: &Path, bytes: &[u8]) -> io::Result<AtomicWriteFile> {
@@ -40,8 +39,7 @@ pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// The name of a recording of a match, in `folder`.
 pub(crate) fn recording_name(folder: &Path, game: &Match) -> PathBuf {
-    folder
-        .join(format!("{}.mlrec", game.scripts.program.map_id.replace(|c: char| !c.is_alphanumeric() && c != '_', "-")))
+    folder.join(format!("{}.mlrec", game.program().map_id.replace(|c: char| !c.is_alphanumeric() && c != '_', "-")))
 }
 
 /// Records to `wanted`, or to the first name with a number behind that is free.

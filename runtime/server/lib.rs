@@ -23,7 +23,13 @@ pub use self::theatre::Theatre;
 
 /// The JSON Schema of a dedicated server's config file.
 pub fn config_schema() -> String {
-    modloom_host::tools::schema::<dedicated::Config>("The config of a Modloom server")
+    modloom_host::content::schema::of_type::<dedicated::Config>("The config of a Modloom server")
+}
+
+/// Returns the JSON Schema of the protocol's text messages. The client's types are generated from it.
+#[doc(hidden)]
+pub fn protocol_schema() -> serde_json::Value {
+    protocol::schema()
 }
 
 /// Reads bytes as each thing that a client can send. It is for the fuzzer.
@@ -31,5 +37,5 @@ pub fn config_schema() -> String {
 pub fn parse_from_client(bytes: &[u8]) {
     drop(serde_json::from_slice::<protocol::Hello>(bytes).map(|hello| socket::clean_name(&hello.name)));
     drop(serde_json::from_slice::<protocol::FromClient>(bytes));
-    _ = bytes.try_into().map(modloom_sim::Input::from_bytes);
+    _ = bytes.try_into().map(modloom_host::world::Input::from_bytes);
 }

@@ -1,17 +1,17 @@
 //! What one client has been told of its HUD.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::json;
 
 use modloom_host::Match;
-use modloom_script::{Shown, Widget};
-use modloom_sim::PlayerId;
+use modloom_host::view::{HudEntry, Widget};
+use modloom_host::world::PlayerId;
 
 #[derive(Default)]
 pub(crate) struct Screen {
     /// The entries that were last sent, in the order of their keys. There are none before the first message.
-    told: Option<Vec<Rc<Shown>>>,
+    told: Option<Vec<Arc<HudEntry>>>,
     /// The version of the match's HUD that the client has, and the version that its scoreboards have.
     version: Option<u64>,
     scores_version: Option<u64>,
@@ -38,13 +38,13 @@ impl Screen {
         }
 
         let told = self.told.as_deref().unwrap_or_default();
-        let mut entries: Vec<(Rc<Shown>, bool)> = Vec::new();
-        for shown in game.scripts.hud.seen_by(player) {
+        let mut entries: Vec<(Arc<HudEntry>, bool)> = Vec::new();
+        for shown in game.hud_entries(player) {
             let old = told.binary_search_by(|old| old.key().cmp(&shown.key())).ok().map(|at| &told[at]);
             let may_wait = !with_scores && matches!(shown.widget, Widget::Scoreboard(_));
             match old {
                 Some(old) if may_wait => entries.push((old.clone(), false)),
-                Some(old) if Rc::ptr_eq(old, shown) || old.widget == shown.widget => {
+                Some(old) if Arc::ptr_eq(old, shown) || old.widget == shown.widget => {
                     entries.push((shown.clone(), false))
                 }
                 _ => entries.push((shown.clone(), true)),
@@ -59,7 +59,7 @@ impl Screen {
 }
 
 /// Joins the message from the texts of its entries, which all clients share. An entry that is not new goes by its id.
-fn encode(entries: &[(Rc<Shown>, bool)]) -> String {
+fn encode(entries: &[(Arc<HudEntry>, bool)]) -> String {
     let mut message = String::from(r#"{"type":"hud","entries":["#);
     for (at, (shown, is_new)) in entries.iter().enumerate() {
         if at > 0 {

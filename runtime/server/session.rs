@@ -10,11 +10,10 @@ use super::clients::{Client, Clients, GRACE};
 use super::network::lock;
 use super::protocol::{Role, Status, ToClient};
 use super::socket::Link;
-use modloom_host::Match;
-use modloom_host::governor::LAG;
+use modloom_host::hosting::{LAG, Program};
 use modloom_host::view::{self, Scene};
-use modloom_script::{Logged, Message, Program};
-use modloom_sim::{Event, PlayerId};
+use modloom_host::world::{Event, PlayerId};
+use modloom_host::{Logged, Match, Message};
 
 /// How often clients hear from a room that has no match, and so sends no snapshots.
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -48,7 +47,7 @@ pub(crate) struct Running {
 impl Running {
     fn scene_text(&mut self) -> Utf8Bytes {
         self.scene_text
-            .get_or_insert_with(|| ToClient::Scene { scene: self.scene.describe(&self.game) }.encode())
+            .get_or_insert_with(|| ToClient::Scene { scene: &self.scene.describe(&self.game) }.encode())
             .clone()
     }
 }
@@ -88,7 +87,7 @@ impl Session {
             ticks_since_finish: 0,
         };
         let running = self.running.insert(running);
-        *lock(&self.assets.0) = Some(running.game.scripts.program.clone());
+        *lock(&self.assets.0) = Some(running.game.program().clone());
         self.clients.broadcast_text(|| running.scene_text());
         self.clients.seat_all(&mut running.game);
     }
@@ -153,13 +152,13 @@ impl Session {
     pub fn publish_world(&mut self) -> Vec<Logged> {
         let Some(running) = &mut self.running else { return Vec::new() };
         let started = Instant::now();
-        *lock(&self.assets.0) = Some(running.game.scripts.program.clone());
+        *lock(&self.assets.0) = Some(running.game.program().clone());
         if running.scene.is_stale(&running.game) {
             self.scenes += 1;
             (running.scene, running.scene_text) = (Scene::new(&running.game, self.scenes), None);
             self.clients.broadcast_text(|| running.scene_text());
         }
-        if let Some(changes) = running.scene.catch_up(&running.game) {
+        if let Some(changes) = running.scene.changes(&running.game) {
             running.scene_text = None;
             self.clients.broadcast(&ToClient::Elements { changes });
         }
@@ -180,7 +179,7 @@ impl Session {
                     (pickup_id, &**pickup_type, *player)
                 }
                 Message::World(Event::ItemConsumed { item_id, classname, player: Some(player), .. }) => {
-                    let item = running.game.scripts.program.content.definitions.items.get(classname);
+                    let item = running.game.program().content.definitions.items.get(classname);
                     (item_id, item.and_then(|item| item.name.as_deref()).unwrap_or(classname), *player)
                 }
                 _ => continue,

@@ -19,7 +19,7 @@ use super::http::Venue;
 use super::network::{Seat, lock};
 use super::protocol::{FromClient, Hello, REFUSED, Role, ToClient};
 use modloom_host::view::PROTOCOL_VERSION;
-use modloom_sim::Input;
+use modloom_host::world::Input;
 
 /// The longest message of a designer, and of anyone else.
 const DESIGNER_BYTES: usize = 64 * 1024;

@@ -12,12 +12,11 @@ use serde_json::{Value, json};
 use super::guard::Hosts;
 use super::http::{self, Venue};
 use super::network::{self, Seats};
-use super::protocol::{Design, FromClient, Hello, LogEntry, Role, Status, ToClient};
+use super::protocol::{Design, FromClient, Hello, LogEntry, Role, Status, TimelineReport, ToClient};
 use super::socket::{Link, Request};
 use modloom_host::Recording;
-use modloom_host::history::is_worth_a_mark;
-use modloom_host::recording::Shown;
-use modloom_sim::Tick;
+use modloom_host::hosting::{Shown, is_worth_a_mark};
+use modloom_host::world::Tick;
 
 const FRAME: Duration = Duration::from_millis(8);
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -120,18 +119,30 @@ impl<'a> Viewer<'a> {
             Design::Speed { factor } => self.status.speed = factor.clamp(*SPEEDS.start(), *SPEEDS.end()),
             Design::Seek { tick } => self.go_to(tick.0 as f64, true),
             Design::Timeline => {
-                let named = self.recording.events().map(|(tick, text)| (tick, parse(text)["name"].take()));
-                let marks: Vec<_> = named.filter(|(_, name)| name.as_str().is_some_and(is_worth_a_mark)).collect();
-                let marks: Vec<_> = marks.iter().step_by(marks.len() / MARKS + 1).collect();
-                let shortfall =
-                    self.recording.damage().map(|damage| format!("the recording ends early, since {damage}"));
-                return Ok(
-                    json!({ "keyframes": [1], "end": end, "marks": marks, "loop": null, "shortfall": shortfall }),
-                );
+                return Ok(modloom_host::content::json::to_value(self.timeline()));
             }
             _ => return Err("a recording cannot be changed".into()),
         }
         Ok(Value::Null)
+    }
+
+    fn timeline(&self) -> TimelineReport {
+        let mut marks = Vec::new();
+        for (tick, text) in self.recording.events() {
+            if let Value::String(name) = parse(text)["name"].take()
+                && is_worth_a_mark(&name)
+            {
+                marks.push((tick, name));
+            }
+        }
+        let stride = marks.len() / MARKS + 1;
+        TimelineReport {
+            keyframes: vec![Tick(1)],
+            end: self.recording.end(),
+            marks: marks.into_iter().step_by(stride).collect(),
+            shortfall: self.recording.damage().map(|damage| format!("the recording ends early, since {damage}")),
+            ..TimelineReport::default()
+        }
     }
 
     fn play(&mut self, seconds: f64) {
@@ -148,7 +159,7 @@ impl<'a> Viewer<'a> {
     /// Sends the least that brings the viewer from where it is to `tick`.
     fn go_to(&mut self, tick: f64, jumps: bool) {
         self.tick = tick.min(self.recording.end().0 as f64).max(1.0);
-        let track = &self.recording.shown;
+        let track = self.recording.viewing_track();
         let (seen, wanted) = (self.seen, track.partition_point(|(own, _)| *own <= Tick(self.tick as u64)));
         self.seen = wanted;
         let news = &track[if jumps { 0 } else { seen.min(wanted) }..wanted];
@@ -169,7 +180,7 @@ impl<'a> Viewer<'a> {
             }
         }
         if !changes.is_empty() {
-            self.send(&ToClient::Elements { changes: merged(changes) });
+            self.send(&ToClient::RecordedElements { changes: merged(changes) });
         }
 
         let newest_first = || news.iter().rev().map(|(_, shown)| shown);

@@ -4,9 +4,10 @@
 
 use rapier3d::prelude::{QueryFilter, RigidBodyHandle};
 
-use super::physics::{Owner, Reach, SOLID, is_map};
-use super::triggers::Toucher;
-use super::{Button, ElementIndex, Entity, Sim};
+use crate::bodies::RigidBody;
+use crate::physics::{Owner, Reach, SOLID, is_map};
+use crate::triggers::Toucher;
+use crate::{Button, ElementIndex, Entity, Sim};
 
 /// The work of a body that is awake, of one that sleeps, and of a projectile.
 const AWAKE_BODY: usize = 300;
@@ -38,28 +39,30 @@ pub enum Subject {
 
 impl Sim {
     /// Calls `count` with each piece of a tick's work, and the one or two things that cause it.
+    #[doc(hidden)]
     pub fn census(&self, mut count: impl FnMut(usize, Subject, Option<Subject>)) {
-        for vehicle in self.vehicles.values() {
-            self.count_body(Entity::Vehicle(vehicle.id), vehicle.body, &vehicle.toucher, &mut count);
-        }
-        for character in self.characters.values().filter(|character| character.seat.is_none()) {
-            let entity = Entity::Character(character.id);
-            self.count_body(entity, character.rigid_body, &character.toucher, &mut count);
-            if character.input.holds(Button::Fire) || character.input.holds(Button::Use) {
-                count(BUSY_CHARACTER, Subject::Body(entity), None);
+        for entity in self.entities.bodies() {
+            // A character in a seat has no body, and causes no work of its own.
+            let Some(body) = self.entities.get::<RigidBody>(entity) else { continue };
+            self.count_body(entity, body.handle, self.entities.of(entity), &mut count);
+            if let Entity::Character(id) = entity {
+                let input = self.entities[id].input;
+                if input.holds(Button::Fire) || input.holds(Button::Use) {
+                    count(BUSY_CHARACTER, Subject::Body(entity), None);
+                }
             }
         }
-        for projectile in &self.projectiles {
-            count(PROJECTILE, Subject::Body(Entity::Character(projectile.shot.shooter)), None);
+        for projectile in self.projectiles() {
+            count(PROJECTILE, Subject::Body(Entity::Character(projectile.shooter())), None);
         }
 
         // Every body looks at every trigger that moves.
-        let bodies = self.vehicles.values().len() + self.characters.values().len();
+        let bodies = self.entities.body_count();
         for &index in self.elements.moving() {
-            let is_solid = self.descriptor(index).solid().is_some();
+            let is_solid = self.descriptor(index).solid.is_some();
             count(if is_solid { MOVING_OBJECT } else { MOVING_ELEMENT + bodies / 2 }, Subject::Element(index), None);
         }
-        for &index in self.elements.waiting_objects() {
+        for &index in self.geometry.waiting() {
             count(SOLID, Subject::Element(index), None);
         }
         for (index, _) in self.moved_elements() {
@@ -78,11 +81,12 @@ impl Sim {
         count: &mut impl FnMut(usize, Subject, Option<Subject>),
     ) {
         let subject = Subject::Body(entity);
-        count_triggers(toucher.touched(), TOUCHED_TRIGGER, |work, it| count(work, subject, Some(it)));
-        count_triggers(toucher.nearby(), NEARBY_TRIGGER, |work, it| count(work, subject, Some(it)));
+        count_triggers(toucher.touched(), TOUCHED_TRIGGER, |work, trigger| count(work, subject, Some(trigger)));
+        count_triggers(toucher.nearby(), NEARBY_TRIGGER, |work, trigger| count(work, subject, Some(trigger)));
         let body = &self.physics.bodies[handle];
         if body.is_sleeping() && body.is_enabled() {
-            return count(SLEEPING_BODY, subject, None);
+            count(SLEEPING_BODY, subject, None);
+            return;
         }
         count(AWAKE_BODY, subject, None);
 
@@ -91,7 +95,7 @@ impl Sim {
         let mut objects = Vec::new();
         for (handle, other) in self.physics.intersect_aabb_conservative(reach.swept, QueryFilter::new()).take(SAMPLE) {
             if is_map(other) && objects.len() < SAMPLE {
-                objects.extend(self.elements.objects_in(&self.physics, handle, &reach.swept));
+                objects.extend(self.geometry.elements_in(&self.physics, handle, &reach.swept));
             } else if let Some(other_entity) = Owner::of(other).entity().filter(|other| *other != entity) {
                 count(reach.price_of(own, other, 0), subject, Some(Subject::Body(other_entity)));
             }

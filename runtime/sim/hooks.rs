@@ -1,6 +1,6 @@
 //! The seam between the world and scripts.
 
-use super::{Event, Sim};
+use crate::{Event, Sim};
 
 /// The answer to an event. Only those that can be cancelled heed it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

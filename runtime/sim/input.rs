@@ -1,5 +1,6 @@
 //! What a player asks for. Inputs are quantised, so that what is sent and recorded is exactly what is simulated.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 macro_rules! buttons {
@@ -23,8 +24,9 @@ macro_rules! buttons {
         }
 
         /// An input in plain units, as people and scripts write it.
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[serde(deny_unknown_fields, default)]
+        #[schemars(rename = "Input")]
         pub struct Controls {
             /// From -1 to 1. At the wheel, the throttle.
             pub forward: f32,
@@ -108,12 +110,17 @@ const STEPS_PER_DEGREE: f32 = 65_536.0 / 360.0;
 impl Input {
     /// Whether a button is down.
     pub fn holds(self, button: Button) -> bool {
-        self.buttons & 1 << button as u16 != 0
+        self.buttons & (1 << button as u16) != 0
+    }
+
+    pub(crate) fn holds_any(self, buttons: &[Button]) -> bool {
+        self.buttons != 0 && buttons.iter().any(|&button| self.holds(button))
     }
 
     /// Reads the nine bytes of the wire: `forward`, `right`, `yaw`, `pitch`, `slot` and the buttons, lowest byte first.
     pub fn from_bytes([forward, right, yaw_0, yaw_1, pitch_0, pitch_1, slot, buttons_0, buttons_1]: [u8; 9]) -> Self {
-        let (yaw, pitch) = (i16::from_le_bytes([yaw_0, yaw_1]), i16::from_le_bytes([pitch_0, pitch_1]));
+        let yaw = i16::from_le_bytes([yaw_0, yaw_1]);
+        let pitch = i16::from_le_bytes([pitch_0, pitch_1]);
         let buttons = u16::from_le_bytes([buttons_0, buttons_1]);
         (forward as i8, right as i8, yaw, pitch, slot, buttons).into()
     }

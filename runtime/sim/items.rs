@@ -1,158 +1,178 @@
-//! What is particular to items: who can reach one, and the spawn rules by which they come and go.
+//! What is particular to items: who can take one, and the spawn rules by which they come and go.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use modloom_content::kinds::{Item, NEAR_HEIGHTS, NEAR_RADIUS};
+use modloom_content::{Effect, Name, RespawnMode, SpawnRules, Take};
 use rapier3d::glamx::Vec3;
 
-use super::cooldowns::{Cooldowns, Return};
-use super::physics::SIGHT;
-use super::pickups::Source;
-use super::{Character, ElementIndex, Rules, Sim};
-use modloom_content::{Effect, Item, Name, RespawnMode, SpawnRules, Take};
+use crate::cooldowns::{Absence, Cooldowns, Return};
+use crate::physics::SIGHT;
+use crate::pickups::Source;
+use crate::{Character, CharacterId, CharacterState, ElementIndex, Rules, Sim};
 
-/// The cylinder around an item that is taken from `near`: its radius, and where the feet are above the item, in metres.
-pub const NEAR_RADIUS: f32 = 3.0;
-pub const NEAR_HEIGHTS: std::ops::RangeInclusive<f32> = -0.75..=2.75;
+/// How far above an item's position a character must be able to see it, in metres.
+pub(crate) const ITEM_MIDDLE: f32 = 0.25;
 
-/// The seconds that a table of the spawn rules gives an item.
-fn seconds(table: &BTreeMap<Name, f64>, item: &Item) -> Option<f64> {
+/// Returns the seconds that a table of the spawn rules gives an item.
+fn seconds_for(item: &Item, table: &BTreeMap<Name, f64>) -> Option<f64> {
     table.get(&item.classname).or_else(|| table.get(item.category.as_ref()?)).copied()
 }
 
+/// Who can take an item.
 impl Sim {
-    /// The spawn rules, with all their layers merged.
-    pub fn spawn_rules(&self) -> &SpawnRules {
-        &self.spawn_rules
-    }
-
-    /// The spawn rules as they would be under these rules.
-    pub fn spawn_rules_over(&self, rules: &Rules) -> SpawnRules {
-        rules.spawn_rules.clone().under(&self.spawn_patch).under(&rules.operator_spawn_rules)
-    }
-
     /// Whether a character would be granted an item now. It gets here by a touch, or else has `pressed` the action key.
-    pub(crate) fn may_take(&self, character: &Character, source: Source, item: &Item, pressed: bool) -> bool {
-        self.is_eligible(character, item, pressed) && (item.take != Take::Near || self.is_near(character, source))
+    pub(crate) fn may_take(&self, id: CharacterId, source: Source, item: &Item, pressed: bool) -> bool {
+        let Some(character) = self.character(id) else { return false };
+        self.is_eligible(character, item, pressed) && (item.take != Take::Near || self.is_near(&character, source))
     }
 
-    fn is_eligible(&self, character: &Character, item: &Item, pressed: bool) -> bool {
-        self.live
+    /// Whether a character would be granted an item of the map if it went there.
+    pub fn is_worth_walking_over(&self, character: Character<'_>, index: ElementIndex) -> bool {
+        let item = self.item_at(Source::Element(index), character.player);
+        item.is_some_and(|item| self.is_eligible(character, item, false))
+    }
+
+    fn is_eligible(&self, character: Character<'_>, item: &Item, pressed: bool) -> bool {
+        self.round.is_live
             && character.is_up()
             && (pressed || !self.needs_key(character, item))
-            && (item.effects.is_empty() || item.effects.iter().any(|effect| self.gives(character, effect)))
+            && (item.effects.is_empty() || item.effects.iter().any(|effect| self.is_useful(effect, character)))
     }
 
     /// Whether a character takes an item only by the action key, and not by walking over it.
-    fn needs_key(&self, character: &Character, item: &Item) -> bool {
+    pub(crate) fn needs_key(&self, character: Character<'_>, item: &Item) -> bool {
         item.take == Take::Use
             || character.player.is_none()
-            || item.weapon().is_some_and(|weapon| character.inventory.must_swap_for(weapon))
+            || character.must_swap_for(item)
             || self.is_empty_gun(character, item)
     }
 
     /// Whether an item gives a character a new gun that it could not fire.
-    fn is_empty_gun(&self, character: &Character, item: &Item) -> bool {
-        let Some(weapon) = item.weapon().filter(|weapon| character.inventory.slot_of(weapon).is_none()) else {
+    fn is_empty_gun(&self, character: Character<'_>, item: &Item) -> bool {
+        let Some(weapon) = item.weapon() else { return false };
+        if character.inventory.slot_of(weapon).is_some() {
             return false;
-        };
+        }
         let Some(definition) = self.rules.definitions.weapons.get(weapon) else { return false };
         let Some(ammo) = &definition.ammo else { return false };
-        let loads_it = |effect: &Effect| match effect {
-            Effect::Weapon { weapon: own, amount } => own == weapon && amount.unwrap_or(definition.pickup_ammo) >= 1.0,
-            Effect::Ammo { ammo: own, amount } => own == ammo && *amount >= 1.0,
-            _ => false,
+        let loads_it = |effect: &Effect| {
+            if let Effect::Weapon { weapon: given, amount } = effect {
+                given == weapon && amount.unwrap_or(definition.pickup_ammo) >= 1.0
+            } else {
+                matches!(effect, Effect::Ammo { ammo: given, amount } if given == ammo && *amount >= 1.0)
+            }
         };
         character.inventory.ammo(ammo) == 0 && !item.effects.iter().any(loads_it)
     }
 
-    /// Whether a character would be granted an item of the map if it went there.
-    pub fn is_worth_walking_over(&self, character: &Character, index: ElementIndex) -> bool {
-        let item = self.lying_at(Source::Element(index), character.player).and_then(|descriptor| descriptor.item());
-        item.is_some_and(|item| self.is_eligible(character, item, false))
+    /// Whether a character is close enough to an item that is taken from `near`, and sees it.
+    fn is_near(&self, character: &CharacterState, source: Source) -> bool {
+        let Some(position) = self.source_position(source) else { return false };
+        let offset = character.motion.feet - position;
+        let sees = |from: Vec3| self.physics.is_open(from, position + Vec3::Y * ITEM_MIDDLE, SIGHT);
+        offset.with_y(0.0).length() <= NEAR_RADIUS
+            && NEAR_HEIGHTS.contains(&offset.y)
+            && (sees(character.eyes()) || sees(character.centre()))
+    }
+}
+
+/// The spawn rules.
+impl Sim {
+    /// The spawn rules, with all their layers merged.
+    pub fn spawn_rules(&self) -> &SpawnRules {
+        &self.pickups.spawn_rules
     }
 
-    /// Whether the action key would take an item, and then whether that would be a swap.
-    pub(crate) fn would_take(&self, character: &Character, source: Source, is_in_reach: bool) -> Option<bool> {
-        let item = self.lying_at(source, character.player)?.item()?;
-        let swaps = item.weapon().is_some_and(|weapon| character.inventory.must_swap_for(weapon));
-        let reaches = is_in_reach || item.take == Take::Near;
-        (self.needs_key(character, item) && reaches && self.may_take(character, source, item, true)).then_some(swaps)
+    /// Returns the spawn rules as they would be under these rules.
+    #[doc(hidden)]
+    pub fn spawn_rules_over(&self, rules: &Rules) -> SpawnRules {
+        rules.spawn_rules.clone().under(&self.pickups.spawn_patch).under(&rules.operator_spawn_rules)
     }
 
-    fn is_near(&self, character: &Character, source: Source) -> bool {
-        self.source_position(source).is_some_and(|position| {
-            let offset = character.motion.feet - position;
-            let sees = |from: Vec3| self.physics.is_open(from, position + Vec3::Y * 0.25, SIGHT);
-            offset.with_y(0.0).length() <= NEAR_RADIUS
-                && NEAR_HEIGHTS.contains(&offset.y)
-                && (sees(character.eyes()) || sees(character.centre()))
-        })
+    /// Lays a handler's rules over those that handlers have set before.
+    pub(crate) fn patch_spawn_rules(&mut self, patch: &SpawnRules) {
+        self.pickups.spawn_patch = Arc::new(SpawnRules::clone(&self.pickups.spawn_patch).under(patch));
+        self.merge_spawn_rules();
     }
 
-    /// When an item that is taken now comes back. With a timer of 0 it stays.
+    /// Merges the layers of the spawn rules again, and applies the result.
+    pub(crate) fn merge_spawn_rules(&mut self) {
+        self.pickups.spawn_rules = Arc::new(self.spawn_rules_over(&self.rules));
+        self.withhold_items();
+    }
+
+    /// Returns when an item that is taken now comes back. With a timer of 0 it stays.
     pub(crate) fn item_return(&self, item: &Item) -> Option<Return> {
-        match (self.spawn_rules.respawn_mode.unwrap_or_default(), seconds(&self.spawn_rules.respawn, item)) {
+        let rules = self.spawn_rules();
+        match (rules.respawn_mode.unwrap_or_default(), seconds_for(item, &rules.respawn)) {
             (RespawnMode::Timed, Some(seconds)) => self.return_after(seconds),
-            (RespawnMode::Timed | RespawnMode::Round, _) => Some(Return::Round(self.round.saturating_add(1))),
-            (RespawnMode::Alternating, _) => Some(Return::Round(self.round.saturating_add(2))),
+            (RespawnMode::Timed | RespawnMode::Round, _) => Some(self.return_in_rounds(1)),
+            (RespawnMode::Alternating, _) => Some(self.return_in_rounds(2)),
         }
     }
 
+    /// Lists the items of the map, and counts the work of testing each against the spawn rules.
     fn items(&self) -> impl Iterator<Item = (ElementIndex, &Item)> {
-        let exclusions = self.spawn_rules.exclude.as_ref().map_or(0, Vec::len);
+        let exclusions = self.spawn_rules().exclude.as_ref().map_or(0, Vec::len);
         self.work().add(self.elements.items().len() * (10 + exclusions / 2));
-        self.elements.items().iter().filter_map(|&index| Some((index, self.descriptor(index).item()?)))
+        self.elements.items().iter().filter_map(|&index| Some((index, self.descriptor(index).get()?)))
     }
 
+    /// Whether the spawn rules or the gametype leave an item out of the map.
     fn is_excluded(&self, item: &Item) -> bool {
-        let is_named = |key: &Name| *key == item.classname || Some(key) == item.category.as_ref();
-        let is_played = |names: &[Name]| names.iter().any(|name| self.rules.gametype_names.contains(name));
-        self.spawn_rules.exclude.iter().flatten().any(is_named)
-            || is_played(&item.not_gametypes)
-            || !(item.gametypes.is_empty() || is_played(&item.gametypes))
+        let names_item = |key: &Name| *key == item.classname || Some(key) == item.category.as_ref();
+        let names_gametype = |names: &[Name]| names.iter().any(|name| self.rules.gametype_names.contains(name));
+        self.spawn_rules().exclude.iter().flatten().any(names_item)
+            || names_gametype(&item.not_gametypes)
+            || (!item.gametypes.is_empty() && !names_gametype(&item.gametypes))
     }
 
-    /// The items that take turns under a team's name.
-    fn members(&self, team: &Name) -> Vec<ElementIndex> {
-        let members = self.items().filter(|(_, item)| item.team.as_ref() == Some(team) && !self.is_excluded(item));
-        members.map(|(index, _)| index).filter(|&index| self.elements.is_enabled(index)).collect()
+    /// Lists the items that take turns, each with the name of its team.
+    fn team_members(&self) -> impl Iterator<Item = (ElementIndex, &Name)> {
+        self.items().filter_map(|(index, item)| {
+            let team = item.team.as_ref()?;
+            (self.is_enabled(index) && !self.is_excluded(item)).then_some((index, team))
+        })
     }
 
     /// Draws lots for the member of a team that comes back in place of the one that was taken.
     pub(crate) fn next_turn(&mut self, taken: ElementIndex) -> ElementIndex {
-        let Some(team) = self.descriptor(taken).item().and_then(|item| item.team.clone()) else { return taken };
-        let members = self.members(&team);
-        let next = members.get(self.draw(members.len().max(1))).copied().unwrap_or(taken);
-        self.turns.insert(team, next);
+        let Some(team) = self.descriptor(taken).get::<Item>().and_then(|item| item.team.clone()) else { return taken };
+        let members: Vec<ElementIndex> =
+            self.team_members().filter(|(_, own)| **own == team).map(|(index, _)| index).collect();
+        let lot = self.random.below(members.len().max(1));
+        let next = members.get(lot).copied().unwrap_or(taken);
+        self.pickups.turns.insert(team, next);
         self.withhold_items();
         next
     }
 
-    /// Merges the layers of the spawn rules again, and follows them.
-    pub(crate) fn follow_spawn_rules(&mut self) {
-        self.spawn_rules = Arc::new(self.spawn_rules_over(&self.rules));
-        self.withhold_items();
-    }
-
     /// Works out which items are absent without having been taken: excluded, not yet due, or waiting for their turn.
     pub(crate) fn withhold_items(&mut self) {
-        let (mut withheld, mut turns) = (Cooldowns::default(), BTreeMap::new());
-        let in_play =
-            || self.items().filter(|(index, item)| self.elements.is_enabled(*index) && !self.is_excluded(item));
-        for (index, team) in in_play().filter_map(|(index, item)| Some((index, item.team.as_ref()?))) {
-            let turn = turns.entry(team.clone()).or_insert(index);
-            *turn = if self.turns.get(team) == Some(&index) { index } else { *turn };
-        }
-        for (index, item) in self.items() {
-            let due =
-                seconds(&self.spawn_rules.first_delay, item).map(|it| self.round_began.after(self.rules.ticks(it)));
-            if self.is_excluded(item) || item.team.as_ref().is_some_and(|team| turns.get(team) != Some(&index)) {
-                withheld.start((index, None), Return::Never);
-            } else if let Some(due) = due.filter(|&due| due > self.tick) {
-                withheld.start((index, None), Return::At(due));
+        // A team keeps the member whose turn it was, if that is still in play. Otherwise its first member takes over.
+        let mut turns = BTreeMap::new();
+        for (index, team) in self.team_members() {
+            if !turns.contains_key(team) || self.pickups.turns.get(team) == Some(&index) {
+                turns.insert(team.clone(), index);
             }
         }
-        (self.withheld, self.turns) = (withheld, turns);
+
+        let mut withheld = Cooldowns::default();
+        for (element, item) in self.items() {
+            let absence = Absence { element, player: None };
+            let waits_for_turn = item.team.as_ref().is_some_and(|team| turns.get(team) != Some(&element));
+            if waits_for_turn || self.is_excluded(item) {
+                withheld.start(absence, Return::Never);
+            } else if let Some(delay) = seconds_for(item, &self.spawn_rules().first_delay) {
+                let due = self.round.began.after(self.rules.ticks(delay));
+                if due > self.tick {
+                    withheld.start(absence, Return::At(due));
+                }
+            }
+        }
+        self.pickups.withheld = withheld;
+        self.pickups.turns = turns;
     }
 }

@@ -1,164 +1,211 @@
 //! Everything that is done to the world from outside, logged so that a tick can be run again without Lua.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3Default;
-
-use super::{Command, Event, Field, Hooks, Input, Level, PlayerId, Sim, Tick, Verdict};
 use modloom_content::Descriptor;
+use rustc_hash::FxHashMap;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::{Command, Event, Field, Handle, Hooks, Input, Level, PlayerId, Sim, Tick, Verdict};
 
 /// What the host of a match asked for between two ticks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
+    /// A player's input changed.
     Input(PlayerId, Input),
+    /// The host applied a command.
     Apply(Command),
     /// The host ended the match, since its time was up.
     TimeOut,
-    /// A typed command. The world passes over it, since what the scripts made of it follows.
+    /// Somebody typed a command. The world passes over it, since what the scripts made of it follows.
     Line {
+        /// The player who typed it, unless that was the console.
         player: Option<PlayerId>,
+        /// What was typed.
         line: String,
+        /// Whether it may be an `admin` command.
         trusted: bool,
     },
 }
 
+/// One thing that was done to the world. `C` and `L` are what a command and a level are read as.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Action {
+pub(crate) enum Action<C = Command, L = Box<Level>> {
     Asked(Request),
-    Command(Command),
-    Load(Box<Level>),
+    Command(C),
+    Load(L),
     Begin,
     Veto,
 }
 
-/// What actions were a response to.
+/// The point of a tick at which some actions were done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) enum Cue {
+pub(crate) enum Moment {
     #[default]
     BeforeTick,
-    /// A hash of an event's name and subjects, and how many events with the same came before it in the tick.
+    /// The delivery of an event: a hash of its name and subjects, and how many with the same came before it in the tick.
     Event(u64, u32),
     EndOfTick,
 }
 
-/// Gives each event of a tick its cue.
+/// Counts the events of a tick, to give each its [`Moment`].
 #[derive(Default)]
-struct Cues(FxHashMap<u64, u32>);
+struct EventCounter(FxHashMap<u64, u32>);
 
-impl Cues {
-    fn of(&mut self, event: &Event) -> Cue {
-        let mut hasher = Xxh3Default::new();
-        event.kind().name().hash(&mut hasher);
+impl EventCounter {
+    fn moment_of(&mut self, event: &Event) -> Moment {
+        // Only bytes are hashed, so that the result is the same on every machine.
+        let mut subject = xxh3_64_with_seed(event.name().as_bytes(), 0);
         for value in event.values() {
             match value {
-                Field::Text(id) => id.hash(&mut hasher),
-                Field::Handle(handle) => handle.hash(&mut hasher),
-                _ => {}
+                Field::Text(text) => subject = xxh3_64_with_seed(text.as_bytes(), subject),
+                Field::Handle(handle) => subject = xxh3_64_with_seed(&bytes_of(handle), subject),
+                Field::Nil | Field::Bool(_) | Field::Number(_) | Field::Effect(..) => {}
             }
         }
-        let subject = hasher.finish();
-        let seen = self.0.entry(subject).or_default();
-        Cue::Event(subject, std::mem::replace(seen, *seen + 1))
+        let count = self.0.entry(subject).or_default();
+        let moment = Moment::Event(subject, *count);
+        *count += 1;
+        moment
     }
+}
+
+fn bytes_of(handle: Handle) -> [u8; 8] {
+    let (sort, id): (u64, u32) = match handle {
+        Handle::Player(id) => (0, id.0),
+        Handle::Character(id) => (1, id.0),
+        Handle::Vehicle(id) => (2, id.0),
+    };
+    (sort << 32 | u64::from(id)).to_le_bytes()
 }
 
 /// The inputs, commands, vetoes and reloads of one tick, and of the moment before it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TickLog {
     tick: Tick,
-    entries: Vec<(Cue, Vec<Action>)>,
+    entries: Vec<(Moment, Vec<Action>)>,
 }
 
-/// The log of the tick that is running, in a world that keeps one. A clone of that world keeps none.
+/// A serialised [`TickLog`], read for the host's requests alone. So it can come from another version of the simulation.
+#[derive(Deserialize)]
+pub struct RequestLog {
+    /// The tick that it is the log of.
+    pub tick: Tick,
+    entries: Vec<(Moment, Vec<Action<IgnoredAny, IgnoredAny>>)>,
+}
+
+impl RequestLog {
+    /// Lists what the host asked for before the tick.
+    pub fn requests(&self) -> impl Iterator<Item = &Request> {
+        requests_in(&self.entries)
+    }
+}
+
+fn requests_in<C, L>(entries: &[(Moment, Vec<Action<C, L>>)]) -> impl Iterator<Item = &Request> {
+    let actions = entries.iter().flat_map(|(_, actions)| actions);
+    actions.filter_map(|action| if let Action::Asked(request) = action { Some(request) } else { None })
+}
+
+/// Writes the log of the tick that is running, in a world that keeps one. A clone of that world keeps none.
 #[derive(Default)]
-pub(crate) struct Tape(Option<Box<Writing>>);
+pub(crate) struct LogWriter {
+    page: Option<Box<Page>>,
+    /// Whether native code is running. What it does is not logged, since a replay runs that code again.
+    is_native: bool,
+}
 
 #[derive(Default)]
-struct Writing {
-    entries: Vec<(Cue, Vec<Action>)>,
-    cues: Cues,
-    /// The cue while no event is being delivered, and the one that holds now.
-    stage: Cue,
-    cue: Cue,
+struct Page {
+    entries: Vec<(Moment, Vec<Action>)>,
+    events: EventCounter,
+    /// The moment that holds while no event is being delivered.
+    stage: Moment,
+    /// The moment that holds now.
+    moment: Moment,
     /// Whether the last entry still takes actions.
     is_open: bool,
 }
 
-impl Clone for Tape {
+impl Clone for LogWriter {
     fn clone(&self) -> Self {
-        Self(None)
+        Self::default()
     }
 }
 
-impl Tape {
+impl LogWriter {
     pub fn write(&mut self, action: impl FnOnce() -> Action) {
-        let Some(tape) = &mut self.0 else { return };
-        match tape.entries.last_mut().filter(|_| tape.is_open) {
-            Some((_, actions)) => actions.push(action()),
-            None => tape.entries.push((tape.cue, vec![action()])),
+        let Some(page) = self.page.as_mut().filter(|_| !self.is_native) else { return };
+        match page.entries.last_mut() {
+            Some((_, actions)) if page.is_open => actions.push(action()),
+            _ => page.entries.push((page.moment, vec![action()])),
         }
-        tape.is_open = true;
+        page.is_open = true;
     }
 
-    pub fn enter(&mut self, stage: Cue) {
-        if let Some(tape) = &mut self.0 {
-            (tape.stage, tape.cue, tape.is_open) = (stage, stage, false);
+    /// Files what follows under `stage`, until an event is delivered.
+    pub fn enter(&mut self, stage: Moment) {
+        if let Some(page) = &mut self.page {
+            page.stage = stage;
+            page.moment = stage;
+            page.is_open = false;
         }
+    }
+
+    /// Says whether native code is running from now on, and returns whether it was.
+    #[inline]
+    pub fn set_native(&mut self, is_native: bool) -> bool {
+        std::mem::replace(&mut self.is_native, is_native)
     }
 }
 
+/// These methods are for the runtime's own hooks and host, which keep the log.
+#[doc(hidden)]
 impl Sim {
     /// Starts a new log, from here on.
     pub fn keep_log(&mut self) {
-        self.tape = Tape(Some(Box::default()));
+        self.log.page = Some(Box::default());
     }
 
     /// Ends the log of the tick that has just run.
     pub fn take_log(&mut self) -> Option<TickLog> {
-        let tape = self.tape.0.as_mut()?;
-        tape.cues.0.clear();
-        Some(TickLog { tick: self.tick, entries: std::mem::take(&mut tape.entries) })
+        let page = self.log.page.as_mut()?;
+        page.events.0.clear();
+        Some(TickLog { tick: self.tick, entries: std::mem::take(&mut page.entries) })
     }
 
     /// Hooks call this as they deliver an event. What they do next is logged as its effect.
+    #[inline]
     pub fn log_delivery(&mut self, event: &Event) {
-        if let Some(tape) = &mut self.tape.0 {
-            (tape.cue, tape.is_open) = (tape.cues.of(event), false);
+        if let Some(page) = &mut self.log.page {
+            page.moment = page.events.moment_of(event);
+            page.is_open = false;
         }
     }
 
+    /// Hooks call this when they cancel the event that they are delivering.
     pub fn log_veto(&mut self) {
-        self.tape.write(|| Action::Veto);
+        self.log.write(|| Action::Veto);
     }
 
     /// Hooks call this once they have delivered every event that they hold.
-    pub fn log_quiet(&mut self) {
-        if let Some(stage) = self.tape.0.as_ref().map(|tape| tape.stage) {
-            self.tape.enter(stage);
+    #[inline]
+    pub fn log_end_of_deliveries(&mut self) {
+        if let Some(page) = &self.log.page {
+            self.log.enter(page.stage);
         }
     }
 
+    /// The host calls this for what it asks of the match.
     pub fn log_request(&mut self, request: impl FnOnce() -> Request) {
-        self.tape.write(|| Action::Asked(request()));
+        self.log.write(|| Action::Asked(request()));
     }
 
-    fn redo(&mut self, actions: &[Action]) -> Verdict {
-        let mut verdict = Verdict::Allow;
-        // What is refused now was refused the first time too, or has lost its point through a correction.
-        for action in actions {
-            match action {
-                Action::Asked(Request::Input(player, input)) => drop(self.set_input(*player, *input)),
-                Action::Asked(Request::Apply(command)) | Action::Command(command) => drop(self.apply(command.clone())),
-                Action::Asked(Request::Line { .. } | Request::TimeOut) => {}
-                Action::Load(level) => self.load(Level::clone(level)),
-                Action::Begin => self.begin(),
-                Action::Veto => verdict = Verdict::Cancel,
-            }
-        }
-        verdict
+    /// Announces the first round.
+    pub fn begin(&mut self) {
+        self.log.write(|| Action::Begin);
+        self.emit(Event::RoundStarted { round: 1 });
     }
 }
 
@@ -170,9 +217,9 @@ impl TickLog {
 
     /// Corrects the input that a player had in this tick.
     pub fn set_input(&mut self, player: PlayerId, input: impl Into<Input>) {
-        let last = self.entries.iter().rposition(|(cue, _)| *cue == Cue::BeforeTick);
+        let last = self.entries.iter().rposition(|(moment, _)| *moment == Moment::BeforeTick);
         let correction = vec![Action::Asked(Request::Input(player, input.into()))];
-        self.entries.insert(last.map_or(0, |at| at + 1), (Cue::BeforeTick, correction));
+        self.entries.insert(last.map_or(0, |last| last + 1), (Moment::BeforeTick, correction));
     }
 
     /// Runs this tick on a world that stands just before it, with the log in place of the scripts.
@@ -180,64 +227,99 @@ impl TickLog {
     /// After a correction, what scripts did about an event that no longer happens is left out. An event that is new
     /// passes without a veto. `watch` sees every event.
     pub fn replay(&self, world: &mut Sim, watch: impl FnMut(&Event)) {
-        let by_event = self.entries.iter().filter(|(cue, _)| matches!(cue, Cue::Event(..)));
-        let responses = by_event.map(|(cue, actions)| (*cue, &actions[..])).collect();
-        let mut stand_in = StandIn { log: self, responses, cues: Cues::default(), watch };
-        stand_in.run(world, Cue::BeforeTick);
-        world.step(&mut stand_in);
+        let mut responses = FxHashMap::default();
+        for (moment, actions) in &self.entries {
+            if matches!(moment, Moment::Event(..)) {
+                responses.insert(*moment, actions.as_slice());
+            }
+        }
+        let mut hooks = ReplayHooks { log: self, responses, events: EventCounter::default(), watch };
+        hooks.repeat_stage(world, Moment::BeforeTick);
+        world.step(&mut hooks);
     }
 
-    /// Roughly the memory of its lists, in bytes.
+    /// Estimates the bytes of the log's lists.
+    #[doc(hidden)]
     pub fn bytes(&self) -> usize {
-        self.entries.iter().map(|(_, actions)| size_of_val(&**actions)).sum()
+        self.entries.iter().map(|(_, actions)| size_of_val(actions.as_slice())).sum()
     }
 
+    /// Lists what the host asked for before the tick.
+    #[doc(hidden)]
     pub fn requests(&self) -> impl Iterator<Item = &Request> {
-        let actions = self.entries.iter().flat_map(|(_, actions)| actions);
-        actions.filter_map(|action| if let Action::Asked(request) = action { Some(request) } else { None })
+        requests_in(&self.entries)
     }
 
-    /// Every element that it gives to the world.
-    pub fn descriptors(&mut self) -> impl Iterator<Item = &mut Arc<Descriptor>> {
-        self.entries.iter_mut().flat_map(|(_, actions)| actions).flat_map(|action| {
-            let (first, second): (&mut [_], &mut [_]) = match action {
-                Action::Load(level) => (&mut level.elements, &mut level.added),
-                Action::Command(Command::AddElement(one)) | Action::Asked(Request::Apply(Command::AddElement(one))) => {
-                    (std::slice::from_mut(one), &mut [])
+    /// Lists every element that the log gives to the world.
+    #[doc(hidden)]
+    pub fn descriptors(&mut self) -> Vec<&mut Arc<Descriptor>> {
+        let mut descriptors = Vec::new();
+        for action in self.entries.iter_mut().flat_map(|(_, actions)| actions) {
+            match action {
+                Action::Load(level) => {
+                    descriptors.extend(&mut level.elements);
+                    descriptors.extend(level.added.iter_mut().map(|added| &mut added.descriptor));
                 }
-                _ => (&mut [], &mut []),
-            };
-            first.iter_mut().chain(second)
-        })
+                Action::Command(Command::AddElement(added))
+                | Action::Asked(Request::Apply(Command::AddElement(added))) => descriptors.push(&mut added.descriptor),
+                Action::Command(_) | Action::Asked(_) | Action::Begin | Action::Veto => {}
+            }
+        }
+        descriptors
     }
 }
 
-struct StandIn<'a, W> {
+/// Hooks that do what a log says the scripts did.
+struct ReplayHooks<'a, W> {
     log: &'a TickLog,
-    responses: FxHashMap<Cue, &'a [Action]>,
-    cues: Cues,
+    responses: FxHashMap<Moment, &'a [Action]>,
+    events: EventCounter,
     watch: W,
 }
 
-impl<W: FnMut(&Event)> StandIn<'_, W> {
-    fn run(&mut self, sim: &mut Sim, stage: Cue) {
-        for (_, actions) in self.log.entries.iter().filter(|(cue, _)| *cue == stage) {
-            sim.redo(actions);
+impl<W: FnMut(&Event)> ReplayHooks<'_, W> {
+    fn repeat_stage(&mut self, sim: &mut Sim, stage: Moment) {
+        for (_, actions) in self.log.entries.iter().filter(|(moment, _)| *moment == stage) {
+            repeat(sim, actions);
             sim.deliver(self);
         }
     }
 }
 
-impl<W: FnMut(&Event)> Hooks for StandIn<'_, W> {
+impl<W: FnMut(&Event)> Hooks for ReplayHooks<'_, W> {
     fn handle(&mut self, sim: &mut Sim, event: &Event) -> Verdict {
         (self.watch)(event);
         if self.responses.is_empty() {
             return Verdict::Allow;
         }
-        self.responses.remove(&self.cues.of(event)).map_or(Verdict::Allow, |actions| sim.redo(actions))
+        match self.responses.remove(&self.events.moment_of(event)) {
+            Some(actions) => repeat(sim, actions),
+            None => Verdict::Allow,
+        }
     }
 
     fn end_tick(&mut self, sim: &mut Sim) {
-        self.run(sim, Cue::EndOfTick);
+        self.repeat_stage(sim, Moment::EndOfTick);
     }
+}
+
+/// Does some logged actions again, and says whether one of them was a veto.
+fn repeat(sim: &mut Sim, actions: &[Action]) -> Verdict {
+    let mut verdict = Verdict::Allow;
+    for action in actions {
+        // What is refused now was refused the first time too, or has lost its point through a correction.
+        match action {
+            Action::Asked(Request::Input(player, input)) => {
+                sim.set_input(*player, *input).ok();
+            }
+            Action::Asked(Request::Apply(command)) | Action::Command(command) => {
+                sim.apply(command.clone()).ok();
+            }
+            Action::Asked(Request::Line { .. } | Request::TimeOut) => {}
+            Action::Load(level) => sim.load(Level::clone(level)),
+            Action::Begin => sim.begin(),
+            Action::Veto => verdict = Verdict::Cancel,
+        }
+    }
+    verdict
 }

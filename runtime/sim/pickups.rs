@@ -1,213 +1,269 @@
 //! The pipeline of race pickups and items: touch, eligibility, veto, effects, consume, return.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use modloom_content::kinds::{Item, RacePickup};
+use modloom_content::{Descriptor, Effect, Name, Respawn, Scope, SpawnRules};
 use rapier3d::glamx::Vec3;
+use serde::Serialize;
 
-use super::combat::DropId;
-use super::cooldowns::Return;
-use super::event::Granted;
-use super::triggers::Latch;
-use super::{CharacterId, ElementIndex, Entity, Event, Hooks, PlayerId, Sim, Tick};
-use modloom_content::{Descriptor, Effect, Respawn, Role, Scope};
+use crate::cooldowns::{Absence, Cooldowns, Return};
+use crate::kinds::container::{Contents, refill_containers};
+use crate::triggers::Latch;
+use crate::{
+    CharacterId, DropId, Dropped, ElementIndex, Entity, Event, Granted, Hooks, PlayerId, ProjectileId, Sim, Tick,
+    VehicleId,
+};
+
+/// Which pickups are present, and the rules by which they come back.
+#[derive(Clone, Default, Serialize)]
+pub(crate) struct Pickups {
+    /// The pickups that have been taken.
+    pub cooldowns: Cooldowns,
+    /// The items that the spawn rules hold back.
+    pub withheld: Cooldowns,
+    /// For each team of items, the one whose turn it is.
+    pub turns: BTreeMap<Name, ElementIndex>,
+    /// The layer of the spawn rules that handlers have set.
+    pub spawn_patch: Arc<SpawnRules>,
+    /// All layers of the spawn rules, merged.
+    #[serde(skip)]
+    pub spawn_rules: Arc<SpawnRules>,
+}
 
 /// Where a pickup lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub(crate) enum Source {
     Element(ElementIndex),
     Drop(DropId),
-    /// In a container, at this place in its list.
-    Contents(ElementIndex, usize),
-}
-
-/// Who is granted a pickup.
-#[derive(Clone, Copy, PartialEq)]
-enum Taker {
-    Racer(PlayerId, super::VehicleId),
-    OnFoot(Option<PlayerId>, CharacterId),
+    Container { container: ElementIndex, slot: usize },
 }
 
 impl Sim {
     /// Whether an element is enabled and not waiting to appear: for this player, or else for everyone.
+    #[inline]
     pub fn is_present(&self, index: ElementIndex, player: Option<PlayerId>) -> bool {
+        let Pickups { cooldowns, withheld, .. } = &self.pickups;
         self.elements.is_enabled(index)
-            && !self.cooldowns.is_gone(index)
-            && !self.withheld.is_gone(index)
-            && !player.is_some_and(|player| self.cooldowns.is_gone_for(index, player))
+            && !cooldowns.is_gone(index)
+            && !withheld.is_gone(index)
+            && !player.is_some_and(|player| cooldowns.is_gone_for(index, player))
     }
 
     /// One bit for each entry of the pickup table, lowest bit first, set where that pickup is present for `player`.
     pub fn pickup_active_mask(&self, player: Option<PlayerId>) -> Vec<u8> {
-        let byte = |eight: &[ElementIndex]| {
-            eight.iter().rev().fold(0, |byte, &index| byte << 1 | u8::from(self.is_present(index, player)))
-        };
-        self.elements.pickup_table().chunks(8).map(byte).collect()
+        let mut mask = Vec::with_capacity(self.elements.pickup_table().len().div_ceil(8));
+        for eight in self.elements.pickup_table().chunks(8) {
+            let mut byte = 0;
+            for (bit, &index) in eight.iter().enumerate() {
+                byte |= u8::from(self.is_present(index, player)) << bit;
+            }
+            mask.push(byte);
+        }
+        mask
     }
 
-    /// The pickup that is there to be taken.
-    pub(crate) fn lying_at(&self, source: Source, player: Option<PlayerId>) -> Option<&Arc<Descriptor>> {
+    /// Returns the pickup that is there to be taken.
+    #[inline]
+    pub(crate) fn pickup_at(&self, source: Source, player: Option<PlayerId>) -> Option<&Arc<Descriptor>> {
         match source {
-            Source::Element(index) => self.is_present(index, player).then(|| self.elements.descriptor(index)),
-            Source::Drop(id) => self.drops.get(id).filter(|drop| drop.settled).map(|drop| &drop.item),
-            Source::Contents(index, at) => {
-                self.fixture(index)
-                    .filter(|it| it.open && it.taken >> at & 1 == 0 && self.elements.is_enabled(index))?;
-                if let Role::Container { items, .. } = &self.descriptor(index).role { items.get(at) } else { None }
-            }
+            Source::Element(index) => self.is_present(index, player).then(|| self.descriptor(index)),
+            Source::Drop(id) => self.entities.get::<Dropped>(id).filter(|drop| drop.settled).map(|drop| &drop.item),
+            Source::Container { container, slot } => self.item_in(container, slot),
         }
+    }
+
+    pub(crate) fn item_at(&self, source: Source, player: Option<PlayerId>) -> Option<&Item> {
+        self.pickup_at(source, player)?.get()
     }
 
     pub(crate) fn source_position(&self, source: Source) -> Option<Vec3> {
         match source {
-            Source::Element(index) | Source::Contents(index, _) => Some(self.elements.whereabouts(index).0),
-            Source::Drop(id) => self.drops.get(id).map(|drop| drop.pose.translation),
-        }
-    }
-
-    /// Who would be granted which pickup now, if anyone would.
-    fn offer(&self, source: Source, entity: Entity, pressed: bool) -> Option<(Taker, &Arc<Descriptor>)> {
-        match entity {
-            Entity::Vehicle(vehicle) => {
-                let player = self.racer(vehicle)?;
-                let descriptor = self.lying_at(source, Some(player))?;
-                let changes_nothing =
-                    |it: &Effect| it.vehicle().is_some_and(|to| to.0 == self.vehicles[vehicle].vehicle_id);
-                let effects = &descriptor.race_pickup()?.effects;
-                (effects.is_empty() || !effects.iter().all(changes_nothing))
-                    .then_some((Taker::Racer(player, vehicle), descriptor))
+            Source::Element(index) | Source::Container { container: index, .. } => {
+                Some(self.elements.transform(&self.entities, index).position)
             }
-            Entity::Character(id) => {
-                let character = self.characters.get(id)?;
-                let descriptor = self.lying_at(source, character.player)?;
-                self.may_take(character, source, descriptor.item()?, pressed)
-                    .then_some((Taker::OnFoot(character.player, id), descriptor))
-            }
+            Source::Drop(id) => self.entities.get::<Dropped>(id).map(|drop| drop.pose.translation),
         }
     }
 
     /// Grants a pickup that is touched, or for which the action key is `pressed`. Says whether the touch may fire again.
-    pub(crate) fn take(&mut self, source: Source, entity: Entity, pressed: bool, hooks: &mut impl Hooks) -> Latch {
-        let Some((taker, descriptor)) = self.offer(source, entity, pressed) else { return Latch::Armed };
-        let descriptor = descriptor.clone();
-        let (id, (kind, effects)) = (
-            &descriptor.id,
-            match &descriptor.role {
-                Role::RacePickup(pickup) => (&pickup.pickup_type, &pickup.effects),
-                Role::Item(item) => (&item.classname, &item.effects),
-                _ => return Latch::Armed,
-            },
-        );
-        let hit = match taker {
-            Taker::Racer(player, vehicle) => {
-                Event::RacePickupHit { pickup_id: id.clone(), pickup_type: kind.clone(), player, vehicle }
-            }
-            Taker::OnFoot(player, character) => {
-                Event::ItemHit { item_id: id.clone(), classname: kind.clone(), player, character }
-            }
+    pub(crate) fn take(&mut self, source: Source, entity: Entity, pressed: bool, hooks: &mut dyn Hooks) -> Latch {
+        match entity {
+            Entity::Vehicle(vehicle) => self.take_race_pickup(source, vehicle, hooks),
+            Entity::Character(character) => self.take_item(source, character, pressed, hooks),
+        }
+    }
+
+    fn take_race_pickup(&mut self, source: Source, vehicle: VehicleId, hooks: &mut dyn Hooks) -> Latch {
+        let Some(player) = self.racer(vehicle) else { return Latch::Armed };
+        let Some(descriptor) = self.pickup_at(source, Some(player)).cloned() else { return Latch::Armed };
+        let Some(pickup) = descriptor.get::<RacePickup>() else { return Latch::Armed };
+        if !self.changes_anything(pickup, vehicle) {
+            return Latch::Armed;
+        }
+
+        let hit = Event::RacePickupHit {
+            pickup_id: descriptor.id.clone(),
+            pickup_type: pickup.pickup_type.clone(),
+            player,
+            vehicle,
         };
-        if !self.ask(hooks, &hit) {
+        if !self.ask(hooks, hit) {
             return Latch::Cancelled;
         }
         // A handler may have changed anything, and may even have put another element in this one's place.
-        if !self
-            .offer(source, entity, pressed)
-            .is_some_and(|(still, now)| still == taker && Arc::ptr_eq(now, &descriptor))
-        {
+        let is_still_eligible = self.racer(vehicle) == Some(player)
+            && self.is_still_there(source, Some(player), &descriptor)
+            && self.changes_anything(pickup, vehicle);
+        if !is_still_eligible {
             return Latch::Fired;
         }
 
-        for effect in effects {
-            // Baking has checked what could make an effect fail.
-            drop(self.apply_effect(entity, effect, Some(kind)));
-        }
-        let until = self.consume(source, &descriptor, taker);
-        let respawn_tick = if let Some(Return::At(tick)) = until { Some(tick) } else { None };
-        self.announce(match hit {
-            Event::RacePickupHit { pickup_id, pickup_type, player, vehicle } => Event::RacePickupConsumed {
-                pickup_id,
-                pickup_type,
-                player,
-                vehicle,
-                effect: Granted::of(&descriptor),
-                respawn_tick,
-            },
-            Event::ItemHit { item_id, classname, player, character } => {
-                Event::ItemConsumed { item_id, classname, player, character, respawn_tick }
-            }
-            other => other,
-        });
-        if until.is_some() { Latch::Armed } else { Latch::Fired }
-    }
-
-    /// Takes a pickup away, and says until when. One that stays has no such time.
-    fn consume(&mut self, source: Source, descriptor: &Descriptor, taker: Taker) -> Option<Return> {
-        let (until, player) = match (source, &descriptor.role, taker) {
-            (Source::Drop(id), ..) => {
-                self.remove_drop(id);
-                (Return::Never, None)
-            }
-            (Source::Contents(index, at), ..) => {
-                self.fixtures.entry(index).and_modify(|container| container.taken |= 1 << at);
-                (Return::Never, None)
-            }
-            (_, Role::RacePickup(pickup), Taker::Racer(player, _)) => {
-                let until = match pickup.respawn {
-                    Respawn::After(seconds) => self.return_after(seconds)?,
-                    Respawn::Round => Return::Round(self.round.saturating_add(1)),
-                    Respawn::Never => Return::Never,
-                };
-                (until, (pickup.scope == Some(Scope::Player)).then_some(player))
-            }
-            _ => (self.item_return(descriptor.item()?)?, None),
+        self.grant(Entity::Vehicle(vehicle), &pickup.effects, &pickup.pickup_type);
+        let until = match pickup.respawn {
+            Respawn::After(seconds) => self.return_after(seconds),
+            Respawn::Round => Some(self.return_in_rounds(1)),
+            Respawn::Never => Some(Return::Never),
         };
-        if let Source::Element(index) = source {
-            self.cooldowns.start((index, player), until);
+        let gone_for = (pickup.scope == Some(Scope::Player)).then_some(player);
+        let until = self.consume(source, gone_for, until);
+        self.emit(Event::RacePickupConsumed {
+            pickup_id: descriptor.id.clone(),
+            pickup_type: pickup.pickup_type.clone(),
+            player,
+            vehicle,
+            effect: Granted::of(pickup),
+            respawn_tick: respawn_tick(until),
+        });
+        latch_after_taking(until)
+    }
+
+    fn take_item(&mut self, source: Source, character: CharacterId, pressed: bool, hooks: &mut dyn Hooks) -> Latch {
+        let Ok(player) = self.live_character(character).map(|character| character.player) else { return Latch::Armed };
+        let Some(descriptor) = self.pickup_at(source, player).cloned() else { return Latch::Armed };
+        let Some(item) = descriptor.get::<Item>() else { return Latch::Armed };
+        if !self.may_take(character, source, item, pressed) {
+            return Latch::Armed;
         }
-        Some(until)
+
+        let hit =
+            Event::ItemHit { item_id: descriptor.id.clone(), classname: item.classname.clone(), player, character };
+        if !self.ask(hooks, hit) {
+            return Latch::Cancelled;
+        }
+        if !self.is_still_there(source, player, &descriptor) || !self.may_take(character, source, item, pressed) {
+            return Latch::Fired;
+        }
+
+        self.grant(Entity::Character(character), &item.effects, &item.classname);
+        let until = self.consume(source, None, self.item_return(item));
+        self.emit(Event::ItemConsumed {
+            item_id: descriptor.id.clone(),
+            classname: item.classname.clone(),
+            player,
+            character,
+            respawn_tick: respawn_tick(until),
+        });
+        latch_after_taking(until)
     }
 
+    /// A pickup that would only change a vehicle into what it is already is left lying.
+    fn changes_anything(&self, pickup: &RacePickup, vehicle: VehicleId) -> bool {
+        let is_pointless =
+            |effect: &Effect| effect.vehicle().is_some_and(|to| to.0 == self.entities[vehicle].vehicle_id);
+        pickup.effects.is_empty() || !pickup.effects.iter().all(is_pointless)
+    }
+
+    fn is_still_there(&self, source: Source, player: Option<PlayerId>, descriptor: &Arc<Descriptor>) -> bool {
+        self.pickup_at(source, player).is_some_and(|now| Arc::ptr_eq(now, descriptor))
+    }
+
+    fn grant(&mut self, taker: Entity, effects: &[Effect], name: &Name) {
+        for effect in effects {
+            // Baking has checked the built-in effects. One of the host's may refuse, and is then left out.
+            self.apply_effect(taker, effect, Some(name)).ok();
+        }
+    }
+
+    /// Takes a pickup away, and says until when. `until` is for a map element, which stays if that is `None`.
+    fn consume(&mut self, source: Source, player: Option<PlayerId>, until: Option<Return>) -> Option<Return> {
+        match source {
+            Source::Element(element) => {
+                self.pickups.cooldowns.start(Absence { element, player }, until?);
+                return until;
+            }
+            Source::Drop(id) => self.remove_drop(id),
+            Source::Container { container, slot } => self.entities.of_mut::<Contents>(container).take(slot),
+        }
+        Some(Return::Never)
+    }
+
+    /// A pickup whose timer is shorter than a tick does not go at all.
     pub(crate) fn return_after(&self, seconds: f64) -> Option<Return> {
-        Some(self.after(seconds)).filter(|&tick: &Tick| tick > self.tick).map(Return::At)
+        let tick = self.after(seconds);
+        (tick > self.tick).then_some(Return::At(tick))
     }
 
-    pub(crate) fn return_due_pickups(&mut self) {
-        self.withheld.end(Return::At(self.tick));
-        self.return_pickups(Return::At(self.tick));
+    pub(crate) fn return_in_rounds(&self, rounds: u32) -> Return {
+        Return::Round(self.round.number.saturating_add(rounds))
     }
 
-    /// Begins the next round. It brings back the pickups that are due, fills the containers, and clears what lies and flies about.
+    /// Begins the next round. It brings back the pickups that are due, fills the containers, and clears what lies and
+    /// flies about.
     pub(crate) fn next_round(&mut self) {
-        (self.round, self.round_began) = (self.round.saturating_add(1), self.tick);
+        self.round.number = self.round.number.saturating_add(1);
+        self.round.began = self.tick;
         self.withhold_items();
-        self.return_pickups(Return::Round(self.round));
-        self.work().add(self.fixtures.len());
-        self.fixtures.values_mut().for_each(|container| container.taken = 0);
-        for id in self.drops.ids().into_iter().rev() {
+        self.return_pickups(Return::Round(self.round.number));
+        let containers = refill_containers(&mut self.entities);
+        self.work().add(containers);
+        // The newest go first, since that moves nothing in the tables of ids.
+        let drops: Vec<DropId> = self.entities.ids().rev().collect();
+        for id in drops {
             self.remove_drop(id);
         }
-        self.projectiles.clear();
-        self.announce(Event::RoundStarted { round: self.round });
+        let projectiles: Vec<ProjectileId> = self.entities.ids().rev().collect();
+        for id in projectiles {
+            self.entities.despawn_numbered(id);
+        }
+        self.emit(Event::RoundStarted { round: self.round.number });
     }
 
     fn return_pickups(&mut self, up_to: Return) {
         let limit = self.work().stage_limit();
-        for (taken, player) in self.cooldowns.end(up_to) {
+        for Absence { element: taken, player } in self.pickups.cooldowns.end(up_to) {
             // Drawing lots looks at every item. Without work for that, the one that was taken comes back.
-            let index = if self.must_stop(limit) { taken } else { self.next_turn(taken) };
-            let descriptor = self.elements.descriptor(index);
-            let event = match &descriptor.role {
-                _ if !self.is_present(index, player) => continue,
-                Role::RacePickup(it) => Event::RacePickupRespawned {
-                    pickup_id: descriptor.id.clone(),
-                    pickup_type: it.pickup_type.clone(),
+            let index = if self.work().must_stop(limit) { taken } else { self.next_turn(taken) };
+            if !self.is_present(index, player) {
+                continue;
+            }
+            let descriptor = self.descriptor(index);
+            let id = descriptor.id.clone();
+            if let Some(pickup) = descriptor.get::<RacePickup>() {
+                self.emit(Event::RacePickupRespawned {
+                    pickup_id: id,
+                    pickup_type: pickup.pickup_type.clone(),
                     player,
-                },
-                Role::Item(item) => {
-                    Event::ItemRespawned { item_id: descriptor.id.clone(), classname: item.classname.clone() }
-                }
-                _ => continue,
-            };
-            self.announce(event);
+                });
+            } else if let Some(item) = descriptor.get::<Item>() {
+                self.emit(Event::ItemRespawned { item_id: id, classname: item.classname.clone() });
+            }
         }
     }
+}
+
+/// Brings back the pickups whose timers end in this tick.
+pub(crate) fn return_due_pickups(sim: &mut Sim) {
+    sim.pickups.withheld.end(Return::At(sim.tick));
+    sim.return_pickups(Return::At(sim.tick));
+}
+
+fn respawn_tick(until: Option<Return>) -> Option<Tick> {
+    if let Some(Return::At(tick)) = until { Some(tick) } else { None }
+}
+
+/// A pickup that has gone may be taken again as it returns. One that stays must be left first.
+fn latch_after_taking(until: Option<Return>) -> Latch {
+    if until.is_some() { Latch::Armed } else { Latch::Fired }
 }

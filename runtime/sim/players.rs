@@ -6,11 +6,12 @@ use rapier3d::glamx::Vec3;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::command::CommandError;
-use super::{
-    Button, Character, CharacterId, ElementIndex, Entity, Event, Handle, Input, PlayerId, Sim, Vehicle, VehicleId,
-};
 use modloom_content::Name;
+
+use crate::{
+    Button, CharacterId, CharacterState, CommandError, ElementIndex, Entities, Entity, Event, Handle, Input, PlayerId,
+    Request, Sim, Vehicle, VehicleId, VehicleState,
+};
 
 /// Where a script has sent a bot.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,9 +44,11 @@ pub struct Player {
     pub frozen: bool,
     /// Where a script has sent this bot.
     pub goal: Option<Goal>,
+    /// The checkpoint that it must pass next.
     pub next_checkpoint: Option<ElementIndex>,
     /// The checkpoints that it had passed and was still inside, as it passed its last one.
     pub(crate) passed: SmallVec<[ElementIndex; 2]>,
+    /// The input that it has sent last.
     pub(crate) input: Input,
     /// Its input on the tick before.
     pub(crate) previous_input: Input,
@@ -75,47 +78,64 @@ impl Player {
     }
 }
 
+/// Announces the buttons that players have pressed or released since the last tick.
+pub(crate) fn announce_buttons(entities: &mut Entities, events: &mut VecDeque<Event>) {
+    let access = entities.access();
+    let mut players = access.view::<&mut Player>();
+    for entity in access.in_order::<PlayerId>() {
+        if let Some(player) = players.get_mut(entity) {
+            player.announce_buttons(events);
+        }
+    }
+}
+
 impl Sim {
     /// The players, in the order in which they joined.
     pub fn players(&self) -> impl Iterator<Item = &Player> {
-        self.players.values().filter(|player| !self.leaving.contains(&player.id))
+        self.entities.in_order::<PlayerId, Player>().filter(|player| !self.leaving.contains(&player.id))
+    }
+
+    /// Counts the players, those that are leaving included.
+    pub fn player_count(&self) -> usize {
+        self.entities.ids::<PlayerId>().len()
     }
 
     /// One player, if it is still there.
+    #[inline]
     pub fn player(&self, id: PlayerId) -> Option<&Player> {
-        self.players.get(id)
+        self.entities.get(id)
     }
 
     /// The vehicle that a player sits in.
-    pub fn vehicle_of(&self, player: PlayerId) -> Option<&Vehicle> {
-        let (vehicle, _) = self.characters.get(self.players.get(player)?.character?)?.seat?;
-        self.vehicles.get(vehicle)
+    pub fn vehicle_of(&self, player: PlayerId) -> Option<Vehicle<'_>> {
+        let character = self.player(player)?.character?;
+        let (vehicle, _) = self.entities.get::<CharacterState>(character)?.seat?;
+        self.vehicle(vehicle)
     }
 
     /// The id of the checkpoint that a player must pass next.
     pub fn next_checkpoint_id(&self, player: PlayerId) -> Option<&Name> {
-        Some(&self.elements.descriptor(self.players.get(player)?.next_checkpoint?).id)
+        let checkpoint = self.player(player)?.next_checkpoint?;
+        Some(&self.descriptor(checkpoint).id)
     }
 
     /// Sets a player's input, which holds until it is replaced.
     pub fn set_input(&mut self, player: PlayerId, input: Input) -> Result<(), CommandError> {
-        self.log_request(|| super::Request::Input(player, input));
-        self.player_mut(player).map(|player| player.input = input)
+        self.log_request(|| Request::Input(player, input));
+        self.player_mut(player)?.input = input;
+        Ok(())
     }
 
-    /// The living character at the wheel of a vehicle that is not wrecked.
-    pub(crate) fn driving(&self, vehicle: &Vehicle) -> Option<&Character> {
-        Some(&self.characters[vehicle.driver()?]).filter(|driver| driver.health > 0.0 && vehicle.health > 0.0)
-    }
-
-    /// The player for whom this vehicle's pickups and checkpoints count now.
+    /// Returns the player for whom this vehicle's pickups and checkpoints count now.
     pub(crate) fn racer(&self, vehicle: VehicleId) -> Option<PlayerId> {
-        self.driving(self.vehicles.get(vehicle)?)?.player.filter(|_| self.live)
+        let driver = self.entities.get::<VehicleState>(vehicle)?.driver()?;
+        let can_race = self.round.is_live && self.entities.is_alive(vehicle) && self.entities.is_alive(driver);
+        self.entities[driver].player.filter(|_| can_race)
     }
 
     pub(crate) fn join(&mut self, name: Name, key: Name, is_bot: bool) -> PlayerId {
-        let next_checkpoint = self.elements.route().first().copied();
-        let player = self.players.add(|id| Player {
+        let id = self.entities.next_id();
+        let player = Player {
             id,
             name,
             key,
@@ -125,59 +145,60 @@ impl Sim {
             checkpoints: 0,
             frozen: false,
             goal: None,
-            next_checkpoint,
+            next_checkpoint: self.route().first().copied(),
             passed: SmallVec::new(),
             input: Input::default(),
             previous_input: Input::default(),
             given_vehicle: None,
-        });
-        self.announce(Event::PlayerJoined { player });
-        player
+        };
+        self.entities.spawn_as(id, (player,));
+        self.emit(Event::PlayerJoined { player: id });
+        id
     }
 
     /// Ends all that a player has begun. Handlers hear of it while the player and its body can still be read.
-    pub(crate) fn leave(&mut self, player: PlayerId) {
-        self.leaving.push(player);
-        let leaver = &mut self.players[player];
-        leaver.input = leaver.input.aim_only();
-        leaver.announce_buttons(&mut self.events);
-        if let Some(character) = leaver.character {
+    pub(crate) fn leave(&mut self, id: PlayerId) {
+        self.leaving.push(id);
+        let player = &mut self.entities[id];
+        player.input = player.input.aim_only();
+        player.announce_buttons(&mut self.events);
+        if let Some(character) = player.character {
             self.end_visits_of(Entity::Character(character));
             self.announce_exit(character);
         }
-        self.remove_projectiles_of(player);
-        self.damage.retain(|damage| damage.attacker != Some(Handle::Player(player)));
-        self.announce(Event::PlayerLeft { player });
+        self.remove_projectiles_of(id);
+        self.damage.retain(|damage| damage.attacker != Some(Handle::Player(id)));
+        self.emit(Event::PlayerLeft { player: id });
     }
 
-    pub(crate) fn remove_player(&mut self, player: PlayerId) {
-        self.remove_body_of(player);
-        self.players.remove(player);
-        self.cooldowns.forget(|_, taker| taker == Some(player));
+    pub(crate) fn remove_player(&mut self, id: PlayerId) {
+        self.remove_body_of(id);
+        self.entities.despawn_numbered(id);
+        self.pickups.cooldowns.forget(|absence| absence.player == Some(id));
     }
 
     /// Removes a player's character, and the vehicle that it was given unless someone else now drives that.
-    pub(crate) fn remove_body_of(&mut self, player: PlayerId) {
-        let (character, given) = (self.players[player].character, self.players[player].given_vehicle.take());
-        let own = given
-            .filter(|&id| self.vehicles.get(id).is_some_and(|it| it.driver().is_none() || it.driver() == character));
+    pub(crate) fn remove_body_of(&mut self, id: PlayerId) {
+        let player = &mut self.entities[id];
+        let character = player.character;
+        let given_vehicle = player.given_vehicle.take();
+        let own_vehicle = given_vehicle.filter(|&vehicle| {
+            let vehicle = self.entities.get::<VehicleState>(vehicle);
+            vehicle.is_some_and(|vehicle| vehicle.driver().is_none() || vehicle.driver() == character)
+        });
         if let Some(character) = character {
             self.announce_exit(character);
             // Nobody is told of a change of driver in a vehicle that is about to go.
-            if let Some((vehicle, seat)) = self.characters[character].seat.take_if(|(vehicle, _)| Some(*vehicle) == own)
+            if let Some((vehicle, seat)) = self.entities[character].seat
+                && Some(vehicle) == own_vehicle
             {
-                self.vehicles[vehicle].seats[seat] = None;
+                self.entities[character].seat = None;
+                self.entities[vehicle].seats[seat] = None;
             }
             self.destroy_character(character);
         }
-        if let Some(vehicle) = own {
+        if let Some(vehicle) = own_vehicle {
             self.destroy_vehicle(vehicle);
-        }
-    }
-
-    pub(crate) fn announce_buttons(&mut self) {
-        for player in self.players.values_mut() {
-            player.announce_buttons(&mut self.events);
         }
     }
 }

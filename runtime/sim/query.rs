@@ -5,9 +5,9 @@ use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::query::PointQuery;
 use rapier3d::prelude::{Collider, Cuboid, Group, Ray};
 
-use super::command::position;
-use super::physics::{CHARACTERS, Owner, SIGHT, VEHICLES};
-use super::{CommandError, ElementIndex, Entity, Sim};
+use crate::command::check_position;
+use crate::physics::{CHARACTERS, Owner, SIGHT, VEHICLES};
+use crate::{CharacterId, CommandError, ElementIndex, Entity, Sim, VehicleId};
 use modloom_content::Name;
 
 /// The work of sorting an entity that a query has found, and of measuring its distance.
@@ -37,10 +37,16 @@ impl Sim {
         to: Vec3,
         ignore: impl Fn(Entity) -> bool,
     ) -> Result<Option<RayHit>, CommandError> {
-        let (direction, length) = (position(to)? - position(from)?).normalize_and_length();
-        Ok((length > 0.0).then(|| self.cast(from, direction, length, ignore)).flatten())
+        check_position(to)?;
+        check_position(from)?;
+        let (direction, length) = (to - from).normalize_and_length();
+        if length == 0.0 {
+            return Ok(None);
+        }
+        Ok(self.cast(from, direction, length, ignore))
     }
 
+    /// Finds the first solid thing within `reach` along the unit vector `direction`.
     pub(crate) fn cast(
         &self,
         from: Vec3,
@@ -51,18 +57,19 @@ impl Sim {
         let ray = Ray::new(from, direction);
         let is_heeded = |collider: &Collider| !Owner::of(collider).entity().is_some_and(&ignore);
         let (collider, hit) = self.physics.first_hit(&ray, reach, SIGHT | VEHICLES | CHARACTERS, is_heeded)?;
-        let (owner, distance) = (Owner::of(&self.physics.colliders[collider]), hit.time_of_impact);
-        let id = |index: ElementIndex| self.elements.descriptor(index).id.clone();
+        let owner = Owner::of(&self.physics.colliders[collider]);
+        let id_of = |index: ElementIndex| self.descriptor(index).id.clone();
         let element_id = match owner {
-            Owner::Element(index) => Some(id(ElementIndex(index))),
-            Owner::Vehicle(id) => self.vehicles[id.into()].element_id.clone(),
-            Owner::Character(id) => self.characters[id.into()].element_id.clone(),
-            Owner::Chunk | Owner::Drop => self.elements.part_of_chunk(collider, hit.subshape).map(id),
+            Owner::Element(index) => Some(id_of(ElementIndex(index))),
+            Owner::Vehicle(id) => self.entities[VehicleId(id)].element_id.clone(),
+            Owner::Character(id) => self.entities[CharacterId(id)].element_id.clone(),
+            Owner::Chunk => self.geometry.part_of_chunk(collider, hit.subshape).map(id_of),
+            Owner::Drop => None,
         };
         Some(RayHit {
-            position: ray.point_at(distance),
+            position: ray.point_at(hit.time_of_impact),
             normal: hit.normal,
-            distance,
+            distance: hit.time_of_impact,
             element_id,
             entity: owner.entity(),
         })
@@ -86,14 +93,12 @@ impl Sim {
     pub(crate) fn middle_and_nearest(&self, entity: Entity, point: Vec3) -> (Vec3, Vec3) {
         match entity {
             Entity::Vehicle(id) => {
-                let vehicle = &self.vehicles[id];
-                (
-                    vehicle.pose.translation,
-                    Cuboid::new(vehicle.half_extents()).project_point(&vehicle.pose, point, true).point,
-                )
+                let vehicle = &self.entities[id];
+                let nearest = Cuboid::new(vehicle.half_extents()).project_point(&vehicle.pose, point, true);
+                (vehicle.pose.translation, nearest.point)
             }
             Entity::Character(id) => {
-                let character = &self.characters[id];
+                let character = &self.entities[id];
                 (character.centre(), character.capsule().nearest(character.motion.feet, point))
             }
         }
@@ -101,8 +106,9 @@ impl Sim {
 
     /// The vehicles, and the characters on foot, that reach into a sphere. The nearest comes first.
     pub fn overlap(&self, centre: Vec3, radius: f32) -> Result<Vec<Entity>, CommandError> {
+        check_position(centre)?;
         // A vehicle's box reaches lower than its collider.
-        let region = Aabb::from_half_extents(position(centre)?, Vec3::splat(radius + 3.0));
+        let region = Aabb::from_half_extents(centre, Vec3::splat(radius + 3.0));
         let mut found = Vec::new();
         for entity in self.entities_in(region, VEHICLES | CHARACTERS) {
             let (middle, nearest) = self.middle_and_nearest(entity, centre);

@@ -6,10 +6,15 @@ use rapier3d::glamx::{Pose3, Vec3};
 use rapier3d::parry::query::PointQuery;
 use rapier3d::parry::shape::Cuboid;
 
-use super::command::{Checked, CommandError};
-use super::physics::{CHARACTERS, Owner, VEHICLES, WORLD};
-use super::{CharacterId, ElementIndex, Entity, Event, Place, PlayerId, Sim};
-use modloom_content::{Name, PlayerRespawn, Role, orientation};
+use modloom_content::kinds::{ParkedVehicle, Pedestrian, SpawnPoint};
+use modloom_content::{Name, PlayerRespawn, orientation};
+use rapier3d::prelude::Group;
+use serde::Serialize;
+
+use crate::characters::{Controller, Death, Post};
+use crate::command::{Checked, CommandError};
+use crate::physics::{CHARACTERS, Owner, VEHICLES, WORLD};
+use crate::{CharacterId, ElementIndex, Entity, Equipment, Event, Place, PlayerId, Sim};
 
 /// The half extents of the room that a spawn point without a vehicle needs.
 const ROOM_ON_FOOT: Vec3 = Vec3::new(0.4, 0.9, 0.4);
@@ -23,15 +28,40 @@ const EXTENDED_POINTS: usize = 16;
 /// For a team and a vehicle, the number of the last extra place that was given out in this tick.
 pub(crate) type SpotSearches = BTreeMap<(Option<Name>, Option<Name>), usize>;
 
-/// A position on the ground, a rotation in degrees, and the vehicle that comes with it.
+/// The component of a `vehicle` or `character` element. It has the body that the element has put into the world.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct PlacedBody(Entity);
+
+/// A place where a player can spawn.
 #[derive(Clone, Default)]
 struct Spot {
     ground: Vec3,
+    /// Pitch, yaw and roll in degrees.
     rotation: Vec3,
+    /// The vehicle that comes with the place.
     vehicle_id: Option<Name>,
 }
 
+/// Brings back the dead whose time has come.
+pub(crate) fn respawn_characters(sim: &mut Sim) {
+    let limit = sim.work().stage_limit();
+    for id in sim.entities.ids_where::<CharacterId, Death>(|death| death.respawns_at <= sim.tick) {
+        let comes_back = match sim.entities[id].player {
+            Some(_) => sim.rules.respawn == PlayerRespawn::Auto,
+            None => sim.entities.get::<Post>(id).is_some(),
+        };
+        if !comes_back {
+            continue;
+        }
+        if sim.work().must_stop(limit) {
+            return;
+        }
+        sim.respawn(id);
+    }
+}
+
 impl Sim {
+    /// Gives a player a new character, and a vehicle if the place has one. A `revived` character gets its old id again.
     pub(crate) fn spawn_player(
         &mut self,
         player: PlayerId,
@@ -40,75 +70,95 @@ impl Sim {
         vehicle_id: Option<Name>,
         revived: Option<CharacterId>,
     ) -> Checked {
-        let spot = match place {
+        let chosen_spot = match place {
             Place::Anywhere => None,
             Place::Ground(ground) => Some(Spot { ground: *ground, ..Spot::default() }),
-            Place::SpawnPoint(id) => Some(
-                self.spot(self.elements.find(id)?)
-                    .ok_or_else(|| CommandError(format!("`{id}` is not a spawn point")))?,
-            ),
+            Place::SpawnPoint(id) => match self.spot(self.elements.find(id)?) {
+                Some(spot) => Some(spot),
+                None => return Err(CommandError::new(format!("`{id}` is not a spawn point"))),
+            },
         };
-        let definitions = self.rules.definitions.clone();
-        let (body, _) = definitions.body(&self.rules.body)?;
-        vehicle_id.as_ref().map(|id| definitions.vehicle(id)).transpose()?;
+        let body = self.rules.definitions.body_or_default(self.rules.body.as_ref())?.clone();
+        if let Some(id) = &vehicle_id {
+            self.rules.definitions.vehicle(id)?;
+        }
 
         // Nothing can fail from here on. The old body goes first, since its place may be the free one.
         self.remove_body_of(player);
-        let spot = spot.unwrap_or_else(|| self.any_spot(self.players[player].team.clone(), vehicle_id.clone()));
+        let spot = match chosen_spot {
+            Some(spot) => spot,
+            None => self.any_spot(self.entities[player].team.clone(), vehicle_id.clone()),
+        };
         let rotation = rotation.unwrap_or(spot.rotation);
-        let character = self.add_character(revived, Some(player), body, spot.ground, rotation.y)?;
-        self.players[player].character = Some(character);
+        let character = self.add_character(revived, Some(player), &body, spot.ground, rotation.y)?;
+        self.entities[player].character = Some(character);
         if let Some(vehicle_id) = vehicle_id.or(spot.vehicle_id) {
             let vehicle = self.park_vehicle(&vehicle_id, spot.ground, rotation, Some(player))?;
-            self.players[player].given_vehicle = Some(vehicle);
+            self.entities[player].given_vehicle = Some(vehicle);
             self.enter(character, vehicle, 1)?;
-            self.note_rescue(player, vehicle);
+            self.begin_rescue(player, vehicle);
         }
-        self.announce(Event::PlayerSpawned { player });
+        self.emit(Event::PlayerSpawned { player });
         Ok(())
     }
 
+    /// Returns the place of an element that is a spawn point.
     fn spot(&self, index: ElementIndex) -> Option<Spot> {
-        let Role::SpawnPoint { vehicle_id, .. } = &self.elements.descriptor(index).role else { return None };
-        let (ground, rotation) = self.elements.whereabouts(index);
-        Some(Spot { ground, rotation, vehicle_id: vehicle_id.clone() })
+        let point = self.descriptor(index).get::<SpawnPoint>()?;
+        let transform = self.elements.transform(&self.entities, index);
+        let vehicle_id = point.vehicle_id.clone().map(|vehicle| vehicle.0);
+        Some(Spot { ground: transform.position, rotation: transform.rotation, vehicle_id })
     }
 
-    /// The enabled spawn points of a team, or all of them where the team has none.
+    /// Lists the enabled spawn points of a team, or all of them where the team has none.
     fn spawn_points_of(&self, team: Option<&str>) -> Vec<ElementIndex> {
         self.work().add(4 * self.elements.spawn_points().len());
-        let all = self.elements.spawn_points().iter().copied().filter(|&index| self.elements.is_enabled(index));
-        let is_own = |index: &ElementIndex| matches!(&self.elements.descriptor(*index).role, Role::SpawnPoint { team: Some(own), .. } if Some(&**own) == team);
-        let own: Vec<ElementIndex> = all.clone().filter(is_own).collect();
-        if own.is_empty() { all.collect() } else { own }
+        let enabled = || self.elements.spawn_points().iter().copied().filter(|&index| self.is_enabled(index));
+        let team_of = |index: ElementIndex| self.descriptor(index).get::<SpawnPoint>()?.team.as_deref();
+        let own: Vec<ElementIndex> = enabled().filter(|&index| team.is_some() && team_of(index) == team).collect();
+        if own.is_empty() { enabled().collect() } else { own }
     }
 
-    /// The first spawn point on which nothing stands.
+    /// Lists the spawn points of a team on which nothing stands, each with its position.
+    fn free_spawn_points(&self, team: Option<&str>) -> impl Iterator<Item = (ElementIndex, Vec3)> {
+        self.spawn_points_of(team).into_iter().filter_map(|index| {
+            let spot = self.spot(index)?;
+            self.is_free(&spot, VEHICLES).then_some((index, spot.ground))
+        })
+    }
+
+    /// Finds the first spawn point of a team on which nothing stands.
     pub fn free_spawn_point(&self, team: Option<&str>) -> Option<ElementIndex> {
-        self.spawn_points_of(team)
-            .into_iter()
-            .find(|&index| self.spot(index).is_some_and(|spot| self.is_free(&spot, VEHICLES)))
+        self.free_spawn_points(team).next().map(|(index, _)| index)
     }
 
-    fn room(&self, spot: &Spot) -> Vec3 {
+    /// Returns the half extents of the room that a spot needs.
+    fn room_for(&self, spot: &Spot) -> Vec3 {
         let vehicle = spot.vehicle_id.as_ref().and_then(|id| self.rules.definitions.vehicles.get(id));
         vehicle.map_or(ROOM_ON_FOOT, |definition| definition.size.to_vec3() / 2.0)
     }
 
-    fn is_free(&self, spot: &Spot, of: rapier3d::geometry::Group) -> bool {
+    /// Whether a spot has no living character and nothing of these groups on it.
+    fn is_free(&self, spot: &Spot, groups: Group) -> bool {
         self.work().add(30);
-        let half = self.room(spot);
+        let half = self.room_for(spot);
         let pose = Pose3::from_parts(spot.ground + Vec3::Y * (half.y + 0.1), orientation(spot.rotation));
-        if self.physics.overlaps(pose, &Cuboid::new(half), of) {
+        if self.physics.overlaps(pose, &Cuboid::new(half), groups) {
             return false;
         }
         let room = Cuboid::new(half + ROOM_ON_FOOT);
-        let near = self.physics.near(room.aabb(&pose), CHARACTERS);
-        let mut near = near.filter_map(|(_, collider)| self.characters.get(Owner::of(collider).entity()?.character()?));
-        !near.any(|character| character.health > 0.0 && room.contains_point(&pose, character.motion.feet))
+        for (_, collider) in self.physics.near(room.aabb(&pose), CHARACTERS) {
+            if let Some(Entity::Character(id)) = Owner::of(collider).entity()
+                && self.entities.is_alive(id)
+                && room.contains_point(&pose, self.entities[id].motion.feet)
+            {
+                return false;
+            }
+        }
+        true
     }
 
-    /// A free spawn point, or else free ground behind or beside one, or else the air above the first.
+    /// Finds a free spawn point, or else free ground behind or beside one, or else the air above the first.
     fn any_spot(&mut self, team: Option<Name>, vehicle_id: Option<Name>) -> Spot {
         let points = self.spawn_points_of(team.as_deref());
         let mut spots: Vec<Spot> = points.into_iter().filter_map(|index| self.spot(index)).collect();
@@ -116,7 +166,9 @@ impl Sim {
             spots.push(Spot::default());
         }
         for spot in &mut spots {
-            spot.vehicle_id = vehicle_id.clone().or(spot.vehicle_id.take());
+            if vehicle_id.is_some() {
+                spot.vehicle_id = vehicle_id.clone();
+            }
             if self.is_free(spot, VEHICLES) {
                 return spot.clone();
             }
@@ -125,20 +177,19 @@ impl Sim {
         // Thousands may join in one tick, so each search goes on from where the last one ended.
         let search = (team, vehicle_id);
         let mut number = self.spot_searches.get(&search).copied().unwrap_or(0);
-        let spot = loop {
+        loop {
             if let Some(spot) = self.extra_spot(&spots, number) {
-                break spot;
+                self.spot_searches.insert(search, number);
+                return spot;
             }
             number += 1;
-        };
-        self.spot_searches.insert(search, number);
-        spot
+        }
     }
 
-    /// The extra place with this number, if it is free. Rows behind the spawn points come first, and then the air.
+    /// Returns the extra place with this number, if it is free. Rows behind the spawn points come first, and then the air.
     fn extra_spot(&self, spots: &[Spot], number: usize) -> Option<Spot> {
         let shifted = |spot: &Spot, by: Vec3| Spot {
-            ground: spot.ground + orientation(spot.rotation) * (by * (self.room(spot) * 2.0 + 1.5)),
+            ground: spot.ground + orientation(spot.rotation) * (by * (self.room_for(spot) * 2.0 + 1.5)),
             ..spot.clone()
         };
         let count = spots.len().min(EXTENDED_POINTS);
@@ -157,80 +208,79 @@ impl Sim {
         self.is_free(&spot, VEHICLES).then_some(spot)
     }
 
-    /// Brings back the dead whose time has come. They keep their handles and their bags.
-    pub(crate) fn respawn_the_due(&mut self) {
-        let due =
-            self.characters.values().filter(|character| character.respawn_at.is_some_and(|tick| tick <= self.tick));
-        let comes_back =
-            |it: &&super::Character| it.player.map_or(it.post.is_some(), |_| self.rules.respawn == PlayerRespawn::Auto);
-        let limit = self.work().stage_limit();
-        for id in due.filter(comes_back).map(|dead| dead.id).collect::<Vec<_>>() {
-            if self.must_stop(limit) {
-                return;
+    /// Brings a dead character back. It keeps its handle and its bag.
+    fn respawn(&mut self, id: CharacterId) {
+        let dead = self.entities[id].clone();
+        let bag = self.entities.of::<Equipment>(id).bag.clone();
+        let turns = self.entities.of::<Controller>(id).turns;
+        let post = self.entities.get::<Post>(id).copied();
+        let outcome = match (dead.player, post) {
+            (Some(player), _) => {
+                let place = self.nearest_spawn_point(player, self.entities.feet_of(&dead));
+                self.spawn_player(player, &place, None, None, Some(id))
             }
-            let dead = self.characters[id].clone();
-            let revived = match (dead.player, dead.post) {
-                (Some(player), _) => {
-                    let place = self.nearest_spawn_point(player, self.character_position(&dead));
-                    self.spawn_player(player, &place, None, None, Some(dead.id))
-                }
-                (None, post) => {
-                    let (feet, yaw) = post.unwrap_or_default();
-                    self.destroy_character(dead.id);
-                    self.add_character(Some(dead.id), None, &dead.body, feet, yaw).map(drop)
-                }
-            };
-            // It fails if a reload has taken its body's definition away.
-            if revived.is_ok() {
-                let alive = &mut self.characters[dead.id];
-                (alive.bag, alive.post, alive.element_id) = (dead.bag, dead.post, dead.element_id);
-                alive.turned.0 = dead.turned.0.wrapping_add(1);
-                self.announce(Event::CharacterRespawned { character: dead.id, player: dead.player });
+            (None, Some(post)) => {
+                self.destroy_character(id);
+                self.add_character(Some(id), None, &dead.body, post.feet, post.yaw).map(|_| ())
             }
+            (None, None) => return,
+        };
+        // It fails if a reload has taken the body's definition away.
+        if outcome.is_err() {
+            return;
         }
+        self.entities[id].element_id = dead.element_id;
+        self.entities.of_mut::<Equipment>(id).bag = bag;
+        self.entities.of_mut::<Controller>(id).turns = turns.wrapping_add(1);
+        if let Some(post) = post {
+            self.entities.insert(id, post);
+        }
+        self.emit(Event::CharacterRespawned { character: id, player: dead.player });
     }
 
     fn nearest_spawn_point(&self, player: PlayerId, to: Vec3) -> Place {
-        let points = self.spawn_points_of(self.players[player].team.as_deref()).into_iter();
-        let free =
-            points.filter_map(|index| Some((index, self.spot(index).filter(|spot| self.is_free(spot, VEHICLES))?)));
-        let nearest = free.min_by(|(_, a), (_, b)| a.ground.distance(to).total_cmp(&b.ground.distance(to)));
-        nearest.map_or(Place::Anywhere, |(index, _)| Place::SpawnPoint(self.elements.descriptor(index).id.clone()))
+        let free = self.free_spawn_points(self.entities[player].team.as_deref());
+        match free.min_by(|(_, a), (_, b)| a.distance(to).total_cmp(&b.distance(to))) {
+            Some((index, _)) => Place::SpawnPoint(self.descriptor(index).id.clone()),
+            None => Place::Anywhere,
+        }
     }
 
-    /// The entity of a `vehicle` or a `character` element, if it is still there.
+    /// Returns the body that a `vehicle` or `character` element has put into the world, if that is still there.
     pub fn placed_entity(&self, index: ElementIndex) -> Option<Entity> {
-        self.placed.get(&index).copied().filter(|&entity| self.exists(entity.into()))
+        let PlacedBody(entity) = *self.entities.get(index)?;
+        self.entities.contains(entity).then_some(entity)
     }
 
-    /// Replaces an element's entity after the element changed. A vehicle with somebody in it is left to them.
-    pub(crate) fn replace_entity(&mut self, index: ElementIndex) {
-        let descriptor = self.elements.descriptor(index).clone();
-        let role = Some(&descriptor.role).filter(|_| self.elements.is_enabled(index));
+    /// Replaces an element's body after the element changed. A vehicle with somebody in it is left to them.
+    pub(crate) fn replace_placed_body(&mut self, index: ElementIndex) {
+        let descriptor = self.descriptor(index).clone();
+        let parked = descriptor.get::<ParkedVehicle>().filter(|_| self.is_enabled(index));
+        let pedestrian = descriptor.get::<Pedestrian>().filter(|_| self.is_enabled(index));
         match self.placed_entity(index) {
             Some(Entity::Character(id)) => self.destroy_character(id),
-            Some(Entity::Vehicle(id)) if self.vehicles[id].seats.iter().all(Option::is_none) => {
-                self.destroy_vehicle(id)
-            }
-            Some(_) if matches!(role, Some(Role::Vehicle { .. })) => return,
-            Some(Entity::Vehicle(id)) => self.vehicles[id].element_id = None,
+            Some(Entity::Vehicle(id)) if self.entities[id].is_empty() => self.destroy_vehicle(id),
+            Some(Entity::Vehicle(_)) if parked.is_some() => return,
+            Some(Entity::Vehicle(id)) => self.entities[id].element_id = None,
             None => {}
         }
-        self.placed.remove(&index);
-        let ((ground, rotation), element_id) = (self.elements.whereabouts(index), Some(descriptor.id.clone()));
-        let made = match role {
-            Some(Role::Vehicle { vehicle_id, locked }) => {
-                self.park_vehicle(vehicle_id, ground, rotation, None).map(|id| {
-                    (self.vehicles[id].element_id, self.vehicles[id].locked) = (element_id, *locked);
-                    Entity::Vehicle(id)
-                })
+        self.entities.remove::<PlacedBody>(index);
+
+        // Baking has checked that the vehicle or the body is defined.
+        let transform = || self.elements.transform(&self.entities, index);
+        if let Some(parked) = parked {
+            let at = transform();
+            if let Ok(id) = self.park_vehicle(&parked.vehicle_id, at.position, at.rotation, None) {
+                self.entities[id].element_id = Some(descriptor.id.clone());
+                self.entities[id].locked = parked.locked;
+                self.entities.insert(index, PlacedBody(Entity::Vehicle(id)));
             }
-            Some(Role::Character { body, stays }) => self.post_pedestrian(body, ground, rotation.y, *stays).map(|id| {
-                self.characters[id].element_id = element_id;
-                Entity::Character(id)
-            }),
-            _ => return,
-        };
-        self.placed.extend(made.ok().map(|entity| (index, entity)));
+        } else if let Some(pedestrian) = pedestrian {
+            let at = transform();
+            if let Ok(id) = self.add_pedestrian(&pedestrian.body, at.position, at.rotation.y, pedestrian.stays) {
+                self.entities[id].element_id = Some(descriptor.id.clone());
+                self.entities.insert(index, PlacedBody(Entity::Character(id)));
+            }
+        }
     }
 }

@@ -1,5 +1,5 @@
 ---@meta
--- `Events`, with each event's payload typed by its name. This file is generated from the runtime.
+-- This file is generated from the runtime's declarations.
 
 ---@class Event
 ---@field name string
@@ -16,7 +16,7 @@
 ---@field player Player
 ---@field vehicle Vehicle
 
----A race pickup's effects have been applied.
+---A race pickup's effects have been applied. It has a `respawnTick` if it returns at a known tick.
 ---@class MapRacePickupConsumedEvent: Event
 ---@field pickupId string
 ---@field pickupType string
@@ -25,13 +25,13 @@
 ---@field effect { amount: number?, vehicleId: string? }
 ---@field respawnTick integer?
 
----A race pickup is back.
+---A race pickup is back. The event has a `player` if the pickup's scope is `player`.
 ---@class MapRacePickupRespawnedEvent: Event
 ---@field pickupId string
 ---@field pickupType string
 ---@field player Player?
 
----A player passed its next checkpoint.
+---A player passed its next checkpoint. The event comes after the checkpoint's vehicle change.
 ---@class MapCheckpointHitEvent: Event
 ---@field checkpointId string
 ---@field isGoal boolean
@@ -59,7 +59,7 @@
 ---@field player Player?
 ---@field character Character
 
----An item's effects have been applied.
+---An item's effects have been applied. It has a `respawnTick` if it returns at a known tick.
 ---@class MapItemConsumedEvent: Event
 ---@field itemId string
 ---@field classname string
@@ -136,7 +136,7 @@
 ---@field from string
 ---@field to string
 
----A vehicle is about to lose health.
+---A vehicle is about to lose health. In a collision the attacker is the other player, or its vehicle if no player drives that.
 ---@class VehicleDamageEvent: CancellableEvent
 ---@field vehicle Vehicle
 ---@field player Player?
@@ -152,14 +152,14 @@
 ---@field attacker Player|Character|Vehicle?
 ---@field cause string
 
----A vehicle's health reached zero.
+---A vehicle's health reached zero. The cause is `impact`, `fall`, `crush`, `script`, or what `damage` was given.
 ---@class VehicleWreckedEvent: Event
 ---@field vehicle Vehicle
 ---@field player Player?
 ---@field attacker Player|Character|Vehicle?
 ---@field cause string
 
----Someone took or left the wheel.
+---Someone took or left the wheel. `from` and `to` are the old and the new driver.
 ---@class VehicleDriverChangedEvent: Event
 ---@field vehicle Vehicle
 ---@field player Player?
@@ -167,7 +167,7 @@
 ---@field from Character?
 ---@field to Character?
 
----A vehicle's lock was picked.
+---A character picked a vehicle's lock.
 ---@class VehicleUnlockedEvent: Event
 ---@field vehicle Vehicle
 ---@field player Player?
@@ -180,7 +180,7 @@
 ---@field character Character
 ---@field elementId string
 
----A garage is storing a vehicle, which can still be read.
+---A garage is storing a vehicle, which goes after the handlers.
 ---@class VehicleStoredEvent: Event
 ---@field vehicle Vehicle
 ---@field player Player?
@@ -246,7 +246,7 @@
 ---@field vehicle Vehicle
 ---@field seat integer
 
----A driver is being pulled out.
+---A driver is being pulled out. `character` and `player` are the driver's.
 ---@class CharacterCarjackedEvent: Event
 ---@field character Character
 ---@field player Player?
@@ -267,21 +267,21 @@
 ---@field vehicle Vehicle
 ---@field seat integer
 
----A round began.
+---A round began. The event comes for round 1 too, after `mod:started`.
 ---@class GameRoundStartedEvent: Event
 ---@field round integer
 
 ---The tick is done, apart from this.
 ---@class GameTickEvent: Event
 
----The server is ending the match. A gametype answers with `Game.finish`.
+---The server is ending the match, which is no longer live. A gametype answers with `Game.finish`, and the result gets `timedOut = true`.
 ---@class GameTimeUpEvent: Event
 
 ---A script called `Game.finish`.
 ---@class GameFinishedEvent: Event
 ---@field result any
 
----This mod has loaded. Only it gets the event.
+---This mod has loaded. Only it gets the event, after each load.
 ---@class ModStartedEvent: Event
 ---@field reloaded boolean
 
@@ -299,8 +299,15 @@
 ---@field mod string
 ---@field message string
 
----`on` and `once` call a function for an event. A name may end in `*`, and a filter lists fields that must be equal.
 ---@class EventsApi
+---Calls a function for every event of a name, which may end in `*`. The filter may be left out, and is a table of
+---fields that must be equal. It fails for a name or a field that the runtime's events do not have.
+---
+---```lua
+---Events.on("map:marker_hit", { markerId = "finish" }, function(e)
+---  print(e.player)
+---end)
+---```
 ---@field on fun(name: "map:race_pickup_hit", handler: fun(e: MapRacePickupHitEvent)): Subscription
 ---@field on fun(name: "map:race_pickup_hit", filter: table, handler: fun(e: MapRacePickupHitEvent)): Subscription
 ---@field on fun(name: "map:race_pickup_consumed", handler: fun(e: MapRacePickupConsumedEvent)): Subscription
@@ -399,6 +406,7 @@
 ---@field on fun(name: "mod:error", filter: table, handler: fun(e: ModErrorEvent)): Subscription
 ---@field on fun(name: string, handler: fun(e: any)): Subscription
 ---@field on fun(name: string, filter: table, handler: fun(e: any)): Subscription
+---Does as `Events.on` does, and ends the subscription at its first event.
 ---@field once fun(name: "map:race_pickup_hit", handler: fun(e: MapRacePickupHitEvent)): Subscription
 ---@field once fun(name: "map:race_pickup_hit", filter: table, handler: fun(e: MapRacePickupHitEvent)): Subscription
 ---@field once fun(name: "map:race_pickup_consumed", handler: fun(e: MapRacePickupConsumedEvent)): Subscription
@@ -499,11 +507,18 @@
 ---@field once fun(name: string, filter: table, handler: fun(e: any)): Subscription
 Events = {}
 
+---Ends a subscription, and returns whether it was still there. It fails for a subscription of another mod.
 ---@param subscription Subscription
----@return boolean wasSubscribed
+---@return boolean
 function Events.off(subscription) end
 
----Emits an event under this mod's own name, as in `race:finished`. It is delivered once the running handler returns.
+---Emits an event, which is delivered once the running handler returns. Its name must begin with the mod's own,
+---which is `vault` in the example. The payload is plain data, is copied, and may not have `name` or `tick`. A mod can
+---[declare its events](formats.md#a-mod).
+---
+---```lua
+---Events.emit("vault:opened", { player = player })
+---```
 ---@param name string
----@param payload table? Plain data, vectors and handles.
+---@param payload table?
 function Events.emit(name, payload) end

@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::numbers::numbers;
 use crate::limits::{SECONDS, SPEED};
-use crate::values::field_within;
-use crate::{Color, Name, Problem};
+use crate::{Color, Locate, Name, Problem, field_within};
 
 numbers! {
     /// A kind of character.
@@ -38,8 +37,9 @@ numbers! {
         /// How quickly the ground takes away a shove, per second.
         friction "friction" = 6.0, 0.0..=1000.0;
     } and {
-        /// The weapon that never leaves its first slot.
-        weapon: Name = "blade".into();
+        /// The weapon that never leaves its first slot. The default is the game's, which is `blade`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        weapon: Option<Name> = None;
         /// How far it reaches.
         reach: Reach = Reach::default();
         /// Getting into vehicles.
@@ -142,21 +142,18 @@ impl Body {
     pub(crate) fn check(&self) -> Result<(), Problem> {
         self.check_numbers()?;
         field_within("height", self.height, 2.0 * self.radius..=50.0)?;
-        let groups = [
-            ("reach", self.reach.check_numbers()),
-            ("boarding", self.boarding.check_numbers()),
-            ("exit", self.exit.check_numbers()),
-            ("impact", self.impact.check_numbers()),
-            ("down", self.down.check_numbers()),
-            ("cover", self.cover.check_numbers()),
-            ("armor", self.armor.check_numbers()),
-        ];
-        groups.into_iter().try_for_each(|(key, checked)| checked.map_err(|problem| problem.at(key)))
+        self.reach.check_numbers().at("reach")?;
+        self.boarding.check_numbers().at("boarding")?;
+        self.exit.check_numbers().at("exit")?;
+        self.impact.check_numbers().at("impact")?;
+        self.down.check_numbers().at("down")?;
+        self.cover.check_numbers().at("cover")?;
+        self.armor.check_numbers().at("armor")
     }
 
-    /// Its height, in metres.
+    /// Returns the body's height in metres, standing or crouching.
     pub fn height_when(&self, crouching: bool) -> f32 {
-        (if crouching { self.crouch_height.min(self.height).max(2.0 * self.radius) } else { self.height }) as f32
+        if crouching { self.crouch_height.min(self.height).max(2.0 * self.radius) as f32 } else { self.height as f32 }
     }
 }
 
@@ -179,7 +176,9 @@ pub struct BodyVisual {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum BodyModel {
+    /// A person.
     #[default]
     Person,
+    /// A dog.
     Dog,
 }

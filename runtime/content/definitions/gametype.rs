@@ -1,13 +1,12 @@
 //! Gametypes, and the rules by which items come and go.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Definitions;
-use crate::values::field_within;
-use crate::{Name, Problem, limits, list, unknown, within};
+use crate::{Locate, Name, Problem, field_within, limits, list, unknown, within};
 
 /// Who brings a dead player back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -26,8 +25,8 @@ pub enum PlayerRespawn {
 pub struct Gametype {
     /// A Lua file of the mod that sets this key.
     pub script: Option<String>,
-    /// The body that players get.
-    pub body: Name,
+    /// The body that players get. The default is the game's, which is `person`.
+    pub body: Option<Name>,
     /// In metres a second squared, unless the map sets its own.
     pub gravity: f64,
     /// Ticks a second.
@@ -50,7 +49,7 @@ impl Default for Gametype {
     fn default() -> Self {
         Self {
             script: None,
-            body: "person".into(),
+            body: None,
             gravity: 9.81,
             tick_rate: 60,
             respawn: PlayerRespawn::Auto,
@@ -66,8 +65,10 @@ impl Gametype {
     pub(crate) fn check(&self, definitions: &Definitions) -> Result<(), Problem> {
         field_within("gravity", self.gravity, 0.0..=200.0)?;
         field_within("tickRate", self.tick_rate.into(), 20.0..=240.0)?;
-        definitions.body(&self.body).map_err(|problem| problem.at("body"))?;
-        self.item_spawn_rules.check(definitions).map_err(|problem| problem.at("itemSpawnRules"))
+        if let Some(body) = &self.body {
+            definitions.body(body).at("body")?;
+        }
+        self.item_spawn_rules.check(definitions).at("itemSpawnRules")
     }
 }
 
@@ -106,50 +107,47 @@ fn some_list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Na
 }
 
 impl SpawnRules {
-    /// The lowest layer.
-    pub fn standard() -> Self {
-        let table = |seconds: &[(&str, f64)]| seconds.iter().map(|&(key, seconds)| (key.into(), seconds)).collect();
-        Self {
-            respawn: table(&[
-                ("weapon", 15.0),
-                ("ammo", 15.0),
-                ("armor", 25.0),
-                ("health", 20.0),
-                ("megaHealth", 60.0),
-                ("powerup", 120.0),
-            ]),
-            first_delay: table(&[("armor", 15.0), ("megaHealth", 15.0)]),
-            respawn_mode: Some(RespawnMode::Timed),
-            exclude: Some(Vec::new()),
-        }
-    }
-
-    /// These rules with `over` laid over them.
+    /// Returns these rules with `over` laid over them.
+    #[must_use]
     pub fn under(mut self, over: &Self) -> Self {
         self.respawn.extend(over.respawn.clone());
         self.first_delay.extend(over.first_delay.clone());
-        Self {
-            respawn_mode: over.respawn_mode.or(self.respawn_mode),
-            exclude: over.exclude.clone().or(self.exclude),
-            ..self
-        }
+        self.respawn_mode = over.respawn_mode.or(self.respawn_mode);
+        self.exclude = over.exclude.clone().or(self.exclude);
+        self
     }
 
+    /// Checks the times, and that every key is a category or the id of an item.
     pub fn check(&self, definitions: &Definitions) -> Result<(), Problem> {
-        let standard = Self::standard().respawn;
-        let categories = definitions.items.values().filter_map(|item| item.category.as_ref());
-        let known: std::collections::BTreeSet<&Name> =
-            standard.keys().chain(categories).chain(definitions.items.keys()).collect();
-        let require =
-            |key: &Name| if known.contains(key) { Ok(()) } else { Err(unknown("category or item", key, &known)) };
-        for (name, table) in [("respawn", &self.respawn), ("firstDelay", &self.first_delay)] {
-            for (key, &seconds) in table {
-                require(key).map_err(|problem| problem.at_key(key).at(name))?;
-                within("the time", seconds, 0.0..=limits::SECONDS)
-                    .map_err(|problem| problem.at(key.to_string()).at(name))?;
+        let mut known: BTreeSet<&Name> = definitions.items.keys().collect();
+        known.extend(definitions.items.values().filter_map(|item| item.category.as_ref()));
+        known.extend(definitions.game_defaults().item_spawn_rules.respawn.keys());
+        let unknown_key = |key: &Name| unknown("category or item", key, &known);
+
+        for (name, table) in self.tables() {
+            if let Some(key) = table.keys().find(|key| !known.contains(key)) {
+                return Err(unknown_key(key).at_key(key).at(name));
             }
         }
-        let mut excluded = self.exclude.iter().flatten().enumerate();
-        excluded.try_for_each(|(index, key)| require(key).map_err(|problem| problem.at(index).at("exclude")))
+        for (index, key) in self.exclude.iter().flatten().enumerate() {
+            if !known.contains(key) {
+                return Err(unknown_key(key).at(index).at("exclude"));
+            }
+        }
+        self.check_times()
+    }
+
+    pub(super) fn check_times(&self) -> Result<(), Problem> {
+        for (name, table) in self.tables() {
+            for (key, &seconds) in table {
+                within("the time", seconds, 0.0..=limits::SECONDS).at(key.to_string()).at(name)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the two tables of seconds, each with its key.
+    fn tables(&self) -> [(&'static str, &BTreeMap<Name, f64>); 2] {
+        [("respawn", &self.respawn), ("firstDelay", &self.first_delay)]
     }
 }

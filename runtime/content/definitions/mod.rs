@@ -1,6 +1,8 @@
 //! Definitions: the kinds of thing that mods declare, and the tables that hold them.
 
 mod body;
+mod custom;
+mod defaults;
 mod gametype;
 mod numbers;
 mod pickup;
@@ -8,116 +10,141 @@ mod vehicle;
 mod weapon;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::body::Body;
+pub use self::body::{Armor, Body, BodyModel};
+pub(crate) use self::custom::CustomTable;
+pub use self::custom::Definition;
+pub use self::defaults::{Defaults, Icon};
 pub use self::gametype::{Gametype, PlayerRespawn, RespawnMode, SpawnRules};
 pub use self::pickup::{ItemDefinition, RacePickupType, Take};
-pub use self::vehicle::{Drive, VehicleDefinition};
+pub use self::vehicle::{Drive, VehicleDefinition, VehicleModel};
 pub use self::weapon::{Ammo, Powerup, Weapon};
-use super::{Name, Problem, json, unknown};
+use crate::{AnyValue, Locate, Name, Problem, VehicleRef, json, unknown};
 
-macro_rules! kinds {
-    ($($(#[$doc:meta])* $variant:ident $table:ident $find:ident: $type:ty, $key:literal, $noun:literal;)*) => {
-        /// A table of definitions.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum DefinitionKind {
-            $($variant,)*
-        }
+/// Which table of definitions is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DefinitionKind {
+    /// The table's key in a data file.
+    pub key: &'static str,
+    /// What one of the table's definitions is called in a message.
+    pub noun: &'static str,
+}
 
+/// Declares the built-in tables. Each gets a constant, a field of [`Definitions`] and a method that finds one entry.
+macro_rules! tables {
+    ($(
+        $(#[$doc:meta])*
+        $constant:ident: $type:ty { field: $field:ident, find: $find:ident, key: $key:literal, noun: $noun:literal }
+    )*) => {
         impl DefinitionKind {
-            pub const ALL: [Self; [$($key),*].len()] = [$(Self::$variant),*];
+            $($(#[$doc])* pub const $constant: Self = Self { key: $key, noun: $noun };)*
 
-            /// Its key in a data file.
-            pub fn key(self) -> &'static str {
-                [$($key),*][self as usize]
-            }
-
-            /// What one of its definitions is called in a message.
-            pub fn noun(self) -> &'static str {
-                [$($noun),*][self as usize]
-            }
+            pub(crate) const BUILT_IN: &[Self] = &[$(Self::$constant),*];
         }
 
-        /// Every mod's definitions, merged and validated.
+        /// The definitions of all mods, merged and validated.
         #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
         pub struct Definitions {
-            $(pub $table: BTreeMap<Name, Arc<$type>>,)*
+            $($(#[$doc])* pub $field: BTreeMap<Name, Arc<$type>>,)*
+            /// The tables that the host program has added, by their keys.
+            pub(crate) custom: BTreeMap<Name, BTreeMap<Name, AnyValue>>,
         }
 
         impl Definitions {
-            $(pub fn $find(&self, id: &str) -> Result<(&Name, &Arc<$type>), Problem> {
-                self.$table.get_key_value(id).ok_or_else(|| unknown($noun, id, self.$table.keys()))
-            })*
-
-            /// Checks that a definition exists.
-            pub fn require(&self, kind: DefinitionKind, id: &str) -> Result<(), Problem> {
-                match kind {
-                    $(DefinitionKind::$variant => self.$find(id).map(drop),)*
+            $(
+                #[doc = concat!("Finds one ", $noun, " by its id. The error suggests another id.")]
+                pub fn $find(&self, id: &str) -> Result<(&Name, &Arc<$type>), Problem> {
+                    self.$field.get_key_value(id).ok_or_else(|| unknown($noun, id, self.$field.keys()))
                 }
-            }
+            )*
 
-            /// The ids of a kind, in order.
+            /// Lists the ids of a table, in order.
             pub fn ids(&self, kind: DefinitionKind) -> Vec<&Name> {
-                match kind {
-                    $(DefinitionKind::$variant => self.$table.keys().collect(),)*
+                match kind.key {
+                    $($key => self.$field.keys().collect(),)*
+                    key => self.custom.get(key).into_iter().flat_map(BTreeMap::keys).collect(),
                 }
             }
 
-            /// A definition as JSON, with its defaults filled in.
+            /// Returns a definition as JSON, with its defaults filled in.
             pub fn to_json(&self, kind: DefinitionKind, id: &str) -> Option<Value> {
-                match kind {
-                    $(DefinitionKind::$variant => self.$table.get(id).map(json::to_value),)*
+                match kind.key {
+                    $($key => self.$field.get(id).map(json::to_value),)*
+                    key => self.custom.get(key)?.get(id).map(AnyValue::to_json),
                 }
             }
         }
 
         #[derive(JsonSchema)]
-        #[schemars(rename_all = "camelCase", deny_unknown_fields)]
+        #[schemars(deny_unknown_fields)]
         #[expect(dead_code, reason = "it gives the schema")]
         struct Tables {
-            $($(#[$doc])* $table: Option<BTreeMap<String, Extending<$type>>>,)*
+            $($(#[$doc])* #[schemars(rename = $key)] $field: Option<BTreeMap<String, Extending<$type>>>,)*
         }
     };
 }
 
-kinds! {
+tables! {
     /// Families of race pickups, by id.
-    RacePickupTypes race_pickup_types race_pickup_type: RacePickupType, "racePickupTypes", "race pickup type";
-    /// What characters pick up, by classname.
-    Items items item: ItemDefinition, "items", "item";
-    /// Vehicles, by id.
-    Vehicles vehicles vehicle: VehicleDefinition, "vehicles", "vehicle";
-    /// Kinds of character, by id.
-    Bodies bodies body: Body, "bodies", "body";
-    /// Weapons, by id.
-    Weapons weapons weapon: Weapon, "weapons", "weapon";
-    /// Types of ammo, by id.
-    Ammo ammo ammo_type: Ammo, "ammo", "ammo type";
-    /// Powerups, by id.
-    Powerups powerups powerup: Powerup, "powerups", "powerup";
-    /// Rules of play, by id.
-    Gametypes gametypes gametype: Gametype, "gametypes", "gametype";
-}
-
-impl DefinitionKind {
-    pub fn parse(key: &str) -> Result<Self, Problem> {
-        let found = Self::ALL.into_iter().find(|kind| kind.key() == key);
-        found.ok_or_else(|| unknown("kind of definition", key, Self::ALL.map(Self::key)))
+    RACE_PICKUP_TYPES: RacePickupType {
+        field: race_pickup_types, find: race_pickup_type, key: "racePickupTypes", noun: "race pickup type"
     }
+    /// What characters pick up, by classname.
+    ITEMS: ItemDefinition { field: items, find: item, key: "items", noun: "item" }
+    /// Vehicles, by id.
+    VEHICLES: VehicleDefinition { field: vehicles, find: vehicle, key: "vehicles", noun: "vehicle" }
+    /// Kinds of character, by id.
+    BODIES: Body { field: bodies, find: body, key: "bodies", noun: "body" }
+    /// Weapons, by id.
+    WEAPONS: Weapon { field: weapons, find: weapon, key: "weapons", noun: "weapon" }
+    /// Types of ammo, by id.
+    AMMO: Ammo { field: ammo, find: ammo_type, key: "ammo", noun: "ammo type" }
+    /// Powerups, by id.
+    POWERUPS: Powerup { field: powerups, find: powerup, key: "powerups", noun: "powerup" }
+    /// Rules of play, by id.
+    GAMETYPES: Gametype { field: gametypes, find: gametype, key: "gametypes", noun: "gametype" }
+    /// The symbols of pickups, by id.
+    ICONS: Icon { field: icons, find: icon, key: "icons", noun: "icon" }
+    /// What holds wherever nothing else is said. Its one definition has the id `game`.
+    DEFAULTS: Defaults { field: defaults, find: set_of_defaults, key: "defaults", noun: "set of defaults" }
 }
 
 impl Definitions {
-    /// The item with this id, or else the first whose id or alias it is in any case.
+    /// What holds wherever a map, a gametype or a body says nothing.
+    pub fn game_defaults(&self) -> &Defaults {
+        static NONE: LazyLock<Defaults> = LazyLock::new(Defaults::default);
+        self.defaults.get(Defaults::ID).map_or(&NONE, |defaults| defaults)
+    }
+
+    /// Finds the item with this id, or else the first whose id or alias it is in any case.
     pub fn classname(&self, classname: &str) -> Option<(&Name, &Arc<ItemDefinition>)> {
-        let is_it = |name: &Name| name.eq_ignore_ascii_case(classname);
-        (self.items.get_key_value(classname))
-            .or_else(|| self.items.iter().find(|(id, _)| is_it(id)))
-            .or_else(|| self.items.iter().find(|(_, item)| item.aliases.iter().any(is_it)))
+        let is_same = |name: &Name| name.eq_ignore_ascii_case(classname);
+        self.items
+            .get_key_value(classname)
+            .or_else(|| self.items.iter().find(|(id, _)| is_same(id)))
+            .or_else(|| self.items.iter().find(|(_, item)| item.aliases.iter().any(is_same)))
+    }
+
+    /// Checks the id of a body. Without one, it returns the id of the game's default body.
+    pub fn body_or_default<'a>(&'a self, id: Option<&'a Name>) -> Result<&'a Name, Problem> {
+        let Some(id) = id.or(self.game_defaults().body.as_ref()) else {
+            let problem = Problem::new("no `body` is given, and the game has no default one");
+            return Err(problem.with_help("name a body here, or in `defaults.game.body` of a data file"));
+        };
+        self.body(id)?;
+        Ok(id)
+    }
+
+    /// Checks the optional key `vehicleId`, and returns its value.
+    pub fn optional_vehicle(&self, vehicle: Option<&VehicleRef>) -> Result<Option<Name>, Problem> {
+        let Some(VehicleRef(id)) = vehicle else { return Ok(None) };
+        self.vehicle(id).at("vehicleId")?;
+        Ok(Some(id.clone()))
     }
 }
 
@@ -125,7 +152,7 @@ impl Definitions {
 #[derive(JsonSchema)]
 #[schemars(deny_unknown_fields)]
 #[expect(dead_code, reason = "it gives the schema; files are merged as plain JSON, and typed afterwards")]
-pub struct DataFile {
+pub(crate) struct DataFile {
     #[schemars(flatten)]
     definitions: Tables,
     /// JSON merge patches for definitions that exist. `null` restores a key's default.

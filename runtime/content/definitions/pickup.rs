@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::render::Visual;
-use crate::{Effect, Name, Respawn, list};
+use crate::{Effect, Name, Respawn, Visual, list};
 
 /// A family of race pickups.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::values::field_within;
-use crate::{Color, Name, Problem, Vector, limits, list};
+use crate::{Color, Locate, Name, Problem, Vector, field_within, limits, list};
 
 /// How a vehicle moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -69,21 +68,21 @@ impl Default for VehicleDefinition {
 
 impl VehicleDefinition {
     pub(crate) fn check(&self) -> Result<(), Problem> {
-        self.size.within("a size", 0.01..=100.0).map_err(|problem| problem.at("size"))?;
+        self.size.within("a size", 0.01..=100.0).at("size")?;
         field_within("mass", self.mass, 0.1..=1e6)?;
         field_within("topSpeed", self.top_speed, 0.0..=limits::SPEED)?;
         field_within("acceleration", self.acceleration, 0.0..=1000.0)?;
         field_within("steering", self.steering, 0.0..=if self.drive == Drive::Air { 720.0 } else { 80.0 })?;
         field_within("grip", self.grip, 0.0..=100.0)?;
         field_within("health", self.health, 1.0..=1e9)?;
-        field_within("seconds", self.nitro.seconds, 0.01..=limits::SECONDS).map_err(|problem| problem.at("nitro"))?;
-        field_within("boost", self.nitro.boost, 0.0..=10.0).map_err(|problem| problem.at("nitro"))?;
+        field_within("seconds", self.nitro.seconds, 0.01..=limits::SECONDS).at("nitro")?;
+        field_within("boost", self.nitro.boost, 0.0..=10.0).at("nitro")?;
         if !(1..=64).contains(&self.seats.len()) {
             return Err(Problem::new("a vehicle has from 1 to 64 seats").at("seats"));
         }
         for (index, seat) in self.seats.iter().enumerate() {
             for (key, offset) in [("position", seat.position), ("door", seat.door)] {
-                offset.within("an offset", -100.0..=100.0).map_err(|problem| problem.at(key).at(index).at("seats"))?;
+                offset.within("an offset", -100.0..=100.0).at(key).at(index).at("seats")?;
             }
         }
         Ok(())
@@ -133,12 +132,19 @@ pub struct VehicleVisual {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum VehicleModel {
+    /// An ordinary car.
     #[default]
     Car,
+    /// A low, fast car.
     Sports,
+    /// A truck.
     Truck,
+    /// A motorbike.
     Bike,
+    /// A hovercraft.
     Hovercraft,
+    /// A helicopter.
     Helicopter,
+    /// An aeroplane.
     Plane,
 }

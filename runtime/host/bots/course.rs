@@ -2,7 +2,7 @@
 
 use rapier3d::glamx::{Vec3, Vec3Swizzles};
 
-use modloom_content::Role;
+use modloom_content::kinds::Checkpoint;
 use modloom_sim::{ElementIndex, Sim};
 
 /// How many checkpoints past the next it plans its speed for.
@@ -30,9 +30,8 @@ impl Course {
 
     /// Keeps the course on the route. Says whether there is anywhere to go.
     pub fn follow_route(&mut self, sim: &Sim, position: Vec3, next: ElementIndex) -> bool {
-        let linked = |index: &ElementIndex| match &sim.descriptor(*index).role {
-            Role::Checkpoint { next: Some(id), .. } => sim.element(id),
-            _ => None,
+        let linked = |index: &ElementIndex| {
+            sim.element(sim.descriptor(*index).get::<Checkpoint>()?.next_checkpoint_id.as_ref()?)
         };
         match self.checkpoint.replace(next) {
             None => self.points = vec![position],

@@ -40,7 +40,7 @@ impl Driver {
     }
 
     /// The controls for this tick, and whether to ask for a respawn.
-    pub fn drive(&mut self, sim: &Sim, player: &Player, vehicle: &Vehicle) -> (Controls, bool) {
+    pub fn drive(&mut self, sim: &Sim, player: &Player, vehicle: Vehicle<'_>) -> (Controls, bool) {
         let (now, position) = (sim.tick(), vehicle.pose.translation);
         let since = |tick: Tick, seconds| now > tick.after(sim.rules().ticks(seconds));
         let earlier = self.vehicle.replace(vehicle.id);
@@ -97,9 +97,9 @@ impl Driver {
 }
 
 /// Where there is no route, a bot rams the nearest vehicle that is driven. This is where that one will soon be.
-fn prey(sim: &Sim, hunter: &Vehicle) -> Option<Vec3> {
+fn prey(sim: &Sim, hunter: Vehicle<'_>) -> Option<Vec3> {
     let distance = |other: &Vehicle| other.pose.translation.distance(hunter.pose.translation);
     let others = sim.vehicles().filter(|other| other.id != hunter.id && other.health > 0.0 && other.driver().is_some());
     let nearest = others.min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-    Some(nearest.pose.translation + nearest.velocity * (distance(nearest) / 40.0).min(0.8))
+    Some(nearest.pose.translation + nearest.velocity * (distance(&nearest) / 40.0).min(0.8))
 }

@@ -7,6 +7,7 @@ use rapier3d::na::RealField;
 
 use super::paths::{Leg, Paths};
 use modloom_content::Weapon;
+use modloom_content::kinds::Item;
 use modloom_sim::{Character, CharacterId, Controls, Goal, Player, Sim, Tick};
 
 /// In seconds: how long it keeps a plan, how long it tries one leg of it, how long it goes without getting anywhere
@@ -47,7 +48,7 @@ impl Fighter {
     }
 
     /// The controls for this tick, and whether to ask for a respawn.
-    pub fn play(&mut self, sim: &Sim, paths: &Paths, player: &Player, own: &Character) -> (Controls, bool) {
+    pub fn play(&mut self, sim: &Sim, paths: &Paths, player: &Player, own: Character<'_>) -> (Controls, bool) {
         let (now, feet) = (sim.tick(), sim.character_position(own));
         let since = |tick: Tick, seconds| now > tick.after(sim.rules().ticks(seconds));
         let mut controls = Controls { yaw: Controls::from(player.input()).yaw, ..Controls::default() };
@@ -61,7 +62,10 @@ impl Fighter {
 
         let is_armed = own.inventory.weapons().len() > 1;
         let fights = is_armed
-            || sim.item_elements().iter().any(|&it| sim.descriptor(it).item().is_some_and(|it| it.weapon().is_some()));
+            || sim
+                .item_elements()
+                .iter()
+                .any(|&it| sim.descriptor(it).get::<Item>().is_some_and(|it| it.weapon().is_some()));
         let enemy = fights.then(|| self.find_enemy(sim, player, own)).flatten();
         let has_arrived =
             player.goal.is_some_and(|goal| (goal.position - feet).abs().cmplt(Vec3::new(ARRIVED, 2.0, ARRIVED)).all());
@@ -98,7 +102,7 @@ impl Fighter {
         )
     }
 
-    fn plan(&mut self, sim: &Sim, paths: &Paths, player: &Player, own: &Character, is_stuck: bool) {
+    fn plan(&mut self, sim: &Sim, paths: &Paths, player: &Player, own: Character<'_>, is_stuck: bool) {
         let (feet, end) = (sim.character_position(own), self.way.first().map(|leg| leg.end));
         (self.goal, self.planned, self.advanced) = (player.goal, sim.tick(), sim.tick());
         let straight = |to: Vec3| Leg { toward: to, end: to, jumps: false };
@@ -143,7 +147,7 @@ impl Fighter {
     }
 
     /// The way to go, up to 1 long, and whether to jump.
-    fn follow(&mut self, sim: &Sim, own: &Character) -> (Vec3, bool) {
+    fn follow(&mut self, sim: &Sim, own: Character<'_>) -> (Vec3, bool) {
         let feet = sim.character_position(own);
         let is_at = |leg: &Leg| (leg.end - feet).abs().cmplt(Vec3::new(ARRIVED, 1.0, ARRIVED)).all();
         let next = self.way.len().saturating_sub(3);
@@ -165,9 +169,9 @@ impl Fighter {
     }
 
     /// The nearest enemy in sight, once it has had time to react.
-    fn find_enemy<'a>(&mut self, sim: &'a Sim, player: &'a Player, own: &Character) -> Option<&'a Character> {
+    fn find_enemy<'a>(&mut self, sim: &'a Sim, player: &'a Player, own: Character<'_>) -> Option<Character<'a>> {
         let distance = |other: &Character| other.centre().distance(own.eyes());
-        let mut near: Vec<&Character> =
+        let mut near: Vec<Character<'_>> =
             enemies(sim, player).filter(|it| distance(it) < SIGHT && it.is_exposed() != Some(false)).collect();
         near.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         let seen = near.into_iter().take(4).find(|other| sim.is_in_sight(own.eyes(), other.centre()));
@@ -175,7 +179,7 @@ impl Fighter {
         seen.filter(|_| self.enemy.is_some_and(|(_, since)| sim.tick() >= since.after(sim.rules().ticks(REACTION))))
     }
 
-    fn shoot(&mut self, sim: &Sim, own: &Character, enemy: &Character, controls: &mut Controls) {
+    fn shoot(&mut self, sim: &Sim, own: Character<'_>, enemy: Character<'_>, controls: &mut Controls) {
         let distance = f64::from(enemy.centre().distance(own.eyes()));
         let is_fit = |weapon: &Weapon| {
             let reach = if weapon.fuse > 0.0 { weapon.speed / 2.0 } else { weapon.range };
@@ -207,19 +211,20 @@ fn aim(way: Vec3) -> (f32, f32) {
     (RealField::atan2(-way.x, -way.z).to_degrees(), RealField::atan2(way.y, way.with_y(0.0).length()).to_degrees())
 }
 
-fn enemies<'a>(sim: &'a Sim, player: &'a Player) -> impl Iterator<Item = &'a Character> {
+fn enemies<'a>(sim: &'a Sim, player: &'a Player) -> impl Iterator<Item = Character<'a>> {
     let others =
         sim.players().filter(|other| other.id != player.id && (other.team.is_none() || other.team != player.team));
     others.filter_map(|other| sim.character_of(other.id)).filter(|other| other.health > 0.0 && other.seat.is_none())
 }
 
 /// The places that are worth going to, each with its worth.
-fn attractions<'a>(sim: &'a Sim, player: &'a Player, own: &'a Character) -> impl Iterator<Item = (Vec3, f32)> {
+fn attractions<'a>(sim: &'a Sim, player: &'a Player, own: Character<'a>) -> impl Iterator<Item = (Vec3, f32)> {
     let is_armed = own.inventory.weapons().len() > 1;
-    let items = sim.item_elements().iter().filter(|&&index| sim.is_worth_walking_over(own, index)).map(move |&index| {
-        let is_weapon = sim.descriptor(index).item().is_some_and(|item| item.weapon().is_some());
-        (sim.element_pose(index).translation, if is_weapon && !is_armed { 6.0 } else { 1.0 })
-    });
+    let items =
+        sim.item_elements().iter().filter(move |&&index| sim.is_worth_walking_over(own, index)).map(move |&index| {
+            let is_weapon = sim.descriptor(index).get::<Item>().is_some_and(|item| item.weapon().is_some());
+            (sim.element_pose(index).translation, if is_weapon && !is_armed { 6.0 } else { 1.0 })
+        });
     let prey = enemies(sim, player).filter(move |_| is_armed).map(|enemy| (sim.character_position(enemy), 1.5));
     items.take(256).chain(prey.take(16))
 }

@@ -78,7 +78,7 @@ impl Bots {
             self.bots.iter().filter_map(|bot| sim.character_of(bot.player)).filter(|it| it.is_up() && it.is_grounded());
         let mut body = None;
         for (walker, feet) in walkers.map(|walker| (walker, sim.character_position(walker))) {
-            body = body.or(Some(&walker.definition));
+            body = body.or(Some(&walker.state.definition));
             if !self.paths.knows(feet) {
                 Arc::make_mut(&mut self.paths).add(feet);
             }

@@ -25,7 +25,7 @@ pub(super) struct Style {
     pub most_speed: f32,
 }
 
-pub(super) fn drive(sim: &Sim, vehicle: &Vehicle, course: &Course, style: &Style) -> Controls {
+pub(super) fn drive(sim: &Sim, vehicle: Vehicle<'_>, course: &Course, style: &Style) -> Controls {
     let (position, forward) = (vehicle.pose.translation, vehicle.forward());
     let (speed, traction) = (vehicle.velocity.dot(forward), vehicle.definition.grip as f32 * G * style.daring);
     let on_line = course.look_ahead(position, (0.5 * speed).clamp(8.0, 28.0));
@@ -56,7 +56,7 @@ pub(super) fn drive(sim: &Sim, vehicle: &Vehicle, course: &Course, style: &Style
     }
 }
 
-pub(super) fn fly(vehicle: &Vehicle, course: &Course, style: &Style) -> Controls {
+pub(super) fn fly(vehicle: Vehicle<'_>, course: &Course, style: &Style) -> Controls {
     let (position, speed, definition) = (vehicle.pose.translation, vehicle.velocity.length(), &vehicle.definition);
     let aim =
         course.look_ahead(position, (0.9 * speed).clamp(12.0, 60.0)) + Vec3::Y * (course.room.1 * 0.4).min(ALTITUDE);
@@ -101,7 +101,7 @@ fn speed_limit(course: &Course, position: Vec3, traction: f32, braking: f32, gra
 }
 
 /// Which way to pull out, from -1 (left) to 1, to pass a slower vehicle that is in the way.
-fn overtaking(sim: &Sim, vehicle: &Vehicle) -> f32 {
+fn overtaking(sim: &Sim, vehicle: Vehicle<'_>) -> f32 {
     let reach = 8.0 + 0.4 * vehicle.velocity.length();
     let near = sim.vehicles().filter(|other| {
         other.id != vehicle.id && other.pose.translation.distance_squared(vehicle.pose.translation) < reach * reach
@@ -112,7 +112,7 @@ fn overtaking(sim: &Sim, vehicle: &Vehicle) -> f32 {
 }
 
 /// Whether no wall stands between either side of a vehicle and a point.
-fn is_clear(sim: &Sim, vehicle: &Vehicle, to: Vec3, right: Vec3) -> bool {
+fn is_clear(sim: &Sim, vehicle: Vehicle<'_>, to: Vec3, right: Vec3) -> bool {
     let (from, side) = (vehicle.pose.translation, right * (vehicle.definition.size.x as f32 / 2.0 + 0.6));
     [side, -side].into_iter().all(|side| {
         let hit = sim.raycast(from + side, to.with_y(from.y) + side, |_| true).ok().flatten();

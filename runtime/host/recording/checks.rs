@@ -4,6 +4,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::format::{Simulated, unpack};
@@ -12,7 +13,7 @@ use crate::{Match, Setup};
 use modloom_content::{Diagnostic, Diagnostics, ObjectShape};
 use modloom_mods::Library;
 use modloom_script::Logged;
-use modloom_sim::{SIMULATION_VERSION, Sim, Tick, TickLog};
+use modloom_sim::{RequestLog, SIMULATION_VERSION, Sim, Tick, TickLog};
 
 /// How many runs must agree with each other before a difference is blamed on a change.
 const RUNS_BEFORE_BLAME: usize = 10;
@@ -43,7 +44,10 @@ impl fmt::Display for Difference {
             "the first event that differs is at tick {}\n  recorded: {recorded}\n  now:      {found}",
             self.tick.0
         )?;
-        self.moved.map_or(Ok(()), |tick| write!(out, "\nthings move differently from tick {}", tick.0))
+        if let Some(tick) = self.moved {
+            write!(out, "\nthings move differently from tick {}", tick.0)?;
+        }
+        Ok(())
     }
 }
 
@@ -53,17 +57,23 @@ fn is_compared(event: &Value) -> bool {
 }
 
 impl Recording {
-    fn stretches(&self) -> impl Iterator<Item = Result<Simulated, Diagnostic>> {
-        self.simulated.iter().map(|(last, packed)| {
+    fn stretches<L: DeserializeOwned>(&self) -> impl Iterator<Item = Result<Simulated<L>, Diagnostic>> {
+        self.contents.simulated.iter().map(|(last, packed)| {
             unpack(packed).map_err(|cause| {
                 Diagnostic::error(format!("cannot read the simulation track up to tick {}: {cause}", last.0))
             })
         })
     }
 
-    /// Simulates it again without any mod or Lua, checks every tick, and gives the world's last hash.
+    /// Simulates the match again without any mod or Lua, checks every tick, and returns the world's last hash.
     pub fn verify(&self) -> Result<u64, Diagnostic> {
-        let (modloom, simulation) = (&self.head.modloom, self.head.simulation);
+        self.verify_with(&Setup::new(""))
+    }
+
+    /// The same for a game with parts of its own. Of the `setup`, only its [plugins](Setup::plugin) count.
+    pub fn verify_with(&self, setup: &Setup) -> Result<u64, Diagnostic> {
+        let modloom = &self.head.modloom;
+        let simulation = self.head.simulation;
         if simulation != SIMULATION_VERSION {
             let message = format!(
                 "it was recorded with version {simulation} of the simulation, and this Modloom has version {SIMULATION_VERSION}"
@@ -72,27 +82,27 @@ impl Recording {
                 Diagnostic::error(message).with_help(format!("it still plays; verify it with Modloom {modloom}"))
             );
         }
+        if let Some(missing) = self.head.registered.iter().find(|name| !setup.registry.names().contains(&name.as_str()))
+        {
+            let message = format!("it was recorded by a program that has `{missing}`, which this one lacks");
+            return Err(Diagnostic::error(message).with_help("it still plays; verify it with that program"));
+        }
         if let Some(damage) = &self.damage {
             return Err(Diagnostic::error(damage).with_help(format!("it still plays up to tick {}", self.end().0)));
         }
         // The level comes from the file, and has not passed the checks that a mod's content must.
-        catch_unwind(AssertUnwindSafe(|| self.simulate()))
+        catch_unwind(AssertUnwindSafe(|| self.simulate(setup)))
             .unwrap_or_else(|_| Err(Diagnostic::error("its simulation track holds a world that cannot exist")))
     }
 
-    fn simulate(&self) -> Result<u64, Diagnostic> {
-        let mut sim = Sim::new(self.head.seed);
+    fn simulate(&self, setup: &Setup) -> Result<u64, Diagnostic> {
+        let mut sim = Sim::new(setup.registry.clone(), self.head.seed);
         let departs =
             |how, sim: &Sim| Diagnostic::error(format!("the simulation departs from it {how} tick {}", sim.tick().0));
         for stretch in self.stretches() {
             let Simulated { ticks, hash } = stretch?;
             for (mut log, digest) in ticks {
-                for shape in log.descriptors().filter_map(|descriptor| Arc::make_mut(descriptor).shape_mut()) {
-                    if let ObjectShape::Mesh(mesh) = shape {
-                        let whole = self.meshes.get(&mesh_key(mesh)).cloned();
-                        *mesh = whole.ok_or_else(|| Diagnostic::error(format!("it lacks the mesh {}", mesh.asset)))?;
-                    }
-                }
+                self.restore_meshes(&mut log)?;
                 log.replay(&mut sim, |_| {});
                 if sim.motion_digest() != digest {
                     return Err(departs("at", &sim));
@@ -105,14 +115,27 @@ impl Recording {
         Ok(sim.hash())
     }
 
-    /// A match like the recorded one: its map, gametype, seed, and the operator's settings.
-    pub fn setup(&self) -> Setup {
-        let head = &self.head;
-        let setup = Setup::new(&head.map).gametype(&head.gametype).seed(head.seed).item_spawn_rules(&head.spawn_rules);
-        Setup { settings: head.settings.clone(), ..setup }
+    /// Gives the meshes of a log their triangles, which the file holds only once.
+    fn restore_meshes(&self, log: &mut TickLog) -> Result<(), Diagnostic> {
+        for descriptor in log.descriptors() {
+            if let Some(solid) = &mut Arc::make_mut(descriptor).solid
+                && let ObjectShape::Mesh(mesh) = &mut solid.shape
+            {
+                let whole = self.contents.meshes.get(&mesh_key(mesh)).cloned();
+                *mesh = whole.ok_or_else(|| Diagnostic::error(format!("it lacks the mesh {}", mesh.asset)))?;
+            }
+        }
+        Ok(())
     }
 
-    /// Gives its inputs and typed commands, those of bots too, to a new match, and finds where that first differs.
+    /// Returns the setup of a match like the recorded one: its map, gametype, seed, and the operator's settings.
+    pub fn setup(&self) -> Setup {
+        let head = &self.head;
+        let setup = Setup::new(&head.map).seed(head.seed).item_spawn_rules(&head.spawn_rules);
+        Setup { gametype: Some(head.gametype.clone()), settings: head.settings.clone(), ..setup }
+    }
+
+    /// Gives the recorded inputs and typed commands, those of bots too, to a new match, and finds where that first differs.
     ///
     /// It fails if two runs of today's mods differ from each other, since a difference then says nothing about them.
     pub fn against(&self, setup: Setup, library: &mut Library) -> Result<Option<Difference>, Diagnostics> {
@@ -127,21 +150,21 @@ impl Recording {
 
     /// Runs several matches side by side, so that their tables lie at different addresses, up to the first difference.
     fn compare(&self, setup: &Setup, library: &mut Library, runs: usize) -> Result<Option<Difference>, Diagnostics> {
-        let program = setup.start(library)?.scripts.program.clone();
+        let program = setup.start(library)?.program().clone();
         let mut games = Vec::new();
         for _ in 0..runs {
             let mut game = Match::new(setup, program.clone());
             // The events are compared as a recording would have them.
-            game.scripts.journal.taped = Some(Vec::new());
+            game.scripts.journal.to_record = Some(Vec::new());
             game.load()?;
             game.begin();
             games.push(game);
         }
         let mut events = self.events().peekable();
         let mut moved = None;
-        for stretch in self.stretches() {
+        for stretch in self.stretches::<RequestLog>() {
             for (log, digest) in stretch?.ticks {
-                let tick = log.tick();
+                let tick = log.tick;
                 let found = Outcome::of_tick(&mut games[0], &log);
                 for game in &mut games[1..] {
                     let again = Outcome::of_tick(game, &log);
@@ -152,7 +175,7 @@ impl Recording {
                 if found.digest != digest {
                     moved = moved.or(Some(tick));
                 }
-                let recorded = std::iter::from_fn(|| events.next_if(|(own, _)| *own <= tick));
+                let recorded = std::iter::from_fn(|| events.next_if(|(recorded_at, _)| *recorded_at <= tick));
                 let recorded = recorded.map(|(_, text)| serde_json::from_str(text).unwrap_or_default());
                 let recorded: Vec<Value> = recorded.filter(is_compared).collect();
                 if let Some((recorded, found)) = first_difference(&recorded, &found.events) {
@@ -172,21 +195,21 @@ struct Outcome {
 }
 
 impl Outcome {
-    fn of_tick(game: &mut Match, log: &TickLog) -> Self {
+    fn of_tick(game: &mut Match, log: &RequestLog) -> Self {
         for request in log.requests() {
-            game.grant(request.clone());
+            game.repeat(request.clone());
         }
         game.step();
-        let events = game.scripts.journal.taped.replace(Vec::new()).unwrap_or_default();
+        let events = game.scripts.journal.to_record.replace(Vec::new()).unwrap_or_default();
         let events = events.iter().map(Logged::to_json).filter(is_compared).collect();
         Self { events, digest: game.sim.motion_digest() }
     }
 }
 
-/// The first two events that differ. The shorter list has none there.
+/// Returns the first two events that differ. The shorter list has none there.
 fn first_difference(a: &[Value], b: &[Value]) -> Option<(Option<Value>, Option<Value>)> {
-    let at = (0..a.len().max(b.len())).find(|&at| a.get(at) != b.get(at))?;
-    Some((a.get(at).cloned(), b.get(at).cloned()))
+    let index = (0..a.len().max(b.len())).find(|&index| a.get(index) != b.get(index))?;
+    Some((a.get(index).cloned(), b.get(index).cloned()))
 }
 
 fn describe(event: Option<&Value>) -> String {

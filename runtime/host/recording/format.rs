@@ -19,6 +19,8 @@ use modloom_content::limits::MIB;
 use modloom_content::{Mesh, SpawnRules};
 use modloom_sim::{Tick, TickLog};
 
+use crate::view::Layout;
+
 const SIGNATURE: &[u8; 8] = b"MODLOOM\x1a";
 const VERSION: u32 = 1;
 /// The most that a file may unpack to.
@@ -35,36 +37,57 @@ pub struct Head {
     /// The operator's settings, by mod and key.
     pub settings: Vec<(String, String, serde_json::Value)>,
     pub spawn_rules: SpawnRules,
+    /// The names of the element kinds, effects, tables, events and commands that were registered.
+    #[serde(default)]
+    pub registered: Vec<String>,
+    /// The format of the viewing track. A recording without it has version 1.
+    #[serde(default)]
+    pub viewing: Option<ViewingFormat>,
+}
+
+/// The format of a viewing track.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ViewingFormat {
+    /// The version of the track's JSON.
+    pub version: u32,
+    /// The layout of the track's snapshots.
+    pub snapshot: Layout,
 }
 
 /// One piece of the viewing track. Texts are the JSON of the protocol's messages.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Shown {
+    /// A whole scene.
     Scene(String),
+    /// The elements that have been added and removed.
     Elements(String),
+    /// The list of players.
     Players(String),
+    /// The HUD entries that everyone sees.
     Hud(String),
+    /// One event, as `run --events` writes it.
     Event(String),
+    /// The bytes of an onlooker's snapshot.
     Snapshot(ByteBuf),
 }
 
 impl Shown {
-    /// Roughly its memory, in bytes. A scene counts as little, since a large map alone is no sign of a slow disk.
-    pub fn bytes(&self) -> usize {
-        let own = match self {
+    /// Estimates the piece's memory, in bytes. A scene counts as little, since a large map alone is no sign of a slow disk.
+    pub(crate) fn bytes(&self) -> usize {
+        let contents = match self {
             Self::Scene(_) => 0,
             Self::Elements(text) | Self::Players(text) | Self::Hud(text) | Self::Event(text) => text.len(),
             Self::Snapshot(bytes) => bytes.len(),
         };
-        size_of::<Self>() + own
+        size_of::<Self>() + contents
     }
 }
 
-/// The simulation track of a stretch.
+/// The simulation track of a stretch. `L` is what its logs are read as.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Simulated {
+pub struct Simulated<L = TickLog> {
     /// Each tick's log, and a digest of where everything is after it.
-    pub ticks: Vec<(TickLog, u32)>,
+    pub ticks: Vec<(L, u32)>,
     /// The world's hash after the last of them, if that ends a second.
     pub hash: Option<u64>,
 }
@@ -110,13 +133,13 @@ pub fn pack(value: &impl Serialize) -> Vec<u8> {
     rmp_serde::to_vec_named(value).expect("a vector takes any bytes")
 }
 
-/// A length, and a check of it, so that a damaged length does not pass for a file that was cut short.
+/// Returns a length and a check of it, so that a damaged length does not pass for a file that was cut short.
 fn header(length: u32) -> [u8; 8] {
     (u64::from(length) | xxh3_64(&length.to_le_bytes()) << 32).to_le_bytes()
 }
 
 impl Record {
-    /// Its bytes in a file, and the size that those unpack to.
+    /// Returns the record's bytes in a file, and the size that those unpack to.
     pub fn to_bytes(&self) -> io::Result<(Vec<u8>, usize)> {
         let plain = pack(self);
         let mut encoder = GzEncoder::new(Vec::new(), Compression::new(3));
@@ -127,7 +150,7 @@ impl Record {
     }
 }
 
-/// Calls `found` with each record of a file, up to the first that is damaged or that `found` refuses. It gives that
+/// Calls `found` with each record of a file, up to the first that is damaged or that `found` refuses. It returns that
 /// damage, if there is any. A last record that is merely not whole is passed over.
 pub fn read(file: &[u8], mut found: impl FnMut(Record) -> Result<(), String>) -> Result<Option<String>, String> {
     let versioned = file.strip_prefix(SIGNATURE).and_then(<[u8]>::split_first_chunk);
@@ -153,9 +176,9 @@ pub fn read(file: &[u8], mut found: impl FnMut(Record) -> Result<(), String>) ->
 fn next_record(rest: &mut &[u8], unpacked_left: &mut usize) -> Result<Option<Record>, String> {
     // After a power cut, a file may end in zeros.
     let is_blank = rest.iter().all(|&byte| byte == 0);
-    let Some((own, after)) = rest.split_first_chunk::<8>().filter(|_| !is_blank) else { return Ok(None) };
-    let length = u64::from_le_bytes(*own) as u32;
-    if *own != header(length) {
+    let Some((stated, after)) = rest.split_first_chunk::<8>().filter(|_| !is_blank) else { return Ok(None) };
+    let length = u64::from_le_bytes(*stated) as u32;
+    if *stated != header(length) {
         return Err("a record's length fails its check".into());
     }
     let Some((packed, after)) = after.split_at_checked(length as usize) else { return Ok(None) };

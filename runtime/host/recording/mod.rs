@@ -2,6 +2,7 @@
 
 mod checks;
 mod format;
+mod migration;
 mod recorder;
 mod writer;
 
@@ -13,22 +14,45 @@ use serde_bytes::ByteBuf;
 
 pub use self::checks::Difference;
 pub use self::format::Shown;
-use self::format::{Head, Record};
-pub(super) use self::recorder::Recorder;
+use self::format::{Head, Record, Stretch};
+use self::migration::Migration;
+pub(crate) use self::recorder::Recorder;
 use modloom_content::{Diagnostic, Mesh};
 use modloom_sim::Tick;
 
 /// A recording, read into memory. Nothing in it is code.
 pub struct Recording {
     head: Head,
+    contents: Contents,
+    damage: Option<String>,
+}
+
+/// What the records after the head hold.
+#[derive(Default)]
+struct Contents {
     /// The viewing track, in order.
-    pub shown: Vec<(Tick, Shown)>,
+    shown: Vec<(Tick, Shown)>,
     assets: BTreeMap<String, Arc<[u8]>>,
     meshes: BTreeMap<String, Arc<Mesh>>,
     /// The simulation track: the last tick of each stretch, and that stretch, still packed.
     simulated: Vec<(Tick, ByteBuf)>,
-    is_whole: bool,
-    damage: Option<String>,
+    has_end: bool,
+}
+
+impl Contents {
+    /// Adds a stretch in place of all that was recorded from its first tick on.
+    fn add_stretch(&mut self, stretch: Stretch) -> Result<(), String> {
+        let earlier = self.simulated.partition_point(|(last, _)| *last < stretch.first);
+        let before = self.simulated[..earlier].last().map_or(Tick(0), |(last, _)| *last);
+        if before.after(1) != stretch.first || stretch.last < stretch.first {
+            return Err("a part of it is missing".into());
+        }
+        self.shown.truncate(self.shown.partition_point(|(tick, _)| *tick < stretch.first));
+        self.shown.extend(stretch.shown);
+        self.simulated.truncate(earlier);
+        self.simulated.push((stretch.last, stretch.simulated));
+        Ok(())
+    }
 }
 
 fn mesh_key(mesh: &Mesh) -> String {
@@ -45,53 +69,50 @@ impl Recording {
     /// The same for the bytes of a file.
     pub fn parse(file: &[u8]) -> Result<Self, String> {
         let mut head = None;
-        let mut is_whole = false;
-        let mut assets = BTreeMap::new();
-        let mut meshes = BTreeMap::new();
-        let mut shown = Vec::<(Tick, Shown)>::new();
-        let mut simulated = Vec::<(Tick, ByteBuf)>::new();
+        let mut contents = Contents::default();
         let damage = format::read(file, |record| {
             match record {
-                Record::Head(own) => head = Some(own),
-                Record::Asset(key, bytes) => _ = assets.insert(key, bytes.into_vec().into()),
+                Record::Head(found) => head = Some(found),
+                Record::Asset(key, bytes) => {
+                    contents.assets.insert(key, bytes.into_vec().into());
+                }
                 Record::Mesh(mesh, vertices, triangles) => {
                     let whole = Mesh::new(mesh.asset.clone(), vertices, triangles, mesh.inputs.clone());
-                    meshes.insert(mesh_key(&mesh), Arc::new(whole));
+                    contents.meshes.insert(mesh_key(&mesh), Arc::new(whole));
                 }
-                Record::Stretch(stretch) => {
-                    let kept = simulated.partition_point(|(last, _)| *last < stretch.first);
-                    let before = simulated[..kept].last().map_or(Tick(0), |(last, _)| *last);
-                    if before.after(1) != stretch.first || stretch.last < stretch.first {
-                        return Err("a part of it is missing".into());
-                    }
-                    shown.truncate(shown.partition_point(|(tick, _)| *tick < stretch.first));
-                    shown.extend(stretch.shown);
-                    simulated.truncate(kept);
-                    simulated.push((stretch.last, stretch.simulated));
-                }
-                Record::End => is_whole = true,
+                Record::Stretch(stretch) => contents.add_stretch(stretch)?,
+                Record::End => contents.has_end = true,
             }
             Ok(())
         })?;
-        let Some(head) = head.filter(|_| !simulated.is_empty()) else {
+        let Some(head) = head.filter(|_| !contents.simulated.is_empty()) else {
             return Err(damage.unwrap_or_else(|| "it ends before its first tick".into()));
         };
-        Ok(Self { head, shown, assets, meshes, simulated, is_whole: is_whole && damage.is_none(), damage })
+        let migration = Migration::from(head.viewing.as_ref())?;
+        for (tick, piece) in &mut contents.shown {
+            migration.apply(piece).map_err(|cause| format!("it is damaged at tick {}: {cause}", tick.0))?;
+        }
+        Ok(Self { head, contents, damage })
     }
 
-    /// The id of its map.
+    /// The viewing track, in order and in today's format.
+    pub fn viewing_track(&self) -> &[(Tick, Shown)] {
+        &self.contents.shown
+    }
+
+    /// The id of the recording's map.
     pub fn map(&self) -> &str {
         &self.head.map
     }
 
-    /// Its last tick.
+    /// The recording's last tick.
     pub fn end(&self) -> Tick {
-        self.simulated.last().map_or(Tick(0), |(last, _)| *last)
+        self.contents.simulated.last().map_or(Tick(0), |(last, _)| *last)
     }
 
-    /// Whether it was ended properly, and not cut short.
+    /// Whether the recording was ended properly, and not cut short.
     pub fn is_whole(&self) -> bool {
-        self.is_whole
+        self.contents.has_end && self.damage.is_none()
     }
 
     /// Where and how the file is damaged, if it is. The recording ends before that place.
@@ -99,15 +120,14 @@ impl Recording {
         self.damage.as_deref()
     }
 
-    /// Its events as `run --events` writes them, each with the tick that it belongs to.
+    /// Lists the events as `run --events` writes them, each with the tick that it belongs to.
     pub fn events(&self) -> impl Iterator<Item = (Tick, &str)> {
-        self.shown
-            .iter()
-            .filter_map(|(tick, it)| if let Shown::Event(text) = it { Some((*tick, &**text)) } else { None })
+        let pieces = self.contents.shown.iter();
+        pieces.filter_map(|(tick, piece)| if let Shown::Event(text) = piece { Some((*tick, &**text)) } else { None })
     }
 
-    /// A model or a texture of its scenes, by `version/mod/path`.
+    /// Returns a model or a texture of the scenes, by `version/mod/path`.
     pub fn asset(&self, key: &str) -> Option<Arc<[u8]>> {
-        self.assets.get(key).cloned()
+        self.contents.assets.get(key).cloned()
     }
 }

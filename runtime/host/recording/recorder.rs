@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
-use super::format::{self, Head, Shown, Simulated};
+use super::format::{self, Head, Shown, Simulated, ViewingFormat};
 use super::writer::{Job, Writer, cannot_write, check_room};
 use crate::history::ends_a_second;
 use crate::view::{self, Scene};
@@ -29,37 +29,30 @@ pub struct Recorder {
     /// Whether the writer has fallen too far behind, so that nothing more is recorded.
     has_given_up: bool,
     path: Option<PathBuf>,
-    /// Whether it has been asked for a file.
+    /// Whether the recorder has been asked for a file.
     is_used: bool,
     shown: Vec<(Tick, Shown)>,
     simulated: Simulated,
     scenes: u32,
-    /// What the viewing track has been told.
-    told: Option<Told>,
+    viewer: Option<Viewer>,
 }
 
-struct Told {
+/// What the viewing track has last been given, so that only changes are added to it.
+struct Viewer {
     scene: Scene,
     players: Vec<view::PlayerInfo>,
-    hud: Option<(u64, serde_json::Value)>,
+    hud_version: Option<u64>,
+    hud: Option<serde_json::Value>,
 }
 
 impl Recorder {
     pub fn new(setup: &Setup, program: &Program) -> Self {
-        let ((jobs, queue), (failed, failures)) = (channel(), channel());
+        let (jobs, queue) = channel();
+        let (failed, failures) = channel();
         let backlog = Arc::<AtomicUsize>::default();
         let writer = Writer::new(setup.rewindable, setup.disk_reserve, failed, backlog.clone());
         std::thread::spawn(move || writer.run(queue));
-        drop(jobs.send(Job::Head(Head {
-            modloom: env!("CARGO_PKG_VERSION").into(),
-            simulation: SIMULATION_VERSION,
-            seed: setup.seed,
-            map: program.map_id.clone(),
-            gametype: program.gametype_id.to_string(),
-            settings: setup.settings.clone(),
-            spawn_rules: setup.spawn_rules.clone(),
-        })));
-        Self {
+        let recorder = Self {
             jobs,
             failures,
             backlog,
@@ -69,8 +62,25 @@ impl Recorder {
             shown: Vec::new(),
             simulated: Simulated::default(),
             scenes: 0,
-            told: None,
-        }
+            viewer: None,
+        };
+        recorder.send(Job::Head(Head {
+            modloom: env!("CARGO_PKG_VERSION").into(),
+            simulation: SIMULATION_VERSION,
+            seed: setup.seed,
+            map: program.map_id.clone(),
+            gametype: program.gametype_id.to_string(),
+            settings: setup.settings.clone(),
+            spawn_rules: setup.spawn_rules.clone(),
+            registered: program.content.api.registry().names().iter().map(|&name| name.into()).collect(),
+            viewing: Some(ViewingFormat::current()),
+        }));
+        recorder
+    }
+
+    fn send(&self, job: Job) {
+        // The writer's thread is gone only after a panic, which has been printed. The match goes on without it.
+        self.jobs.send(job).ok();
     }
 
     /// Adds the tick that has just run.
@@ -78,32 +88,31 @@ impl Recorder {
         if self.has_given_up {
             return;
         }
-        let (sim, tick) = (&game.sim, log.tick());
-        let mut told = self.told.take().filter(|told| !told.scene.is_stale(game));
-        let is_new = told.is_none();
-        let is_due = |rate: u32| is_new || tick.0.is_multiple_of((sim.tick_rate() / rate).max(1).into());
-        let own = told.get_or_insert_with(|| self.begin_scene(game));
-        let mut show = |shown| self.shown.push((tick, shown));
-        events.iter().for_each(|event| show(Shown::Event(event.to_json().to_string())));
+        let sim = game.world();
+        let current = self.viewer.take().filter(|viewer| !viewer.scene.is_stale(game));
+        let is_new_scene = current.is_none();
+        let mut viewer = current.unwrap_or_else(|| self.begin_scene(game));
+        let is_due = |rate: u32| is_new_scene || sim.tick().0.is_multiple_of((sim.tick_rate() / rate).max(1).into());
+
+        for event in events {
+            self.show(game, Shown::Event(event.to_json().to_string()));
+        }
         if is_due(TEXTS) {
             let players = view::players(game);
-            if is_new || players != own.players {
-                show(Shown::Players(json::to_value(&players).to_string()));
-                own.players = players;
+            if is_new_scene || players != viewer.players {
+                self.show(game, Shown::Players(json::to_value(&players).to_string()));
+                viewer.players = players;
             }
-            if own.hud.as_ref().is_none_or(|(version, _)| *version != game.hud_version()) {
-                let hud = game.hud(None);
-                if own.hud.as_ref().is_none_or(|(_, last)| *last != hud) {
-                    show(Shown::Hud(hud.to_string()));
-                }
-                own.hud = Some((game.hud_version(), hud));
-            }
+            self.show_hud(game, &mut viewer);
         }
         if is_due(SNAPSHOTS) {
-            own.scene.catch_up(game).into_iter().for_each(|changes| show(Shown::Elements(changes.to_string())));
-            show(Shown::Snapshot(own.scene.snapshot(game).encode(&own.scene.own(game, None)).into()));
+            if let Some(changes) = viewer.scene.catch_up(game) {
+                self.show(game, Shown::Elements(changes.to_string()));
+            }
+            let snapshot = viewer.scene.snapshot(game).encode(&viewer.scene.own(game, None));
+            self.show(game, Shown::Snapshot(snapshot.into()));
         }
-        self.told = told;
+        self.viewer = Some(viewer);
         self.simulated.ticks.push((log, sim.motion_digest()));
         if ends_a_second(sim) {
             self.simulated.hash = Some(sim.hash());
@@ -111,29 +120,48 @@ impl Recorder {
         }
     }
 
-    fn begin_scene(&mut self, game: &Match) -> Told {
+    fn show(&mut self, game: &Match, piece: Shown) {
+        self.shown.push((game.world().tick(), piece));
+    }
+
+    /// Adds the HUD that everyone sees, if that has changed.
+    fn show_hud(&mut self, game: &Match, viewer: &mut Viewer) {
+        let version = Some(game.hud_version());
+        if viewer.hud_version == version {
+            return;
+        }
+        viewer.hud_version = version;
+        let hud = game.hud(None);
+        if viewer.hud.as_ref() != Some(&hud) {
+            self.show(game, Shown::Hud(hud.to_string()));
+            viewer.hud = Some(hud);
+        }
+    }
+
+    fn begin_scene(&mut self, game: &Match) -> Viewer {
         self.scenes += 1;
         let scene = Scene::new(game, self.scenes);
         let described = scene.describe(game);
         let owners = described.assets.iter().map(|(owner, version)| (owner.to_string(), version.clone())).collect();
         let meshes = described.meshes().into_iter().map(String::from).collect();
-        drop(self.jobs.send(Job::Assets(game.scripts.program.clone(), owners, meshes)));
-        let text = serde_json::to_string(&described).expect("our types have string keys");
-        self.shown.push((game.sim.tick(), Shown::Scene(text)));
-        Told { scene, players: Vec::new(), hud: None }
+        self.send(Job::Assets(game.program().clone(), owners, meshes));
+        self.show(game, Shown::Scene(serde_json::to_string(&described).expect("our types have string keys")));
+        Viewer { scene, players: Vec::new(), hud_version: None, hud: None }
     }
 
+    /// Gives the writer what has been gathered of both tracks.
     fn hand_over(&mut self) {
         let shown = std::mem::take(&mut self.shown);
         let simulated = std::mem::take(&mut self.simulated);
         if self.has_given_up || !self.wait_for_writer() {
             self.has_given_up = true;
-            return drop(self.jobs.send(Job::GiveUp("it grows faster than the disk takes it")));
+            self.send(Job::GiveUp("it grows faster than the disk takes it"));
+            return;
         }
         let shown_bytes: usize = shown.iter().map(|(_, shown)| shown.bytes()).sum();
         let bytes = shown_bytes + simulated.ticks.iter().map(|(log, _)| log.bytes()).sum::<usize>();
         self.backlog.fetch_add(bytes, Ordering::Relaxed);
-        drop(self.jobs.send(Job::Stretch(shown, simulated, bytes)));
+        self.send(Job::Stretch(shown, simulated, bytes));
     }
 
     /// Says whether the writer has room for another stretch. A match that runs faster than real time may have to wait.
@@ -151,11 +179,13 @@ impl Recorder {
     /// Ends the stretch, since the match has been rewound.
     pub fn cut(&mut self) {
         self.hand_over();
-        self.told = None;
+        self.viewer = None;
     }
 
     pub fn take_failure(&mut self) -> Option<Diagnostic> {
-        self.failures.try_recv().ok().inspect(|_| self.path = None)
+        let failure = self.failures.try_recv().ok()?;
+        self.path = None;
+        Some(failure)
     }
 
     pub fn has_lost_its_file(&self) -> bool {
@@ -165,7 +195,7 @@ impl Recorder {
     fn close(&mut self) -> Result<(), Diagnostic> {
         let (done, closed) = channel();
         self.hand_over();
-        drop(self.jobs.send(Job::Close(done)));
+        self.send(Job::Close(done));
         let outcome = closed.recv().unwrap_or(Ok(()));
         self.take_failure();
         self.path = None;
@@ -176,11 +206,13 @@ impl Recorder {
 impl Drop for Recorder {
     fn drop(&mut self) {
         if self.path.is_some() {
-            drop(self.close());
+            // Nobody is left to tell of a failure. `Match::stop_recording` reports one.
+            self.close().ok();
         }
     }
 }
 
+/// Recording.
 impl Match {
     /// Writes the match from its first tick to a file, and goes on writing it once a second.
     /// It replaces no file but a recording, and takes [`Setup::record`] or [`Setup::rewindable`].
@@ -192,7 +224,7 @@ impl Match {
         let place = if path.exists() { path } else { folder };
         let file = check_room(place, 0, self.setup.disk_reserve).and_then(|()| format::create(path));
         let file = file.map_err(|cause| cannot_write(path, &cause))?;
-        drop(recorder.jobs.send(Job::Open(file, path.into())));
+        recorder.send(Job::Open(file, path.into()));
         recorder.path = Some(path.into());
         self.recording_failure = None;
         Ok(())
@@ -210,8 +242,11 @@ impl Match {
 
     /// Ends the file, and waits until it is on disk. Only a rewindable match can begin another.
     pub fn stop_recording(&mut self) -> Result<(), Diagnostic> {
-        let closed = self.recorder.as_mut().filter(|recorder| recorder.is_used).map_or(Ok(()), Recorder::close);
-        self.recorder.take_if(|recorder| recorder.is_used && !self.setup.rewindable);
+        let Some(recorder) = self.recorder.as_mut().filter(|recorder| recorder.is_used) else { return Ok(()) };
+        let closed = recorder.close();
+        if !self.setup.rewindable {
+            self.recorder = None;
+        }
         closed
     }
 }

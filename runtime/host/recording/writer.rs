@@ -12,8 +12,8 @@ use tempfile::SpooledTempFile;
 
 use super::format::{self, Head, Record, Shown, Simulated, Stretch, UNPACKED_BYTES};
 use super::mesh_key;
+use modloom_content::Diagnostic;
 use modloom_content::limits::MIB;
-use modloom_content::{Diagnostic, ObjectShape};
 use modloom_mods::is_asset;
 use modloom_script::Program;
 use modloom_sim::Tick;
@@ -27,7 +27,7 @@ pub enum Job {
     Head(Head),
     /// The models and textures of a scene: each mod's name and version, and the pictures that are no files.
     Assets(Arc<Program>, Vec<(String, String)>, Vec<String>),
-    /// It comes with the bytes that it counts as while it waits.
+    /// Both tracks of a stretch, with the bytes that it counts as while it waits.
     Stretch(Vec<(Tick, Shown)>, Simulated, usize),
     /// Writes all so far to a file, and goes on in it.
     Open(File, PathBuf),
@@ -39,8 +39,9 @@ pub enum Job {
 
 pub struct Writer {
     /// The recording so far, while a file may still be asked for. Otherwise, why there is none.
-    kept: Result<SpooledTempFile, String>,
-    keeps_always: bool,
+    spool: Result<SpooledTempFile, String>,
+    /// Whether the spool is kept after it has gone to a file, so that another file can be asked for.
+    keeps_spool: bool,
     file: Option<(File, PathBuf)>,
     reserve: Option<u64>,
     /// What the records so far unpack to, in bytes.
@@ -73,16 +74,16 @@ pub fn cannot_write(path: &Path, cause: &io::Error) -> Diagnostic {
 
 impl Writer {
     pub fn new(
-        keeps_always: bool,
+        keeps_spool: bool,
         reserve: Option<u64>,
         failures: Sender<Diagnostic>,
         backlog: Arc<AtomicUsize>,
     ) -> Self {
-        let mut kept = SpooledTempFile::new(MEMORY_BYTES);
-        kept.write_all(&format::preamble()).expect("memory takes a few bytes");
+        let mut spool = SpooledTempFile::new(MEMORY_BYTES);
+        spool.write_all(&format::preamble()).expect("memory takes a few bytes");
         Self {
-            kept: Ok(kept),
-            keeps_always,
+            spool: Ok(spool),
+            keeps_spool,
             file: None,
             reserve,
             unpacked: 0,
@@ -97,9 +98,9 @@ impl Writer {
         for job in jobs {
             match job {
                 Job::Head(head) => self.append(&Record::Head(head)),
-                Job::Assets(program, owners, pictures) => self.assets(&program, &owners, &pictures),
+                Job::Assets(program, owners, pictures) => self.add_assets(&program, &owners, &pictures),
                 Job::Stretch(shown, simulated, bytes) => {
-                    self.stretch(shown, simulated);
+                    self.add_stretch(shown, simulated);
                     self.backlog.fetch_sub(bytes, Ordering::Relaxed);
                 }
                 Job::Open(file, path) => self.open(file, path),
@@ -108,7 +109,8 @@ impl Writer {
                     // A pipe or a device cannot be synced.
                     self.write(|file, _| if file.metadata()?.is_file() { file.sync_all() } else { Ok(()) });
                     self.file = None;
-                    drop(done.send(self.failure.take().map_or(Ok(()), Err)));
+                    // The match waits for this answer, unless it has panicked.
+                    done.send(self.failure.take().map_or(Ok(()), Err)).ok();
                 }
                 Job::GiveUp(reason) => self.give_up(reason),
             }
@@ -118,51 +120,54 @@ impl Writer {
     fn open(&mut self, file: File, path: PathBuf) {
         self.file = Some((file, path));
         self.failure = None;
-        let mut kept = std::mem::replace(&mut self.kept, Err("it has gone to another file".into()));
+        let mut spool = std::mem::replace(&mut self.spool, Err("it has gone to another file".into()));
         let reserve = self.reserve;
         self.write(|file, path| {
-            let kept =
-                kept.as_mut().map_err(|reason| io::Error::other(format!("its start is lost, since {reason}")))?;
-            check_room(path, kept.stream_position()? as usize, reserve)?;
-            kept.rewind()?;
-            let copied = io::copy(kept, file);
-            kept.seek(io::SeekFrom::End(0))?;
-            copied.map(drop)
+            let spool =
+                spool.as_mut().map_err(|reason| io::Error::other(format!("its start is lost, since {reason}")))?;
+            check_room(path, spool.stream_position()? as usize, reserve)?;
+            spool.rewind()?;
+            let copied = io::copy(spool, file);
+            spool.seek(io::SeekFrom::End(0))?;
+            copied?;
+            Ok(())
         });
-        if self.keeps_always {
-            self.kept = kept;
+        if self.keeps_spool {
+            self.spool = spool;
         }
     }
 
-    fn assets(&mut self, program: &Program, owners: &[(String, String)], pictures: &[String]) {
+    fn add_assets(&mut self, program: &Program, owners: &[(String, String)], pictures: &[String]) {
         for (owner, version) in owners {
             let files = program.content.packages.get(owner).into_iter().flat_map(|package| package.files.paths());
             let made = pictures.iter().filter_map(|picture| picture.strip_prefix(owner)?.strip_prefix('/'));
             for path in files.filter(|path| is_asset(path)).chain(made) {
                 let key = format!("{version}/{owner}/{path}");
-                if let Some(bytes) = self.written.insert(key.clone()).then(|| program.asset(owner, path)).flatten() {
+                if self.written.insert(key.clone())
+                    && let Some(bytes) = program.asset(owner, path)
+                {
                     self.append(&Record::Asset(key, bytes.to_vec().into()));
                 }
             }
         }
     }
 
-    fn stretch(&mut self, shown: Vec<(Tick, Shown)>, mut simulated: Simulated) {
+    fn add_stretch(&mut self, shown: Vec<(Tick, Shown)>, mut simulated: Simulated) {
         for descriptor in simulated.ticks.iter_mut().flat_map(|(log, _)| log.descriptors()) {
-            if let Some(ObjectShape::Mesh(mesh)) = descriptor.solid()
+            if let Some(mesh) = descriptor.mesh()
                 && self.written.insert(mesh_key(mesh))
             {
                 self.append(&Record::Mesh(mesh.clone(), mesh.vertices.clone(), mesh.triangles.clone()));
             }
         }
         if let Some(((first, _), (last, _))) = simulated.ticks.first().zip(simulated.ticks.last()) {
-            let (first, last, simulated) = (first.tick(), last.tick(), format::pack(&simulated).into());
-            self.append(&Record::Stretch(Stretch { first, last, shown, simulated }));
+            let packed = format::pack(&simulated).into();
+            self.append(&Record::Stretch(Stretch { first: first.tick(), last: last.tick(), shown, simulated: packed }));
         }
     }
 
     fn append(&mut self, record: &Record) {
-        if self.kept.is_err() && self.file.is_none() {
+        if self.spool.is_err() && self.file.is_none() {
             return;
         }
         let (bytes, unpacked) = match record.to_bytes() {
@@ -174,10 +179,10 @@ impl Writer {
             return self.give_up(&format!("it has reached the limit of {} MiB", UNPACKED_BYTES / MIB));
         }
         let reserve = self.reserve;
-        if let Ok(kept) = &mut self.kept {
-            let room = if kept.is_rolled() { check_room(&std::env::temp_dir(), bytes.len(), reserve) } else { Ok(()) };
-            if let Err(cause) = room.and_then(|()| kept.write_all(&bytes)) {
-                self.kept = Err(format!("a temporary file could not take it: {cause}"));
+        if let Ok(spool) = &mut self.spool {
+            let room = if spool.is_rolled() { check_room(&std::env::temp_dir(), bytes.len(), reserve) } else { Ok(()) };
+            if let Err(cause) = room.and_then(|()| spool.write_all(&bytes)) {
+                self.spool = Err(format!("a temporary file could not take it: {cause}"));
             }
         }
         self.write(|file, path| {
@@ -187,16 +192,17 @@ impl Writer {
     }
 
     fn give_up(&mut self, reason: &str) {
-        self.kept = Err(reason.into());
+        self.spool = Err(reason.into());
         self.write(|_, _| Err(io::Error::other(reason)));
     }
 
-    /// After a failure the file is left as it is, and plays up to there.
+    /// Writes to the file, if there is one. After a failure the file is left as it is, and plays up to there.
     fn write(&mut self, write: impl FnOnce(&mut File, &Path) -> io::Result<()>) {
         let Some((file, path)) = &mut self.file else { return };
         if let Err(cause) = write(file, path) {
             let failure = cannot_write(path, &cause);
-            drop(self.failures.send(failure.clone()));
+            // Nobody listens once the match is gone.
+            self.failures.send(failure.clone()).ok();
             self.file = None;
             self.failure = Some(failure);
         }

@@ -6,45 +6,62 @@ use super::calls::check_calls;
 use crate::{Match, Notice, Setup};
 use modloom_content::{Bake, Diagnostics};
 use modloom_mods::{Library, Packages};
-use modloom_script::{Budget, Content, Program};
+use modloom_script::Program;
 
 /// Loads every mod, compiles every script, and starts a match on every map and with every gametype.
 pub fn check(library: &mut Library) -> Diagnostics {
-    let mut all = Diagnostics::default();
-    if let Some(packages) = library.load(&mut all) {
-        all.append(check_packages(packages));
-    }
-    all
+    Setup::new("").check(library)
 }
 
-pub(super) fn check_packages(packages: Packages) -> Diagnostics {
-    let mut all = Diagnostics::default();
-    let content = Arc::new(Content::build(packages, Budget::default(), None, &mut all));
-    // Scripts that ran against broken definitions would only report those again.
-    let can_run = !all.has_errors();
-    content.check_all_scripts(&mut all);
+impl Setup {
+    /// Does as [`check`] does, with this setup's plugins and budget.
+    pub fn check(&self, library: &mut Library) -> Diagnostics {
+        let mut all = Diagnostics::default();
+        if let Some(packages) = library.load(&mut all) {
+            all.append(self.check_packages(packages));
+        }
+        all
+    }
 
-    let mut untried: Vec<_> = content.definitions.gametypes.keys().collect();
-    let mut first_good: Option<(Setup, Arc<Program>)> = None;
-    for setup in content.packages.map_ids().into_iter().map(Setup::new) {
-        let mut own = Diagnostics::default();
-        if let Some(program) = setup.prepare_map(&content, None, &mut own).filter(|_| can_run) {
-            untried.retain(|id| **id != program.gametype_id);
-            own.append(check_match(&setup, program.clone()));
-            first_good = first_good.or((!own.has_errors()).then_some((setup, program)));
+    pub(super) fn check_packages(&self, packages: Packages) -> Diagnostics {
+        let mut all = Diagnostics::default();
+        let content = Arc::new(self.build_content(packages, None, &mut all));
+        // Scripts that ran against broken definitions would only report those again.
+        let can_run = !all.has_errors();
+        content.check_all_scripts(&mut all);
+
+        let mut untried_gametypes: Vec<_> = content.definitions.gametypes.keys().collect();
+        let mut first_good: Option<(Self, Arc<Program>)> = None;
+        for map in content.packages.map_ids() {
+            let setup = self.for_tool(map);
+            let mut faults = Diagnostics::default();
+            if let Some(program) = setup.prepare_map(&content, None, &mut faults)
+                && can_run
+            {
+                untried_gametypes.retain(|id| **id != program.gametype_id);
+                faults.append(check_match(&setup, program.clone()));
+                if first_good.is_none() && !faults.has_errors() {
+                    first_good = Some((setup, program));
+                }
+            }
+            all.append(faults);
         }
-        all.append(own);
-    }
-    if let Some((setup, program)) = first_good {
-        for gametype in untried {
-            all.append(check_gametype(&setup, &program, gametype));
+        if let Some((setup, program)) = first_good {
+            for gametype in untried_gametypes {
+                all.append(check_gametype(&setup, &program, gametype));
+            }
         }
+        check_calls(&content, &mut all);
+        all
     }
-    check_calls(&content, &mut all);
-    all
+
+    /// Returns a new setup on a map, which has only this one's plugins and budget.
+    pub(super) fn for_tool(&self, map: String) -> Self {
+        Self { registry: self.registry.clone(), budget: self.budget, ..Self::new(map) }
+    }
 }
 
-/// Starts a match, and gives what goes wrong.
+/// Starts a match, and returns what goes wrong.
 pub fn check_match(setup: &Setup, program: Arc<Program>) -> Diagnostics {
     match Match::start(setup, program.into()) {
         Ok(game) => diagnostics_of(game),

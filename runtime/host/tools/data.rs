@@ -3,19 +3,21 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use modloom_content::{DefinitionKind, Diagnostic, Diagnostics, Name, Step, leaves};
+use modloom_content::{DefinitionKind, Diagnostic, Diagnostics, Name, Step, leaves, unknown};
 use modloom_mods::Library;
-use modloom_script::{Budget, Content};
+use modloom_script::Content;
+
+use crate::Setup;
 
 /// One definition, after every patch.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Definition {
-    /// Its kind, as a data file names it.
+    /// The definition's kind, as a data file names it.
     pub kind: &'static str,
-    /// Its id.
+    /// The definition's id.
     pub id: Name,
-    /// Its values. A list is one value, since a patch replaces it whole.
+    /// The definition's values. A list is one value, since a patch replaces it whole.
     pub values: Vec<DefinedValue>,
 }
 
@@ -24,7 +26,7 @@ pub struct Definition {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct DefinedValue {
-    /// Its keys, as in `nitro.boost`.
+    /// The keys that lead to the value, as in `nitro.boost`.
     pub path: String,
     /// What matches use.
     pub value: Value,
@@ -32,38 +34,56 @@ pub struct DefinedValue {
     pub set_by: Option<String>,
 }
 
-/// The definitions of one kind and id, or of all. Warnings, and the errors behind a `None`, are added to `diagnostics`.
+/// Lists the definitions of one kind and id, or of all. Warnings, and the errors behind a `None`, are added to `diagnostics`.
 pub fn data(
     library: &mut Library,
     kind: Option<&str>,
     id: Option<&str>,
     diagnostics: &mut Diagnostics,
 ) -> Option<Vec<Definition>> {
-    let kind = diagnostics.take(kind.map(DefinitionKind::parse).transpose().map_err(Diagnostic::from))?;
-    let content = Content::build(library.load(diagnostics)?, Budget::default(), None, diagnostics);
-    if let Some((kind, id)) = kind.zip(id) {
-        diagnostics.take(content.definitions.require(kind, id).map_err(Diagnostic::from));
+    let setup = Setup::new("");
+    let registry = setup.registry.content();
+    let kinds: Vec<DefinitionKind> = match kind {
+        Some(key) => vec![diagnostics.take(registry.definition_kind(key).map_err(Diagnostic::from))?],
+        None => registry.definition_kinds().collect(),
+    };
+    let content = setup.build_content(library.load(diagnostics)?, None, diagnostics);
+    if let ([kind], Some(id)) = (kinds.as_slice(), id)
+        && content.definitions.to_json(*kind, id).is_none()
+    {
+        diagnostics.push(unknown(kind.noun, id, content.definitions.ids(*kind)).into());
     }
-    let kinds = DefinitionKind::ALL.into_iter().filter(|own| kind.is_none_or(|kind| kind == *own));
-    let all = kinds.flat_map(|kind| content.definitions.ids(kind).into_iter().map(move |id| (kind, id)));
-    let wanted = all.filter(|(_, own)| id.is_none_or(|id| id == &***own));
-    (!diagnostics.has_errors()).then(|| wanted.map(|(kind, id)| describe(&content, kind, id)).collect())
+    if diagnostics.has_errors() {
+        return None;
+    }
+    let mut definitions = Vec::new();
+    for kind in kinds {
+        for found in content.definitions.ids(kind) {
+            if id.is_none_or(|wanted| wanted == &**found) {
+                definitions.push(describe(&content, kind, found));
+            }
+        }
+    }
+    Some(definitions)
 }
 
 fn describe(content: &Content, kind: DefinitionKind, id: &Name) -> Definition {
     let whole = content.definitions.to_json(kind, id).unwrap_or_default();
     let authored = content.catalog.merged(kind, id).unwrap_or_default();
     let authored = leaves(&authored);
-    let value = |(path, value): (Vec<Step>, &Value)| {
+    let mut values = Vec::new();
+    for (path, value) in leaves(&whole) {
+        if value.is_null() {
+            continue;
+        }
         // A vector or a colour may have been written as one value, though it is shown in parts.
-        let written = authored.iter().map(|(own, _)| own).find(|own| path.starts_with(own));
+        let written = authored.iter().map(|(written, _)| written).find(|written| path.starts_with(written));
         let keys = path.iter().filter_map(|step| if let Step::Key(key) = step { Some(&**key) } else { None });
-        DefinedValue {
+        values.push(DefinedValue {
             path: keys.collect::<Vec<_>>().join("."),
             value: value.clone(),
             set_by: written.and_then(|path| Some(content.catalog.origin(kind, id, path)?.file())),
-        }
-    };
-    let values = leaves(&whole).into_iter().filter(|(_, value)| !value.is_null()).map(value).collect();
-    Definition { kind: kind.key(), id: id.clone(), values }
+        });
+    }
+    Definition { kind: kind.key, id: id.clone(), values }
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 use modloom_content::import::{bsp, mta};
 use modloom_content::{Diagnostic, Diagnostics, Files, Map};
 use modloom_mods::{Library, has_extension, is_level, name_from, read_folder, read_zip};
-use modloom_script::{Budget, Content};
+
+use crate::Setup;
 
 const MTA_FILES: [&str; 2] = ["xml", "map"];
 
@@ -20,17 +21,18 @@ pub fn import(path: &Path, name: &str, diagnostics: &mut Diagnostics) -> Option<
     }
     if is_level(&path.to_string_lossy()) {
         let files = bsp::import(&diagnostics.take(read_levels(path))?, &name, name_from);
-        let content = Content::build(Library::new().load(diagnostics)?, Budget::default(), None, diagnostics);
-        files
-            .in_folder("maps", ".json")
-            .for_each(|(map, _)| drop(Map::load(&content.context(&files), map, diagnostics)));
-        return Some(files).filter(|_| !diagnostics.has_errors());
+        let content = Setup::new("").build_content(Library::new().load(diagnostics)?, None, diagnostics);
+        for (map, _) in files.in_folder("maps", ".json") {
+            // Each level is loaded only for what it reports.
+            Map::load(&content.context(&files), map, diagnostics);
+        }
+        return if diagnostics.has_errors() { None } else { Some(files) };
     }
     let imported = read(path).and_then(|(files, only)| mta::import(&files, only.as_deref(), &name, diagnostics));
     diagnostics.take(imported)
 }
 
-/// The files of a resource, and the one map among them that is meant if `path` is a map.
+/// Reads the files of a resource. It also returns the one map among them that is meant if `path` is a map.
 fn read(path: &Path) -> Result<(Files, Option<String>), Diagnostic> {
     let real = path.canonicalize().map_err(|cause| refusal(path, cause))?;
     let wanted = |file: &str| MTA_FILES.iter().any(|extension| has_extension(file, extension));
@@ -51,15 +53,19 @@ fn read(path: &Path) -> Result<(Files, Option<String>), Diagnostic> {
     Ok((read_folder(real.parent().unwrap_or(&real), &beside, 1)?, only))
 }
 
-/// The BSP file at `path`, or those in it.
+/// Reads the BSP file at `path`, or those in it.
 fn read_levels(path: &Path) -> Result<Files, Diagnostic> {
     let real = path.canonicalize().map_err(|cause| refusal(path, cause))?;
     let name = real.file_name().unwrap_or_default().to_string_lossy();
-    let files = match has_extension(&path.to_string_lossy(), "pk3") {
-        true => read_zip(&real, &|file| has_extension(file, "bsp"))?,
-        false => read_folder(real.parent().unwrap_or(&real), &|file| file == name, 1)?,
+    let files = if has_extension(&path.to_string_lossy(), "pk3") {
+        read_zip(&real, &|file| has_extension(file, "bsp"))?
+    } else {
+        read_folder(real.parent().unwrap_or(&real), &|file| file == name, 1)?
     };
-    Some(files).filter(|files| files.paths().next().is_some()).ok_or_else(|| refusal(path, "it holds no `.bsp` file"))
+    if files.paths().next().is_none() {
+        return Err(refusal(path, "it holds no `.bsp` file"));
+    }
+    Ok(files)
 }
 
 fn refusal(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {

@@ -1,4 +1,7 @@
 //! What the command line does besides running a match: making, checking, testing, packing and importing mods.
+//!
+//! These functions are for the built-in game. For one with [plugins](crate::Setup::plugin), use [`Setup::check`],
+//! [`Setup::test`], [`Setup::schemas`] and [`Setup::lua_definitions`].
 
 mod calls;
 mod check;
@@ -8,18 +11,16 @@ mod import;
 mod pack;
 mod requests;
 mod scaffold;
-mod schemas;
 mod testing;
 
-pub use self::check::{bake, check};
-pub use self::check::{check_gametype, check_match};
-pub use self::data::{DefinedValue, Definition, data};
-pub use self::editor::{api_names, lua_definitions};
-pub use self::import::import;
-pub use self::pack::pack;
-pub use self::pack::zip;
-pub use self::scaffold::{editor_references, editor_settings, new_mod};
-pub use self::schemas::schema;
-pub use self::schemas::schemas;
-pub use self::testing::{TestResult, on_each_save, test};
 pub use modloom_content::Edit;
+
+pub use self::check::{bake, check, check_gametype, check_match};
+pub use self::data::{DefinedValue, Definition, data};
+pub use self::editor::{api_names, lua_definitions, schemas};
+pub use self::import::import;
+pub use self::pack::{pack, zip};
+pub use self::scaffold::{editor_references, editor_settings, new_mod};
+pub use self::testing::{TestResult, on_each_save, test};
+#[cfg(doc)]
+use crate::Setup;

@@ -5,18 +5,21 @@ use std::path::Path;
 
 use zip::write::SimpleFileOptions;
 
-use super::check::check_packages;
+use crate::Setup;
 use modloom_content::{Diagnostic, Diagnostics, Files, limits};
-use modloom_mods::{Library, Packages, has_extension, read_folder, read_zip};
+use modloom_mods::{Library, has_extension, read_folder, read_zip};
 
-/// Checks the mod of this name or folder, along with those that it depends on. Gives the name of its zip and the bytes.
+/// Checks the mod of this name or folder, along with those that it depends on. It returns the name of its zip and the bytes.
 /// Warnings, and the errors behind a `None`, are added to `diagnostics`.
 pub fn pack(library: &mut Library, name: &str, diagnostics: &mut Diagnostics) -> Option<(String, Vec<u8>)> {
     let is_folder = Path::new(name).join("mod.json").is_file();
     let all = if is_folder { library.clone().with_focus(name).load(diagnostics) } else { library.load(diagnostics) }?;
     let at_folder = all.iter().find(|package| is_folder && package.in_focus);
     let package = diagnostics.take(at_folder.map_or_else(|| all.find(name), Ok).map_err(Diagnostic::from))?;
-    diagnostics.append(Packages::order(all.company_of(package.name())).map_or_else(|faults| faults, check_packages));
+    match all.with_only(all.company_of(package.name())) {
+        Ok(company) => diagnostics.append(Setup::new("").check_packages(company)),
+        Err(faults) => diagnostics.append(faults),
+    }
 
     let mut files = package.files.clone();
     if let Some(location) = package.location() {
@@ -27,8 +30,9 @@ pub fn pack(library: &mut Library, name: &str, diagnostics: &mut Diagnostics) ->
         } else {
             read_zip(location, &wanted)
         };
-        let notes = diagnostics.take(notes)?;
-        notes.iter().for_each(|(path, bytes)| files.insert(path, bytes));
+        for (path, bytes) in diagnostics.take(notes)?.iter() {
+            files.insert(path, bytes);
+        }
     }
     let bytes = zip(&files).map_err(|cause| Diagnostic::error(format!("cannot make the zip: {cause}")));
     let bytes = diagnostics.take(bytes).filter(|_| !diagnostics.has_errors())?;
@@ -43,6 +47,7 @@ fn is_note(path: &str) -> bool {
     (is_legal && !is_backup) || has_extension(path, "md") || has_extension(path, "txt")
 }
 
+/// Returns the bytes of a zip of these files. The same files always give the same bytes.
 pub fn zip(files: &Files) -> zip::result::ZipResult<Vec<u8>> {
     let options = SimpleFileOptions::DEFAULT
         .compression_method(zip::CompressionMethod::Deflated)

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::testing::Suite;
-use crate::history::Keyframe;
+use crate::keyframes::Keyframe;
 use crate::loader::Candidate;
 use crate::{Match, Notice, Setup};
-use modloom_content::{Diagnostics, json, unknown};
-use modloom_mods::{Package, Packages};
-use modloom_script::{Logged, Message, TestStep, TestThread, Value, check_pattern, matches};
+use modloom_content::{Diagnostics, json};
+use modloom_mods::Packages;
+use modloom_script::{Logged, Message, TableFields, TestStep, TestThread, Value, matches};
 use modloom_sim::{Command, Controls, Handle, PlayerId};
 
 /// How many ticks and calls a case may take together, so that one that never ends is stopped.
@@ -37,16 +37,15 @@ pub(super) struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub fn new(suite: &'a Suite, game: Match, thread: TestThread) -> Self {
-        let (written, events, notices, snapshots) = Default::default();
         Self {
             suite,
             game,
             thread,
             started: false,
-            written,
-            events,
-            notices,
-            snapshots,
+            written: Vec::new(),
+            events: Vec::new(),
+            notices: Vec::new(),
+            snapshots: Vec::new(),
             effort: 0,
             expects_errors: false,
         }
@@ -56,20 +55,20 @@ impl<'a> Case<'a> {
         self.game.scripts.resume_test(&mut self.game.sim, &self.thread, reply)
     }
 
-    /// Everything that the case's matches had to say.
+    /// Returns everything that the case's matches had to say.
     pub fn finish(mut self) -> Vec<Notice> {
         self.notices.extend(self.game.take_notices());
         self.notices
     }
 
-    /// True and the results, or false and why not. `None` once the case has taken too long.
+    /// Replies with true and the results, or with false and the reason. It returns `None` once the case has taken too long.
     pub fn answer(&mut self, request: &[Value]) -> Option<Vec<Value>> {
         self.effort += 1;
-        let argument = |at: usize| request.get(at + 1).unwrap_or(&Value::Nil);
-        let answer =
-            self.dispatch(request.first().and_then(Value::as_str).unwrap_or_default(), argument(0), argument(1));
-        let reply = answer
-            .map_or_else(|cause| vec![false.into(), cause.into()], |results| [vec![true.into()], results].concat());
+        let part = |position: usize| request.get(position).unwrap_or(&Value::Nil);
+        let reply = match self.dispatch(part(0).as_str().unwrap_or_default(), part(1), part(2)) {
+            Ok(results) => [vec![true.into()], results].concat(),
+            Err(cause) => vec![false.into(), cause.into()],
+        };
         (self.effort <= EFFORT).then_some(reply)
     }
 
@@ -110,14 +109,19 @@ impl<'a> Case<'a> {
         Ok(vec![result])
     }
 
-    /// The suite's mods, with the files that the case has written.
+    /// Returns the suite's mods, with the files that the case has written.
     fn packages(&self) -> Result<Packages, Diagnostics> {
-        let written = || self.written.iter().map(|(path, bytes)| (&**path, &**bytes));
-        let overlaid = |package: &Arc<Package>| match *package.name() == self.suite.name {
-            true => package.with_files(written()).map(Arc::new),
-            false => Ok(package.clone()),
-        };
-        Packages::order(self.suite.program.content.packages.iter().map(overlaid).collect::<Result<Vec<_>, _>>()?)
+        let original = &self.suite.program.content.packages;
+        let mut packages = Vec::new();
+        for package in original.iter() {
+            if *package.name() == self.suite.name {
+                let written = self.written.iter().map(|(path, bytes)| (&**path, &**bytes));
+                packages.push(Arc::new(package.with_files(written)?));
+            } else {
+                packages.push(package.clone());
+            }
+        }
+        original.with_only(packages)
     }
 
     fn prepare(&self, setup: &Setup) -> Result<Candidate, Diagnostics> {
@@ -129,17 +133,30 @@ impl<'a> Case<'a> {
     }
 
     fn start(&mut self, options: &Value) -> Answer {
+        let setup = self.setup_for(options)?;
+        let mut game = Match::new(&setup, self.prepare(&setup).map_err(|faults| faults.summary())?.program);
+        game.scripts.adopt_test(&self.thread, &self.game.scripts);
+        game.load().map_err(|faults| faults.summary())?;
+        game.begin();
+        let mut last_game = std::mem::replace(&mut self.game, game);
+        self.notices.extend(last_game.take_notices());
+        self.events.clear();
+        self.snapshots.fill_with(|| None);
+        self.started = true;
+        Ok(Vec::new())
+    }
+
+    /// Reads the options of `Test.start`. An inline map or gametype becomes a file of the mod under test.
+    fn setup_for(&mut self, options: &Value) -> Result<Setup, String> {
         if !matches!(options, Value::Nil | Value::Table(_)) {
             return Err(format!("expected a table, found {}", options.describe()));
         }
-        if let Some((key, _)) =
-            options.entries().iter().find(|(key, _)| key.as_str().is_none_or(|key| !START_KEYS.contains(&key)))
-        {
-            return Err(unknown("key", &key.to_string(), START_KEYS).into());
-        }
-        let (mut setup, inline) = (self.suite.setup.clone(), &self.suite.inline);
-        let (map_path, data_path) = (format!("maps/{inline}.json"), format!("data/{inline}.json"));
-        self.written.retain(|(path, _)| ![&map_path, &data_path].contains(&path));
+        TableFields::new(options.clone(), &START_KEYS)?;
+        let mut setup = self.suite.setup.clone();
+        let inline = &self.suite.inline;
+        let map_path = format!("maps/{inline}.json");
+        let data_path = format!("data/{inline}.json");
+        self.written.retain(|(path, _)| *path != map_path && *path != data_path);
         match options.get("map") {
             Value::Nil => {}
             map @ Value::Table(_) => self.written.push((map_path, json::pretty(&map.to_content()?).into())),
@@ -162,29 +179,24 @@ impl<'a> Case<'a> {
         }
         // Settings are by mod, as in a map. Those of the mod under test may also stand on their own.
         for (name, value) in options.get("settings").entries() {
-            let own = (!matches!(value, Value::Table(_))).then_some((&*self.suite.name, name, value));
-            for (package, key, value) in
-                value.entries().iter().map(|(key, value)| (name.as_str().unwrap_or_default(), key, value)).chain(own)
-            {
-                setup.settings.push((package.into(), key.to_string(), value.to_content()?));
+            if let Value::Table(of_mod) = value {
+                for (key, value) in &of_mod.entries {
+                    setup = setup.setting(name.as_str().unwrap_or_default(), key.to_string(), value.to_content()?);
+                }
+            } else {
+                setup = setup.setting(&*self.suite.name, name.to_string(), value.to_content()?);
             }
         }
-
-        let mut game = Match::new(&setup, self.prepare(&setup).map_err(|faults| faults.summary())?.program);
-        game.scripts.adopt_test(&self.thread, &self.game.scripts);
-        game.load().map_err(|faults| faults.summary())?;
-        game.begin();
-        self.notices.extend(std::mem::replace(&mut self.game, game).take_notices());
-        self.events.clear();
-        self.snapshots.fill_with(|| None);
-        self.started = true;
-        Ok(Vec::new())
+        Ok(setup)
     }
 
     fn advance(&mut self, ticks: f64) -> Answer {
         let ticks = ticks.round() as u64;
         self.effort = self.effort.saturating_add(ticks);
-        for _ in (0..ticks).take_while(|_| self.effort <= EFFORT) {
+        if self.effort > EFFORT {
+            return Ok(Vec::new());
+        }
+        for _ in 0..ticks {
             self.game.step();
             self.events.extend(self.game.take_events());
             self.events.push(Logged { tick: self.game.sim.tick(), message: Message::named("game:tick", []) });
@@ -193,7 +205,7 @@ impl<'a> Case<'a> {
     }
 
     fn events(&mut self, pattern: &str) -> Result<Value, String> {
-        check_pattern(pattern)?;
+        self.game.program().content.api.check_pattern(pattern)?;
         self.expects_errors |= pattern == "mod:error";
         self.events.extend(self.game.take_events());
         Ok(Value::list(self.events.iter().filter(|event| matches(pattern, event.message.name())).map(Logged::to_value)))
@@ -203,15 +215,16 @@ impl<'a> Case<'a> {
         self.events.extend(self.game.take_events());
         self.effort += SNAPSHOT_EFFORT + self.events.len() as u64 / 100;
         self.snapshots.push(Some((self.game.keyframe(usize::MAX)?, self.events.clone())));
-        let (number, tick) = (self.snapshots.len() as f64, self.game.sim.tick().0 as f64);
-        Ok(Value::record([("number", number.into()), ("tick", tick.into())]))
+        let number = self.snapshots.len() as u32;
+        Ok(Value::record([("number", number.into()), ("tick", self.game.sim.tick().into())]))
     }
 
     fn restore(&mut self, snapshot: &Value) -> Result<Value, String> {
         let number = snapshot.get("number").as_number().unwrap_or_default() as usize;
-        let kept = number.checked_sub(1).and_then(|at| self.snapshots.get(at));
-        let kept = kept.ok_or_else(|| format!("expected what `Test.snapshot` gave, found {}", snapshot.describe()))?;
-        let (keyframe, events) = kept.as_ref().ok_or("this snapshot is of a match before the last `Test.start`")?;
+        let found = number.checked_sub(1).and_then(|index| self.snapshots.get(index));
+        let found =
+            found.ok_or_else(|| format!("expected what `Test.snapshot` gave, found {}", snapshot.describe()))?;
+        let (keyframe, events) = found.as_ref().ok_or("this snapshot is of a match before the last `Test.start`")?;
         self.events.extend(self.game.take_events());
         self.game.restore(keyframe).map_err(|faults| faults.summary())?;
         self.events.clone_from(events);
@@ -227,10 +240,10 @@ impl<'a> Case<'a> {
         let reloaded =
             self.prepare(&self.game.setup).and_then(|candidate| self.game.switch(candidate.patient(), Instant::now()));
         let reloaded = reloaded.inspect_err(|faults| self.game.report_failed_reload(faults.clone()));
-        Ok(outcome(reloaded.map(drop).map_err(|faults| faults.summary())))
+        Ok(outcome(reloaded.map(|_| ()).map_err(|faults| faults.summary())))
     }
 
-    /// What a player sees: the entries of the mod under test by id, and those of others by `mod/id`.
+    /// Returns what a player sees: the entries of the mod under test by id, and those of others by `mod/id`.
     fn hud(&mut self, player: Option<PlayerId>) -> Value {
         let seen = self.game.scripts.hud.seen_by(player).into_iter().map(|shown| {
             let id = if shown.package == self.suite.name { shown.id.clone() } else { shown.full_id() };

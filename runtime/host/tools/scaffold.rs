@@ -15,11 +15,12 @@ static TEMPLATES: [(&str, &str, Dir<'_>); 4] = [
     ("gametype", "coin-hunt", include_dir!("$CARGO_MANIFEST_DIR/../../examples/mods/coin-hunt")),
 ];
 
-/// The files of a working mod with a map, a script and a test. `template` is `race`, `arena`, `street` or `gametype`. The name must be
+/// Returns the files of a working mod with a map, a script and a test. `template` is `race`, `arena`, `street` or `gametype`. The name must be
 /// free among `others`.
 pub fn new_mod(others: &Packages, name: &str, template: &str) -> Result<Files, Diagnostics> {
-    let (_, placeholder, folder) = (TEMPLATES.iter().find(|(own, ..)| *own == template))
-        .ok_or_else(|| Diagnostic::from(unknown("template", template, TEMPLATES.iter().map(|(own, ..)| own))))?;
+    let Some((_, placeholder, folder)) = TEMPLATES.iter().find(|(id, ..)| *id == template) else {
+        return Err(Diagnostic::from(unknown("template", template, TEMPLATES.iter().map(|(id, ..)| id))).into());
+    };
     let refuse = |why: &str, better: String| {
         Err(Diagnostic::error(format!("a new mod cannot be called `{name}`: {why}"))
             .with_help(format!("try `{better}`"))
@@ -40,13 +41,13 @@ pub fn new_mod(others: &Packages, name: &str, template: &str) -> Result<Files, D
     Ok(files)
 }
 
-/// The definitions and schemas of this version, under `.modloom/` in a mod.
+/// Returns the definitions and schemas of this version, under `.modloom/` in a mod.
 pub fn editor_references() -> Vec<(String, String)> {
     let types = lua_definitions().into_iter().map(|(name, text)| (format!(".modloom/types/{name}"), text));
     types.chain(schemas().into_iter().map(|(name, text)| (format!(".modloom/schemas/{name}"), text))).collect()
 }
 
-/// The settings that lead VS Code, and any editor with the Lua language server, to [`editor_references`].
+/// Returns the settings that lead VS Code, and any editor with the Lua language server, to [`editor_references`].
 pub fn editor_settings() -> Vec<(String, String)> {
     let schema = |name: &str, files: &[&str]| json!({ "fileMatch": files, "url": format!("./.modloom/schemas/{name}.schema.json") });
     let settings = [

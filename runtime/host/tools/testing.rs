@@ -14,15 +14,15 @@ use modloom_script::{Program, TestStep, Value};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TestResult {
-    /// The mod that it tests.
+    /// The mod that the case tests.
     pub package: Name,
-    /// Its file in that mod.
+    /// The case's file in that mod.
     pub file: String,
-    /// Its name. A file that failed before its cases were known has none.
+    /// The case's name. A file that failed before its cases were known has none.
     pub name: Option<String>,
-    /// Why it failed, if it did.
+    /// Why the case failed, if it did.
     pub failure: Option<Diagnostic>,
-    /// What it and the mods printed.
+    /// What the case and the mods printed.
     pub output: Vec<String>,
 }
 
@@ -32,43 +32,41 @@ pub fn test(
     packages: &Packages,
     names: &[String],
     filter: &str,
-    mut report: impl FnMut(TestResult),
+    report: impl FnMut(TestResult),
 ) -> Result<(), Diagnostics> {
-    let named = names.iter().map(|name| packages.find(name).map_err(Diagnostic::from));
-    let mut chosen: Vec<&Arc<Package>> = named.collect::<Result<_, _>>()?;
-    if chosen.is_empty() {
-        chosen.extend(packages.iter().filter(|package| !package.built_in));
-    }
-    if chosen.is_empty() {
-        chosen.extend(packages.iter());
-    }
+    Setup::new("").test(packages, names, filter, report)
+}
 
-    for package in chosen {
-        let files: Vec<&str> = package.files.in_folder("tests", ".lua").map(|(path, _)| path).collect();
-        if files.is_empty() {
-            continue;
-        }
-        let suite = Suite::new(packages, package)?;
-        for file in files {
-            let result = |name, (failure, output)| TestResult {
-                package: package.name().clone(),
-                file: file.into(),
-                name,
-                failure,
-                output,
-            };
-            match suite.case_names(file) {
-                Err(failure) => report(result(None, (Some(failure), Vec::new()))),
-                Ok(cases) => {
-                    let wanted = |name: &String| format!("{}/{file} {name}", package.name()).contains(filter);
-                    for (number, name) in (1..).zip(cases).filter(|(_, name)| wanted(name)) {
-                        report(result(Some(name), suite.run(file, number)));
-                    }
-                }
+impl Setup {
+    /// Does as [`test()`] does, with this setup's plugins and budget.
+    pub fn test(
+        &self,
+        packages: &Packages,
+        names: &[String],
+        filter: &str,
+        mut report: impl FnMut(TestResult),
+    ) -> Result<(), Diagnostics> {
+        for package in choose(packages, names)? {
+            let files: Vec<&str> = package.files.in_folder("tests", ".lua").map(|(path, _)| path).collect();
+            if files.is_empty() {
+                continue;
+            }
+            let suite = Suite::new(self, packages, package)?;
+            for file in files {
+                suite.run_file(file, filter, &mut report);
             }
         }
+        Ok(())
     }
-    Ok(())
+}
+
+/// Chooses the mods to test.
+fn choose<'a>(packages: &'a Packages, names: &[String]) -> Result<Vec<&'a Arc<Package>>, Diagnostic> {
+    if !names.is_empty() {
+        return names.iter().map(|name| packages.find(name).map_err(Diagnostic::from)).collect();
+    }
+    let are_all_built_in = packages.iter().all(|package| package.built_in);
+    Ok(packages.iter().filter(|package| are_all_built_in || !package.built_in).collect())
 }
 
 /// Calls `work` now, and again whenever the library's files have changed, until it fails.
@@ -96,22 +94,23 @@ pub(super) struct Suite {
 }
 
 impl Suite {
-    fn new(all: &Packages, package: &Arc<Package>) -> Result<Self, Diagnostics> {
+    fn new(game: &Setup, all: &Packages, package: &Arc<Package>) -> Result<Self, Diagnostics> {
         let name = package.name();
         let mut inline = "inline".to_owned();
         while package.files.paths().any(|path| path.contains(&format!("/{inline}."))) {
             inline += "_";
         }
-        let own = Arc::new(package.with_files([(&*format!("maps/{inline}.json"), &b"{}"[..])])?);
+        let tested = Arc::new(package.with_files([(&*format!("maps/{inline}.json"), &b"{}"[..])])?);
         let others = all.company_of(name).filter(|other| other.name() != name);
+        let packages = all.with_only(others.chain([tested]))?;
 
-        let (setup, mut diagnostics) = (Setup::new(format!("{name}/{inline}")).log_events(), Diagnostics::default());
-        let program =
-            setup.prepare(Packages::order(others.chain([own]))?, None, &mut diagnostics).ok_or(diagnostics)?;
+        let setup = game.for_tool(format!("{name}/{inline}")).log_events();
+        let mut diagnostics = Diagnostics::default();
+        let program = setup.prepare(packages, None, &mut diagnostics).ok_or(diagnostics)?;
         Ok(Self { name: name.clone(), inline, setup, program })
     }
 
-    /// Loads a test file in a new VM, and gives the names of its cases.
+    /// Loads a test file in a new VM, and returns the names of its cases.
     fn open(&self, file: &str) -> Result<(Case<'_>, Vec<String>), Diagnostic> {
         let mut game = Match::new(&self.setup, self.program.clone());
         let package = self.program.content.packages.find(&self.name)?;
@@ -127,46 +126,60 @@ impl Suite {
         }
     }
 
-    fn case_names(&self, file: &str) -> Result<Vec<String>, Diagnostic> {
-        self.open(file).map(|(_, names)| names)
+    /// Runs the cases of one file whose mod, file or name contains `filter`.
+    fn run_file(&self, file: &str, filter: &str, report: &mut impl FnMut(TestResult)) {
+        let blank =
+            TestResult { package: self.name.clone(), file: file.into(), name: None, failure: None, output: Vec::new() };
+        let names = match self.open(file) {
+            Ok((_, names)) => names,
+            Err(failure) => return report(TestResult { failure: Some(failure), ..blank }),
+        };
+        for (number, name) in (1..).zip(names) {
+            if format!("{}/{file} {name}", self.name).contains(filter) {
+                let mut result = TestResult { name: Some(name), ..blank.clone() };
+                result.failure = self.run_case(file, number, &mut result.output).err();
+                report(result);
+            }
+        }
     }
 
-    /// Runs a case, counted from 1. Gives why it failed, if it did, and what was printed.
-    fn run(&self, file: &str, number: u32) -> (Option<Diagnostic>, Vec<String>) {
-        let mut case = match self.open(file) {
-            Ok((case, _)) => case,
-            Err(failure) => return (Some(failure), Vec::new()),
-        };
-        let mut reply = vec![Value::from(number)];
-        let failure = loop {
-            match case.resume(&reply) {
-                TestStep::Passed => break None,
-                TestStep::Failed(failure) => break Some(failure),
-                TestStep::Request(request) => match case.answer(&request) {
-                    Some(answer) => reply = answer,
-                    None => {
-                        break Some(
-                            Diagnostic::error("the case ran past the limit of a million ticks or calls")
-                                .in_file(&self.name, file),
-                        );
-                    }
-                },
-            }
-        };
-
-        let (expects_errors, mut output, mut script_error) = (case.expects_errors, Vec::new(), None);
+    /// Runs a case, counted from 1. What it and the mods print is added to `output`.
+    fn run_case(&self, file: &str, number: u32, output: &mut Vec<String>) -> Result<(), Diagnostic> {
+        let (mut case, _) = self.open(file)?;
+        let outcome = self.play(&mut case, file, number);
+        let expects_errors = case.expects_errors;
+        let mut script_error = None;
         for notice in case.finish() {
-            match notice {
-                Notice::Print { package, text } => output.push(format!("[{package}] {text}")),
-                Notice::Diagnostic(error) if error.severity == Severity::Error => {
-                    // An assertion that fails in one of the test's own handlers is never expected.
-                    let is_own = error.package.as_ref() == Some(&self.name) && error.file.as_deref() == Some(file);
-                    script_error = script_error.or((is_own || !expects_errors).then_some(error));
+            if let Notice::Print { package, text } = notice {
+                output.push(format!("[{package}] {text}"));
+            } else if let Notice::Diagnostic(error) = notice
+                && error.severity == Severity::Error
+            {
+                // An assertion that fails in one of the test's own handlers is never expected.
+                let is_in_test = error.package.as_ref() == Some(&self.name) && error.file.as_deref() == Some(file);
+                if is_in_test || !expects_errors {
+                    script_error.get_or_insert(error);
                 }
-                _ => {}
             }
         }
         // A mod's error came first, and is most likely why an assertion failed.
-        (script_error.or(failure), output)
+        script_error.map_or(outcome, Err)
+    }
+
+    /// Answers the requests of a case until it ends.
+    fn play(&self, case: &mut Case<'_>, file: &str, number: u32) -> Result<(), Diagnostic> {
+        let mut reply = vec![Value::from(number)];
+        loop {
+            let request = match case.resume(&reply) {
+                TestStep::Passed => return Ok(()),
+                TestStep::Failed(failure) => return Err(failure),
+                TestStep::Request(request) => request,
+            };
+            let Some(answer) = case.answer(&request) else {
+                let error = Diagnostic::error("the case ran past the limit of a million ticks or calls");
+                return Err(error.in_file(&self.name, file));
+            };
+            reply = answer;
+        }
     }
 }

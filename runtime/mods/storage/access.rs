@@ -1,7 +1,6 @@
 //! One match's use of the storage: what it has yet to save, and what a rewind must undo.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::entries::ModEntries;
@@ -23,12 +22,12 @@ struct Change {
 
 /// The entries that a match has changed since it began, by mod and key. Clones share them.
 #[derive(Clone, Default)]
-pub struct StorageChanges(Rc<BTreeMap<(Name, Name), Change>>);
+pub struct StorageChanges(Arc<BTreeMap<(Name, Name), Change>>);
 
 impl StorageChanges {
-    /// Roughly the memory that they do not share with a `newer` state of the same match, in bytes.
+    /// Estimates the memory that the changes do not share with a `newer` state of the same match, in bytes.
     pub fn bytes_beyond(&self, newer: &Self) -> usize {
-        if Rc::ptr_eq(&self.0, &newer.0) {
+        if Arc::ptr_eq(&self.0, &newer.0) {
             return 0;
         }
         let mut bytes = 0;
@@ -44,17 +43,19 @@ impl StorageChanges {
     }
 }
 
+/// One match's way into a storage.
 #[derive(Default)]
 pub struct StorageAccess {
     storage: Storage,
     /// The mods whose entries the match has changed since it last saved.
     unsaved: Vec<Arc<ModEntries>>,
-    /// They are kept only for a match that can be rewound.
+    /// The changes since the match began. They are kept only for a match that can be rewound.
     changes: Option<StorageChanges>,
     has_reported_failure: bool,
 }
 
 impl StorageAccess {
+    /// Gives a match access. One that can be rewound also keeps what it has changed.
     pub fn new(storage: Storage, can_be_rewound: bool) -> Self {
         Self { storage, changes: can_be_rewound.then(StorageChanges::default), ..Self::default() }
     }
@@ -72,7 +73,7 @@ impl StorageAccess {
         }
         self.write(transaction, key, value.clone(), limit)?;
         if let Some(StorageChanges(changes)) = &mut self.changes {
-            let changes = Rc::make_mut(changes);
+            let changes = Arc::make_mut(changes);
             let key = (transaction.package().clone(), key.into());
             let original = changes.remove(&key).map_or(before, |earlier| earlier.original);
             if original != value {
@@ -90,7 +91,7 @@ impl StorageAccess {
         Ok(())
     }
 
-    /// What the match has changed so far, for [`Self::restore`].
+    /// Returns what the match has changed so far, for [`Self::restore`].
     pub fn changes(&mut self) -> StorageChanges {
         self.changes.get_or_insert_default().clone()
     }
@@ -111,7 +112,7 @@ impl StorageAccess {
         Ok(())
     }
 
-    /// Hands the match's changes to the writer. It gives a failure to write, once for as long as that lasts.
+    /// Hands the match's changes to the writer. It returns a failure to write, once for as long as that lasts.
     pub fn save(&mut self) -> Option<Diagnostic> {
         if !self.unsaved.is_empty() {
             self.storage.0.enqueue(&std::mem::take(&mut self.unsaved));

@@ -1,6 +1,5 @@
 //! The storage file: one SQLite table, with a format version.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,14 +8,13 @@ use rusqlite::{Connection, ErrorCode, params};
 
 use modloom_content::{Diagnostic, Name};
 
+use super::Changes;
+
 /// SQLite's `application_id`, which spells `MLOM`, and its `user_version`.
 const APPLICATION: i32 = 0x4d4c_4f4d;
 const VERSION: i32 = 1;
 /// How long to wait for a process that is just ending.
 const PATIENCE: Duration = Duration::from_millis(500);
-
-/// New values by mod and key. `None` deletes.
-pub(super) type Changes = BTreeMap<(Name, String), Option<Arc<[u8]>>>;
 
 pub(super) struct Database {
     connection: Connection,
@@ -26,8 +24,10 @@ pub(super) struct Database {
 impl Database {
     pub fn open(path: &Path) -> Result<Self, Diagnostic> {
         let failed = |cause| failure("open", path, &cause);
-        // If this fails, so does opening the file.
-        drop(path.parent().map(std::fs::create_dir_all));
+        if let Some(folder) = path.parent() {
+            // If this fails, so does opening the file, with a better message.
+            std::fs::create_dir_all(folder).ok();
+        }
         let connection = Connection::open(path).map_err(failed)?;
         // Reads are served from memory, so a second process would work from stale values and overwrite new ones.
         connection.busy_timeout(PATIENCE).map_err(failed)?;
@@ -78,7 +78,8 @@ impl Database {
     pub fn remake(&mut self) -> Result<(), Diagnostic> {
         // The old connection closes first, because it takes its journal with it.
         self.connection = Connection::open_in_memory().map_err(|cause| failure("open", &self.path, &cause))?;
-        Self::open(&self.path).map(|again| *self = again)
+        *self = Self::open(&self.path)?;
+        Ok(())
     }
 
     /// Writes all of the changes, or none.
@@ -92,7 +93,9 @@ impl Database {
                     None => delete.execute(params![&**package, key])?,
                 };
             }
-            drop((set, delete));
+            // The statements borrow the transaction.
+            drop(set);
+            drop(delete);
             transaction.commit()
         });
         written.map_err(|cause| failure("write", &self.path, &cause))

@@ -6,98 +6,121 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use super::database::Changes;
-use super::lock;
+use super::{Changes, lock};
 use modloom_content::{Name, limits};
 
-/// What an entry counts toward its mod's limit, besides its key and value.
-const OVERHEAD: usize = 64;
+/// How many bytes an entry counts toward its mod's limit, besides its key and value.
+const ENTRY_OVERHEAD_BYTES: usize = 64;
 /// How long a call waits for its turn. Calls are far shorter, so only a deadlock lasts this long.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TURN_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// The entries of one mod. Threads take turns at them, in the order in which they ask.
 pub(super) struct ModEntries {
     name: Name,
+    /// Whether the storage has a file. If not, changes need not be collected for the writer.
     is_on_disk: bool,
     state: Mutex<State>,
-    line_moved: Condvar,
+    /// This wakes the waiting threads when a turn ends.
+    turn_ended: Condvar,
 }
 
 #[derive(Default)]
 struct State {
     entries: BTreeMap<String, Arc<[u8]>>,
+    /// How much the entries count toward the mod's limit.
     bytes: usize,
-    /// The thread whose turn it is, and then those that wait, in the order in which they came.
-    line: VecDeque<ThreadId>,
-    /// How many transactions the first of them has open. A test and the mod that it calls have one each.
-    depth: usize,
-    /// The changes of the open transaction, and those of finished ones that the writer does not have yet.
+    /// The first thread has its turn, and the others wait in the order in which they came.
+    queue: VecDeque<ThreadId>,
+    /// How many transactions the first thread has open. A test and the mod that it calls have one each.
+    open_transactions: usize,
+    /// The changes of the open transactions.
     pending: Changes,
+    /// The changes of finished transactions that the writer does not have yet.
     committed: Changes,
 }
 
 impl State {
-    fn bytes_with(&self, key: &str, value: Option<&Arc<[u8]>>) -> usize {
-        let size = |value: Option<&Arc<[u8]>>| value.map_or(0, |value| OVERHEAD + key.len() + value.len());
-        self.bytes - size(self.entries.get(key)) + size(value)
+    fn is_turn_of(&self, thread: ThreadId) -> bool {
+        self.queue.front() == Some(&thread)
     }
 
+    /// Returns what `bytes` would be after setting an entry. A `value` of `None` deletes the entry.
+    fn bytes_after_put(&self, key: &str, value: Option<&Arc<[u8]>>) -> usize {
+        self.bytes - entry_bytes(key, self.entries.get(key)) + entry_bytes(key, value)
+    }
+
+    /// Sets an entry, or deletes it if `value` is `None`.
     fn put(&mut self, key: &str, value: Option<Arc<[u8]>>) {
-        self.bytes = self.bytes_with(key, value.as_ref());
-        match value {
-            Some(value) => self.entries.insert(key.into(), value),
-            None => self.entries.remove(key),
-        };
+        self.bytes = self.bytes_after_put(key, value.as_ref());
+        if let Some(value) = value {
+            self.entries.insert(key.into(), value);
+        } else {
+            self.entries.remove(key);
+        }
+    }
+}
+
+/// Returns how much an entry counts toward its mod's limit.
+fn entry_bytes(key: &str, value: Option<&Arc<[u8]>>) -> usize {
+    match value {
+        Some(value) => ENTRY_OVERHEAD_BYTES + key.len() + value.len(),
+        None => 0,
     }
 }
 
 impl ModEntries {
-    pub fn new(name: Name, is_on_disk: bool) -> Self {
-        Self { name, is_on_disk, state: Mutex::default(), line_moved: Condvar::new() }
+    pub(super) fn new(name: Name, is_on_disk: bool) -> Self {
+        Self { name, is_on_disk, state: Mutex::default(), turn_ended: Condvar::new() }
     }
 
     /// Adds an entry that was read from the file.
-    pub fn load(&self, key: &str, value: Arc<[u8]>) {
+    #[cfg(feature = "sqlite")]
+    pub(super) fn load(&self, key: &str, value: Arc<[u8]>) {
         lock(&self.state).put(key, Some(value));
     }
 
-    /// Takes the entries that another has at this moment.
-    pub fn copy_from(&self, other: &Self) {
+    /// Replaces the entries by a copy of those that `other` has at this moment.
+    pub(super) fn copy_from(&self, other: &Self) {
         let other = lock(&other.state);
         *lock(&self.state) = State { entries: other.entries.clone(), bytes: other.bytes, ..State::default() };
     }
 
-    /// Waits until no other thread uses the entries.
-    pub fn begin(self: Arc<Self>) -> Result<Transaction, String> {
-        let own = thread::current().id();
+    /// Waits until no other thread uses the entries, and opens a transaction. It fails after [`TURN_TIMEOUT`].
+    pub(super) fn begin(self: Arc<Self>) -> Result<Transaction, String> {
+        let this_thread = thread::current().id();
         let mut state = lock(&self.state);
-        if state.line.front() != Some(&own) {
-            state.line.push_back(own);
-            let must_wait = |state: &mut State| state.line.front() != Some(&own);
-            let waited = self.line_moved.wait_timeout_while(state, PATIENCE, must_wait);
+        if !state.is_turn_of(this_thread) {
+            state.queue.push_back(this_thread);
+            let must_wait = |state: &mut State| !state.is_turn_of(this_thread);
+            let waited = self.turn_ended.wait_timeout_while(state, TURN_TIMEOUT, must_wait);
             state = waited.unwrap_or_else(PoisonError::into_inner).0;
-            if must_wait(&mut state) {
-                state.line.retain(|other| *other != own);
+            if !state.is_turn_of(this_thread) {
+                state.queue.retain(|&thread| thread != this_thread);
                 return Err(format!("another room has used the storage of `{}` for too long", self.name));
             }
         }
-        state.depth += 1;
+        state.open_transactions += 1;
+        // The guard borrows `self`, which moves into the transaction.
         drop(state);
         Ok(Transaction(self))
     }
 
-    pub fn take_committed(&self) -> Changes {
+    /// Takes the changes of finished transactions, so that they can be written to the file.
+    pub(super) fn take_committed(&self) -> Changes {
         std::mem::take(&mut lock(&self.state).committed)
     }
 }
 
-/// The sole use of one mod's entries. Its changes count as finished once it is dropped.
+/// One thread's exclusive use of one mod's entries. Its changes are committed when it is dropped.
 pub struct Transaction(pub(super) Arc<ModEntries>);
 
 impl Transaction {
+    /// The name of the mod whose entries these are.
     pub(super) fn package(&self) -> &Name {
         &self.0.name
     }
 
+    /// Returns the value of an entry.
     pub fn get(&self, key: &str) -> Option<Arc<[u8]>> {
         lock(&self.0.state).entries.get(key).cloned()
     }
@@ -105,7 +128,9 @@ impl Transaction {
     /// Sets or deletes an entry, unless that would make the entries grow past `limit` bytes.
     pub(super) fn set(&self, key: &str, value: Option<Arc<[u8]>>, limit: usize) -> Result<(), String> {
         let mut state = lock(&self.0.state);
-        if state.bytes_with(key, value.as_ref()) > limit.max(state.bytes) {
+        let new_bytes = state.bytes_after_put(key, value.as_ref());
+        // A mod that is already past its limit may still shrink.
+        if new_bytes > limit && new_bytes > state.bytes {
             return Err(format!("the mod has reached its limit of {} MiB of storage", limit / limits::MIB));
         }
         if self.0.is_on_disk {
@@ -115,7 +140,7 @@ impl Transaction {
         Ok(())
     }
 
-    /// Calls `visit` with each key that begins with `prefix`, in the order of their bytes, until it breaks off.
+    /// Calls `visit` with each key that begins with `prefix`, in byte order, until `visit` returns `Break`.
     pub fn visit_keys(&self, prefix: &str, mut visit: impl FnMut(&str) -> ControlFlow<()>) {
         let state = lock(&self.0.state);
         for (key, _) in state.entries.range::<str, _>((Bound::Included(prefix), Bound::Unbounded)) {
@@ -125,6 +150,8 @@ impl Transaction {
         }
     }
 
+    /// Adds every entry of the mod to `all`.
+    #[cfg(feature = "sqlite")]
     pub(super) fn copy_into(&self, all: &mut Changes) {
         for (key, value) in &lock(&self.0.state).entries {
             all.insert((self.0.name.clone(), key.clone()), Some(value.clone()));
@@ -135,15 +162,15 @@ impl Transaction {
 impl Drop for Transaction {
     fn drop(&mut self) {
         let mut state = lock(&self.0.state);
-        state.depth -= 1;
-        if state.depth > 0 {
+        state.open_transactions -= 1;
+        if state.open_transactions > 0 {
             return;
         }
         let pending = std::mem::take(&mut state.pending);
         state.committed.extend(pending);
-        state.line.pop_front();
-        if !state.line.is_empty() {
-            self.0.line_moved.notify_all();
+        state.queue.pop_front();
+        if !state.queue.is_empty() {
+            self.0.turn_ended.notify_all();
         }
     }
 }

@@ -1,113 +1,157 @@
 //! `Game` and `Gametype`
 
 use indexmap::IndexSet;
+use modloom_content::{Name, SpawnRules, unknown};
+use modloom_sim::{Command, Tick};
 
-use super::{Arguments, Context, Members, Outcome};
-use crate::raw::Binding::Function;
-use crate::raw::{Args, meter};
-use crate::{NextMatch, RotationEntry, Value};
-use modloom_content::{SpawnRules, json, unknown};
-use modloom_sim::Command;
+use super::{Call, Json, LuaResult};
+use crate::raw::meter;
+use crate::{NextMatch, RotationEntry, Value, lua_api};
 
-/// The fuel for looking at one map or one mod.
-const FUEL_PER_MAP: usize = 50;
+/// The fuel for looking at one map, one mod or one vehicle.
+const FUEL_PER_ENTRY: usize = 50;
 
-pub(super) const MEMBERS: Members = &[
-    (Function("Gametype", "id"), |context, _| {
-        context.reads_content();
-        Ok((&context.scripts.program.gametype_id).into())
-    }),
-    (Function("Gametype", "getItemSpawnRules"), |context, _| {
-        context.reads_content();
-        meter::charge(500);
-        let rules = match &context.scripts.declaring {
-            Some(_) => context.sim.spawn_rules_over(&context.scripts.rules()),
-            None => context.sim.spawn_rules().clone(),
+lua_api!(
+    /// Returns the id of the gametype.
+    #[lua("Gametype.id")]
+    fn gametype_id(call: &mut Call) -> Name {
+        call.note_content_read();
+        call.scripts.program.gametype_id.clone()
+    }
+
+    /// Returns all the [layers](arena.md#spawn-rules) of the spawn rules, merged.
+    #[lua("Gametype.getItemSpawnRules", fuel = 500)]
+    fn get_item_spawn_rules(call: &mut Call) -> Json<SpawnRules> {
+        call.note_content_read();
+        if call.scripts.declaring.is_some() {
+            return Json::new(call.sim.spawn_rules_over(&call.scripts.rules()));
+        }
+        Json::new(call.sim.spawn_rules().clone())
+    }
+
+    /// Changes some of the spawn rules. What a top level sets is replaced at a reload, and what a handler sets stays.
+    ///
+    /// ```lua
+    /// Gametype.setItemSpawnRules { respawn = { weapon = 5 } }
+    /// ```
+    #[lua("Gametype.setItemSpawnRules", fuel = 1_000)]
+    fn set_item_spawn_rules(call: &mut Call, patch: Json<SpawnRules>) -> LuaResult {
+        let patch = patch.value;
+        patch.check(&call.scripts.program.content.definitions)?;
+        call.note_content_read();
+        let Some(declaring) = &mut call.scripts.declaring else {
+            return call.command(Command::PatchSpawnRules(patch));
         };
-        Ok((&json::to_value(rules)).into())
-    }),
-    (Function("Gametype", "setItemSpawnRules"), set_spawn_rules),
-    (Function("Game", "tick"), |context, _| Ok((context.sim.tick().0 as f64).into())),
-    (Function("Game", "time"), |context, _| {
-        Ok((context.sim.tick().0 as f64 / f64::from(context.sim.tick_rate())).into())
-    }),
-    (Function("Game", "tickRate"), |context, _| {
-        context.reads_content();
-        Ok(context.scripts.program.gametype.tick_rate.into())
-    }),
-    (Function("Game", "round"), |context, _| Ok(context.sim.round().into())),
-    (Function("Game", "nextRound"), |context, _| context.command(Command::NextRound)),
-    (Function("Game", "setLive"), |context, args| context.command(Command::SetLive(args.get(0)?))),
-    (Function("Game", "setVehicleCollisions"), |context, args| {
-        meter::charge(context.sim.vehicles().len() * 50);
-        context.command(Command::SetVehicleCollisions(args.get(0)?))
-    }),
-    (Function("Game", "finish"), finish),
-    (Function("Game", "maps"), |context, _| {
-        let maps: IndexSet<String> = rotation(context).into_iter().map(|entry| entry.map).collect();
-        Ok(Value::list(maps).into())
-    }),
-    (Function("Game", "rotation"), |context, _| {
-        let describe = |entry: RotationEntry| {
-            let RotationEntry { map, gametype, title, is_current } = entry;
-            Value::record([
-                ("map", map.into()),
-                ("gametype", gametype.into()),
-                ("title", title.into()),
-                ("isCurrent", is_current.into()),
-            ])
-        };
-        Ok(Value::list(rotation(context).into_iter().map(describe)).into())
-    }),
-    (Function("Game", "setNextMap"), |context, args| {
-        context.in_play()?;
-        let packages = &context.scripts.program.content.packages;
-        meter::charge(FUEL_PER_MAP * packages.iter().count());
-        let map = args.name(0)?;
-        packages.find_map(map).map_err(|error| error.summary())?;
-        context.scripts.next_match = Some(NextMatch { map: map.into(), title: None });
-        Ok(().into())
-    }),
-    (Function("Game", "setNextMatch"), |context, args| {
-        context.in_play()?;
-        let title = args.bytes(0).map(String::from_utf8_lossy).ok_or_else(|| args.mismatch(0, "a title"))?;
-        let entries = rotation(context);
+        let declared = &mut declaring.top_level.spawn_rules;
+        *declared = std::mem::take(declared).under(&patch);
+        Ok(())
+    }
+
+    /// Returns the ticks since the match began.
+    #[lua("Game.tick")]
+    fn tick(call: &Call) -> Tick {
+        call.sim.tick()
+    }
+
+    /// Returns the seconds since the match began.
+    #[lua("Game.time")]
+    fn time(call: &Call) -> f64 {
+        call.sim.tick().0 as f64 / f64::from(call.sim.tick_rate())
+    }
+
+    /// Returns the ticks in a second.
+    #[lua("Game.tickRate")]
+    fn tick_rate(call: &mut Call) -> u32 {
+        call.note_content_read();
+        call.scripts.program.gametype.tick_rate
+    }
+
+    /// Returns the number of the round, from 1.
+    #[lua("Game.round")]
+    fn round(call: &Call) -> u32 {
+        call.sim.round()
+    }
+
+    /// Begins the next round. That brings back the pickups that are due, fills containers, and clears drops and
+    /// projectiles.
+    #[lua("Game.nextRound")]
+    fn next_round(call: &mut Call) -> LuaResult {
+        call.command(Command::NextRound)
+    }
+
+    /// Sets whether the game is live, which is the default. Pickups and checkpoints count only while it is.
+    #[lua("Game.setLive")]
+    fn set_live(call: &mut Call, live: bool) -> LuaResult {
+        call.command(Command::SetLive(live))
+    }
+
+    /// Sets whether vehicles collide with each other.
+    #[lua("Game.setVehicleCollisions")]
+    fn set_vehicle_collisions(call: &mut Call, collisions: bool) -> LuaResult {
+        meter::charge(FUEL_PER_ENTRY * call.sim.vehicles().len());
+        call.command(Command::SetVehicleCollisions(collisions))
+    }
+
+    /// Ends the match with a result, which is plain data. Only the first call counts. `modloom run` prints
+    /// `result.standings` as a table.
+    ///
+    /// ```lua
+    /// Game.finish { standings = { { name = player.name, coins = 10 } } }
+    /// ```
+    #[lua("Game.finish")]
+    fn finish(call: &mut Call, result: Value) -> LuaResult {
+        call.check_in_play()?;
+        meter::prepay(result.bytes() / 4)?;
+        call.scripts.finish(result, Some(call.vm));
+        Ok(())
+    }
+
+    /// Lists the ids of all maps. On a dedicated server, it lists those of the room's rotation.
+    #[lua("Game.maps")]
+    fn maps(call: &Call) -> Vec<String> {
+        let maps: IndexSet<String> = rotation(call).into_iter().map(|entry| entry.map).collect();
+        maps.into_iter().collect()
+    }
+
+    /// Chooses the map that a server loads after this match. If that map fails to load, the server goes on as if it had
+    /// not been chosen.
+    #[lua("Game.setNextMap")]
+    fn set_next_map(call: &mut Call, id: &str) -> LuaResult {
+        call.check_in_play()?;
+        let packages = &call.scripts.program.content.packages;
+        meter::charge(FUEL_PER_ENTRY * packages.iter().count());
+        packages.find_map(id).map_err(|error| error.summary())?;
+        call.scripts.next_match = Some(NextMatch { map: id.into(), title: None });
+        Ok(())
+    }
+
+    /// Lists what the room plays in turn. Outside a dedicated server, each map is an entry.
+    #[lua("Game.rotation")]
+    fn rotation(call: &Call) -> Vec<RotationEntry> {
+        let entries = call.scripts.rotation.clone().unwrap_or_else(|| every_map(call));
+        meter::charge(1_000 + FUEL_PER_ENTRY * entries.len());
+        entries
+    }
+
+    /// Chooses the entry of the rotation that is played after this match, by its title.
+    #[lua("Game.setNextMatch")]
+    fn set_next_match(call: &mut Call, title: String) -> LuaResult {
+        call.check_in_play()?;
+        let entries = rotation(call);
         let Some(entry) = entries.iter().find(|entry| entry.title == title) else {
             return Err(unknown("match", &title, entries.iter().map(|entry| &entry.title)).into());
         };
-        context.scripts.next_match = Some(NextMatch { map: entry.map.clone(), title: Some(entry.title.clone()) });
-        Ok(().into())
-    }),
-];
+        call.scripts.next_match = Some(NextMatch { map: entry.map.clone(), title: Some(title) });
+        Ok(())
+    }
+);
 
-/// The room's rotation. Without a room, every map is an entry.
-fn rotation(context: &Context<'_>) -> Vec<RotationEntry> {
-    let program = &context.scripts.program;
-    let entry =
-        |map: String| RotationEntry { is_current: map == program.map_id, title: map.clone(), gametype: None, map };
-    let all_maps = || program.content.packages.map_ids().into_iter().map(entry).collect();
-    let entries: Vec<RotationEntry> = context.scripts.rotation.clone().unwrap_or_else(all_maps);
-    meter::charge(1_000 + FUEL_PER_MAP * entries.len());
+/// Returns a rotation with one entry for each map.
+fn every_map(call: &Call) -> Vec<RotationEntry> {
+    let program = &call.scripts.program;
+    let mut entries = Vec::new();
+    for map in program.content.packages.map_ids() {
+        entries.push(RotationEntry { is_current: map == program.map_id, title: map.clone(), gametype: None, map });
+    }
     entries
-}
-
-fn finish(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
-    context.in_play()?;
-    let result = args.value(0, "the result")?;
-    meter::prepay(result.bytes() / 4)?;
-    context.scripts.finish(result, Some(context.vm));
-    Ok(().into())
-}
-
-fn set_spawn_rules(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
-    let (patch, _) = args.typed::<SpawnRules>(0)?;
-    meter::charge(1_000);
-    patch.check(&context.scripts.program.content.definitions)?;
-    context.reads_content();
-    let Some(declaring) = &mut context.scripts.declaring else {
-        return context.command(Command::PatchSpawnRules(patch));
-    };
-    let declared = &mut declaring.top_level.spawn_rules;
-    *declared = std::mem::take(declared).under(&patch);
-    Ok(().into())
 }

@@ -1,66 +1,117 @@
-//! Inventory handles. Each has the id of its character.
+//! Inventory handles.
 
-use super::vehicle::FUEL_PER_BODY;
-use super::{Arguments, Context, Members, Outcome};
-use crate::raw::Args;
-use crate::raw::Binding::{Field, Method};
-use crate::value::TokenKind::Inventory as INVENTORY;
-use crate::{Token, Value};
 use modloom_content::Name;
-use modloom_sim::{CharacterId, Command, Inventory};
+use modloom_sim::{CharacterId, Command, Equipment, Inventory, Sim};
 
-pub(super) const MEMBERS: Members = &[
-    (Field(INVENTORY, "MAX_WEAPONS"), |_, _| Ok((Inventory::MAX_WEAPONS as u32).into())),
-    (Field(INVENTORY, "currentWeapon"), |context, args| Ok(own(context, args)?.current_weapon().into())),
-    (Field(INVENTORY, "weapons"), |context, args| Ok(Value::list(own(context, args)?.weapons()).into())),
-    (Method(INVENTORY, "giveWeapon"), give_weapon),
-    (Method(INVENTORY, "removeWeapon"), |context, args| {
-        let before = own(context, args)?.weapons().len();
-        context.apply(Command::RemoveWeapon(id(args)?, args.definition_id(1)?))?;
-        Ok((own(context, args)?.weapons().len() < before).into())
-    }),
-    (Method(INVENTORY, "setCurrentWeapon"), |context, args| {
-        let carried = carried(context, args)?;
-        carried.clone().map(|weapon| context.apply(Command::SetCurrentWeapon(id(args)?, weapon))).transpose()?;
-        Ok(carried.is_some().into())
-    }),
-    (Method(INVENTORY, "hasWeapon"), |context, args| Ok(carried(context, args)?.is_some().into())),
-    (Method(INVENTORY, "getSlotCount"), |context, args| Ok((own(context, args)?.weapons().len() as u32).into())),
-    (Method(INVENTORY, "giveAmmo"), |context, args| {
-        context.command(Command::GiveAmmo { character: id(args)?, ammo: args.definition_id(1)?, amount: args.get(2)? })
-    }),
-    (Method(INVENTORY, "setAmmo"), |context, args| {
-        context.command(Command::SetAmmo { character: id(args)?, ammo: args.definition_id(1)?, amount: args.get(2)? })
-    }),
-    (Method(INVENTORY, "getAmmo"), |context, args| {
-        let inventory = own(context, args)?;
-        Ok(inventory.ammo(context.sim.rules().definitions.ammo_type(&args.definition_id(1)?)?.0).into())
-    }),
-];
+use super::call::FUEL_PER_BODY;
+use super::handles::InventoryId;
+use super::{Call, DefinitionId, LuaResult};
+use crate::{lua_api, lua_table};
 
-pub(super) fn of(character: CharacterId) -> Token {
-    Token { kind: INVENTORY, id: character.0.into() }
+lua_table! {
+    /// What `inventory:giveWeapon` has done.
+    struct GivenWeapon {
+        /// Whether the weapon is new to the inventory.
+        acquired "acquired": bool,
+        /// The gun that was dropped to make room.
+        dropped "dropped": Option<Name>,
+    }
 }
 
-fn id(args: &Args<'_>) -> Result<CharacterId, String> {
-    args.own_id(INVENTORY).map(|id| CharacterId(id as u32))
-}
+lua_api!(
+    /// The number of weapon slots, which is 3.
+    #[lua("inventory.MAX_WEAPONS")]
+    fn max_weapons(_: &Call, _inventory: InventoryId) -> u32 {
+        Inventory::MAX_WEAPONS as u32
+    }
 
-fn own<'a>(context: &'a Context<'_>, args: &Args<'_>) -> Result<&'a Inventory, String> {
-    Ok(&context.sim.live_character(id(args)?)?.inventory)
-}
+    /// The id of the weapon in hand.
+    #[lua("inventory.currentWeapon")]
+    fn current_weapon(call: &Call, inventory: InventoryId) -> LuaResult<Name> {
+        Ok(inventory.find(call.sim)?.current_weapon().clone())
+    }
 
-/// The weapon that the first argument names, if it is in the inventory.
-fn carried(context: &Context<'_>, args: &Args<'_>) -> Result<Option<Name>, String> {
-    let (inventory, weapon) = (own(context, args)?, args.definition_id(1)?);
-    context.sim.rules().definitions.weapon(&weapon)?;
-    Ok(inventory.slot_of(&weapon).map(|_| weapon))
-}
+    /// The ids of the weapons, by slot.
+    #[lua("inventory.weapons")]
+    fn weapons(call: &Call, inventory: InventoryId) -> LuaResult<Vec<Name>> {
+        Ok(inventory.find(call.sim)?.weapons().cloned().collect())
+    }
 
-fn give_weapon(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
-    let (before, acquired) = (own(context, args)?.clone(), carried(context, args)?.is_none());
-    context.costly(FUEL_PER_BODY / 3, Command::GiveWeapon(id(args)?, args.definition_id(1)?))?;
-    let after = own(context, args)?;
-    let dropped = before.weapons().find(|weapon| after.slot_of(weapon).is_none());
-    Ok(Value::record([("acquired", acquired.into()), ("dropped", dropped.into())]).into())
+    /// Gives a weapon, and no ammo. With full slots it drops a gun, as a swap does.
+    #[lua("inventory:giveWeapon", fuel = FUEL_PER_BODY / 3)]
+    fn give_weapon(call: &mut Call, inventory: InventoryId, id: DefinitionId) -> LuaResult<GivenWeapon> {
+        let before = inventory.find(call.sim)?.clone();
+        let acquired = !inventory.holds(call.sim, &id)?;
+        call.command(Command::GiveWeapon(inventory.character(), id.0))?;
+        let after = inventory.find(call.sim)?;
+        let dropped = before.weapons().find(|weapon| after.slot_of(weapon).is_none()).cloned();
+        Ok(GivenWeapon { acquired, dropped })
+    }
+
+    /// Removes a weapon, and returns whether it has. The guns after it move up. The weapon in the first slot stays.
+    #[lua("inventory:removeWeapon")]
+    fn remove_weapon(call: &mut Call, inventory: InventoryId, id: DefinitionId) -> LuaResult<bool> {
+        let count_before = inventory.find(call.sim)?.weapons().len();
+        call.command(Command::RemoveWeapon(inventory.character(), id.0))?;
+        Ok(inventory.find(call.sim)?.weapons().len() < count_before)
+    }
+
+    /// Puts a weapon in hand, and returns whether the inventory has it.
+    #[lua("inventory:setCurrentWeapon")]
+    fn set_current_weapon(call: &mut Call, inventory: InventoryId, id: DefinitionId) -> LuaResult<bool> {
+        let is_held = inventory.holds(call.sim, &id)?;
+        if is_held {
+            call.command(Command::SetCurrentWeapon(inventory.character(), id.0))?;
+        }
+        Ok(is_held)
+    }
+
+    /// Returns whether the inventory has a weapon.
+    #[lua("inventory:hasWeapon")]
+    fn has_weapon(call: &Call, inventory: InventoryId, id: DefinitionId) -> LuaResult<bool> {
+        inventory.holds(call.sim, &id)
+    }
+
+    /// Returns how many slots are filled.
+    #[lua("inventory:getSlotCount")]
+    fn get_slot_count(call: &Call, inventory: InventoryId) -> LuaResult<u32> {
+        Ok(inventory.find(call.sim)?.weapons().len() as u32)
+    }
+
+    /// Adds ammo of one type, up to the type's capacity.
+    #[lua("inventory:giveAmmo")]
+    fn give_ammo(call: &mut Call, inventory: InventoryId, ammo: DefinitionId, amount: u32) -> LuaResult {
+        call.command(Command::GiveAmmo { character: inventory.character(), ammo: ammo.0, amount })
+    }
+
+    /// Sets the ammo of one type, up to the type's capacity.
+    #[lua("inventory:setAmmo")]
+    fn set_ammo(call: &mut Call, inventory: InventoryId, ammo: DefinitionId, amount: u32) -> LuaResult {
+        call.command(Command::SetAmmo { character: inventory.character(), ammo: ammo.0, amount })
+    }
+
+    /// Returns how much ammo of one type the inventory has.
+    #[lua("inventory:getAmmo")]
+    fn get_ammo(call: &Call, inventory: InventoryId, ammo: DefinitionId) -> LuaResult<u32> {
+        let inventory = inventory.find(call.sim)?;
+        call.sim.definitions().ammo_type(&ammo.0)?;
+        Ok(inventory.ammo(&ammo.0))
+    }
+);
+
+impl InventoryId {
+    fn character(self) -> CharacterId {
+        CharacterId(self.0)
+    }
+
+    fn find(self, sim: &Sim) -> LuaResult<&Inventory> {
+        Ok(&sim.live_component::<Equipment>(self.character())?.inventory)
+    }
+
+    /// Whether the inventory has a weapon. It fails if there is no such weapon at all.
+    fn holds(self, sim: &Sim, DefinitionId(weapon): &DefinitionId) -> LuaResult<bool> {
+        let inventory = self.find(sim)?;
+        sim.definitions().weapon(weapon)?;
+        Ok(inventory.slot_of(weapon).is_some())
+    }
 }

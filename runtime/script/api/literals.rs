@@ -3,34 +3,38 @@
 //! The API checks them as it is called. `check` runs few handlers, so it gives the same checks what it reads here.
 
 use super::event_checks::{check_emitted, check_field, check_subscription};
-use super::events::check_pattern;
 use super::keys::check_key;
 use crate::lexer::{self, Token};
 use crate::{Content, Value};
 use modloom_content::Problem;
 use modloom_mods::Manifest;
 
-/// Checks one call of the API by the mod `own`. `called` is a name such as `Events.on`.
+/// Checks one call of the API by the mod with this manifest. `called` is a name such as `Events.on`.
 pub fn check_literals(
     content: &Content,
-    own: &Manifest,
+    manifest: &Manifest,
     called: &str,
     arguments: &[&[Token<'_>]],
 ) -> Result<(), Problem> {
-    let argument = |at: usize| arguments.get(at).copied().unwrap_or_default();
+    let argument = |position: usize| arguments.get(position).copied().unwrap_or_default();
     match called {
-        "Events.on" | "Events.once" => check_listener(content, own, argument(0), argument(1)),
-        "Events.emit" => check_event(own, argument(0), argument(1)),
-        "Timer.after" => check_event(own, argument(1), argument(2)),
+        "Events.on" | "Events.once" => check_listener(content, manifest, argument(0), argument(1)),
+        "Events.emit" => check_event(manifest, argument(0), argument(1)),
+        "Timer.after" => check_event(manifest, argument(1), argument(2)),
         "Commands.add" => check_keys(argument(2)),
         "Hud.menu" => check_keys(argument(1)),
         _ => Ok(()),
     }
 }
 
-fn check_listener(content: &Content, own: &Manifest, name: &[Token<'_>], filter: &[Token<'_>]) -> Result<(), Problem> {
+fn check_listener(
+    content: &Content,
+    manifest: &Manifest,
+    name: &[Token<'_>],
+    filter: &[Token<'_>],
+) -> Result<(), Problem> {
     let Some(pattern) = string(name) else { return Ok(()) };
-    let keys = check_pattern(pattern).map_err(Problem::new)?;
+    let keys = content.api.check_pattern(pattern).map_err(Problem::new)?;
     let mut values = Vec::new();
     for (key, value) in fields(filter) {
         if let Some(keys) = &keys {
@@ -40,12 +44,12 @@ fn check_listener(content: &Content, own: &Manifest, name: &[Token<'_>], filter:
             values.push((key.to_owned(), text.into()));
         }
     }
-    check_subscription(content, own, pattern, &values)
+    check_subscription(content, manifest, pattern, &values)
 }
 
-fn check_event(own: &Manifest, name: &[Token<'_>], payload: &[Token<'_>]) -> Result<(), Problem> {
+fn check_event(manifest: &Manifest, name: &[Token<'_>], payload: &[Token<'_>]) -> Result<(), Problem> {
     let Some(name) = string(name) else { return Ok(()) };
-    check_emitted(own, name, &Value::record(fields(payload).into_iter().map(|(key, _)| (key, true.into()))))
+    check_emitted(manifest, name, &Value::record(fields(payload).into_iter().map(|(key, _)| (key, true.into()))))
 }
 
 /// Checks each `key = "..."` in a table, at any depth.
@@ -59,12 +63,12 @@ fn check_keys(table: &[Token<'_>]) -> Result<(), Problem> {
     Ok(())
 }
 
-/// The text of an expression that is one string and nothing else.
+/// Returns the text of an expression that is one string and nothing else.
 fn string<'a>(expression: &[Token<'a>]) -> Option<&'a str> {
     if let [token] = expression { token.plain_string() } else { None }
 }
 
-/// The named fields of an expression that is a table, each with its value.
+/// Lists the named fields of an expression that is a table, each with its value.
 fn fields<'t, 'a>(expression: &'t [Token<'a>]) -> Vec<(&'a str, &'t [Token<'a>])> {
     let mut fields = Vec::new();
     if expression.first().is_some_and(|open| open.text == "{") {

@@ -1,10 +1,15 @@
-//! The Lua API: one file for each global or kind of handle. None of it touches Lua, only plain values.
+//! The Lua API. Each global or kind of handle has one file, which declares its members with `lua_api!`.
+//!
+//! None of this code touches Lua itself. It deals in plain values.
 
 mod arguments;
+mod binding;
+mod call;
 mod character;
 mod commands;
-pub(super) mod common;
+pub(crate) mod common;
 mod data;
+mod docs;
 mod event_checks;
 mod events;
 mod game;
@@ -17,233 +22,193 @@ mod map;
 mod mods;
 mod player;
 mod storage;
+mod tables;
 mod timer;
+mod types;
 mod vehicle;
 mod world;
 
-use std::rc::Rc;
-use std::sync::{Arc, LazyLock};
+use std::fmt;
+use std::sync::Arc;
 
-use rapier3d::glamx::Vec3;
+use indexmap::IndexMap;
+use modloom_sim::{EventType, Registry};
 
-pub(super) use self::arguments::Arguments;
-pub use self::events::check_pattern;
+pub use self::arguments::{Argument, Arguments, DefinitionId, FromValue, Json, Seconds};
+use self::binding::Closure;
+pub use self::binding::{Binding, HostFunction, LuaApi, LuaResult, Returned};
+pub use self::call::Call;
+pub(crate) use self::call::Context;
 pub use self::literals::check_literals;
-use super::ownership::Claim;
-use super::raw::{Api, Args, Binding, Reply, meter};
-use super::reload_warnings::{Lasting, Made};
-use super::vm::{Callback, Vm};
-use super::{Scripts, Value};
-use modloom_content::{Name, Problem};
-use modloom_sim::{Command, Handle, Sim};
+pub use self::tables::TableFields;
+pub use self::types::{LuaType, Types};
+use crate::message::SCRIPT_EVENTS;
+use crate::raw::Slot;
+use crate::value::TokenKind;
 
-/// How deep events may be caused by events within one tick.
-const EVENT_DEPTH: u32 = 100;
-/// The fuel for a plain command, and for each event that a command causes.
-const FUEL_PER_COMMAND: usize = 30;
-const FUEL_PER_EVENT: usize = 100;
-const FUEL_PER_WARNING: usize = 2_000;
+/// The built-in declarations, in the order of the reference.
+const BUILT_IN: [LuaApi; 15] = [
+    events::LUA_API,
+    timer::LUA_API,
+    storage::LUA_API,
+    map::LUA_API,
+    data::LUA_API,
+    game::LUA_API,
+    world::LUA_API,
+    hud::LUA_API,
+    commands::LUA_API,
+    mods::LUA_API,
+    handles::LUA_API,
+    player::LUA_API,
+    vehicle::LUA_API,
+    character::LUA_API,
+    inventory::LUA_API,
+];
 
-type Outcome = Result<Reply, String>;
-type Native = fn(&mut Context<'_>, &Args<'_>) -> Outcome;
-type Members = &'static [(Binding<'static>, Native)];
+/// The name that stands for every kind of handle in a declaration, as in `handle:exists`.
+const ANY_HANDLE: &str = "handle";
 
-static MEMBERS: LazyLock<Vec<(Binding<'static>, Native)>> = LazyLock::new(|| {
-    [
-        handles::MEMBERS,
-        events::MEMBERS,
-        timer::MEMBERS,
-        map::MEMBERS,
-        data::MEMBERS,
-        game::MEMBERS,
-        player::MEMBERS,
-        vehicle::MEMBERS,
-        character::MEMBERS,
-        inventory::MEMBERS,
-        world::MEMBERS,
-        hud::MEMBERS,
-        commands::MEMBERS,
-        mods::MEMBERS,
-        storage::MEMBERS,
-    ]
-    .concat()
-});
-
-/// A Lua function that the program which embeds the runtime adds.
-#[derive(Clone)]
-pub struct Extension {
-    pub table: String,
-    pub name: String,
-    #[expect(clippy::type_complexity)]
-    pub function: Arc<dyn Fn(&mut Call<'_, '_>) -> Result<Value, String> + Send + Sync>,
+/// Everything that the scripts of one game can call and listen to.
+pub struct Api {
+    registry: Arc<Registry>,
+    members: Vec<Member>,
+    events: Vec<&'static EventType>,
 }
 
-/// A call from a script to a function of the host's own.
-pub struct Call<'a, 'b> {
-    context: &'a mut Context<'b>,
-    arguments: Vec<Value>,
+/// One function, field or method.
+struct Member {
+    /// The global table or the kind of handle that has the member.
+    owner: String,
+    name: String,
+    form: Form,
+    body: Body,
 }
 
-impl Call<'_, '_> {
-    /// The name of the mod that calls.
-    pub fn caller(&self) -> &str {
-        self.context.vm.name()
-    }
-
-    /// An argument, counted from 0. One that is missing is nil.
-    pub fn argument(&self, at: usize) -> &Value {
-        self.arguments.get(at).unwrap_or(&Value::Nil)
-    }
-
-    /// The world.
-    pub fn world(&self) -> &Sim {
-        self.context.sim
-    }
-
-    /// Changes the world, as the API's own methods do.
-    pub fn apply(&mut self, command: Command) -> Result<Option<Handle>, String> {
-        self.context.apply(command)
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Function,
+    /// A field of one kind of handle, or else of all kinds.
+    Field(Option<TokenKind>),
+    Method(Option<TokenKind>),
 }
 
-/// Every native function of a match's VMs. A function's number is its place here.
-pub(super) fn bindings(extensions: &[Extension]) -> Vec<Binding<'_>> {
-    let added = extensions.iter().map(|extension| Binding::Function(&extension.table, &extension.name));
-    common::BINDINGS.into_iter().chain(MEMBERS.iter().map(|(binding, _)| *binding)).chain(added).collect()
+enum Body {
+    Declared(&'static Binding),
+    Closure(Closure),
 }
 
-/// The name of every native function, field and method: `Map.add`, `vehicle.position`, `vehicle:destroy`.
-pub fn api_names() -> Vec<String> {
-    MEMBERS.iter().filter_map(|(binding, _)| label(binding)).collect()
-}
-
-fn label(binding: &Binding<'_>) -> Option<String> {
-    match binding {
-        Binding::Function("native", _) | Binding::Meta(_) => None,
-        Binding::Function(table, name) => Some(format!("{table}.{name}")),
-        Binding::Method(kind, name) => Some(format!("{}:{name}", kind.name())),
-        Binding::Field(kind, name) => Some(format!("{}.{name}", kind.name())),
-    }
-}
-
-/// What a native function works on.
-pub(super) struct Context<'a> {
-    pub sim: &'a mut Sim,
-    pub scripts: &'a mut Scripts,
-    /// The VM that calls.
-    pub vm: &'a Rc<Vm>,
-}
-
-impl Api for Context<'_> {
-    #[inline]
-    fn call(&mut self, function: usize, args: &Args<'_>) -> Outcome {
-        let Some(member) = function.checked_sub(common::BINDINGS.len()) else {
-            // What a top level draws through another mod must not change at a reload either.
-            let Scripts { declaring, registry, journal, .. } = &mut *self.scripts;
-            let declarer = declaring.as_ref().and_then(|declaring| registry.mods.get(&declaring.name));
-            let stream = declarer.map_or(&self.vm.random, |loaded| &loaded.vm.random);
-            return common::call(function, self.vm, stream, args, |report| journal.report(report));
+impl Member {
+    /// Reads the name of a declaration. A malformed one is a mistake in the program, and panics.
+    fn declared(binding: &'static Binding) -> Self {
+        let label = binding.name;
+        let Some((owner, name)) = label.split_once(['.', ':']) else {
+            panic!("`{label}` needs a name such as `Bell.ring`, `player.rings` or `vehicle:honk`");
         };
-        if let Some((binding, native)) = MEMBERS.get(member) {
-            return self
-                .paying_for_work(|context| native(context, args))
-                .map_err(|cause| label(binding).map_or_else(|| cause.clone(), |label| format!("{label}: {cause}")));
+        let kind = TokenKind::ALL.into_iter().find(|kind| kind.name() == owner);
+        let is_of_handle = kind.is_some() || owner == ANY_HANDLE;
+        let form = if label.contains(':') {
+            assert!(is_of_handle, "`{label}` is a method, but `{owner}` is no kind of handle");
+            assert!(!binding.parameters.is_empty(), "the method `{label}` must take its handle first");
+            Form::Method(kind)
+        } else if is_of_handle {
+            assert!(binding.parameters.len() == 1, "the field `{label}` must take its handle and nothing else");
+            Form::Field(kind)
+        } else {
+            Form::Function
+        };
+        Self { owner: owner.into(), name: name.into(), form, body: Body::Declared(binding) }
+    }
+
+    fn of_closure(function: &HostFunction) -> Self {
+        Self {
+            owner: function.table.clone(),
+            name: function.name.clone(),
+            form: Form::Function,
+            body: Body::Closure(function.closure.clone()),
         }
-        let Extension { table, name, function } = &self.scripts.extensions.clone()[member - MEMBERS.len()];
-        let arguments = args.rest(0);
-        let result = self.paying_for_work(|context| function(&mut Call { context, arguments: arguments? }));
-        result.map(Reply::One).map_err(|cause| format!("{table}.{name}: {cause}"))
+    }
+
+    /// Returns the member's name in messages: `Map.add`, `vehicle.position` or `vehicle:destroy`.
+    fn label(&self) -> String {
+        let mark = if matches!(self.form, Form::Method(_)) { ':' } else { '.' };
+        format!("{}{mark}{}", self.owner, self.name)
+    }
+
+    fn belongs_to(&self, kind: TokenKind) -> bool {
+        match self.form {
+            Form::Function => false,
+            Form::Field(owner) | Form::Method(owner) => owner.is_none_or(|owner| owner == kind),
+        }
     }
 }
 
-impl Context<'_> {
-    /// Runs `body`, and charges for the work that the world has counted meanwhile.
-    #[inline]
-    fn paying_for_work<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
-        let before = self.sim.work().done();
-        let result = body(self);
-        meter::charge(self.sim.work().take_back(before));
-        result
-    }
-
-    /// Refuses what a top level may not do.
-    fn in_play(&self) -> Result<(), String> {
-        match self.scripts.declaring {
-            Some(_) => Err("a script's top level only declares; do this in a handler. One for `mod:started` with the \
-                            filter `{ reloaded = false }` runs once in a match, and not at each save"
-                .into()),
-            None => Ok(()),
+impl Api {
+    /// Collects the built-in API and what the host has registered. A later member replaces one of the same name.
+    pub fn new(registry: Arc<Registry>) -> Self {
+        let declared = BUILT_IN.iter().chain(registry.script_apis::<LuaApi>()).flat_map(|api| api.0);
+        let closures = registry.script_apis::<HostFunction>();
+        let mut by_label = IndexMap::new();
+        for member in declared.map(Member::declared).chain(closures.map(Member::of_closure)) {
+            by_label.insert(member.label(), member);
         }
-    }
-
-    /// Refuses to cause another event at the end of too long a chain of them.
-    fn may_cause_events(&self) -> Result<(), String> {
-        if self.scripts.cause.depth < EVENT_DEPTH {
-            return Ok(());
+        for event in registry.host_events() {
+            let is_new = SCRIPT_EVENTS.iter().all(|other| other.name != event.name);
+            assert!(is_new, "the event `{}` is registered twice", event.name);
         }
-        Err(format!(
-            "events have caused events past the limit of {EVENT_DEPTH} deep; look for a handler that causes its own event"
-        ))
+        let events = registry.event_types().chain(&SCRIPT_EVENTS).collect();
+        Self { registry, members: by_label.into_values().collect(), events }
     }
 
-    fn apply(&mut self, command: Command) -> Result<Option<Handle>, String> {
-        self.in_play()?;
-        self.may_cause_events()?;
-        meter::prepay(FUEL_PER_COMMAND)?;
-        let subject = Claim::of(&command);
-        let made = self.sim.apply(command)?;
-        if let Some(subject) = subject.or(made.and_then(Claim::of_new)) {
-            self.scripts.claim(self.sim, self.vm, subject);
+    /// The components, kinds, effects and events that this API belongs to.
+    pub fn registry(&self) -> &Arc<Registry> {
+        &self.registry
+    }
+
+    /// Lists the name of every function, field and method, such as `Map.add`, `vehicle.position` or `vehicle:destroy`.
+    pub fn names(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for (_, slot) in self.member_slots() {
+            match slot {
+                Slot::Function(table, name) => names.push(format!("{table}.{name}")),
+                Slot::Field(kind, name) => names.push(format!("{}.{name}", kind.name())),
+                Slot::Method(kind, name) => names.push(format!("{}:{name}", kind.name())),
+                Slot::Metamethod(_) => {}
+            }
         }
-        meter::charge(self.scripts.collect_events(self.sim, Some(self.vm)) * FUEL_PER_EVENT);
-        Ok(made)
+        names
     }
 
-    fn command(&mut self, command: Command) -> Outcome {
-        self.apply(command).map(Reply::from)
+    /// Every event that the runtime or the host emits.
+    pub fn events(&self) -> &[&'static EventType] {
+        &self.events
     }
 
-    /// A command that makes a rigid body, or works on many things.
-    fn costly(&mut self, fuel: usize, command: Command) -> Outcome {
-        meter::charge(fuel);
-        self.command(command)
+    /// Lists where each native function of a match's VMs appears in Lua, with the number by which Lua calls it.
+    ///
+    /// The members come first, then the metamethods of handles, and then the functions that every VM has.
+    pub(crate) fn slots(&self) -> Vec<(usize, Slot<'_>)> {
+        let mut slots = self.member_slots();
+        let metamethods = handles::METAMETHODS.iter().map(|(name, _)| Slot::Metamethod(name));
+        slots.extend((self.members.len()..).zip(metamethods.chain(common::slots())));
+        slots
     }
 
-    /// Warns of a likely mistake at the calling line, once for that line.
-    fn warn(&mut self, args: &Args<'_>, problem: Problem) {
-        let Some(caller) = args.caller() else { return };
-        let Ok(origin) = args.origin(self.vm) else { return };
-        if self.vm.warned.borrow_mut().insert(caller) {
-            meter::charge(FUEL_PER_WARNING);
-            self.scripts.journal.warn(origin.report(problem));
+    fn member_slots(&self) -> Vec<(usize, Slot<'_>)> {
+        let mut slots = Vec::new();
+        for (number, member) in self.members.iter().enumerate() {
+            let kinds = TokenKind::ALL.into_iter().filter(|kind| member.belongs_to(*kind));
+            match member.form {
+                Form::Function => slots.push((number, Slot::Function(&member.owner, &member.name))),
+                Form::Field(_) => slots.extend(kinds.map(|kind| (number, Slot::Field(kind, &member.name)))),
+                Form::Method(_) => slots.extend(kinds.map(|kind| (number, Slot::Method(kind, &member.name)))),
+            }
         }
+        slots
     }
+}
 
-    /// Notes what a script makes as it starts, so that a second copy after a reload can be pointed out.
-    fn note_startup(&mut self, args: &Args<'_>, thing: Lasting, position: Vec3, noun: impl FnOnce() -> String) {
-        if self.scripts.startups.is_open
-            && let Ok(origin) = args.origin(self.vm)
-        {
-            self.scripts.startups.latest.push(Made { thing, noun: noun(), position, origin });
-        }
-    }
-
-    /// The mod whose top level is running.
-    fn declared_by(&self) -> Option<Name> {
-        self.scripts.declaring.as_ref().map(|declaring| declaring.name.clone())
-    }
-
-    /// Notes that a top level depends on the map or the definitions.
-    fn reads_content(&mut self) {
-        self.scripts.declaring.iter_mut().for_each(|declaring| declaring.top_level.read_content = true);
-    }
-
-    /// Keeps the function at `at`, to be called later.
-    fn callback(&self, args: &Args<'_>, at: usize, label: &str) -> Result<Callback, String> {
-        let reference =
-            args.reference(at).filter(|_| args.is_function(at)).ok_or_else(|| args.mismatch(at, "a function"))?;
-        meter::charge(60);
-        let place = reference.place().or_else(|| args.caller());
-        Ok(self.vm.callback(reference, label, place))
+impl fmt::Debug for Api {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Api").finish_non_exhaustive()
     }
 }

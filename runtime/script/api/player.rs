@@ -1,88 +1,191 @@
 //! `Players`, and player handles.
 
-use super::arguments::DefinitionId;
-use super::{Arguments, Context, Members, Outcome};
-use crate::Value;
-use crate::raw::Binding::{Field, Function, Method};
-use crate::raw::{Args, meter};
-use crate::value::TokenKind::Player as PLAYER;
 use modloom_content::Name;
-use modloom_sim::{Command, Goal, Place, Player, PlayerId};
+use modloom_sim::{CharacterId, Command, Equipment, Goal, Place, PlayerId, VehicleId};
+use rapier3d::glamx::Vec3;
+
+use super::handles::InventoryId;
+use super::types::lua_types;
+use super::{Argument, Arguments, Call, DefinitionId, LuaResult};
+use crate::{Value, lua_api, lua_table};
 
 /// The longest notice, in bytes.
 const NOTICE_BYTES: usize = 1_000;
 
-pub(super) const MEMBERS: Members = &[
-    (Function("Players", "all"), |context, _| Ok(Value::list(context.sim.players().map(|player| player.id)).into())),
-    (Field(PLAYER, "name"), |context, args| Ok((&own(context, args)?.name).into())),
-    (Field(PLAYER, "key"), |context, args| Ok((&own(context, args)?.key).into())),
-    (Field(PLAYER, "isBot"), |context, args| Ok(own(context, args)?.is_bot.into())),
-    (Field(PLAYER, "team"), |context, args| Ok(own(context, args)?.team.as_ref().into())),
-    (Field(PLAYER, "character"), |context, args| Ok(own(context, args)?.character.into())),
-    (Field(PLAYER, "vehicle"), |context, args| {
-        Ok(context.sim.vehicle_of(own(context, args)?.id).map(|it| it.id).into())
-    }),
-    (Field(PLAYER, "inventory"), |context, args| Ok(own(context, args)?.character.map(super::inventory::of).into())),
-    (Field(PLAYER, "swapPrompt"), |context, args| {
-        Ok(context.sim.character_of(own(context, args)?.id).and_then(|it| it.swap_prompt.as_ref()).into())
-    }),
-    (Field(PLAYER, "checkpoints"), |context, args| Ok(own(context, args)?.checkpoints.into())),
-    (Field(PLAYER, "nextCheckpointId"), |context, args| {
-        Ok(context.sim.next_checkpoint_id(own(context, args)?.id).into())
-    }),
-    (Method(PLAYER, "spawn"), spawn),
-    (Method(PLAYER, "spectate"), |context, args| context.costly(500, Command::Spectate(id(args)?))),
-    (Method(PLAYER, "setTeam"), |context, args| context.command(Command::SetTeam(id(args)?, args.get(1)?))),
-    (Method(PLAYER, "setFrozen"), |context, args| context.command(Command::FreezePlayer(id(args)?, args.get(1)?))),
-    (Method(PLAYER, "setNextCheckpoint"), |context, args| {
-        context.command(Command::SetNextCheckpoint {
-            player: id(args)?,
-            checkpoint_id: args.get(1)?,
-            count: args.get(2)?,
-        })
-    }),
-    (Method(PLAYER, "notify"), notify),
-    (Method(PLAYER, "setGoal"), |context, args| {
-        if !own(context, args)?.is_bot {
+lua_table! {
+    /// Where a player spawns, and in what.
+    struct SpawnOptions {
+        spawn_point_id "spawnPointId": Option<Name>,
+        /// A place on the ground. Without it or `spawnPointId`, a free spawn point is taken.
+        position "position": Option<Vec3>,
+        rotation "rotation": Option<Vec3>,
+        /// The default is the spawn point's vehicle. Without any, the player is on foot.
+        vehicle_id "vehicleId": Option<DefinitionId>,
+    }
+
+    /// What a bot does at its goal.
+    struct GoalOptions {
+        /// Whether the bot holds the action key there.
+        uses "use": Option<bool>,
+    }
+}
+
+/// The text of a notice, cut to the limit. A number is taken as its digits.
+struct NoticeText(String);
+
+lua_types!(NoticeText: "string|number";);
+
+impl Argument<'_> for NoticeText {
+    fn read(arguments: &mut Arguments<'_>, _: &str) -> LuaResult<Self> {
+        let position = arguments.advance();
+        let mut text = if let Some(bytes) = arguments.args.bytes(position) {
+            // The bytes after the limit finish a character that reaches over it.
+            String::from_utf8_lossy(&bytes[..bytes.len().min(NOTICE_BYTES + 4)]).into_owned()
+        } else if let Ok(Value::Number(number)) = arguments.args.scalar(position) {
+            number.to_string()
+        } else {
+            return Err(arguments.args.mismatch(position, "a string"));
+        };
+        text.truncate(text.floor_char_boundary(NOTICE_BYTES));
+        Ok(Self(text))
+    }
+}
+
+lua_api!(
+    /// Lists the players, in the order in which they joined.
+    #[lua("Players.all")]
+    fn all(call: &Call) -> Vec<PlayerId> {
+        call.sim.players().map(|player| player.id).collect()
+    }
+
+    /// The player's name.
+    #[lua("player.name")]
+    fn name(call: &Call, player: PlayerId) -> LuaResult<Name> {
+        Ok(call.sim.live_player(player)?.name.clone())
+    }
+
+    /// A text that stands for the player across reconnects and matches. Taking a name does not give its key.
+    #[lua("player.key")]
+    fn key(call: &Call, player: PlayerId) -> LuaResult<Name> {
+        Ok(call.sim.live_player(player)?.key.clone())
+    }
+
+    /// Whether the runtime drives the player.
+    #[lua("player.isBot")]
+    fn is_bot(call: &Call, player: PlayerId) -> LuaResult<bool> {
+        Ok(call.sim.live_player(player)?.is_bot)
+    }
+
+    /// The player's team.
+    #[lua("player.team")]
+    fn team(call: &Call, player: PlayerId) -> LuaResult<Option<Name>> {
+        Ok(call.sim.live_player(player)?.team.clone())
+    }
+
+    /// The player's character. A spectator has none.
+    #[lua("player.character")]
+    fn character(call: &Call, player: PlayerId) -> LuaResult<Option<CharacterId>> {
+        Ok(call.sim.live_player(player)?.character)
+    }
+
+    /// The vehicle that the player sits in.
+    #[lua("player.vehicle")]
+    fn vehicle(call: &Call, player: PlayerId) -> LuaResult<Option<VehicleId>> {
+        let Some(character) = call.sim.live_player(player)?.character else { return Ok(None) };
+        Ok(call.sim.live_character(character)?.seat.map(|(vehicle, _)| vehicle))
+    }
+
+    /// The inventory of the player's character.
+    #[lua("player.inventory")]
+    fn inventory(call: &Call, player: PlayerId) -> LuaResult<Option<InventoryId>> {
+        Ok(call.sim.live_player(player)?.character.map(|character| InventoryId(character.0)))
+    }
+
+    /// The weapon that the action key would swap to.
+    #[lua("player.swapPrompt")]
+    fn swap_prompt(call: &Call, player: PlayerId) -> LuaResult<Option<Name>> {
+        let Some(character) = call.sim.live_player(player)?.character else { return Ok(None) };
+        Ok(call.sim.live_component::<Equipment>(character)?.swap_prompt.clone())
+    }
+
+    /// How many checkpoints the player has passed.
+    #[lua("player.checkpoints")]
+    fn checkpoints(call: &Call, player: PlayerId) -> LuaResult<u32> {
+        Ok(call.sim.live_player(player)?.checkpoints)
+    }
+
+    /// The id of the checkpoint that counts now. It is nil after the route's end.
+    #[lua("player.nextCheckpointId")]
+    fn next_checkpoint_id(call: &Call, player: PlayerId) -> LuaResult<Option<Name>> {
+        call.sim.live_player(player)?;
+        Ok(call.sim.next_checkpoint_id(player).cloned())
+    }
+
+    /// Gives the player a new character. The old one is removed, with the vehicle that came with it. The player's team
+    /// and progress stay. It fails for a player who is leaving.
+    ///
+    /// ```lua
+    /// player:spawn { spawnPointId = "pole", vehicleId = "sedan" }
+    /// ```
+    #[lua("player:spawn", fuel = 2_000)]
+    fn spawn(call: &mut Call, player: PlayerId, options: Option<SpawnOptions>) -> LuaResult {
+        let Some(options) = options else {
+            return call.command(Command::Spawn { player, place: Place::Anywhere, rotation: None, vehicle_id: None });
+        };
+        let place = match (options.spawn_point_id, options.position) {
+            (Some(_), Some(_)) => return Err("expected `spawnPointId` or `position`, and not both".into()),
+            (Some(id), None) => Place::SpawnPoint(id),
+            (None, Some(position)) => Place::Ground(position),
+            (None, None) => Place::Anywhere,
+        };
+        let vehicle_id = options.vehicle_id.map(|id| id.0);
+        call.command(Command::Spawn { player, place, rotation: options.rotation, vehicle_id })
+    }
+
+    /// Removes the player's character, and the vehicle that came with it.
+    #[lua("player:spectate", fuel = 500)]
+    fn spectate(call: &mut Call, player: PlayerId) -> LuaResult {
+        call.command(Command::Spectate(player))
+    }
+
+    /// Puts the player in a team, or in none.
+    #[lua("player:setTeam")]
+    fn set_team(call: &mut Call, player: PlayerId, team: Option<Name>) -> LuaResult {
+        call.command(Command::SetTeam(player, team))
+    }
+
+    /// Freezes the player, or lets it go. A frozen player can aim, and nothing else.
+    #[lua("player:setFrozen")]
+    fn set_frozen(call: &mut Call, player: PlayerId, frozen: bool) -> LuaResult {
+        call.command(Command::FreezePlayer(player, frozen))
+    }
+
+    /// Chooses the checkpoint that counts next for the player. A `count` replaces `player.checkpoints`.
+    #[lua("player:setNextCheckpoint")]
+    fn set_next_checkpoint(call: &mut Call, player: PlayerId, id: Option<Name>, count: Option<u32>) -> LuaResult {
+        call.command(Command::SetNextCheckpoint { player, checkpoint_id: id, count })
+    }
+
+    /// Shows the player a short message. It is cut after 1,000 bytes.
+    #[lua("player:notify", fuel = 100)]
+    fn notify(call: &mut Call, player: PlayerId, text: NoticeText) -> LuaResult {
+        call.check_in_play()?;
+        call.sim.live_player(player)?;
+        call.scripts.hud.notify(player, text.0);
+        Ok(())
+    }
+
+    /// Sends a bot to a position. Nil leaves the bot to itself. It fails for a player that is no bot.
+    ///
+    /// ```lua
+    /// player:setGoal(Map.position("lever"), { use = true })
+    /// ```
+    #[lua("player:setGoal")]
+    fn set_goal(call: &mut Call, player: PlayerId, position: Option<Vec3>, options: Option<GoalOptions>) -> LuaResult {
+        if !call.sim.live_player(player)?.is_bot {
             return Err("only a bot takes a goal".into());
         }
-        let uses = args.options(2, &["use"])?.get::<Option<bool>>("use")?.unwrap_or(false);
-        context.command(Command::SetGoal(id(args)?, args.get::<Option<_>>(1)?.map(|position| Goal { position, uses })))
-    }),
-];
-
-fn id(args: &Args<'_>) -> Result<PlayerId, String> {
-    args.own_id(PLAYER).map(|id| PlayerId(id as u32))
-}
-
-fn own<'a>(context: &'a Context<'_>, args: &Args<'_>) -> Result<&'a Player, String> {
-    Ok(context.sim.live_player(id(args)?)?)
-}
-
-fn spawn(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
-    let (player, options) = (id(args)?, args.options(1, &["spawnPointId", "position", "rotation", "vehicleId"])?);
-    let place = match (options.get::<Option<Name>>("spawnPointId")?, options.get("position")?) {
-        (Some(_), Some(_)) => return Err("expected `spawnPointId` or `position`, and not both".into()),
-        (Some(id), None) => Place::SpawnPoint(id),
-        (None, position) => position.map_or(Place::Anywhere, Place::Ground),
-    };
-    let vehicle_id = options.get::<Option<DefinitionId>>("vehicleId")?.map(|id| id.0);
-    context.costly(2_000, Command::Spawn { player, place, rotation: options.get("rotation")?, vehicle_id })
-}
-
-fn notify(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
-    context.in_play()?;
-    let player = own(context, args)?.id;
-    let mut text = if let Some(bytes) = args.bytes(1) {
-        // The bytes after the limit finish a character that reaches over it.
-        String::from_utf8_lossy(&bytes[..bytes.len().min(NOTICE_BYTES + 4)]).into_owned()
-    } else if let Ok(Value::Number(number)) = args.scalar(1) {
-        number.to_string()
-    } else {
-        return Err(args.mismatch(1, "a string"));
-    };
-    text.truncate(text.floor_char_boundary(NOTICE_BYTES));
-    meter::charge(100);
-    context.scripts.hud.notify(player, text);
-    Ok(().into())
-}
+        let uses = options.and_then(|options| options.uses).unwrap_or(false);
+        call.command(Command::SetGoal(player, position.map(|position| Goal { position, uses })))
+    }
+);

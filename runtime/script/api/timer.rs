@@ -1,73 +1,138 @@
-//! `Timer`. Its `task` and `wait` are finished in the prelude.
+//! `Timer`. The prelude wraps its `task` and `wait`, which deal with coroutines.
 
 use std::rc::Rc;
 
 use rapier3d::glamx::Vec3;
 
-use super::events::own_event;
-use super::{Arguments, Context, Members, Outcome};
-use crate::Token;
+use super::arguments::{Function, narrowed};
+use super::events::{Payload, own_event};
+use super::handles::TimerId;
+use super::types::lua_types;
+use super::{Argument, Arguments, Call, LuaResult, Seconds};
 use crate::budget::Held;
-use crate::raw::Args;
-use crate::raw::Binding::Function;
+use crate::lua_api;
+use crate::raw::Reference;
 use crate::reload_warnings::Lasting;
 use crate::timers::{Action, Timer};
-use crate::value::TokenKind;
 
 /// Roughly what the runtime keeps for one timer, in bytes.
 const TIMER_BYTES: usize = 200;
 
-pub(super) const MEMBERS: Members = &[
-    (Function("Timer", "after"), after),
-    (Function("Timer", "every"), |context, args| {
-        let period = context.scripts.delay(args.seconds(0)?);
-        let action = Action::Every(context.callback(args, 1, "Timer.every")?, period);
-        Ok(start(context, period, action, None)?.into())
-    }),
-    (Function("Timer", "cancel"), cancel),
-    (Function("native", "task"), task),
-    (Function("native", "checkWait"), |_, args| {
-        Ok(args.seconds(0).map_err(|cause| format!("Timer.wait: {cause}"))?.into())
-    }),
-];
-
-fn start(context: &mut Context<'_>, ticks: u64, action: Action, payload: Option<Held>) -> Result<Token, String> {
-    let account = &context.vm.account;
-    let _held = [account.timers.take(1)?, payload.map_or_else(|| account.held.take(TIMER_BYTES), Ok)?];
-    let timer = Timer { action, owner: context.vm.key.clone(), declared_by: context.declared_by(), _held };
-    let id = context.scripts.next_id();
-    context.scripts.timers.schedule(id, context.sim.tick().after(ticks), Rc::new(timer));
-    Ok(Token { kind: TokenKind::Timer, id })
+narrowed! {
+    /// The function that a timer calls.
+    struct TimerFunction(Function) as "fun()";
 }
 
-fn after(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
-    let ticks = context.scripts.delay(args.seconds(0)?);
-    if args.bytes(1).is_none() {
-        let action = Action::Once(context.callback(args, 1, "Timer.after")?);
-        return Ok(start(context, ticks, action, None)?.into());
-    }
-    let (message, held) = own_event(context, args, 1)?;
-    let token = start(context, ticks, Action::Emit(message), Some(held))?;
-    let name = args.name(1)?;
-    context.note_startup(args, Lasting::Timer(token.id), Vec3::ZERO, || format!("timer `{name}`"));
-    Ok(token.into())
+/// What a timer does when it is due.
+enum TimerAction<'a> {
+    Call(Function),
+    Emit(&'a str),
 }
 
-/// Takes the coroutine that the prelude made. It starts at once, or after `mod:started` if a top level made it.
-fn task(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
-    let thread = args.reference(0).ok_or("expected a coroutine")?;
-    let token = start(context, 0, Action::Task(context.vm.callback(thread, "Timer.task", args.caller())), None)?;
-    if context.scripts.declaring.is_none() {
-        context.scripts.run_timer(context.sim, token.id);
-    }
-    Ok(token.into())
+/// The coroutine that the prelude has made of a task's function.
+struct TaskFunction(Reference);
+
+lua_types! {
+    TimerAction<'_>: "fun()|string";
+    TaskFunction: "fun()";
 }
 
-fn cancel(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
-    let id =
-        args.token(0).filter(|token| token.kind == TokenKind::Timer).ok_or_else(|| args.mismatch(0, "a timer"))?.id;
-    if context.scripts.timers.get(id).is_some_and(|timer| timer.owner != context.vm.key) {
-        return Err("this timer belongs to another mod".into());
+impl<'a> Argument<'a> for TimerAction<'a> {
+    fn read(arguments: &mut Arguments<'a>, name: &str) -> LuaResult<Self> {
+        if arguments.args.bytes(arguments.position).is_some() {
+            return arguments.read(name).map(Self::Emit);
+        }
+        let function = arguments.read(name)?;
+        // Only a named timer has a payload, so whatever follows a function is passed over.
+        arguments.position = arguments.args.len();
+        Ok(Self::Call(function))
     }
-    Ok(context.scripts.timers.cancel(id).into())
+}
+
+impl Argument<'_> for TaskFunction {
+    fn read(arguments: &mut Arguments<'_>, _: &str) -> LuaResult<Self> {
+        arguments.args.reference(arguments.advance()).map(Self)
+    }
+}
+
+lua_api!(
+    /// Calls a function once, after at least one tick. A reload or a rewind ends such a timer.
+    ///
+    /// Given the name of an event, the timer emits that event with the payload, as `Events.emit` does. A named timer
+    /// outlives reloads and rewinds, so use one for what must happen, such as shutting a door.
+    ///
+    /// ```lua
+    /// Timer.after(3, "vault:shut", { doorId = "gate" })
+    /// ```
+    #[lua("Timer.after")]
+    fn after(call: &mut Call, seconds: Seconds, action: TimerAction, payload: Option<Payload>) -> LuaResult<TimerId> {
+        let ticks = call.scripts.delay(seconds.0);
+        match action {
+            TimerAction::Call(function) => {
+                let callback = call.callback(function, "Timer.after");
+                start(call, ticks, Action::Once(callback), None)
+            }
+            TimerAction::Emit(name) => {
+                let (message, held) = own_event(call, name, payload)?;
+                let timer = start(call, ticks, Action::Emit(message), Some(held))?;
+                call.note_startup(Lasting::Timer(timer.0), Vec3::ZERO, || format!("timer `{name}`"));
+                Ok(timer)
+            }
+        }
+    }
+
+    /// Calls a function again and again, at least one tick apart. A reload or a rewind ends the timer.
+    #[lua("Timer.every")]
+    fn every(call: &mut Call, seconds: Seconds, action: TimerFunction) -> LuaResult<TimerId> {
+        let period = call.scripts.delay(seconds.0);
+        let callback = call.callback(action.0, "Timer.every");
+        start(call, period, Action::Every(callback, period), None)
+    }
+
+    /// Ends a timer or a task, and returns whether it was pending. It fails for a timer of another mod.
+    #[lua("Timer.cancel")]
+    fn cancel(call: &mut Call, timer: TimerId) -> LuaResult<bool> {
+        if call.scripts.timers.get(timer.0).is_some_and(|timer| timer.owner != call.vm.key) {
+            return Err("this timer belongs to another mod".into());
+        }
+        Ok(call.scripts.timers.cancel(timer.0))
+    }
+
+    /// Starts a function in which `Timer.wait` works. It starts at once, or after `mod:started` if a top level made it.
+    ///
+    /// ```lua
+    /// Timer.task(function()
+    ///   Timer.wait(3)
+    ///   Game.setLive(true)
+    /// end)
+    /// ```
+    #[lua("Timer.task")]
+    fn task(call: &mut Call, action: TaskFunction) -> LuaResult<TimerId> {
+        let callback = call.vm.callback(action.0, "Timer.task", call.args.caller());
+        let timer = start(call, 0, Action::Task(callback), None)?;
+        if call.scripts.declaring.is_none() {
+            call.scripts.run_timer(call.sim, timer.0);
+        }
+        Ok(timer)
+    }
+
+    /// Pauses a task for some seconds, or else for one tick. It fails outside a function that `Timer.task` runs.
+    #[lua("Timer.wait")]
+    fn wait(_: &Call, _seconds: Option<Seconds>) {
+        // This only checks the argument. The prelude then yields it to the runtime.
+    }
+);
+
+/// Schedules a timer. A named one is paid for by the hold on its `payload`.
+fn start(call: &mut Call, ticks: u64, action: Action, payload: Option<Held>) -> LuaResult<TimerId> {
+    let account = &call.vm.account;
+    let count = account.timers.take(1)?;
+    let memory = match payload {
+        Some(held) => held,
+        None => account.held.take(TIMER_BYTES)?,
+    };
+    let timer = Timer { action, owner: call.vm.key.clone(), declared_by: call.declared_by(), _held: [count, memory] };
+    let id = call.scripts.next_id();
+    call.scripts.timers.schedule(id, call.sim.tick().after(ticks), Rc::new(timer));
+    Ok(TimerId(id))
 }

@@ -1,136 +1,203 @@
 //! `Vehicles`, and vehicle handles.
 
+use modloom_content::{Effect, Name, VehicleRef};
+use modloom_sim::{CharacterId, Command, Entity, Handle, Health, VehicleId};
 use rapier3d::glamx::Vec3;
 
-use super::arguments::DefinitionId;
-use super::{Arguments, Context, Members, Outcome};
-use crate::Value;
-use crate::raw::Binding::{Field, Function, Method};
-use crate::raw::{Args, meter};
-use crate::reload_warnings::Lasting;
-use crate::value::TokenKind::Vehicle as VEHICLE;
-use modloom_content::{Effect, Name, VehicleRef, limits};
-use modloom_sim::{Command, Entity, Handle, Vehicle, VehicleId};
+use super::call::FUEL_PER_BODY;
+use super::{Call, DefinitionId, Json, LuaResult};
+use crate::raw::meter;
+use crate::{lua_api, lua_table};
 
-/// The fuel for making a rigid body and finding room for it.
-pub(super) const FUEL_PER_BODY: usize = 1_500;
-
-pub(super) const MEMBERS: Members = &[
-    (
-        Function("Vehicles", "all"),
-        |context, _| Ok(Value::list(context.sim.vehicles().map(|vehicle| vehicle.id)).into()),
-    ),
-    (Function("Vehicles", "spawn"), spawn),
-    (Field(VEHICLE, "vehicleId"), |context, args| Ok((&own(context, args)?.vehicle_id).into())),
-    (Field(VEHICLE, "elementId"), |context, args| Ok(own(context, args)?.element_id.as_ref().into())),
-    (Field(VEHICLE, "position"), |context, args| Ok(own(context, args)?.pose.translation.into())),
-    (Field(VEHICLE, "rotation"), |context, args| Ok(own(context, args)?.rotation().into())),
-    (Field(VEHICLE, "forward"), |context, args| Ok(own(context, args)?.forward().into())),
-    (Field(VEHICLE, "velocity"), |context, args| Ok(own(context, args)?.velocity.into())),
-    (Field(VEHICLE, "health"), |context, args| Ok(own(context, args)?.health.into())),
-    (Field(VEHICLE, "nitro"), |context, args| Ok(own(context, args)?.nitro.into())),
-    (Field(VEHICLE, "driver"), |context, args| Ok(own(context, args)?.driver().into())),
-    (Field(VEHICLE, "locked"), |context, args| Ok(own(context, args)?.locked.into())),
-    (Field(VEHICLE, "color"), |context, args| {
-        let [red, green, blue] = own(context, args)?.color();
-        Ok(format!("#{red:02x}{green:02x}{blue:02x}").into())
-    }),
-    (Method(VEHICLE, "setPosition"), |context, args| {
-        context.costly(100, Command::Teleport(entity(args)?, args.get(1)?))
-    }),
-    (Method(VEHICLE, "setRotation"), |context, args| {
-        context.costly(100, Command::SetRotation(id(args)?, args.get(1)?))
-    }),
-    (Method(VEHICLE, "setVelocity"), |context, args| {
-        context.command(Command::SetVelocity(entity(args)?, args.get(1)?))
-    }),
-    (Method(VEHICLE, "setHealth"), |context, args| context.command(Command::SetHealth(entity(args)?, args.get(1)?))),
-    (Method(VEHICLE, "setNitro"), |context, args| context.command(Command::SetNitro(id(args)?, args.get(1)?))),
-    (Method(VEHICLE, "setLocked"), |context, args| context.command(Command::SetLocked(id(args)?, args.get(1)?))),
-    (Method(VEHICLE, "setFrozen"), |context, args| {
-        context.costly(500, Command::FreezeVehicle(id(args)?, args.get(1)?))
-    }),
-    (Method(VEHICLE, "change"), |context, args| {
-        let vehicle_id = Some(VehicleRef(args.definition_id(1)?));
-        context.costly(FUEL_PER_BODY, Command::ApplyEffect(entity(args)?, Effect::VehicleChange { vehicle_id }))
-    }),
-    (Method(VEHICLE, "damage"), |context, args| damage(context, args, entity(args)?)),
-    (Method(VEHICLE, "applyEffect"), |context, args| {
-        let (vehicle, (effect, _)) = (entity(args)?, args.typed::<Effect>(1)?);
-        context.costly(effect.vehicle().map_or(0, |_| FUEL_PER_BODY), Command::ApplyEffect(vehicle, effect))
-    }),
-    (Method(VEHICLE, "destroy"), |context, args| context.costly(500, Command::Destroy(entity(args)?))),
-];
-
-#[inline]
-fn id(args: &Args<'_>) -> Result<VehicleId, String> {
-    args.own_id(VEHICLE).map(|id| VehicleId(id as u32))
-}
-
-fn entity(args: &Args<'_>) -> Result<Entity, String> {
-    id(args).map(Entity::Vehicle)
-}
-
-#[inline]
-fn own<'a>(context: &'a Context<'_>, args: &Args<'_>) -> Result<&'a Vehicle, String> {
-    Ok(context.sim.live_vehicle(id(args)?)?)
-}
-
-pub(super) fn damage(context: &mut Context<'_>, args: &Args<'_>, target: Entity) -> Outcome {
-    let options = args.options(2, &["attacker", "cause"])?;
-    let cause = options.get::<Option<Name>>("cause")?.unwrap_or_else(|| "script".into());
-    context.costly(300, Command::Damage { target, amount: args.get(1)?, attacker: options.get("attacker")?, cause })
-}
-
-fn spawn(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
-    let options = args.options(0, &["vehicleId", "position", "rotation", "locked"])?;
-    let vehicle_id = options.get::<DefinitionId>("vehicleId")?.0;
-    let position = options.get("position")?;
-    let command = Command::SpawnVehicle {
-        vehicle_id,
-        position,
-        rotation: options.get::<Option<Vec3>>("rotation")?.unwrap_or_default(),
-        locked: options.get::<Option<bool>>("locked")?.unwrap_or(false),
-    };
-    context.spawn_body(args, position, command)
-}
-
-impl Context<'_> {
-    /// Carries out a command that makes a body, on the mod's account.
-    pub(super) fn spawn_body(&mut self, args: &Args<'_>, position: Vec3, command: Command) -> Outcome {
-        self.check_bodies()?;
-        meter::charge(FUEL_PER_BODY);
-        let made = self.apply(command)?;
-        if let Some(body) = made {
-            self.note_body(body);
-            let noun = if matches!(body, Handle::Vehicle(_)) { "vehicle" } else { "character" };
-            self.note_startup(args, Lasting::Body(body), position, || noun.into());
-        }
-        Ok(made.into())
+lua_table! {
+    /// What `Vehicles.spawn` makes.
+    struct VehicleOptions {
+        vehicle_id "vehicleId": DefinitionId,
+        /// The place on the ground.
+        position "position": Vec3,
+        rotation "rotation": Option<Vec3>,
+        locked "locked": Option<bool>,
     }
 
-    /// Refuses another body once the mod has as many as it may.
-    pub(super) fn check_bodies(&mut self) -> Result<(), String> {
-        if self.sim.bodies_without_players() >= 2 * limits::BODIES {
-            return Err(format!(
-                "the match has reached its limit of {} bodies; destroy some first",
-                2 * limits::BODIES
-            ));
-        }
-        let limit = self.vm.account.budget.bodies;
-        let Some(bodies) = self.scripts.bodies.get_mut(self.vm.name()).filter(|bodies| bodies.len() >= limit) else {
-            return Ok(());
+    /// Who or what does some damage.
+    pub(super) struct DamageOptions {
+        attacker "attacker": Option<Handle>,
+        /// The default is `script`.
+        cause "cause": Option<Name>,
+    }
+}
+
+lua_api!(
+    /// Lists the vehicles, oldest first.
+    #[lua("Vehicles.all")]
+    fn all(call: &Call) -> Vec<VehicleId> {
+        call.sim.vehicle_ids().collect()
+    }
+
+    /// Creates a vehicle without a driver. It fails once the mod has reached its limit of bodies.
+    ///
+    /// ```lua
+    /// local car = Vehicles.spawn { vehicleId = "sedan", position = { 0, 0, -20 } }
+    /// ```
+    #[lua("Vehicles.spawn", fuel = FUEL_PER_BODY)]
+    fn spawn(call: &mut Call, options: VehicleOptions) -> LuaResult<VehicleId> {
+        let command = Command::SpawnVehicle {
+            vehicle_id: options.vehicle_id.0,
+            position: options.position,
+            rotation: options.rotation.unwrap_or_default(),
+            locked: options.locked.unwrap_or(false),
         };
-        meter::charge(bodies.len());
-        bodies.retain(|&body| self.sim.exists(body));
-        if bodies.len() < limit {
-            Ok(())
-        } else {
-            Err(format!("the mod has reached its limit of {limit} bodies; destroy some first"))
-        }
+        let made = call.spawn_body(options.position, command)?;
+        Ok(made.vehicle().expect("the command makes a vehicle"))
     }
 
-    pub(super) fn note_body(&mut self, body: Handle) {
-        self.scripts.bodies.entry(self.vm.name().clone()).or_default().push(body);
+    /// The id of the vehicle's definition.
+    #[lua("vehicle.vehicleId")]
+    fn vehicle_id(call: &Call, vehicle: VehicleId) -> LuaResult<Name> {
+        Ok(call.sim.live_vehicle(vehicle)?.vehicle_id.clone())
     }
+
+    /// The id of the map element that parked the vehicle.
+    #[lua("vehicle.elementId")]
+    fn element_id(call: &Call, vehicle: VehicleId) -> LuaResult<Option<Name>> {
+        Ok(call.sim.live_vehicle(vehicle)?.element_id.clone())
+    }
+
+    /// The position of the vehicle's centre.
+    #[lua("vehicle.position")]
+    fn position(call: &Call, vehicle: VehicleId) -> LuaResult<Vec3> {
+        Ok(call.sim.live_vehicle(vehicle)?.pose.translation)
+    }
+
+    /// The vehicle's pitch, yaw and roll, in degrees.
+    #[lua("vehicle.rotation")]
+    fn rotation(call: &Call, vehicle: VehicleId) -> LuaResult<Vec3> {
+        Ok(call.sim.live_vehicle(vehicle)?.rotation())
+    }
+
+    /// The direction in which the vehicle's nose points.
+    #[lua("vehicle.forward")]
+    fn forward(call: &Call, vehicle: VehicleId) -> LuaResult<Vec3> {
+        Ok(call.sim.live_vehicle(vehicle)?.forward())
+    }
+
+    /// The vehicle's velocity, in metres a second.
+    #[lua("vehicle.velocity")]
+    fn velocity(call: &Call, vehicle: VehicleId) -> LuaResult<Vec3> {
+        Ok(call.sim.live_vehicle(vehicle)?.velocity)
+    }
+
+    /// The vehicle's health. At 0 it is wrecked.
+    #[lua("vehicle.health")]
+    fn health(call: &Call, vehicle: VehicleId) -> LuaResult<f64> {
+        Ok(call.sim.live_component::<Health>(vehicle)?.points())
+    }
+
+    /// How full the nitro tank is, from 0 to 1.
+    #[lua("vehicle.nitro")]
+    fn nitro(call: &Call, vehicle: VehicleId) -> LuaResult<f64> {
+        Ok(call.sim.live_vehicle(vehicle)?.nitro)
+    }
+
+    /// The character at the wheel.
+    #[lua("vehicle.driver")]
+    fn driver(call: &Call, vehicle: VehicleId) -> LuaResult<Option<CharacterId>> {
+        Ok(call.sim.live_vehicle(vehicle)?.driver())
+    }
+
+    /// Whether the vehicle's lock has to be picked before anybody gets in.
+    #[lua("vehicle.locked")]
+    fn locked(call: &Call, vehicle: VehicleId) -> LuaResult<bool> {
+        Ok(call.sim.live_vehicle(vehicle)?.locked)
+    }
+
+    /// The vehicle's colour, as `#rrggbb`.
+    #[lua("vehicle.color")]
+    fn color(call: &Call, vehicle: VehicleId) -> LuaResult<String> {
+        let [red, green, blue] = call.sim.live_vehicle(vehicle)?.color();
+        Ok(format!("#{red:02x}{green:02x}{blue:02x}"))
+    }
+
+    /// Teleports the vehicle. It touches what is at the destination, and nothing on the way.
+    #[lua("vehicle:setPosition", fuel = 100)]
+    fn set_position(call: &mut Call, vehicle: VehicleId, position: Vec3) -> LuaResult {
+        call.command(Command::Teleport(Entity::Vehicle(vehicle), position))
+    }
+
+    /// Turns the vehicle to this pitch, yaw and roll, in degrees.
+    #[lua("vehicle:setRotation", fuel = 100)]
+    fn set_rotation(call: &mut Call, vehicle: VehicleId, rotation: Vec3) -> LuaResult {
+        call.command(Command::SetRotation(vehicle, rotation))
+    }
+
+    /// Sets the vehicle's velocity, in metres a second. It fails for a speed past the limit.
+    #[lua("vehicle:setVelocity")]
+    fn set_velocity(call: &mut Call, vehicle: VehicleId, velocity: Vec3) -> LuaResult {
+        call.command(Command::SetVelocity(Entity::Vehicle(vehicle), velocity))
+    }
+
+    /// Sets the vehicle's health. 0 wrecks it, and more than 0 mends a wreck.
+    #[lua("vehicle:setHealth")]
+    fn set_health(call: &mut Call, vehicle: VehicleId, health: f64) -> LuaResult {
+        call.command(Command::SetHealth(Entity::Vehicle(vehicle), health))
+    }
+
+    /// Sets how full the nitro tank is, from 0 to 1.
+    #[lua("vehicle:setNitro")]
+    fn set_nitro(call: &mut Call, vehicle: VehicleId, nitro: f64) -> LuaResult {
+        call.command(Command::SetNitro(vehicle, nitro))
+    }
+
+    /// Locks or unlocks the vehicle.
+    #[lua("vehicle:setLocked")]
+    fn set_locked(call: &mut Call, vehicle: VehicleId, locked: bool) -> LuaResult {
+        call.command(Command::SetLocked(vehicle, locked))
+    }
+
+    /// Holds the vehicle in place, in the air too. Nothing moves a frozen vehicle, so movable objects pass through it.
+    #[lua("vehicle:setFrozen", fuel = 500)]
+    fn set_frozen(call: &mut Call, vehicle: VehicleId, frozen: bool) -> LuaResult {
+        call.command(Command::FreezeVehicle(vehicle, frozen))
+    }
+
+    /// Turns the vehicle into another kind, as a `vehicle_change` pickup does.
+    #[lua("vehicle:change", fuel = FUEL_PER_BODY)]
+    fn change(call: &mut Call, vehicle: VehicleId, vehicle_id: DefinitionId) -> LuaResult {
+        let effect = Effect::VehicleChange { vehicle_id: Some(VehicleRef(vehicle_id.0)) };
+        call.command(Command::ApplyEffect(Entity::Vehicle(vehicle), effect))
+    }
+
+    /// Damages the vehicle at the tick's damage step, where a handler of `vehicle:damage` can cancel that.
+    ///
+    /// ```lua
+    /// vehicle:damage(250, { attacker = player, cause = "mine" })
+    /// ```
+    #[lua("vehicle:damage", fuel = 300)]
+    fn damage(call: &mut Call, vehicle: VehicleId, amount: f64, options: Option<DamageOptions>) -> LuaResult {
+        call.command(damage_command(Entity::Vehicle(vehicle), amount, options))
+    }
+
+    /// Applies an effect, as a pickup does.
+    ///
+    /// ```lua
+    /// vehicle:applyEffect { type = "impulse", up = 12 }
+    /// ```
+    #[lua("vehicle:applyEffect")]
+    fn apply_effect(call: &mut Call, vehicle: VehicleId, effect: Json<Effect>) -> LuaResult {
+        if effect.value.vehicle().is_some() {
+            meter::charge(FUEL_PER_BODY);
+        }
+        call.command(Command::ApplyEffect(Entity::Vehicle(vehicle), effect.value))
+    }
+
+    /// Removes the vehicle. Its occupants are set down beside it.
+    #[lua("vehicle:destroy", fuel = 500)]
+    fn destroy(call: &mut Call, vehicle: VehicleId) -> LuaResult {
+        call.command(Command::Destroy(Entity::Vehicle(vehicle)))
+    }
+);
+
+pub(super) fn damage_command(target: Entity, amount: f64, options: Option<DamageOptions>) -> Command {
+    let DamageOptions { attacker, cause } = options.unwrap_or(DamageOptions { attacker: None, cause: None });
+    Command::Damage { target, amount, attacker, cause: cause.unwrap_or_else(|| "script".into()) }
 }

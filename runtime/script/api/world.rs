@@ -1,82 +1,162 @@
 //! `World`
 
+use modloom_content::{Name, limits, within};
+use modloom_sim::{Blast, CharacterId, Command, Entity, Handle, Sim, VehicleId};
+use rapier3d::glamx::Vec3;
 use rustc_hash::FxHashSet;
 
-use super::{Arguments, Context, Members, Outcome};
-use crate::Value;
-use crate::raw::Binding::Function;
-use crate::raw::{Args, meter};
-use modloom_content::{limits, within};
-use modloom_sim::{Blast, Command, Entity, Handle};
+use super::types::lua_types;
+use super::{Call, FromValue, LuaResult};
+use crate::raw::meter;
+use crate::{Value, lua_api, lua_table};
 
-const FUEL_PER_QUERY: usize = 40;
 const FUEL_PER_DROP: usize = 40;
 
-pub(super) const MEMBERS: Members = &[
-    (Function("World", "raycast"), raycast),
-    (Function("World", "drops"), |context, _| {
-        let describe = |drop: &modloom_sim::Dropped| {
-            Value::record([
-                ("id", drop.id().into()),
-                ("weapon", (&drop.weapon).into()),
-                ("ammo", drop.ammo.into()),
-                ("position", drop.pose.translation.into()),
-                ("settled", drop.settled.into()),
-            ])
-        };
-        meter::charge(FUEL_PER_DROP * context.sim.drops().len());
-        Ok(Value::list(context.sim.drops().map(describe)).into())
-    }),
-    (Function("World", "overlap"), |context, args| {
-        let radius = args.get(1)?;
-        within("the radius", radius, 0.0..=2.0 * limits::DISTANCE)?;
-        meter::charge(FUEL_PER_QUERY);
-        Ok(Value::list(context.sim.overlap(args.get(0)?, radius as f32)?).into())
-    }),
-    (Function("World", "explode"), explode),
-];
+lua_table! {
+    /// What a ray passes through.
+    struct RayOptions {
+        /// A player stands for its character and its vehicle.
+        ignore "ignore": Option<Handles>,
+    }
 
-fn explode(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
-    let options = args.options(1, &["radius", "damage", "push", "attacker"])?;
-    let blast = Blast {
-        position: args.get(0)?,
-        radius: options.get::<Option<f64>>("radius")?.unwrap_or(5.0),
-        damage: options.get::<Option<f64>>("damage")?.unwrap_or(80.0),
-        push: options.get::<Option<f64>>("push")?.unwrap_or(10.0),
-        attacker: options.get("attacker")?,
-    };
-    context.costly(FUEL_PER_QUERY, Command::Explode(blast))
+    /// The first thing that a ray met.
+    struct RayHit {
+        position "position": Vec3,
+        /// The normal of the surface there.
+        normal "normal": Vec3,
+        /// The metres from the start of the ray.
+        distance "distance": f64,
+        /// The map element that the ray met, or that placed what it met.
+        element_id "elementId": Option<Name>,
+        vehicle "vehicle": Option<VehicleId>,
+        character "character": Option<CharacterId>,
+    }
+
+    /// A weapon that lies on the ground.
+    struct DroppedWeapon {
+        id "id": Name,
+        weapon "weapon": Name,
+        ammo "ammo": u32,
+        position "position": Vec3,
+        /// Whether the weapon has come to rest.
+        settled "settled": bool,
+    }
+
+    /// The size and force of a blast.
+    struct BlastOptions {
+        /// The default is 5 metres.
+        radius "radius": Option<f64>,
+        /// The default is 80.
+        damage "damage": Option<f64>,
+        /// The default is 10. The push grows with the damage.
+        push "push": Option<f64>,
+        attacker "attacker": Option<Handle>,
+    }
 }
 
-fn raycast(context: &mut Context<'_>, args: &Args<'_>) -> Outcome {
-    let options = args.options(2, &["ignore"])?;
-    let named = match options.value("ignore") {
-        Value::Nil => Vec::new(),
-        Value::Table(list) => list.entries.iter().map(|(_, handle)| handle).collect(),
-        one => vec![one],
-    };
-    let mut ignored = FxHashSet::default();
-    for value in named {
-        match value.as_handle().ok_or_else(|| format!("expected handles for `ignore`, found {}", value.describe()))? {
-            Handle::Player(id) => {
-                ignored.extend(context.sim.live_player(id)?.character.map(Entity::Character));
-                ignored.extend(context.sim.vehicle_of(id).map(|vehicle| Entity::Vehicle(vehicle.id)));
-            }
-            Handle::Character(id) => _ = ignored.insert(Entity::Character(id)),
-            Handle::Vehicle(id) => _ = ignored.insert(Entity::Vehicle(id)),
+/// One handle, or a list of them.
+#[derive(Clone, Debug)]
+struct Handles(Vec<Handle>);
+
+lua_types!(Handles: "Handle|Handle[]";);
+
+impl FromValue for Handles {
+    const EXPECTED: &'static str = "handles";
+
+    fn from_value(value: &Value) -> Option<Self> {
+        let handles = match value {
+            Value::Table(list) => list.entries.iter().map(|(_, item)| item.as_handle()).collect::<Option<_>>()?,
+            single => vec![single.as_handle()?],
+        };
+        Some(Self(handles))
+    }
+}
+
+impl From<Handles> for Value {
+    fn from(Handles(handles): Handles) -> Self {
+        Self::list(handles)
+    }
+}
+
+lua_api!(
+    /// Finds the first solid thing between two points.
+    ///
+    /// ```lua
+    /// local hit = World.raycast(vehicle.position, vehicle.position + vehicle.forward * 30, { ignore = vehicle })
+    /// ```
+    #[lua("World.raycast", fuel = 100)]
+    fn raycast(call: &Call, from: Vec3, to: Vec3, options: Option<RayOptions>) -> LuaResult<Option<RayHit>> {
+        let ignored = match options.and_then(|options| options.ignore) {
+            Some(Handles(handles)) => bodies_of(call.sim, &handles)?,
+            None => FxHashSet::default(),
+        };
+        let Some(hit) = call.sim.raycast(from, to, |entity| ignored.contains(&entity))? else { return Ok(None) };
+        Ok(Some(RayHit {
+            position: hit.position,
+            normal: hit.normal,
+            distance: hit.distance.into(),
+            element_id: hit.element_id,
+            vehicle: hit.entity.and_then(Entity::vehicle),
+            character: hit.entity.and_then(Entity::character),
+        }))
+    }
+
+    /// Lists the vehicles, and the characters on foot, that reach into a sphere. The nearest comes first.
+    #[lua("World.overlap", fuel = 40)]
+    fn overlap(call: &Call, position: Vec3, radius: f64) -> LuaResult<Vec<Entity>> {
+        within("the radius", radius, 0.0..=2.0 * limits::DISTANCE)?;
+        Ok(call.sim.overlap(position, radius as f32)?)
+    }
+
+    /// Lists the dropped weapons, oldest first.
+    #[lua("World.drops")]
+    fn drops(call: &Call) -> Vec<DroppedWeapon> {
+        meter::charge(FUEL_PER_DROP * call.sim.drops().len());
+        let mut drops = Vec::new();
+        for dropped in call.sim.drops() {
+            drops.push(DroppedWeapon {
+                id: dropped.id().clone(),
+                weapon: dropped.weapon.clone(),
+                ammo: dropped.ammo,
+                position: dropped.pose.translation,
+                settled: dropped.settled,
+            });
+        }
+        drops
+    }
+
+    /// Sets off a blast that works as [a weapon's splash](arena.md#items) does. Its damage has the cause `explosion`.
+    ///
+    /// ```lua
+    /// World.explode(Map.position("barrel"), { radius = 8, attacker = player })
+    /// ```
+    #[lua("World.explode", fuel = 40)]
+    fn explode(call: &mut Call, position: Vec3, options: Option<BlastOptions>) -> LuaResult {
+        let options = options.unwrap_or(BlastOptions { radius: None, damage: None, push: None, attacker: None });
+        call.command(Command::Explode(Blast {
+            position,
+            radius: options.radius.unwrap_or(5.0),
+            damage: options.damage.unwrap_or(80.0),
+            push: options.push.unwrap_or(10.0),
+            attacker: options.attacker,
+        }))
+    }
+);
+
+/// Collects the bodies that some handles stand for.
+fn bodies_of(sim: &Sim, handles: &[Handle]) -> LuaResult<FxHashSet<Entity>> {
+    let mut bodies = FxHashSet::default();
+    for &handle in handles {
+        let Handle::Player(player) = handle else {
+            bodies.extend(handle.entity());
+            continue;
+        };
+        if let Some(character) = sim.live_player(player)?.character {
+            bodies.insert(Entity::Character(character));
+        }
+        if let Some(vehicle) = sim.vehicle_of(player) {
+            bodies.insert(Entity::Vehicle(vehicle.id));
         }
     }
-    meter::charge(100);
-    let hit = context.sim.raycast(args.get(0)?, args.get(1)?, |entity| ignored.contains(&entity))?;
-    let describe = |hit: modloom_sim::RayHit| {
-        let entity_key = if matches!(hit.entity, Some(Entity::Vehicle(_))) { "vehicle" } else { "character" };
-        Value::record([
-            ("position", hit.position.into()),
-            ("normal", hit.normal.into()),
-            ("distance", f64::from(hit.distance).into()),
-            ("elementId", hit.element_id.as_ref().into()),
-            (entity_key, hit.entity.into()),
-        ])
-    };
-    Ok(hit.map(describe).into())
+    Ok(bodies)
 }

@@ -21,6 +21,8 @@ const STRING_HEADER: usize = 25;
 const ERROR_BYTES: usize = 64 * 1024;
 /// How many frames a traceback keeps.
 const FRAMES: usize = 12;
+/// How the message of an error ends if memory has run out.
+pub(super) const OUT_OF_MEMORY: &str = "not enough memory";
 /// The chunk name of the Lua that the runtime ships. Its frames are never blamed.
 pub const RUNTIME: &str = "[runtime]";
 
@@ -40,6 +42,8 @@ pub enum Limit {
     Time,
     Memory,
     StringLength,
+    /// A native function has panicked.
+    Panic,
 }
 
 /// A call that ended in an error.
@@ -103,6 +107,8 @@ thread_local! {
     /// Where the last error was raised, and where the meter ran out.
     static ERROR_FRAMES: RefCell<Vec<Frame>> = const { RefCell::new(Vec::new()) };
     static OVERRUN_FRAMES: RefCell<Vec<Frame>> = const { RefCell::new(Vec::new()) };
+    /// What the panic said that has stopped the running call.
+    static PANIC_MESSAGE: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
 impl Meter {
@@ -167,7 +173,7 @@ pub fn run<T>(fuel: i64, start: Instant, time: Duration, body: impl FnOnce() -> 
         }
         let result = body();
         let overrun = reached_limit().map(|limit| Fault {
-            message: String::new(),
+            message: PANIC_MESSAGE.take(),
             frames: OVERRUN_FRAMES.take(),
             limit: Some(limit),
         });
@@ -200,6 +206,16 @@ pub fn stop_if_empty() {
     if is_empty() {
         METER.with(|meter| meter.is_stopped.set(true));
     }
+}
+
+/// Stops the running call, because a native function has panicked. That is reported in place of any other limit.
+#[cold]
+pub(super) fn stop_for_panic(message: &str) {
+    PANIC_MESSAGE.set(message.into());
+    METER.with(|meter| {
+        meter.other_limit.set(Some(Limit::Panic));
+        meter.fuel.set(meter.fuel.get().min(-1));
+    });
 }
 
 /// The limit for which the running call has been stopped, if it has.
@@ -351,6 +367,6 @@ pub(super) unsafe fn fault(state: *mut lua_State, status: c_int, frames: Vec<Fra
     };
     message.truncate(message.floor_char_boundary(2_000));
     // A memory error that passed through `pcall` or a coroutine arrives as this text.
-    let limit = message.ends_with("not enough memory").then_some(Limit::Memory);
+    let limit = message.ends_with(OUT_OF_MEMORY).then_some(Limit::Memory);
     Fault { message, frames, limit }
 }

@@ -2,7 +2,7 @@
 //!
 //! Luau raises errors as C++ exceptions, which unwind through Rust frames and run their destructors. Any call that
 //! allocates may raise one, so every use of a VM happens either inside [`Machine::protect`] or inside a native
-//! function, which only ever runs under it.
+//! function, which only ever runs under it. Rust's panics must not go the other way, and stop in `natives.rs`.
 #![allow(unsafe_code)]
 
 mod builtins;
@@ -14,7 +14,8 @@ mod serials;
 mod stack;
 mod ticker;
 
-use std::ffi::{CString, c_int, c_void};
+use std::cell::Cell;
+use std::ffi::{CStr, CString, c_int, c_void};
 use std::rc::Rc;
 
 use mlua::ffi::{self, lua_State};
@@ -22,7 +23,8 @@ use mlua::{Lua, LuaOptions, StdLib};
 
 pub use self::builtins::UNWRAPPABLE_BUILTINS;
 use self::meter::{Fault, Frame};
-pub use self::natives::{Api, Args, Binding, Reply};
+pub(crate) use self::natives::Slot;
+pub use self::natives::{Args, Natives, Reply, panic_message};
 pub use self::stack::Payload;
 use self::stack::{Reader, Sharing};
 use super::{Chunk, Value};
@@ -45,7 +47,9 @@ pub struct Machine {
     on_error: c_int,
     trampoline: c_int,
     /// Whether the files that it loads are compiled to machine code.
-    pub uses_jit: std::cell::Cell<bool>,
+    pub uses_jit: Cell<bool>,
+    /// Whether a native function has panicked in the VM.
+    has_panicked: Cell<bool>,
 }
 
 /// A function or a coroutine of a VM, kept alive.
@@ -62,7 +66,12 @@ pub enum Resumed {
 
 impl Machine {
     /// A VM with only the `globals` of the standard library, these native functions, and the prelude run in it.
-    pub fn new(globals: &[&str], bindings: &[Binding<'_>], prelude: &Chunk, memory: usize) -> Result<Rc<Self>, Fault> {
+    pub(crate) fn new(
+        globals: &[&str],
+        slots: &[(usize, Slot<'_>)],
+        prelude: &Chunk,
+        memory: usize,
+    ) -> Result<Rc<Self>, Fault> {
         let lua = Lua::new_with(StdLib::ALL_SAFE, LuaOptions::new()).map_err(|error| Fault::new(error.to_string()))?;
         let state = lua.state();
         // SAFETY: the state is new and has no memory limit yet, so these calls cannot raise.
@@ -73,13 +82,20 @@ impl Machine {
             };
             (register(meter::on_error), register(trampoline))
         };
-        let machine = Rc::new(Self { lua: Some(lua.clone()), state, on_error, trampoline, uses_jit: true.into() });
+        let machine = Rc::new(Self {
+            lua: Some(lua.clone()),
+            state,
+            on_error,
+            trampoline,
+            uses_jit: true.into(),
+            has_panicked: false.into(),
+        });
         // SAFETY: under `protect`, which gives a frame with room for these few values.
         machine.protect(|state| unsafe {
             builtins::restrict(state, globals);
             serials::install(state);
             load(state, prelude, false);
-            natives::install(state, bindings);
+            natives::install(state, slots);
             ffi::lua_call(state, 1, 3);
             stack::keep_metatables(state);
             // Libraries become read-only, but not the globals: they are this mod's own.
@@ -93,33 +109,56 @@ impl Machine {
 
     /// Runs `body` in a C frame of its own, and catches any Lua error that it raises.
     fn protect<T>(&self, body: impl FnOnce(*mut lua_State) -> T) -> Result<T, Fault> {
-        let (mut body, mut result) = (Some(body), None);
+        // SAFETY: the main thread lives as long as the machine.
+        unsafe { self.protect_on(self.state, None, body) }
+    }
+
+    /// The same on any thread. The frame starts with a copy of the value at the positive index `argument`, or else empty.
+    /// SAFETY: `state` is the main thread of this VM, or the thread that is running in it.
+    unsafe fn protect_on<T>(
+        &self,
+        state: *mut lua_State,
+        argument: Option<c_int>,
+        body: impl FnOnce(*mut lua_State) -> T,
+    ) -> Result<T, Fault> {
+        let mut body = Some(body);
+        let mut result = None;
         let mut run = |state| result = body.take().map(|body| body(state));
         let mut run: &mut dyn FnMut(*mut lua_State) = &mut run;
-        let state = self.state;
         // SAFETY: none of these calls raises once the stack has room, and `run` outlives the `lua_pcall` that uses it.
         unsafe {
-            if ffi::lua_checkstack(state, 4) == 0 {
+            if ffi::lua_checkstack(state, 5) == 0 {
                 return Err(meter::fault(state, ffi::LUA_ERRMEM, Vec::new()));
             }
             let top = ffi::lua_gettop(state);
             ffi::lua_rawgeti_(state, ffi::LUA_REGISTRYINDEX, self.on_error);
             ffi::lua_rawgeti_(state, ffi::LUA_REGISTRYINDEX, self.trampoline);
+            if let Some(index) = argument {
+                ffi::lua_pushvalue(state, index);
+            }
             ffi::lua_pushlightuserdata(state, (&raw mut run).cast::<c_void>());
-            let status = ffi::lua_pcall(state, 1, 0, top + 1);
-            let fault = (status != ffi::LUA_OK).then(|| meter::fault(state, status, meter::take_frames()));
+            let status = ffi::lua_pcall(state, 1 + c_int::from(argument.is_some()), 0, top + 1);
+            let outcome = match result {
+                Some(result) if status == ffi::LUA_OK => Ok(result),
+                _ => Err(meter::fault(state, status, meter::take_frames())),
+            };
             ffi::lua_settop(state, top);
-            fault.map_or_else(|| Ok(result.expect("it ran to its end")), Err)
+            outcome
         }
     }
 
-    /// Like [`Self::protect`], while scripts may call into `api`.
+    /// Whether a native function has panicked in this VM.
+    pub fn has_panicked(&self) -> bool {
+        self.has_panicked.get()
+    }
+
+    /// Like [`Self::protect`], while scripts may call into `natives`.
     fn enter<T>(
         self: &Rc<Self>,
-        api: &mut dyn Api,
+        natives: &mut dyn Natives,
         body: impl FnOnce(*mut lua_State) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        natives::lend(api, self, || self.protect(body))?
+        natives::lend(natives, self, || self.protect(body))?
     }
 
     /// Loads a chunk as a function, without running it.
@@ -137,12 +176,12 @@ impl Machine {
     }
 
     /// A copy of a global. Tables that it holds twice, or in a cycle, stay one table.
-    pub fn global(&self, name: &std::ffi::CStr) -> Result<Value, String> {
+    pub fn global(&self, name: &CStr) -> Result<Value, String> {
         self.global_up_to(name, usize::MAX)
     }
 
     /// The same, unless the copy would take more than this many bytes.
-    pub fn global_up_to(&self, name: &std::ffi::CStr, bytes: usize) -> Result<Value, String> {
+    pub fn global_up_to(&self, name: &CStr, bytes: usize) -> Result<Value, String> {
         // SAFETY: under `protect`.
         let copy = self.protect(|state| unsafe {
             ffi::lua_rawgetfield(state, ffi::LUA_GLOBALSINDEX, name.as_ptr());
@@ -151,7 +190,7 @@ impl Machine {
         copy.map_err(|fault| fault.message)?
     }
 
-    pub fn set_global(&self, name: &std::ffi::CStr, value: &Value) -> Result<(), Fault> {
+    pub fn set_global(&self, name: &CStr, value: &Value) -> Result<(), Fault> {
         // SAFETY: under `protect`.
         self.protect(|state| unsafe {
             stack::push(state, value);
@@ -178,8 +217,11 @@ impl Machine {
                 if position < 0 {
                     break;
                 }
-                let name = stack::bytes(state, -2).filter(|name| name.len() <= limits::ID_BYTES);
-                names.extend(name.map(|name| String::from_utf8_lossy(name).into_owned()));
+                if let Some(name) = stack::bytes(state, -2)
+                    && name.len() <= limits::ID_BYTES
+                {
+                    names.push(String::from_utf8_lossy(name).into_owned());
+                }
                 ffi::lua_settop(state, top);
             }
         });
@@ -195,7 +237,7 @@ impl Machine {
     /// Frees all garbage.
     pub fn collect(&self) {
         // SAFETY: under `protect`. If it fails for lack of memory, the garbage merely stays.
-        drop(self.protect(|state| unsafe { ffi::lua_gc(state, ffi::LUA_GCCOLLECT, 0) }));
+        self.protect(|state| unsafe { ffi::lua_gc(state, ffi::LUA_GCCOLLECT, 0) }).ok();
     }
 }
 
@@ -208,7 +250,7 @@ impl Drop for Machine {
         if self.memory() > SLOW_TO_FREE {
             let lua = Unreachable(self.lua.take());
             // If no thread can be started, the closure and the state are dropped here.
-            drop(std::thread::Builder::new().spawn(move || drop(lua)));
+            std::thread::Builder::new().spawn(move || drop(lua)).ok();
         }
     }
 }
@@ -219,21 +261,33 @@ impl Reference {
         unsafe { ffi::lua_rawgeti_(state, ffi::LUA_REGISTRYINDEX, self.slot) };
     }
 
-    /// Calls the function, and copies what it returns if that is `wanted`.
-    pub fn call(&self, api: &mut dyn Api, arguments: &[Value], wanted: bool) -> Result<Vec<Value>, Fault> {
+    /// Calls the function, and copies what it returns.
+    pub fn call(&self, natives: &mut dyn Natives, arguments: &[Value]) -> Result<Vec<Value>, Fault> {
+        self.call_for(natives, arguments, ffi::LUA_MULTRET)
+    }
+
+    /// Calls the function, and does not look at what it returns.
+    pub fn run(&self, natives: &mut dyn Natives, arguments: &[Value]) -> Result<(), Fault> {
+        self.call_for(natives, arguments, 0)?;
+        Ok(())
+    }
+
+    fn call_for(&self, natives: &mut dyn Natives, arguments: &[Value], results: c_int) -> Result<Vec<Value>, Fault> {
         // SAFETY: under `protect`, whose frame starts empty.
-        self.machine.enter(api, |state| unsafe {
+        self.machine.enter(natives, |state| unsafe {
             self.push(state);
-            arguments.iter().for_each(|argument| stack::push(state, argument));
-            ffi::lua_call(state, arguments.len() as c_int, if wanted { ffi::LUA_MULTRET } else { 0 });
+            for argument in arguments {
+                stack::push(state, argument);
+            }
+            ffi::lua_call(state, arguments.len() as c_int, results);
             stack::read_all(state, 1, "the result").map_err(Fault::new)
         })
     }
 
     /// Calls the function with a new event table, and says whether it left the event cancelled.
-    pub fn handle(&self, api: &mut dyn Api, event: &Payload<'_>) -> Result<bool, Fault> {
+    pub fn handle(&self, natives: &mut dyn Natives, event: &Payload<'_>) -> Result<bool, Fault> {
         // SAFETY: under `protect`, whose frame starts empty.
-        self.machine.enter(api, |state| unsafe {
+        self.machine.enter(natives, |state| unsafe {
             stack::push_event(state, event);
             self.push(state);
             ffi::lua_pushvalue(state, 1);
@@ -254,31 +308,36 @@ impl Reference {
     }
 
     /// Runs the coroutine until it yields or ends.
-    pub fn resume(&self, api: &mut dyn Api, arguments: &[Value]) -> Result<Resumed, Fault> {
+    pub fn resume(&self, natives: &mut dyn Natives, arguments: &[Value]) -> Result<Resumed, Fault> {
         // SAFETY: under `protect`. Values are made on the protected thread and only moved to the other, and the
         // coroutine is checked to be suspended, since scripts can resume or close it themselves.
-        self.machine.enter(api, |state| unsafe {
+        self.machine.enter(natives, |state| unsafe {
             self.push(state);
-            let (thread, count) = (ffi::lua_tothread(state, 1), arguments.len() as c_int);
+            let thread = ffi::lua_tothread(state, 1);
+            let count = arguments.len() as c_int;
             if thread.is_null() || ffi::lua_costatus(state, thread) != ffi::LUA_COSUS {
                 return Ok(Resumed::Finished);
             }
-            arguments.iter().for_each(|argument| stack::push(state, argument));
-            let moved = |from, to, count| {
-                let room = ffi::lua_checkstack(to, count) != 0;
-                room.then(|| ffi::lua_xmove(from, to, count))
-                    .ok_or_else(|| meter::fault(state, ffi::LUA_ERRMEM, Vec::new()))
+            for argument in arguments {
+                stack::push(state, argument);
+            }
+            let move_values = |from, to, count| {
+                if ffi::lua_checkstack(to, count) == 0 {
+                    return Err(meter::fault(state, ffi::LUA_ERRMEM, Vec::new()));
+                }
+                ffi::lua_xmove(from, to, count);
+                Ok(())
             };
-            moved(state, thread, count)?;
+            move_values(state, thread, count)?;
             match ffi::lua_resume_(thread, state, count) {
                 ffi::LUA_OK => Ok(Resumed::Finished),
                 ffi::LUA_YIELD => {
-                    moved(thread, state, ffi::lua_gettop(thread))?;
+                    move_values(thread, state, ffi::lua_gettop(thread))?;
                     let placed = |message| Fault { frames: meter::frames(thread), ..Fault::new(message) };
                     stack::read_all(state, 2, "the argument").map(Resumed::Yielded).map_err(placed)
                 }
                 status => {
-                    moved(thread, state, 1)?;
+                    move_values(thread, state, 1)?;
                     Err(meter::fault(state, status, meter::frames(thread)))
                 }
             }
@@ -303,11 +362,11 @@ impl Drop for Reference {
     }
 }
 
-/// Runs the closure that [`Machine::protect`] passes as its one argument. Scripts cannot reach this function.
+/// Runs the closure that [`Machine::protect_on`] passes as its last argument. Scripts cannot reach this function.
 unsafe extern "C-unwind" fn trampoline(state: *mut lua_State) -> c_int {
     unsafe {
-        let run = ffi::lua_tolightuserdata(state, 1).cast::<&mut dyn FnMut(*mut lua_State)>();
-        ffi::lua_settop(state, 0);
+        let run = ffi::lua_tolightuserdata(state, -1).cast::<&mut dyn FnMut(*mut lua_State)>();
+        ffi::lua_pop(state, 1);
         (*run)(state);
     }
     0

@@ -1,7 +1,9 @@
 //! Calls from Lua into Rust.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::ffi::{CString, c_int};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -21,13 +23,16 @@ const FUEL_PER_ERROR: usize = 500;
 const STACK_BYTES: usize = 512 * 1024;
 
 /// The native functions of a VM, by number.
-pub trait Api {
+pub trait Natives {
+    /// Calls one of the functions. No Lua error can pass through this, since no method of [`Args`] raises one.
     fn call(&mut self, function: usize, args: &Args<'_>) -> Result<Reply, String>;
 }
 
 /// What a native function returns.
 pub enum Reply {
+    /// One result.
     One(Value),
+    /// Any number of results.
     Many(Vec<Value>),
     /// A script, as a function.
     Chunk(Arc<Chunk>),
@@ -39,9 +44,9 @@ impl<T: Into<Value>> From<T> for Reply {
     }
 }
 
-/// Where a native function appears in Lua. Its number is its place in the list of bindings.
+/// Where a native function appears in Lua.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Binding<'a> {
+pub(crate) enum Slot<'a> {
     /// `Table.name`. The table `native` is not a global, and goes to the prelude alone.
     Function(&'a str, &'a str),
     /// `handle:name()`
@@ -49,7 +54,7 @@ pub enum Binding<'a> {
     /// `handle.name`
     Field(TokenKind, &'a str),
     /// A metamethod of every handle. `__index` is called for keys that are no field or method.
-    Meta(&'a str),
+    Metamethod(&'a str),
 }
 
 /// The arguments of a native call, counted from 0.
@@ -57,7 +62,7 @@ pub struct Args<'a> {
     state: *mut lua_State,
     machine: &'a Rc<Machine>,
     /// The first argument, if it is a handle whose field is being read.
-    own: Option<Token>,
+    subject: Option<Token>,
 }
 
 // SAFETY, for all of these: an `Args` exists only during its native call, whose arguments stay on the stack.
@@ -66,43 +71,51 @@ impl Args<'_> {
         unsafe { ffi::lua_gettop(self.state) as usize }
     }
 
-    fn index(at: usize) -> c_int {
-        at as c_int + 1
+    fn index(position: usize) -> c_int {
+        position as c_int + 1
     }
 
-    pub fn is_nil(&self, at: usize) -> bool {
-        unsafe { ffi::lua_isnoneornil(self.state, Self::index(at)) != 0 }
+    pub fn is_nil(&self, position: usize) -> bool {
+        unsafe { ffi::lua_isnoneornil(self.state, Self::index(position)) != 0 }
     }
 
-    pub fn is_function(&self, at: usize) -> bool {
-        unsafe { ffi::lua_isfunction(self.state, Self::index(at)) != 0 }
+    pub fn is_function(&self, position: usize) -> bool {
+        unsafe { ffi::lua_isfunction(self.state, Self::index(position)) != 0 }
+    }
+
+    pub fn is_table(&self, position: usize) -> bool {
+        unsafe { ffi::lua_istable(self.state, Self::index(position)) != 0 }
     }
 
     #[inline]
-    pub fn token(&self, at: usize) -> Option<Token> {
-        self.own.filter(|_| at == 0).or_else(|| unsafe { stack::token(self.state, Self::index(at)) })
+    pub fn token(&self, position: usize) -> Option<Token> {
+        if position == 0 && self.subject.is_some() {
+            return self.subject;
+        }
+        unsafe { stack::token(self.state, Self::index(position)) }
     }
 
-    pub fn bytes(&self, at: usize) -> Option<&[u8]> {
-        unsafe { stack::bytes(self.state, Self::index(at)) }
+    pub fn bytes(&self, position: usize) -> Option<&[u8]> {
+        unsafe { stack::bytes(self.state, Self::index(position)) }
     }
 
     /// An argument that is not a table, or else the name of its type.
-    pub fn scalar(&self, at: usize) -> Result<Value, &'static str> {
-        meter::charge(self.bytes(at).map_or(0, <[u8]>::len) / stack::BYTES_PER_FUEL);
+    pub fn scalar(&self, position: usize) -> Result<Value, &'static str> {
+        meter::charge(self.bytes(position).map_or(0, <[u8]>::len) / stack::BYTES_PER_FUEL);
         unsafe {
-            stack::scalar(self.state, Self::index(at)).ok_or_else(|| stack::type_name(self.state, Self::index(at)))
+            stack::scalar(self.state, Self::index(position))
+                .ok_or_else(|| stack::type_name(self.state, Self::index(position)))
         }
     }
 
     /// A copy of an argument, which errors call `name`.
-    pub fn value(&self, at: usize, name: &str) -> Result<Value, String> {
-        unsafe { Reader::new(self.state, Sharing::Copy).read(Self::index(at), name) }
+    pub fn value(&self, position: usize, name: &str) -> Result<Value, String> {
+        unsafe { Reader::new(self.state, Sharing::Copy).read(Self::index(position), name) }
     }
 
     /// The same, unless the copy would take more than this many bytes.
-    pub fn value_up_to(&self, at: usize, name: &str, bytes: usize) -> Result<Value, String> {
-        unsafe { Reader::new(self.state, Sharing::Copy).up_to(bytes).read(Self::index(at), name) }
+    pub fn value_up_to(&self, position: usize, name: &str, bytes: usize) -> Result<Value, String> {
+        unsafe { Reader::new(self.state, Sharing::Copy).up_to(bytes).read(Self::index(position), name) }
     }
 
     /// A copy of every argument from `first` on.
@@ -111,11 +124,15 @@ impl Args<'_> {
     }
 
     /// Keeps an argument that is a function or a coroutine.
-    pub fn reference(&self, at: usize) -> Option<Reference> {
-        unsafe {
-            let callable = matches!(ffi::lua_type(self.state, Self::index(at)), ffi::LUA_TFUNCTION | ffi::LUA_TTHREAD);
-            callable.then(|| self.machine.reference(self.state, Self::index(at)))
+    pub fn reference(&self, position: usize) -> Result<Reference, String> {
+        let index = Self::index(position);
+        if !matches!(unsafe { ffi::lua_type(self.state, index) }, ffi::LUA_TFUNCTION | ffi::LUA_TTHREAD) {
+            return Err("expected a function or a coroutine".into());
         }
+        // Keeping a value allocates, which is the one thing here that could raise an error.
+        let kept =
+            unsafe { self.machine.protect_on(self.state, Some(index), |state| self.machine.reference(state, 1)) };
+        kept.map_err(|_| meter::OUT_OF_MEMORY.into())
     }
 
     /// The line of a mod that made this call.
@@ -125,7 +142,7 @@ impl Args<'_> {
 }
 
 /// The API that the running script may call, and the VM that it runs in.
-type Loan = (NonNull<dyn Api>, NonNull<Rc<Machine>>);
+type Loan = (NonNull<dyn Natives>, NonNull<Rc<Machine>>);
 
 thread_local! {
     /// `None` while a native function has the API, so that there is never a second `&mut` to it.
@@ -135,55 +152,61 @@ thread_local! {
 }
 
 /// Puts back what [`LOAN`] and [`STACK_BASE`] held, also when an error unwinds.
-struct Restore(Option<Loan>, usize);
+struct Restore {
+    loan: Option<Loan>,
+    stack_base: usize,
+}
 
 impl Restore {
     fn replacing(loan: Option<Loan>) -> Self {
-        Self(LOAN.replace(loan), STACK_BASE.get())
+        Self { loan: LOAN.replace(loan), stack_base: STACK_BASE.get() }
     }
 }
 
 impl Drop for Restore {
     fn drop(&mut self) {
-        LOAN.set(self.0);
-        STACK_BASE.set(self.1);
+        LOAN.set(self.loan);
+        STACK_BASE.set(self.stack_base);
     }
 }
 
-/// Lets native functions use `api` while `body` runs.
+/// Lets scripts call `natives` while `body` runs.
 pub(super) fn lend<T>(
-    api: &mut dyn Api,
+    natives: &mut dyn Natives,
     machine: &Rc<Machine>,
     body: impl FnOnce() -> Result<T, Fault>,
 ) -> Result<T, Fault> {
     // SAFETY: only the lifetime changes, and `restore` withdraws the pointer before that lifetime ends.
-    let api = unsafe { std::mem::transmute::<NonNull<dyn Api + '_>, NonNull<dyn Api>>(NonNull::from(api)) };
-    let restore = Restore::replacing(Some((api, NonNull::from(machine))));
+    let natives =
+        unsafe { std::mem::transmute::<NonNull<dyn Natives + '_>, NonNull<dyn Natives>>(NonNull::from(natives)) };
+    let restore = Restore::replacing(Some((natives, NonNull::from(machine))));
     let here = (&raw const restore).addr();
-    match restore.1 {
-        0 => STACK_BASE.set(here),
-        base if base.abs_diff(here) > STACK_BYTES => {
-            return Err(Fault::new("stack overflow: calls between mods and tasks nest too deeply".into()));
-        }
-        _ => {}
+    if restore.stack_base == 0 {
+        STACK_BASE.set(here);
+    } else if restore.stack_base.abs_diff(here) > STACK_BYTES {
+        return Err(Fault::new("stack overflow: calls between mods and tasks nest too deeply".into()));
     }
     body()
 }
 
 /// Makes the native functions, and pushes the prelude's `native` table. SAFETY: in a protected call.
-pub(super) unsafe fn install(state: *mut lua_State, bindings: &[Binding<'_>]) {
+pub(super) unsafe fn install(state: *mut lua_State, slots: &[(usize, Slot<'_>)]) {
     unsafe {
         ffi::lua_rawcheckstack(state, 16);
         ffi::lua_createtable(state, 0, 0);
         let private = ffi::lua_gettop(state);
-        let (metatable, first_class) = (private + 1, private + 2);
-        (0..=TokenKind::ALL.len()).for_each(|_| ffi::lua_createtable(state, 0, 0));
+        // The metatable of all handles comes next, and then a table of members for each kind of handle.
+        let metatable = private + 1;
+        let first_class = private + 2;
+        for _ in 0..=TokenKind::ALL.len() {
+            ffi::lua_createtable(state, 0, 0);
+        }
         let top = ffi::lua_gettop(state);
 
-        for (number, binding) in bindings.iter().enumerate() {
-            let (table, name) = match *binding {
-                Binding::Function("native", name) => (private, name),
-                Binding::Function(global, name) => {
+        for &(number, slot) in slots {
+            let (table, name) = match slot {
+                Slot::Function("native", name) => (private, name),
+                Slot::Function(global, name) => {
                     let global = CString::new(global).unwrap_or_default();
                     if ffi::lua_rawgetfield(state, ffi::LUA_GLOBALSINDEX, global.as_ptr()) != ffi::LUA_TTABLE {
                         ffi::lua_createtable(state, 0, 0);
@@ -192,13 +215,13 @@ pub(super) unsafe fn install(state: *mut lua_State, bindings: &[Binding<'_>]) {
                     }
                     (ffi::lua_gettop(state), name)
                 }
-                Binding::Method(kind, name) | Binding::Field(kind, name) => (first_class + kind as c_int, name),
-                Binding::Meta(name) => (metatable, name),
+                Slot::Method(kind, name) | Slot::Field(kind, name) => (first_class + kind as c_int, name),
+                Slot::Metamethod(name) => (metatable, name),
             };
             stack::push_bytes(state, name.as_bytes());
             ffi::lua_pushinteger_(state, number as c_int);
             // A field is only its number, which `index` tells from a method by its type.
-            if !matches!(binding, Binding::Field(..) | Binding::Meta("__index")) {
+            if !matches!(slot, Slot::Field(..) | Slot::Metamethod("__index")) {
                 ffi::lua_pushcclosurek(state, function, std::ptr::null(), 1, None);
             }
             ffi::lua_rawset(state, table);
@@ -248,15 +271,20 @@ unsafe extern "C-unwind" fn index(state: *mut lua_State) -> c_int {
 
 /// Calls a native function, and pushes its reply or raises its error at the caller's line.
 #[inline]
-unsafe fn dispatch(state: *mut lua_State, function: c_int, own: Option<Token>) -> c_int {
+unsafe fn dispatch(state: *mut lua_State, function: c_int, subject: Option<Token>) -> c_int {
     unsafe {
         meter::spend(state, FUEL_PER_CALL);
         let taken = Restore::replacing(None);
-        // SAFETY: `lend` is further up the stack and keeps both alive, and taking the loan made it ours alone.
-        let reply = taken.0.ok_or_else(|| "the API cannot be used here".to_owned()).and_then(|(mut api, machine)| {
-            api.as_mut().call(function as usize, &Args { state, machine: machine.as_ref(), own })
-        });
-        let uses_jit = taken.0.is_some_and(|(_, machine)| machine.as_ref().uses_jit.get());
+        let mut uses_jit = false;
+        let reply = match taken.loan {
+            // SAFETY: `lend` is further up the stack and keeps both alive, and taking the loan made it ours alone.
+            Some((mut natives, machine)) => {
+                let args = Args { state, machine: machine.as_ref(), subject };
+                uses_jit = args.machine.uses_jit.get();
+                call_without_panic(natives.as_mut(), function as usize, &args)
+            }
+            None => Err("the API cannot be used here".into()),
+        };
         drop(taken);
         // A call that could not pay for its work has left some of it undone, and its reply must not be used.
         meter::spend(state, 0);
@@ -282,4 +310,25 @@ unsafe fn dispatch(state: *mut lua_State, function: c_int, own: Option<Token>) -
         }
         1
     }
+}
+
+/// Calls a native function. A panic must not unwind through Luau, whose `catch` would let it pass and skip its clean-up.
+/// So a panic stops the script as an overrun does, which `pcall` cannot catch, and marks the VM for retirement.
+#[inline]
+fn call_without_panic(natives: &mut dyn Natives, function: usize, args: &Args<'_>) -> Result<Reply, String> {
+    match catch_unwind(AssertUnwindSafe(|| natives.call(function, args))) {
+        Ok(reply) => reply,
+        Err(panic) => {
+            let message = panic_message(&*panic);
+            args.machine.has_panicked.set(true);
+            meter::stop_for_panic(&message);
+            Err(message)
+        }
+    }
+}
+
+/// Returns what a panic said.
+pub fn panic_message(panic: &(dyn Any + Send)) -> String {
+    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    text.unwrap_or("no message").into()
 }

@@ -53,6 +53,10 @@ pub(super) struct Reader {
 /// Why a value is not plain data, and the path to it from the inside out.
 struct Refusal(String, Vec<String>);
 
+fn refuse(cause: impl Into<String>) -> Result<Value, Refusal> {
+    Err(Refusal(cause.into(), Vec::new()))
+}
+
 impl Reader {
     pub fn new(state: *mut lua_State, sharing: Sharing) -> Self {
         Self { state, sharing, seen: FxHashMap::default(), depth: 0, bytes: 0, most_bytes: COPY_BYTES }
@@ -74,7 +78,7 @@ impl Reader {
     }
 
     unsafe fn value(&mut self, index: c_int) -> Result<Value, Refusal> {
-        let (state, refuse) = (self.state, |cause: String| Err(Refusal(cause, Vec::new())));
+        let state = self.state;
         let value = match unsafe { scalar(state, index) } {
             Some(value) => value,
             None if unsafe { ffi::lua_type(state, index) } == ffi::LUA_TTABLE => unsafe { self.table(index)? },
@@ -87,28 +91,31 @@ impl Reader {
             return refuse(format!("is past the limit of {} for a copy", limits::size(self.most_bytes)));
         }
         if meter::is_empty() {
-            return refuse("is too large to copy with the fuel that is left".into());
+            return refuse("is too large to copy with the fuel that is left");
         }
         Ok(value)
     }
 
     unsafe fn table(&mut self, index: c_int) -> Result<Value, Refusal> {
-        let (state, refuse) = (self.state, |cause: &str| Err(Refusal(cause.into(), Vec::new())));
+        let state = self.state;
         unsafe {
-            let (address, number) = (ffi::lua_topointer(state, index), self.seen.len() as u32);
+            let address = ffi::lua_topointer(state, index);
+            let number = self.seen.len() as u32;
             match (self.seen.get(&address), self.sharing) {
                 (Some(&first), Sharing::Keep) => return Ok(Value::Again(first)),
                 (Some(_), Sharing::Copy) => return refuse("contains itself, and a cycle cannot be copied"),
                 (None, _) => self.seen.insert(address, number),
             };
             if self.depth == limits::NESTING || ffi::lua_checkstack(state, 4) == 0 {
-                return refuse(&format!("nests deeper than the limit of {}", limits::NESTING));
+                return refuse(format!("nests deeper than the limit of {}", limits::NESTING));
             }
             if has_own_metatable(state, index) {
                 return refuse("has a metatable, which is not plain data");
             }
             self.depth += 1;
-            let (mut entries, mut position, top) = (Vec::new(), 0, ffi::lua_gettop(state));
+            let mut entries = Vec::new();
+            let mut position = 0;
+            let top = ffi::lua_gettop(state);
             loop {
                 position = ffi::lua_rawiter(state, index, position);
                 if position < 0 {
@@ -227,6 +234,7 @@ pub(super) unsafe fn push(state: *mut lua_State, value: &Value) {
     }
 }
 
+/// Pushes a value. For a copy of `State`, `tables` has the stack index and the length of the list of tables so far.
 unsafe fn push_within(state: *mut lua_State, value: &Value, tables: &mut Option<(c_int, c_int)>) {
     unsafe {
         match value {
@@ -237,7 +245,9 @@ unsafe fn push_within(state: *mut lua_State, value: &Value, tables: &mut Option<
             Value::Vector(vector) => ffi::lua_pushvector(state, vector.x, vector.y, vector.z),
             Value::Handle(token) => push_token(state, *token),
             Value::Again(number) => match tables {
-                Some((list, _)) => _ = ffi::lua_rawgeti_(state, *list, *number as c_int + 1),
+                Some((list, _)) => {
+                    ffi::lua_rawgeti_(state, *list, *number as c_int + 1);
+                }
                 None => ffi::lua_pushnil(state),
             },
             Value::Table(table) => {
@@ -306,7 +316,9 @@ pub(super) unsafe fn push_event(state: *mut lua_State, event: &Payload<'_>) {
         set_field(state, "name", Field::Text(event.name));
         set_field(state, "tick", Field::Number(event.tick.0 as f64));
         set_field(state, "cancelled", if event.cancelled { Field::Bool(true) } else { Field::Nil });
-        event.keys.iter().zip(event.values).for_each(|(key, value)| set_field(state, key, *value));
+        for (key, value) in event.keys.iter().zip(event.values) {
+            set_field(state, key, *value);
+        }
         for (key, value) in event.custom {
             meter::spend(state, FUEL_PER_VALUE);
             push(state, key);

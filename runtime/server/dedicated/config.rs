@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::addresses::Proxies;
-use modloom_content::{Diagnostics, Origin, Problem, Source, SpawnRules, json, limits, within};
-use modloom_host::Setup;
-use modloom_script::Budget;
+use modloom_host::content::{Origin, Problem, Source, json, limits, within};
+use modloom_host::world::SpawnRules;
+use modloom_host::{Budget, Diagnostics, Setup};
 
 /// What a dedicated server plays, and under which limits.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -233,7 +233,9 @@ impl Config {
         // One mod must be able to use what it is allowed, with its garbage.
         budget.room_memory = (self.budget.room_memory * limits::MIB).max(2 * budget.memory);
         let disk_reserve = self.recordings.keep_free.map(|size| (size * limits::MIB as f64) as u64);
-        Setup { disk_reserve, ..base.clone().budget(budget) }
+        let mut setup = base.clone().budget(budget);
+        setup.disk_reserve = disk_reserve;
+        setup
     }
 
     pub(super) fn proxies(&self) -> Proxies {

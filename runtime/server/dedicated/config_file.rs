@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::config::{Config, Overrides};
 use crate::files::write_private;
-use modloom_content::{Diagnostic, Diagnostics};
+use modloom_host::{Diagnostic, Diagnostics};
 
 const LAST_GOOD: &str = "last-good/server.json";
 

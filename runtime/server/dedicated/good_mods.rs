@@ -9,9 +9,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::files::write_whole;
-use modloom_content::Name;
+use modloom_host::hosting::read_zip;
 use modloom_host::tools::zip;
-use modloom_mods::{Package, read_zip};
+use modloom_host::{Name, Package};
 
 const FOLDER: &str = "last-good/mods";
 const INDEX_FILE: &str = "index.json";

@@ -19,8 +19,8 @@ use crate::http::Venue;
 use crate::network::{Seats, lock};
 use crate::protocol::{Hello, Role};
 use crate::socket::{Request, clean_name};
-use modloom_content::unknown;
-use modloom_mods::Storage;
+use modloom_host::Storage;
+use modloom_host::content::unknown;
 
 pub struct Hub {
     pub data: PathBuf,

@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use crate::files::{write_private, write_whole};
 use crate::guard::Token;
 use crate::network::lock;
-use modloom_content::{Diagnostic, json};
+use modloom_host::Diagnostic;
+use modloom_host::content::json;
 
 pub const STORAGE_FILE: &str = "storage.sqlite";
 pub const TOKEN_FILE: &str = "admin-token";

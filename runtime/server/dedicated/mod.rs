@@ -41,9 +41,7 @@ use self::steward::Steward;
 use super::guard::Hosts;
 use super::network::{self, Seats, lock};
 use super::{http, write_whole};
-use modloom_content::{Diagnostic, Diagnostics};
-use modloom_host::Setup;
-use modloom_mods::{Library, Storage};
+use modloom_host::{Diagnostic, Diagnostics, Library, Setup, Storage};
 
 /// A server for strangers. It logs through `tracing`.
 #[non_exhaustive]

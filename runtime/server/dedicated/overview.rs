@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::config::Config;
 use super::shelf::Shelf;
 use super::stock::{Skipped, Stock};
-use modloom_content::{Diagnostic, Diagnostics, Name, quoted};
-use modloom_mods::Package;
+use modloom_host::content::quoted;
+use modloom_host::{Diagnostic, Diagnostics, Name, Package};
 
 #[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]

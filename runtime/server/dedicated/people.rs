@@ -13,7 +13,7 @@ use super::report::{Person, tab_of};
 use crate::addresses::{is_public, network_of};
 use crate::network::lock;
 use crate::socket::Link;
-use modloom_content::unknown;
+use modloom_host::content::unknown;
 
 /// How many visitors are remembered, and how many of them from one public address, which so cannot push out the others.
 const MOST_VISITORS: usize = 200;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::hub::Hub;
-use modloom_content::limits;
+use modloom_host::content::limits;
 
 pub const FOLDER: &str = "recordings";
 /// The time between two looks at the folder. A file that is younger may be in use before its room has reported it.

@@ -7,9 +7,8 @@ use serde::Serialize;
 
 use crate::clients::Client;
 use crate::socket::Link;
-use modloom_content::Name;
-use modloom_host::Match;
-use modloom_sim::{PlayerId, Tick};
+use modloom_host::world::{PlayerId, Tick};
+use modloom_host::{Match, Name};
 
 #[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -20,9 +20,8 @@ use crate::network::lock;
 use crate::protocol::FromClient;
 use crate::session::{Assets, Session};
 use crate::socket::{Link, Request};
-use modloom_content::{Diagnostic, Diagnostics, Severity};
-use modloom_host::{Match, Notice};
-use modloom_script::{NextMatch, has_slow_top_level};
+use modloom_host::hosting::{NextMatch, has_slow_top_level};
+use modloom_host::{Diagnostic, Diagnostics, Match, Notice, Severity};
 
 /// How often a second clients get a snapshot, and at most a new HUD and status.
 const SNAPSHOTS: u32 = 20;
@@ -230,8 +229,8 @@ impl Room {
     /// Whether the match has the program of a slot, and is recorded just as the config asks.
     fn is_up_to_date(&self, slot: &Slot) -> bool {
         let Some(running) = &self.session.running else { return false };
-        let setup = &running.game.setup;
-        Arc::ptr_eq(&running.game.scripts.program, &slot.program)
+        let setup = running.game.setup();
+        Arc::ptr_eq(running.game.program(), &slot.program)
             && setup.record == self.stock.record
             && setup.disk_reserve == slot.setup.disk_reserve
     }
@@ -239,8 +238,8 @@ impl Room {
     fn reload(&mut self, slot: Slot) {
         let rotation = self.stock.rotation.for_scripts(self.place_of(&slot.entry));
         let Some(game) = self.session.game() else { return };
-        game.scripts.rotation = Some(rotation);
-        if !Arc::ptr_eq(&game.scripts.program, &slot.program)
+        game.set_rotation(Some(rotation));
+        if !Arc::ptr_eq(game.program(), &slot.program)
             && let Err(faults) = game.switch(slot.program.clone().into(), Instant::now())
         {
             let trouble = if has_slow_top_level(&faults) {
@@ -252,9 +251,7 @@ impl Room {
             game.report_failed_reload(faults);
             return self.complain(Topic::Reload, trouble);
         }
-        let packages = &slot.program.content.packages;
-        game.scripts.left_out.retain(|(name, hash)| packages.get(name).is_some_and(|package| package.hash == *hash));
-        if game.scripts.left_out.is_empty() {
+        if !game.has_left_out_scripts() {
             self.troubles.mend(&Topic::LeftOut);
         }
         self.troubles.mend(&Topic::Reload);
@@ -289,8 +286,7 @@ impl Room {
 
     /// Goes to the match that a script has chosen, or else on in the rotation.
     fn next_match(&mut self) {
-        let Some(NextMatch { map, title }) = self.session.game().and_then(|game| game.scripts.next_match.clone())
-        else {
+        let Some(NextMatch { map, title }) = self.session.game().and_then(|game| game.next_match().cloned()) else {
             return self.rotate();
         };
         let map = shortest_id(&self.stock.content.packages, &map);
@@ -372,7 +368,7 @@ impl Room {
     }
 
     fn record(&mut self) {
-        let Some(game) = self.session.game().filter(|game| game.setup.record) else { return };
+        let Some(game) = self.session.game().filter(|game| game.setup().record) else { return };
         match record_beside(game, &recording_name(&self.recordings, game)) {
             Ok(path) => tracing::info!(file = %path.display(), "recording"),
             Err(fault) => self.complain(Topic::Recording, fault.summary()),
@@ -421,8 +417,8 @@ impl Room {
         let mods = game.map(|game| self.fuel.read(game)).unwrap_or_default();
         let report = Report {
             name: self.stock.config.name.clone(),
-            map: game.map(|game| game.scripts.program.map_id.clone()),
-            gametype: game.map(|game| game.scripts.program.gametype_id.clone()),
+            map: game.map(|game| game.program().map_id.clone()),
+            gametype: game.map(|game| game.program().gametype_id.clone()),
             max_players: self.stock.config.max_players,
             is_full: keys.len() >= self.stock.config.max_players,
             players,

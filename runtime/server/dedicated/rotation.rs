@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::config::Entry;
-use modloom_mods::Packages;
-use modloom_script::RotationEntry;
+use modloom_host::Packages;
+use modloom_host::hosting::RotationEntry;
 
 /// How long a match of the default rotation lasts at most, in seconds.
 const DEFAULT_SECONDS: f64 = 1_200.0;

@@ -9,9 +9,8 @@ use super::rotation::{Rotation, default_entries, shipped_entries};
 use super::shelf::Shelf;
 use super::stock::{RoomStock, Skipped, Stock};
 use super::trials::{Examiner, Subject, Trial};
-use modloom_content::{Diagnostics, Name};
-use modloom_mods::{Library, Package, Packages};
-use modloom_script::Content;
+use modloom_host::hosting::Content;
+use modloom_host::{Diagnostics, Library, Name, Package, Packages};
 
 /// How long trials may keep a change waiting, and how much longer the first few may. The others run afterwards.
 const WAITING_TIME: Duration = Duration::from_millis(400);

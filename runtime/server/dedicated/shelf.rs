@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::good_mods::GoodMods;
-use modloom_content::{Diagnostic, Diagnostics, Name};
-use modloom_mods::{Package, Survey};
+use modloom_host::hosting::Survey;
+use modloom_host::{Diagnostic, Diagnostics, Name, Package};
 
 /// Why what is on disk at some place does not play.
 pub struct Rejection {

@@ -5,9 +5,8 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::config::Entry;
 use crate::network::lock;
-use modloom_content::{Diagnostics, Name};
-use modloom_host::{Match, Setup};
-use modloom_script::{Content, Program, RotationEntry};
+use modloom_host::hosting::{Content, Program, RotationEntry};
+use modloom_host::{Diagnostics, Match, Name, Setup};
 
 const MAP_VOTE: &str = "map-vote";
 
@@ -44,13 +43,11 @@ impl Baker {
         settings.extend(self.base.settings.iter().cloned());
         // A mod that is disabled or left out must not take the match with it.
         settings.retain(|(name, ..)| content.packages.get(name).is_some());
-        let setup = Setup {
-            map: playing.map_or_else(|| entry.map.clone(), Slot::full_map_id),
-            gametype: self.base.gametype.clone().or_else(|| entry.gametype.clone()),
-            settings,
-            spawn_rules: entry.item_spawn_rules.clone().under(&self.base.spawn_rules),
-            ..self.base.clone()
-        };
+        let mut setup = self.base.clone();
+        setup.map = playing.map_or_else(|| entry.map.clone(), Slot::full_map_id);
+        setup.gametype = self.base.gametype.clone().or_else(|| entry.gametype.clone());
+        setup.settings = settings;
+        setup.spawn_rules = entry.item_spawn_rules.clone().under(&self.base.spawn_rules);
         let is_current = |slot: &&Slot| {
             slot.entry == *entry && Arc::ptr_eq(&slot.program.content, content) && slot.program.budget == setup.budget
         };
@@ -104,8 +101,10 @@ impl Slot {
             let playing = packages.without(|name| broken.contains(name));
             let left_out = packages.iter().filter(|package| playing.get(package.name()).is_none());
             let mut game = Match::new(setup, self.program.clone());
-            game.scripts.left_out = left_out.map(|package| (package.name().clone(), package.hash)).collect();
-            game.scripts.rotation = rotation.clone();
+            for package in left_out {
+                game.leave_out_scripts(package);
+            }
+            game.set_rotation(rotation.clone());
             let Err(faults) = game.load() else { return Ok((game, passed_over)) };
             let named = faults.errors().mods();
             let can_go_on = !named.is_subset(&broken) && named.iter().all(|name| !needed.contains(&**name));

@@ -19,9 +19,8 @@ use super::slot::Baker;
 use super::stock::Stock;
 use super::trials::{Examiner, Trial};
 use crate::network::lock;
-use modloom_content::{Diagnostic, Diagnostics};
-use modloom_host::Setup;
-use modloom_mods::{Library, Watcher};
+use modloom_host::hosting::Watcher;
+use modloom_host::{Diagnostic, Diagnostics, Library, Setup};
 
 /// How often it looks at the config file, which may be replaced or made at any time.
 const POLL: Duration = Duration::from_millis(100);
@@ -64,9 +63,9 @@ pub struct Steward {
 impl Steward {
     /// Loads the mods and opens the rooms. The first start needs something of the rotation to play. A server that has
     /// run starts with whatever it can play.
-    pub fn start(hub: Arc<Hub>, mut library: Library, base: Setup, file: ConfigFile) -> Result<Self, Diagnostics> {
+    pub fn start(hub: Arc<Hub>, library: Library, base: Setup, file: ConfigFile) -> Result<Self, Diagnostics> {
         // A server may have hundreds of maps, and plays few at a time.
-        library.packs_files = true;
+        let library = library.with_packed_files();
         let mut steward = Self {
             watcher: Watcher::new(library),
             examiner: Examiner::new(Baker::new(base.clone())),

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use super::config::{Entry, RoomConfig};
 use super::rotation::Rotation;
 use super::slot::{Baker, Slot};
-use modloom_content::Diagnostics;
-use modloom_mods::Packages;
-use modloom_script::Content;
+use modloom_host::hosting::Content;
+use modloom_host::{Diagnostics, Packages};
 
 /// All that one room needs.
 pub struct RoomStock {

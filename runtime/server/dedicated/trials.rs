@@ -8,11 +8,10 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::config::Entry;
 use super::slot::{Baker, Slot};
-use modloom_content::{Diagnostic, Diagnostics, Name, SpawnRules};
-use modloom_host::Setup;
+use modloom_host::hosting::{Content, Program};
 use modloom_host::tools::{check_gametype, check_match};
-use modloom_mods::{Packages, Storage};
-use modloom_script::{Budget, Content, Program};
+use modloom_host::world::SpawnRules;
+use modloom_host::{Budget, Diagnostic, Diagnostics, Name, Packages, Setup, Storage};
 
 /// What is tried. The first three together are what `modloom check` does.
 #[derive(Clone, Debug)]
@@ -109,7 +108,7 @@ impl Examiner {
         };
         let earlier = self.contents.iter().find(has_same_names).or(self.contents.first());
         let mut faults = Diagnostics::default();
-        let content = Content::build(packages, self.baker.base.budget, earlier.map(Arc::as_ref), &mut faults);
+        let content = self.baker.base.build_content(packages, earlier.map(Arc::as_ref), &mut faults);
         if faults.has_errors() {
             return Err(faults);
         }
@@ -150,7 +149,11 @@ impl Examiner {
             Subject::Gametype(id) => faults = self.try_gametype(content, id),
             Subject::Entry(entry) => {
                 let slot = self.baker.prepare(content, entry, None);
-                let setup_of = |slot: &Slot| Setup { storage: self.storage.clone(), ..slot.setup.for_trial() };
+                let setup_of = |slot: &Slot| {
+                    let mut setup = slot.setup.for_trial();
+                    setup.storage = self.storage.clone();
+                    setup
+                };
                 match slot.and_then(|slot| slot.load(&setup_of(&slot), None)) {
                     Ok((_, left_out)) => faults = left_out,
                     Err(errors) => return Verdict { faults: errors.errors(), is_unplayable: true },
@@ -162,8 +165,9 @@ impl Examiner {
 
     /// Prepares a map as its maker has meant it, without the operator's settings.
     fn bake(&self, content: &Arc<Content>, map: &str) -> Result<(Setup, Arc<Program>), Diagnostics> {
-        let setup = self.baker.base.for_trial().on_map(map);
-        let setup = Setup { settings: Vec::new(), spawn_rules: SpawnRules::default(), ..setup };
+        let mut setup = self.baker.base.for_trial().on_map(map);
+        setup.settings.clear();
+        setup.spawn_rules = SpawnRules::default();
         let program = self.baker.bake(content, &setup, None)?;
         Ok((setup, program))
     }

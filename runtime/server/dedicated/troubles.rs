@@ -48,7 +48,7 @@ impl Troubles {
     pub fn list(&self, game: Option<&Match>, mods: &[ModUsage]) -> Vec<String> {
         let mut list: Vec<String> = self.0.values().cloned().collect();
         if let Some(game) = game {
-            list.extend(game.setup.storage.iter().filter_map(|storage| Some(storage.failure()?.summary())));
+            list.extend(game.setup().storage.iter().filter_map(|storage| Some(storage.failure()?.summary())));
             list.extend(game.failing_places().take(MOST_PLACES).map(|(error, _)| error.summary()));
         }
         for ModUsage { name, .. } in mods.iter().filter(|usage| usage.suspended) {

@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::room::Room;
 use crate::files::{record_beside, recording_name};
-use crate::protocol::{Design, UsageReport};
-use modloom_content::{BakedElement, Edit, Effect, Origin, Problem, Vector, json};
+use crate::protocol::{Design, Inspection, UsageReport, Volume};
+use modloom_host::content::{BakedElement, Edit, Origin, Problem, Vector, json};
+use modloom_host::world::Effect;
 use modloom_host::{Match, Notice};
 
 /// The slowest and the fastest that a match may run.
@@ -24,7 +25,7 @@ impl<R: FnMut(Notice)> Room<R> {
             }
             Design::Speed { factor } => self.session.speed = factor.clamp(*SPEEDS.start(), *SPEEDS.end()),
             Design::Restart => self.restart(),
-            Design::Timeline => return Ok(self.timeline()),
+            Design::Timeline => return Ok(json::to_value(self.timeline())),
             Design::Rewind { tick } | Design::Seek { tick } => self.rewind(tick).map_err(|faults| faults.summary())?,
             Design::Resume { rerun } => self.resume(rerun),
             Design::Loop { on: true, until } => self.start_loop(until)?,
@@ -36,7 +37,7 @@ impl<R: FnMut(Notice)> Room<R> {
                 (self.report)(Notice::Recording(path));
             }
             Design::Usage => {
-                let budget = game.setup.budget;
+                let budget = game.setup().budget;
                 let (tick, mods) = (game.world().tick(), game.usage());
                 return Ok(json::to_value(UsageReport {
                     tick,
@@ -49,8 +50,8 @@ impl<R: FnMut(Notice)> Room<R> {
             Design::Evaluate { r#mod, code } => {
                 return Ok(game.evaluate(&r#mod, &code)?.iter().map(|it| it.to_readable()).collect());
             }
-            Design::Volumes => return Ok(volumes(game)),
-            Design::Inspect { element_id } => return Ok(inspect(game, element(game, &element_id)?)),
+            Design::Volumes => return Ok(json::to_value(volumes(game))),
+            Design::Inspect { element_id } => return Ok(json::to_value(inspect(game, element(game, &element_id)?))),
             Design::Move { element_id, from, to } => {
                 Vector::new(to[0], to[1], to[2]).in_world()?;
                 let origin = &element(game, &element_id)?.origin;
@@ -65,7 +66,7 @@ impl<R: FnMut(Notice)> Room<R> {
             }
             Design::Place { pickup_type, position } => {
                 let pickup = new_pickup(game, &pickup_type, position, |id| self.editor.has_placed(id))?;
-                self.editor.apply(game, &game.scripts.program.map.origin, &Edit::Add(pickup.clone()))?;
+                self.editor.apply(game, &game.program().map.origin, &Edit::Add(pickup.clone()))?;
                 return Ok(pickup["id"].clone());
             }
             Design::Undo => return self.editor.undo().map(Value::String),
@@ -81,7 +82,7 @@ impl<R: FnMut(Notice)> Room<R> {
 }
 
 fn element<'a>(game: &'a Match, id: &str) -> Result<&'a BakedElement, String> {
-    game.scripts.element(id).map(AsRef::as_ref).ok_or_else(|| format!("there is no element `{id}`"))
+    game.element(id).ok_or_else(|| format!("there is no element `{id}`"))
 }
 
 fn to_centimetres(metres: f64) -> f64 {
@@ -89,33 +90,37 @@ fn to_centimetres(metres: f64) -> f64 {
     (metres * 100.0).round() / 100.0 + 0.0
 }
 
-fn inspect(game: &Match, element: &BakedElement) -> Value {
-    json!({
-        "place": element.origin.report(Problem::new("")).place(),
-        "readOnly": super::editor::file_of(game, &element.origin).err(),
-        "inScript": matches!(element.origin, Origin::Script(..)),
-        "authored": element.authored,
-        "baked": element.descriptor.to_json(),
-        "render": element.render_json(),
-    })
+fn inspect(game: &Match, element: &BakedElement) -> Inspection {
+    Inspection {
+        place: element.origin.report(Problem::new("")).place(),
+        read_only: super::editor::file_of(game, &element.origin).err(),
+        in_script: matches!(element.origin, Origin::Script(..)),
+        authored: element.authored.to_json(),
+        baked: element.authoritative_json(),
+        render: element.render_json(),
+    }
 }
 
-/// The authoritative volume of every trigger, which may differ from its picture or have none.
-fn volumes(game: &Match) -> Value {
-    let all = game
-        .scripts
-        .bake
-        .elements()
-        .chain(game.scripts.added_elements().map(AsRef::as_ref))
-        .map(|element| &element.descriptor);
-    let describe = |it: &std::sync::Arc<modloom_content::Descriptor>| {
-        let (index, (centre, scale, shape)) = (game.sim.slot_of(&it.id)?.number(), modloom_sim::trigger_volume(it)?);
-        Some(json!({
-            "index": index, "id": it.id, "kind": it.kind, "shape": shape, "position": Vector::from(centre),
-            "rotation": it.rotation, "scale": Vector::from(scale),
-        }))
-    };
-    all.filter(|it| it.solid().is_none()).filter_map(describe).collect()
+/// Lists the volume of every trigger that belongs to no solid.
+fn volumes(game: &Match) -> Vec<Volume> {
+    let mut volumes = Vec::new();
+    for (index, element) in game.elements() {
+        let descriptor = &element.descriptor;
+        if descriptor.solid.is_none()
+            && let Some((centre, scale, shape)) = game.world().authored_trigger(index)
+        {
+            volumes.push(Volume {
+                index: index.number(),
+                id: descriptor.id.clone(),
+                kind: descriptor.kind.clone(),
+                shape,
+                position: centre.into(),
+                rotation: descriptor.rotation,
+                scale: scale.into(),
+            });
+        }
+    }
+    volumes
 }
 
 fn new_pickup(
@@ -124,12 +129,11 @@ fn new_pickup(
     [x, y, z]: [f64; 3],
     is_taken: impl Fn(&str) -> bool,
 ) -> Result<Value, String> {
-    let definitions = &game.scripts.program.content.definitions;
+    let definitions = &game.program().content.definitions;
     let (_, definition) = definitions.race_pickup_type(pickup_type)?;
     Vector::new(x, y + PICKUP_HEIGHT, z).in_world()?;
-    let id = (1..)
-        .map(|number| format!("{pickup_type}_{number}"))
-        .find(|id| game.scripts.element(id).is_none() && !is_taken(id));
+    let id =
+        (1..).map(|number| format!("{pickup_type}_{number}")).find(|id| game.element(id).is_none() && !is_taken(id));
     let position = [x, y + PICKUP_HEIGHT, z].map(to_centimetres);
     let mut pickup = json!({ "id": id, "kind": "race_pickup", "pickupType": pickup_type, "position": position });
     if definition.effects.contains(&Effect::VehicleChange { vehicle_id: None }) {

@@ -6,9 +6,8 @@ use std::{fs, iter};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
 use crate::files::{stage, write_whole};
-use modloom_content::{Edit, Origin};
-use modloom_host::Match;
-use modloom_mods::Library;
+use modloom_host::content::{Edit, Origin};
+use modloom_host::{Library, Match};
 
 /// How many edits can be undone.
 const HISTORY: usize = 100;
@@ -63,7 +62,7 @@ pub(super) fn file_of(game: &Match, origin: &Origin) -> Result<PathBuf, String> 
     if let Origin::Script(_, line) = origin {
         return Err(format!("a script makes this element; change it at {}:{line}", origin.file()));
     }
-    let package = game.scripts.program.content.packages.find(&source.package)?;
+    let package = game.program().content.packages.find(&source.package)?;
     match &package.location {
         Some(folder) if folder.is_dir() => {
             folder.join(&source.path).canonicalize().map_err(|cause| format!("cannot find {}: {cause}", origin.file()))
@@ -98,8 +97,8 @@ fn replace(path: &Path, expected: &[u8], bytes: &[u8]) -> Result<(), String> {
 /// Copies the built-in mod of the match's map into the first mods folder, where it then replaces the built-in one.
 /// Gives the library that has that folder, and the copy's path.
 pub(super) fn copy_to_mods(game: &Match, library: &Library) -> Result<(Library, PathBuf), String> {
-    let name = &game.scripts.program.map.origin.source().package;
-    let package = game.scripts.program.content.packages.find(name)?;
+    let name = &game.program().map.origin.source().package;
+    let package = game.program().content.packages.find(name)?;
     let folder = library.mods_folder();
     let (folder, library) =
         folder.map_or_else(|| ("mods".into(), library.clone().with_folder("mods")), |it| (it.clone(), library.clone()));

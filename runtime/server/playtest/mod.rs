@@ -20,8 +20,7 @@ use super::network::{self, Seats};
 use super::protocol::{Hello, Role};
 use super::session::Assets;
 use super::socket::Request;
-use modloom_host::{Notice, Setup};
-use modloom_mods::Library;
+use modloom_host::{Library, Notice, Setup};
 
 /// A match for designers: it reloads as files are saved, and whoever has its token can inspect, edit and rewind it.
 #[non_exhaustive]

@@ -1,12 +1,10 @@
 //! Going back in a playtest, and the loop that plays one stretch again after every save.
 
-use rapier3d::glamx::Vec3;
-use serde_json::{Value, json};
+use modloom_host::world::Tick;
+use modloom_host::{Diagnostics, Notice, Timeline, Vec3};
 
 use super::room::Room;
-use modloom_content::{Diagnostics, json};
-use modloom_host::Notice;
-use modloom_sim::Tick;
+use crate::protocol::{Paths, TimelineReport};
 
 /// How long a loop is that is started at the end of the timeline, in seconds.
 const LAST_SECONDS: u64 = 10;
@@ -22,14 +20,14 @@ pub(super) struct Rewinding {
 }
 
 impl<R: FnMut(Notice)> Room<R> {
-    pub(super) fn timeline(&mut self) -> Value {
-        let Some(game) = self.session.game() else { return Value::Null };
-        let mut timeline = json::to_value(game.timeline());
-        timeline["loop"] = json!(self.rewinding.looped);
-        if let Some((from, to, old)) = &self.rewinding.before {
-            timeline["paths"] = json!({ "old": old, "new": game.paths(*from..=game.world().tick().min(*to)) });
-        }
-        timeline
+    pub(super) fn timeline(&mut self) -> TimelineReport {
+        let Some(game) = self.session.game() else { return TimelineReport::default() };
+        let Timeline { keyframes, end, marks, shortfall, .. } = game.timeline();
+        let paths = self.rewinding.before.as_ref().map(|(from, to, old)| {
+            let until = game.world().tick().min(*to);
+            Paths { old: old.clone(), new: game.paths(*from..=until) }
+        });
+        TimelineReport { keyframes, end, marks, r#loop: self.rewinding.looped, shortfall, paths }
     }
 
     /// Goes to a keyframe and waits there.

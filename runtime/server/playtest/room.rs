@@ -7,13 +7,11 @@ use super::Playtest;
 use super::editor::Editor;
 use super::rewinding::Rewinding;
 use crate::files::record_beside;
-use crate::protocol::{FromClient, LogEntry, Role, ToClient, Workshop};
+use crate::protocol::{FromClient, LogEntry, LogKind, Role, ToClient, Workshop};
 use crate::session::{Assets, Session};
 use crate::socket::Request;
-use modloom_content::{Diagnostics, Severity};
-use modloom_host::reloader::{Prepared, Reloader};
-use modloom_host::{Match, Notice};
-use modloom_script::Logged;
+use modloom_host::hosting::{Prepared, Reloader};
+use modloom_host::{Diagnostics, Logged, Match, Notice, Severity};
 
 /// How often the room looks for requests and for a reload between ticks.
 const POLL: Duration = Duration::from_millis(2);
@@ -85,7 +83,7 @@ impl<R: FnMut(Notice)> Room<R> {
 
     /// Starts watching the library afresh, for the playtest's map.
     pub fn watch(&mut self) {
-        let current = self.session.game().filter(|_| !self.wants_new_match).map(|game| game.scripts.program.clone());
+        let current = self.session.game().filter(|_| !self.wants_new_match).map(|game| game.program().clone());
         match Reloader::start(self.playtest.library.clone(), self.playtest.setup.clone(), current) {
             Ok(reloader) => self.reloader = Some(reloader),
             Err(fault) => self.fail(fault.into()),
@@ -95,7 +93,7 @@ impl<R: FnMut(Notice)> Room<R> {
     fn take_in(&mut self, prepared: Prepared) {
         match (self.session.game(), prepared) {
             (Some(game), prepared) if !self.wants_new_match => {
-                if game.take_in(prepared) {
+                if game.apply_prepared(prepared) {
                     self.run_loop().unwrap_or_else(|faults| self.fail(faults));
                 }
             }
@@ -115,8 +113,8 @@ impl<R: FnMut(Notice)> Room<R> {
     /// Starts the match again from its first tick, with the version that is running.
     pub fn restart(&mut self) {
         if let Some(game) = self.session.game() {
-            let (program, faults) = (game.scripts.program.clone(), self.faults.clone());
-            self.playtest.setup = game.setup.clone();
+            let (program, faults) = (game.program().clone(), self.faults.clone());
+            self.playtest.setup = game.setup().clone();
             let was_leaving = std::mem::take(&mut self.wants_new_match);
             match Match::start(&self.playtest.setup, program.into()) {
                 Ok(game) => self.begin(game),
@@ -165,7 +163,7 @@ impl<R: FnMut(Notice)> Room<R> {
         if self.follow_loop() || !is_over || self.wants_new_match {
             return;
         }
-        match self.session.game().and_then(|game| game.scripts.next_match.clone()) {
+        match self.session.game().and_then(|game| game.next_match().cloned()) {
             Some(next) => {
                 self.playtest.setup = self.playtest.setup.clone().on_map(next.map);
                 self.wants_new_match = true;
@@ -216,13 +214,13 @@ impl<R: FnMut(Notice)> Room<R> {
         let mut entries: Vec<LogEntry> = events.iter().take(LOGGED_PER_TICK).map(LogEntry::of).collect();
         let mut add = |kind, name: &str, text| entries.push(LogEntry { tick, kind, name: name.into(), text });
         if let Some(more @ 1..) = events.len().checked_sub(LOGGED_PER_TICK) {
-            add("warning", "log", format!("{more} more events in this tick"));
+            add(LogKind::Warning, "log", format!("{more} more events in this tick"));
         }
         for notice in notices {
             match &notice {
-                Notice::Print { package, text } => add("print", package, text.clone()),
+                Notice::Print { package, text } => add(LogKind::Print, package, text.clone()),
                 Notice::Diagnostic(diagnostic) => {
-                    let kind = if diagnostic.severity == Severity::Error { "error" } else { "warning" };
+                    let kind = if diagnostic.severity == Severity::Error { LogKind::Error } else { LogKind::Warning };
                     add(kind, diagnostic.package.as_deref().unwrap_or_default(), diagnostic.summary());
                 }
                 Notice::Reloaded { mods, took } => {
@@ -244,7 +242,7 @@ impl<R: FnMut(Notice)> Room<R> {
 }
 
 fn describe(game: &Match) -> Workshop {
-    let (program, packages) = (&game.scripts.program, &game.scripts.program.content.packages);
+    let (program, packages) = (game.program(), &game.program().content.packages);
     let map_mod = program.map.origin.source().package.clone();
     let admin_commands = game.commands().filter(|(_, info)| info.admin);
     Workshop {

@@ -4,14 +4,15 @@ use rapier3d::glamx::Vec3;
 use rapier3d::prelude::Ray;
 use serde::Serialize;
 
-use super::{Activity, Character};
+use super::{Activity, CharacterState};
 use crate::physics::{SIGHT, VEHICLES};
 use crate::{Button, CharacterId, Sim};
 
-/// In metres: the gap that a character keeps to its cover, how much further off the cover may get and still be there, and
-/// how far it may lag behind its place and still move that along.
+/// The gap that a character keeps to its cover, in metres.
 const GAP: f32 = 0.05;
+/// How much further off the cover may get and still be there, in metres.
 const RECESS: f32 = 0.35;
+/// How far a character may lag behind its place and still move that place along, in metres.
 const LAG: f32 = 0.1;
 /// What is allowed for rounding when the height of cover is judged, in metres.
 const SLACK: f32 = 0.02;
@@ -43,7 +44,7 @@ impl Cover {
     }
 }
 
-impl Character {
+impl CharacterState {
     /// In cover, whether it is exposed. One who is hidden can neither shoot nor be shot.
     pub fn is_exposed(&self) -> Option<bool> {
         if let Activity::Cover(cover) = &self.activity { Some(cover.is_exposed) } else { None }
@@ -57,15 +58,17 @@ impl Character {
 
 impl Sim {
     /// The cover that lies within `reach` of `from` along `direction`.
-    fn find_cover(&self, character: &Character, from: Vec3, direction: Vec3, reach: f32) -> Option<Cover> {
-        let (body, floor) = (&character.definition, character.motion.feet.y);
+    fn find_cover(&self, character: &CharacterState, from: Vec3, direction: Vec3, reach: f32) -> Option<Cover> {
+        let body = &character.definition;
+        let floor = character.motion.feet.y;
         let face = |height: f32| {
             let ray = Ray::new(from.with_y(floor + height), direction);
             let (_, hit) = self.physics.first_hit(&ray, reach, SIGHT | VEHICLES, |_| true)?;
             let normal = hit.normal.with_y(0.0).try_normalize().filter(|_| hit.normal.y.abs() < 0.5)?;
             Some((ray.point_at(hit.time_of_impact).with_y(floor), normal))
         };
-        let (low, tall) = (face(body.cover.low as f32 - SLACK), face(body.cover.tall as f32 + SLACK));
+        let low = face(body.cover.low as f32 - SLACK);
+        let tall = face(body.cover.tall as f32 + SLACK);
         let (point, normal) = low.or(tall)?;
         // A wall some way behind low cover does not make it tall.
         let is_low = tall.is_none_or(|(upper, _)| upper.distance(point) > RECESS);
@@ -74,23 +77,27 @@ impl Sim {
     }
 
     /// Takes cover, moves along it, or lets go of it.
-    pub(super) fn follow_cover(&mut self, id: CharacterId) {
-        let character = &self.characters[id];
-        let cover = match (&character.activity, character.presses(Button::Cover)) {
-            (Activity::Cover(cover), false) => self.keep_cover(character, cover),
-            (Activity::Cover(_), true) => None,
-            (Activity::Free, true) if character.seat.is_none() && character.motion.push.y.abs() < 1.0 => {
-                let (aim, reach) = (character.heading() * Vec3::NEG_Z, character.definition.reach.cover as f32);
-                self.find_cover(character, character.motion.feet, aim, reach)
-            }
-            _ => return,
+    pub(super) fn update_cover(&mut self, id: CharacterId) {
+        let character = &self.entities[id];
+        let is_pressed = character.presses(Button::Cover);
+        let is_standing = character.seat.is_none() && character.motion.push.y.abs() < 1.0;
+        let cover = if let Activity::Cover(cover) = &character.activity {
+            if is_pressed { None } else { self.keep_cover(character, cover) }
+        } else if is_pressed && is_standing && character.is_free() {
+            let aim = character.heading() * Vec3::NEG_Z;
+            self.find_cover(character, character.motion.feet, aim, character.definition.reach.cover as f32)
+        } else {
+            return;
         };
-        self.characters[id].activity = cover.map_or(Activity::Free, Activity::Cover);
+        self.entities[id].activity = cover.map_or(Activity::Free, Activity::Cover);
     }
 
-    fn keep_cover(&self, character: &Character, old: &Cover) -> Option<Cover> {
-        let (body, along) = (&character.definition, Vec3::Y.cross(old.normal));
-        let (radius, step_out) = (body.radius as f32, body.cover.step_out as f32);
+    /// Returns the cover that a character has after this tick, or `None` if it has lost it.
+    fn keep_cover(&self, character: &CharacterState, old: &Cover) -> Option<Cover> {
+        let body = &character.definition;
+        let along = Vec3::Y.cross(old.normal);
+        let radius = body.radius as f32;
+        let step_out = body.cover.step_out as f32;
         let at = |shift: f32| {
             let found = self.find_cover(character, old.anchor + along * shift, -old.normal, radius + GAP + RECESS);
             found.filter(|found| found.normal.dot(old.normal) > 0.7)
@@ -108,7 +115,8 @@ impl Sim {
         if cover.is_exposed && !cover.is_low {
             // Where there is an edge on both sides, it takes the one that it aims past.
             let aimed = along.dot(character.heading() * Vec3::NEG_Z).signum();
-            let edge = [aimed, -aimed].into_iter().find(|side| at(side * (step_out - LAG)).is_none_or(|it| it.is_low));
+            let edge =
+                [aimed, -aimed].into_iter().find(|side| at(side * (step_out - LAG)).is_none_or(|beyond| beyond.is_low));
             if let Some(side) = edge {
                 return Some(Cover { peek: along * side * step_out, ..cover });
             }
@@ -116,8 +124,9 @@ impl Sim {
         let shift = character.wish().dot(along) * body.cover.pace as f32 * self.rules.dt();
         // It stops while all of it is still behind the cover.
         let goes_on = shift != 0.0 && away < LAG && at(shift + radius.copysign(shift)).is_some();
-        let moved = goes_on.then(|| at(shift)).flatten();
-        let Some(moved) = moved else { return Some(cover) };
-        Some(Cover { anchor: moved.anchor + moved.normal * drift, is_exposed: cover.is_exposed, ..moved })
+        if goes_on && let Some(moved) = at(shift) {
+            return Some(Cover { anchor: moved.anchor + moved.normal * drift, is_exposed: cover.is_exposed, ..moved });
+        }
+        Some(cover)
     }
 }

@@ -6,11 +6,11 @@ use rapier3d::glamx::{Quat, Vec3};
 use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 use rapier3d::prelude::{ColliderHandle, RigidBodyHandle};
 
-use super::Character;
+use super::CharacterState;
 use super::obstacles::{Capsule, Obstacles};
 use super::stride::{Gait, Walker};
-use crate::physics::{CHARACTERS, VEHICLES, WORLD};
-use crate::{CharacterId, Entity, Sim};
+use crate::physics::{CHARACTERS, Physics, WORLD};
+use crate::{CharacterId, Entities, Entity, Equipment, Health, Sim};
 
 /// How deep an object may press into a character, in metres.
 const SQUEEZE: f32 = 0.05;
@@ -63,44 +63,45 @@ impl Press<'_> {
     }
 }
 
-impl Sim {
-    /// Sweeps each movable object through the tick before characters walk, so that none swallows a character.
-    pub(crate) fn push_characters(&mut self) {
-        let dt = self.rules.dt();
-        self.release_the_crushed();
-        let limit = self.work().stage_limit();
-        for body in self.moving_objects() {
-            let collider = &self.physics.colliders[self.physics.bodies[body].colliders()[0]];
-            let region = collider.compute_swept_aabb(&self.physics.pose_after(body, dt));
-            for id in self.entities_in(region, CHARACTERS).filter_map(Entity::character) {
-                if self.must_stop(limit) {
-                    return;
-                }
-                self.press(id, body);
-            }
-        }
-    }
-
-    /// Lets go of those whom a script has kept alive, and of the dead once the object has moved off them.
-    fn release_the_crushed(&mut self) {
-        for character in self.characters.values_mut().filter(|character| character.is_crushed) {
+/// Lets go of the crushed whom a script has kept alive, and of the dead once the object has moved off them.
+pub(crate) fn release_crushed_characters(entities: &mut Entities, physics: &Physics) {
+    for (character, health) in entities.query_mut::<(&mut CharacterState, &Health)>() {
+        if character.is_crushed {
             let capsule = character.capsule();
             let feet = character.motion.feet;
-            let is_clear = Obstacles::within(&self.physics, capsule, capsule.aabb(feet), WORLD, None).is_clear(feet);
-            character.is_crushed = character.health == 0.0 && !is_clear;
+            let is_clear = Obstacles::within(physics, capsule, capsule.aabb(feet), WORLD, None).is_clear(feet);
+            character.is_crushed = !health.is_alive() && !is_clear;
         }
     }
+}
 
+/// Sweeps each movable object through the tick before characters walk, so that none swallows a character.
+pub(crate) fn push_characters(sim: &mut Sim) {
+    let limit = sim.work().stage_limit();
+    for body in sim.moving_objects() {
+        let collider = &sim.physics.colliders[sim.physics.collider_of(body)];
+        let region = collider.compute_swept_aabb(&sim.physics.pose_after(body, sim.rules.dt()));
+        for id in sim.entities_in(region, CHARACTERS).filter_map(Entity::character) {
+            if sim.work().must_stop(limit) {
+                return;
+            }
+            sim.press(id, body);
+        }
+    }
+}
+
+impl Sim {
+    /// Lets an object push a character along or aside, or make it crouch. If none of those helps, it crushes it.
     fn press(&mut self, id: CharacterId, body: RigidBodyHandle) {
-        let character = &self.characters[id];
+        let character = &self.entities[id];
         if character.is_crushed {
             return;
         }
         let feet = character.motion.feet;
-        let object = self.physics.bodies[body].colliders()[0];
+        let object = self.physics.collider_of(body);
         let press = self.press_on(character, character.capsule(), object, body);
         let place = match press.pushed(feet) {
-            // One who stands on the object is carried by its own stride.
+            // A character that stands on the object is carried by its own stride.
             Some(_) if character.motion.footing.is_some_and(|footing| footing.collider == object) => return,
             Some(place) => Some(place),
             None => press.room_aside(feet),
@@ -108,25 +109,24 @@ impl Sim {
         drop(press);
         if let Some(place) = place {
             if place != feet {
-                self.characters[id].motion.feet = place;
-                self.sync_body(id);
+                self.shift_character(id, place);
             }
             return;
         }
         let crouched = Capsule::of(&character.definition, true);
         if self.press_on(character, crouched, object, body).pushed(feet).is_some() {
-            let character = &mut self.characters[id];
-            character.crouching = true;
-            character.embody(&mut self.physics);
+            self.entities[id].crouching = true;
+            self.rebuild_character_body(id);
         } else {
-            self.hurt(Entity::Character(id), character.health + character.armor, None, "crush");
-            self.characters[id].is_crushed = true;
+            let fatal = self.entities.health(id) + self.entities.of::<Equipment>(id).armor;
+            self.hurt(Entity::Character(id), fatal, None, "crush");
+            self.entities[id].is_crushed = true;
         }
     }
 
     fn press_on(
         &self,
-        character: &Character,
+        character: &CharacterState,
         capsule: Capsule,
         object: ColliderHandle,
         body: RigidBodyHandle,
@@ -135,11 +135,14 @@ impl Sim {
         let feet = character.motion.feet;
         let shift = self.physics.shift_of(body, capsule.centre(feet), dt);
         let region: Aabb = capsule.aabb(feet).loosened(shift.length() + ASIDE);
-        let meets = if character.is_up() { WORLD | VEHICLES } else { WORLD };
-        let others = Obstacles::within(&self.physics, capsule, region, meets, Some(dt)).without(|it| it == object);
+        let others = Obstacles::within(&self.physics, capsule, region, character.obstacle_groups(), Some(dt));
+        let map = Obstacles::within(&self.physics, capsule, region, WORLD, None);
         Press {
-            object: Obstacles::within(&self.physics, capsule, region, WORLD, None).without(|it| it != object),
-            others: Walker { obstacles: others, gait: Gait::of(&character.definition) },
+            object: map.without(|collider| collider != object),
+            others: Walker {
+                obstacles: others.without(|collider| collider == object),
+                gait: Gait::of(&character.definition),
+            },
             shift,
         }
     }

@@ -1,112 +1,157 @@
-//! Characters: making, placing and removing them.
+//! Characters: their components, and the view that programs read them through.
 
-mod actions;
+pub(crate) mod actions;
 mod boarding;
 mod cover;
-mod crushing;
-mod knockdowns;
+pub(crate) mod crushing;
+pub(crate) mod knockdowns;
+mod lifecycle;
 mod obstacles;
+mod prompts;
 mod rehearsal;
 mod seats;
 mod stride;
-mod traffic;
-mod walking;
+pub(crate) mod traffic;
+pub(crate) mod walking;
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
+use std::ops::Deref;
 use std::sync::Arc;
 
-use rapier3d::glamx::{Pose3, Quat, Vec3};
-use rapier3d::parry::bounding_volume::BoundingVolume;
-use rapier3d::prelude::{ColliderBuilder, Group, RigidBodyBuilder, RigidBodyHandle};
+use modloom_content::kinds::Item;
+use modloom_content::{Body, Name, Powerup, limits, orientation};
+use rapier3d::glamx::{Quat, Vec3};
 use serde::Serialize;
 
-pub use self::actions::Prompt;
+pub use self::actions::KeyAction;
 use self::boarding::Boarding;
 use self::cover::Cover;
 pub use self::knockdowns::Status;
-use self::obstacles::Obstacles;
-pub(super) use self::obstacles::{Capsule, Piece};
+pub(crate) use self::obstacles::{Capsule, Piece};
+pub use self::prompts::Prompt;
 use self::stride::Motion;
-use super::command::Checked;
-use super::physics::{self, CHARACTERS, Owner, Physics, QUERIES, VEHICLES, WORLD};
-use super::triggers::Toucher;
-use super::{Button, CharacterId, Controls, Entity, Input, Inventory, PlayerId, Sim, Tick, VehicleId};
-use modloom_content::{Body, Name, limits, orientation};
+use crate::{
+    Button, CharacterId, Controls, Entities, Input, Inventory, PlayerId, Registry, Rules, Sim, Tick, VehicleId,
+};
 
-/// How high its eyes are, as a share of its height.
+/// How high a character's eyes are, as a share of its height.
 const EYES: f32 = 0.9;
-/// The steps, in metres, in which a character is lifted out of the ground.
-const LIFT_STEP: f32 = 0.05;
 
-/// A body in the world: a player's, or a pedestrian.
+pub(crate) fn register(registry: &mut Registry) {
+    registry.component::<CharacterState>().component::<Equipment>().component::<Controller>();
+    registry.component::<Post>().component::<Death>().component::<Overheal>();
+}
+
+/// The main component of a character: what it is, where it is and what it is doing.
+///
+/// Every character also has [`Health`](crate::Health) and [`Equipment`].
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Character {
-    /// Its id in this match.
+pub struct CharacterState {
+    /// The character's id in this match.
     pub id: CharacterId,
-    /// Whose it is.
+    /// The player whose character it is. A pedestrian has none.
     pub player: Option<PlayerId>,
-    /// The id of its body definition.
+    /// The id of the character's body definition.
     pub body: Name,
-    /// The map element that posted it.
+    /// The map element that put the character into the world.
     pub element_id: Option<Name>,
-    /// At zero it is dead.
-    pub health: f64,
-    /// It takes a share of all damage.
-    pub armor: f64,
-    /// The vehicle that it sits in, and the seat, from 0.
+    /// The vehicle that the character sits in, and the seat, from 0.
     pub seat: Option<(VehicleId, usize)>,
-    /// Its weapons and ammo.
-    pub inventory: Inventory,
-    /// The classnames of the items that it carries.
-    pub bag: Vec<Name>,
-    /// The tick at which each of its powerups runs out.
-    pub powerups: BTreeMap<Name, Tick>,
+    /// The character's body definition.
     #[serde(skip)]
     pub definition: Arc<Body>,
-    /// How often the world has turned it, and to which yaw the last time. Clients follow that with their aim.
-    pub turned: (u8, f32),
-    pub(super) motion: Motion,
-    /// How fast it went in the last tick.
-    pub(super) velocity: Vec3,
-    crouching: bool,
-    /// Whether an object has closed over it. It then stays where it is, and is not pushed out on the far side.
-    is_crushed: bool,
-    /// Whether its last `character:entered` still lacks its `character:exited`.
-    owes_exit: bool,
+    pub(crate) motion: Motion,
+    /// How fast the character went in the last tick.
+    pub(crate) velocity: Vec3,
+    /// The input that the character heeds in this tick.
+    pub(crate) input: Input,
+    pub(crate) previous_input: Input,
     activity: Activity,
-    /// What a script has asked of a pedestrian.
-    steering: Input,
-    /// The input that it heeds in this tick, and that of the tick before.
-    pub(super) input: Input,
-    pub(super) previous_input: Input,
-    /// Where a pedestrian comes back to life, and its yaw there. One that stays has none.
-    pub(super) post: Option<(Vec3, f32)>,
-    pub(super) respawn_at: Option<Tick>,
-    /// When it next loses some of the health that is over full.
-    pub(super) wears_at: Option<Tick>,
+    crouching: bool,
+    /// Whether an object has closed over the character. It then stays where it is, and is not pushed out on the far side.
+    is_crushed: bool,
+    /// Whether the last `character:entered` still lacks its `character:exited`.
+    owes_exit: bool,
+}
+
+/// The component with what a character carries.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Equipment {
+    /// The armor, which takes a share of all damage.
+    pub armor: f64,
+    /// The weapons and the ammo.
+    pub inventory: Inventory,
+    /// The classnames of the items in the bag.
+    pub bag: Vec<Name>,
+    /// The tick at which each powerup runs out.
+    pub powerups: BTreeMap<Name, Tick>,
     /// The weapon that the action key would swap to.
     pub swap_prompt: Option<Name>,
-    #[serde(skip)]
-    pub(super) rigid_body: RigidBodyHandle,
-    #[serde(skip)]
-    pub(super) toucher: Toucher,
+}
+
+impl Equipment {
+    /// Returns the product of one factor of all the powerups that are active at `tick`.
+    pub(crate) fn factor(&self, rules: &Rules, tick: Tick, factor: impl Fn(&Powerup) -> f64) -> f64 {
+        let mut product = 1.0;
+        for (id, expiry) in &self.powerups {
+            if tick < *expiry
+                && let Some(powerup) = rules.definitions.powerups.get(id)
+            {
+                product *= factor(powerup);
+            }
+        }
+        product.min(1e6)
+    }
+}
+
+/// The component with what steers a character, besides its player.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Controller {
+    /// What a script has asked of a pedestrian.
+    scripted_input: Input,
+    /// How often the world has turned the character. Clients follow each turn with their aim.
+    pub turns: u8,
+    /// The yaw of the last of those turns, in degrees.
+    turned_to: f32,
+}
+
+/// The component of a pedestrian that respawns. It says where.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Post {
+    pub feet: Vec3,
+    pub yaw: f32,
+}
+
+/// The component of a dead character.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Death {
+    pub respawns_at: Tick,
+}
+
+/// The component of a character whose health is over full.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Overheal {
+    /// When the character next loses some of that health.
+    pub wears_at: Tick,
 }
 
 /// What a character on foot is busy with.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize)]
 enum Activity {
     Free,
     Boarding(Boarding),
-    Picking {
+    PickingLock {
         vehicle: VehicleId,
         since: Tick,
     },
     Cover(Cover),
-    /// The vehicle that threw it down cannot hit it again until it is up.
     Down {
         until: Tick,
         status: Option<Status>,
+        /// The vehicle that threw the character down, which cannot hit it again until it is up.
         spared_by: Option<VehicleId>,
     },
 }
@@ -124,253 +169,191 @@ pub enum Stance {
     Seated,
 }
 
-impl Character {
-    /// How it holds itself.
-    pub fn stance(&self) -> Stance {
+impl Stance {
+    /// The stance's name in Lua.
+    pub fn name(self) -> &'static str {
         match self {
-            Self { seat: Some(_), .. } => Stance::Seated,
-            Self { activity: Activity::Down { .. }, .. } => Stance::Down,
-            Self { crouching: true, .. } => Stance::Crouching,
-            _ => Stance::Standing,
+            Self::Standing => "standing",
+            Self::Crouching => "crouching",
+            Self::Down => "down",
+            Self::Seated => "seated",
+        }
+    }
+}
+
+impl CharacterState {
+    /// How the character holds itself.
+    pub fn stance(&self) -> Stance {
+        if self.seat.is_some() {
+            Stance::Seated
+        } else if self.is_down() {
+            Stance::Down
+        } else if self.crouching {
+            Stance::Crouching
+        } else {
+            Stance::Standing
         }
     }
 
-    /// Whether it stands on something.
+    /// Whether the character stands on something.
     pub fn is_grounded(&self) -> bool {
         self.motion.footing.is_some()
     }
 
-    /// Whether it is on foot, alive and not knocked down.
+    /// Whether the character is on foot, alive and not knocked down.
     pub fn is_up(&self) -> bool {
-        matches!(self.stance(), Stance::Standing | Stance::Crouching)
+        self.seat.is_none() && !self.is_down()
     }
 
-    /// Whether it is neither hidden in cover nor busy with a vehicle.
-    pub(super) fn has_hands_free(&self) -> bool {
-        matches!(self.activity, Activity::Free) || self.is_exposed() == Some(true)
-    }
-
-    pub(super) fn capsule(&self) -> Capsule {
-        Capsule::of(&self.definition, self.crouching)
-    }
-
-    /// Its middle, while it has no seat.
+    /// The middle of the character, while it has no seat.
     pub fn centre(&self) -> Vec3 {
         self.capsule().centre(self.motion.feet)
     }
 
-    /// Where it sees and shoots from, while it has no seat.
+    /// Where the character sees and shoots from, while it has no seat.
     pub fn eyes(&self) -> Vec3 {
         self.motion.feet + Vec3::Y * self.capsule().height * EYES
     }
 
-    /// The rotation of its aim.
+    /// The rotation of the character's aim.
     pub fn aim(&self) -> Quat {
         let Controls { yaw, pitch, .. } = self.input.into();
         orientation(Vec3::new(pitch, yaw, 0.0))
     }
 
-    /// The rotation of its aim, on the level.
-    pub(super) fn heading(&self) -> Quat {
-        Quat::from_rotation_y(Controls::from(self.input).yaw.to_radians())
-    }
-
-    fn presses(&self, button: Button) -> bool {
+    /// Whether a button has gone down in this tick.
+    pub fn presses(&self, button: Button) -> bool {
         self.input.holds(button) && !self.previous_input.holds(button)
     }
 
-    /// Adds to the velocity that input has no say in.
-    pub(super) fn shove(&mut self, by: Vec3) {
+    fn is_down(&self) -> bool {
+        matches!(self.activity, Activity::Down { .. })
+    }
+
+    fn is_free(&self) -> bool {
+        matches!(self.activity, Activity::Free)
+    }
+
+    /// Whether the character is neither hidden in cover nor busy with a vehicle.
+    pub(crate) fn has_hands_free(&self) -> bool {
+        self.is_free() || self.is_exposed() == Some(true)
+    }
+
+    pub(crate) fn capsule(&self) -> Capsule {
+        Capsule::of(&self.definition, self.crouching)
+    }
+
+    /// Returns the rotation of the character's aim, without its pitch.
+    pub(crate) fn heading(&self) -> Quat {
+        Quat::from_rotation_y(Controls::from(self.input).yaw.to_radians())
+    }
+
+    /// Adds to the push velocity, which is added to walking and which ground friction slows down.
+    pub(crate) fn shove(&mut self, by: Vec3) {
         self.motion.push = (self.motion.push + by).clamp_length_max(limits::SPEED as f32);
     }
 
-    /// Gives it a new rigid body that fits its stance, or none in a seat.
-    ///
-    /// Physics lets vehicles and other characters push it. The map stops it by its own casts, which no push gets past.
-    fn embody(&mut self, physics: &mut Physics) {
-        physics.remove_body(std::mem::replace(&mut self.rigid_body, RigidBodyHandle::invalid()));
-        if self.seat.is_some() {
-            return;
-        }
-        let Capsule { radius, height } = self.capsule();
-        let body = RigidBodyBuilder::dynamic().translation(self.motion.feet).lock_rotations().gravity_scale(0.0);
-        // Vehicles push it, and not the other way round.
-        self.rigid_body = physics.insert_body(body.dominance_group(-1));
-        let meets = if self.is_up() { VEHICLES | CHARACTERS } else { QUERIES };
-        let collider = ColliderBuilder::capsule_y((height / 2.0 - radius).max(0.0), radius)
-            .translation(Vec3::Y * height / 2.0)
-            .mass(self.definition.mass as f32)
-            .friction(0.0)
-            .friction_combine_rule(rapier3d::prelude::CoefficientCombineRule::Min)
-            .collision_groups(physics::groups(CHARACTERS, meets))
-            .user_data(Owner::Character(self.id.0).pack());
-        physics.add_collider(collider, Some(self.rigid_body));
-        self.toucher.resize(self.capsule().half_extents());
+    /// Sets the push velocity, which is added to walking and which ground friction slows down.
+    pub(crate) fn set_velocity(&mut self, velocity: Vec3) {
+        self.motion.push = velocity;
+        self.velocity = velocity;
     }
 }
 
+/// A view of one character in the world: a player's, or a pedestrian. It also has every field and method of
+/// [`CharacterState`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Character<'a> {
+    /// The character's health. At zero it is dead.
+    pub health: f64,
+    /// The armor, which takes a share of all damage.
+    pub armor: f64,
+    /// The character's weapons and ammo.
+    pub inventory: &'a Inventory,
+    /// The classnames of the items that the character carries.
+    pub bag: &'a Vec<Name>,
+    /// The tick at which each of the character's powerups runs out.
+    pub powerups: &'a BTreeMap<Name, Tick>,
+    /// The character's main component.
+    pub state: &'a CharacterState,
+}
+
+impl<'a> Character<'a> {
+    fn new(state: &'a CharacterState, entities: &'a Entities) -> Self {
+        let Equipment { armor, inventory, bag, powerups, .. } = entities.of(state.id);
+        Self { health: entities.health(state.id), armor: *armor, inventory, bag, powerups, state }
+    }
+
+    /// Whether taking an item would cost the character the gun in its hand.
+    pub(crate) fn must_swap_for(&self, item: &Item) -> bool {
+        item.weapon().is_some_and(|weapon| self.inventory.must_swap_for(weapon))
+    }
+}
+
+impl Deref for Character<'_> {
+    type Target = CharacterState;
+
+    fn deref(&self) -> &CharacterState {
+        self.state
+    }
+}
+
+impl Borrow<CharacterState> for Character<'_> {
+    fn borrow(&self) -> &CharacterState {
+        self.state
+    }
+}
+
+impl Borrow<CharacterState> for &Character<'_> {
+    fn borrow(&self) -> &CharacterState {
+        self.state
+    }
+}
+
+/// The methods that are about one character take a [`Character`] or a [`CharacterState`], by value or by reference.
 impl Sim {
     /// The characters, oldest first.
-    pub fn characters(&self) -> impl ExactSizeIterator<Item = &Character> {
-        self.characters.values()
+    pub fn characters(&self) -> impl ExactSizeIterator<Item = Character<'_>> {
+        self.entities.in_order::<CharacterId, CharacterState>().map(|state| Character::new(state, &self.entities))
     }
 
     /// One character, if it is still there.
-    pub fn character(&self, id: CharacterId) -> Option<&Character> {
-        self.characters.get(id)
+    pub fn character(&self, id: CharacterId) -> Option<Character<'_>> {
+        Some(Character::new(self.entities.get(id)?, &self.entities))
     }
 
     /// A player's character. A spectator has none.
-    pub fn character_of(&self, player: PlayerId) -> Option<&Character> {
-        self.characters.get(self.players.get(player)?.character?)
+    pub fn character_of(&self, player: PlayerId) -> Option<Character<'_>> {
+        self.character(self.player(player)?.character?)
     }
 
     /// Where a character's feet are, in a seat too.
-    pub fn character_position(&self, character: &Character) -> Vec3 {
-        character.seat.map_or(character.motion.feet, |(vehicle, seat)| {
-            let vehicle = &self.vehicles[vehicle];
-            vehicle.pose * vehicle.definition.seats[seat].position.to_vec3()
-        })
+    pub fn character_position(&self, character: impl Borrow<CharacterState>) -> Vec3 {
+        self.entities.feet_of(character.borrow())
     }
 
     /// How fast a character goes, in a seat too.
-    pub fn character_velocity(&self, character: &Character) -> Vec3 {
-        character.seat.map_or(character.velocity, |(vehicle, _)| self.vehicles[vehicle].velocity)
+    pub fn character_velocity(&self, character: impl Borrow<CharacterState>) -> Vec3 {
+        let character = character.borrow();
+        match character.seat {
+            Some((vehicle, _)) => self.entities[vehicle].velocity,
+            None => character.velocity,
+        }
     }
 
     /// The input that a character heeds: its player's, or what a script has set.
-    pub fn character_input(&self, character: &Character) -> Input {
-        character.player.map_or(character.steering, |player| self.players[player].input())
-    }
-
-    /// Makes a character. One that comes back to life has its old `id` again.
-    pub(super) fn add_character(
-        &mut self,
-        id: Option<CharacterId>,
-        player: Option<PlayerId>,
-        body: &str,
-        feet: Vec3,
-        yaw: f32,
-    ) -> Checked<CharacterId> {
-        let (body, definition) = self.rules.definitions.body(body).map(|(id, found)| (id.clone(), found.clone()))?;
-        let capsule = Capsule::of(&definition, false);
-        let feet = self.room_at(feet, capsule, capsule.height, WORLD).unwrap_or(feet);
-        // A button that is already down is no press.
-        let input = player.map(|player| self.players[player].input()).unwrap_or_default();
-        let id = self.characters.put(id, |id| Character {
-            id,
-            player,
-            body,
-            element_id: None,
-            health: definition.health,
-            armor: 0.0,
-            seat: None,
-            inventory: Inventory::new(&definition.weapon),
-            bag: Vec::new(),
-            powerups: BTreeMap::new(),
-            definition,
-            turned: (0, 0.0),
-            motion: Motion { feet, push: Vec3::ZERO, footing: None },
-            velocity: Vec3::ZERO,
-            crouching: false,
-            is_crushed: false,
-            owes_exit: false,
-            activity: Activity::Free,
-            steering: Input::default(),
-            input,
-            previous_input: input,
-            post: None,
-            respawn_at: None,
-            wears_at: None,
-            swap_prompt: None,
-            rigid_body: RigidBodyHandle::invalid(),
-            toucher: Toucher::new(capsule.centre(feet), capsule.half_extents()),
-        });
-        self.characters[id].embody(&mut self.physics);
-        self.turn_character(id, yaw);
-        Ok(id)
-    }
-
-    /// Makes a pedestrian at its post.
-    pub(super) fn post_pedestrian(&mut self, body: &str, feet: Vec3, yaw: f32, stays: bool) -> Checked<CharacterId> {
-        let id = self.add_character(None, None, body, feet, yaw)?;
-        self.characters[id].post = (!stays).then_some((feet, yaw));
-        Ok(id)
-    }
-
-    pub(super) fn destroy_character(&mut self, id: CharacterId) {
-        self.end_visits_of(Entity::Character(id));
-        self.leave_seat(id);
-        self.work().add(self.characters.work_to_remove(id));
-        if let Some(character) = self.characters.remove(id) {
-            self.physics.remove_body(character.rigid_body);
-            character.player.into_iter().for_each(|player| self.players[player].character = None);
+    pub fn character_input(&self, character: impl Borrow<CharacterState>) -> Input {
+        let character = character.borrow();
+        match character.player {
+            Some(player) => self.entities[player].input(),
+            None => self.entities.of::<Controller>(character.id).scripted_input,
         }
     }
 
-    /// Sets a character's input, which for a player's character is the player's.
-    pub(super) fn steer(&mut self, id: CharacterId, input: Input) {
-        match self.characters[id].player {
-            Some(player) => self.players[player].input = input,
-            None => self.characters[id].steering = input,
-        }
-    }
-
-    /// Turns a character's aim, until its next input says otherwise.
-    pub(super) fn turn_character(&mut self, id: CharacterId, yaw: f32) {
-        let character = &mut self.characters[id];
-        let turned = |input: Input| Controls { yaw, pitch: 0.0, ..input.into() }.into();
-        (character.turned, character.input) = ((character.turned.0.wrapping_add(1), yaw), turned(character.input));
-        let input = character.player.map_or(character.steering, |player| self.players[player].input);
-        self.steer(id, turned(input));
-    }
-
-    /// Teleports a character, out of its seat if it has one. One that is put into the ground is lifted onto it.
-    pub(super) fn place_character(&mut self, id: CharacterId, feet: Vec3) {
-        self.leave_seat(id);
-        let capsule = self.characters[id].capsule();
-        let feet = self.room_at(feet, capsule, capsule.height, WORLD).unwrap_or(feet);
-        let character = &mut self.characters[id];
-        (character.motion.feet, character.motion.footing) = (feet, None);
-        if character.is_up() {
-            character.activity = Activity::Free;
-        }
-        character.toucher.teleport(character.centre());
-        character.embody(&mut self.physics);
-    }
-
-    pub(super) fn set_character_velocity(&mut self, id: CharacterId, velocity: Vec3) {
-        let character = &mut self.characters[id];
-        (character.motion.push, character.velocity) = (velocity, velocity);
-    }
-
-    /// The lowest place, up to `lift` above `feet`, at which a capsule overlaps nothing in these groups.
-    fn room_at(&self, feet: Vec3, capsule: Capsule, lift: f32, meets: Group) -> Option<Vec3> {
-        let region = capsule.aabb(feet).merged(&capsule.aabb(feet + Vec3::Y * lift));
-        let obstacles = Obstacles::within(&self.physics, capsule, region, meets, None);
-        let step = LIFT_STEP.max(lift / 64.0);
-        let mut lifted = (0..=(lift / step) as usize).map(|steps| feet + Vec3::Y * step * steps as f32);
-        let clear = lifted.find(|&feet| obstacles.is_clear(feet))?;
-        Some(obstacles.cast(clear, feet - clear).map_or(clear, |(share, _)| clear.lerp(feet, share)))
-    }
-
-    /// After a reload, makes each character follow its body's new definition. One that has lost its own keeps the old one.
-    pub(super) fn follow_bodies(&mut self) {
-        for character in self.characters.values_mut() {
-            if let Some(new) =
-                self.rules.definitions.bodies.get(&character.body).filter(|new| **new != character.definition)
-            {
-                character.health *= new.health / character.definition.health;
-                (character.armor, character.definition) = (character.armor.min(new.armor.max), new.clone());
-                character.embody(&mut self.physics);
-            }
-            character.inventory.follow(&character.definition.weapon, &self.rules.definitions);
-        }
-    }
-
-    /// Moves a character's rigid body to where the character is.
-    fn sync_body(&mut self, id: CharacterId) {
-        let character = &self.characters[id];
-        self.physics.teleport(character.rigid_body, Pose3::from_translation(character.motion.feet));
+    /// Returns how often the world has turned a character, as by a teleport, and the yaw of the last such turn.
+    pub fn last_turn(&self, character: impl Borrow<CharacterState>) -> (u8, f32) {
+        let controller = self.entities.of::<Controller>(character.borrow().id);
+        (controller.turns, controller.turned_to)
     }
 }

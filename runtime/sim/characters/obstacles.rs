@@ -14,8 +14,9 @@ use crate::physics::{Convex, Owner, Physics, for_each_part};
 use crate::work::WorkCounter;
 use modloom_content::Body;
 
-/// In metres: the gap that counts as touching, and how deep a motion may graze something and still pass.
+/// The gap that counts as touching, in metres.
 const TOUCH: f32 = 1e-4;
+/// How deep a motion may graze something and still pass, in metres.
 const GRAZE: f32 = 2e-4;
 /// How deep a capsule may be in something and still count as clear of it.
 pub const CLEAR: f32 = 0.004;
@@ -101,7 +102,8 @@ impl<'a> Piece<'a> {
     pub fn contact(&self, capsule: Capsule, feet: Vec3) -> Contact {
         const LEVEL: f32 = 1e-3;
         let at = |height: f32| self.contact_with_ball(feet + Vec3::Y * height, capsule.radius);
-        let (mut low, mut high) = (capsule.radius, capsule.height - capsule.radius);
+        let mut low = capsule.radius;
+        let mut high = capsule.height - capsule.radius;
         let bottom = at(low);
         if bottom.normal.y >= -LEVEL {
             return bottom;
@@ -166,7 +168,8 @@ impl<'a> Obstacles<'a> {
         ahead: Option<f32>,
     ) {
         let moved = collider.parent().zip(ahead).map(|(body, dt)| physics.pose_after(body, dt));
-        let (pose, shape) = (moved.unwrap_or(*collider.position()), collider.shape());
+        let pose = moved.unwrap_or(*collider.position());
+        let shape = collider.shape();
         if let (Owner::Vehicle(_), Some(hull), Some(body)) = (Owner::of(collider), shape.as_cuboid(), collider.parent())
         {
             // A vehicle counts as its whole box, with the gap under its hull.
@@ -208,11 +211,15 @@ impl<'a> Obstacles<'a> {
     pub fn cast(&self, feet: Vec3, motion: Vec3) -> Option<(f32, Contact)> {
         let swept = self.capsule.aabb(feet).merged(&self.capsule.aabb(feet + motion));
         // At a seam it touches a face and the next one's edge at once. The face is the nearer, and has the true normal.
-        self.meeting(swept).fold(None, |first: Option<(f32, Contact)>, piece| {
-            let hit = piece.cast(self.capsule, feet, motion, first.map_or(1.0, |(share, _)| (share + 0.1).min(1.0)));
-            hit.filter(|(share, own)| first.is_none_or(|(earliest, other)| (*share, own.gap) < (earliest, other.gap)))
-                .or(first)
-        })
+        let mut first: Option<(f32, Contact)> = None;
+        for piece in self.meeting(swept) {
+            let limit = first.map_or(1.0, |(share, _)| (share + 0.1).min(1.0));
+            let Some((share, contact)) = piece.cast(self.capsule, feet, motion, limit) else { continue };
+            if first.is_none_or(|(earliest, other)| (share, contact.gap) < (earliest, other.gap)) {
+                first = Some((share, contact));
+            }
+        }
+        first
     }
 
     pub fn cast_ray_down(&self, from: Vec3, reach: f32) -> Option<RayIntersection> {

@@ -23,20 +23,31 @@ pub struct Footing {
     pub collider: ColliderHandle,
 }
 
-/// Where a capsule is, and the velocity that input has no say in.
+/// Where a capsule is, and how it moves apart from its own walking.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Motion {
     pub feet: Vec3,
+    /// The velocity from jumps, falls and shoves. It is added to walking, and ground friction slows it down.
     pub push: Vec3,
+    /// What the capsule stands on. In the air it has none.
     pub footing: Option<Footing>,
+}
+
+impl Motion {
+    /// Creates the motion of a capsule that has just been put somewhere, and has yet to find the ground.
+    pub fn at_rest(feet: Vec3) -> Self {
+        Self { feet, push: Vec3::ZERO, footing: None }
+    }
 }
 
 /// What a body can climb.
 #[derive(Clone, Copy)]
 pub struct Gait {
+    /// The highest step, in metres.
     step: f32,
-    /// The cosine and the tangent of its steepest slope.
+    /// The cosine of the steepest slope. A surface whose normal has at least this `y` can be stood on.
     level: f32,
+    /// The tangent of the steepest slope.
     rise: f32,
 }
 
@@ -51,7 +62,8 @@ impl Gait {
     pub fn reach(self, capsule: Capsule, feet: Vec3, motion: Vec3) -> Aabb {
         let across = motion.with_y(0.0).length();
         let upward = motion.y.abs() + across * self.rise + self.step + ESCAPE;
-        let (whole, margin) = (capsule.aabb(feet), Vec3::splat(across + motion.y.abs() / 2.0 + ESCAPE).with_y(upward));
+        let margin = Vec3::splat(across + motion.y.abs() / 2.0 + ESCAPE).with_y(upward);
+        let whole = capsule.aabb(feet);
         Aabb::new(whole.mins - margin - Vec3::Y * capsule.radius, whole.maxs + margin)
     }
 }
@@ -71,18 +83,25 @@ struct Slid {
 impl Walker<'_> {
     /// Moves by `own` velocity and by the push for `dt` seconds.
     pub fn stride(&self, from: Motion, own: Vec3, dt: f32) -> Motion {
-        let (start, across) = (self.escape(from.feet), (own + from.push).with_y(0.0) * dt);
+        let start = self.escape(from.feet);
+        let across = (own + from.push).with_y(0.0) * dt;
+        // This is the height of what the capsule stands on, unless it is in the air or is leaving the ground.
         let mut floor = from.footing.filter(|_| from.push.y <= 0.0).map(|footing| start.y + footing.lip);
         let mut slid = self.slide(start, across, from.push);
         if let Some((level, wall)) = floor.zip(slid.wall) {
             // The lowest lift that clears the obstacle comes first, since a lintel may leave room for no more.
             let highest = level + self.gait.step + SLACK;
-            let lifts = [(wall.normal.y > 0.05).then_some(wall.point.y + SLACK), Some(highest)].into_iter().flatten();
-            let mut steps = lifts.filter_map(|top| self.step_up(start, across, from.push, top.min(highest), highest));
-            if let Some((stepped, level)) =
-                steps.find(|(it, _)| (it.feet - slid.feet).dot(across) > 1e-3 * across.length_squared())
-            {
-                (slid, floor) = (stepped, Some(level));
+            let over_the_edge = (wall.normal.y > 0.05).then_some(wall.point.y + SLACK);
+            for top in over_the_edge.into_iter().chain([highest]) {
+                let Some((stepped, level)) = self.step_up(start, across, from.push, top.min(highest), highest) else {
+                    continue;
+                };
+                let gets_further = (stepped.feet - slid.feet).dot(across) > 1e-3 * across.length_squared();
+                if gets_further {
+                    slid = stepped;
+                    floor = Some(level);
+                    break;
+                }
             }
         }
         let Slid { feet, push, .. } = slid;
@@ -106,38 +125,57 @@ impl Walker<'_> {
 
     /// Moves along whatever it meets, in any direction. Gives the first contact too.
     pub fn glide(&self, mut feet: Vec3, mut motion: Vec3) -> (Vec3, Option<Contact>) {
-        let (mut first, mut last) = (None, None::<Vec3>);
+        let mut first_contact = None;
+        let mut last_normal: Option<Vec3> = None;
         for _ in 0..4 {
-            let Some((share, contact)) = self.obstacles.cast(feet, motion) else { return (feet + motion, first) };
+            let Some((share, contact)) = self.obstacles.cast(feet, motion) else {
+                return (feet + motion, first_contact);
+            };
             feet += motion * share;
             let rest = motion * (1.0 - share);
             motion = rest.reject_from_normalized(contact.normal);
-            if let Some(other) = last.replace(contact.normal).filter(|&other| motion.dot(other) < 0.0) {
+            // Between two surfaces, the capsule follows the crease.
+            if let Some(other) = last_normal
+                && motion.dot(other) < 0.0
+            {
                 motion = rest.project_onto_normalized(other.cross(contact.normal).normalize_or_zero());
             }
-            first = first.or(Some(contact));
+            last_normal = Some(contact.normal);
+            first_contact.get_or_insert(contact);
         }
-        (feet, first)
+        (feet, first_contact)
     }
 
     /// Moves on the level, and up the slopes that it can walk. Anything steeper is an upright wall.
     fn slide(&self, feet: Vec3, across: Vec3, push: Vec3) -> Slid {
-        let (mut slid, mut motion, mut last) = (Slid { feet, push, wall: None }, across, Vec3::ZERO);
-        for _ in (0..6).take_while(|_| across != Vec3::ZERO) {
-            let hit = self.obstacles.cast(slid.feet, motion);
-            slid.feet += motion * hit.map_or(1.0, |(share, _)| share);
-            let Some((share, contact @ Contact { normal, .. })) = hit else { break };
+        let mut slid = Slid { feet, push, wall: None };
+        if across == Vec3::ZERO {
+            return slid;
+        }
+        let mut motion = across;
+        let mut last_wall = Vec3::ZERO;
+        for _ in 0..6 {
+            let Some((share, contact)) = self.obstacles.cast(slid.feet, motion) else {
+                slid.feet += motion;
+                break;
+            };
+            slid.feet += motion * share;
+            let normal = contact.normal;
             let rest = motion.with_y(0.0) * (1.0 - share);
             if normal.y >= self.gait.level {
                 motion = rest.with_y(-rest.dot(normal) / normal.y);
                 continue;
             }
             let wall = normal.with_y(0.0).normalize_or_zero();
-            let along = |velocity: Vec3| velocity - wall * velocity.dot(wall).min(0.0);
-            (motion, slid.push, slid.wall) = (along(rest), along(slid.push), slid.wall.or(Some(contact)));
-            if motion.dot(across) <= 0.0 || motion.dot(std::mem::replace(&mut last, wall)) < -1e-5 {
+            let along_wall = |velocity: Vec3| velocity - wall * velocity.dot(wall).min(0.0);
+            motion = along_wall(rest);
+            slid.push = along_wall(slid.push);
+            slid.wall.get_or_insert(contact);
+            let is_cornered = motion.dot(across) <= 0.0 || motion.dot(last_wall) < -1e-5;
+            if is_cornered {
                 break;
             }
+            last_wall = wall;
         }
         slid
     }
@@ -155,8 +193,10 @@ impl Walker<'_> {
     fn step_down(&self, feet: Vec3, floor: f32, slope: f32) -> Option<(Vec3, Footing)> {
         let lowest = floor - self.gait.step - slope - SLACK;
         let reach = feet.y - lowest + self.obstacles.capsule.radius;
-        let (landed, contact, floor) =
-            self.land(feet, reach, floor + self.gait.step).filter(|(.., it)| *it >= lowest)?;
+        let (landed, contact, floor) = self.land(feet, reach, floor + self.gait.step)?;
+        if floor < lowest {
+            return None;
+        }
         // It walks off an edge as if its foot were flat, so that a jump from there loses no height.
         let height = if contact.normal.y >= self.gait.level { landed.y } else { landed.y.max(feet.y.min(floor)) };
         Some((feet.with_y(height), Footing { lip: floor - height, collider: contact.collider }))
@@ -180,23 +220,35 @@ impl Walker<'_> {
         if normal.y >= self.gait.level {
             return Some(point.y);
         }
-        [0.02, 0.2].into_iter().filter(|_| normal.y > 0.02).find_map(|inset: f32| {
+        if normal.y <= 0.02 {
+            return None;
+        }
+        for inset in [0.02, 0.2] {
             let top = (point.y + 3.0 * inset).min(highest) + SLACK;
             let from = (point - normal.with_y(0.0).normalize_or_zero() * inset).with_y(top);
-            let hit = self.obstacles.cast_ray_down(from, (top - point.y + 3.0 * SLACK).max(0.0))?;
-            (hit.time_of_impact > 0.0 && hit.normal.y >= self.gait.level).then_some(top - hit.time_of_impact)
-        })
+            if let Some(hit) = self.obstacles.cast_ray_down(from, (top - point.y + 3.0 * SLACK).max(0.0))
+                && hit.time_of_impact > 0.0
+                && hit.normal.y >= self.gait.level
+            {
+                return Some(top - hit.time_of_impact);
+            }
+        }
+        None
     }
 
+    /// Moves up or down through the air, and lands if it meets a floor.
     fn fly(&self, start: Vec3, push: Vec3, dt: f32) -> Motion {
-        let (rise, stopped) = (push.y * dt, push.with_y(0.0));
+        let rise = push.y * dt;
+        let stopped = push.with_y(0.0);
         let standing = |feet: Vec3, floor: f32, collider| Motion {
             feet,
             push: stopped,
             footing: Some(Footing { lip: floor - feet.y, collider }),
         };
         let highest = start.y + self.obstacles.capsule.radius;
-        if let Some((feet, contact, floor)) = (rise <= 0.0).then(|| self.land(start, SLACK - rise, highest)).flatten() {
+        if rise <= 0.0
+            && let Some((feet, contact, floor)) = self.land(start, SLACK - rise, highest)
+        {
             return standing(feet, floor, contact.collider);
         }
         match self.glide(start, Vec3::Y * rise) {

@@ -1,11 +1,19 @@
 //! Weapons: carrying, firing and dropping them.
 
-mod drops;
-mod firing;
+pub(crate) mod drops;
+pub(crate) mod firing;
 mod inventory;
-mod projectiles;
+pub(crate) mod projectiles;
+mod traces;
 
-pub use self::drops::{DropId, Dropped};
-pub use self::firing::{Blast, Trace};
+pub use self::drops::Dropped;
+pub use self::firing::Blast;
 pub use self::inventory::Inventory;
 pub use self::projectiles::Projectile;
+pub use self::traces::Trace;
+pub(crate) use self::traces::Traces;
+use crate::Registry;
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.component::<Dropped>().component::<Projectile>();
+}

@@ -1,32 +1,40 @@
-//! The map's elements in a running match: what they are, whether they are on, and where they have been moved.
+//! The map's elements in a running match: what they are, and whether they are on.
+//!
+//! An element that stands still is only a row of these tables, so idle pickups cost nothing. One that moves or has other
+//! state also has an entity, which its [`ElementIndex`] names.
 
 mod changes;
 mod fixtures;
 mod geometry;
-mod motion;
+pub(crate) mod motion;
+mod tables;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rapier3d::glamx::{Pose3, Vec3};
+use modloom_content::kinds::Checkpoint;
+use modloom_content::{BakedElement, Descriptor, Name, unknown};
+use rapier3d::glamx::Pose3;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
-pub(super) use self::changes::Changes;
-pub(super) use self::fixtures::Fixture;
-use self::geometry::Geometry;
-use self::motion::Placement;
-use super::Sim;
-use super::command::{Checked, CommandError};
-use super::triggers::{TriggerTree, Volume};
-use modloom_content::{Descriptor, Name, ObjectShape, Role, orientation, unknown};
+pub use self::fixtures::Fixture;
+pub(crate) use self::geometry::Geometry;
+pub(crate) use self::motion::Transform;
+use crate::command::{Checked, CommandError};
+use crate::triggers::{TriggerTree, Volume};
+use crate::{Registry, Sim};
 
-/// Roughly what the tables take for one element, and what one that has been moved takes, in bytes.
+/// Roughly what the tables take for one element, and what the forms of an added one take besides, in bytes.
 const SLOT_BYTES: usize = 320;
-const PLACEMENT_BYTES: usize = 240;
+const ADDED_BYTES: usize = 1_200;
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.component::<motion::Placement>().component::<Fixture>().component::<crate::spawning::PlacedBody>();
+}
 
 /// An element's place in the world's tables. It stays the same for as long as the element's id does, reloads included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
-pub struct ElementIndex(pub(super) u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct ElementIndex(pub(crate) u32);
 
 impl ElementIndex {
     /// The number by which clients know the element.
@@ -34,17 +42,50 @@ impl ElementIndex {
         self.0
     }
 
-    fn at(self) -> usize {
+    fn slot(self) -> usize {
         self.0 as usize
     }
 }
 
+/// An element that is added during play. The world is its only owner, so it is rolled back with the world.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AddedElement {
+    pub(crate) descriptor: Arc<Descriptor>,
+    /// The element's other forms, which the world only keeps for scripts and renderers. A serialised log has none.
+    #[serde(skip)]
+    baked: Option<Arc<BakedElement>>,
+}
+
+impl AddedElement {
+    /// The element's id.
+    pub fn id(&self) -> &Name {
+        &self.descriptor.id
+    }
+}
+
+impl From<Arc<BakedElement>> for AddedElement {
+    fn from(baked: Arc<BakedElement>) -> Self {
+        Self { descriptor: baked.descriptor.clone(), baked: Some(baked) }
+    }
+}
+
+impl PartialEq for AddedElement {
+    fn eq(&self, other: &Self) -> bool {
+        self.descriptor == other.descriptor
+    }
+}
+
+/// The elements that were added during play, oldest first. While a copy is kept, any change makes a new list.
+pub type AddedElements = Arc<Vec<(ElementIndex, Arc<BakedElement>)>>;
+
 #[derive(Clone, Debug)]
 struct Slot {
     descriptor: Arc<Descriptor>,
-    /// Whether it was added during play, and so is in no baked table.
-    added: bool,
-    /// Where it was authored, if it is a trigger.
+    /// Whether the element was added during play, and so is in no baked table.
+    is_added: bool,
+    /// The other forms of an element that was added during play.
+    baked: Option<Arc<BakedElement>>,
+    /// Where the element's trigger last stood still.
     volume: Option<Volume>,
 }
 
@@ -54,51 +95,63 @@ struct Tables {
     slots: Vec<Option<Slot>>,
     by_id: FxHashMap<Name, ElementIndex>,
     free: Vec<ElementIndex>,
+    /// The pickups of the baked map, in the order of their bits in the active mask.
     pickups: Vec<ElementIndex>,
     /// The items, those that were added during play included.
     items: Vec<ElementIndex>,
     route: Vec<ElementIndex>,
     spawn_points: Vec<ElementIndex>,
-    /// The lowest point of the map as it was loaded.
+    added: AddedElements,
+    /// The height of the map's lowest point.
     lowest: f32,
     triggers: TriggerTree,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) enum Switch {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+enum Switch {
     On,
     Off,
-    /// A script removed it. A baked element keeps its index, so that the pickup table is never renumbered.
+    /// A script removed the element. A baked one keeps its index, so that the pickup table is never renumbered.
     #[default]
     Removed,
 }
 
-#[derive(Clone, Default)]
-pub(super) struct Elements {
+impl Switch {
+    fn of(enabled: bool) -> Self {
+        if enabled { Self::On } else { Self::Off }
+    }
+}
+
+/// The elements of the map.
+#[derive(Clone, Default, Serialize)]
+pub(crate) struct Elements {
+    #[serde(skip)]
     tables: Arc<Tables>,
     switches: Vec<Switch>,
-    /// The elements that scripts have moved.
-    placements: BTreeMap<ElementIndex, Placement>,
-    /// Those of them that are moving or have only just stopped. Triggers among them are not in the tree.
+    /// The elements that are moving or have only just stopped, in the order in which they started. Their triggers are
+    /// not in the tree.
     moving: Vec<ElementIndex>,
     /// The doors and objects among those.
     moving_solids: Vec<ElementIndex>,
-    geometry: Geometry,
 }
 
 impl Elements {
+    #[inline]
     fn slot(&self, index: ElementIndex) -> &Slot {
-        self.tables.slots[index.at()].as_ref().expect("indices are forgotten before their slots are released")
+        self.tables.slots[index.slot()].as_ref().expect("indices are forgotten before their slots are released")
     }
 
+    #[inline]
     pub fn descriptor(&self, index: ElementIndex) -> &Arc<Descriptor> {
         &self.slot(index).descriptor
     }
 
+    /// Finds the element with this id, unless a script has removed it.
     pub fn get(&self, id: &str) -> Option<ElementIndex> {
-        self.tables.by_id.get(id).copied().filter(|index| self.switches[index.at()] != Switch::Removed)
+        self.tables.by_id.get(id).copied().filter(|&index| !self.is_removed(index))
     }
 
+    /// The same, with an error that suggests another id.
     pub fn find(&self, id: &str) -> Checked<ElementIndex> {
         if let Some(index) = self.get(id) {
             return Ok(index);
@@ -112,20 +165,21 @@ impl Elements {
     }
 
     pub fn checkpoint(&self, id: &str) -> Option<ElementIndex> {
-        self.get(id).filter(|&index| matches!(self.descriptor(index).role, Role::Checkpoint { .. }))
+        self.get(id).filter(|&index| self.descriptor(index).is::<Checkpoint>())
     }
 
     pub fn find_checkpoint(&self, id: &str) -> Checked<ElementIndex> {
         self.find(id)?;
-        self.checkpoint(id).ok_or_else(|| CommandError(format!("`{id}` is not a checkpoint")))
+        self.checkpoint(id).ok_or_else(|| CommandError::new(format!("`{id}` is not a checkpoint")))
     }
 
+    #[inline]
     pub fn is_enabled(&self, index: ElementIndex) -> bool {
-        self.switches[index.at()] == Switch::On
+        self.switches[index.slot()] == Switch::On
     }
 
-    pub fn switches(&self) -> &[Switch] {
-        &self.switches
+    fn is_removed(&self, index: ElementIndex) -> bool {
+        self.switches[index.slot()] == Switch::Removed
     }
 
     pub fn pickup_table(&self) -> &[ElementIndex] {
@@ -148,49 +202,41 @@ impl Elements {
         self.tables.lowest
     }
 
+    #[inline]
     pub fn triggers(&self) -> &TriggerTree {
         &self.tables.triggers
     }
 
-    /// Where an element is now, and its pitch, yaw and roll in degrees.
-    pub fn whereabouts(&self, index: ElementIndex) -> (Vec3, Vec3) {
-        self.placements.get(&index).map_or_else(|| authored(self.descriptor(index)), |placement| placement.now)
+    /// Returns the volume of a trigger that is in the tree.
+    #[inline]
+    pub fn resting_volume(&self, index: ElementIndex) -> Option<&Volume> {
+        self.slot(index).volume.as_ref()
     }
 
-    pub fn pose(&self, index: ElementIndex) -> Pose3 {
-        let (position, rotation) = self.whereabouts(index);
-        Pose3::from_parts(position, orientation(rotation))
+    /// Estimates the bytes that a clone takes for itself.
+    pub fn bytes(&self) -> usize {
+        self.switches.len() + size_of_val(self.moving.as_slice())
     }
 
-    /// A trigger's volume where it is now.
-    pub fn volume(&self, index: ElementIndex) -> Option<Volume> {
-        let Slot { volume, descriptor, .. } = self.slot(index);
-        let moved =
-            |volume: Volume| Volume { pose: self.pose(index) * descriptor.pose().inv_mul(&volume.pose), ..volume };
-        if self.has_moved_trigger(index) { volume.map(moved) } else { *volume }
-    }
-
-    /// A door's trigger stays at the doorway, wherever the door is.
-    fn has_moved_trigger(&self, index: ElementIndex) -> bool {
-        self.placements.contains_key(&index) && !matches!(self.descriptor(index).role, Role::Door(_))
-    }
-
-    /// Roughly the memory that these elements do not share with those of a `newer` world, in bytes.
+    /// Estimates the bytes that these elements do not share with those of a `newer` world.
     pub fn bytes_beyond(&self, newer: &Self) -> usize {
         if Arc::ptr_eq(&self.tables, &newer.tables) {
             return 0;
         }
         let mut bytes = self.tables.slots.len() * SLOT_BYTES;
         let mut meshes = FxHashMap::default();
-        for (at, slot) in self.tables.slots.iter().enumerate() {
-            let Some(Slot { descriptor, .. }) = slot else { continue };
-            let now = newer.tables.slots.get(at).and_then(Option::as_ref).map(|slot| &slot.descriptor);
+        for index in self.indices() {
+            let Slot { descriptor, is_added, .. } = self.slot(index);
+            let now = newer.tables.slots.get(index.slot()).and_then(Option::as_ref).map(|slot| &slot.descriptor);
             if now.is_some_and(|now| Arc::ptr_eq(now, descriptor)) {
                 continue;
             }
             bytes += descriptor.bytes();
-            if let Some(ObjectShape::Mesh(mesh)) = descriptor.solid()
-                && now.is_none_or(|now| now.solid() != descriptor.solid())
+            if *is_added {
+                bytes += ADDED_BYTES;
+            }
+            if let Some(mesh) = descriptor.mesh()
+                && now.is_none_or(|now| now.mesh() != Some(mesh))
             {
                 meshes.insert(Arc::as_ptr(mesh), mesh.bytes());
             }
@@ -198,25 +244,22 @@ impl Elements {
         bytes + meshes.values().sum::<usize>()
     }
 
-    /// Roughly the memory that a clone takes for itself, in bytes.
-    pub fn bytes(&self) -> usize {
-        self.switches.len() + self.placements.len() * PLACEMENT_BYTES
-    }
-
+    /// Lists the indices that are in use, those of removed map elements included.
     fn indices(&self) -> impl Iterator<Item = ElementIndex> {
         let slots = self.tables.slots.iter().enumerate();
         slots.filter(|(_, slot)| slot.is_some()).map(|(index, _)| ElementIndex(index as u32))
     }
 }
 
-fn authored(descriptor: &Descriptor) -> (Vec3, Vec3) {
-    (descriptor.position.to_vec3(), descriptor.rotation.unwrap_or_default().to_vec3())
-}
-
 impl Sim {
-    /// The element with this id, unless a script has removed it.
+    /// Finds the element with this id, unless a script has removed it.
     pub fn element(&self, id: &str) -> Option<ElementIndex> {
         self.elements.get(id)
+    }
+
+    /// The same, with an error that suggests another id.
+    pub fn find_element(&self, id: &str) -> Result<ElementIndex, CommandError> {
+        self.elements.find(id)
     }
 
     /// Like [`Self::element`], and also for a baked element that a script has removed.
@@ -224,22 +267,43 @@ impl Sim {
         self.elements.tables.by_id.get(id).copied()
     }
 
-    /// The elements that are disabled or removed, apart from pickups.
-    pub fn hidden_elements(&self) -> impl Iterator<Item = ElementIndex> {
-        let off = self
-            .elements
-            .switches
-            .iter()
-            .zip(0..)
-            .filter(|(switch, _)| **switch != Switch::On)
-            .map(|(_, at)| ElementIndex(at));
-        off.filter(|index| {
-            self.elements.tables.slots[index.at()].as_ref().is_some_and(|slot| !slot.descriptor.is_pickup())
-        })
+    /// Lists the elements, apart from those that scripts have removed.
+    pub fn elements(&self) -> impl Iterator<Item = ElementIndex> {
+        self.elements.indices().filter(|&index| !self.elements.is_removed(index))
     }
 
-    pub fn find_element(&self, id: &str) -> Checked<ElementIndex> {
-        self.elements.find(id)
+    /// Returns what an element is. It panics for the index of an element that is no longer in the map.
+    pub fn descriptor(&self, index: ElementIndex) -> &Arc<Descriptor> {
+        self.elements.descriptor(index)
+    }
+
+    /// Whether an element is switched on.
+    pub fn is_enabled(&self, index: ElementIndex) -> bool {
+        self.elements.is_enabled(index)
+    }
+
+    /// Returns where an element is now.
+    pub fn element_pose(&self, index: ElementIndex) -> Pose3 {
+        self.elements.transform(&self.entities, index).pose()
+    }
+
+    /// The elements that were added during play.
+    pub fn added_elements(&self) -> &AddedElements {
+        &self.elements.tables.added
+    }
+
+    /// Finds an element that was added during play by its id.
+    pub fn added_element(&self, id: &str) -> Option<&Arc<BakedElement>> {
+        self.elements.slot(self.elements.get(id)?).baked.as_ref()
+    }
+
+    /// Lists the elements that are disabled or removed, apart from pickups.
+    pub fn hidden_elements(&self) -> impl Iterator<Item = ElementIndex> {
+        let switches = self.elements.switches.iter().zip(0..);
+        let not_on = switches.filter(|(switch, _)| **switch != Switch::On).map(|(_, index)| ElementIndex(index));
+        not_on.filter(|index| {
+            self.elements.tables.slots[index.slot()].as_ref().is_some_and(|slot| !slot.descriptor.is_pickup)
+        })
     }
 
     /// The items of the map, whether or not they are present.
@@ -247,12 +311,8 @@ impl Sim {
         self.elements.items()
     }
 
-    pub fn descriptor(&self, index: ElementIndex) -> &Arc<Descriptor> {
-        self.elements.descriptor(index)
-    }
-
-    /// Where an element is now.
-    pub fn element_pose(&self, index: ElementIndex) -> Pose3 {
-        self.elements.pose(index)
+    /// The checkpoints, in the order in which they are driven.
+    pub fn route(&self) -> &[ElementIndex] {
+        self.elements.route()
     }
 }

@@ -1,68 +1,107 @@
-//! Elements that scripts move.
+//! Elements that move: doors, and whatever scripts move.
 
-use std::hash::{Hash, Hasher};
-
+use modloom_content::{Descriptor, limits, orientation};
 use rapier3d::glamx::{Pose3, Vec3};
 use rapier3d::prelude::RigidBodyHandle;
+use serde::Serialize;
 
-use super::{ElementIndex, Elements, Switch};
+use super::{ElementIndex, Elements, Geometry};
+use crate::bodies::RigidBody;
 use crate::command::{Checked, CommandError};
+use crate::physics::Physics;
 use crate::triggers::Volume;
-use crate::{Sim, Tick};
-use modloom_content::{Descriptor, Role, limits, orientation};
+use crate::{Entities, Fixture, Sim, Tick};
 
 /// How many ticks a trigger lies still before it goes back into the tree, which is costly to change.
 const SETTLING_TICKS: u64 = 30;
 /// How many elements settle in one tick. The others wait for the next.
 const SETTLING_AT_ONCE: usize = 2_048;
 
-/// A position, and pitch, yaw and roll in degrees. Angles move as numbers, so that 0 to 360 is a full turn.
-type Whereabouts = (Vec3, Vec3);
+/// Where an element is.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) struct Transform {
+    pub position: Vec3,
+    /// Pitch, yaw and roll in degrees. They move as numbers, so that 0 to 360 is a full turn.
+    pub rotation: Vec3,
+}
 
-#[derive(Clone, Debug)]
+impl Transform {
+    pub fn authored(descriptor: &Descriptor) -> Self {
+        Self { position: descriptor.position.to_vec3(), rotation: descriptor.rotation.unwrap_or_default().to_vec3() }
+    }
+
+    pub fn pose(self) -> Pose3 {
+        Pose3::from_parts(self.position, orientation(self.rotation))
+    }
+
+    fn lerp(self, to: Self, share: f32) -> Self {
+        Self { position: self.position.lerp(to.position, share), rotation: self.rotation.lerp(to.rotation, share) }
+    }
+}
+
+/// The component of an element that has been moved.
+#[derive(Clone, Debug, Serialize)]
 pub(super) struct Placement {
-    pub now: Whereabouts,
-    /// How far it went in this tick.
+    now: Transform,
+    /// How far the element went in this tick.
     travel: Vec3,
-    from: Whereabouts,
-    to: Whereabouts,
+    from: Transform,
+    to: Transform,
     start: Tick,
     end: Tick,
-    at_rest: bool,
+    is_at_rest: bool,
 }
 
 impl Placement {
     pub fn is_at_rest(&self) -> bool {
-        self.at_rest
+        self.is_at_rest
+    }
+
+    pub fn is_under_way(&self) -> bool {
+        self.now != self.to
+    }
+
+    fn transform_at(&self, tick: Tick) -> Transform {
+        if tick >= self.end {
+            return self.to;
+        }
+        let share = (tick.0 - self.start.0) as f32 / (self.end.0 - self.start.0) as f32;
+        self.from.lerp(self.to, share)
     }
 }
 
-pub(super) fn check_movable(descriptor: &Descriptor) -> Checked {
-    let (id, kind) = (&descriptor.id, descriptor.kind.names().kind);
-    match descriptor.role {
-        Role::Object { movable: false, .. } => {
-            Err(CommandError(format!("`{id}` cannot move; give it \"movable\": true")))
-        }
-        Role::Vehicle { .. } | Role::Character { .. } => {
-            Err(CommandError(format!("`{id}` is a {kind}; use Map.entity(id):setPosition")))
-        }
-        Role::Door(_) | Role::Container { .. } => {
-            Err(CommandError(format!("`{id}` is a {kind}, which only opens and closes")))
-        }
-        _ => Ok(()),
-    }
+/// A trigger that is not in the tree, since it moves.
+pub(crate) struct MovingTrigger {
+    pub element: ElementIndex,
+    pub volume: Volume,
+    /// How far it went in this tick.
+    pub travel: Vec3,
 }
 
 impl Elements {
-    pub(super) fn is_under_way(&self, index: ElementIndex) -> bool {
-        self.placements.get(&index).is_some_and(|placement| placement.now != placement.to)
+    /// Returns where an element is now.
+    pub fn transform(&self, entities: &Entities, index: ElementIndex) -> Transform {
+        match entities.get::<Placement>(index) {
+            Some(placement) => placement.now,
+            None => Transform::authored(self.descriptor(index)),
+        }
     }
 
-    /// Drops the elements that are no longer moving from the lists of those that are.
-    pub(super) fn prune_moving(&mut self) {
-        let is_moving = |index: &ElementIndex| self.placements.get(index).is_some_and(|placement| !placement.at_rest);
-        self.moving.retain(is_moving);
-        self.moving_solids.retain(is_moving);
+    /// Returns the placement of an element that has a trigger and takes that along.
+    pub(super) fn trigger_placement<'a>(&self, entities: &'a Entities, index: ElementIndex) -> Option<&'a Placement> {
+        let placement = entities.get(index)?;
+        let trigger = self.descriptor(index).trigger?;
+        (!trigger.is_fixed).then_some(placement)
+    }
+
+    /// Returns the volume of an element's trigger where it is now.
+    pub fn volume(&self, entities: &Entities, index: ElementIndex) -> Option<Volume> {
+        let descriptor = self.descriptor(index);
+        let mut volume = Volume::of(descriptor)?;
+        if let Some(placement) = self.trigger_placement(entities, index) {
+            volume.pose = placement.now.pose() * descriptor.pose().inv_mul(&volume.pose);
+        }
+        Some(volume)
     }
 
     /// The elements that are moving or have only just stopped.
@@ -70,36 +109,86 @@ impl Elements {
         &self.moving
     }
 
-    fn follow_trigger(&mut self, index: ElementIndex) {
-        if self.has_moved_trigger(index) {
-            self.update_trigger(index);
-        }
+    /// The doors and objects that are moving or have only just stopped.
+    pub fn moving_solids(&self) -> &[ElementIndex] {
+        &self.moving_solids
     }
 
-    /// The triggers that are not in the tree, each with its volume and how far it went in this tick.
-    pub fn moving_triggers(&self) -> impl Iterator<Item = (ElementIndex, Volume, Vec3)> {
-        let present = self
-            .moving
-            .iter()
-            .filter(|&&index| self.switches[index.at()] != Switch::Removed && self.has_moved_trigger(index));
-        present.filter_map(|&index| Some((index, self.volume(index)?, self.placements[&index].travel)))
+    pub fn moving_triggers(&self, entities: &Entities) -> impl Iterator<Item = MovingTrigger> {
+        let present = self.moving.iter().filter(|&&element| !self.is_removed(element));
+        present.filter_map(|&element| {
+            let travel = self.trigger_placement(entities, element)?.travel;
+            Some(MovingTrigger { element, volume: self.volume(entities, element)?, travel })
+        })
     }
 
-    /// The doors and movable objects that are moving or have only just stopped, each with its body.
-    pub fn moving_solids(&self) -> impl Iterator<Item = (ElementIndex, RigidBodyHandle)> {
-        self.moving_solids.iter().filter_map(|&index| Some((index, self.geometry.body(index)?)))
+    /// Drops the elements that are no longer moving from the lists of those that are.
+    pub(super) fn prune_moving(&mut self, entities: &Entities) {
+        let is_moving = |index: &ElementIndex| is_moving(entities, *index);
+        self.moving.retain(is_moving);
+        self.moving_solids.retain(is_moving);
     }
 
-    pub fn hash_placements(&self, hasher: &mut impl Hasher) {
-        for (index, Placement { now, from, to, start, end, .. }) in &self.placements {
-            let bits = [now, from, to]
-                .map(|(position, rotation)| [position, rotation].map(|v| v.to_array().map(f32::to_bits)));
-            (index, bits, start, end).hash(hasher);
+    /// Takes a trigger out of the tree as its element starts to move, and puts it back once that has come to rest.
+    fn update_moved_trigger(&mut self, index: ElementIndex, entities: &Entities) {
+        if self.trigger_placement(entities, index).is_some() {
+            self.update_trigger(index, entities);
         }
     }
 }
 
+fn is_moving(entities: &Entities, index: ElementIndex) -> bool {
+    entities.get::<Placement>(index).is_some_and(|placement| !placement.is_at_rest)
+}
+
+/// Advances every element that is moving by one tick.
+pub(crate) fn move_elements(
+    elements: &mut Elements,
+    entities: &mut Entities,
+    geometry: &Geometry,
+    physics: &mut Physics,
+    tick: Tick,
+) {
+    if elements.moving.is_empty() {
+        return;
+    }
+    let limit = physics.work.stage_limit();
+    let mut settled = Vec::new();
+    let mut moved = entities.access().view::<(&mut Placement, Option<&RigidBody>)>();
+    for &index in &elements.moving {
+        let Some((placement, body)) = moved.get_mut(index) else { continue };
+        let now = placement.transform_at(tick);
+        if let Some(body) = body.filter(|_| tick <= placement.end) {
+            if physics.work.must_stop(limit) {
+                // The rest of its move happens a tick later.
+                placement.start = placement.start.after(1);
+                placement.end = placement.end.after(1);
+                continue;
+            }
+            let pose = now.pose();
+            geometry.wake_around(physics, index);
+            geometry.count_neighbours_at(physics, index, &pose);
+            physics.bodies[body.handle].set_next_kinematic_position(pose);
+        }
+        placement.travel = now.position - placement.now.position;
+        placement.now = now;
+        if tick >= placement.end.after(SETTLING_TICKS) && settled.len() < SETTLING_AT_ONCE {
+            placement.is_at_rest = true;
+            settled.push(index);
+        }
+    }
+    drop(moved);
+
+    if !settled.is_empty() {
+        elements.prune_moving(entities);
+    }
+    for index in settled {
+        elements.update_moved_trigger(index, entities);
+    }
+}
+
 impl Sim {
+    /// Starts a script's move. What is left out stays as it is now.
     pub(crate) fn move_element(
         &mut self,
         index: ElementIndex,
@@ -107,87 +196,68 @@ impl Sim {
         rotation: Option<Vec3>,
         ticks: u64,
     ) -> Checked {
-        check_movable(self.elements.descriptor(index))?;
-        let is_moving = self.elements.placements.get(&index).is_some_and(|placement| !placement.at_rest);
-        let is_solid = self.elements.descriptor(index).solid().is_some();
-        if is_solid && !is_moving && self.elements.moving_solids.len() >= limits::MOVING_OBJECTS {
-            return Err(CommandError(format!("the limit of {} objects are moving already", limits::MOVING_OBJECTS)));
+        let descriptor = self.elements.descriptor(index);
+        self.registry.check_movable(descriptor)?;
+        let is_one_more = descriptor.solid.is_some() && !is_moving(&self.entities, index);
+        if is_one_more && self.elements.moving_solids.len() >= limits::MOVING_OBJECTS {
+            return Err(CommandError::new(format!(
+                "the limit of {} objects are moving already",
+                limits::MOVING_OBJECTS
+            )));
         }
-        let from = self.elements.whereabouts(index);
-        self.put_element(index, (position.unwrap_or(from.0), rotation.unwrap_or(from.1)), ticks);
+        let from = self.elements.transform(&self.entities, index);
+        let to = Transform { position: position.unwrap_or(from.position), rotation: rotation.unwrap_or(from.rotation) };
+        self.place_element(index, to, ticks);
         Ok(())
     }
 
     /// Moves an element from where it is, within this many ticks.
-    pub(super) fn put_element(&mut self, index: ElementIndex, to: Whereabouts, ticks: u64) {
-        let from = self.elements.whereabouts(index);
-        let now = if ticks == 0 { to } else { from };
-        let (start, end) = (self.tick, self.tick.after(ticks));
-        let placement = Placement { now, travel: Vec3::ZERO, from, to, start, end, at_rest: false };
-        if self.elements.placements.insert(index, placement).is_none_or(|earlier| earlier.at_rest) {
+    pub(crate) fn place_element(&mut self, index: ElementIndex, to: Transform, ticks: u64) {
+        let from = self.elements.transform(&self.entities, index);
+        let was_moving = is_moving(&self.entities, index);
+        let placement = Placement {
+            now: if ticks == 0 { to } else { from },
+            travel: Vec3::ZERO,
+            from,
+            to,
+            start: self.tick,
+            end: self.tick.after(ticks),
+            is_at_rest: false,
+        };
+        self.entities.insert(index, placement);
+        if !was_moving {
             self.elements.moving.push(index);
-            if self.elements.descriptor(index).solid().is_some() {
+            if self.elements.descriptor(index).solid.is_some() {
                 self.elements.moving_solids.push(index);
             }
-            self.elements.follow_trigger(index);
+            self.elements.update_moved_trigger(index, &self.entities);
         }
-        if let Some(body) = self.elements.geometry.body(index).filter(|_| ticks == 0) {
-            let pose = self.elements.pose(index);
-            self.wake_around(index);
-            self.elements.count_neighbours_at(&self.physics, index, &pose);
-            self.physics.teleport(body, pose);
-        }
-    }
-
-    pub(crate) fn advance_motions(&mut self) {
-        self.elements.add_waiting_objects(&mut self.physics, 0);
-        self.is_overloaded |= !self.elements.waiting_objects().is_empty();
-        let limit = self.work().stage_limit();
-        let mut settled = Vec::new();
-        for at in 0..self.elements.moving.len() {
-            let index = self.elements.moving[at];
-            let Placement { from, to, start, end, now: before, .. } = self.elements.placements[&index];
-            let share = (self.tick.0 - start.0) as f32 / (end.0 - start.0) as f32;
-            let now = if self.tick >= end { to } else { (from.0.lerp(to.0, share), from.1.lerp(to.1, share)) };
-            let body = self.elements.geometry.body(index).filter(|_| self.tick <= end);
-            let must_wait = body.is_some() && self.must_stop(limit);
-            if let Some(body) = body.filter(|_| !must_wait) {
-                let pose = Pose3::from_parts(now.0, orientation(now.1));
-                self.wake_around(index);
-                self.elements.count_neighbours_at(&self.physics, index, &pose);
-                self.physics.bodies[body].set_next_kinematic_position(pose);
-            }
-
-            let Some(placement) = self.elements.placements.get_mut(&index) else { continue };
-            if must_wait {
-                // The rest of its move happens a tick later.
-                placement.start = start.after(1);
-                placement.end = end.after(1);
-                continue;
-            }
-            placement.now = now;
-            placement.travel = now.0 - before.0;
-            if self.tick >= end.after(SETTLING_TICKS) && settled.len() < SETTLING_AT_ONCE {
-                placement.at_rest = true;
-                settled.push(index);
-            }
-        }
-        if !settled.is_empty() {
-            self.elements.prune_moving();
-        }
-        for index in settled {
-            self.elements.follow_trigger(index);
+        if ticks == 0
+            && let Some(body) = self.entities.get::<RigidBody>(index)
+        {
+            let pose = to.pose();
+            self.geometry.wake_around(&mut self.physics, index);
+            self.geometry.count_neighbours_at(&self.physics, index, &pose);
+            self.physics.teleport(body.handle, pose);
         }
     }
 
-    fn wake_around(&mut self, index: ElementIndex) {
-        self.elements.geometry.wake_around(&mut self.physics, index);
+    /// Lists the bodies of the objects that are moving. Doors are not among them, since a door waits and crushes nobody.
+    pub(crate) fn moving_objects(&self) -> Vec<RigidBodyHandle> {
+        let objects =
+            self.elements.moving_solids.iter().filter(|&&index| self.entities.get::<Fixture>(index).is_none());
+        objects.filter_map(|&index| self.entities.get::<RigidBody>(index)).map(|body| body.handle).collect()
     }
 
-    /// The elements that are not where they were authored, and where they are now.
-    pub fn moved_elements(&self) -> impl Iterator<Item = (ElementIndex, Pose3)> {
-        let moved =
-            self.elements.placements.iter().filter(|(index, it)| it.now != super::authored(self.descriptor(**index)));
-        moved.map(|(&index, _)| (index, self.elements.pose(index)))
+    /// Lists the elements that are not where they were authored, each with where it is now.
+    pub fn moved_elements(&self) -> Vec<(ElementIndex, Pose3)> {
+        let mut moved = Vec::new();
+        for (&index, placement) in &mut self.entities.query::<(&ElementIndex, &Placement)>() {
+            if placement.now != Transform::authored(self.descriptor(index)) {
+                moved.push((index, placement.now.pose()));
+            }
+        }
+        moved.sort_unstable_by_key(|(index, _)| *index);
+        moved
     }
 }

@@ -7,8 +7,7 @@ use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::*;
 use smallvec::SmallVec;
 
-use super::seams::{self, Seams};
-use super::{CHARACTERS, Owner, Physics, WORLD};
+use super::{CHARACTERS, Owner, Physics, WORLD, seams};
 
 /// What all the bodies together may cost, beyond what each of them may cost in any case.
 const SHARED_WORK: usize = 6_000_000;
@@ -41,11 +40,10 @@ impl Reach {
         }
         if !is_map(other) {
             let is_character = |collider: &Collider| collider.collision_groups().memberships == CHARACTERS;
-            return match other.compute_aabb().intersects(&self.now) {
-                true if is_character(own) && is_character(other) => CONTACT_OF_CHARACTERS,
-                true => CONTACT,
-                false => BODY_IN_THE_WAY,
-            };
+            if !other.compute_aabb().intersects(&self.now) {
+                return BODY_IN_THE_WAY;
+            }
+            return if is_character(own) && is_character(other) { CONTACT_OF_CHARACTERS } else { CONTACT };
         }
         let (parts, price) = match (other.shape().as_compound(), other.shape().as_trimesh()) {
             (Some(compound), _) if compound.shapes().len() > 2 => (compound.bvh(), SOLID),
@@ -83,17 +81,9 @@ pub fn is_map(collider: &Collider) -> bool {
     WORLD.contains(collider.collision_groups().memberships)
 }
 
-/// What the look at the bodies has found.
-#[derive(Default)]
-pub struct Survey {
-    pub seams: Seams,
-    pub has_set_aside: bool,
-}
-
 impl Physics {
     /// Decides which of `bodies` take part in this tick. Those that come first are served first.
-    pub fn survey(&mut self, bodies: impl Iterator<Item = RigidBodyHandle>, dt: f32) -> Survey {
-        let mut survey = Survey::default();
+    pub fn survey(&mut self, bodies: impl Iterator<Item = RigidBodyHandle>, dt: f32) {
         let mut shared = SHARED_WORK;
         for handle in bodies {
             let body = &self.bodies[handle];
@@ -103,13 +93,13 @@ impl Physics {
             let Some(price) = self.price_surroundings(body, dt, OWN_WORK + shared, &mut map_nearby) else {
                 // What it took to find that out is spent, so that each further body in the heap is cheap to refuse.
                 shared /= 2;
-                survey.has_set_aside = true;
+                self.work.note_overload();
                 self.bodies[handle].set_enabled(false);
                 continue;
             };
             shared -= price.saturating_sub(OWN_WORK);
             if let Owner::Vehicle(id) = Owner::of(&self.colliders[collider]) {
-                survey.seams.note_surroundings(id, map_nearby);
+                self.seams.note_surroundings(id, map_nearby);
             }
             if was_aside {
                 self.bodies[handle].set_enabled(true);
@@ -117,7 +107,6 @@ impl Physics {
                 self.refresh(collider);
             }
         }
-        survey
     }
 
     /// The price of all that is around a body, unless that is above `most`.

@@ -12,7 +12,7 @@ use rapier3d::prelude::*;
 
 pub(super) use self::crowding::{Reach, SOLID, is_map};
 pub(super) use self::parts::{Convex, for_each_part};
-pub(super) use self::seams::Seams;
+use self::seams::Seams;
 use super::work::WorkCounter;
 use super::{Entity, Rules};
 
@@ -88,37 +88,39 @@ impl Owner {
         match self {
             Self::Vehicle(id) => Some(Entity::Vehicle(id.into())),
             Self::Character(id) => Some(Entity::Character(id.into())),
-            _ => None,
+            Self::Element(_) | Self::Chunk | Self::Drop => None,
         }
     }
 }
 
 #[derive(Default)]
-pub(super) struct Physics {
+pub(crate) struct Physics {
     pub world: PhysicsWorld,
     pub work: WorkCounter,
-}
-
-/// What a physics step has to tell.
-pub(super) struct Stepped {
-    /// The bodies that a moving part of the map has jammed against a still one.
+    /// What [`Self::survey`] has found around the vehicles, for the step that follows it.
+    seams: Seams,
+    /// The bodies that a moving part of the map jammed against a still one in the last step.
     pub jammed: Vec<Owner>,
-    /// Whether there were too many impacts to sweep, so that the fast bodies were held back.
-    pub is_overloaded: bool,
 }
 
 impl Physics {
     /// Advances one tick. `bodies` lists every body that may move in it.
-    pub fn step(&mut self, rules: &Rules, bodies: impl Iterator<Item = RigidBodyHandle>, mut seams: Seams) -> Stepped {
+    pub fn step(&mut self, rules: &Rules, bodies: impl Iterator<Item = RigidBodyHandle>) {
         self.gravity = Vector::NEG_Y * rules.gravity;
         self.integration_parameters.dt = rules.dt();
         // Our own sweeps replace rapier's, which pass over moving bodies and stop at the edges inside a flat mesh.
         self.integration_parameters.max_ccd_substeps = 0;
 
         let starts: Vec<_> = bodies.map(|handle| (handle, *self.bodies[handle].position())).collect();
+        let mut seams = std::mem::take(&mut self.seams);
         seams.sort();
         self.world.step_with_events(&seams, &());
-        sweeps::stop_at_impacts(self, &starts)
+        self.jammed = sweeps::stop_at_impacts(self, &starts);
+    }
+
+    /// Returns the collider of a body. Each of our bodies has exactly one.
+    pub fn collider_of(&self, body: RigidBodyHandle) -> ColliderHandle {
+        self.bodies[body].colliders()[0]
     }
 
     pub fn add_collider(&mut self, mut collider: ColliderBuilder, body: Option<RigidBodyHandle>) -> ColliderHandle {
@@ -253,7 +255,7 @@ impl Clone for Physics {
             soft_bodies: self.soft_bodies.clone(),
             ccd_solver: self.ccd_solver.clone(),
         };
-        Self { world, work: WorkCounter::default() }
+        Self { world, work: WorkCounter::default(), seams: Seams::default(), jammed: Vec::new() }
     }
 }
 

@@ -11,7 +11,7 @@ use rapier3d::parry::query::sweep_toi::{Sweep, SweepToiStatus, ToiProxy, sweep_t
 use rapier3d::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{CHARACTERS, Owner, Physics, Stepped, for_each_part};
+use super::{CHARACTERS, Owner, Physics, for_each_part};
 use crate::work::StageLimit;
 
 /// How far a body may go in a tick without a sweep, as a share of its least half extent. Contacts stop such a body.
@@ -147,7 +147,9 @@ struct Impact {
 }
 
 /// Corrects the poses that the physics step has just given. `starts` has the poses from before the step.
-pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle, Pose)]) -> Stepped {
+///
+/// It returns the bodies that a moving part of the map has jammed against a still one.
+pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle, Pose)]) -> Vec<Owner> {
     let mut paths = Vec::with_capacity(starts.len());
     for (body, start) in starts {
         if physics.bodies[*body].position() != start {
@@ -155,7 +157,7 @@ pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle,
         }
     }
     if !paths.iter().any(Path::is_fast) {
-        return Stepped { jammed: Vec::new(), is_overloaded: false };
+        return Vec::new();
     }
     let limit = physics.work.stage_limit();
     let mut index = PathIndex::new(physics, &paths);
@@ -164,7 +166,7 @@ pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle,
     let mut round = 0;
     while !unchecked.is_empty() {
         let impacts = find_impacts(physics, &mut paths, &mut index, &unchecked, limit);
-        if physics.work.is_past(limit) {
+        if physics.work.must_stop(limit) {
             // Where they began, they were clear of everything.
             for path in paths.iter_mut().filter(|path| path.is_free && path.is_fast()) {
                 path.end_at(path.from);
@@ -193,7 +195,7 @@ pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle,
         let offset = physics.colliders[path.collider].position_wrt_parent().copied().unwrap_or_default();
         physics.teleport(path.body, path.to * offset.inverse());
     }
-    Stepped { jammed, is_overloaded: physics.work.is_past(limit) }
+    jammed
 }
 
 /// Ends paths at an impact, and gives those that it changed.

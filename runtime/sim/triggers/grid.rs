@@ -27,25 +27,30 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// A grid of about two triggers to a cell, and those that are too large or too crowded for it.
+    /// Builds a grid of about two triggers to a cell. It also returns the triggers that are too large or too crowded.
     pub fn new(all: impl Iterator<Item = Candidate>) -> (Self, Vec<Candidate>) {
-        let (mut small, mut rest): (Vec<_>, Vec<_>) = all.partition(|it| it.reach.xz().max_element() <= SMALL);
-        let corner =
-            |pick: fn(Vec2, Vec2) -> Vec2| small.iter().map(|it| it.centre.xz()).reduce(pick).unwrap_or_default();
-        let (corner, size, count) =
-            (corner(Vec2::min), corner(Vec2::max) - corner(Vec2::min), small.len().max(1) as f32);
+        let (mut small, mut rest): (Vec<_>, Vec<_>) =
+            all.partition(|candidate| candidate.reach.xz().max_element() <= SMALL);
+        let centres = || small.iter().map(|candidate| candidate.centre.xz());
+        let corner = centres().reduce(Vec2::min).unwrap_or_default();
+        let size = centres().reduce(Vec2::max).unwrap_or_default() - corner;
+        let count = small.len().max(1) as f32;
         let width = (size.element_product() * 2.0 / count).sqrt().max(size.max_element() / count).max(SMALL);
         let mut grid =
             Self { corner, cells_per_metre: 1.0 / width, last: (size / width).as_uvec2(), ..Self::default() };
 
-        small.sort_by_cached_key(|it| grid.number(grid.cell(it.centre)));
+        small.sort_by_cached_key(|candidate| grid.number(grid.cell(candidate.centre)));
         let mut small = small.into_iter().peekable();
         for number in 0..=grid.number(grid.last) + 1 {
             let start = grid.sorted.len();
             grid.starts.push(start as u32);
-            while let Some(next) = small.next_if(|it| grid.number(grid.cell(it.centre)) == number) {
-                grid.reach = grid.reach.max(next.reach.xz().max_element());
-                if grid.sorted.len() - start < CROWD { &mut grid.sorted } else { &mut rest }.push(next);
+            while let Some(candidate) = small.next_if(|candidate| grid.number(grid.cell(candidate.centre)) == number) {
+                grid.reach = grid.reach.max(candidate.reach.xz().max_element());
+                if grid.sorted.len() - start < CROWD {
+                    grid.sorted.push(candidate);
+                } else {
+                    rest.push(candidate);
+                }
             }
         }
         (grid, rest)
@@ -68,17 +73,26 @@ impl Grid {
 
     /// Takes a trigger out, and says whether it was here.
     pub fn remove(&mut self, candidate: &Candidate) -> bool {
-        let run = self.run(self.cell(candidate.centre), self.cell(candidate.centre));
-        let found = self.sorted[run].iter_mut().find(|it| it.element == candidate.element && it.reach.x >= 0.0);
-        found.map(|it| it.reach = Vec3::NEG_INFINITY).is_some()
+        let cell = self.cell(candidate.centre);
+        let run = self.run(cell, cell);
+        for entry in &mut self.sorted[run] {
+            if entry.element == candidate.element && entry.reach.x >= 0.0 {
+                // The entry stays in its place, and no query meets it any more.
+                entry.reach = Vec3::NEG_INFINITY;
+                return true;
+            }
+        }
+        false
     }
 
+    /// Lists the triggers whose boxes meet `region`.
     pub fn within<'a>(&'a self, region: &'a Aabb) -> impl Iterator<Item = Candidate> + 'a {
         // The extra centimetres cover what `f32` is off by at the edge of the world.
-        let (low, high) = (self.cell(region.mins - self.reach - 0.05), self.cell(region.maxs + self.reach + 0.05));
+        let low = self.cell(region.mins - self.reach - 0.05);
+        let high = self.cell(region.maxs + self.reach + 0.05);
         let runs = (low.y..=high.y).map(move |row| self.run(low.with_y(row), high.with_y(row)));
-        let meets = |it: &Candidate| {
-            (it.centre - it.reach).cmple(region.maxs).all() && (it.centre + it.reach).cmpge(region.mins).all()
+        let meets = |Candidate { centre, reach, .. }: &Candidate| {
+            (centre - reach).cmple(region.maxs).all() && (centre + reach).cmpge(region.mins).all()
         };
         runs.flat_map(|run| self.sorted.get(run).unwrap_or_default()).copied().filter(meets)
     }

@@ -3,159 +3,185 @@
 //! Triggers live outside rapier, whose sensors are slower and are not swept.
 
 mod grid;
-mod hazards;
 mod markers;
 mod toucher;
 mod tree;
 mod volume;
 
+use modloom_content::{Shape, limits};
 use rapier3d::glamx::{Pose3, Quat, Vec3};
 use rapier3d::parry::bounding_volume::Aabb;
 
-pub(super) use self::hazards::launch;
-pub(super) use self::markers::Visits;
 use self::toucher::{Contact, Surroundings};
-pub(super) use self::toucher::{Latch, Toucher};
-pub(super) use self::tree::TriggerTree;
+pub(crate) use self::toucher::{Latch, Toucher};
+pub(crate) use self::tree::TriggerTree;
 use self::volume::Sweep;
-pub(super) use self::volume::Volume;
-use super::pickups::Source;
-use super::{ElementIndex, Entity, Hooks, Sim};
-use modloom_content::{Door, Role, limits};
+pub(crate) use self::volume::Volume;
+use crate::bodies::RigidBody;
+use crate::cooldowns::Cooldowns;
+use crate::elements::Elements;
+use crate::pickups::Source;
+use crate::work::WorkCounter;
+use crate::{
+    CharacterId, CharacterState, ElementIndex, Entities, Entity, Hooks, Registry, Sim, VehicleId, VehicleState,
+};
 
-/// The most triggers that a body heeds at once. It heeds only a few while the lists of all bodies take too many bytes.
+/// The most triggers that a body heeds at once.
 const MOST_TRIGGERS: usize = 16_384;
+/// A body heeds only this many while the lists of all bodies take more than `TOUCHER_BYTES`.
 const FEW_TRIGGERS: usize = 64;
 const TOUCHER_BYTES: usize = 32 * limits::MIB;
 
-/// An entity meeting a trigger, or leaving one.
+pub(crate) fn register(registry: &mut Registry) {
+    registry.component::<Toucher>();
+}
+
+/// A body in a trigger.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Touch {
+pub struct Touch {
+    /// The vehicle, or the character on foot.
     pub entity: Entity,
+    /// The element whose trigger it is.
     pub element: ElementIndex,
-    /// When in the tick, from 0 to 1. Leaving comes last.
+    /// Whether the body was outside at the end of the tick before.
+    pub is_new: bool,
+    /// When in the tick the body got there, from 0 to 1.
     time: f32,
+    /// How far the body then was from the trigger's centre.
     distance: f32,
-    leaving: bool,
-    /// Whether the entity was outside at the end of the tick before.
-    is_new: bool,
-    /// How often the entity had been teleported. After another teleport, it never got this far.
+    /// Whether the body is leaving a marker. Such touches come last.
+    is_leaving: bool,
+    /// How often the body had been teleported. After another teleport, it never got this far.
     teleports: u32,
 }
 
-/// The centre, the extents and the shape of an element's trigger, where it was authored.
-pub fn trigger_volume(descriptor: &modloom_content::Descriptor) -> Option<(Vec3, Vec3, modloom_content::Shape)> {
-    Volume::of(descriptor).map(|volume| (volume.pose.translation, volume.half * 2.0, volume.shape))
+/// Finds this tick's touches, and acts on them by time, then distance, then id.
+pub(crate) fn resolve_touches(sim: &mut Sim, hooks: &mut dyn Hooks) {
+    let Sim { entities, elements, pickups, physics, toucher_bytes, .. } = sim;
+    let mut touches = find_touches(entities, elements, &pickups.cooldowns, &physics.work, toucher_bytes);
+    let id = |touch: &Touch| &elements.descriptor(touch.element).id;
+    touches.sort_unstable_by(|a, b| {
+        a.is_leaving
+            .cmp(&b.is_leaving)
+            .then(a.time.total_cmp(&b.time))
+            .then(a.distance.total_cmp(&b.distance))
+            .then_with(|| id(a).cmp(id(b)))
+            .then(a.entity.cmp(&b.entity))
+    });
+    for touch in &touches {
+        sim.resolve_touch(touch, hooks);
+        sim.deliver(hooks);
+    }
+}
+
+/// Sweeps every body through the triggers. `toucher_bytes` is what their lists took, and gets what they take now.
+fn find_touches(
+    entities: &mut Entities,
+    elements: &Elements,
+    cooldowns: &Cooldowns,
+    work: &WorkCounter,
+    toucher_bytes: &mut usize,
+) -> Vec<Touch> {
+    let moving: Vec<_> = elements.moving_triggers(entities).map(toucher::MovingCandidate::from).collect();
+    let most_triggers = if *toucher_bytes > TOUCHER_BYTES { FEW_TRIGGERS } else { MOST_TRIGGERS };
+    let surroundings = Surroundings { elements, cooldowns, moving: &moving, most_triggers, work };
+    let limit = work.stage_limit();
+    let mut touches = Vec::with_capacity(32);
+    let mut bytes = 0;
+    let mut sweep = |toucher: &mut Toucher, entity: Entity, pose: &Pose3| {
+        // A body for which no work is left is swept over its whole way in a later tick.
+        if !work.must_stop(limit) {
+            toucher.sweep(entity, pose, &surroundings, &mut touches);
+        }
+        if toucher.is_swamped {
+            work.note_overload();
+        }
+        bytes += toucher.bytes();
+    };
+
+    let access = entities.access();
+    let mut vehicles = access.view::<(&mut Toucher, &VehicleState)>();
+    for entity in access.in_order::<VehicleId>() {
+        if let Some((toucher, vehicle)) = vehicles.get_mut(entity) {
+            sweep(toucher, Entity::Vehicle(vehicle.id), &vehicle.pose);
+        }
+    }
+    let mut on_foot = access.view::<(&mut Toucher, &CharacterState, &RigidBody)>();
+    for entity in access.in_order::<CharacterId>() {
+        if let Some((toucher, character, _)) = on_foot.get_mut(entity) {
+            sweep(toucher, Entity::Character(character.id), &Pose3::from_translation(character.centre()));
+        }
+    }
+    *toucher_bytes = bytes;
+    touches
 }
 
 impl Sim {
-    pub(super) fn touchers_mut(&mut self) -> impl Iterator<Item = &mut Toucher> {
-        let on_foot = self.characters.values_mut().map(|character| &mut character.toucher);
-        self.vehicles.values_mut().map(|vehicle| &mut vehicle.toucher).chain(on_foot)
-    }
-
-    fn toucher_mut(&mut self, entity: Entity) -> Option<&mut Toucher> {
-        match entity {
-            Entity::Vehicle(id) => self.vehicles.get_mut(id).map(|vehicle| &mut vehicle.toucher),
-            Entity::Character(id) => self.characters.get_mut(id).map(|character| &mut character.toucher),
+    fn resolve_touch(&mut self, touch: &Touch, hooks: &mut dyn Hooks) {
+        if touch.is_leaving {
+            self.end_visit(touch.entity, touch.element);
+            return;
+        }
+        if self.contact(touch).is_none_or(|contact| contact.latch != Latch::Armed) {
+            return;
+        }
+        if self.descriptor(touch.element).is_pickup {
+            let latch = self.take(Source::Element(touch.element), touch.entity, false, hooks);
+            if latch != Latch::Armed {
+                self.set_latch(touch, latch);
+            }
+        } else if self.elements.is_enabled(touch.element) && self.entities.is_alive(touch.entity) {
+            self.touch_element(touch, hooks);
         }
     }
 
-    /// The contact behind a touch, unless a handler has since removed or teleported either side.
-    pub(super) fn contact_mut(&mut self, touch: &Touch) -> Option<&mut Contact> {
-        let toucher = self.toucher_mut(touch.entity).filter(|toucher| toucher.teleports == touch.teleports)?;
-        toucher.contact_mut(touch.element)
+    /// Returns the contact behind a touch, unless a handler has since removed or teleported either side.
+    pub(crate) fn contact(&self, touch: &Touch) -> Option<&Contact> {
+        let toucher = self.entities.get::<Toucher>(touch.entity)?;
+        toucher.contact(touch.element).filter(|_| toucher.teleports == touch.teleports)
     }
 
-    pub(super) fn set_latch(&mut self, touch: &Touch, latch: Latch) {
-        if let Some(contact) = self.toucher_mut(touch.entity).and_then(|toucher| toucher.contact_mut(touch.element)) {
+    fn set_latch(&mut self, touch: &Touch, latch: Latch) {
+        if let Some(toucher) = self.entities.get_mut::<Toucher>(touch.entity)
+            && let Some(contact) = toucher.contact_mut(touch.element)
+        {
             contact.latch = latch;
         }
     }
 
-    pub(super) fn resolve_touches(&mut self, hooks: &mut impl Hooks) {
-        self.forget_old_hazards();
-        self.end_rescues();
-        let mut touches = self.find_touches();
-        let id = |touch: &Touch| &self.elements.descriptor(touch.element).id;
-        touches.sort_unstable_by(|a, b| {
-            (a.leaving.cmp(&b.leaving).then(a.time.total_cmp(&b.time)).then(a.distance.total_cmp(&b.distance)))
-                .then_with(|| (id(a), a.entity).cmp(&(id(b), b.entity)))
-        });
-        for touch in &touches {
-            if touch.leaving {
-                self.end_visit(touch.entity, touch.element);
-            } else if self.contact_mut(touch).is_some_and(|contact| contact.latch == Latch::Armed) {
-                match self.elements.descriptor(touch.element).role {
-                    Role::RacePickup(_) | Role::Item(_) => {
-                        let latch = self.take(Source::Element(touch.element), touch.entity, false, hooks);
-                        self.set_latch(touch, latch);
-                    }
-                    Role::Checkpoint { .. } => self.touch_checkpoint(*touch, hooks),
-                    _ if !self.elements.is_enabled(touch.element) || self.health(touch.entity) == 0.0 => {}
-                    Role::Marker(_) => self.touch_marker(touch),
-                    Role::JumpPad { target } => self.touch_jump_pad(touch, target.to_vec3()),
-                    Role::Teleport { target, yaw } => {
-                        self.touch_teleport(touch, target.to_vec3(), yaw.map(|yaw| yaw as f32))
-                    }
-                    Role::Hurt { damage, interval } => self.touch_hurt(touch, damage, interval),
-                    Role::Door(Door { automatic: true, .. }) => self.approach_door(touch.element, touch.entity),
-                    _ => {}
-                }
-            }
-            self.deliver(hooks);
-        }
+    /// Keeps a body from touching this trigger again until it has left it.
+    pub fn finish_touch(&mut self, touch: &Touch) {
+        self.set_latch(touch, Latch::Fired);
     }
 
-    fn find_touches(&mut self) -> Vec<Touch> {
-        let mut touches = Vec::with_capacity(32);
-        let moving: Vec<_> =
-            self.elements.moving_triggers().map(|(index, volume, travel)| volume.candidate(index, travel)).collect();
-        let surroundings = Surroundings {
-            elements: &self.elements,
-            cooldowns: &self.cooldowns,
-            moving: &moving,
-            most_triggers: if self.toucher_bytes > TOUCHER_BYTES { FEW_TRIGGERS } else { MOST_TRIGGERS },
-            work: &self.physics.work,
-        };
-        let limit = self.physics.work.stage_limit();
-        let mut bytes = 0;
-        let mut sweep = |toucher: &mut Toucher, entity, pose: &Pose3| {
-            // A body for which no work is left is swept over its whole way in a later tick.
-            let is_skipped = surroundings.work.is_past(limit);
-            if !is_skipped {
-                toucher.sweep(entity, pose, &surroundings, &mut touches);
-            }
-            self.is_overloaded |= is_skipped || toucher.is_swamped;
-            bytes += toucher.bytes();
-        };
-        for vehicle in self.vehicles.values_mut() {
-            sweep(&mut vehicle.toucher, Entity::Vehicle(vehicle.id), &vehicle.pose);
-        }
-        for character in self.characters.values_mut().filter(|character| character.seat.is_none()) {
-            let pose = Pose3::from_translation(character.centre());
-            sweep(&mut character.toucher, Entity::Character(character.id), &pose);
-        }
-        self.toucher_bytes = bytes;
-        touches
-    }
-
-    /// The enabled triggers whose boxes meet an upright box, in the order of their indices.
-    pub(super) fn triggers_near(&self, centre: Vec3, half: Vec3) -> Vec<ElementIndex> {
+    /// Lists the enabled triggers whose boxes may meet an upright box, in the order of their indices.
+    pub(crate) fn triggers_near(&self, centre: Vec3, half: Vec3) -> Vec<ElementIndex> {
         let region = Aabb::from_half_extents(centre, half);
-        let moving = self.elements.moving_triggers().map(|(index, ..)| index);
-        let all = self.elements.triggers().within(&region).map(|candidate| candidate.element).chain(moving);
-        let mut found: Vec<ElementIndex> = all.filter(|&index| self.elements.is_enabled(index)).collect();
+        let resting = self.elements.triggers().within(&region).map(|candidate| candidate.element);
+        let moving = self.elements.moving_triggers(&self.entities).map(|trigger| trigger.element);
+        let mut found: Vec<ElementIndex> = resting.chain(moving).filter(|&index| self.is_enabled(index)).collect();
         self.work().add(10 * found.len());
         found.sort_unstable();
         found
     }
 
-    /// Those of them that really overlap the capsule that fills that box.
-    pub(super) fn triggers_around(&self, centre: Vec3, half: Vec3) -> impl Iterator<Item = ElementIndex> {
-        let body =
+    /// Lists the enabled triggers that overlap the capsule which fills an upright box, in the order of their indices.
+    pub(crate) fn triggers_around(&self, centre: Vec3, half: Vec3) -> impl Iterator<Item = ElementIndex> {
+        let capsule =
             Sweep { to: centre, travel: Vec3::ZERO, rotation: Quat::IDENTITY, half: half - half.x, rounding: half.x };
-        let holds = move |index: &ElementIndex| self.elements.volume(*index).is_some_and(|volume| volume.holds(&body));
-        self.triggers_near(centre, half).into_iter().filter(holds)
+        self.triggers_near(centre, half).into_iter().filter(move |&index| {
+            self.elements.volume(&self.entities, index).is_some_and(|volume| volume.holds(&capsule))
+        })
+    }
+
+    /// Lists the enabled elements whose triggers hold a point, in the order of their indices.
+    pub fn triggers_at(&self, point: Vec3) -> impl Iterator<Item = ElementIndex> {
+        self.triggers_around(point, Vec3::splat(0.01))
+    }
+
+    /// Returns the centre, the full extents and the shape of an element's trigger, where it was authored.
+    pub fn authored_trigger(&self, index: ElementIndex) -> Option<(Vec3, Vec3, Shape)> {
+        let volume = Volume::of(self.descriptor(index))?;
+        Some((volume.pose.translation, volume.half * 2.0, volume.shape))
     }
 }

@@ -1,6 +1,5 @@
 //! The triggers that lie still, in a grid or else in a bounding volume hierarchy.
 
-use rapier3d::glamx::Vec3;
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 
@@ -11,13 +10,13 @@ use crate::ElementIndex;
 #[derive(Clone, Default)]
 pub struct TriggerTree {
     grid: Grid,
-    /// Those that the grid does not take, and those that came after it was built.
+    /// The triggers that the grid does not take, and those that came after it was built.
     tree: Bvh,
-    /// By element index.
+    /// Every trigger, by the index of its element.
     candidates: Vec<Option<Candidate>>,
-    /// How often it has changed, so that those who keep its answers know when to ask again.
+    /// How often the triggers have changed. Bodies keep the triggers near them until this number goes up.
     version: u64,
-    /// Triggers put in one by one since it was last built whole.
+    /// How many triggers have been put in one by one since the tree was last built whole.
     insertions: usize,
 }
 
@@ -40,8 +39,11 @@ impl TriggerTree {
 
     /// Puts in, moves or takes out one trigger.
     pub fn set(&mut self, index: ElementIndex, volume: Option<Volume>) {
-        if self.candidates.get(index.0 as usize).copied().flatten().is_some_and(|old| !self.grid.remove(&old)) {
-            self.tree.remove(index.0);
+        if let Some(Some(old)) = self.candidates.get(index.0 as usize) {
+            let was_in_grid = self.grid.remove(old);
+            if !was_in_grid {
+                self.tree.remove(index.0);
+            }
         }
         if let Some(candidate) = self.store(index, volume.as_ref()) {
             self.tree.insert(around(&candidate), index.0);
@@ -55,24 +57,29 @@ impl TriggerTree {
     }
 
     fn store(&mut self, index: ElementIndex, volume: Option<&Volume>) -> Option<Candidate> {
-        let at = index.0 as usize;
-        self.candidates.resize(self.candidates.len().max(at + 1), None);
-        self.candidates[at] = volume.map(|volume| volume.candidate(index, Vec3::ZERO).0);
-        self.candidates[at]
+        let slot = index.0 as usize;
+        if slot >= self.candidates.len() {
+            self.candidates.resize(slot + 1, None);
+        }
+        self.candidates[slot] = volume.map(|volume| volume.candidate(index));
+        self.candidates[slot]
     }
 
     fn build(&mut self) {
-        let rest;
-        (self.grid, rest) = Grid::new(self.candidates.iter().flatten().copied());
-        let leaves = rest.iter().map(|candidate| (candidate.element.0 as usize, around(candidate)));
+        let (grid, rest) = Grid::new(self.candidates.iter().flatten().copied());
+        self.grid = grid;
         // `from_iter` takes the ids of one or two leaves to be 0 and 1, so a tree that small is built by insertion.
-        if leaves.clone().nth(2).is_some() {
+        if rest.len() > 2 {
+            let leaves = rest.iter().map(|candidate| (candidate.element.0 as usize, around(candidate)));
             self.tree = Bvh::from_iter(BvhBuildStrategy::Binned, leaves);
         } else {
             self.tree = Bvh::new();
-            leaves.for_each(|(at, around)| self.tree.insert(around, at as u32));
+            for candidate in &rest {
+                self.tree.insert(around(candidate), candidate.element.0);
+            }
         }
-        (self.version, self.insertions) = (self.version + 1, 0);
+        self.version += 1;
+        self.insertions = 0;
     }
 
     /// The triggers whose boxes meet `region`, in no particular order.

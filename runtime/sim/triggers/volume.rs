@@ -6,31 +6,33 @@ use rapier3d::parry::query::ShapeCastOptions;
 use rapier3d::parry::query::details::{cast_shapes_support_map_support_map, intersection_test_support_map_support_map};
 use rapier3d::parry::shape::SupportMap;
 
-use crate::ElementIndex;
-use crate::items::{NEAR_HEIGHTS, NEAR_RADIUS};
-use modloom_content::{Descriptor, Door, ElementKind, Item, Role, Shape, Take};
+use modloom_content::kinds::Marker;
+use modloom_content::{Descriptor, Shape, Touchers};
 
-/// How far before an automatic door one opens it, in metres.
-const DOOR_SENSOR: Vec3 = Vec3::new(2.5, 0.5, 2.5);
+use crate::ElementIndex;
 
 /// The space that a trigger fills.
 #[derive(Clone, Copy, Debug)]
 pub struct Volume {
     pub pose: Pose3,
+    /// Half of the extents.
     pub half: Vec3,
     pub shape: Shape,
-    pub kind: ElementKind,
+    touchers: Touchers,
+    is_marker: bool,
 }
 
 /// All that most tests need of a trigger, in half a cache line.
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate {
     pub centre: Vec3,
-    /// The half extents of the box around it.
+    /// The half extents of the box around the trigger.
     pub reach: Vec3,
     pub element: ElementIndex,
-    pub kind: ElementKind,
-    /// Whether it is a true sphere, which `centre` and `reach` describe exactly.
+    pub touchers: Touchers,
+    /// Whether the trigger is a marker, which must be told when a body leaves it.
+    pub is_marker: bool,
+    /// Whether the trigger is a true sphere, which `centre` and `reach` describe exactly.
     pub is_ball: bool,
 }
 
@@ -62,48 +64,34 @@ impl SupportMap for Sweep {
 }
 
 impl Volume {
-    /// The volume of a trigger where it was authored. Other elements have none.
+    /// Returns the volume of an element's trigger where it was authored.
     pub fn of(descriptor: &Descriptor) -> Option<Self> {
-        let (bounds, shape) = (descriptor.bounds(), descriptor.shape.unwrap_or_default());
-        let (centre, half) = (bounds.center(), bounds.half_extents());
-        let (centre, half, shape) = match &descriptor.role {
-            Role::Decoration
-            | Role::SpawnPoint { .. }
-            | Role::Object { .. }
-            | Role::Vehicle { .. }
-            | Role::Character { .. } => return None,
-            // This is a little more than the cylinder, which is tested exactly for each who touches it.
-            Role::Item(Item { take: Take::Near, .. }) => {
-                let (low, high) = NEAR_HEIGHTS.into_inner();
-                (
-                    Vec3::Y * low.midpoint(high),
-                    Vec3::new(NEAR_RADIUS, (high - low) / 2.0 + 0.05, NEAR_RADIUS),
-                    Shape::Cylinder,
-                )
-            }
-            Role::Item(_) => (Vec3::Y * half.y, half, Shape::Box),
-            Role::Door(Door { automatic: true, .. }) => (centre, half + DOOR_SENSOR, Shape::Box),
-            // All that the door can reach as it opens.
-            Role::Door(Door { slide, .. }) => (
-                centre,
-                half + slide.map_or(Vec3::Z * 2.0 * half.x, |it| Vec3::splat(it.to_vec3().length())),
-                Shape::Box,
-            ),
-            _ => (centre, half, shape),
-        };
-        Some(Self { pose: descriptor.pose() * Pose3::from_translation(centre), half, shape, kind: descriptor.kind })
+        let trigger = descriptor.trigger.as_ref()?;
+        Some(Self {
+            pose: descriptor.pose() * Pose3::from_translation(trigger.centre),
+            half: trigger.half_extents,
+            shape: trigger.shape,
+            touchers: trigger.touchers,
+            is_marker: descriptor.is::<Marker>(),
+        })
     }
 
-    /// Its summary, and how far it went in this tick.
-    pub fn candidate(&self, element: ElementIndex, travel: Vec3) -> (Candidate, Vec3) {
+    /// Summarises the volume, for the tree and for the quick tests.
+    pub fn candidate(&self, element: ElementIndex) -> Candidate {
         let is_ball = self.shape == Shape::Sphere && self.half == Vec3::splat(self.half.x);
-        let around =
+        let turned =
             Aabb::from_half_extents(Vec3::ZERO, self.half).transform_by(&Pose3::from_rotation(self.pose.rotation));
-        let reach = if is_ball { self.half } else { around.half_extents() };
-        (Candidate { centre: self.pose.translation, reach, element, kind: self.kind, is_ball }, travel)
+        Candidate {
+            centre: self.pose.translation,
+            reach: if is_ball { self.half } else { turned.half_extents() },
+            element,
+            touchers: self.touchers,
+            is_marker: self.is_marker,
+            is_ball,
+        }
     }
 
-    /// The part of this volume that a sweep can reach, and the sweep's end and travel as seen from that part.
+    /// Returns the part of this volume that a sweep can reach, and the sweep's end and travel as seen from that part.
     /// Cutting a 20 km checkpoint down to size keeps the test exact to the centimetre.
     fn near(&self, sweep: &Sweep) -> Option<(Self, Pose3, Vec3)> {
         let mut end = self.pose.inv_mul(&Pose3::from_parts(sweep.to, sweep.rotation));
@@ -115,18 +103,18 @@ impl Volume {
         let part = match self.shape {
             Shape::Box => cut,
             Shape::Cylinder => Aabb::new(whole.mins.with_y(cut.mins.y), whole.maxs.with_y(cut.maxs.y)),
-            _ => whole,
+            Shape::Sphere | Shape::Ramp | Shape::Mesh => whole,
         };
         end.translation -= part.center();
         Some((Self { half: part.half_extents(), ..*self }, end, travel))
     }
 
-    /// Whether the box overlaps this at the end of its sweep.
+    /// Whether a body overlaps this volume at the end of its sweep.
     pub fn holds(&self, sweep: &Sweep) -> bool {
         self.near(sweep).is_some_and(|(part, end, _)| intersection_test_support_map_support_map(&end, &part, sweep))
     }
 
-    /// When in the tick, from 0 to 1, the box first overlaps this.
+    /// Returns when in the tick, from 0 to 1, a body first overlaps this volume.
     pub fn entry(&self, sweep: &Sweep) -> Option<f32> {
         let (part, end, travel) = self.near(sweep)?;
         let start = Pose3::from_parts(end.translation - travel, end.rotation);
@@ -146,37 +134,42 @@ impl Volume {
 impl SupportMap for Volume {
     fn local_support_point(&self, direction: Vec3) -> Vec3 {
         let stretched = direction * self.half;
-        self.half
-            * match self.shape {
-                Shape::Sphere => stretched.normalize_or(Vec3::X),
-                Shape::Cylinder => stretched.with_y(0.0).normalize_or_zero().with_y(direction.y.signum()),
-                _ => direction.signum(),
-            }
+        let on_unit_shape = match self.shape {
+            Shape::Sphere => stretched.normalize_or(Vec3::X),
+            Shape::Cylinder => stretched.with_y(0.0).normalize_or_zero().with_y(direction.y.signum()),
+            Shape::Box | Shape::Ramp | Shape::Mesh => direction.signum(),
+        };
+        self.half * on_unit_shape
     }
 }
 
 /// Most pickups are spheres, and a sphere against a box needs no iteration over support points.
 impl Sweep {
-    /// From the nearest point of the box to `local`, a point in the box's own space.
+    /// Returns the vector from the nearest point of the box to `local`, a point in the box's own space.
     fn gap(&self, local: Vec3) -> Vec3 {
         local - local.clamp(-self.half, self.half)
     }
 
-    /// Whether an axis of the world or of this box plainly lies between its whole way and an upright box.
+    /// Whether an axis of the world or of this box plainly separates its whole way from an upright box.
     pub fn misses_box(&self, centre: Vec3, half: Vec3) -> bool {
-        let (turn, half) = (Mat3::from_quat(self.rotation), half + self.travel.abs() / 2.0);
-        let (offset, slack) = (centre - self.to + self.travel / 2.0, self.rounding + 0.05);
+        let turn = Mat3::from_quat(self.rotation);
+        let half = half + self.travel.abs() / 2.0;
+        let offset = centre - self.to + self.travel / 2.0;
+        let slack = self.rounding + 0.05;
         offset.abs().cmpgt(half + turn.abs() * self.half + slack).any()
             || (turn.transpose() * offset).abs().cmpgt(self.half + turn.transpose().abs() * half + slack).any()
     }
 
+    /// Whether the body overlaps a sphere at the end of its sweep.
     pub fn ends_in_ball(&self, centre: Vec3, radius: f32) -> bool {
-        self.gap(self.rotation.conjugate() * (centre - self.to)).length_squared()
-            <= (radius + self.rounding) * (radius + self.rounding)
+        let radius = radius + self.rounding;
+        self.gap(self.rotation.conjugate() * (centre - self.to)).length_squared() <= radius * radius
     }
 
+    /// Returns when in the tick, from 0 to 1, the body first overlaps a sphere.
     pub fn entry_into_ball(&self, centre: Vec3, radius: f32) -> Option<f32> {
-        let (travel, radius) = (self.rotation.conjugate() * self.travel, radius + self.rounding);
+        let travel = self.rotation.conjugate() * self.travel;
+        let radius = radius + self.rounding;
         let start = self.rotation.conjugate() * (centre - self.to) + travel;
         // The distance is convex in time, so Newton's steps approach the first contact from before it.
         let mut time = 0.0;

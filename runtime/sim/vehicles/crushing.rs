@@ -3,8 +3,8 @@
 use rapier3d::glamx::Vec3;
 use rapier3d::prelude::{ColliderHandle, ContactPair, RigidBodyHandle};
 
-use super::Vehicle;
-use crate::physics::{Physics, VEHICLES, WORLD};
+use super::VehicleState;
+use crate::physics::{self, Physics, VEHICLES, WORLD};
 use crate::{Entity, Sim, VehicleId};
 
 /// How deep a movable object presses into a hull before it crushes the vehicle, as a share of the hull's least extent.
@@ -12,52 +12,54 @@ const CRUSHING_DEPTH: f32 = 0.2;
 /// Two contacts squeeze a hull when the dot product of their normals is below this.
 const OPPOSED: f32 = -0.7;
 
-impl Sim {
-    /// Crushes the vehicles that cannot give way to a movable object. Those of `jammed` were caught by a fast one.
-    pub(crate) fn crush_vehicles(&mut self, jammed: Vec<VehicleId>) {
-        let mut crushed = jammed;
-        let limit = self.work().stage_limit();
-        for body in self.moving_objects() {
-            if self.must_stop(limit) {
-                break;
-            }
-            crushed.extend(self.vehicles_squeezed_by(body, CRUSHING_DEPTH));
+/// Crushes the vehicles that cannot give way to a movable object, and frees those that an object has moved off.
+pub(crate) fn crush_vehicles(sim: &mut Sim) {
+    let jammed = std::mem::take(&mut sim.physics.jammed);
+    let mut crushed: Vec<VehicleId> = jammed.into_iter().filter_map(|owner| owner.entity()?.vehicle()).collect();
+    let limit = sim.work().stage_limit();
+    for body in sim.moving_objects() {
+        if sim.work().must_stop(limit) {
+            break;
         }
-        let is_released = |vehicle: &&Vehicle| vehicle.is_pinned && !self.is_inside_movable(vehicle);
-        let released: Vec<VehicleId> = self.vehicles.values().filter(is_released).map(|vehicle| vehicle.id).collect();
-        for id in released {
-            self.set_pinned(id, false);
-        }
-        for id in crushed {
-            // A hull that stayed loose would be forced out through the wall or through the object.
-            if !self.vehicles[id].is_pinned {
-                self.set_pinned(id, true);
-                self.hurt(Entity::Vehicle(id), self.vehicles[id].health, None, "crush");
-            }
+        crushed.extend(sim.vehicles_squeezed_by(body, CRUSHING_DEPTH));
+    }
+    for id in sim.entities.ids_where(|vehicle: &VehicleState| vehicle.is_pinned && !sim.is_inside_movable(vehicle.id)) {
+        sim.set_pinned(id, false);
+    }
+    for id in crushed {
+        // A hull that stayed loose would be forced out through the wall or through the object.
+        if !sim.entities[id].is_pinned {
+            sim.set_pinned(id, true);
+            sim.hurt(Entity::Vehicle(id), sim.entities.health(id), None, "crush");
         }
     }
+}
 
+impl Sim {
     fn set_pinned(&mut self, id: VehicleId, is_pinned: bool) {
-        let vehicle = &mut self.vehicles[id];
+        let vehicle = &mut self.entities[id];
         vehicle.is_pinned = is_pinned;
         vehicle.velocity = Vec3::ZERO;
-        vehicle.embody(&mut self.physics, &self.rules, self.vehicle_collisions);
+        self.rebuild_vehicle_body(id);
     }
 
-    fn is_inside_movable(&self, vehicle: &Vehicle) -> bool {
-        let hull = &self.physics.colliders[self.physics.bodies[vehicle.body].colliders()[0]];
+    fn hull_of(&self, id: VehicleId) -> ColliderHandle {
+        self.physics.collider_of(self.entities.body_handle(id))
+    }
+
+    fn is_inside_movable(&self, id: VehicleId) -> bool {
+        let hull = &self.physics.colliders[self.hull_of(id)];
         self.physics.overlaps_any(*hull.position(), hull.shape(), WORLD, |collider| collider.parent().is_some())
     }
 
-    /// The vehicles that a body presses against the map, by more than the share `depth` of their hull's least extent.
+    /// Lists the vehicles that a body presses against the map, by more than the share `depth` of their least extent.
     pub(crate) fn vehicles_squeezed_by(&self, body: RigidBodyHandle, depth: f32) -> Vec<VehicleId> {
-        let object = self.physics.bodies[body].colliders()[0];
-        let mut squeezed = Vec::new();
+        let object = self.physics.collider_of(body);
         let region = self.physics.colliders[object].compute_aabb();
+        let mut squeezed = Vec::new();
         for id in self.entities_in(region, VEHICLES).filter_map(Entity::vehicle) {
-            let vehicle = &self.vehicles[id];
-            let hull = self.physics.bodies[vehicle.body].colliders()[0];
-            if squeeze(&self.physics, hull, object) > depth * 2.0 * vehicle.half_extents().min_element() {
+            let tolerance = depth * 2.0 * self.entities[id].half_extents().min_element();
+            if squeeze(&self.physics, self.hull_of(id), object) > tolerance {
                 squeezed.push(id);
             }
         }
@@ -72,7 +74,7 @@ fn squeeze(physics: &Physics, hull: ColliderHandle, object: ColliderHandle) -> f
     for pair in physics.contact_pairs_with(hull) {
         physics.work.add(5 + pair.manifolds().len() * pressing.manifolds().len());
         let other = if pair.collider1 == hull { pair.collider2 } else { pair.collider1 };
-        let is_map = physics.colliders.get(other).is_some_and(|it| WORLD.contains(it.collision_groups().memberships));
+        let is_map = physics.colliders.get(other).is_some_and(physics::is_map);
         if other == object || !is_map {
             continue;
         }

@@ -2,17 +2,21 @@
 
 use rapier3d::glamx::Vec3;
 
-use super::{Vehicle, air};
-
+use super::wheels::Wheels;
+use super::{VehicleState, air};
+use crate::bodies::RigidBody;
+use crate::damage::Damage;
+use crate::elements::Elements;
 use crate::physics::{Owner, Physics};
-use crate::{Controls, Entity, Sim, VehicleId};
+use crate::{CharacterState, Controls, Entities, Entity, Health, Player, Rules, VehicleId};
 
 /// The acceleration that a grip of 1 stands for. It does not follow the map's gravity, so handling is the same everywhere.
 pub const G: f32 = 9.81;
 /// How fast the wheel turns, in full locks a second. It makes steering by keys smooth.
 const STEERING_RATE: f32 = 7.0;
-/// The sudden change of velocity, in metres a second, that does no harm, and the health that each one more costs.
+/// The sudden change of velocity that does no harm, in metres a second.
 const HARMLESS_IMPACT: f32 = 7.0;
+/// The health that each metre a second more costs.
 const DAMAGE_PER_SPEED: f32 = 22.0;
 /// The share of an impact from below that the springs take.
 const SPRUNG_SHARE: f32 = 0.65;
@@ -28,89 +32,113 @@ pub(super) struct Demand {
     pub gravity: f32,
 }
 
-impl Sim {
-    pub(crate) fn drive_vehicles(&mut self) {
-        let (dt, gravity, kill_y) = (self.rules.dt(), self.rules.gravity, self.kill_y());
-        let drivers: Vec<_> =
-            self.vehicles.values().map(|vehicle| self.driving(vehicle).map(|it| (it.input, it.player))).collect();
-        let limit = self.work().stage_limit();
-        for (vehicle, driver) in self.vehicles.values_mut().zip(drivers) {
-            if self.physics.work.is_past(limit) {
-                self.is_overloaded = true;
-                return;
-            }
-            if self.physics.is_set_aside(vehicle.body) {
-                continue;
-            }
-            let mut controls: Controls = driver.map(|(input, _)| input.into()).unwrap_or_default();
-            vehicle.boosting = controls.nitro && vehicle.nitro > 0.0 && !vehicle.is_held();
-            vehicle.steering += (controls.right - vehicle.steering).clamp(-STEERING_RATE * dt, STEERING_RATE * dt);
-            let flies = driver.is_some() && vehicle.wheels.is_none();
-            if controls.forward != 0.0 || vehicle.boosting || flies {
-                self.physics.wake_up(vehicle.body, true);
-            }
-            let body = &mut self.physics.bodies[vehicle.body];
-            if vehicle.pose.translation.y < kill_y && vehicle.health == 0.0 {
-                // A lost wreck stays where it was lost, so that its position stays within bounds.
-                body.set_vels(Default::default(), false);
-                continue;
-            }
-            if vehicle.is_held() || body.is_sleeping() {
-                continue;
-            }
+/// What a living driver asks of a vehicle that is not wrecked.
+#[derive(Clone, Copy)]
+struct Driver {
+    controls: Controls,
+    is_frozen: bool,
+}
 
-            let definition = &vehicle.definition;
-            let boost = if vehicle.boosting { definition.nitro.boost } else { 1.0 };
-            if vehicle.boosting {
-                vehicle.nitro = (vehicle.nitro - f64::from(dt) / definition.nitro.seconds).max(0.0);
-                controls.forward = 1.0;
-            }
-            let (top_speed, acceleration) =
-                ((definition.top_speed * boost) as f32, (definition.acceleration * boost) as f32);
-            let demand = Demand {
-                controls,
-                idle: driver.is_none_or(|(_, player)| player.is_some_and(|player| self.players[player].frozen)),
-                top_speed,
-                acceleration,
-                dt,
-                gravity,
-            };
-            match &mut vehicle.wheels {
-                Some(wheels) => wheels.drive(&mut self.physics, definition, vehicle.steering, &demand),
-                None if flies => air::fly(body, definition, &demand),
-                None => body.set_linvel(body.linvel() - Vec3::Y * gravity * dt, false),
-            }
-            vehicle.velocity = self.physics.bodies[vehicle.body].linvel();
-        }
-    }
+/// Turns each driver's input into forces, before the physics step.
+pub(crate) fn drive_vehicles(entities: &mut Entities, physics: &mut Physics, rules: &Rules, elements: &Elements) {
+    let access = entities.access();
+    let mut vehicles = access.view::<(&mut VehicleState, &RigidBody, &Health, Option<&mut Wheels>)>();
+    let characters = access.view::<(&CharacterState, &Health)>();
+    let players = access.view::<&Player>();
+    let driver_of = |vehicle: &VehicleState| {
+        let (character, health) = characters.get(vehicle.driver()?)?;
+        let is_frozen = character.player.and_then(|id| players.get(id)).is_some_and(|player| player.frozen);
+        health.is_alive().then(|| Driver { controls: character.input.into(), is_frozen })
+    };
 
-    pub(crate) fn follow_physics(&mut self) {
-        let mut impacts = Vec::new();
-        for vehicle in self.vehicles.values_mut() {
-            let body = &self.physics.bodies[vehicle.body];
-            let jolt = body.linvel() - vehicle.velocity;
-            (vehicle.pose, vehicle.velocity) = (*body.position(), body.linvel());
-            if jolt.length_squared() > HARMLESS_IMPACT * HARMLESS_IMPACT {
-                let up = vehicle.pose.rotation * Vec3::Y;
-                let excess = (jolt - up * jolt.dot(up).max(0.0) * SPRUNG_SHARE).length() - HARMLESS_IMPACT;
-                impacts.extend((excess > 0.0).then(|| (vehicle.id, excess, rammed_by(&self.physics, vehicle))));
-            }
+    let kill_height = rules.kill_height(elements);
+    let limit = physics.work.stage_limit();
+    for entity in access.in_order::<VehicleId>() {
+        if physics.work.must_stop(limit) {
+            return;
         }
-        for (id, excess, other) in impacts {
-            let attacker = other.map(|other| self.blame(Entity::Vehicle(other)));
-            self.hurt(Entity::Vehicle(id), f64::from(excess * DAMAGE_PER_SPEED).ceil(), attacker, "impact");
+        let Some((vehicle, body, health, wheels)) = vehicles.get_mut(entity) else { continue };
+        if physics.is_set_aside(body.handle) {
+            continue;
         }
+        let driver = driver_of(vehicle).filter(|_| health.is_alive());
+        let controls = driver.map(|driver| driver.controls).unwrap_or_default();
+        let most_turn = STEERING_RATE * rules.dt();
+        vehicle.boosting = controls.nitro && vehicle.nitro > 0.0 && !vehicle.is_held();
+        vehicle.steering += (controls.right - vehicle.steering).clamp(-most_turn, most_turn);
+        let flies = driver.is_some() && wheels.is_none();
+        if controls.forward != 0.0 || vehicle.boosting || flies {
+            physics.wake_up(body.handle, true);
+        }
+
+        let chassis = &mut physics.bodies[body.handle];
+        if vehicle.pose.translation.y < kill_height && !health.is_alive() {
+            // A lost wreck stays where it was lost, so that its position stays within bounds.
+            chassis.set_vels(Default::default(), false);
+            continue;
+        }
+        if vehicle.is_held() || chassis.is_sleeping() {
+            continue;
+        }
+        let is_idle = driver.is_none_or(|driver| driver.is_frozen);
+        let demand = burn_nitro(vehicle, controls, is_idle, rules);
+        match wheels {
+            Some(wheels) => wheels.drive(physics, &vehicle.definition, vehicle.steering, &demand),
+            None if flies => air::fly(chassis, &vehicle.definition, &demand),
+            None => chassis.set_linvel(chassis.linvel() - Vec3::Y * demand.gravity * demand.dt, false),
+        }
+        vehicle.velocity = physics.bodies[body.handle].linvel();
     }
 }
 
-/// The other vehicle, if one of them dealt this one its hardest blow.
-fn rammed_by(physics: &Physics, vehicle: &Vehicle) -> Option<VehicleId> {
-    let hull = physics.bodies[vehicle.body].colliders()[0];
+/// Uses up one tick's nitro if the vehicle is boosting, and returns what the vehicle is then asked to do.
+fn burn_nitro(vehicle: &mut VehicleState, mut controls: Controls, idle: bool, rules: &Rules) -> Demand {
+    let definition = &vehicle.definition;
+    let mut boost = 1.0;
+    if vehicle.boosting {
+        vehicle.nitro = (vehicle.nitro - f64::from(rules.dt()) / definition.nitro.seconds).max(0.0);
+        controls.forward = 1.0;
+        boost = definition.nitro.boost;
+    }
+    Demand {
+        controls,
+        idle,
+        top_speed: (definition.top_speed * boost) as f32,
+        acceleration: (definition.acceleration * boost) as f32,
+        dt: rules.dt(),
+        gravity: rules.gravity,
+    }
+}
+
+/// Copies each vehicle's pose and velocity from the physics step, and damages those that it has jolted.
+pub(crate) fn read_vehicles_back(entities: &mut Entities, physics: &Physics, damage: &mut Vec<Damage>) {
+    let mut impacts = Vec::new();
+    for (vehicle, body) in entities.query_mut::<(&mut VehicleState, &RigidBody)>() {
+        let chassis = &physics.bodies[body.handle];
+        let jolt = chassis.linvel() - vehicle.velocity;
+        vehicle.pose = *chassis.position();
+        vehicle.velocity = chassis.linvel();
+        if jolt.length_squared() > HARMLESS_IMPACT * HARMLESS_IMPACT {
+            let up = vehicle.pose.rotation * Vec3::Y;
+            let excess = (jolt - up * jolt.dot(up).max(0.0) * SPRUNG_SHARE).length() - HARMLESS_IMPACT;
+            if excess > 0.0 {
+                impacts.push((vehicle.id, excess));
+            }
+        }
+    }
+    impacts.sort_unstable_by_key(|(id, _)| *id);
+    for (id, excess) in impacts {
+        let attacker = rammed_by(physics, entities.of(id)).map(|other| entities.blame(Entity::Vehicle(other)));
+        let amount = f64::from(excess * DAMAGE_PER_SPEED).ceil();
+        damage.push(Damage::without_push(Entity::Vehicle(id), amount, attacker, "impact"));
+    }
+}
+
+/// Returns the other vehicle, if it was one that dealt this body its hardest blow.
+fn rammed_by(physics: &Physics, body: &RigidBody) -> Option<VehicleId> {
+    let hull = physics.collider_of(body.handle);
     let pairs = physics.contact_pairs_with(hull).filter(|pair| pair.has_any_active_contact());
     let hardest = pairs.max_by(|a, b| a.total_impulse_magnitude().total_cmp(&b.total_impulse_magnitude()))?;
     let other = if hardest.collider1 == hull { hardest.collider2 } else { hardest.collider1 };
-    match Owner::of(physics.colliders.get(other)?) {
-        Owner::Vehicle(id) => Some(VehicleId(id)),
-        _ => None,
-    }
+    Owner::of(physics.colliders.get(other)?).entity()?.vehicle()
 }

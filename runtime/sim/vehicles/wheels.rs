@@ -3,12 +3,12 @@
 //! rapier's ray-cast vehicle carries the body on four springs. The tyres are ours, and act at the centre of mass:
 //! so no turn can flip a vehicle, any definition is stable at any speed, and the brakes have the same grip at every heading.
 
-use std::hash::{Hash, Hasher};
-
 use rapier3d::control::{DynamicRayCastVehicleController, WheelTuning};
 use rapier3d::glamx::Vec3;
 use rapier3d::na::ComplexField;
 use rapier3d::prelude::{Collider, ColliderHandle, QueryFilter, RigidBody, RigidBodyHandle};
+
+use serde::{Serialize, Serializer};
 
 use super::driving::{Demand, G};
 use crate::Rules;
@@ -40,8 +40,9 @@ pub(super) fn clearance(size: Vec3) -> f32 {
     size.y * 0.27
 }
 
+/// The component of a vehicle that drives on the ground.
 #[derive(Clone, Debug)]
-pub struct Wheels {
+pub(super) struct Wheels {
     springs: DynamicRayCastVehicleController,
     /// The moving platform that it stood on in the last tick, and that platform's velocity there.
     platform: Option<(ColliderHandle, Vec3)>,
@@ -95,9 +96,9 @@ impl Wheels {
     ) {
         let chassis = self.springs.chassis;
         // rapier's dampers take the ground to be still, so they are run in the platform's frame.
-        let carried = self.platform.map_or(Vec3::ZERO, |(_, velocity)| velocity);
+        let mut carried = self.platform_velocity().unwrap_or_default();
         add_velocity(&mut physics.bodies[chassis], -carried);
-        let Physics { world, work } = physics;
+        let Physics { world, work, .. } = physics;
         let is_ground = |_, collider: &Collider| physics::is_tested(collider, WORLD, work);
         let dispatcher = world.narrow_phase.query_dispatcher();
         let queries = world.broad_phase.as_query_pipeline_mut(
@@ -111,8 +112,11 @@ impl Wheels {
         let stood_on = self.platform.map(|(collider, _)| collider);
         let ground = self.find_ground(physics);
         // A platform takes what stands on it along when it speeds up or turns.
-        let carried =
-            self.platform.filter(|(collider, _)| Some(*collider) == stood_on).map_or(carried, |(_, velocity)| velocity);
+        if let Some((collider, velocity)) = self.platform
+            && Some(collider) == stood_on
+        {
+            carried = velocity;
+        }
         let body = &mut physics.bodies[chassis];
         add_velocity(body, carried - Vec3::Y * demand.gravity * demand.dt);
         match ground {
@@ -121,24 +125,42 @@ impl Wheels {
         }
     }
 
+    /// Returns what the wheels stand on, and notes it if that is a moving platform.
     fn find_ground(&mut self, physics: &Physics) -> Option<Ground> {
-        let contacts =
-            || self.springs.wheels().iter().map(|wheel| wheel.raycast_info()).filter(|ray| ray.is_in_contact);
-        let platform = contacts().find_map(|ray| {
-            let collider = ray.ground_object?;
-            Some((collider, &physics.bodies[physics.colliders[collider].parent()?]))
-        });
-        let velocity =
-            platform.map(|(_, body)| body.velocity_at_point(physics.bodies[self.springs.chassis].translation()));
-        let normal = contacts().map(|ray| ray.contact_normal_ws).sum::<Vec3>().try_normalize();
-        let hold = (contacts().count() as f32 / 3.0).min(1.0);
-        self.platform = platform.map(|(collider, _)| collider).zip(velocity);
-        let turn_rate = platform.zip(normal).map_or(0.0, |((_, body), normal)| body.angvel().dot(normal));
-        Some(Ground { normal: normal?, hold, velocity: velocity.unwrap_or_default(), turn_rate })
+        let mut normals = Vec3::ZERO;
+        let mut touching = 0;
+        let mut platform = None;
+        for ray in self.springs.wheels().iter().map(|wheel| wheel.raycast_info()).filter(|ray| ray.is_in_contact) {
+            normals += ray.contact_normal_ws;
+            touching += 1;
+            if platform.is_none()
+                && let Some(collider) = ray.ground_object
+                && let Some(body) = physics.colliders[collider].parent()
+            {
+                platform = Some((collider, &physics.bodies[body]));
+            }
+        }
+        let centre = physics.bodies[self.springs.chassis].translation();
+        self.platform = platform.map(|(collider, body)| (collider, body.velocity_at_point(centre)));
+
+        let normal = normals.try_normalize()?;
+        Some(Ground {
+            normal,
+            hold: (touching as f32 / 3.0).min(1.0),
+            velocity: self.platform_velocity().unwrap_or_default(),
+            turn_rate: platform.map_or(0.0, |(_, body)| body.angvel().dot(normal)),
+        })
     }
 
-    pub(crate) fn hash(&self, hasher: &mut impl Hasher) {
-        self.platform.map(|(_, velocity)| velocity.to_array().map(f32::to_bits)).hash(hasher);
+    fn platform_velocity(&self) -> Option<Vec3> {
+        self.platform.map(|(_, velocity)| velocity)
+    }
+}
+
+impl Serialize for Wheels {
+    /// The springs are worked out anew in each tick, so only the platform is state.
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.platform_velocity().serialize(serializer)
     }
 }
 
@@ -151,30 +173,46 @@ fn grip(body: &mut RigidBody, ground: &Ground, definition: &VehicleDefinition, s
     let forward = (*body.rotation() * Vec3::NEG_Z).reject_from_normalized(ground.normal).normalize_or_zero();
     let right = forward.cross(ground.normal);
     let velocity = body.linvel() - ground.velocity;
-    let (speed, slip) = (velocity.dot(forward), velocity.dot(right));
-    let (traction, step) = (definition.grip as f32 * G, demand.dt * ground.hold);
-    let (throttle, handbrake) = (demand.controls.forward, demand.controls.brake);
+    let speed = velocity.dot(forward);
+    let slip = velocity.dot(right);
+    let traction = definition.grip as f32 * G;
+    let step = demand.dt * ground.hold;
+    let handbrake = demand.controls.brake;
 
-    let opposes = throttle * speed < 0.0 && speed.abs() > STANDSTILL;
-    let braking = match () {
-        () if demand.idle || (throttle == 0.0 && speed.abs() < STANDSTILL) => Some(traction * BRAKES),
-        () if opposes => Some(traction * BRAKES * throttle.abs()),
-        () if handbrake => Some(traction * BRAKES * HANDBRAKE),
-        () => (throttle == 0.0).then_some(ROLLING_DRAG),
+    let along = match braking(demand, speed, traction) {
+        Some(braking) => (-speed).clamp(-braking * step, braking * step),
+        None => engine_acceleration(demand, speed) * step,
     };
-    let along = braking.map_or_else(
-        || {
-            let share = speed.abs() / (demand.top_speed * if throttle < 0.0 { REVERSE } else { 1.0 }).max(1e-3);
-            throttle * demand.acceleration * (1.0 - share * share * share).max(-0.6) * step
-        },
-        |braking| (-speed).clamp(-braking * step, braking * step),
-    );
     let sideways = traction * step * if handbrake { DRIFT_GRIP } else { 1.0 };
     add_velocity(body, forward * along - right * slip.clamp(-sideways, sideways));
 
     let wanted = ground.turn_rate - steering * turn_rate(definition, speed.abs(), handbrake) * speed.signum();
     let correction = (wanted - body.angvel().dot(ground.normal)) * (TURN_RESPONSE * step).min(1.0);
     body.set_angvel(body.angvel() + ground.normal * correction, false);
+}
+
+/// Returns how hard the vehicle slows down at this speed, or `None` while its engine pulls.
+fn braking(demand: &Demand, speed: f32, traction: f32) -> Option<f32> {
+    let throttle = demand.controls.forward;
+    if demand.idle || (throttle == 0.0 && speed.abs() < STANDSTILL) {
+        Some(traction * BRAKES)
+    } else if throttle * speed < 0.0 && speed.abs() > STANDSTILL {
+        Some(traction * BRAKES * throttle.abs())
+    } else if demand.controls.brake {
+        Some(traction * BRAKES * HANDBRAKE)
+    } else if throttle == 0.0 {
+        Some(ROLLING_DRAG)
+    } else {
+        None
+    }
+}
+
+/// Returns the engine's acceleration, which fades toward top speed and holds the vehicle back beyond it.
+fn engine_acceleration(demand: &Demand, speed: f32) -> f32 {
+    let throttle = demand.controls.forward;
+    let top_speed = demand.top_speed * if throttle < 0.0 { REVERSE } else { 1.0 };
+    let share = speed.abs() / top_speed.max(1e-3);
+    throttle * demand.acceleration * (1.0 - share * share * share).max(-0.6)
 }
 
 /// The rate of turn at full lock, in radians a second: as the wheels allow when slow, and as the grip allows when fast.

@@ -1,46 +1,56 @@
+// This module is the entry point of the game's page.
+
 import { mountDesigner } from "./designer/panel";
 import { Game } from "./game";
 import { Connection } from "./net/connection";
-import { takeFromAddress } from "./net/identity";
+import { importIdentityFromUrl } from "./net/identity";
 import { installProbe } from "./probe";
-import { mountPlayer } from "./replay/player";
-import { mountCharacterHud } from "./ui/characterHud";
+import { mountReplayControls } from "./replay/replayControls";
+import { mountBanner } from "./ui/banner";
 import { mountCommandLine } from "./ui/commandLine";
-import { h, mount } from "./ui/dom";
+import { createElement, mount } from "./ui/dom";
+import { mountFaultOverlay } from "./ui/faults";
 import { mountHud } from "./ui/hud";
-import { Keys } from "./ui/keys";
-import { mountOverlay } from "./ui/overlay";
 import { mountScriptHud } from "./ui/scriptHud";
+import { Shortcuts } from "./ui/shortcuts";
 
 function start(canvas: HTMLCanvasElement): void {
   const connection = new Connection();
   const game = new Game(canvas, connection);
-  const keys = new Keys(game);
+  const shortcuts = new Shortcuts(game);
   mountHud(game);
-  mountCharacterHud(game);
   mountScriptHud(connection);
-  mountCommandLine(connection, keys);
-  mountOverlay(connection);
+  mountCommandLine(connection, shortcuts);
+  mountFaultOverlay(connection);
+  mountBanner(connection);
   installProbe(game);
+  mountToolsOnWelcome(game, shortcuts);
 
-  let hasTools = false;
-  connection.on("welcome", ({ designer, replay }) => {
-    if (designer && !hasTools) mountDesigner(game, keys);
-    if (replay && !hasTools) mountPlayer(game, keys);
-    hasTools ||= designer || replay;
-  });
-  // A new run's address differs only in its fragment, so pasting it does not load the page again.
-  addEventListener("hashchange", () => {
-    takeFromAddress();
+  function connect(): void {
+    importIdentityFromUrl();
     connection.open();
+  }
+
+  // The URL of a new playtest differs only in its fragment, so pasting it does not load the page again.
+  addEventListener("hashchange", connect);
+  connect();
+}
+
+/** Mounts the designer's panel or the replay controls when the server first offers them. */
+function mountToolsOnWelcome(game: Game, shortcuts: Shortcuts): void {
+  // The server sends `welcome` again after every reconnection.
+  let hasTools = false;
+  game.connection.on("welcome", ({ designer, replay }) => {
+    if (hasTools) return;
+    if (designer) mountDesigner(game, shortcuts);
+    if (replay) mountReplayControls(game, shortcuts);
+    hasTools = designer || replay;
   });
-  takeFromAddress();
-  connection.open();
 }
 
 try {
   start(document.getElementById("view") as HTMLCanvasElement);
 } catch (error) {
-  mount(h("div#banner", `Modloom cannot start: ${String(error)}`));
+  mount(createElement("div#banner", `Modloom cannot start: ${String(error)}`));
   throw error;
 }

@@ -2,88 +2,148 @@
 
 use rapier3d::glamx::Vec3;
 
-use super::lumps::{Read, UNITS, turned};
+use super::lumps::{UNITS_PER_METRE, from_quake_axes, until_nul};
 use crate::limits;
 
-/// Keys are in lower case.
-#[derive(Default)]
-pub struct Entity(Vec<(String, String)>);
+/// One block of the entity table.
+pub(super) struct Entity {
+    /// The keys and values, in file order. The keys are in lower case.
+    pairs: Vec<(String, String)>,
+}
 
 impl Entity {
-    pub fn read_all(table: &[u8]) -> Read<Vec<Self>> {
-        let text = String::from_utf8_lossy(table.split(|&byte| byte == 0).next().unwrap_or_default());
-        let (mut entities, mut open, mut key) = (Vec::new(), None::<Self>, None::<String>);
-        let mut rest = text.trim_start();
-        while let Some(first) = rest.chars().next() {
+    /// Parses the entity table. It fails unless there is at least one entity.
+    pub(super) fn read_all(table: &[u8]) -> Result<Vec<Self>, String> {
+        let text = String::from_utf8_lossy(until_nul(table));
+        let mut parser = Parser { rest: &text };
+        let mut entities = Vec::new();
+        while let Some(symbol) = parser.next_symbol() {
             let number = entities.len();
-            let fault = |cause: &str| format!("entity {number} {cause}");
-            rest = &rest[first.len_utf8()..];
-            match (first, &mut open) {
-                ('{', None) if number < limits::ELEMENTS => open = Some(Self::default()),
-                ('{', None) => return Err(fault("is past the limit on elements")),
-                ('}', Some(_)) if key.is_none() => entities.extend(open.take()),
-                ('"', Some(entity)) => {
-                    let (word, after) = rest.split_once('"').ok_or_else(|| fault("has a quote that does not end"))?;
-                    rest = after;
-                    match key.take() {
-                        Some(key) => entity.0.push((key, word.into())),
-                        None => key = Some(word.to_lowercase()),
-                    }
-                }
-                ('/', _) if rest.starts_with('/') => rest = rest.split_once('\n').unwrap_or_default().1,
-                _ => return Err(fault(&format!("has an unexpected {first:?}"))),
+            let error = |cause: String| format!("entity {number} {cause}");
+            if symbol != '{' {
+                return Err(error(unexpected(symbol)));
             }
-            rest = rest.trim_start();
+            if number >= limits::ELEMENTS {
+                return Err(error("is past the limit on elements".into()));
+            }
+            entities.push(parser.read_entity().map_err(error)?);
         }
-        match open {
-            Some(_) => Err(format!("entity {} is cut short", entities.len())),
-            None if entities.is_empty() => Err("it has no entities".into()),
-            None => Ok(entities),
+        if entities.is_empty() {
+            return Err("it has no entities".into());
         }
+        Ok(entities)
     }
 
-    /// Of a key that is repeated, the last value counts.
-    pub fn text(&self, key: &str) -> Option<&str> {
-        self.0.iter().rfind(|(own, _)| own == key).map(|(_, value)| value.trim()).filter(|value| !value.is_empty())
+    /// Returns the value of a key, unless it is blank. If the key is repeated, its last value counts.
+    pub(super) fn text(&self, key: &str) -> Option<&str> {
+        let (_, value) = self.pairs.iter().rfind(|(name, _)| name == key)?;
+        let value = value.trim();
+        if value.is_empty() { None } else { Some(value) }
     }
 
-    pub fn classname(&self) -> String {
+    /// Returns the entity's classname in lower case.
+    pub(super) fn classname(&self) -> String {
         self.text("classname").unwrap_or_default().to_lowercase()
     }
 
-    /// The words of a value, which commas or spaces part.
-    pub fn words(&self, key: &str) -> impl Iterator<Item = String> {
+    /// Lists the words of a value in lower case. Commas or spaces separate them.
+    pub(super) fn words(&self, key: &str) -> impl Iterator<Item = String> {
         let words = self.text(key).unwrap_or_default().split([',', ' ']);
         words.filter(|word| !word.is_empty()).map(str::to_lowercase)
     }
 
     fn numbers(&self, key: &str) -> impl Iterator<Item = f32> {
-        let number = |word: &str| word.parse().ok().filter(|number: &f32| number.is_finite()).unwrap_or_default();
-        self.text(key).unwrap_or_default().split_whitespace().map(number)
+        self.text(key).unwrap_or_default().split_whitespace().map(parse_or_zero)
     }
 
-    /// A number, unless it is missing or zero, which the games do not tell apart.
-    pub fn number(&self, key: &str) -> Option<f32> {
+    /// Returns a number, unless it is missing or zero. The games treat those two cases alike.
+    pub(super) fn number(&self, key: &str) -> Option<f32> {
         self.numbers(key).next().filter(|&number| number != 0.0)
     }
 
-    pub fn has_flag(&self, flag: u32) -> bool {
-        self.number("spawnflags").unwrap_or_default() as u32 & flag != 0
+    /// Whether a bit of the entity's `spawnflags` is set.
+    pub(super) fn has_flag(&self, flag: u32) -> bool {
+        let flags = self.number("spawnflags").unwrap_or_default() as u32;
+        flags & flag != 0
     }
 
-    /// In metres, on our axes.
-    pub fn origin(&self) -> Vec3 {
-        let mut parts = self.numbers("origin");
-        turned(Vec3::from_array(std::array::from_fn(|_| parts.next().unwrap_or_default()))) / UNITS
+    /// Returns the entity's position in metres, on our axes.
+    pub(super) fn origin(&self) -> Vec3 {
+        let mut numbers = self.numbers("origin");
+        let x = numbers.next().unwrap_or_default();
+        let y = numbers.next().unwrap_or_default();
+        let z = numbers.next().unwrap_or_default();
+        from_quake_axes(Vec3::new(x, y, z)) / UNITS_PER_METRE
     }
 
-    /// Quake's heading in degrees, which is 0 along +X. -1 means up, and -2 down.
-    pub fn angle(&self) -> f32 {
-        self.number("angle").or_else(|| self.numbers("angles").nth(1)).unwrap_or_default()
+    /// Returns Quake's heading in degrees, which is 0 along +X. The value -1 means up, and -2 means down.
+    pub(super) fn angle(&self) -> f32 {
+        if let Some(angle) = self.number("angle") {
+            return angle;
+        }
+        // The key `angles` holds pitch, heading and roll.
+        self.numbers("angles").nth(1).unwrap_or_default()
     }
 
-    /// Its heading as our yaw.
-    pub fn yaw(&self) -> f32 {
+    /// Returns the entity's heading as our yaw, which is 0 along -Z.
+    pub(super) fn yaw(&self) -> f32 {
         (self.angle() - 90.0) % 360.0
     }
+}
+
+fn parse_or_zero(word: &str) -> f32 {
+    match word.parse::<f32>() {
+        Ok(number) if number.is_finite() => number,
+        _ => 0.0,
+    }
+}
+
+/// Reads the text of an entity table. Its errors complete a sentence that begins with "entity N".
+struct Parser<'a> {
+    /// The text that has not been read yet.
+    rest: &'a str,
+}
+
+impl<'a> Parser<'a> {
+    /// Takes the next character that is neither white space nor part of a `//` comment.
+    fn next_symbol(&mut self) -> Option<char> {
+        self.rest = self.rest.trim_start();
+        while self.rest.starts_with("//") {
+            let (_, next_lines) = self.rest.split_once('\n').unwrap_or_default();
+            self.rest = next_lines.trim_start();
+        }
+        let symbol = self.rest.chars().next()?;
+        self.rest = &self.rest[symbol.len_utf8()..];
+        Some(symbol)
+    }
+
+    /// Reads an entity whose opening brace has been taken.
+    fn read_entity(&mut self) -> Result<Entity, String> {
+        let mut pairs = Vec::new();
+        loop {
+            let symbol = self.next_symbol();
+            if symbol == Some('}') {
+                return Ok(Entity { pairs });
+            }
+            let key = self.read_quoted(symbol)?;
+            let symbol = self.next_symbol();
+            let value = self.read_quoted(symbol)?;
+            pairs.push((key.to_lowercase(), value.into()));
+        }
+    }
+
+    /// Reads a quoted string. `opening` is the symbol that has just been taken, which must be the opening quote.
+    fn read_quoted(&mut self, opening: Option<char>) -> Result<&'a str, String> {
+        let opening = opening.ok_or("is cut short")?;
+        if opening != '"' {
+            return Err(unexpected(opening));
+        }
+        let (text, rest) = self.rest.split_once('"').ok_or("has a quote that does not end")?;
+        self.rest = rest;
+        Ok(text)
+    }
+}
+
+fn unexpected(symbol: char) -> String {
+    format!("has an unexpected {symbol:?}")
 }

@@ -1,61 +1,121 @@
 //! The triangles of a BSP model: its brushes and patches for collision, and its faces for the picture.
 
-use rapier3d::glamx::{DVec3, Vec3, Vec4};
+use std::ops::Range;
 
-use super::lumps::{Bsp, Face, Form, Model, Read, Vertex};
+use rapier3d::glamx::{Vec3, Vec4};
+
+use super::lumps::{Bounds, Bsp, Face, FaceKind, Model, Plane, Vertex};
 use super::picture::Picture;
+use super::shader::{LAVA, PLAYER_CLIP, SLIME, SOLID, Shader};
+use super::{brush, patch};
 use crate::limits;
 use crate::mesh::bounds;
 
-/// The bits of a shader's contents.
-pub const SOLID: u32 = 1;
-pub const LAVA: u32 = 8;
-pub const SLIME: u32 = 16;
-pub const WATER: u32 = 32;
-const PLAYER_CLIP: u32 = 0x1_0000;
+/// The most work that one file may cause, where one unit is about one test against a plane.
+///
+/// The file's size does not limit the work, because its records can refer to the same records many times.
+const WORK_LIMIT: usize = 25 * limits::TRIANGLES;
+const WORK_PER_SIDE: usize = 50;
+const WORK_PER_VERTEX: usize = 10;
+const WORK_PER_INDEX: usize = 8;
+const WORK_PER_CONTROL_POINT: usize = 1_000;
 
-/// How far outside a plane a corner still counts as on it, and how far a patch's triangles may lie from its curve, in metres.
-const ON_PLANE: f64 = 1e-4;
-const SAG: f32 = 0.05;
-/// The most plane tests, vertices and triangles that one file may ask for. Its tables can name each other many times over.
-const WORK: usize = 25 * limits::TRIANGLES;
+/// The fewest planes that can enclose a solid.
+const MIN_HULL_PLANES: usize = 4;
+/// A collision triangle is left out unless twice its area is more than this, in square metres.
+const MIN_DOUBLE_AREA: f32 = 1e-5;
 
-/// Triangles that block.
+/// Everything that is built from one model.
 #[derive(Default)]
-pub struct Collision {
-    pub vertices: Vec<Vec3>,
-    pub triangles: Vec<[u32; 3]>,
-    pub hulls: Vec<Vec<Vec4>>,
+pub(super) struct Geometry {
+    /// The triangles that stop everything.
+    pub(super) solid: Collision,
+    /// The triangles of player clip, which does not stop shots.
+    pub(super) clip: Collision,
+    pub(super) picture: Picture,
+    pub(super) pools: Vec<Pool>,
 }
 
+impl Geometry {
+    /// Returns the collision mesh to which a brush or patch with this shader belongs, if it blocks at all.
+    fn collision_for(&mut self, shader: &Shader<'_>) -> Option<&mut Collision> {
+        if shader.has_any(SOLID) {
+            Some(&mut self.solid)
+        } else if shader.has_any(PLAYER_CLIP) {
+            Some(&mut self.clip)
+        } else {
+            None
+        }
+    }
+}
+
+/// A brush of lava or slime.
+pub(super) struct Pool {
+    pub(super) liquid: Liquid,
+    pub(super) bounds: Bounds,
+}
+
+pub(super) enum Liquid {
+    Lava,
+    Slime,
+}
+
+/// The triangles of one face.
 #[derive(Default)]
-pub struct Geometry {
-    pub solid: Collision,
-    /// What stops only those who walk.
-    pub clip: Collision,
-    pub picture: Picture,
-    /// The contents of each brush of lava or slime, and the box around it.
-    pub pools: Vec<(u32, (Vec3, Vec3))>,
+pub(super) struct FaceMesh {
+    pub(super) vertices: Vec<Vertex>,
+    pub(super) triangles: Vec<[u32; 3]>,
 }
 
-/// Builds models, within one limit on the work for all of them.
-pub struct Builder<'a> {
-    pub bsp: &'a Bsp<'a>,
-    work: usize,
+/// Triangles that block movement.
+#[derive(Default)]
+pub(super) struct Collision {
+    pub(super) vertices: Vec<Vec3>,
+    pub(super) triangles: Vec<[u32; 3]>,
+    /// The planes of each brush, with the distance in `w`. They tell whether a point is inside a solid.
+    pub(super) hulls: Vec<Vec<Vec4>>,
 }
 
-impl<'a> Builder<'a> {
-    pub fn new(bsp: &'a Bsp<'a>) -> Self {
-        Self { bsp, work: 0 }
+impl Collision {
+    fn add_brush(&mut self, planes: &[Plane], polygons: &[Vec<Vec3>]) {
+        for corners in polygons {
+            if corners.len() >= 3 {
+                let fan = (2..corners.len() as u32).map(|last| [0, last - 1, last]);
+                self.add_triangles(corners.iter().copied(), fan);
+            }
+        }
+        if planes.len() >= MIN_HULL_PLANES {
+            let hull = planes.iter().map(|plane| plane.normal.as_vec3().extend(plane.distance as f32));
+            self.hulls.push(hull.collect());
+        }
     }
 
-    fn spend(&mut self, work: usize) -> Read<()> {
-        self.work = self.work.saturating_add(work);
-        let refusal = || format!("it is damaged, or has more than the limit of {} triangles", limits::TRIANGLES);
-        (self.work <= WORK).then_some(()).ok_or_else(refusal)
+    /// Adds triangles whose corners are indices into `vertices`. Those without an area are left out.
+    fn add_triangles(&mut self, vertices: impl Iterator<Item = Vec3>, triangles: impl Iterator<Item = [u32; 3]>) {
+        let first_vertex = self.vertices.len() as u32;
+        self.vertices.extend(vertices);
+        for triangle in triangles {
+            let triangle = triangle.map(|corner| corner + first_vertex);
+            let [a, b, c] = triangle.map(|corner| self.vertices[corner as usize]);
+            if (b - a).cross(c - a).length() > MIN_DOUBLE_AREA {
+                self.triangles.push(triangle);
+            }
+        }
+    }
+}
+
+/// Builds the models of one file, which share one [`WORK_LIMIT`].
+pub(super) struct GeometryBuilder<'a> {
+    bsp: &'a Bsp<'a>,
+    work_done: usize,
+}
+
+impl<'a> GeometryBuilder<'a> {
+    pub(super) fn new(bsp: &'a Bsp<'a>) -> Self {
+        Self { bsp, work_done: 0 }
     }
 
-    pub fn build(&mut self, model: &Model) -> Read<Geometry> {
+    pub(super) fn build(&mut self, model: &Model) -> Result<Geometry, String> {
         let mut geometry = Geometry::default();
         for index in model.brushes.clone() {
             self.add_brush(index, &mut geometry).map_err(|cause| format!("brush {index}: {cause}"))?;
@@ -66,139 +126,101 @@ impl<'a> Builder<'a> {
         Ok(geometry)
     }
 
-    fn add_brush(&mut self, index: usize, geometry: &mut Geometry) -> Read<()> {
-        let (contents, sides) = self.bsp.brush(index)?;
-        self.spend(sides.len().saturating_mul(sides.len() + 50).saturating_add(1))?;
-        let planes = sides.map(|side| self.bsp.side(side)).collect::<Read<Vec<_>>>()?;
-        if contents & (SOLID | PLAYER_CLIP | LAVA | SLIME) == 0 {
-            return Ok(());
+    /// Counts work that is about to be done, and fails if it passes the limit.
+    fn charge(&mut self, work: usize) -> Result<(), String> {
+        self.work_done = self.work_done.saturating_add(work);
+        if self.work_done > WORK_LIMIT {
+            return Err(format!("it is damaged, or has more than the limit of {} triangles", limits::TRIANGLES));
         }
-        let outlines: Vec<Vec<Vec3>> = (0..planes.len()).map(|side| outline(&planes, side)).collect();
-        check_in_world(outlines.iter().flatten().copied())?;
-        let Some(collision) = geometry.collision(contents) else {
-            geometry.pools.push((contents, bounds(&outlines.concat())));
-            return Ok(());
-        };
-        for corners in outlines.iter().filter(|corners| corners.len() >= 3) {
-            let fan = (2..corners.len() as u32).map(|last| [0, last - 1, last]);
-            collision.add(corners.iter().copied(), fan);
-        }
-        let hull = planes.iter().map(|(normal, distance)| normal.as_vec3().extend(*distance as f32));
-        collision.hulls.extend((planes.len() >= 4).then(|| hull.collect()));
         Ok(())
     }
 
-    fn add_face(&mut self, index: usize, geometry: &mut Geometry) -> Read<()> {
+    fn add_brush(&mut self, index: usize, geometry: &mut Geometry) -> Result<(), String> {
+        let brush = self.bsp.brush(index)?;
+        // Every side is clipped by every other. The added 1 makes even an empty brush cost something.
+        let side_count = brush.sides.len();
+        self.charge(side_count.saturating_mul(side_count.saturating_add(WORK_PER_SIDE)).saturating_add(1))?;
+        let mut planes = Vec::new();
+        for side in brush.sides {
+            planes.push(self.bsp.side_plane(side)?);
+        }
+        if !brush.shader.has_any(SOLID | PLAYER_CLIP | LAVA | SLIME) {
+            return Ok(());
+        }
+
+        let polygons: Vec<Vec<Vec3>> = (0..planes.len()).map(|side| brush::side_polygon(&planes, side)).collect();
+        check_in_world(polygons.iter().flatten().copied())?;
+        if let Some(collision) = geometry.collision_for(&brush.shader) {
+            collision.add_brush(&planes, &polygons);
+        } else {
+            let liquid = if brush.shader.has_any(LAVA) { Liquid::Lava } else { Liquid::Slime };
+            let (min, max) = bounds(&polygons.concat());
+            geometry.pools.push(Pool { liquid, bounds: Bounds { min, max } });
+        }
+        Ok(())
+    }
+
+    fn add_face(&mut self, index: usize, geometry: &mut Geometry) -> Result<(), String> {
         let face = self.bsp.face(index)?;
-        self.spend(face.vertices.len().saturating_mul(10).saturating_add(1))?;
-        let vertices = face.vertices.clone().map(|at| self.bsp.vertex(at)).collect::<Read<Vec<_>>>()?;
-        check_in_world(vertices.iter().map(|vertex| vertex.position))?;
-        let (vertices, triangles) = self.triangulate(&face, vertices)?;
-        if let (Form::Patch(..), Some(collision)) = (&face.form, geometry.collision(face.shader.contents)) {
-            collision.add(vertices.iter().map(|vertex| vertex.position), triangles.iter().copied());
+        self.charge(face.vertices.len().saturating_mul(WORK_PER_VERTEX).saturating_add(1))?;
+        let mut vertices = Vec::new();
+        for vertex in face.vertices.clone() {
+            vertices.push(self.bsp.vertex(vertex)?);
         }
-        geometry.picture.add(self.bsp, &face, &vertices, &triangles);
+        check_in_world(vertices.iter().map(|vertex| vertex.position))?;
+
+        let mesh = self.triangulate(&face, vertices)?;
+        // A patch has no brush behind it, so its own triangles have to block.
+        if matches!(face.kind, FaceKind::Patch { .. })
+            && let Some(collision) = geometry.collision_for(&face.shader)
+        {
+            let positions = mesh.vertices.iter().map(|vertex| vertex.position);
+            collision.add_triangles(positions, mesh.triangles.iter().copied());
+        }
+        geometry.picture.add_face(&face, &mesh, self.bsp.lightmap_size());
         Ok(())
     }
 
-    fn triangulate(&mut self, face: &Face<'_>, vertices: Vec<Vertex>) -> Read<(Vec<Vertex>, Vec<[u32; 3]>)> {
-        match face.form {
-            Form::Triangles(ref indices) => {
-                self.spend(indices.len().saturating_mul(8))?;
-                let corner = |at| match self.bsp.index(at)? {
-                    corner if corner < vertices.len() => Ok(corner as u32),
-                    corner => Err(format!("it names its vertex {corner}, and has only {}", vertices.len())),
-                };
-                let corners = indices.clone().map(corner).collect::<Read<Vec<u32>>>()?;
-                // Quake winds its triangles clockwise.
-                Ok((vertices, corners.as_chunks().0.iter().map(|&[a, b, c]| [a, c, b]).collect()))
+    fn triangulate(&mut self, face: &Face<'_>, vertices: Vec<Vertex>) -> Result<FaceMesh, String> {
+        match face.kind {
+            FaceKind::Triangles { ref indices } => {
+                let triangles = self.read_triangles(indices.clone(), vertices.len())?;
+                Ok(FaceMesh { vertices, triangles })
             }
-            Form::Patch(columns, rows) if columns.checked_mul(rows) != Some(vertices.len()) => {
-                Err(format!("a patch of {columns} by {rows} points has {} vertices", vertices.len()))
+            FaceKind::Patch { columns, rows } => {
+                if columns.checked_mul(rows) != Some(vertices.len()) {
+                    return Err(format!("a patch of {columns} by {rows} points has {} vertices", vertices.len()));
+                }
+                if columns < patch::CURVE_POINTS || rows < patch::CURVE_POINTS {
+                    return Ok(FaceMesh::default());
+                }
+                self.charge(vertices.len().saturating_mul(WORK_PER_CONTROL_POINT))?;
+                Ok(patch::tessellate(&vertices, columns))
             }
-            Form::Patch(columns @ 3.., 3..) => {
-                self.spend(vertices.len() * 1_000)?;
-                let rows: Vec<Vec<Vertex>> = vertices.chunks(columns).map(<[_]>::to_vec).collect();
-                let grid = smooth_and_turn(&smooth_and_turn(&rows));
-                let (width, height) = (grid[0].len() as u32, grid.len() as u32);
-                let cells = (1..height).flat_map(|row| (1..width).map(move |column| row * width + column));
-                let halves = cells.flat_map(|at| [[at - width - 1, at - 1, at], [at - width - 1, at, at - width]]);
-                Ok((grid.concat(), halves.collect()))
+            FaceKind::Other => Ok(FaceMesh::default()),
+        }
+    }
+
+    /// Reads a range in the table of indices as the triangles of a face that has `vertex_count` vertices.
+    fn read_triangles(&mut self, indices: Range<usize>, vertex_count: usize) -> Result<Vec<[u32; 3]>, String> {
+        self.charge(indices.len().saturating_mul(WORK_PER_INDEX))?;
+        let mut corners = Vec::new();
+        for index in indices {
+            let corner = self.bsp.vertex_index(index)?;
+            if corner >= vertex_count {
+                return Err(format!("it names its vertex {corner}, and has only {vertex_count}"));
             }
-            _ => Ok(Default::default()),
+            corners.push(corner as u32);
         }
+        // Quake winds its triangles clockwise, and we wind ours the other way.
+        let (clockwise, _) = corners.as_chunks();
+        Ok(clockwise.iter().map(|&[a, b, c]| [a, c, b]).collect())
     }
 }
 
-impl Geometry {
-    fn collision(&mut self, contents: u32) -> Option<&mut Collision> {
-        match (contents & SOLID, contents & PLAYER_CLIP) {
-            (0, 0) => None,
-            (0, _) => Some(&mut self.clip),
-            _ => Some(&mut self.solid),
-        }
+fn check_in_world(mut points: impl Iterator<Item = Vec3>) -> Result<(), String> {
+    if points.all(|point| point.length() <= limits::DISTANCE as f32) {
+        return Ok(());
     }
-}
-
-impl Collision {
-    fn add(&mut self, vertices: impl Iterator<Item = Vec3>, triangles: impl Iterator<Item = [u32; 3]>) {
-        let first = self.vertices.len();
-        self.vertices.extend(vertices);
-        let has_area = |triangle: &[u32; 3]| {
-            let [a, b, c] = triangle.map(|corner| self.vertices[corner as usize]);
-            (b - a).cross(c - a).length() > 1e-5
-        };
-        self.triangles.extend(triangles.map(|triangle| triangle.map(|corner| corner + first as u32)).filter(has_area));
-    }
-}
-
-fn check_in_world(mut points: impl Iterator<Item = Vec3>) -> Read<()> {
-    let refusal = || format!("it is damaged, or past the limit of {} km from the origin", limits::DISTANCE / 1000.0);
-    points.all(|point| point.length() <= limits::DISTANCE as f32).then_some(()).ok_or_else(refusal)
-}
-
-/// The corners of one side of a brush: what the other sides leave of its plane.
-fn outline(planes: &[(DVec3, f64)], side: usize) -> Vec<Vec3> {
-    let (normal, distance) = planes[side];
-    let (across, up) = normal.normalize().any_orthonormal_pair();
-    let middle = normal * distance / normal.length_squared();
-    let far = |(x, y): (f64, f64)| middle + (across * x + up * y) * 4.0 * limits::DISTANCE;
-    let mut corners: Vec<DVec3> = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)].map(far).into();
-    for (_, &(normal, distance)) in planes.iter().enumerate().filter(|(other, _)| *other != side) {
-        let height = |corner: DVec3| normal.dot(corner) - distance;
-        if corners.iter().all(|&corner| height(corner) <= ON_PLANE) {
-            continue;
-        }
-        let mut kept = Vec::with_capacity(corners.len() + 1);
-        for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
-            let (start, end) = (height(from), height(to));
-            kept.extend((start <= ON_PLANE).then_some(from));
-            kept.extend(
-                (start.min(end) < -ON_PLANE && start.max(end) > ON_PLANE).then(|| from.lerp(to, start / (start - end))),
-            );
-        }
-        corners = kept;
-    }
-    corners.into_iter().map(|corner| corner.as_vec3()).collect()
-}
-
-/// Replaces each row of quadratic control points by points on its curve, and gives the result by columns.
-fn smooth_and_turn(rows: &[Vec<Vertex>]) -> Vec<Vec<Vertex>> {
-    let mut columns = vec![rows.iter().map(|row| row[0]).collect()];
-    for first in (0..rows[0].len() - 2).step_by(2) {
-        let arcs = || rows.iter().map(|row| [row[first], row[first + 1], row[first + 2]]);
-        let sag =
-            arcs().map(|[a, b, c]| (a.position + c.position - 2.0 * b.position).length() / 4.0).fold(0.0, f32::max);
-        let pieces = (sag / SAG).sqrt().ceil().clamp(1.0, 8.0);
-        for piece in 1..=pieces as u32 {
-            let share = piece as f32 / pieces;
-            let between = |a: Vertex, b: Vertex| Vertex {
-                position: a.position.lerp(b.position, share),
-                texel: a.texel.lerp(b.texel, share),
-                light: a.light.lerp(b.light, share),
-            };
-            columns.push(arcs().map(|[a, b, c]| between(between(a, b), between(b, c))).collect());
-        }
-    }
-    columns
+    Err(format!("it is damaged, or past the limit of {} km from the origin", limits::DISTANCE / 1000.0))
 }

@@ -1,118 +1,238 @@
-//! The tables of a BSP file. Nothing in them is trusted: every index is checked where it is used.
+//! The tables of a BSP file, which Quake calls lumps. Nothing in them is trusted: every index is checked on use.
 
 use std::ops::Range;
 
 use rapier3d::glamx::{DVec3, Vec3};
 
-/// The units of Quake in a metre.
-pub const UNITS: f32 = 32.0;
+use super::shader::Shader;
 
-pub type Read<T> = Result<T, String>;
+/// How many of Quake's units make a metre.
+pub(super) const UNITS_PER_METRE: f32 = 32.0;
+/// A lightmap's pixel has one byte each for red, green and blue.
+pub(super) const BYTES_PER_PIXEL: usize = 3;
 
-/// Quake's (x, y, z) as our (x, z, -y). Adding zero turns -0 into 0.
-pub fn turned(quake: Vec3) -> Vec3 {
+// The header holds the magic, the version and a directory. A directory entry is the offset and the length of a lump.
+const MAGIC_OFFSET: usize = 0;
+const VERSION_OFFSET: usize = 4;
+const DIRECTORY_OFFSET: usize = 8;
+const DIRECTORY_ENTRY_BYTES: usize = 8;
+const LUMP_COUNT: usize = 17;
+const HEADER_BYTES: usize = DIRECTORY_OFFSET + LUMP_COUNT * DIRECTORY_ENTRY_BYTES;
+
+// These records have the same size in both formats.
+const SHADER_BYTES: usize = 72;
+const PLANE_BYTES: usize = 16;
+const MODEL_BYTES: usize = 40;
+const BRUSH_BYTES: usize = 12;
+const INDEX_BYTES: usize = 4;
+
+/// How far the length of a plane's normal may be from 1.
+const NORMAL_TOLERANCE: f32 = 0.01;
+
+/// Converts Quake's (x, y, z) to our (x, z, -y).
+pub(super) fn from_quake_axes(quake: Vec3) -> Vec3 {
+    // Adding zero turns -0 into 0.
     Vec3::new(quake.x, quake.z, -quake.y) + 0.0
 }
 
-/// What differs between the formats: the lengths of some records, and where in them a field lies.
-struct Layout {
-    side: usize,
-    vertex: usize,
-    face: usize,
-    vertex_color: usize,
-    face_lightmap: usize,
-    lightmap_pixels: usize,
+/// Returns the bytes before the first NUL, or all of them if there is none.
+pub(super) fn until_nul(bytes: &[u8]) -> &[u8] {
+    bytes.split(|&byte| byte == 0).next().unwrap_or_default()
 }
 
-const IBSP: Layout =
-    Layout { side: 8, vertex: 44, face: 104, vertex_color: 40, face_lightmap: 28, lightmap_pixels: 128 };
-const FBSP: Layout =
-    Layout { side: 12, vertex: 80, face: 148, vertex_color: 64, face_lightmap: 36, lightmap_pixels: 512 };
+/// The sizes and offsets that differ between the two formats.
+struct Layout {
+    side_bytes: usize,
+    vertex_bytes: usize,
+    face_bytes: usize,
+    vertex_color_offset: usize,
+    face_lightmap_offset: usize,
+    /// The width and height of one lightmap, in pixels.
+    lightmap_size: usize,
+}
 
+const IBSP: Layout = Layout {
+    side_bytes: 8,
+    vertex_bytes: 44,
+    face_bytes: 104,
+    vertex_color_offset: 40,
+    face_lightmap_offset: 28,
+    lightmap_size: 128,
+};
+
+const FBSP: Layout = Layout {
+    side_bytes: 12,
+    vertex_bytes: 80,
+    face_bytes: 148,
+    vertex_color_offset: 64,
+    face_lightmap_offset: 36,
+    lightmap_size: 512,
+};
+
+/// The bytes of the header or of one record. Its methods read little-endian fields at byte offsets.
 #[derive(Clone, Copy)]
 struct Record<'a>(&'a [u8]);
 
 impl Record<'_> {
-    fn word(self, at: usize) -> [u8; 4] {
-        self.0[at..at + 4].try_into().expect("it has four bytes")
+    fn word_at(self, offset: usize) -> [u8; 4] {
+        self.0[offset..offset + 4].try_into().expect("it has four bytes")
     }
 
-    fn flags(self, at: usize) -> u32 {
-        u32::from_le_bytes(self.word(at))
+    fn u32_at(self, offset: usize) -> u32 {
+        u32::from_le_bytes(self.word_at(offset))
     }
 
-    /// A negative index becomes one that is too large.
-    fn index(self, at: usize) -> usize {
-        self.flags(at) as usize
+    fn f32_at(self, offset: usize) -> f32 {
+        f32::from_le_bytes(self.word_at(offset))
     }
 
-    fn range(self, at: usize) -> Range<usize> {
-        self.index(at)..self.index(at).saturating_add(self.index(at + 4))
+    /// Reads an index or a count. A negative one becomes too large, so that it fails the check on its use.
+    fn usize_at(self, offset: usize) -> usize {
+        self.u32_at(offset) as usize
     }
 
-    fn number(self, at: usize) -> f32 {
-        f32::from_le_bytes(self.word(at))
+    /// Reads a range that is stored as its start and its length.
+    fn range_at(self, offset: usize) -> Range<usize> {
+        let start = self.usize_at(offset);
+        let length = self.usize_at(offset + 4);
+        start..start.saturating_add(length)
     }
 
-    fn vector(self, at: usize) -> Vec3 {
-        turned(Vec3::new(self.number(at), self.number(at + 4), self.number(at + 8)))
+    /// Reads a vector and converts it to our axes. It stays in Quake's units.
+    fn vector_at(self, offset: usize) -> Vec3 {
+        from_quake_axes(Vec3::new(self.f32_at(offset), self.f32_at(offset + 4), self.f32_at(offset + 8)))
     }
 }
 
+/// A lump that holds records of one size.
 #[derive(Clone, Copy)]
 struct Table<'a> {
+    /// What error messages call one record.
     name: &'static str,
     bytes: &'a [u8],
-    record: usize,
+    record_bytes: usize,
 }
 
 impl<'a> Table<'a> {
-    fn get(self, index: usize) -> Read<Record<'a>> {
-        let found = self.bytes.chunks_exact(self.record).nth(index).map(Record);
-        found.ok_or_else(|| format!("it names {} {index}, and has only {}", self.name, self.bytes.len() / self.record))
+    fn get(self, index: usize) -> Result<Record<'a>, String> {
+        match self.bytes.chunks_exact(self.record_bytes).nth(index) {
+            Some(bytes) => Ok(Record(bytes)),
+            None => {
+                let count = self.bytes.len() / self.record_bytes;
+                Err(format!("it names {} {index}, and has only {count}", self.name))
+            }
+        }
     }
 }
 
-pub struct Shader<'a> {
-    pub name: &'a [u8],
-    pub flags: u32,
-    pub contents: u32,
+/// The lumps that we look at. Each one's value is its place in the header's directory.
+#[derive(Clone, Copy)]
+enum Lump {
+    Entities = 0,
+    Shaders = 1,
+    Planes = 2,
+    Nodes = 3,
+    Leaves = 4,
+    Models = 7,
+    Brushes = 8,
+    BrushSides = 9,
+    Vertices = 10,
+    Indices = 11,
+    Faces = 13,
+    Lightmaps = 14,
+    LightGrid = 15,
+    Visibility = 16,
 }
 
-pub struct Model {
-    pub bounds: (Vec3, Vec3),
-    pub faces: Range<usize>,
-    pub brushes: Range<usize>,
+/// Finds the lumps of a file through its header.
+struct Directory<'a> {
+    header: Record<'a>,
+    file: &'a [u8],
 }
 
-pub struct Face<'a> {
-    pub shader: Shader<'a>,
-    pub form: Form,
-    pub vertices: Range<usize>,
-    pub lightmap: Option<usize>,
+impl<'a> Directory<'a> {
+    fn lump(&self, lump: Lump, name: &str) -> Result<&'a [u8], String> {
+        let range = self.header.range_at(DIRECTORY_OFFSET + lump as usize * DIRECTORY_ENTRY_BYTES);
+        self.file.get(range).ok_or_else(|| format!("its {name} table lies past its end, so it is cut short or damaged"))
+    }
+
+    fn table(&self, lump: Lump, name: &'static str, record_bytes: usize) -> Result<Table<'a>, String> {
+        let bytes = self.lump(lump, name)?;
+        if !bytes.len().is_multiple_of(record_bytes) {
+            return Err(format!("its {name} table ends in the middle of a record"));
+        }
+        Ok(Table { name, bytes, record_bytes })
+    }
 }
 
-pub enum Form {
-    /// Its places in the table of indices.
-    Triangles(Range<usize>),
-    /// The columns and rows of its control points.
-    Patch(usize, usize),
+/// A box along the axes, in metres.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds {
+    pub(super) min: Vec3,
+    pub(super) max: Vec3,
+}
+
+/// A group of brushes and faces. Model 0 is the world, and the others belong to entities such as doors and triggers.
+pub(super) struct Model {
+    pub(super) bounds: Bounds,
+    /// The model's range in the table of faces.
+    pub(super) faces: Range<usize>,
+    /// The model's range in the table of brushes.
+    pub(super) brushes: Range<usize>,
+}
+
+/// A convex solid: the space behind the planes of all its sides.
+pub(super) struct Brush<'a> {
+    pub(super) shader: Shader<'a>,
+    /// The brush's range in the table of sides.
+    pub(super) sides: Range<usize>,
+}
+
+/// The plane of one side of a brush.
+#[derive(Clone, Copy)]
+pub(super) struct Plane {
+    /// The normal points out of the brush.
+    pub(super) normal: DVec3,
+    /// The plane's distance from the origin, in metres.
+    pub(super) distance: f64,
+}
+
+/// A surface that the game draws.
+pub(super) struct Face<'a> {
+    pub(super) shader: Shader<'a>,
+    pub(super) kind: FaceKind,
+    /// The face's range in the table of vertices.
+    pub(super) vertices: Range<usize>,
+    /// The index of the face's lightmap, if the file has that lightmap.
+    pub(super) lightmap: Option<usize>,
+}
+
+pub(super) enum FaceKind {
+    /// The face is made of triangles, whose corners are this range in the table of indices.
+    Triangles { indices: Range<usize> },
+    /// The face is a curved surface, and its vertices are a grid of control points.
+    Patch { columns: usize, rows: usize },
+    /// The face has no triangles. It may be a lens flare, for example.
     Other,
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Vertex {
-    pub position: Vec3,
-    /// Its place in its lightmap, in `x` and `y`.
-    pub texel: Vec3,
-    /// From 0 to 255.
-    pub light: Vec3,
+pub(super) struct Vertex {
+    /// The position is in metres, on our axes.
+    pub(super) position: Vec3,
+    /// The vertex's place in its lightmap is in `x` and `y`, from 0 to 1.
+    pub(super) lightmap_uv: Vec3,
+    /// The light at the vertex is red, green and blue, from 0 to 255.
+    pub(super) light: Vec3,
 }
 
-pub struct Bsp<'a> {
+/// A BSP file whose header has been checked. Its records are decoded on demand.
+pub(super) struct Bsp<'a> {
     layout: &'static Layout,
-    pub entities: &'a [u8],
-    pub lightmaps: &'a [u8],
+    /// The text of the entity table.
+    pub(super) entities: &'a [u8],
+    /// The pixels of all lightmaps, one image after another.
+    pub(super) lightmaps: &'a [u8],
     shaders: Table<'a>,
     planes: Table<'a>,
     models: Table<'a>,
@@ -124,9 +244,9 @@ pub struct Bsp<'a> {
 }
 
 impl<'a> Bsp<'a> {
-    pub fn read(bytes: &'a [u8]) -> Read<Self> {
-        let header = Record(bytes.get(..8 + 17 * 8).ok_or("it is cut short inside its header")?);
-        let layout = match (&header.word(0), header.flags(4)) {
+    pub(super) fn read(file: &'a [u8]) -> Result<Self, String> {
+        let header = Record(file.get(..HEADER_BYTES).ok_or("it is cut short inside its header")?);
+        let layout = match (&header.word_at(MAGIC_OFFSET), header.u32_at(VERSION_OFFSET)) {
             (b"IBSP", 46) => &IBSP,
             (b"FBSP", 1) => &FBSP,
             (magic, version) => {
@@ -134,87 +254,143 @@ impl<'a> Bsp<'a> {
                 return Err(format!("expected the format IBSP 46 or FBSP 1, found `{found}` {version}"));
             }
         };
-        let lump = |number: usize, name: &str| {
-            let found = bytes.get(header.range(8 + number * 8));
-            found.ok_or_else(|| format!("its {name} table lies past its end, so it is cut short or damaged"))
-        };
-        let table = |number, name, record| match lump(number, name)? {
-            bytes if bytes.len().is_multiple_of(record) => Ok(Table { name, bytes, record }),
-            _ => Err(format!("its {name} table ends in the middle of a record")),
-        };
-        // The tables that are of no use here still show whether the file is whole.
-        [(3, "node"), (4, "leaf"), (15, "light grid"), (16, "visibility")]
-            .into_iter()
-            .try_for_each(|(number, name)| lump(number, name).map(drop))?;
+        let directory = Directory { header, file };
+        // We do not use these four lumps, but they still show whether the file is complete.
+        directory.lump(Lump::Nodes, "node")?;
+        directory.lump(Lump::Leaves, "leaf")?;
+        directory.lump(Lump::LightGrid, "light grid")?;
+        directory.lump(Lump::Visibility, "visibility")?;
         Ok(Self {
             layout,
-            entities: lump(0, "entity")?,
-            shaders: table(1, "shader", 72)?,
-            planes: table(2, "plane", 16)?,
-            models: table(7, "model", 40)?,
-            brushes: table(8, "brush", 12)?,
-            sides: table(9, "brush side", layout.side)?,
-            vertices: table(10, "vertex", layout.vertex)?,
-            indices: table(11, "index", 4)?,
-            faces: table(13, "face", layout.face)?,
-            lightmaps: lump(14, "lightmap")?,
+            entities: directory.lump(Lump::Entities, "entity")?,
+            shaders: directory.table(Lump::Shaders, "shader", SHADER_BYTES)?,
+            planes: directory.table(Lump::Planes, "plane", PLANE_BYTES)?,
+            models: directory.table(Lump::Models, "model", MODEL_BYTES)?,
+            brushes: directory.table(Lump::Brushes, "brush", BRUSH_BYTES)?,
+            sides: directory.table(Lump::BrushSides, "brush side", layout.side_bytes)?,
+            vertices: directory.table(Lump::Vertices, "vertex", layout.vertex_bytes)?,
+            indices: directory.table(Lump::Indices, "index", INDEX_BYTES)?,
+            faces: directory.table(Lump::Faces, "face", layout.face_bytes)?,
+            lightmaps: directory.lump(Lump::Lightmaps, "lightmap")?,
         })
     }
 
-    /// The width and height of one lightmap.
-    pub fn lightmap_pixels(&self) -> usize {
-        self.layout.lightmap_pixels
+    /// The width and height of one lightmap, in pixels.
+    pub(super) fn lightmap_size(&self) -> usize {
+        self.layout.lightmap_size
     }
 
-    fn shader(&self, index: usize) -> Read<Shader<'a>> {
+    fn lightmap_count(&self) -> usize {
+        self.lightmaps.len() / (BYTES_PER_PIXEL * self.lightmap_size().pow(2))
+    }
+
+    fn shader(&self, index: usize) -> Result<Shader<'a>, String> {
+        const NAME_BYTES: usize = 64;
+        const SURFACE_FLAGS_OFFSET: usize = 64;
+        const CONTENTS_OFFSET: usize = 68;
+
         let record = self.shaders.get(index)?;
-        let name = record.0[..64].split(|&byte| byte == 0).next().unwrap_or_default();
-        Ok(Shader { name, flags: record.flags(64), contents: record.flags(68) })
+        Ok(Shader {
+            name: until_nul(&record.0[..NAME_BYTES]),
+            surface_flags: record.u32_at(SURFACE_FLAGS_OFFSET),
+            contents: record.u32_at(CONTENTS_OFFSET),
+        })
     }
 
-    pub fn model(&self, index: usize) -> Read<Model> {
+    pub(super) fn model(&self, index: usize) -> Result<Model, String> {
+        const MIN_OFFSET: usize = 0;
+        const MAX_OFFSET: usize = 12;
+        const FACES_OFFSET: usize = 24;
+        const BRUSHES_OFFSET: usize = 32;
+
         let record = self.models.get(index)?;
-        let (a, b) = (record.vector(0) / UNITS, record.vector(12) / UNITS);
-        Ok(Model { bounds: (a.min(b), a.max(b)), faces: record.range(24), brushes: record.range(32) })
+        // The change of axes negates one coordinate, so the two corners have to be sorted again.
+        let a = record.vector_at(MIN_OFFSET) / UNITS_PER_METRE;
+        let b = record.vector_at(MAX_OFFSET) / UNITS_PER_METRE;
+        Ok(Model {
+            bounds: Bounds { min: a.min(b), max: a.max(b) },
+            faces: record.range_at(FACES_OFFSET),
+            brushes: record.range_at(BRUSHES_OFFSET),
+        })
     }
 
-    /// A brush's contents, and its places in the table of sides.
-    pub fn brush(&self, index: usize) -> Read<(u32, Range<usize>)> {
+    pub(super) fn brush(&self, index: usize) -> Result<Brush<'a>, String> {
+        const SIDES_OFFSET: usize = 0;
+        const SHADER_OFFSET: usize = 8;
+
         let record = self.brushes.get(index)?;
-        Ok((self.shader(record.index(8))?.contents, record.range(0)))
+        Ok(Brush { shader: self.shader(record.usize_at(SHADER_OFFSET))?, sides: record.range_at(SIDES_OFFSET) })
     }
 
-    /// The outward normal of a brush's side, and its distance from the origin in metres.
-    pub fn side(&self, index: usize) -> Read<(DVec3, f64)> {
-        let number = self.sides.get(index)?.index(0);
-        let record = self.planes.get(number)?;
-        let (normal, distance) = (record.vector(0), record.number(12) / UNITS);
-        let is_sound = (normal.length() - 1.0).abs() < 0.01 && distance.is_finite();
-        is_sound.then(|| (normal.as_dvec3(), distance.into())).ok_or_else(|| format!("plane {number} is damaged"))
+    /// Returns the plane of an entry in the table of brush sides.
+    pub(super) fn side_plane(&self, side_index: usize) -> Result<Plane, String> {
+        const SIDE_PLANE_OFFSET: usize = 0;
+        const NORMAL_OFFSET: usize = 0;
+        const DISTANCE_OFFSET: usize = 12;
+
+        let plane_index = self.sides.get(side_index)?.usize_at(SIDE_PLANE_OFFSET);
+        let record = self.planes.get(plane_index)?;
+        let normal = record.vector_at(NORMAL_OFFSET);
+        let distance = record.f32_at(DISTANCE_OFFSET) / UNITS_PER_METRE;
+        let is_valid = (normal.length() - 1.0).abs() < NORMAL_TOLERANCE && distance.is_finite();
+        if !is_valid {
+            return Err(format!("plane {plane_index} is damaged"));
+        }
+        Ok(Plane { normal: normal.as_dvec3(), distance: distance.into() })
     }
 
-    pub fn face(&self, index: usize) -> Read<Face<'a>> {
-        let (record, end) = (self.faces.get(index)?, self.layout.face);
-        let form = match record.index(8) {
-            1 | 3 => Form::Triangles(record.range(20)),
-            2 => Form::Patch(record.index(end - 8), record.index(end - 4)),
-            _ => Form::Other,
+    pub(super) fn face(&self, index: usize) -> Result<Face<'a>, String> {
+        const SHADER_OFFSET: usize = 0;
+        const TYPE_OFFSET: usize = 8;
+        const VERTICES_OFFSET: usize = 12;
+        const INDICES_OFFSET: usize = 20;
+
+        const TYPE_POLYGON: u32 = 1;
+        const TYPE_PATCH: u32 = 2;
+        const TYPE_MESH: u32 = 3;
+
+        let record = self.faces.get(index)?;
+        let kind = match record.u32_at(TYPE_OFFSET) {
+            TYPE_POLYGON | TYPE_MESH => FaceKind::Triangles { indices: record.range_at(INDICES_OFFSET) },
+            // In both formats, the size of a patch is the last two fields of the record.
+            TYPE_PATCH => FaceKind::Patch {
+                columns: record.usize_at(self.layout.face_bytes - 8),
+                rows: record.usize_at(self.layout.face_bytes - 4),
+            },
+            _ => FaceKind::Other,
         };
-        let lightmaps = self.lightmaps.len() / (3 * self.lightmap_pixels().pow(2));
-        let lightmap = Some(record.index(self.layout.face_lightmap)).filter(|&number| number < lightmaps);
-        Ok(Face { shader: self.shader(record.index(0))?, form, vertices: record.range(12), lightmap })
+        let lightmap = record.usize_at(self.layout.face_lightmap_offset);
+        Ok(Face {
+            shader: self.shader(record.usize_at(SHADER_OFFSET))?,
+            kind,
+            vertices: record.range_at(VERTICES_OFFSET),
+            lightmap: if lightmap < self.lightmap_count() { Some(lightmap) } else { None },
+        })
     }
 
-    pub fn vertex(&self, index: usize) -> Read<Vertex> {
+    pub(super) fn vertex(&self, index: usize) -> Result<Vertex, String> {
+        const POSITION_OFFSET: usize = 0;
+        const LIGHTMAP_U_OFFSET: usize = 20;
+        const LIGHTMAP_V_OFFSET: usize = 24;
+
         let record = self.vertices.get(index)?;
-        let [red, green, blue, _] = record.word(self.layout.vertex_color).map(f32::from);
-        // Faces without a lightmap have any bits there.
-        let texel = Vec3::new(record.number(20), record.number(24), 0.0)
-            .map(|part| if part.is_nan() { 0.0 } else { part.clamp(0.0, 1.0) });
-        Ok(Vertex { position: record.vector(0) / UNITS, texel, light: Vec3::new(red, green, blue) })
+        let u = clamp_lightmap_coordinate(record.f32_at(LIGHTMAP_U_OFFSET));
+        let v = clamp_lightmap_coordinate(record.f32_at(LIGHTMAP_V_OFFSET));
+        let [red, green, blue, _alpha] = record.word_at(self.layout.vertex_color_offset).map(f32::from);
+        Ok(Vertex {
+            position: record.vector_at(POSITION_OFFSET) / UNITS_PER_METRE,
+            lightmap_uv: Vec3::new(u, v, 0.0),
+            light: Vec3::new(red, green, blue),
+        })
     }
 
-    pub fn index(&self, index: usize) -> Read<usize> {
-        Ok(self.indices.get(index)?.index(0))
+    /// Returns an entry of the table of indices. It counts from the first vertex of the face that uses it.
+    pub(super) fn vertex_index(&self, index: usize) -> Result<usize, String> {
+        Ok(self.indices.get(index)?.usize_at(0))
     }
+}
+
+/// Brings a coordinate into the range from 0 to 1. In a face without a lightmap, the file may hold any bits there.
+fn clamp_lightmap_coordinate(coordinate: f32) -> f32 {
+    if coordinate.is_nan() { 0.0 } else { coordinate.clamp(0.0, 1.0) }
 }

@@ -1,104 +1,106 @@
 //! The maps of Quake 3 and OpenArena (IBSP 46), and of Warsow and Warfork (FBSP 1).
 
+mod brush;
 mod elements;
 mod entities;
 mod geometry;
 mod lumps;
+mod patch;
 mod picture;
+#[cfg(feature = "pk3")]
+mod pk3;
+mod shader;
 
 use std::borrow::Cow;
-use std::io::{Cursor, Read as _};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use self::elements::Converter;
-use self::lumps::{Bsp, Read};
+use self::elements::SourceFile;
+use self::lumps::Bsp;
 pub use self::picture::Pictures;
-use crate::{Context, Files, Mesh, Problem, json, limits, unknown};
+use crate::{Context, Files, Mesh, Problem, json};
 
 /// What a BSP file adds to a map.
 #[derive(Default)]
-pub struct Level {
-    pub name: Option<String>,
-    pub gravity: f64,
-    /// As an author would write them. Their `mesh` is the `asset` of one of `meshes`.
-    pub elements: Vec<Value>,
-    pub meshes: Vec<Arc<Mesh>>,
-    pub pictures: Pictures,
-    /// What was left out.
-    pub notes: Vec<String>,
+pub(crate) struct Level {
+    /// The level's title.
+    pub(crate) name: Option<String>,
+    /// The level's gravity, in metres a second squared.
+    pub(crate) gravity: f64,
+    /// The elements, as an author would write them. An element's `mesh` is the `asset` of one of `meshes`.
+    pub(crate) elements: Vec<Value>,
+    pub(crate) meshes: Vec<Arc<Mesh>>,
+    pub(crate) pictures: Pictures,
+    /// Messages that tell the author what was left out.
+    pub(crate) notes: Vec<String>,
 }
 
-/// Reads the `source` of the map at the path `map`.
-pub fn load(context: &Context<'_>, map: &str, source: &str) -> Result<Level, Problem> {
-    let split = source.to_ascii_lowercase().find(".pk3/").map(|at| (&source[..at + 4], &source[at + 5..]));
-    let (file, inside) = split.unwrap_or((source, ""));
+/// Reads the `source` of the map file at `map_path`.
+pub(crate) fn load(context: &Context<'_>, map_path: &str, source: &str) -> Result<Level, Problem> {
+    let (file, path_in_pk3) = split_source(source);
     let extension = file.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
-    if !["bsp", "pk3"].contains(&&*extension) {
+    if extension != "bsp" && extension != "pk3" {
         return Err(Problem::new("a map's source is a `.bsp` or a `.pk3` file"));
     }
-    let (files, path) = (context.files, context.files.resolve(map, file)?);
+    let files = context.files;
+    let path = files.resolve(map_path, file)?;
     let unreadable = |cause: String| Problem::new(format!("cannot read `{source}`: {cause}"));
-    let whole_file = files.read(&path).unwrap_or_default();
-    let mut bytes = Cow::from(&*whole_file);
-    if extension == "pk3" {
-        bytes = unpack(&bytes, inside, stem(map)).map_err(unreadable)?.into();
-    }
-    let asset = [&*files.package, &path, inside].join("/");
-    let input = (path.clone(), files.hash_of(&path).unwrap_or_default());
-    Bsp::read(&bytes)
-        .and_then(|bsp| Converter::convert(&bsp, context.definitions, asset.trim_end_matches('/'), input))
-        .map_err(unreadable)
+
+    let file_bytes = files.read(&path).unwrap_or_default();
+    let bsp_bytes = if extension == "pk3" {
+        Cow::Owned(pk3::extract_bsp(&file_bytes, path_in_pk3, file_stem(map_path)).map_err(unreadable)?)
+    } else {
+        Cow::Borrowed(&*file_bytes)
+    };
+    let bsp = Bsp::read(&bsp_bytes).map_err(unreadable)?;
+
+    let asset = format!("{}/{path}/{path_in_pk3}", files.package);
+    let hash = files.hash_of(&path).unwrap_or_default();
+    let source_file = SourceFile { asset: asset.trim_end_matches('/'), path: &path, hash };
+    elements::convert(&bsp, context.definitions, source_file).map_err(unreadable)
 }
 
-/// A file's name without its folder and its ending.
-fn stem(path: &str) -> &str {
+/// Splits `pak.pk3/maps/a.bsp` into the archive and the path inside it. For any other source the second part is empty.
+fn split_source(source: &str) -> (&str, &str) {
+    let Some(extension_start) = source.to_ascii_lowercase().find(".pk3/") else { return (source, "") };
+    let slash = extension_start + ".pk3".len();
+    (&source[..slash], &source[slash + 1..])
+}
+
+/// Returns a file's name without its folder and its extension.
+fn file_stem(path: &str) -> &str {
     let name = path.rsplit('/').next().unwrap_or(path);
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
-/// The BSP at `path` in a pk3. Without a path, it is the only one, or else the one of this name.
-fn unpack(pk3: &[u8], path: &str, name: &str) -> Read<Vec<u8>> {
-    let mut archive = zip::ZipArchive::new(Cursor::new(pk3)).map_err(|cause| cause.to_string())?;
-    if archive.len() > limits::ZIP_ENTRIES {
-        return Err(format!("it has more than the limit of {} entries", limits::ZIP_ENTRIES));
-    }
-    let names = archive.file_names().flatten().map(String::from);
-    let maps: Vec<String> = names.filter(|entry| entry.to_ascii_lowercase().ends_with(".bsp")).collect();
-    let wanted = match (path, &*maps) {
-        (_, []) => return Err("it holds no `.bsp` file".into()),
-        ("", [only]) => only,
-        ("", [first, ..]) => (maps.iter().find(|map| stem(map).eq_ignore_ascii_case(name))).ok_or_else(|| {
-            format!("it holds {} maps; name one after the file's own name, as in `/{first}`", maps.len())
-        })?,
-        _ => maps.iter().find(|map| *map == path).ok_or_else(|| unknown("map", path, &maps))?,
-    };
-    let entry = archive.by_name(wanted).map_err(|cause| cause.to_string())?;
-    let (size, mut bytes) = (entry.size(), Vec::new());
-    if size > limits::BINARY_BYTES as u64 {
-        return Err(format!("`{wanted}` is larger than the limit of {} MiB", limits::BINARY_BYTES / limits::MIB));
-    }
-    // One byte more reaches the end, where the checksum is tested.
-    entry.take(size + 1).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
-    Ok(bytes)
-}
-
-/// The files of a mod called `name` that plays these BSP files. `map_name` makes a map's name of a file's.
+/// Returns the files of a mod called `name` that has one map for each of these BSP files.
+///
+/// A single map is named after the mod. With several, `map_name` makes each map's name from its file's name.
 pub fn import(bsps: &Files, name: &str, map_name: impl Fn(&str) -> String) -> Files {
     let mut files = Files::new(name);
-    files.insert("mod.json", json::pretty(&json!({ "name": name, "version": "1.0.0", "depends": { "arena": "*" } })));
-    let is_alone = bsps.paths().count() == 1;
+    let manifest = json!({ "name": name, "version": "1.0.0", "depends": { "arena": "*" } });
+    files.insert("mod.json", json::pretty(&manifest));
+
+    let has_one_map = bsps.paths().count() == 1;
     for (path, bytes) in bsps.iter() {
-        let mut map = if is_alone { name.to_owned() } else { map_name(stem(path)) };
+        let mut map = if has_one_map { name.to_owned() } else { map_name(file_stem(path)) };
         while files.contains(&format!("maps/{map}.json")) {
             map.push('_');
         }
+        let map_file = json!({ "gametype": "ffa", "source": format!("{map}.bsp") });
         files.insert(format!("maps/{map}.bsp"), bytes);
-        files.insert(
-            format!("maps/{map}.json"),
-            json::pretty(&json!({ "gametype": "ffa", "source": format!("{map}.bsp") })),
-        );
+        files.insert(format!("maps/{map}.json"), json::pretty(&map_file));
     }
     files
+}
+
+/// This module replaces `pk3.rs` in a build that has no `zip` crate.
+#[cfg(not(feature = "pk3"))]
+mod pk3 {
+    pub(super) fn extract_bsp(_pk3: &[u8], _path: &str, _map_name: &str) -> Result<Vec<u8>, String> {
+        Err("this build has no support for `.pk3` files; unpack the `.bsp` file and name it as the map's `source`, \
+             or build `modloom-content` with its `pk3` feature"
+            .into())
+    }
 }

@@ -6,30 +6,75 @@ use rustc_hash::FxHashMap;
 
 use super::xml::Node;
 
-/// The indices of the chain of `nextid` links that holds the first checkpoint.
-///
-/// As in MTA, links are made in file order, and a checkpoint keeps the first that leads to it. So a link that dangles,
-/// or that leads into the middle of a chain, ends its own.
+/// Returns the indices of the chain of `nextid` links that holds the first checkpoint, in driving order.
 pub(super) fn first_chain(checkpoints: &[&Node]) -> Vec<usize> {
-    let (mut next, mut previous) = (vec![None; checkpoints.len()], vec![None; checkpoints.len()]);
-    // The checkpoints so far that still lack a successor, by `nextid`, and those that lack a predecessor, by `id`.
-    let (mut ends, mut starts) = <(FxHashMap<_, VecDeque<usize>>, FxHashMap<_, VecDeque<usize>>)>::default();
-    for (index, checkpoint) in checkpoints.iter().enumerate() {
-        let (id, next_id) = (checkpoint.get("id"), checkpoint.get("nextid"));
-        let before = id.and_then(|id| ends.get_mut(id)?.pop_front());
-        let after = next_id.and_then(|id| starts.get_mut(id)?.pop_front());
-        for (from, to) in [before.map(|from| (from, index)), after.map(|to| (index, to))].into_iter().flatten() {
-            (next[from], previous[to]) = (Some(to), Some(from));
+    if checkpoints.is_empty() {
+        return Vec::new();
+    }
+    let links = Links::between(checkpoints);
+    let start = links.start_of_chain(0);
+    let mut chain = vec![start];
+    let mut current = start;
+    while let Some(next) = links.next[current]
+        && next != start
+    {
+        chain.push(next);
+        current = next;
+    }
+    chain
+}
+
+/// The successor and the predecessor of each checkpoint, by its index.
+struct Links {
+    next: Vec<Option<usize>>,
+    previous: Vec<Option<usize>>,
+}
+
+impl Links {
+    /// Links checkpoints as MTA does: in file order, and a checkpoint keeps the first link that leads to it.
+    ///
+    /// So a chain ends at a `nextid` that names no checkpoint, or that leads into the middle of another chain.
+    fn between(checkpoints: &[&Node]) -> Self {
+        let mut links = Self { next: vec![None; checkpoints.len()], previous: vec![None; checkpoints.len()] };
+        // These are the checkpoints so far that lack a predecessor, by their `id`.
+        let mut chain_starts: FxHashMap<&str, VecDeque<usize>> = FxHashMap::default();
+        // These are the checkpoints so far that lack a successor, by their `nextid`.
+        let mut chain_ends: FxHashMap<&str, VecDeque<usize>> = FxHashMap::default();
+        for (index, checkpoint) in checkpoints.iter().enumerate() {
+            let id = checkpoint.get("id");
+            let next_id = checkpoint.get("nextid");
+            // Both are looked up before the checkpoint is entered in either table, so it cannot link to itself.
+            let predecessor = id.and_then(|id| chain_ends.get_mut(id)?.pop_front());
+            let successor = next_id.and_then(|next_id| chain_starts.get_mut(next_id)?.pop_front());
+
+            if let Some(predecessor) = predecessor {
+                links.connect(predecessor, index);
+            } else if let Some(id) = id {
+                chain_starts.entry(id).or_default().push_back(index);
+            }
+            if let Some(successor) = successor {
+                links.connect(index, successor);
+            } else if let Some(next_id) = next_id {
+                chain_ends.entry(next_id).or_default().push_back(index);
+            }
         }
-        id.filter(|_| before.is_none()).into_iter().for_each(|id| starts.entry(id).or_default().push_back(index));
-        next_id.filter(|_| after.is_none()).into_iter().for_each(|id| ends.entry(id).or_default().push_back(index));
+        links
     }
 
-    let follow = |from, links: &[Option<usize>]| -> Vec<usize> {
-        std::iter::successors(from, |&at: &usize| links[at].filter(|&to| Some(to) != from)).collect()
-    };
-    let first = (!checkpoints.is_empty()).then_some(0);
-    // In a ring nothing lacks a predecessor, and the first in the file is the start.
-    let start = follow(first, &previous).pop().filter(|&at| previous[at].is_none());
-    follow(start.or(first), &next)
+    fn connect(&mut self, from: usize, to: usize) {
+        self.next[from] = Some(to);
+        self.previous[to] = Some(from);
+    }
+
+    /// Returns the first checkpoint of the chain that holds `member`. A ring has none, so it starts at `member`.
+    fn start_of_chain(&self, member: usize) -> usize {
+        let mut current = member;
+        while let Some(previous) = self.previous[current] {
+            if previous == member {
+                return member;
+            }
+            current = previous;
+        }
+        current
+    }
 }

@@ -1,88 +1,67 @@
-// The tabs that look inside scripts: their State, what they use, and a console.
+// The State tab and the Console tab look inside the scripts of one mod.
 
 import type { Connection } from "../net/connection";
-import type { UsageReport } from "../net/messages";
-import { h, setChoices, setText, showJson, table } from "../ui/dom";
-import { prompt } from "../ui/prompt";
-import { reason } from "../ui/toasts";
-import type { Tab } from "./panel";
+import { createElement, setOptions, setText } from "../ui/dom";
+import { errorMessage, formatJson } from "../ui/format";
+import { createPrompt } from "../ui/prompt";
+import type { Tab } from "./tabs";
 
-/** How many characters of a State or a result are shown. */
-const SHOWN = 50_000;
+/** A mod's State or a console entry is cut off after this many characters. */
+const MAX_TEXT_LENGTH = 50_000;
+const MAX_CONSOLE_ENTRIES = 300;
 
-/** A drop-down of the mods, which starts at the map's own. */
-function modChooser(connection: Connection): HTMLSelectElement {
-  const select = Object.assign(h("select"), { ariaLabel: "Mod" });
-  connection.on("workshop", ({ mods, mapMod }) => setChoices(select, mods, mapMod));
+/** Creates a drop-down of the mods, in which the map's own mod is selected at first. */
+function createModSelect(connection: Connection): HTMLSelectElement {
+  const select = createElement("select");
+  select.ariaLabel = "Mod";
+  connection.on("workshop", ({ mods, mapMod }) => setOptions(select, mods, mapMod));
   return select;
 }
 
-export function stateTab(connection: Connection): Tab {
-  const [mod, text] = [modChooser(connection), h("pre.scroll#state")];
-  const refresh = async (): Promise<void> => {
-    setText(text, (await connection.design("state", { mod: mod.value }).then(showJson, reason)).slice(0, SHOWN));
-  };
-  mod.addEventListener("change", () => void refresh());
-  return { body: h("section", h("div.row", mod), text), refresh };
+export function createStateTab(connection: Connection): Tab {
+  const modSelect = createModSelect(connection);
+  const output = createElement("pre.scroll#state");
+
+  async function refresh(): Promise<void> {
+    // If the request fails, its error is shown in place of the State.
+    const text = await connection.design("state", { mod: modSelect.value }).then(formatJson, errorMessage);
+    setText(output, text.slice(0, MAX_TEXT_LENGTH));
+  }
+
+  modSelect.addEventListener("change", () => void refresh());
+  return { body: createElement("section", createElement("div.row", modSelect), output), refresh };
 }
 
-function bytes(count: number): string {
-  return count < 2 ** 20 ? `${(count / 2 ** 10).toFixed(0)} KiB` : `${(count / 2 ** 20).toFixed(1)} MiB`;
-}
+export function createConsoleTab(connection: Connection): Tab {
+  const modSelect = createModSelect(connection);
+  const output = createElement("div.scroll#console-output");
 
-export function usageTab(connection: Connection): Tab {
-  const list = h("div.scroll#usage");
-  const fuelOf = (report: UsageReport | undefined, name: string): number =>
-    report?.mods.find(({ mod }) => mod === name)?.handlers.reduce((sum, { fuel }) => sum + fuel, 0) ?? 0;
-  let earlier: UsageReport | undefined;
-
-  const refresh = async (): Promise<void> => {
-    const report = await connection.design("usage", {});
-    const ticks = Math.max(1, report.tick - (earlier?.tick ?? 0));
-    const meter = (label: string, share: number): HTMLElement =>
-      h("label", h("span", label), Object.assign(h("meter"), { value: share }));
-    const sections = report.mods.map(({ mod, memory, suspended, handlers }) => {
-      // A reload starts a mod's counts again.
-      const fuel = Math.max(0, fuelOf(report, mod) - fuelOf(earlier, mod)) / ticks;
-      const rows = handlers
-        .slice(0, 12)
-        .map(({ label, place, calls, fuel, allocated }) => [
-          h("div", label, h("small", place)),
-          calls.toLocaleString(),
-          fuel.toLocaleString(),
-          bytes(allocated),
-        ]);
-      return h(
-        "div.mod",
-        h("h3", mod, suspended && h("span.error", " suspended")),
-        meter(`${fuel.toFixed(0)} fuel a tick, of ${report.fuelPerTick.toLocaleString()}`, fuel / report.fuelPerTick),
-        meter(`${bytes(memory)}, of ${bytes(report.memoryLimit)}`, memory / report.memoryLimit),
-        table(["Handler", "Calls", "Fuel", "Allocated"], rows),
-      );
-    });
-    list.replaceChildren(...sections);
-    earlier = report;
-  };
-  return { body: h("section", list), refresh };
-}
-
-export function consoleTab(connection: Connection): Tab {
-  const [mod, output] = [modChooser(connection), h("div.scroll#console-output")];
-  const say = (kind: string, text: string): void => {
-    output.append(h(`pre.entry.${kind}`, text.slice(0, SHOWN)));
-    if (output.children.length > 300) output.firstElementChild?.remove();
+  function appendEntry(kind: "asked" | "result" | "error" | "print", text: string): void {
+    output.append(createElement(`pre.entry.${kind}`, text.slice(0, MAX_TEXT_LENGTH)));
+    const oldest = output.firstElementChild;
+    if (oldest && output.children.length > MAX_CONSOLE_ENTRIES) oldest.remove();
     output.scrollTop = output.scrollHeight;
-  };
-  const input = prompt("console", "Lua, such as Players.all()", (code) => {
-    if (!code) return;
-    say("asked", `${mod.value}> ${code}`);
-    connection.design("evaluate", { mod: mod.value, code }).then(
-      (results) => results.length > 0 && say("result", results.map((result) => showJson(result)).join(", ")),
-      (error: unknown) => say("error", reason(error)),
-    );
-  });
+  }
+
+  function appendResults(results: unknown[]): void {
+    if (results.length === 0) return;
+    appendEntry("result", results.map((result) => formatJson(result)).join(", "));
+  }
+
+  function evaluate(code: string): void {
+    if (code === "") return;
+    const mod = modSelect.value;
+    appendEntry("asked", `${mod}> ${code}`);
+    connection
+      .design("evaluate", { mod, code })
+      .then(appendResults, (error: unknown) => appendEntry("error", errorMessage(error)));
+  }
+
   connection.on("log", ({ entries }) => {
-    for (const { kind, name, text } of entries) if (kind === "print" && name === mod.value) say("print", text);
+    for (const { kind, name, text } of entries) {
+      if (kind === "print" && name === modSelect.value) appendEntry("print", text);
+    }
   });
-  return { body: h("section", output, h("div.row", mod, input)) };
+  const input = createPrompt("console", "Lua, such as Players.all()", evaluate);
+  return { body: createElement("section", output, createElement("div.row", modSelect, input)) };
 }

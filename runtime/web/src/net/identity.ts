@@ -1,29 +1,9 @@
-// Who this tab is. The secret and the name belong to the browser; the session and the token to the tab.
+// The identity tells the server who this tab is. All tabs of a browser share the secret and the name. The session,
+// the token and the password belong to one tab.
 
 import { hex } from "../numbers";
 
-function random(): string {
-  return hex(crypto.getRandomValues(new Uint8Array(16)));
-}
-
-function kept(storage: Storage, key: string, make: () => string): string {
-  const value = storage.getItem(key) ?? make();
-  storage.setItem(key, value);
-  return value;
-}
-
-/** Moves `#token=` and `#name=` out of the address, so that a link copied from it gives no powers. */
-export function takeFromAddress(): void {
-  const given = new URLSearchParams(location.hash.slice(1));
-  for (const [key, storage] of [
-    ["token", sessionStorage],
-    ["name", localStorage],
-  ] as const) {
-    const value = given.get(key);
-    if (value !== null) storage.setItem(key, value);
-  }
-  history.replaceState(null, "", location.pathname + location.search);
-}
+const RANDOM_ID_BYTES = 16;
 
 interface Identity {
   name: string;
@@ -34,11 +14,37 @@ interface Identity {
   password: string;
 }
 
-export function identity(): Identity {
+function randomId(): string {
+  return hex(crypto.getRandomValues(new Uint8Array(RANDOM_ID_BYTES)));
+}
+
+/** Returns a name from "Driver 10" to "Driver 99". */
+function randomName(): string {
+  return `Driver ${Math.floor(Math.random() * 90 + 10)}`;
+}
+
+function loadOrCreate(storage: Storage, key: string, create: () => string): string {
+  const value = storage.getItem(key) ?? create();
+  storage.setItem(key, value);
+  return value;
+}
+
+/** Moves `#token=` and `#name=` from the URL into storage, so that a copied link does not give the token away. */
+export function importIdentityFromUrl(): void {
+  const parameters = new URLSearchParams(location.hash.slice(1));
+  const token = parameters.get("token");
+  if (token !== null) sessionStorage.setItem("token", token);
+  const name = parameters.get("name");
+  if (name !== null) localStorage.setItem("name", name);
+  history.replaceState(null, "", location.pathname + location.search);
+}
+
+/** Returns this tab's identity. A missing name, secret or session is created and stored. */
+export function loadIdentity(): Identity {
   return {
-    name: kept(localStorage, "name", () => `Driver ${Math.floor(Math.random() * 90 + 10)}`),
-    secret: kept(localStorage, "secret", random),
-    session: kept(sessionStorage, "session", random),
+    name: loadOrCreate(localStorage, "name", randomName),
+    secret: loadOrCreate(localStorage, "secret", randomId),
+    session: loadOrCreate(sessionStorage, "session", randomId),
     token: sessionStorage.getItem("token"),
     room: new URLSearchParams(location.search).get("room"),
     password: sessionStorage.getItem("password") ?? "",
@@ -50,6 +56,7 @@ export function forgetSession(): void {
   sessionStorage.removeItem("session");
 }
 
+/** Stores a new name. The tab joins as a new player with that name when it next connects. */
 export function rename(name: string): void {
   localStorage.setItem("name", name);
   forgetSession();

@@ -1,87 +1,136 @@
-// Smooth motion from snapshots: the picture runs a little behind the newest, between two that have arrived.
+// The timeline turns snapshots into smooth motion. The picture runs a little behind the newest snapshot, so that it
+// can be interpolated between two that have already arrived.
 
 import type { Pose } from "./reader";
-import type { Snapshot } from "./snapshot";
+import type { Snapshot } from "./messages";
 
-/** How many snapshots are kept, and by how many of their intervals the picture lags. */
-const KEPT = 32;
-const LAG = 2;
-/** Physics allows no faster, in metres a second, so anything beyond it is a teleport. */
-const TOP_SPEED = 400;
+const MAX_SNAPSHOTS = 32;
+/** The picture lags behind the newest snapshot by this many snapshot intervals. */
+const LAG_INTERVALS = 2;
+/** Each new gap between snapshots has this weight in the average interval. */
+const INTERVAL_WEIGHT = 0.05;
+/** A longer gap counts as this many ticks, so that one stall does not distort the average interval. */
+const MAX_GAP_TICKS = 10;
+/** These rates say how quickly the picture's clock corrects a small drift, per second. */
+const CATCH_UP_RATE = 2;
+const PAUSED_CATCH_UP_RATE = 20;
+/** The physics allows no higher speed, in metres a second, so anything faster is a teleport. */
+const MAX_SPEED = 400;
 
-/** The world at a moment between two snapshots. */
+/** A frame is the world at a moment between two snapshots. */
 export interface Frame extends Pick<
   Snapshot,
   "vehicles" | "characters" | "projectiles" | "drops" | "moved" | "opened" | "traces"
 > {
-  /** Match time, in seconds. */
+  /** The match time is in seconds. */
   time: number;
 }
 
+/** An entity can be interpolated if it has a position. Its rotation is optional. */
+type Movable = Pick<Pose, "position"> & Partial<Pose>;
+
 export class Timeline {
   tickRate = 60;
-  /** How fast the match runs: 0 while it is paused. */
+  /** The match runs at this multiple of real time. It is 0 while the match is paused. */
   speed = 1;
+  /** The snapshots are ordered from the oldest to the newest. */
   private snapshots: Snapshot[] = [];
-  private tick = 0;
-  /** The usual number of ticks between two snapshots. */
-  private interval = 1;
+  /** The picture shows this tick, which may have a fraction. */
+  private renderTick = 0;
+  /** The interval is the running average of the number of ticks between two snapshots. */
+  private averageInterval = 1;
 
   get newest(): Snapshot | undefined {
     return this.snapshots.at(-1);
   }
 
-  push(snapshot: Snapshot): void {
-    const gap = snapshot.tick - (this.newest?.tick ?? Infinity);
-    if (gap < 0) this.snapshots = [];
-    else if (gap === 0) this.snapshots.pop();
-    else this.interval += (Math.min(gap, 10) - this.interval) * 0.05;
-    this.snapshots = [...this.snapshots.slice(1 - KEPT), snapshot];
+  /** Returns the tick of the newest snapshot, or 0 before the first one. */
+  get newestTick(): number {
+    return this.newest?.tick ?? 0;
   }
 
-  /** Moves on by this much real time, and gives the world as it should be drawn. */
+  push(snapshot: Snapshot): void {
+    const newest = this.newest;
+    if (!newest || snapshot.tick < newest.tick) {
+      // After a rewind or a restart, the stored snapshots no longer lead up to this one.
+      this.snapshots = [];
+    } else if (snapshot.tick === newest.tick) {
+      // A second snapshot of the same tick replaces the first.
+      this.snapshots.pop();
+    } else {
+      const gap = Math.min(snapshot.tick - newest.tick, MAX_GAP_TICKS);
+      this.averageInterval += (gap - this.averageInterval) * INTERVAL_WEIGHT;
+    }
+    this.snapshots.push(snapshot);
+    if (this.snapshots.length > MAX_SNAPSHOTS) this.snapshots.shift();
+  }
+
+  /** Advances by this much real time, and returns the world as it should be drawn. */
   advance(seconds: number): Frame | undefined {
     const newest = this.newest;
     if (!newest) return undefined;
-    const wanted = newest.tick - (this.speed === 0 ? 0 : LAG * this.interval);
-    this.tick += seconds * this.tickRate * this.speed;
-    // A small drift is taken up gently, and a large one at once.
-    const drift = wanted - this.tick;
-    this.tick +=
-      Math.abs(drift) > this.tickRate / 2 ? drift : drift * Math.min(1, seconds * (this.speed === 0 ? 20 : 2));
-    this.tick = Math.min(this.tick, newest.tick);
+    this.advanceRenderTick(seconds, newest.tick);
+    const after = this.snapshots.find((snapshot) => snapshot.tick >= this.renderTick) ?? newest;
+    const before = this.snapshots.findLast((snapshot) => snapshot.tick < this.renderTick) ?? after;
+    return this.frameBetween(before, after);
+  }
 
-    const after = this.snapshots.find((snapshot) => snapshot.tick >= this.tick) ?? newest;
-    const before = this.snapshots.findLast((snapshot) => snapshot.tick < this.tick) ?? after;
+  private advanceRenderTick(seconds: number, newestTick: number): void {
+    const isPaused = this.speed === 0;
+    const lag = isPaused ? 0 : LAG_INTERVALS * this.averageInterval;
+    const targetTick = newestTick - lag;
+    this.renderTick += seconds * this.tickRate * this.speed;
+
+    // A drift of more than half a second is corrected at once, and a smaller one gradually.
+    const drift = targetTick - this.renderTick;
+    if (Math.abs(drift) > this.tickRate / 2) {
+      this.renderTick += drift;
+    } else {
+      const rate = isPaused ? PAUSED_CATCH_UP_RATE : CATCH_UP_RATE;
+      this.renderTick += drift * Math.min(1, seconds * rate);
+    }
+    this.renderTick = Math.min(this.renderTick, newestTick);
+  }
+
+  private frameBetween(before: Snapshot, after: Snapshot): Frame {
     const ticks = after.tick - before.tick;
-    const share = ticks > 0 ? (this.tick - before.tick) / ticks : 1;
-    const reach = (TOP_SPEED * ticks) / this.tickRate;
+    const fraction = ticks > 0 ? (this.renderTick - before.tick) / ticks : 1;
+    const maxDistance = (MAX_SPEED * ticks) / this.tickRate;
     return {
-      time: this.tick / this.tickRate,
-      vehicles: blend(before.vehicles, after.vehicles, share, reach),
-      characters: blend(before.characters, after.characters, share, reach),
-      projectiles: blend(before.projectiles, after.projectiles, share, Infinity),
-      drops: blend(before.drops, after.drops, share, reach),
+      time: this.renderTick / this.tickRate,
+      vehicles: interpolateAll(before.vehicles, after.vehicles, fraction, maxDistance),
+      characters: interpolateAll(before.characters, after.characters, fraction, maxDistance),
+      projectiles: interpolateAll(before.projectiles, after.projectiles, fraction, Infinity),
+      drops: interpolateAll(before.drops, after.drops, fraction, maxDistance),
       opened: after.opened,
       traces: after.traces,
-      moved: blend(before.moved, after.moved, share, Infinity),
+      moved: interpolateAll(before.moved, after.moved, fraction, Infinity),
     };
   }
 }
 
-function blend<T extends Pick<Pose, "position"> & Partial<Pose>>(
+/** Interpolates each entity of `after`. One that is new, or that moved more than `maxDistance`, jumps to its place. */
+function interpolateAll<T extends Movable>(
   before: Map<number, T>,
   after: Map<number, T>,
-  share: number,
-  reach: number,
+  fraction: number,
+  maxDistance: number,
 ): Map<number, T> {
-  const between = (from: T | undefined, to: T): T =>
-    !from || from.position.distanceTo(to.position) > reach
-      ? to
-      : {
-          ...to,
-          position: from.position.clone().lerp(to.position, share),
-          rotation: to.rotation && from.rotation?.clone().slerp(to.rotation, share),
-        };
-  return new Map(Array.from(after, ([id, to]) => [id, between(before.get(id), to)]));
+  const result = new Map<number, T>();
+  for (const [id, to] of after) {
+    const from = before.get(id);
+    if (!from || from.position.distanceTo(to.position) > maxDistance) {
+      result.set(id, to);
+    } else {
+      result.set(id, interpolate(from, to, fraction));
+    }
+  }
+  return result;
+}
+
+function interpolate<T extends Movable>(from: T, to: T, fraction: number): T {
+  const position = from.position.clone().lerp(to.position, fraction);
+  let rotation: Movable["rotation"];
+  if (from.rotation && to.rotation) rotation = from.rotation.clone().slerp(to.rotation, fraction);
+  return { ...to, position, rotation };
 }

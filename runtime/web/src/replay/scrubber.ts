@@ -1,85 +1,142 @@
-// A bar of time, with a mark for each event, that can be dragged along.
+// The scrubber is a slider for the time in a match. It has a coloured mark for each event.
 
 import type { TimelineReport } from "../net/messages";
-import { h, setText } from "../ui/dom";
+import { createElement, setText } from "../ui/dom";
 
-const COLORS: [RegExp, string][] = [
-  [/error|failed|died|wrecked/, "#ff6b62"],
-  [/consumed/, "#57d98a"],
-  [/checkpoint|finished|round|lap/, "#ff9b2f"],
-  [/^mod:/, "#6cb4ff"],
+/** An event's mark has the colour of the first pattern that matches the event's name. */
+const MARK_COLORS = [
+  { pattern: /error|failed|died|wrecked/, color: "#ff6b62" },
+  { pattern: /consumed/, color: "#57d98a" },
+  { pattern: /checkpoint|finished|round|lap/, color: "#ff9b2f" },
+  { pattern: /^mod:/, color: "#6cb4ff" },
 ];
+const DEFAULT_MARK_COLOR = "#9aa3b2";
+const LOOP_COLOR = "#6cb4ff55";
 
-/** `1:02.3` */
-function clock(seconds: number): string {
-  const tenths = Math.floor(seconds * 10);
-  return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
-}
+/** These sizes are in the canvas's own pixels. The style sheet stretches the canvas over the track. */
+const CANVAS_WIDTH = 1000;
+const CANVAS_HEIGHT = 1;
+const MARK_WIDTH = 3;
+/** The tooltip names the events within this fraction of the track from the pointer. */
+const TOOLTIP_RANGE = 0.005;
 
 export class Scrubber {
-  private readonly slider = Object.assign(h("input#scrub"), { type: "range", ariaLabel: "The time in the match" });
-  private readonly marks = Object.assign(h("canvas"), { width: 1000, height: 1 });
-  private readonly time = h("time#clock");
-  private readonly shortfall = h("div#shortfall");
-  readonly element = h("div.scrubber", this.shortfall, h("div.track", this.marks, this.slider), this.time);
+  private readonly slider = createElement("input#scrub");
+  private readonly canvas = createElement("canvas");
+  private readonly clock = createElement("time#clock");
+  private readonly shortfall = createElement("div#shortfall");
+  readonly element = createElement(
+    "div.scrubber",
+    this.shortfall,
+    createElement("div.track", this.canvas, this.slider),
+    this.clock,
+  );
   private report: TimelineReport | undefined;
-  /** The newest tick that was dragged to, while the server works on an earlier one. */
-  private wanted: number | undefined;
-  private isBusy = false;
-  private isHeld = false;
+  /** The user has dragged to this tick, and it has not been sent to the server yet. */
+  private pendingTick: number | undefined;
+  private isSeeking = false;
+  private isPointerDown = false;
 
-  constructor(private readonly goTo: (tick: number) => Promise<unknown>) {
-    this.slider.addEventListener("input", () => void this.drag());
-    this.slider.addEventListener("pointerdown", () => (this.isHeld = true));
-    addEventListener("pointerup", () => {
-      if (this.isHeld) this.slider.blur();
-      this.isHeld = false;
+  constructor(private readonly seek: (tick: number) => Promise<unknown>) {
+    this.slider.type = "range";
+    this.slider.ariaLabel = "The time in the match";
+    this.canvas.width = CANVAS_WIDTH;
+    this.canvas.height = CANVAS_HEIGHT;
+
+    this.slider.addEventListener("input", () => void this.seekToSlider());
+    this.slider.addEventListener("pointerdown", () => {
+      this.isPointerDown = true;
     });
-    this.slider.addEventListener("pointermove", ({ offsetX }) => this.explain(offsetX / this.slider.clientWidth));
+    addEventListener("pointerup", () => {
+      if (this.isPointerDown) this.slider.blur();
+      this.isPointerDown = false;
+    });
+    this.slider.addEventListener("pointermove", ({ offsetX }) => this.updateTooltip(offsetX / this.slider.clientWidth));
   }
 
-  private async drag(): Promise<void> {
-    this.wanted = this.slider.valueAsNumber;
-    if (this.isBusy) return;
-    this.isBusy = true;
-    for (let tick; (tick = this.wanted) !== undefined;) {
-      this.wanted = undefined;
-      await this.goTo(tick);
-    }
-    this.isBusy = false;
-  }
-
-  private shareOf(tick: number): number {
-    const start = this.report?.keyframes[0] ?? 0;
-    return (tick - start) / Math.max(1, (this.report?.end ?? 0) - start);
-  }
-
-  private explain(share: number): void {
-    const near = this.report?.marks.filter(([tick]) => Math.abs(this.shareOf(tick) - share) < 0.005) ?? [];
-    this.slider.title = [...new Set(near.map(([, name]) => name))].join("\n");
-  }
-
+  /** Shows a timeline's range and marks. It does nothing during a drag, so that the track stays still. */
   setReport(report: TimelineReport): void {
-    const { width } = this.marks;
-    const pen = this.marks.getContext("2d");
-    if (this.isHeld || !pen) return;
+    const context = this.canvas.getContext("2d");
+    if (this.isPointerDown || !context) return;
     this.report = report;
     setText(this.shortfall, report.shortfall ?? "");
-    [this.slider.min, this.slider.max] = [String(report.keyframes[0] ?? 0), String(report.end)];
-    pen.clearRect(0, 0, width, 1);
-    if (report.loop) {
-      const [from, to] = report.loop.map((tick) => this.shareOf(tick) * width) as [number, number];
-      pen.fillStyle = "#6cb4ff55";
-      pen.fillRect(from, 0, to - from, 1);
-    }
-    for (const [tick, name] of report.marks) {
-      pen.fillStyle = COLORS.find(([pattern]) => pattern.test(name))?.[1] ?? "#9aa3b2";
-      pen.fillRect(this.shareOf(tick) * (width - 3), 0, 3, 1);
-    }
+    this.slider.min = String(this.startTick);
+    this.slider.max = String(this.endTick);
+    this.drawMarks(context, report);
   }
 
   setTick(tick: number, tickRate: number): void {
-    if (!this.isHeld && !this.isBusy) this.slider.valueAsNumber = tick;
-    setText(this.time, `${clock(tick / tickRate)} / ${clock(Math.max(tick, this.report?.end ?? 0) / tickRate)}`);
+    if (!this.isPointerDown && !this.isSeeking) this.slider.valueAsNumber = tick;
+    const lastTick = Math.max(tick, this.endTick);
+    setText(this.clock, `${formatTime(tick / tickRate)} / ${formatTime(lastTick / tickRate)}`);
   }
+
+  private get startTick(): number {
+    return this.report?.keyframes[0] ?? 0;
+  }
+
+  private get endTick(): number {
+    return this.report?.end ?? 0;
+  }
+
+  /** Returns where a tick is along the track, from 0 to 1. */
+  private fractionOf(tick: number): number {
+    return (tick - this.startTick) / Math.max(1, this.endTick - this.startTick);
+  }
+
+  /** Seeks with one request at a time. Of the ticks that are dragged over meanwhile, only the newest is sent. */
+  private async seekToSlider(): Promise<void> {
+    this.pendingTick = this.slider.valueAsNumber;
+    if (this.isSeeking) return;
+    this.isSeeking = true;
+    let tick = this.takePendingTick();
+    while (tick !== undefined) {
+      await this.seek(tick);
+      tick = this.takePendingTick();
+    }
+    this.isSeeking = false;
+  }
+
+  private takePendingTick(): number | undefined {
+    const tick = this.pendingTick;
+    this.pendingTick = undefined;
+    return tick;
+  }
+
+  private updateTooltip(pointerFraction: number): void {
+    const eventNames = new Set<string>();
+    for (const [tick, name] of this.report?.marks ?? []) {
+      if (Math.abs(this.fractionOf(tick) - pointerFraction) < TOOLTIP_RANGE) eventNames.add(name);
+    }
+    this.slider.title = [...eventNames].join("\n");
+  }
+
+  private drawMarks(context: CanvasRenderingContext2D, report: TimelineReport): void {
+    context.clearRect(0, 0, CANVAS_WIDTH, CANVAS_HEIGHT);
+    if (report.loop) {
+      const [fromTick, toTick] = report.loop;
+      const left = this.fractionOf(fromTick) * CANVAS_WIDTH;
+      const right = this.fractionOf(toTick) * CANVAS_WIDTH;
+      context.fillStyle = LOOP_COLOR;
+      context.fillRect(left, 0, right - left, CANVAS_HEIGHT);
+    }
+    for (const [tick, name] of report.marks) {
+      context.fillStyle = markColor(name);
+      context.fillRect(this.fractionOf(tick) * (CANVAS_WIDTH - MARK_WIDTH), 0, MARK_WIDTH, CANVAS_HEIGHT);
+    }
+  }
+}
+
+function markColor(eventName: string): string {
+  const match = MARK_COLORS.find(({ pattern }) => pattern.test(eventName));
+  return match?.color ?? DEFAULT_MARK_COLOR;
+}
+
+/** Formats a time as minutes, seconds and tenths, such as `1:02.3`. */
+function formatTime(totalSeconds: number): string {
+  const tenthsPerMinute = 600;
+  const tenths = Math.floor(totalSeconds * 10);
+  const minutes = Math.floor(tenths / tenthsPerMinute);
+  const seconds = (tenths % tenthsPerMinute) / 10;
+  return `${minutes}:${seconds.toFixed(1).padStart(4, "0")}`;
 }

@@ -1,6 +1,7 @@
-// The operator's API, and the buttons that give orders through it.
+// This module calls the operator's API of a dedicated server.
 
-import { button } from "../ui/dom";
+/** A sample describes the ticks of one second. */
+export type TickSample = [meanMs: number, longestMs: number];
 
 export interface Person {
   name: string | null;
@@ -14,8 +15,14 @@ export interface Room {
   gametype: string | null;
   maxPlayers: number;
   players: (Person & { tab: string })[];
-  mods: { name: string; memory: number; fuelPerTick: number; suspended: boolean; errors: [string, number][] }[];
-  tickMilliseconds: [number, number][];
+  mods: {
+    name: string;
+    memory: number;
+    fuelPerTick: number;
+    suspended: boolean;
+    errors: [message: string, count: number][];
+  }[];
+  tickMilliseconds: TickSample[];
   errors: string[];
   recording: string | null;
 }
@@ -32,60 +39,56 @@ export interface Status {
   rooms: Room[];
 }
 
-/** Makes a button that gives an order. */
-export type Orders = (label: string, order: () => object) => HTMLButtonElement;
+const HTTP_UNAUTHORIZED = 401;
+const PRINTABLE_ASCII = /^[ -~]*$/;
 
-const NEEDS_TOKEN = 401;
+/** This is true once the server has said that it accepts a token on this connection. */
+let isConnectionSafe = false;
 
-/** Whether the server has said that it takes the token on this connection. */
-let isSafe = false;
-
-async function errorOf(response: Response): Promise<Error> {
-  return new Error(((await response.json()) as { error: string }).error);
+/** Returns the server's status. It returns nothing while the operator has yet to type a token. */
+export async function fetchStatus(): Promise<Status | undefined> {
+  return (await request("status")) as Status | undefined;
 }
 
-/** Calls the API. It gives nothing while the operator has yet to type a token. */
-export async function call(path: string, order?: object): Promise<unknown> {
-  // The token must not leave the page before the server has said that it would travel safely.
-  if (!isSafe) {
-    const probe = await fetch("api/status");
-    if (probe.status !== NEEDS_TOKEN) throw await errorOf(probe);
-    isSafe = true;
-  }
+/** Sends an order, such as a ban. It throws the server's reason if the order is refused. */
+export async function sendOrder(order: object): Promise<void> {
+  await request("order", order);
+}
+
+/** Posts `body` if there is one, and otherwise gets the path. It also marks the page as locked or unlocked. */
+async function request(path: string, body?: object): Promise<unknown> {
+  if (!isConnectionSafe) await checkConnectionIsSafe();
   const token = sessionStorage.getItem("token") ?? "";
-  // A header cannot carry every character, and no token has such a one.
-  const authorization = `Bearer ${/^[ -~]*$/.test(token) ? token : ""}`;
-  const headers = { authorization, "content-type": "application/json" };
-  const response = await fetch(`api/${path}`, { headers, method: order ? "POST" : "GET", body: JSON.stringify(order) });
-  document.body.classList.toggle("locked", response.status === NEEDS_TOKEN);
-  document.body.classList.toggle("unlocked", response.status !== NEEDS_TOKEN);
-  if (response.status === NEEDS_TOKEN) {
+  // A header cannot carry every character. A real token is printable ASCII, so any other is sent as an empty one.
+  const sendableToken = PRINTABLE_ASCII.test(token) ? token : "";
+  const response = await fetch(`api/${path}`, {
+    headers: { authorization: `Bearer ${sendableToken}`, "content-type": "application/json" },
+    method: body ? "POST" : "GET",
+    body: JSON.stringify(body),
+  });
+
+  const isLocked = response.status === HTTP_UNAUTHORIZED;
+  document.body.classList.toggle("locked", isLocked);
+  document.body.classList.toggle("unlocked", !isLocked);
+  if (isLocked) {
     if (token === "") return undefined;
     throw new Error("That token is wrong.");
   }
-  if (!response.ok) throw await errorOf(response);
+  if (!response.ok) throw await errorFrom(response);
   return response.json();
 }
 
-/** Gives buttons that carry out one order at a time. `refusal` shows why the last one was refused. */
-export function orders(refusal: HTMLElement): Orders {
-  let isBusy = false;
-  const give = async (order: object): Promise<void> => {
-    if (isBusy) return;
-    isBusy = true;
-    try {
-      await call("order", order);
-      refusal.replaceChildren();
-    } catch (error) {
-      const dismiss = button("Close", "Close", () => refusal.replaceChildren());
-      refusal.replaceChildren((error as Error).message, dismiss);
-    }
-    isBusy = false;
-  };
-  return (label, make) => {
-    const element = button(label, label, () => give(make()));
-    // The second click of a double click may fall on another button, once the first has changed the page.
-    element.addEventListener("click", (event) => event.detail > 1 && event.stopImmediatePropagation(), true);
-    return element;
-  };
+/**
+ * Throws unless the server asks for a token when it is called without one. The token must not leave the page before
+ * the server has said in this way that it would travel safely.
+ */
+async function checkConnectionIsSafe(): Promise<void> {
+  const response = await fetch("api/status");
+  if (response.status !== HTTP_UNAUTHORIZED) throw await errorFrom(response);
+  isConnectionSafe = true;
+}
+
+async function errorFrom(response: Response): Promise<Error> {
+  const body = (await response.json()) as { error: string };
+  return new Error(body.error);
 }

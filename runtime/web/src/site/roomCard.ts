@@ -1,82 +1,109 @@
-// One room on the operator's page.
+// A room card shows one room on the admin page.
 
-import { h, setChoices, setText, table } from "../ui/dom";
-import type { Orders, Room, Status } from "./api";
-import { tickChart } from "./chart";
-import { follow } from "./live";
+import { createElement, createTable, setOptions, setText } from "../ui/dom";
+import type { Room, Status } from "./api";
+import { TickChart } from "./chart";
+import { LiveSection } from "./live";
+import type { Orders } from "./orders";
 
-/** The choice that leaves the gametype to the rotation's entry, or else to the map. */
+/** This option leaves the gametype to the rotation's entry, or else to the map. */
 const USUAL_GAMETYPE = "its usual gametype";
+const BYTES_PER_MIB = 1024 * 1024;
 
-export interface RoomCard {
-  element: HTMLElement;
-  show: (room: Room, status: Status) => void;
+interface Usage {
+  mods: Room["mods"];
+  budget: Status["budget"];
 }
 
-export function errorList(errors: string[]): HTMLElement[] {
-  return errors.map((error) => h("pre.error", error));
-}
+export class RoomCard {
+  readonly element: HTMLElement;
+  private readonly summary = createElement("span.faint");
+  private readonly mapSelect = createElement("select");
+  private readonly gametypeSelect = createElement("select");
+  private readonly errors = new LiveSection(createElement("div"), renderErrors);
+  private readonly chart = new TickChart();
+  private readonly players: LiveSection<Room["players"]>;
+  private readonly usage = new LiveSection(createElement("div"), renderUsage);
+  private listedOptionsJson = "";
 
-function playerTable(players: Room["players"], order: Orders): HTMLElement[] {
-  const rows = players.map(({ name, key, address, tab }) => [
-    name,
-    h("code", key),
-    address,
-    h(
+  constructor(
+    private readonly name: string,
+    orders: Orders,
+  ) {
+    this.mapSelect.ariaLabel = "The map";
+    this.gametypeSelect.ariaLabel = "The gametype";
+    this.players = new LiveSection(createElement("div"), (players) => renderPlayers(players, orders));
+    const changeButton = orders.button("Change map", () => this.mapOrder());
+    const heading = createElement(
       "div.row",
-      order("Kick", () => ({ action: "kick", player: tab })),
-      order("Ban", () => ({ action: "ban", player: key })),
-    ),
-  ]);
-  return rows.length > 0 ? [table(["Player", "Key", "Address", ""], rows)] : [];
+      createElement("h2", name),
+      this.summary,
+      this.mapSelect,
+      this.gametypeSelect,
+      changeButton,
+    );
+    this.element = createElement(
+      "section.room",
+      heading,
+      this.errors.element,
+      this.chart.element,
+      this.players.element,
+      this.usage.element,
+    );
+  }
+
+  update(room: Room, status: Status): void {
+    setText(this.summary, summaryOf(room));
+    this.updateOptions(room, status);
+    this.players.update(room.players);
+    this.usage.update({ mods: room.mods, budget: status.budget });
+    // The errors of scripts are shown beside their mods, so they are left out of the room's own list.
+    const scriptErrors = room.mods.flatMap((mod) => mod.errors.map(([message]) => message));
+    this.errors.update(room.errors.filter((error) => !scriptErrors.includes(error)));
+    this.chart.draw(room.tickMilliseconds);
+  }
+
+  /** Replaces the drop-downs' options only when they change, so that an open drop-down is not disturbed. */
+  private updateOptions(room: Room, { maps, gametypes }: Status): void {
+    const optionsJson = JSON.stringify({ maps, gametypes });
+    if (optionsJson === this.listedOptionsJson) return;
+    this.listedOptionsJson = optionsJson;
+    setOptions(this.mapSelect, maps, room.map ?? "");
+    setOptions(this.gametypeSelect, [USUAL_GAMETYPE, ...gametypes], USUAL_GAMETYPE);
+  }
+
+  private mapOrder(): object {
+    const gametype = this.gametypeSelect.value === USUAL_GAMETYPE ? null : this.gametypeSelect.value;
+    return { action: "map", room: this.name, map: this.mapSelect.value, gametype };
+  }
 }
 
-function usageTable(mods: Room["mods"], budget: Status["budget"]): HTMLElement {
+export function renderErrors(errors: string[]): HTMLElement[] {
+  return errors.map((error) => createElement("pre.error", error));
+}
+
+function summaryOf(room: Room): string {
+  const facts = [room.map ?? "no match", room.gametype, `${room.players.length} of ${room.maxPlayers} players`];
+  if (room.recording !== null) facts.push(`recording to ${room.recording}`);
+  return facts.filter(Boolean).join(" · ");
+}
+
+function renderPlayers(players: Room["players"], orders: Orders): HTMLElement[] {
+  if (players.length === 0) return [];
+  const rows = players.map(({ name, key, address, tab }) => {
+    const kickButton = orders.button("Kick", () => ({ action: "kick", player: tab }));
+    const banButton = orders.button("Ban", () => ({ action: "ban", player: key }));
+    return [name, createElement("code", key), address, createElement("div.row", kickButton, banButton)];
+  });
+  return [createTable(["Player", "Key", "Address", ""], rows)];
+}
+
+function renderUsage({ mods, budget }: Usage): HTMLElement[] {
   const rows = mods.map(({ name, fuelPerTick, memory, suspended, errors }) => [
-    suspended ? h("span.error", `${name} (suspended)`) : name,
+    suspended ? createElement("span.error", `${name} (suspended)`) : name,
     `${fuelPerTick} of ${budget.fuel}`,
-    `${(memory / 2 ** 20).toFixed(1)} of ${budget.memory} MiB`,
-    h("div", ...errorList(errors.map(([error, count]) => `${count} × ${error}`))),
+    `${(memory / BYTES_PER_MIB).toFixed(1)} of ${budget.memory} MiB`,
+    createElement("div", ...renderErrors(errors.map(([message, count]) => `${count} × ${message}`))),
   ]);
-  return table(["Mod", "Fuel a tick", "Memory", "Errors"], rows);
-}
-
-export function roomCard(name: string, order: Orders): RoomCard {
-  const summary = h("span.faint");
-  const people = h("div");
-  const mods = h("div");
-  const errors = h("div");
-  const [chart, drawChart] = tickChart();
-  const map = Object.assign(h("select"), { ariaLabel: "The map" });
-  const gametype = Object.assign(h("select"), { ariaLabel: "The gametype" });
-  const change = order("Change map", () => ({
-    action: "map",
-    room: name,
-    map: map.value,
-    gametype: gametype.value === USUAL_GAMETYPE ? null : gametype.value,
-  }));
-  const showPeople = follow<Room["players"]>(people, (players) => playerTable(players, order));
-  const showMods = follow<[Room["mods"], Status["budget"]]>(mods, ([usage, budget]) => [usageTable(usage, budget)]);
-  const showErrors = follow<string[]>(errors, errorList);
-
-  let offered = "";
-  const show = (room: Room, { maps, gametypes, budget }: Status): void => {
-    const recording = room.recording === null ? [] : [`recording to ${room.recording}`];
-    const facts = [room.map ?? "no match", room.gametype, `${room.players.length} of ${room.maxPlayers} players`];
-    setText(summary, [...facts, ...recording].filter(Boolean).join(" · "));
-    const choices = JSON.stringify([maps, gametypes]);
-    if (choices !== offered) {
-      offered = choices;
-      setChoices(map, maps, room.map ?? "");
-      setChoices(gametype, [USUAL_GAMETYPE, ...gametypes], USUAL_GAMETYPE);
-    }
-    showPeople(room.players);
-    showMods([room.mods, budget]);
-    // The errors of scripts stand beside their mods.
-    const ofScripts = room.mods.flatMap((usage) => usage.errors.map(([error]) => error));
-    showErrors(room.errors.filter((error) => !ofScripts.includes(error)));
-    drawChart(room.tickMilliseconds);
-  };
-  const heading = h("div.row", h("h2", name), summary, map, gametype, change);
-  return { element: h("section.room", heading, errors, chart, people, mods), show };
+  return [createTable(["Mod", "Fuel a tick", "Memory", "Errors"], rows)];
 }

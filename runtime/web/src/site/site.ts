@@ -1,9 +1,9 @@
-// The pages of a dedicated server other than the game.
+// This module is the entry point of a dedicated server's lobby and admin page.
 
-import { takeFromAddress } from "../net/identity";
+import { importIdentityFromUrl } from "../net/identity";
 import { mountAdmin } from "./admin";
 import { mountLobby } from "./lobby";
 
-takeFromAddress();
+importIdentityFromUrl();
 if (location.pathname.endsWith("/admin")) mountAdmin();
 else mountLobby();

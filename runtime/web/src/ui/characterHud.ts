@@ -1,15 +1,17 @@
-// The HUD of a character: its health, armor, weapons and powerups, and what its keys would do.
+// The character HUD shows the player's health, armor, weapons and powerups, and what the action keys would do.
 
 import type { Game } from "../game";
-import type { Scene } from "../net/messages";
-import type { OwnCharacter } from "../net/snapshot";
-import { css, h, mount, setText } from "./dom";
+import type { BodyInfo, Color, OwnCharacter, Scene, Snapshot } from "../net/messages";
+import { createElement, createMeter, mount, setText } from "./dom";
+import { cssColor } from "./format";
 
-/** How many armor plates are drawn at most. */
-const MOST_PLATES = 12;
+const MAX_ARMOR_PLATES = 12;
+const WEAPON_SLOT_COUNT = 3;
+/** Health at or below this fraction of the maximum is shown as low. */
+const LOW_HEALTH = 0.25;
 
-/** The words for each verb that the server knows. */
-const PROMPTS: Record<string, (subject: string) => string> = {
+/** This table gives the text for each verb that the server sends in a prompt. */
+const PROMPT_TEXTS: Record<string, (subject: string) => string> = {
   take: (item) => `Press [F] to take ${item}`,
   swap: (weapon) => `Press [F] to swap to ${weapon}`,
   open: (thing) => `Press [F] to open the ${thing}`,
@@ -24,69 +26,142 @@ const PROMPTS: Record<string, (subject: string) => string> = {
   store: () => "Press [T] to store the vehicle",
 };
 
-/** Gives an element these children, unless what they are made from is the same as before. */
-function show<T>(element: HTMLElement, from: T[], make: (one: T, at: number) => HTMLElement): void {
-  const json = JSON.stringify(from);
-  if (element.dataset.from !== json) element.replaceChildren(...from.map(make));
-  element.dataset.from = json;
+interface WeaponSlotRow {
+  name?: string;
+  color?: Color;
+  ammo: number | undefined;
+  isCurrent: boolean;
+}
+
+interface PowerupTimer {
+  name?: string;
+  color?: Color;
+  left: number;
 }
 
 export function mountCharacterHud(game: Game): void {
-  const [life, plates, powerups, lines, lockpick] = [
-    h("div#life"),
-    h("div#plates"),
-    h("div#powerups"),
-    h("div"),
-    h("meter#lockpick"),
-  ];
-  const [vitals, slots] = [mount(h("div#vitals", powerups, life, plates)), mount(h("div#slots"))];
-  const [crosshair] = [mount(h("div#crosshair")), mount(h("div#prompts", lines, lockpick))];
-  vitals.hidden = slots.hidden = crosshair.hidden = lockpick.hidden = true;
+  const hud = new CharacterHud(game);
+  game.connection.on("snapshot", (snapshot) => hud.update(snapshot));
+}
 
-  const showKit = (own: OwnCharacter, scene: Scene, tick: number): void => {
-    const rows = own.slots.map(({ weapon, ammo }, at) => ({
-      ...scene.weapons[weapon],
-      ammo,
-      isCurrent: at === own.current,
-    }));
-    show(
-      slots,
-      [0, 1, 2].map((at) => rows[at] ?? null),
-      (row, at) => {
-        const name = h("span", row?.name ?? "—");
-        name.style.color = row?.color ? css(row.color) : "";
-        return h(row?.isCurrent ? "div.current" : "div", h("span", `${at + 1}`), name, h("span", `${row?.ammo ?? ""}`));
-      },
-    );
-    // The time is read from the tick at which it runs out, and is never counted here.
+class CharacterHud {
+  private readonly health = createElement("div#life");
+  private readonly armorPlates = createElement("div#plates");
+  private readonly powerups = createElement("div#powerups");
+  private readonly vitals = createElement("div#vitals", this.powerups, this.health, this.armorPlates);
+  private readonly weaponSlots = createElement("div#slots");
+  private readonly crosshair = createElement("div#crosshair");
+  private readonly promptLines = createElement("div");
+  private readonly lockpick = createElement("meter#lockpick");
+
+  constructor(private readonly game: Game) {
+    this.vitals.hidden = true;
+    this.weaponSlots.hidden = true;
+    this.crosshair.hidden = true;
+    this.lockpick.hidden = true;
+    mount(this.vitals);
+    mount(this.weaponSlots);
+    mount(this.crosshair);
+    mount(createElement("div#prompts", this.promptLines, this.lockpick));
+  }
+
+  update(snapshot: Snapshot): void {
+    const own = snapshot.character;
+    syncChildren(this.promptLines, this.promptTexts(own), (text) => createElement("div", text));
+    this.lockpick.hidden = own?.lockpick === undefined;
+    this.lockpick.value = own?.lockpick ?? 0;
+
+    const body = this.ownBody(snapshot);
+    const hasSecondWeapon = own?.slots[1] !== undefined;
+    const showsWeapons = body !== undefined && (body.firstPerson || hasSecondWeapon);
+    this.vitals.hidden = !body;
+    this.weaponSlots.hidden = !showsWeapons;
+    this.crosshair.hidden = !showsWeapons;
+
+    const { scene } = this.game;
+    if (!own || !body || !scene) return;
+    setText(this.health, `${own.health}`);
+    this.health.className = healthClass(own.health, body.health);
+    this.updateArmor(own, body, showsWeapons);
+    this.updateWeaponSlots(own, scene);
+    this.updatePowerups(own, scene, snapshot.tick);
+  }
+
+  /** Returns the body of the player's character. There is none in a vehicle, or while watching a teammate. */
+  private ownBody(snapshot: Snapshot): BodyInfo | undefined {
+    const character = snapshot.characters.get(snapshot.character?.id ?? 0);
+    if (!character || this.game.cameraController.watchedTeammate) return undefined;
+    return this.game.characters.bodyOf(character);
+  }
+
+  private promptTexts(own: OwnCharacter | undefined): string[] {
+    const teammate = this.game.cameraController.watchedTeammate;
+    const watchedPlayer = this.game.status?.players.find(({ id }) => id === teammate?.player);
+    if (watchedPlayer) return [`Watching ${watchedPlayer.name}`];
+
+    const texts: string[] = [];
+    for (const { verb, subject } of own?.prompts ?? []) {
+      const textFor = PROMPT_TEXTS[verb];
+      if (textFor) texts.push(textFor(subject).toUpperCase());
+    }
+    return texts;
+  }
+
+  private updateArmor(own: OwnCharacter, body: BodyInfo, showsWeapons: boolean): void {
+    // A character with neither weapons nor armor does not show a row of empty plates.
+    const showsPlates = showsWeapons || own.armor > 0;
+    const plateCount = showsPlates ? Math.min(Math.ceil(body.armor.max / body.armor.plate), MAX_ARMOR_PLATES) : 0;
+    const filledPlates = own.armor / body.armor.plate;
+    // A meter limits its own value, so a plate below 0 is empty and one above 1 is full.
+    const fills: number[] = [];
+    for (let i = 0; i < plateCount; i++) fills.push(filledPlates - i);
+    syncChildren(this.armorPlates, fills, createMeter);
+  }
+
+  private updateWeaponSlots(own: OwnCharacter, scene: Scene): void {
+    const rows: (WeaponSlotRow | null)[] = [];
+    for (let i = 0; i < WEAPON_SLOT_COUNT; i++) {
+      const slot = own.slots[i];
+      if (slot) rows.push({ ...scene.weapons[slot.weapon], ammo: slot.ammo, isCurrent: i === own.current });
+      else rows.push(null);
+    }
+    syncChildren(this.weaponSlots, rows, renderWeaponSlot);
+  }
+
+  private updatePowerups(own: OwnCharacter, scene: Scene, tick: number): void {
+    // The seconds that are left come from the expiry tick. The client never counts them down itself.
     const timers = own.powerups.map(({ powerup, expiry }) => ({
       ...scene.powerups[powerup],
       left: Math.ceil((expiry - tick) / scene.tickRate),
     }));
-    show(powerups, timers, ({ name, left, color }) => {
-      const timer = h("div", `${name ?? ""} ${left}`);
-      timer.style.color = color ? css(color) : "";
-      return timer;
-    });
-  };
+    syncChildren(this.powerups, timers, renderPowerupTimer);
+  }
+}
 
-  game.connection.on("snapshot", ({ character: own, characters, tick }) => {
-    const walker = characters.get(own?.id ?? 0);
-    const body = walker && !game.teammate ? game.figures.bodyOf(walker) : undefined;
-    const prompts = own?.prompts.flatMap(({ verb, subject }) => PROMPTS[verb]?.(subject).toUpperCase() ?? []);
-    const watched = game.status?.players.find(({ id }) => id === game.teammate?.player);
-    show(lines, watched ? [`Watching ${watched.name}`] : (prompts ?? []), (text) => h("div", text));
-    [lockpick.hidden, lockpick.value] = [own?.lockpick === undefined, own?.lockpick ?? 0];
-    vitals.hidden = !body;
-    slots.hidden = crosshair.hidden = !body || !(body.firstPerson || own?.slots[1]);
-    if (!own || !body || !game.scene) return;
+/** Renders one child for each item, unless the items are the same as in the last call for this parent. */
+function syncChildren<T>(parent: HTMLElement, items: T[], render: (item: T, index: number) => HTMLElement): void {
+  const json = JSON.stringify(items);
+  if (parent.dataset.from === json) return;
+  parent.replaceChildren(...items.map(render));
+  parent.dataset.from = json;
+}
 
-    setText(life, `${own.health}`);
-    life.className = own.health > body.health ? "over" : own.health <= body.health / 4 ? "low" : "";
-    const count =
-      slots.hidden && own.armor === 0 ? 0 : Math.min(Math.ceil(body.armor.max / body.armor.plate), MOST_PLATES);
-    const filled = Array.from({ length: count }, (_, at) => own.armor / body.armor.plate - at);
-    show(plates, filled, (value) => Object.assign(h("meter"), { value }));
-    showKit(own, game.scene, tick);
-  });
+function healthClass(health: number, maxHealth: number): string {
+  if (health > maxHealth) return "over";
+  if (health <= maxHealth * LOW_HEALTH) return "low";
+  return "";
+}
+
+function renderWeaponSlot(row: WeaponSlotRow | null, index: number): HTMLElement {
+  const key = createElement("span", `${index + 1}`);
+  const name = createElement("span", row?.name ?? "—");
+  name.style.color = row?.color ? cssColor(row.color) : "";
+  const ammo = createElement("span", `${row?.ammo ?? ""}`);
+  return createElement(row?.isCurrent ? "div.current" : "div", key, name, ammo);
+}
+
+function renderPowerupTimer({ name, color, left: secondsLeft }: PowerupTimer): HTMLElement {
+  const timer = createElement("div", `${name ?? ""} ${secondsLeft}`);
+  timer.style.color = color ? cssColor(color) : "";
+  return timer;
 }

@@ -1,34 +1,48 @@
-// The line on which players type commands.
+// The command line is where players type commands. It suggests the commands that match what they have typed.
 
 import type { Connection } from "../net/connection";
 import { rename } from "../net/identity";
-import { h, mount } from "./dom";
-import type { Keys } from "./keys";
-import { prompt } from "./prompt";
+import { createElement, mount } from "./dom";
+import { createPrompt } from "./prompt";
+import type { Shortcuts } from "./shortcuts";
 
-export function mountCommandLine(connection: Connection, keys: Keys): void {
-  const input = prompt("command", "Type a command", (line) => {
-    const name = /^\/?name\s+(.+)/.exec(line)?.[1];
-    if (name !== undefined) {
-      rename(name);
-      connection.open();
-    } else if (line) {
-      connection.command(line);
-    }
+const MAX_SUGGESTIONS = 8;
+
+export function mountCommandLine(connection: Connection, shortcuts: Shortcuts): void {
+  const input = createPrompt("command", "Type a command", (line) => {
+    runCommand(connection, line);
     input.blur();
   });
-  const matches = h("div.matches");
-  const bar = mount(Object.assign(h("div#command-line", matches, input), { hidden: true }));
-  const suggest = (): void => {
-    const typed = input.value.replace(/^\//, "").split(" ")[0] ?? "";
-    const found = keys.commands.filter(([name]) => name.startsWith(typed)).slice(0, 8);
-    matches.replaceChildren(...found.map(([name, { help }]) => h("div", h("code", name), ` ${help}`)));
-  };
-  input.addEventListener("input", suggest);
-  input.addEventListener("blur", () => (bar.hidden = true));
-  keys.bind("Enter", "Type a command", () => {
+  const suggestions = createElement("div.matches");
+  const bar = mount(createElement("div#command-line", suggestions, input));
+  bar.hidden = true;
+
+  function updateSuggestions(): void {
+    const typedName = input.value.replace(/^\//, "").split(" ")[0] ?? "";
+    const matches = shortcuts.commands.filter(([name]) => name.startsWith(typedName)).slice(0, MAX_SUGGESTIONS);
+    suggestions.replaceChildren(
+      ...matches.map(([name, { help }]) => createElement("div", createElement("code", name), ` ${help}`)),
+    );
+  }
+
+  input.addEventListener("input", updateSuggestions);
+  input.addEventListener("blur", () => {
+    bar.hidden = true;
+  });
+  shortcuts.bind("Enter", "Type a command", () => {
     bar.hidden = false;
     input.focus();
-    suggest();
+    updateSuggestions();
   });
+}
+
+/** Sends a command to the server. The client handles `/name` itself, because a name is sent only when connecting. */
+function runCommand(connection: Connection, line: string): void {
+  const newName = /^\/?name\s+(.+)/.exec(line)?.[1];
+  if (newName !== undefined) {
+    rename(newName);
+    connection.open();
+  } else if (line !== "") {
+    connection.command(line);
+  }
 }

@@ -1,68 +1,68 @@
-// Building the page. Strings become text nodes, so nothing that a mod or a player writes can become markup.
+// These helpers build the page. Strings become text nodes, so nothing that a mod or a player writes can become markup.
 
-import type { Rgba } from "../net/messages";
+/** A child that is `null` or `undefined` is left out. */
+type Child = Node | string | null | undefined;
 
-type Child = Node | string | false | null | undefined;
-
-/** An element: `h("div.panel.open", "text")`. A `#` in place of a dot gives its id. */
-export function h<K extends keyof HTMLElementTagNameMap>(
-  tag: K | `${K}${"." | "#"}${string}`,
+/** Creates an element from a selector such as `div.panel.open` or `span#speed`, and appends the children to it. */
+export function createElement<K extends keyof HTMLElementTagNameMap>(
+  selector: K | `${K}${"." | "#"}${string}`,
   ...children: Child[]
 ): HTMLElementTagNameMap[K] {
-  const [name, ...marks] = tag.split(/(?=[.#])/);
-  const element = document.createElement(name as K);
-  for (const mark of marks) {
-    if (mark.startsWith("#")) element.id = mark.slice(1);
-    else element.classList.add(mark.slice(1));
+  const [tagName, ...qualifiers] = selector.split(/(?=[.#])/);
+  const element = document.createElement(tagName as K);
+  for (const qualifier of qualifiers) {
+    const name = qualifier.slice(1);
+    if (qualifier.startsWith("#")) element.id = name;
+    else element.classList.add(name);
   }
   element.append(...children.filter((child) => typeof child === "string" || child instanceof Node));
   return element;
 }
 
-/** Adds an element to the page. */
+/** Adds an element to the end of the page, and returns it. */
 export function mount<E extends HTMLElement>(element: E): E {
   return document.body.appendChild(element);
 }
 
-/** A button that gives the keys back to the game once it has been clicked. */
-export function button(label: string, title: string, action: () => unknown): HTMLButtonElement {
-  const element = Object.assign(h("button", label), { title, type: "button" });
-  element.addEventListener("click", ({ detail }) => {
-    if (detail > 0) element.blur();
-    action();
+/** Creates a button that gives the keyboard back to the game after a mouse click. */
+export function createButton(label: string, title: string, onClick: () => unknown): HTMLButtonElement {
+  const button = createElement("button", label);
+  button.title = title;
+  button.type = "button";
+  button.addEventListener("click", (event) => {
+    // A click that comes from the keyboard has a `detail` of 0, and keeps the focus.
+    if (event.detail > 0) button.blur();
+    onClick();
   });
-  return element;
+  return button;
 }
 
-export function table(head: string[], rows: Child[][]): HTMLTableElement {
-  const heading = head.length > 0 && h("thead", h("tr", ...head.map((cell) => h("th", cell))));
-  return h("table", heading, h("tbody", ...rows.map((row) => h("tr", ...row.map((cell) => h("td", cell))))));
+/** Creates a meter that is empty at 0 and full at 1. */
+export function createMeter(value: number): HTMLMeterElement {
+  const meter = createElement("meter");
+  meter.value = value;
+  return meter;
 }
 
-/** Sets an element's text, unless it is that already, which would lose a selection in it. */
+/** Creates a table. It has no header row if there are no headings. */
+export function createTable(headings: string[], rows: Child[][]): HTMLTableElement {
+  const table = createElement("table");
+  if (headings.length > 0) table.append(createElement("thead", createRow("th", headings)));
+  table.append(createElement("tbody", ...rows.map((cells) => createRow("td", cells))));
+  return table;
+}
+
+function createRow(cellTag: "th" | "td", cells: Child[]): HTMLTableRowElement {
+  return createElement("tr", ...cells.map((cell) => createElement(cellTag, cell)));
+}
+
+/** Sets an element's text only if it has changed, because setting it clears the user's selection. */
 export function setText(element: HTMLElement, text: string): void {
   if (element.textContent !== text) element.textContent = text;
 }
 
-/** Gives a drop-down these choices, and keeps the chosen one if it is among them. */
-export function setChoices(select: HTMLSelectElement, choices: string[], preferred: string): void {
-  const chosen = choices.includes(select.value) ? select.value : preferred;
-  select.replaceChildren(...choices.map((choice) => new Option(choice, choice, false, choice === chosen)));
-}
-
-export function css({ r, g, b, a }: Rgba): string {
-  return `rgb(${r * 255} ${g * 255} ${b * 255} / ${a})`;
-}
-
-/** JSON that fits a narrow panel: what is short stays on one line. */
-export function showJson(value: unknown, indent = ""): string {
-  if (typeof value !== "object" || value === null) return JSON.stringify(value ?? null);
-  const isList = Array.isArray(value);
-  const parts = Object.entries(value).map(
-    ([key, inner]) => (isList ? "" : `${key}: `) + showJson(inner, `${indent}  `),
-  );
-  const [open, close] = isList ? ["[", "]"] : ["{", "}"];
-  const line = parts.join(", ");
-  if (line.length < 40 && !line.includes("\n")) return open + line + close;
-  return `${open}\n${parts.map((part) => `${indent}  ${part}`).join(",\n")}\n${indent}${close}`;
+/** Replaces a drop-down's options. The selection stays if it is still among them, and otherwise becomes `fallback`. */
+export function setOptions(select: HTMLSelectElement, values: string[], fallback: string): void {
+  const selected = values.includes(select.value) ? select.value : fallback;
+  select.replaceChildren(...values.map((value) => new Option(value, value, false, value === selected)));
 }

@@ -1,23 +1,23 @@
-// Short messages that go by themselves.
+// Toasts are short messages that disappear by themselves.
 
-import { h, mount } from "./dom";
+import { createElement, mount } from "./dom";
+import { errorMessage } from "./format";
 
-const MOST = 5;
-const MILLISECONDS = { info: 3500, good: 2500, error: 8000 };
+const MAX_TOASTS = 5;
+const DURATION_MS = { info: 3500, good: 2500, error: 8000 };
 
-const list = mount(Object.assign(h("div#toasts"), { role: "status" }));
+const list = mount(createElement("div#toasts"));
+list.role = "status";
 
-export function toast(text: string, kind: keyof typeof MILLISECONDS = "info"): void {
-  const element = list.appendChild(h(`div.toast.${kind}`, text));
-  if (list.children.length > MOST) list.firstElementChild?.remove();
-  setTimeout(() => element.remove(), MILLISECONDS[kind]);
+export function toast(text: string, kind: keyof typeof DURATION_MS = "info"): void {
+  const element = createElement(`div.toast.${kind}`, text);
+  list.append(element);
+  const oldest = list.firstElementChild;
+  if (oldest && list.children.length > MAX_TOASTS) oldest.remove();
+  setTimeout(() => element.remove(), DURATION_MS[kind]);
 }
 
-export function reason(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-/** Shows why a request was refused. */
+/** Shows an error, such as the reason why the server refused a request. */
 export function toastError(error: unknown): void {
-  toast(reason(error), "error");
+  toast(errorMessage(error), "error");
 }

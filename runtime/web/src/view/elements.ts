@@ -1,72 +1,67 @@
-// The map's elements, drawn from their render descriptors in a few instanced batches.
+// This module keeps the map's elements in a few instanced batches, and shows, hides and moves them as snapshots say.
 
 import * as THREE from "three";
-import type { Element, Placed, Scene } from "../net/messages";
+import type { Scene, SceneElement, Snapshot } from "../net/messages";
 import type { Pose } from "../net/reader";
-import type { Snapshot } from "../net/snapshot";
 import type { Assets } from "./assets";
-import { Batch, type Tint, tintOf } from "./batch";
-import { iconOf } from "./icons";
-import { billboard, gateBeam, glass, pulseAt, roundBeam, solid } from "./materials";
+import { Batch, type Tint } from "./batch";
+import {
+  elementLook,
+  elementMaterial,
+  elementMatrix,
+  elementShape,
+  elementTint,
+  isBillboard,
+  isPickup,
+  isSpawnMarker,
+  poseOf,
+} from "./elementStyle";
 import { shapes } from "./shapes";
 
-/** How tall a checkpoint is drawn at most, in metres. Imported ones have no height limit. */
-const TALLEST_CHECKPOINT = 60;
-/** How strongly the checkpoint after the next shows, and any other when all are shown. */
-const LATER = 0.35;
-const GOAL_TINT: Tint = [1, 1, 1, 0.45];
-/** The kinds that stand on their position, and those of them that only designers see. */
-const PLACES = ["spawn_point", "vehicle", "character"];
-const STANDING = [...PLACES, "item"];
-/** The share of its box that an item is drawn at. */
-const ITEM_SIZE = 0.65;
-const NOWHERE = new THREE.Matrix4().makeScale(0, 0, 0);
-const UP = new THREE.Vector3(0, 1, 0);
+const HIDDEN = 0;
+/** The checkpoint after the next one has this visibility. So do all others while the designer's markers are shown. */
+const DIMMED = 0.35;
+const VISIBLE = 1;
+/** A hidden element keeps its slot in the batch, and is scaled to nothing. */
+const ZERO_SCALE = new THREE.Matrix4().makeScale(0, 0, 0);
 
-/** One element on the screen. */
-export interface Item {
-  element: Element;
+/** An instance is one element as it is drawn. */
+export interface ElementInstance {
+  element: SceneElement;
   batch: Batch;
   slot: number;
   tint: Tint;
   pose: Pose;
-  /** From 0, when it is not drawn, to 1. */
-  strength: number;
+  /** The visibility ranges from 0, when the element is not drawn, to 1. It multiplies the tint's alpha. */
+  visibility: number;
 }
 
-export function poseOf({ position, rotation }: Placed): Pose {
-  const { x, y, z } = new THREE.Vector3().copy(rotation ?? new THREE.Vector3()).multiplyScalar(THREE.MathUtils.DEG2RAD);
-  return {
-    position: new THREE.Vector3().copy(position),
-    rotation: new THREE.Quaternion().setFromEuler(new THREE.Euler(x, y, z, "YXZ")),
-  };
-}
-
-export function sizeOf({ kind, scale }: Placed): THREE.Vector3 {
-  return new THREE.Vector3(scale.x, kind === "checkpoint" ? Math.min(scale.y, TALLEST_CHECKPOINT) : scale.y, scale.z);
-}
-
-export function isBillboard({ visualType }: Element): boolean {
-  return visualType === "corona" || visualType === "icon";
+export interface ElementHit {
+  instance: ElementInstance;
+  point: THREE.Vector3;
 }
 
 export class Elements extends THREE.Group {
-  /** Whether to show what players do not see: spawn points, parked vehicles' places, and every checkpoint. */
-  showsAll = false;
-  /** The element that a designer is dragging, and where it is held. */
-  held: { index: number; position: THREE.Vector3 } | undefined;
-  readonly items = new Map<number, Item>();
-  readonly byId = new Map<string, Item>();
+  /** While this is true, spawn markers and all checkpoints are shown, which players do not see. */
+  showsDesignerMarkers = false;
+  /** A designer is dragging this element, so it is drawn at this position instead of its own. */
+  dragged: { index: number; position: THREE.Vector3 } | undefined;
+  readonly byIndex = new Map<number, ElementInstance>();
+  readonly byId = new Map<string, ElementInstance>();
   private scene: Scene | undefined;
   private readonly batches = new Map<string, Batch>();
-  /** Each baked pickup's bit in the mask, and each checkpoint's successor. */
-  private bits = new Map<string, number>();
-  private following = new Map<string, string | undefined>();
-  /** Those whose strength can change without being named in a snapshot, and those that pulse or spin. */
-  private switching: Item[] = [];
-  private animated: Item[] = [];
-  private hidden = new Set<number>();
-  private displaced = new Set<number>();
+  /** This map gives each baked pickup's bit in a snapshot's `pickupActiveMask`. */
+  private pickupBitById = new Map<string, number>();
+  /** This map gives the id of the checkpoint that comes after each checkpoint of the route. */
+  private checkpointAfter = new Map<string, string | undefined>();
+  /** These instances can appear or disappear without being listed in a snapshot. */
+  private conditional: ElementInstance[] = [];
+  /** These instances pulse or spin, so they need a new matrix in every frame. */
+  private animated: ElementInstance[] = [];
+  /** The last snapshot listed these elements as hidden or taken. */
+  private hiddenIndices = new Set<number>();
+  /** The last frame drew these elements away from their place in the map. */
+  private displacedIndices = new Set<number>();
 
   constructor(private readonly assets: Assets) {
     super();
@@ -74,141 +69,183 @@ export class Elements extends THREE.Group {
 
   setScene(scene: Scene): void {
     this.scene = scene;
-    this.bits = new Map(scene.pickupTable.map((id, bit) => [id, bit]));
-    this.following = new Map(scene.route.map((id, at) => [id, scene.route[at + 1]]));
-    this.fill(scene.elements);
+    this.pickupBitById = new Map(scene.pickupTable.map((id, bit) => [id, bit]));
+    this.checkpointAfter = new Map(scene.route.map((id, i) => [id, scene.route[i + 1]]));
+    this.rebuild(scene.elements);
   }
 
-  /** Follows what scripts add and remove during play. */
-  change(added: Element[], removed: number[]): void {
-    const gone = new Set(removed);
-    this.fill([
-      ...Array.from(this.items.values(), ({ element }) => element).filter(({ index }) => !gone.has(index)),
-      ...added,
-    ]);
+  /** Adds and removes the elements that scripts have added and removed during play. */
+  applyChanges(added: SceneElement[], removedIndices: number[]): void {
+    const removed = new Set(removedIndices);
+    const remaining: SceneElement[] = [];
+    for (const { element } of this.byIndex.values()) {
+      if (!removed.has(element.index)) remaining.push(element);
+    }
+    this.rebuild([...remaining, ...added]);
   }
 
-  private fill(elements: Element[]): void {
-    for (const batch of this.batches.values()) batch.resize(0);
-    for (const set of [this.items, this.byId, this.hidden, this.displaced]) set.clear();
-    [this.switching, this.animated] = [[], []];
-    for (const element of elements) this.addItem(element);
+  private rebuild(elements: SceneElement[]): void {
+    for (const batch of this.batches.values()) batch.clearInstances();
+    this.byIndex.clear();
+    this.byId.clear();
+    this.hiddenIndices.clear();
+    this.displacedIndices.clear();
+    this.conditional = [];
+    this.animated = [];
+    for (const element of elements) this.addInstance(element);
+    this.removeEmptyBatches();
+  }
+
+  private removeEmptyBatches(): void {
     for (const [key, batch] of this.batches) {
-      if (batch.used > 0) continue;
-      batch.removeFromParent().release();
+      if (batch.instanceCount > 0) continue;
+      batch.removeFromParent();
+      batch.disposeMeshes();
       this.batches.delete(key);
     }
   }
 
-  private addItem(element: Element): void {
-    const { color, kind, spinSpeed, pulse } = element;
-    const tint =
-      element.isGoal && element.color.a < 1 ? GOAL_TINT : tintOf(color.r, color.g, color.b, color.a * element.opacity);
-    const batch = this.batchFor(element, tint[3] < 1);
-    const icon = element.visualType === "icon" ? iconOf(element.pickupType) : -1;
-    const slot = batch.push(NOWHERE, tint, [
-      element.emission,
-      Number(pulse),
-      THREE.MathUtils.degToRad(spinSpeed),
-      icon,
-    ]);
-    const item = { element, batch, slot, tint, pose: poseOf(element), strength: 0 };
-    this.items.set(element.index, item);
-    this.byId.set(element.id, item);
-    // Nothing that can come and go is shown until a snapshot says that it is there.
-    if ([...STANDING, "race_pickup", "checkpoint"].includes(kind)) this.switching.push(item);
-    else this.setStrength(item, Number(element.visible !== false));
-    if ((pulse || spinSpeed !== 0) && !isBillboard(element)) this.animated.push(item);
+  private addInstance(element: SceneElement): void {
+    const tint = elementTint(element);
+    const alpha = tint[3];
+    const batch = this.batchFor(element, alpha < 1);
+    const slot = batch.push(ZERO_SCALE, tint, elementLook(element));
+    const instance = { element, batch, slot, tint, pose: poseOf(element), visibility: HIDDEN };
+    this.byIndex.set(element.index, instance);
+    this.byId.set(element.id, instance);
+
+    if (isPickup(element) || isSpawnMarker(element) || element.kind === "checkpoint") {
+      // These elements come and go, so they stay hidden until a snapshot says that they are there.
+      this.conditional.push(instance);
+    } else if (element.visible !== false) {
+      this.setVisibility(instance, VISIBLE);
+    }
+    const isAnimated = element.pulse || element.spinSpeed !== 0;
+    if (isAnimated && !isBillboard(element)) this.animated.push(instance);
   }
 
-  private batchFor({ visualType, mesh, kind }: Element, translucent: boolean): Batch {
-    const isBeam = kind === "checkpoint" && ["box", "sphere", "cylinder"].includes(visualType);
-    const shape = visualType === "corona" || visualType === "icon" ? "billboard" : visualType;
-    const beam = shape === "box" ? gateBeam : roundBeam;
-    const material = shape === "billboard" ? billboard : isBeam ? beam : translucent ? glass : solid;
-    const key = `${mesh === undefined ? shape : this.assets.urlOf(mesh)} ${material.uuid}`;
-    const known = this.batches.get(key);
-    if (known) return known;
+  /** Returns the batch for an element's model and material, and creates it if there is none yet. */
+  private batchFor(element: SceneElement, translucent: boolean): Batch {
+    const { mesh } = element;
+    const shape = elementShape(element);
+    const material = elementMaterial(element, translucent);
+    const modelKey = mesh === undefined ? shape : this.assets.urlOf(mesh);
+    const key = `${modelKey} ${material.uuid}`;
+    const existing = this.batches.get(key);
+    if (existing) return existing;
+
     const batch = new Batch(shape === "mesh" ? [] : [{ geometry: shapes[shape], material }]);
-    if (mesh !== undefined) void this.assets.load(mesh, translucent).then((parts) => batch.setParts(parts));
+    if (mesh !== undefined) void this.assets.load(mesh, { translucent }).then((parts) => batch.setParts(parts));
     this.batches.set(key, batch);
     this.add(batch);
     return batch;
   }
 
-  /** Makes what is shown agree with a snapshot, whatever was shown before. */
-  reconcile(snapshot: Snapshot): void {
-    const isOurs = snapshot.scene === this.scene?.serial;
-    // With another table, or another scene's indices, no pickup can be told from another, and none is shown.
-    const mask =
-      isOurs && snapshot.pickupTableHash === this.scene?.pickupTableHash ? snapshot.pickupActiveMask : undefined;
-    const hidden = new Set(isOurs ? [...snapshot.hidden, ...snapshot.taken] : []);
-    const next = this.items.get(snapshot.nextCheckpoint ?? -1)?.element.id;
-    const strength = ({ id, index, kind, visible }: Element): number => {
-      if (hidden.has(index) || visible === false) return 0;
-      const bit = this.bits.get(id);
-      if (kind === "race_pickup" || kind === "item")
-        return bit === undefined ? Number(mask !== undefined) : ((mask?.[bit >> 3] ?? 0) >> (bit & 7)) & 1;
-      if (kind === "checkpoint")
-        return id === next ? 1 : this.showsAll || id === this.following.get(next ?? "") ? LATER : 0;
-      return PLACES.includes(kind) ? Number(this.showsAll) : 1;
-    };
-    const named = [...hidden, ...this.hidden].flatMap((index) => this.items.get(index) ?? []);
-    for (const item of [...this.switching, ...named]) this.setStrength(item, strength(item.element));
-    this.hidden = hidden;
-  }
+  /** Shows and hides elements so that they agree with a snapshot, whatever was shown before. */
+  syncVisibility(snapshot: Snapshot): void {
+    // The indices in a snapshot of another scene mean other elements, and so do the bits of another pickup table.
+    const isSameScene = snapshot.scene === this.scene?.serial;
+    const isSameTable = isSameScene && snapshot.pickupTableHash === this.scene?.pickupTableHash;
+    const pickupMask = isSameTable ? snapshot.pickupActiveMask : undefined;
+    const nextCheckpointId = this.nextCheckpointIn(snapshot)?.element.id;
+    const previouslyHidden = this.hiddenIndices;
+    this.hiddenIndices = new Set(isSameScene ? [...snapshot.hidden, ...snapshot.taken] : []);
 
-  private setStrength(item: Item, strength: number): void {
-    if (item.strength === strength) return;
-    const [red, green, blue, alpha] = item.tint;
-    item.strength = strength;
-    item.batch.setTint(item.slot, [red, green, blue, alpha * strength]);
-    this.place(item, 0);
-  }
-
-  /** Moves what scripts have moved, what a designer holds, and what pulses or spins. */
-  animate(seconds: number, moved: Map<number, Pose>): void {
-    const now = new Set([...moved.keys(), ...(this.held ? [this.held.index] : [])]);
-    for (const index of new Set([...now, ...this.displaced])) {
-      const item = this.items.get(index);
-      if (!item) continue;
-      item.pose = moved.get(index) ?? poseOf(item.element);
-      if (index === this.held?.index) item.pose = { ...item.pose, position: this.held.position };
-      this.place(item, seconds);
+    const candidates = [...this.conditional];
+    for (const index of [...this.hiddenIndices, ...previouslyHidden]) {
+      const instance = this.byIndex.get(index);
+      if (instance) candidates.push(instance);
     }
-    this.displaced = now;
-    for (const item of this.animated) this.place(item, seconds);
-  }
-
-  private place({ element, batch, slot, pose, strength }: Item, seconds: number): void {
-    const [size, rotation, position] = [sizeOf(element), pose.rotation.clone(), pose.position.clone()];
-    if (!isBillboard(element)) {
-      size.multiplyScalar(element.pulse ? pulseAt(seconds) : 1);
-      rotation.premultiply(
-        new THREE.Quaternion().setFromAxisAngle(UP, THREE.MathUtils.degToRad(element.spinSpeed) * seconds),
-      );
+    for (const instance of candidates) {
+      this.setVisibility(instance, this.visibilityOf(instance.element, pickupMask, nextCheckpointId));
     }
-    if (element.kind === "item" && element.mesh === undefined) size.multiplyScalar(ITEM_SIZE);
-    if (STANDING.includes(element.kind)) position.y += element.scale.y / 2;
-    batch.setMatrix(slot, strength > 0 ? new THREE.Matrix4().compose(position, rotation, size) : NOWHERE);
   }
 
-  /** What a ray meets, nearest first: at most one element of each batch, and every billboard. */
-  hits(raycaster: THREE.Raycaster): { item: Item; point: THREE.Vector3 }[] {
-    const shown = [...this.items.values()].filter((item) => item.strength > 0);
+  /** Returns the checkpoint that the player must reach next, if there is one. */
+  nextCheckpointIn(snapshot: Snapshot | undefined): ElementInstance | undefined {
+    const index = snapshot?.nextCheckpoint;
+    return index === undefined ? undefined : this.byIndex.get(index);
+  }
+
+  private visibilityOf(
+    element: SceneElement,
+    pickupMask: Uint8Array | undefined,
+    nextCheckpointId: string | undefined,
+  ): number {
+    if (this.hiddenIndices.has(element.index) || element.visible === false) return HIDDEN;
+    if (isPickup(element)) return this.isPickupActive(element.id, pickupMask) ? VISIBLE : HIDDEN;
+    if (element.kind === "checkpoint") return this.checkpointVisibility(element.id, nextCheckpointId);
+    if (isSpawnMarker(element)) return this.showsDesignerMarkers ? VISIBLE : HIDDEN;
+    return VISIBLE;
+  }
+
+  private isPickupActive(id: string, mask: Uint8Array | undefined): boolean {
+    // Without a mask that fits this scene, no pickup can be told from another, so none is shown.
+    if (!mask) return false;
+    const bit = this.pickupBitById.get(id);
+    // A pickup that was made during play has no bit. A snapshot lists it in `taken` when it is gone.
+    if (bit === undefined) return true;
+    const byte = mask[Math.floor(bit / 8)] ?? 0;
+    return (byte & (1 << (bit % 8))) !== 0;
+  }
+
+  private checkpointVisibility(id: string, nextCheckpointId: string | undefined): number {
+    if (id === nextCheckpointId) return VISIBLE;
+    const isAfterNext = id === this.checkpointAfter.get(nextCheckpointId ?? "");
+    return isAfterNext || this.showsDesignerMarkers ? DIMMED : HIDDEN;
+  }
+
+  private setVisibility(instance: ElementInstance, visibility: number): void {
+    if (instance.visibility === visibility) return;
+    instance.visibility = visibility;
+    const [red, green, blue, alpha] = instance.tint;
+    instance.batch.setTint(instance.slot, [red, green, blue, alpha * visibility]);
+    this.updateInstanceMatrix(instance, 0);
+  }
+
+  /** Places the elements that scripts have moved, the one that a designer drags, and those that pulse or spin. */
+  animate(matchTime: number, moved: Map<number, Pose>): void {
+    const displaced = new Set(moved.keys());
+    if (this.dragged) displaced.add(this.dragged.index);
+    // The elements that were displaced in the last frame are included, so that they can return to their places.
+    for (const index of new Set([...displaced, ...this.displacedIndices])) {
+      const instance = this.byIndex.get(index);
+      if (!instance) continue;
+      instance.pose = moved.get(index) ?? poseOf(instance.element);
+      if (index === this.dragged?.index) instance.pose = { ...instance.pose, position: this.dragged.position };
+      this.updateInstanceMatrix(instance, matchTime);
+    }
+    this.displacedIndices = displaced;
+    for (const instance of this.animated) this.updateInstanceMatrix(instance, matchTime);
+  }
+
+  private updateInstanceMatrix({ element, batch, slot, pose, visibility }: ElementInstance, matchTime: number): void {
+    const matrix = visibility === HIDDEN ? ZERO_SCALE : elementMatrix(element, pose, matchTime);
+    batch.setMatrix(slot, matrix);
+  }
+
+  /** Returns what a ray hits, nearest first: every billboard, and at most one element of each other batch. */
+  hits(raycaster: THREE.Raycaster): ElementHit[] {
+    const { ray } = raycaster;
+    const shown = [...this.byIndex.values()].filter((instance) => instance.visibility !== HIDDEN);
+    const hits: ElementHit[] = [];
+
+    // Only its shader turns a billboard toward the camera, so the ray is tested against a sphere around it.
     const billboards = shown.filter(({ element }) => isBillboard(element));
-    const found = billboards.flatMap((item) => {
-      const point = raycaster.ray.intersectSphere(
-        new THREE.Sphere(item.pose.position, item.element.scale.y / 2),
-        new THREE.Vector3(),
-      );
-      return point ? { item, point } : [];
-    });
-    for (const batch of this.batches.values()) {
-      const hit = batch === billboards[0]?.batch ? undefined : batch.hit(raycaster);
-      const item = hit && shown.find((other) => other.batch === batch && other.slot === hit.instanceId);
-      if (item) found.push({ item, point: hit.point });
+    for (const instance of billboards) {
+      const sphere = new THREE.Sphere(instance.pose.position, instance.element.scale.y / 2);
+      const point = ray.intersectSphere(sphere, new THREE.Vector3());
+      if (point) hits.push({ instance, point });
     }
-    return found.sort((a, b) => a.point.distanceTo(raycaster.ray.origin) - b.point.distanceTo(raycaster.ray.origin));
+
+    const billboardBatch = billboards[0]?.batch;
+    for (const batch of this.batches.values()) {
+      if (batch === billboardBatch) continue;
+      const hit = batch.nearestHit(raycaster);
+      if (!hit) continue;
+      const instance = shown.find((candidate) => candidate.batch === batch && candidate.slot === hit.instanceId);
+      if (instance) hits.push({ instance, point: hit.point });
+    }
+    return hits.sort((first, second) => first.point.distanceTo(ray.origin) - second.point.distanceTo(ray.origin));
   }
 }

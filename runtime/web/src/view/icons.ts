@@ -1,42 +1,73 @@
-// The badges of pickups, in one texture. Red is the white symbol, and green the rim in the pickup's colour.
+// The badges of pickups share one texture, which is a square grid of cells.
+// Its red channel is the white symbol, and its green channel is the rim in the pickup's colour.
 
 import { CanvasTexture } from "three";
+import type { IconInfo } from "../net/messages";
 
-/** The symbol of each pickup type, as an SVG path in a box of 100. The last is for every other type. */
-const SYMBOLS: [type: string, path: string][] = [
-  ["nitro", "M57 20 32 55h15l-5 26 27-38H53z"],
-  ["repair", "M43 26h14v17h17v14H57v17H43V57H26V43h17z"],
-  ["vehicle_change", "M27 35h30v-9l19 14-19 14v-9H27zM73 57H43v-9L24 62l19 14v-9h30z"],
-  ["", "m50 22 8 18 20 2-15 14 5 19-18-10-18 10 5-19-15-14 20-2z"],
-];
-const CELL = 128;
+/** The grid has this many cells along each side. */
+export const ICON_GRID = 8;
+const CELL_PIXELS = 128;
+/** A symbol is an SVG path in a square with this side. */
+const SYMBOL_SIZE = 100;
 
-export const ICON_COUNT = SYMBOLS.length;
+/** The first cell has a star, for pickups without an icon and for icons that find no free cell. */
+const STAR_CELL = 0;
+const STAR = "m50 22 8 18 20 2-15 14 5 19-18-10-18 10 5-19-15-14 20-2z";
 
-export function iconOf(pickupType: string | undefined): number {
-  const at = SYMBOLS.findIndex(([type]) => type === pickupType);
-  return at < 0 ? ICON_COUNT - 1 : at;
+const canvas = document.createElement("canvas");
+canvas.width = CELL_PIXELS * ICON_GRID;
+canvas.height = CELL_PIXELS * ICON_GRID;
+
+export const iconAtlas = new CanvasTexture(canvas);
+
+let pathsById = new Map<string, string>();
+const cellsById = new Map<string, number>();
+
+/** Empties the texture for the icons of a new scene. */
+export function setIcons(icons: IconInfo[]): void {
+  pathsById = new Map(icons.map(({ id, path }) => [id, path]));
+  cellsById.clear();
+  drawBadge(STAR_CELL, STAR);
 }
 
-function drawAtlas(): HTMLCanvasElement {
-  const canvas = Object.assign(document.createElement("canvas"), { width: CELL * ICON_COUNT, height: CELL });
-  const pen = canvas.getContext("2d");
-  SYMBOLS.forEach(([, symbol], at) => {
-    pen?.setTransform(CELL / 100, 0, 0, CELL / 100, at * CELL, 0);
-    for (const [style, path] of [
-      ["#0f0", circle(46)],
-      ["#000", circle(39)],
-      ["#ff0", symbol],
-    ] as const) {
-      if (pen) pen.fillStyle = style;
-      pen?.fill(new Path2D(path));
-    }
-  });
-  return canvas;
+/** Returns the cell of an icon. The icon is drawn when it is first asked for. */
+export function iconCell(id: string | undefined): number {
+  if (id === undefined) return STAR_CELL;
+  const known = cellsById.get(id);
+  if (known !== undefined) return known;
+
+  const path = pathsById.get(id);
+  const cell = cellsById.size + 1;
+  if (path === undefined || cell === ICON_GRID * ICON_GRID) return STAR_CELL;
+  cellsById.set(id, cell);
+  drawBadge(cell, path);
+  return cell;
 }
 
-function circle(radius: number): string {
-  return `M50 ${50 - radius}a${radius} ${radius} 0 1 0 .01 0z`;
+/** Draws a symbol on a disc. Cells count from the bottom left, as texture coordinates do. */
+function drawBadge(cell: number, symbol: string): void {
+  const context = canvas.getContext("2d");
+  if (!context) return;
+  const left = (cell % ICON_GRID) * CELL_PIXELS;
+  const top = canvas.height - (Math.floor(cell / ICON_GRID) + 1) * CELL_PIXELS;
+  const scale = CELL_PIXELS / SYMBOL_SIZE;
+  context.save();
+  context.setTransform(scale, 0, 0, scale, left, top);
+  context.clearRect(0, 0, SYMBOL_SIZE, SYMBOL_SIZE);
+  context.fillStyle = "#0f0";
+  context.fill(disc(46));
+  context.fillStyle = "#000";
+  context.fill(disc(39));
+  // A mod's symbol must not reach into other cells.
+  context.clip(disc(46));
+  context.fillStyle = "#ff0";
+  context.fill(new Path2D(symbol));
+  context.restore();
+  iconAtlas.needsUpdate = true;
 }
 
-export const iconAtlas = new CanvasTexture(drawAtlas());
+function disc(radius: number): Path2D {
+  const path = new Path2D();
+  path.arc(SYMBOL_SIZE / 2, SYMBOL_SIZE / 2, radius, 0, 2 * Math.PI);
+  return path;
+}

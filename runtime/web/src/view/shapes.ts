@@ -1,10 +1,13 @@
-// The built-in shapes. Each is made for the box from -0.5 to 0.5.
+// This module holds the built-in shapes of map elements. Each is made for the box from -0.5 to 0.5.
 
 import * as THREE from "three";
 import { mergeGeometries } from "three/addons/utils/BufferGeometryUtils.js";
 
-/** A prism across X, from an outline seen from the side: pairs of Z and Y. */
-export function prism(outline: [z: number, y: number][], width: number): THREE.BufferGeometry {
+/** An outline lists the corners of a shape as it is seen from the side. */
+export type Outline = [z: number, y: number][];
+
+/** Extrudes an outline along X, by half of `width` to each side. */
+export function prism(outline: Outline, width: number): THREE.BufferGeometry {
   const shape = new THREE.Shape(outline.map(([z, y]) => new THREE.Vector2(z, y)));
   return new THREE.ExtrudeGeometry(shape, { depth: width, bevelEnabled: false })
     .translate(0, 0, -width / 2)

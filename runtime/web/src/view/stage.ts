@@ -1,107 +1,132 @@
-// The renderer, the sky and the sun.
+// The stage owns the renderer, the camera, the sky and the lights.
 
 import * as THREE from "three";
 
-const HORIZON = new THREE.Color("#c9ddee");
-const ZENITH = new THREE.Color("#4f8fd6");
-const TO_SUN = new THREE.Vector3(0.5, 0.8, 0.35).normalize();
-const FROM_SUN_VIEW = new THREE.Quaternion().setFromRotationMatrix(
-  new THREE.Matrix4().lookAt(TO_SUN, new THREE.Vector3(), THREE.Object3D.DEFAULT_UP),
+const HORIZON_COLOR = new THREE.Color("#c9ddee");
+const ZENITH_COLOR = new THREE.Color("#4f8fd6");
+
+// These distances are in metres.
+const SKY_RADIUS = 100;
+const NEAR_PLANE = 0.2;
+const FAR_PLANE = 30_000;
+const FOG_START = 250;
+const FOG_END = 2600;
+const SUN_DISTANCE = 300;
+/** Shadows are drawn within this many metres of a point ahead of the camera. */
+const SHADOW_RADIUS = 90;
+/** The shadow map has this many texels along each side. */
+const SHADOW_MAP_SIZE = 2048;
+
+const PLAIN_PIXEL_RATIO = 0.5;
+const MAX_PIXEL_RATIO = 2;
+
+/** This direction points from the ground toward the sun. */
+const SUN_DIRECTION = new THREE.Vector3(0.5, 0.8, 0.35).normalize();
+/** These rotations convert between the world and the sun's view, in which the shadow map is drawn. */
+const SUN_TO_WORLD = new THREE.Quaternion().setFromRotationMatrix(
+  new THREE.Matrix4().lookAt(SUN_DIRECTION, new THREE.Vector3(), THREE.Object3D.DEFAULT_UP),
 );
-const INTO_SUN_VIEW = FROM_SUN_VIEW.clone().invert();
-/** Shadows fall within this many metres of what the camera looks at. */
-const SHADOW_REACH = 90;
-const SHADOW_TEXELS = 2048;
+const WORLD_TO_SUN = SUN_TO_WORLD.clone().invert();
 
 export class Stage {
   readonly scene = new THREE.Scene();
-  readonly camera = new THREE.PerspectiveCamera(62, 1, 0.2, 30_000);
+  readonly camera = new THREE.PerspectiveCamera(62, 1, NEAR_PLANE, FAR_PLANE);
   readonly renderer: THREE.WebGLRenderer;
-  private readonly sun = new THREE.DirectionalLight("#fff3dd", 2);
-  private readonly sky = makeSky();
+  private readonly sun = createSun();
+  private readonly sky = createSky();
 
-  /** `plain` leaves out what a weak graphics card finds costly. */
+  /** A `plain` stage has no antialiasing, no shadows and a lower resolution, for weak graphics cards. */
   constructor(
     canvas: HTMLCanvasElement,
     private readonly plain: boolean,
   ) {
-    // Maps lay decoration a centimetre over the ground, and are kilometres wide.
+    // The depth buffer is logarithmic because maps are kilometres wide, but may lay decoration only a centimetre
+    // above the ground.
     this.renderer = new THREE.WebGLRenderer({ canvas, antialias: !plain, logarithmicDepthBuffer: true });
     this.renderer.shadowMap.enabled = !plain;
 
-    this.scene.fog = new THREE.Fog(HORIZON, 250, 2600);
-
-    this.sun.castShadow = true;
-    Object.assign(this.sun.shadow.camera, {
-      left: -SHADOW_REACH,
-      right: SHADOW_REACH,
-      top: SHADOW_REACH,
-      bottom: -SHADOW_REACH,
-      far: 600,
-    });
-    this.sun.shadow.mapSize.setScalar(SHADOW_TEXELS);
-    // A two-sided mesh would otherwise shadow itself in stripes.
-    Object.assign(this.sun.shadow, { normalBias: 0.12, bias: -0.0004 });
-    this.scene.add(this.sky, this.sun, this.sun.target, new THREE.HemisphereLight("#e6f0ff", "#a09c8c", 1.7));
+    this.scene.fog = new THREE.Fog(HORIZON_COLOR, FOG_START, FOG_END);
+    const ambientLight = new THREE.HemisphereLight("#e6f0ff", "#a09c8c", 1.7);
+    this.scene.add(this.sky, this.sun, this.sun.target, ambientLight);
     new ResizeObserver(() => this.resize()).observe(canvas);
     this.resize();
   }
 
   private resize(): void {
     const { clientWidth, clientHeight } = this.renderer.domElement;
-    this.renderer.setPixelRatio(this.plain ? 0.5 : Math.min(devicePixelRatio, 2));
+    this.renderer.setPixelRatio(this.plain ? PLAIN_PIXEL_RATIO : Math.min(devicePixelRatio, MAX_PIXEL_RATIO));
     this.renderer.setSize(clientWidth, clientHeight, false);
     this.camera.aspect = clientWidth / Math.max(clientHeight, 1);
   }
 
   draw(): void {
-    const focus = this.camera
-      .getWorldDirection(new THREE.Vector3())
-      .multiplyScalar(SHADOW_REACH * 0.6)
-      .add(this.camera.position);
-    // Moving the shadow map in whole texels keeps shadows from shimmering.
-    const texel = (2 * SHADOW_REACH) / SHADOW_TEXELS;
-    focus
-      .applyQuaternion(INTO_SUN_VIEW)
-      .divideScalar(texel)
-      .round()
-      .multiplyScalar(texel)
-      .applyQuaternion(FROM_SUN_VIEW);
-    this.sun.target.position.copy(focus);
-    this.sun.position.copy(focus).addScaledVector(TO_SUN, 300);
+    this.updateSun();
     this.sky.position.copy(this.camera.position);
     this.camera.updateProjectionMatrix();
     this.renderer.render(this.scene, this.camera);
   }
 
-  /** Where a point is on the page, in CSS pixels, unless it is behind the camera. */
+  /** Moves the sun so that its shadow map covers the area ahead of the camera. */
+  private updateSun(): void {
+    const focus = this.camera.getWorldDirection(new THREE.Vector3());
+    focus.multiplyScalar(SHADOW_RADIUS * 0.6).add(this.camera.position);
+
+    // Moving the shadow map in whole texels keeps shadows from shimmering.
+    const texelSize = (2 * SHADOW_RADIUS) / SHADOW_MAP_SIZE;
+    focus.applyQuaternion(WORLD_TO_SUN);
+    focus.divideScalar(texelSize).round().multiplyScalar(texelSize);
+    focus.applyQuaternion(SUN_TO_WORLD);
+
+    this.sun.target.position.copy(focus);
+    this.sun.position.copy(focus).addScaledVector(SUN_DIRECTION, SUN_DISTANCE);
+  }
+
+  /** Returns where a point of the world is on the page, in CSS pixels. A point behind the camera has no such place. */
   project(point: THREE.Vector3): { x: number; y: number } | undefined {
     const { x, y, z } = point.clone().project(this.camera);
     const { clientWidth, clientHeight } = this.renderer.domElement;
-    return Math.abs(z) < 1 ? { x: ((1 + x) / 2) * clientWidth, y: ((1 - y) / 2) * clientHeight } : undefined;
+    const isInDepthRange = Math.abs(z) < 1;
+    if (!isInDepthRange) return undefined;
+    return { x: ((1 + x) / 2) * clientWidth, y: ((1 - y) / 2) * clientHeight };
   }
 
-  /** The ray through a point of the page. */
-  rayAt({ offsetX, offsetY }: MouseEvent): THREE.Raycaster {
+  /** Returns the ray from the camera through the pointer. */
+  raycasterAt({ offsetX, offsetY }: MouseEvent): THREE.Raycaster {
     const { clientWidth, clientHeight } = this.renderer.domElement;
+    const pointer = new THREE.Vector2((offsetX / clientWidth) * 2 - 1, 1 - (offsetY / clientHeight) * 2);
     const raycaster = new THREE.Raycaster();
-    raycaster.setFromCamera(
-      new THREE.Vector2((offsetX / clientWidth) * 2 - 1, 1 - (offsetY / clientHeight) * 2),
-      this.camera,
-    );
+    raycaster.setFromCamera(pointer, this.camera);
     return raycaster;
   }
 }
 
-function makeSky(): THREE.Mesh {
-  const dome = new THREE.SphereGeometry(100, 16, 32);
-  const heights = dome.getAttribute("position");
-  const colors = Array.from({ length: heights.count }, (_, at) =>
-    HORIZON.clone()
-      .lerp(ZENITH, Math.max(0, heights.getY(at) / 100) ** 0.45)
-      .toArray(),
-  );
-  dome.setAttribute("color", new THREE.Float32BufferAttribute(colors.flat(), 3));
+function createSun(): THREE.DirectionalLight {
+  const sun = new THREE.DirectionalLight("#fff3dd", 2);
+  sun.castShadow = true;
+  const { shadow } = sun;
+  shadow.camera.left = -SHADOW_RADIUS;
+  shadow.camera.right = SHADOW_RADIUS;
+  shadow.camera.top = SHADOW_RADIUS;
+  shadow.camera.bottom = -SHADOW_RADIUS;
+  shadow.camera.far = 2 * SUN_DISTANCE;
+  shadow.mapSize.setScalar(SHADOW_MAP_SIZE);
+  // Without these biases, a two-sided mesh would shadow itself in stripes.
+  shadow.normalBias = 0.12;
+  shadow.bias = -0.0004;
+  return sun;
+}
+
+/** Creates a dome whose colour blends from the horizon to the zenith. It is drawn first, behind everything else. */
+function createSky(): THREE.Mesh {
+  const dome = new THREE.SphereGeometry(SKY_RADIUS, 16, 32);
+  const positions = dome.getAttribute("position");
+  const channels: number[] = [];
+  for (let i = 0; i < positions.count; i++) {
+    const elevation = Math.max(0, positions.getY(i) / SKY_RADIUS);
+    const color = HORIZON_COLOR.clone().lerp(ZENITH_COLOR, elevation ** 0.45);
+    channels.push(color.r, color.g, color.b);
+  }
+  dome.setAttribute("color", new THREE.Float32BufferAttribute(channels, 3));
   const material = new THREE.MeshBasicMaterial({
     vertexColors: true,
     side: THREE.BackSide,
@@ -109,5 +134,7 @@ function makeSky(): THREE.Mesh {
     depthWrite: false,
     fog: false,
   });
-  return Object.assign(new THREE.Mesh(dome, material), { renderOrder: -1 });
+  const sky = new THREE.Mesh(dome, material);
+  sky.renderOrder = -1;
+  return sky;
 }
