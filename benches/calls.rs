@@ -34,7 +34,10 @@ end
 fn start(library: &Library) -> Match {
     let mut budget = Budget::with_fuel(100_000_000);
     budget.bodies = usize::MAX;
-    let mut game = Setup::new("town").budget(budget).start(&mut library.clone()).unwrap();
+    let mut game = Setup::new("town")
+        .budget(budget)
+        .start(&mut library.clone())
+        .unwrap();
     (0..64).for_each(|_| _ = game.add_bot());
     game.step();
     game
@@ -42,10 +45,19 @@ fn start(library: &Library) -> Match {
 
 /// The nanoseconds and the fuel of one of `times` turns.
 fn cost(game: &mut Match, function: &str, times: u32) -> Result<(f64, f64), String> {
-    let fuel = |game: &Match| game.usage().iter().flat_map(|it| &it.handlers).map(|it| it.fuel as f64).sum::<f64>();
+    let fuel = |game: &Match| {
+        game.usage()
+            .iter()
+            .flat_map(|it| &it.handlers)
+            .map(|it| it.fuel as f64)
+            .sum::<f64>()
+    };
     let (before, started) = (fuel(game), Instant::now());
     game.evaluate("m", &format!("{function}({times})"))?;
-    Ok((started.elapsed().as_secs_f64() * 1e9 / f64::from(times), (fuel(game) - before) / f64::from(times)))
+    Ok((
+        started.elapsed().as_secs_f64() * 1e9 / f64::from(times),
+        (fuel(game) - before) / f64::from(times),
+    ))
 }
 
 fn main() {
@@ -65,7 +77,9 @@ fn main() {
     let (mut costs, mut untimed) = (Vec::new(), Vec::new());
     for name in tools::api_names().0 {
         let mut game = start(&library);
-        let is_ready = game.evaluate("m", &format!("prepare '{name}'")).is_ok_and(|found| !found.is_empty());
+        let is_ready = game
+            .evaluate("m", &format!("prepare '{name}'"))
+            .is_ok_and(|found| !found.is_empty());
         match is_ready.then(|| cost(&mut game, "run", 200).ok()).flatten() {
             Some((nanos, fuel)) => costs.push((nanos, fuel, name)),
             None => untimed.push(name),
@@ -73,7 +87,10 @@ fn main() {
     }
     costs.sort_by(|a, b| b.0.total_cmp(&a.0));
     for (nanos, fuel, name) in &costs {
-        println!("{name:<32} {nanos:>9.0} ns {:>7.1} ns a unit of fuel", nanos / fuel);
+        println!(
+            "{name:<32} {nanos:>9.0} ns {:>7.1} ns a unit of fuel",
+            nanos / fuel
+        );
     }
     println!(
         "{} timed, the median {:.0} ns; these cannot be repeated with the pool's values: {untimed:?}",

@@ -19,8 +19,13 @@ const PLAYERS: usize = 256;
 
 fn serve(folder: &Path, bots: usize) -> Server {
     let rotation = json!([{ "map": "showcase", "settings": { "race": { "laps": 1_000 } } }]);
-    let rooms = (0..ROOMS).map(|room| json!({ "name": room.to_string(), "bots": bots, "rotation": rotation }));
-    fs::write(folder.join("server.json"), json!({ "rooms": rooms.collect::<Value>() }).to_string()).unwrap();
+    let rooms = (0..ROOMS)
+        .map(|room| json!({ "name": room.to_string(), "bots": bots, "rotation": rotation }));
+    fs::write(
+        folder.join("server.json"),
+        json!({ "rooms": rooms.collect::<Value>() }).to_string(),
+    )
+    .unwrap();
     Server::start(folder, &["serve", "--bind", "127.0.0.1:0"])
 }
 
@@ -59,15 +64,33 @@ fn replace_mod(folder: &Path, version: u64) {
 
 fn metric(server: &Server, name: &str) -> f64 {
     let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
-    let text =
-        agent.get(format!("http://{}/metrics", server.address)).call().unwrap().body_mut().read_to_string().unwrap();
-    let lines = text.lines().filter(|line| line.starts_with(&format!("modloom_{name}{{")));
-    lines.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
+    let text = agent
+        .get(format!("http://{}/metrics", server.address))
+        .call()
+        .unwrap()
+        .body_mut()
+        .read_to_string()
+        .unwrap();
+    let lines = text
+        .lines()
+        .filter(|line| line.starts_with(&format!("modloom_{name}{{")));
+    lines
+        .map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap())
+        .sum()
 }
 
 fn megabytes(server: &Server) -> u64 {
     let status = fs::read_to_string(format!("/proc/{}/status", server.child.id())).unwrap();
-    status.split("VmRSS:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<u64>().unwrap() / 1_000
+    status
+        .split("VmRSS:")
+        .nth(1)
+        .unwrap()
+        .split_whitespace()
+        .next()
+        .unwrap()
+        .parse::<u64>()
+        .unwrap()
+        / 1_000
 }
 
 /// Every player sends a new input 60 times a second, and reads all that comes.
@@ -75,8 +98,12 @@ fn load(folder: &Path, seconds: u64) {
     fs::create_dir_all(folder.join("mods/tally")).unwrap();
     fs::write(folder.join("mods/tally/mod.json"), r#"{ "name": "tally" }"#).unwrap();
     let server = serve(folder, 0);
-    let mut sockets: Vec<_> = (0..PLAYERS).map(|at| server.join(&(at % ROOMS).to_string())).collect();
-    sockets.iter().for_each(|socket| socket.get_ref().set_nonblocking(true).unwrap());
+    let mut sockets: Vec<_> = (0..PLAYERS)
+        .map(|at| server.join(&(at % ROOMS).to_string()))
+        .collect();
+    sockets
+        .iter()
+        .for_each(|socket| socket.get_ref().set_nonblocking(true).unwrap());
     let (started, mut memory, mut snapshots, mut versions) = (Instant::now(), Vec::new(), 0, 0);
     for frame in 0..seconds * 60 {
         std::thread::sleep((Duration::from_secs(frame) / 60).saturating_sub(started.elapsed()));
@@ -86,9 +113,23 @@ fn load(folder: &Path, seconds: u64) {
         memory.extend((frame % 1_800 == 1_799).then(|| megabytes(&server)));
         for (at, socket) in (0..).zip(&mut sockets) {
             let steering = ((frame as f32 / 50.0 + at as f32).sin() * 50.0) as i8;
-            socket.send(Message::binary(vec![127, steering as u8, frame as u8, 0, 0, 0, 0, 0, 0])).unwrap();
+            socket
+                .send(Message::binary(vec![
+                    127,
+                    steering as u8,
+                    frame as u8,
+                    0,
+                    0,
+                    0,
+                    0,
+                    0,
+                    0,
+                ]))
+                .unwrap();
             if (frame + at * 7) % 600 == 0 {
-                socket.send(Message::text(r#"{ "type": "command", "line": "respawn" }"#)).unwrap();
+                socket
+                    .send(Message::text(r#"{ "type": "command", "line": "respawn" }"#))
+                    .unwrap();
             }
             loop {
                 match socket.read() {
@@ -100,16 +141,26 @@ fn load(folder: &Path, seconds: u64) {
             }
         }
     }
-    let [ticks, sum, late, players, errors] =
-        ["tick_seconds_count", "tick_seconds_sum", "late_ticks_total", "players", "errors_total"]
-            .map(|name| metric(&server, name));
-    let (elapsed, each) = (started.elapsed().as_secs_f64(), |total: u64| total as f64 / PLAYERS as f64);
+    let [ticks, sum, late, players, errors] = [
+        "tick_seconds_count",
+        "tick_seconds_sum",
+        "late_ticks_total",
+        "players",
+        "errors_total",
+    ]
+    .map(|name| metric(&server, name));
+    let (elapsed, each) = (started.elapsed().as_secs_f64(), |total: u64| {
+        total as f64 / PLAYERS as f64
+    });
     println!(
         "{players} players for {elapsed:.0} s: {:.1} ticks a second in each room, {:.0} us each",
         ticks / elapsed / ROOMS as f64,
         sum / ticks * 1e6
     );
-    println!("{late} of {ticks} ticks late, {:.3}%; {errors} errors", late / ticks * 100.0);
+    println!(
+        "{late} of {ticks} ticks late, {:.3}%; {errors} errors",
+        late / ticks * 100.0
+    );
     println!(
         "each player got {:.1} snapshots a second and {:.1} versions of the mod",
         each(snapshots) / elapsed,
@@ -121,5 +172,10 @@ fn load(folder: &Path, seconds: u64) {
 fn main() {
     let folder = tempfile::tempdir().unwrap();
     bandwidth(folder.path());
-    load(folder.path(), std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(300));
+    load(
+        folder.path(),
+        std::env::args()
+            .find_map(|argument| argument.parse().ok())
+            .unwrap_or(300),
+    );
 }

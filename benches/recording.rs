@@ -15,7 +15,9 @@ use tungstenite::Message;
 const TEN_MINUTES: u64 = 36_000;
 
 fn race(bots: usize, setup: impl FnOnce(Setup) -> Setup) -> Match {
-    let mut game = setup(Setup::new("showcase").setting("race", "laps", 1_000)).start(&mut Library::new()).unwrap();
+    let mut game = setup(Setup::new("showcase").setting("race", "laps", 1_000))
+        .start(&mut Library::new())
+        .unwrap();
     (0..bots).for_each(|_| _ = game.add_bot());
     game
 }
@@ -26,7 +28,8 @@ fn timed(work: impl FnOnce()) -> Duration {
     started.elapsed()
 }
 
-/// One world runs on through the logs. Another is put back to a snapshot, and runs through the same.
+/// One world runs on through the logs. Another is put back to a snapshot, and runs through the
+/// same.
 fn rollback() {
     let mut game = race(64, Setup::log_ticks);
     (0..300).for_each(|_| game.step());
@@ -38,7 +41,10 @@ fn rollback() {
         let (logs, mut snapshot) = (game.take_logs(), None);
         let add = |sum: &mut Duration, more| *sum += more;
         add(&mut saving, timed(|| snapshot = Some(onward.clone())));
-        add(&mut alone, timed(|| logs.iter().for_each(|log| log.replay(&mut onward, |_| {}))));
+        add(
+            &mut alone,
+            timed(|| logs.iter().for_each(|log| log.replay(&mut onward, |_| {}))),
+        );
         let restore_and_replay = || {
             rolled = snapshot.as_ref().unwrap().clone();
             logs.iter().for_each(|log| log.replay(&mut rolled, |_| {}));
@@ -46,7 +52,8 @@ fn rollback() {
         add(&mut with_restore, timed(restore_and_replay));
         assert_eq!([onward.hash(), rolled.hash()], [game.world().hash(); 2]);
     }
-    let [alone, with_restore, saving] = [alone, with_restore, saving].map(|sum| sum.as_secs_f64() * 1e6 / 400.0);
+    let [alone, with_restore, saving] =
+        [alone, with_restore, saving].map(|sum| sum.as_secs_f64() * 1e6 / 400.0);
     println!(
         "64 vehicles: 8 ticks {alone:.0} us, rolled back {with_restore:.0} us, {:.2}x; a snapshot {saving:.0} us",
         with_restore / alone
@@ -67,10 +74,16 @@ fn recording(file: &Path) {
         }
     }
     recorded.stop_recording().unwrap();
-    assert_eq!((recorded.world().hash(), recorded.result()), (plain.world().hash(), None));
-    let more = |[without, with]: [Duration; 2]| (with.as_secs_f64() / without.as_secs_f64() - 1.0) * 100.0;
-    let (tick, megabytes) =
-        (ticks[0].as_secs_f64() * 1e6 / TEN_MINUTES as f64, file.metadata().unwrap().len() as f64 / 1e6);
+    assert_eq!(
+        (recorded.world().hash(), recorded.result()),
+        (plain.world().hash(), None)
+    );
+    let more =
+        |[without, with]: [Duration; 2]| (with.as_secs_f64() / without.as_secs_f64() - 1.0) * 100.0;
+    let (tick, megabytes) = (
+        ticks[0].as_secs_f64() * 1e6 / TEN_MINUTES as f64,
+        file.metadata().unwrap().len() as f64 / 1e6,
+    );
     println!(
         "8 cars: a tick {tick:.1} us, {:+.1}% recorded, {:+.1}% with the writer's thread; ten minutes {megabytes:.2} MB",
         more(ticks),
@@ -81,27 +94,45 @@ fn recording(file: &Path) {
 /// From the request until the snapshot of that tick has arrived.
 fn seeking(folder: &Path) {
     let started = Instant::now();
-    let server = common::Server::start(folder, &["replay", "race.mlrec", "--no-open", "--port", "0"]);
+    let server = common::Server::start(
+        folder,
+        &["replay", "race.mlrec", "--no-open", "--port", "0"],
+    );
     let (opening, mut socket) = (started.elapsed(), server.join(""));
     let mut seek = |request, tick: Option<u64>| {
-        socket.send(Message::text(json!({ "type": "design", "id": 1, "request": request }).to_string())).unwrap();
+        socket
+            .send(Message::text(
+                json!({ "type": "design", "id": 1, "request": request }).to_string(),
+            ))
+            .unwrap();
         while tick.is_some_and(
             |tick| !matches!(socket.read().unwrap(), Message::Binary(it) if postcard::from_bytes(&it) == Ok(tick)),
         ) {}
     };
     seek(json!({ "action": "pause", "paused": true }), None);
     let ticks = (1..=100).map(|turn| turn * 7_919 * 3 % TEN_MINUTES);
-    let mut times: Vec<_> =
-        ticks.map(|tick| timed(|| seek(json!({ "action": "seek", "tick": tick }), Some(tick)))).collect();
+    let mut times: Vec<_> = ticks
+        .map(|tick| timed(|| seek(json!({ "action": "seek", "tick": tick }), Some(tick))))
+        .collect();
     times.sort();
-    println!("opening it {opening:.0?}; a seek {:.1?}, at worst {:.1?}", times[50], times[99]);
+    println!(
+        "opening it {opening:.0?}; a seek {:.1?}, at worst {:.1?}",
+        times[50], times[99]
+    );
 }
 
 fn rewinding() {
     let mut game = race(8, Setup::rewindable);
     (0..7_200).for_each(|_| game.step());
-    let mut times: Vec<_> =
-        (0..100).map(|turn| timed(|| _ = game.rewind(modloom::world::Tick(turn * 7_919 % 7_200)).unwrap())).collect();
+    let mut times: Vec<_> = (0..100)
+        .map(|turn| {
+            timed(|| {
+                _ = game
+                    .rewind(modloom::world::Tick(turn * 7_919 % 7_200))
+                    .unwrap()
+            })
+        })
+        .collect();
     times.sort();
     println!("a rewind {:.1?}, at worst {:.1?}", times[50], times[99]);
 }

@@ -35,12 +35,18 @@ fn script(lines: usize, version: usize) -> String {
 
 fn write(folder: &Path, path: &str, text: &str) {
     let path = folder.join(path);
-    fs::create_dir_all(path.parent().expect("it is in a mod")).and_then(|()| fs::write(path, text)).expect("it writes");
+    fs::create_dir_all(path.parent().expect("it is in a mod"))
+        .and_then(|()| fs::write(path, text))
+        .expect("it writes");
 }
 
 fn report(what: &str, mut times: Vec<Duration>) {
     times.sort();
-    println!("{what}: median {:.1?}, worst {:.1?}", times[times.len() / 2], times[times.len() - 1]);
+    println!(
+        "{what}: median {:.1?}, worst {:.1?}",
+        times[times.len() / 2],
+        times[times.len() - 1]
+    );
 }
 
 /// Plays in real time until a reload has taken effect. Gives the longest tick.
@@ -52,7 +58,11 @@ fn play_until_reloaded(game: &mut Match, expected: &[&str]) -> Duration {
         longest = longest.max(began.elapsed());
         match &*game.take_notices() {
             [] => {}
-            [Notice::Reloaded { mods, .. }] if mods.iter().all(|name| expected.contains(&&**name)) => return longest,
+            [Notice::Reloaded { mods, .. }]
+                if mods.iter().all(|name| expected.contains(&&**name)) =>
+            {
+                return longest;
+            }
             other => panic!("expected a reload of {expected:?}: {other:?}"),
         }
         std::thread::sleep(TICK.saturating_sub(began.elapsed()));
@@ -63,17 +73,31 @@ fn play_until_reloaded(game: &mut Match, expected: &[&str]) -> Duration {
 fn large_map(folder: &Path) {
     let map = |version: usize| {
         let pickup = |it: usize| {
-            let (x, y, z) = (it * 7_919 % 400, 1 + if it == 5_000 { version } else { 0 }, it * 104_729 % 399);
-            format!(r#"{{ "id": "p{it}", "kind": "race_pickup", "pickupType": "nitro", "position": [{x}, {y}, {z}] }}"#)
+            let (x, y, z) = (
+                it * 7_919 % 400,
+                1 + if it == 5_000 { version } else { 0 },
+                it * 104_729 % 399,
+            );
+            format!(
+                r#"{{ "id": "p{it}", "kind": "race_pickup", "pickupType": "nitro", "position": [{x}, {y}, {z}] }}"#
+            )
         };
-        format!("{{ \"elements\": [\n{}\n] }}", (0..10_000).map(pickup).collect::<Vec<_>>().join(",\n"))
+        format!(
+            "{{ \"elements\": [\n{}\n] }}",
+            (0..10_000).map(pickup).collect::<Vec<_>>().join(",\n")
+        )
     };
     write(folder, "big/mod.json", r#"{ "name": "big" }"#);
     write(folder, "big/maps/big.json", &map(0));
     let mut library = Library::new().with_folder(folder);
-    let mut game = Setup::new("big").start(&mut library).expect("the map loads");
+    let mut game = Setup::new("big")
+        .start(&mut library)
+        .expect("the map loads");
     game.watch(library).expect("the folder can be watched");
-    for (what, text) in [("json", &map as &dyn Fn(usize) -> String), ("lua", &|version| script(100, version))] {
+    for (what, text) in [
+        ("json", &map as &dyn Fn(usize) -> String),
+        ("lua", &|version| script(100, version)),
+    ] {
         let save = |version| {
             let (text, saved) = (text(version), Instant::now());
             write(folder, &format!("big/maps/big.{what}"), &text);
@@ -81,7 +105,10 @@ fn large_map(folder: &Path) {
             saved.elapsed()
         };
         let mut delays: Vec<_> = (1..=SAVES).map(save).collect();
-        println!("modloom save {what} save_ms={:.1}", delays.select_nth_unstable(SAVES / 2).1.as_secs_f64() * 1e3);
+        println!(
+            "modloom save {what} save_ms={:.1}",
+            delays.select_nth_unstable(SAVES / 2).1.as_secs_f64() * 1e3
+        );
     }
 }
 
@@ -92,8 +119,16 @@ fn main() {
         return large_map(folder);
     }
     for n in 0..MODS {
-        let depends = if n % 10 == 0 { String::new() } else { format!(r#""m{}": "*""#, n - 1) };
-        write(folder, &format!("m{n}/mod.json"), &format!(r#"{{ "name": "m{n}", "depends": {{ {depends} }} }}"#));
+        let depends = if n % 10 == 0 {
+            String::new()
+        } else {
+            format!(r#""m{}": "*""#, n - 1)
+        };
+        write(
+            folder,
+            &format!("m{n}/mod.json"),
+            &format!(r#"{{ "name": "m{n}", "depends": {{ {depends} }} }}"#),
+        );
         write(folder, &format!("m{n}/main.lua"), &script(100, n));
         write(
             folder,
@@ -102,22 +137,40 @@ fn main() {
         );
     }
     let library = Library::new().with_folder(folder);
-    let start = || Setup::new("showcase").start(&mut library.clone()).expect("the mods load");
+    let start = || {
+        Setup::new("showcase")
+            .start(&mut library.clone())
+            .expect("the mods load")
+    };
     let timed = |_| {
         let began = Instant::now();
         let _game = start();
         began.elapsed()
     };
-    report(&format!("loading {MODS} mods of 100 lines"), (0..5).map(timed).collect());
+    report(
+        &format!("loading {MODS} mods of 100 lines"),
+        (0..5).map(timed).collect(),
+    );
 
     let mut game = start();
     (0..6).for_each(|_| _ = game.add_bot());
-    game.watch(library.clone()).expect("the folder can be watched");
-    let patch = |n| format!(r#"{{ "patch": {{ "vehicles": {{ "sedan": {{ "topSpeed": {} }} }} }} }}"#, 30 + n);
+    game.watch(library.clone())
+        .expect("the folder can be watched");
+    let patch = |n| {
+        format!(
+            r#"{{ "patch": {{ "vehicles": {{ "sedan": {{ "topSpeed": {} }} }} }} }}"#,
+            30 + n
+        )
+    };
     let long_script = |n| script(1_000, n);
     // The race's top level reads the definitions, so it runs again when they change.
     for (what, path, expected, text) in [
-        ("a script of 1,000 lines", "m5/main.lua", &["m5"][..], &long_script as &dyn Fn(usize) -> String),
+        (
+            "a script of 1,000 lines",
+            "m5/main.lua",
+            &["m5"][..],
+            &long_script as &dyn Fn(usize) -> String,
+        ),
         ("a vehicle patch", "m6/data/b.json", &["m6", "race"], &patch),
     ] {
         let save = |n| {

@@ -20,7 +20,9 @@ fn plot(car: usize) -> Vec3 {
 
 /// Pickups lie at `height`, all over the plots.
 fn game(cars: usize, (pickups, height): (u32, f32), script: &str) -> Match {
-    let spread = |number: u32, step: f64| ((f64::from(number) * step).fract() - 0.5) * 23.0 * f64::from(PLOT);
+    let spread = |number: u32, step: f64| {
+        ((f64::from(number) * step).fract() - 0.5) * 23.0 * f64::from(PLOT)
+    };
     let pickup = |it| json!({ "id": format!("p{it}"), "kind": "race_pickup", "pickupType": "nitro", "respawn": 1, "position": [spread(it, 0.754_877_666), height, spread(it, 0.569_840_291)] });
     let ground = json!({ "id": "ground", "kind": "object", "position": [0, -0.5, 0], "scale": [GROUND, 1, GROUND] });
     let elements: Vec<_> = (0..pickups).map(pickup).chain([ground]).collect();
@@ -31,8 +33,13 @@ fn game(cars: usize, (pickups, height): (u32, f32), script: &str) -> Match {
         "data/bench.json",
         r#"{ "gametypes": { "bench": {} }, "patch": { "vehicles": { "sedan": { "topSpeed": 8 } } } }"#,
     );
-    files.insert("maps/field.json", json!({ "gametype": "bench", "elements": elements }).to_string());
-    let mut game = Setup::new("field").start(&mut Library::new().with_mod(Package::new(files).unwrap())).unwrap();
+    files.insert(
+        "maps/field.json",
+        json!({ "gametype": "bench", "elements": elements }).to_string(),
+    );
+    let mut game = Setup::new("field")
+        .start(&mut Library::new().with_mod(Package::new(files).unwrap()))
+        .unwrap();
     for car in 0..cars {
         let player = game.join("car", &car.to_string());
         game.apply(Command::Spawn {
@@ -42,7 +49,15 @@ fn game(cars: usize, (pickups, height): (u32, f32), script: &str) -> Match {
             vehicle_id: Some("sedan".into()),
         })
         .unwrap();
-        game.set_input(player, Controls { forward: 1.0, right: 1.0, ..Controls::default() }).unwrap();
+        game.set_input(
+            player,
+            Controls {
+                forward: 1.0,
+                right: 1.0,
+                ..Controls::default()
+            },
+        )
+        .unwrap();
     }
     game
 }
@@ -50,13 +65,21 @@ fn game(cars: usize, (pickups, height): (u32, f32), script: &str) -> Match {
 /// The same cars as rapier's own ray-cast vehicles, with no pickups.
 fn bare(cars: usize) -> impl FnMut() {
     let mut world = PhysicsWorld::default();
-    world
-        .insert_collider(ColliderBuilder::cuboid(GROUND / 2.0, 0.5, GROUND / 2.0).translation(Vec3::NEG_Y * 0.5), None);
+    world.insert_collider(
+        ColliderBuilder::cuboid(GROUND / 2.0, 0.5, GROUND / 2.0).translation(Vec3::NEG_Y * 0.5),
+        None,
+    );
     let mut controllers = Vec::from_iter((0..cars).map(|car| {
         let body = world.insert_body(
-            RigidBodyBuilder::dynamic().translation(plot(car) + Vec3::Y).linear_damping(0.3).can_sleep(false),
+            RigidBodyBuilder::dynamic()
+                .translation(plot(car) + Vec3::Y)
+                .linear_damping(0.3)
+                .can_sleep(false),
         );
-        world.insert_collider(ColliderBuilder::cuboid(2.2, 0.3, 0.9).mass(1_400.0), Some(body));
+        world.insert_collider(
+            ColliderBuilder::cuboid(2.2, 0.3, 0.9).mass(1_400.0),
+            Some(body),
+        );
         let tuning = WheelTuning {
             suspension_stiffness: 40.0,
             suspension_damping: 4.0,
@@ -65,17 +88,32 @@ fn bare(cars: usize) -> impl FnMut() {
         };
         let mut controller = DynamicRayCastVehicleController::new(body);
         for (x, z) in [(1.7, 0.85), (1.7, -0.85), (-1.7, 0.85), (-1.7, -0.85)] {
-            let wheel = controller.add_wheel(Vec3::new(x, -0.3, z), Vec3::NEG_Y, Vec3::Z, 0.3, 0.3, &tuning);
+            let wheel = controller.add_wheel(
+                Vec3::new(x, -0.3, z),
+                Vec3::NEG_Y,
+                Vec3::Z,
+                0.3,
+                0.3,
+                &tuning,
+            );
             (wheel.engine_force, wheel.steering) = (600.0, if x > 0.0 { 0.5 } else { 0.0 });
         }
         controller
     }));
     move || {
         for controller in &mut controllers {
-            let (filter, dispatcher) = (QueryFilter::only_fixed(), world.narrow_phase.query_dispatcher());
+            let (filter, dispatcher) = (
+                QueryFilter::only_fixed(),
+                world.narrow_phase.query_dispatcher(),
+            );
             controller.update_vehicle(
                 1.0 / 60.0,
-                world.broad_phase.as_query_pipeline_mut(dispatcher, &mut world.bodies, &mut world.colliders, filter),
+                world.broad_phase.as_query_pipeline_mut(
+                    dispatcher,
+                    &mut world.bodies,
+                    &mut world.colliders,
+                    filter,
+                ),
             );
         }
         world.step();
@@ -96,11 +134,18 @@ fn race(mut steps: [&mut dyn FnMut(); 2]) -> [f64; 2] {
 }
 
 fn main() {
-    let mut full = game(512, (10_000, 1.0), "State.n = 0; Events.on('*', function(e) State.n = State.n + 1 end)");
+    let mut full = game(
+        512,
+        (10_000, 1.0),
+        "State.n = 0; Events.on('*', function(e) State.n = State.n + 1 end)",
+    );
     let [rapier, ours] = race([&mut bare(512), &mut || full.step()]);
     let (hits, slowest) = (
         full.event_counts()["map:race_pickup_consumed"],
-        full.world().vehicles().map(|it| it.velocity.length()).fold(f32::MAX, f32::min),
+        full.world()
+            .vehicles()
+            .map(|it| it.velocity.length())
+            .fold(f32::MAX, f32::min),
     );
     assert!(slowest > 1.0 && full.script_errors() == 0);
     println!(
@@ -112,15 +157,29 @@ fn main() {
         for i = 1, 1000 do Events.on('game:tick', { tick = -i }, error) end";
     for (what, [plain, laden], script) in [
         ("100,000 idle pickups", [(0, 0.0), (100_000, 8.0)], ""),
-        ("10,000 pending timers", [(0, 0.0); 2], "for i = 1, 10000 do Timer.after(1e5 + i, error) end"),
-        ("1,000 handlers on each event that do not match", [(10_000, 1.0); 2], unmatched),
+        (
+            "10,000 pending timers",
+            [(0, 0.0); 2],
+            "for i = 1, 10000 do Timer.after(1e5 + i, error) end",
+        ),
+        (
+            "1,000 handlers on each event that do not match",
+            [(10_000, 1.0); 2],
+            unmatched,
+        ),
     ] {
         let (mut plain, mut laden) = (game(64, plain, ""), game(64, laden, script));
         let [without, with] = race([&mut || plain.step(), &mut || laden.step()]);
         assert_eq!(
-            (laden.event_counts().get("map:race_pickup_hit"), laden.script_errors()),
+            (
+                laden.event_counts().get("map:race_pickup_hit"),
+                laden.script_errors()
+            ),
             (plain.event_counts().get("map:race_pickup_hit"), 0)
         );
-        println!("64 cars, {without:.0} us: {what} add {:+.1}%", (with / without - 1.0) * 100.0);
+        println!(
+            "64 cars, {without:.0} us: {what} add {:+.1}%",
+            (with / without - 1.0) * 100.0
+        );
     }
 }

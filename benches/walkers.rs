@@ -29,11 +29,19 @@ end)
 "#;
 
 fn main() {
-    let walkers: usize = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(512);
+    let walkers: usize = std::env::args()
+        .find_map(|argument| argument.parse().ok())
+        .unwrap_or(512);
     let mut files = Files::new("bench");
-    files.insert("mod.json", r#"{ "name": "bench", "settings": { "walkers": { "type": "integer", "default": 0 } } }"#);
+    files.insert(
+        "mod.json",
+        r#"{ "name": "bench", "settings": { "walkers": { "type": "integer", "default": 0 } } }"#,
+    );
     files.insert("main.lua", SCRIPT);
-    files.insert("data/walker.json", r#"{ "bodies": { "walker": { "radius": 0.4, "walk": 8 } } }"#);
+    files.insert(
+        "data/walker.json",
+        r#"{ "bodies": { "walker": { "radius": 0.4, "walk": 8 } } }"#,
+    );
     files.insert(
         "maps/box.json",
         r#"{ "elements": [{ "id": "box", "kind": "object", "position": [0, -0.5, 0], "scale": [416, 1, 416] }] }"#,
@@ -53,8 +61,9 @@ fn main() {
     };
     let micros = [WARM_UP, COUNTED].map(&mut run)[1];
     let sim = game.world();
-    let walking =
-        sim.characters().filter(|it| it.is_grounded() && (sim.character_velocity(it).length() - 8.0).abs() < 0.01);
+    let walking = sim
+        .characters()
+        .filter(|it| it.is_grounded() && (sim.character_velocity(it).length() - 8.0).abs() < 0.01);
     assert_eq!((walking.count(), game.script_errors()), (walkers, 0));
     println!("modloom walkers M={walkers} step_us={micros:.0}");
 }

@@ -14,15 +14,23 @@ const SCRIPT: &str = r#"
 fn main() -> Result<(), Diagnostics> {
     // This mod is made in memory. `Library::with_folder` reads them from disk.
     let mut files = Files::new("radar");
-    files.insert("mod.json", r#"{ "name": "radar", "depends": { "race": "*" } }"#);
+    files.insert(
+        "mod.json",
+        r#"{ "name": "radar", "depends": { "race": "*" } }"#,
+    );
     files.insert("main.lua", SCRIPT);
     let mut library = Library::new().with_mod(Package::new(files)?);
 
-    let setup = Setup::new("showcase").setting("race", "laps", 1).function("Radar", "speed", |call| {
-        let Some(Handle::Vehicle(id)) = call.argument(0).as_handle() else { return Err("expected a vehicle".into()) };
-        let vehicle = call.world().vehicle(id).ok_or("the vehicle is gone")?;
-        Ok(f64::from(vehicle.velocity.length() * 3.6).into())
-    });
+    let setup =
+        Setup::new("showcase")
+            .setting("race", "laps", 1)
+            .function("Radar", "speed", |call| {
+                let Some(Handle::Vehicle(id)) = call.argument(0).as_handle() else {
+                    return Err("expected a vehicle".into());
+                };
+                let vehicle = call.world().vehicle(id).ok_or("the vehicle is gone")?;
+                Ok(f64::from(vehicle.velocity.length() * 3.6).into())
+            });
     let mut race = setup.start(&mut library)?;
     for _ in 0..4 {
         race.add_bot();

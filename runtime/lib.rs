@@ -1,8 +1,8 @@
-//! A data-driven modding runtime. Data says what exists, native code decides what happens, and Lua listens, vetoes
-//! and commands.
+//! A data-driven modding runtime. Data says what exists, native code decides what happens, and Lua
+//! listens, vetoes and commands.
 //!
-//! A [`Library`] says where mods come from. A [`Setup`] picks a map and starts a [`Match`], which the caller steps.
-//! [`world`] reads and commands it, and a [`Recording`] keeps it.
+//! A [`Library`] says where mods come from. A [`Setup`] picks a map and starts a [`Match`], which
+//! the caller steps. [`world`] reads and commands it, and a [`Recording`] keeps it.
 //!
 //! ```
 //! use modloom::{Library, Setup};

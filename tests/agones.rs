@@ -23,13 +23,21 @@ impl Fleet {
     fn answer(&mut self, line: &str, body: &Value) -> (u16, Value) {
         self.calls.push(line.replace("HTTP/1.1", &body.to_string()));
         let listed = self.players.iter().position(|key| *key == body["value"]);
-        match (line.split([' ', ':']).find(|part| part.ends_with("Value")), listed) {
-            (Some("addValue"), None) if self.players.len() < self.capacity => self.players.push(body["value"].clone()),
+        match (
+            line.split([' ', ':']).find(|part| part.ends_with("Value")),
+            listed,
+        ) {
+            (Some("addValue"), None) if self.players.len() < self.capacity => {
+                self.players.push(body["value"].clone())
+            }
             (Some("removeValue"), Some(at)) => _ = self.players.remove(at),
             (Some(_), _) => return (500, json!({})),
             (None, _) => {}
         }
-        (200, json!({ "status": { "state": if self.is_allocated { "Allocated" } else { "Ready" } } }))
+        (
+            200,
+            json!({ "status": { "state": if self.is_allocated { "Allocated" } else { "Ready" } } }),
+        )
     }
 }
 
@@ -41,9 +49,16 @@ impl Sidecar {
     fn beside_a_server(capacity: usize, arguments: &[&str]) -> (Self, Server) {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let folder = with_map("", &json!({}));
-        let mut command = folder.command(&[&["serve", "--bind", "127.0.0.1:0"], arguments].concat());
-        command.env("AGONES_SDK_HTTP_PORT", listener.local_addr().unwrap().port().to_string());
-        let sidecar = Self(Arc::new(Mutex::new(Fleet { capacity, ..Fleet::default() })));
+        let mut command =
+            folder.command(&[&["serve", "--bind", "127.0.0.1:0"], arguments].concat());
+        command.env(
+            "AGONES_SDK_HTTP_PORT",
+            listener.local_addr().unwrap().port().to_string(),
+        );
+        let sidecar = Self(Arc::new(Mutex::new(Fleet {
+            capacity,
+            ..Fleet::default()
+        })));
         let answering = sidecar.clone();
         std::thread::spawn(move || answering.run(&listener));
         (sidecar, Server::spawn(command, folder))
@@ -52,21 +67,38 @@ impl Sidecar {
     fn run(&self, listener: &TcpListener) {
         for stream in listener.incoming().flatten().skip(3) {
             let mut reader = BufReader::new(&stream);
-            let head: Vec<String> =
-                (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let length =
-                head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
-            let body: Value = serde_json::from_reader(reader.take(length.unwrap_or(0))).unwrap_or_default();
+            let head: Vec<String> = (&mut reader)
+                .lines()
+                .map_while(Result::ok)
+                .take_while(|line| !line.is_empty())
+                .collect();
+            let length = head.iter().find_map(|line| {
+                line.to_lowercase()
+                    .strip_prefix("content-length: ")?
+                    .parse()
+                    .ok()
+            });
+            let body: Value =
+                serde_json::from_reader(reader.take(length.unwrap_or(0))).unwrap_or_default();
             let Some(line) = head.first() else { continue };
             let (status, answer) = self.0.lock().unwrap().answer(line, &body);
             let answer = answer.to_string();
-            let head = format!("HTTP/1.1 {status} -\r\nContent-Length: {}\r\nConnection: close", answer.len());
+            let head = format!(
+                "HTTP/1.1 {status} -\r\nContent-Length: {}\r\nConnection: close",
+                answer.len()
+            );
             drop(write!(&stream, "{head}\r\n\r\n{answer}"));
         }
     }
 
     fn count(&self, part: &str) -> usize {
-        self.0.lock().unwrap().calls.iter().filter(|call| call.contains(part)).count()
+        self.0
+            .lock()
+            .unwrap()
+            .calls
+            .iter()
+            .filter(|call| call.contains(part))
+            .count()
     }
 
     #[track_caller]
@@ -76,7 +108,15 @@ impl Sidecar {
 
     #[track_caller]
     fn lists(&self, keys: &[&Value]) {
-        eventually(|| self.0.lock().unwrap().players.iter().eq(keys.iter().copied()).then_some(()));
+        eventually(|| {
+            self.0
+                .lock()
+                .unwrap()
+                .players
+                .iter()
+                .eq(keys.iter().copied())
+                .then_some(())
+        });
     }
 }
 
@@ -95,7 +135,13 @@ fn agones_hears_of_readiness_health_players_and_the_shutdown() {
     drop(player);
     sidecar.lists(&[]);
     sidecar.hear("POST /shutdown {}", 1);
-    assert_eq!((sidecar.count("POST /ready {}"), server.status("/readyz", "Host: box")), (1, "503".into()));
+    assert_eq!(
+        (
+            sidecar.count("POST /ready {}"),
+            server.status("/readyz", "Host: box")
+        ),
+        (1, "503".into())
+    );
     assert!(server.child.0.try_wait().unwrap().is_none() && server.child.terminate());
 }
 
@@ -124,8 +170,10 @@ fn an_allocated_server_that_nobody_joins_stops() {
 
 #[test]
 fn the_image_makes_the_data_folder_for_its_user() {
-    let dockerfile = std::fs::read_to_string(crate::support::root().join("deploy/Dockerfile")).unwrap();
+    let dockerfile =
+        std::fs::read_to_string(crate::support::root().join("deploy/Dockerfile")).unwrap();
     let (as_root, _) = dockerfile.split_once("\nUSER ").unwrap();
-    let makes_it = |line: &str| line.contains("--owner modloom") && line.contains("/srv/modloom/modloom-data");
+    let makes_it =
+        |line: &str| line.contains("--owner modloom") && line.contains("/srv/modloom/modloom-data");
     assert!(as_root.lines().any(makes_it));
 }

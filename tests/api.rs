@@ -24,11 +24,24 @@ end
 #[test]
 fn no_arguments_make_the_runtime_panic_or_the_world_unsound() {
     let (names, folder) = (tools::api_names().0, Folder::new());
-    let (call, mut worked) = (format!("storm {{ '{}' }}", names.join("', '")), std::collections::BTreeSet::new());
+    let (call, mut worked) = (
+        format!("storm {{ '{}' }}", names.join("', '")),
+        std::collections::BTreeSet::new(),
+    );
     for seed in 0..6 {
-        let mut mods = library(&[("m", &[("main.lua", CALLER), ("api.lua", include_str!("fixtures/api.lua"))])]);
-        let mut game =
-            Setup::new("town").seed(seed).budget(Budget::with_fuel(4_000_000)).record().start(&mut mods).unwrap();
+        let mut mods = library(&[(
+            "m",
+            &[
+                ("main.lua", CALLER),
+                ("api.lua", include_str!("fixtures/api.lua")),
+            ],
+        )]);
+        let mut game = Setup::new("town")
+            .seed(seed)
+            .budget(Budget::with_fuel(4_000_000))
+            .record()
+            .start(&mut mods)
+            .unwrap();
         game.add_bot();
         for _ in 0..40 {
             game.evaluate("m", &call).unwrap();
@@ -38,12 +51,34 @@ fn no_arguments_make_the_runtime_panic_or_the_world_unsound() {
                 .vehicles()
                 .map(|it| it.pose.translation)
                 .chain(world.characters().map(|it| world.character_position(it)));
-            assert!(places.into_iter().all(|place| place.is_finite()), "seed {seed}");
+            assert!(
+                places.into_iter().all(|place| place.is_finite()),
+                "seed {seed}"
+            );
         }
-        game.record_to(&folder.path("a.mlrec")).and_then(|()| game.stop_recording()).unwrap();
-        assert_eq!(Recording::open(&folder.path("a.mlrec")).unwrap().verify(), Ok(game.world().hash()), "seed {seed}");
-        worked.extend(state(&game, "m")["worked"].as_object().unwrap().keys().cloned());
+        game.record_to(&folder.path("a.mlrec"))
+            .and_then(|()| game.stop_recording())
+            .unwrap();
+        assert_eq!(
+            Recording::open(&folder.path("a.mlrec")).unwrap().verify(),
+            Ok(game.world().hash()),
+            "seed {seed}"
+        );
+        worked.extend(
+            state(&game, "m")["worked"]
+                .as_object()
+                .unwrap()
+                .keys()
+                .cloned(),
+        );
     }
-    let never: Vec<&String> = names.iter().filter(|name| !worked.contains(*name)).collect();
-    assert!(worked.len() * 10 > names.len() * 9, "of {} members, these never worked: {never:?}", names.len());
+    let never: Vec<&String> = names
+        .iter()
+        .filter(|name| !worked.contains(*name))
+        .collect();
+    assert!(
+        worked.len() * 10 > names.len() * 9,
+        "of {} members, these never worked: {never:?}",
+        names.len()
+    );
 }

@@ -27,7 +27,8 @@ pub const ENTITIES: &str = r#"{ "classname" "worldspawn" "message" "Test Hall" }
 { "classname" "trigger_hurt" "model" "*4" "dmg" "1000" }
 { "classname" "team_CTF_blueplayer" "origin" "900 900 24" }"#;
 
-/// The contents and the corners of each brush: the world's floor and a clip, and then one for each further model.
+/// The contents and the corners of each brush: the world's floor and a clip, and then one for each
+/// further model.
 const BRUSHES: [(u32, [f32; 3], [f32; 3]); 6] = [
     (1, [-1024., -1024., -128.], [1024., 1024., 0.]),
     (0x1_0000, [512., 512., 0.], [544., 544., 128.]),
@@ -43,15 +44,25 @@ fn words<const N: usize>(numbers: [u32; N], length: usize) -> Vec<u8> {
     bytes
 }
 
-/// A hall with a door, a teleport, a jump pad, a hurt volume, and a curved bump at (10, 10) that is 1 m high.
+/// A hall with a door, a teleport, a jump pad, a hurt volume, and a curved bump at (10, 10) that is
+/// 1 m high.
 pub fn hall(format: &[u8; 4], entities: &str) -> Vec<u8> {
-    let (version, side, vertex, face) = if format == b"IBSP" { (46, 8, 44, 104) } else { (1, 12, 80, 148) };
+    let (version, side, vertex, face) = if format == b"IBSP" {
+        (46, 8, 44, 104)
+    } else {
+        (1, 12, 80, 148)
+    };
     let mut lumps = vec![Vec::new(); 17];
     lumps[0] = format!("{entities}\0").into();
     for (number, (contents, low, high)) in (0..).zip(BRUSHES) {
         lumps[1].extend([words([number + 65], 64), words([0, contents], 8)].concat());
         for (axis, sign) in (0..3).flat_map(|axis| [(axis, -1.0), (axis, 1.0_f32)]) {
-            let mut plane = [0.0, 0.0, 0.0, if sign < 0.0 { -low[axis] } else { high[axis] }];
+            let mut plane = [
+                0.0,
+                0.0,
+                0.0,
+                if sign < 0.0 { -low[axis] } else { high[axis] },
+            ];
             plane[axis] = sign;
             let index = lumps[2].len() as u32 / 16;
             lumps[9].extend(words([index, number], side));
@@ -65,13 +76,26 @@ pub fn hall(format: &[u8; 4], entities: &str) -> Vec<u8> {
             _ => lumps[7].extend(corners.chain(words([0, 0, number, 1], 16))),
         }
     }
-    let bump = (0..9)
-        .map(|at| [256.0 + 64.0 * (at % 3) as f32, -256.0 - 64.0 * (at / 3) as f32, if at == 4 { 128.0 } else { 0.0 }]);
-    for position in [[-1024., -1024., 0.], [-1024., 1024., 0.], [1024., 0., 0.]].into_iter().chain(bump) {
+    let bump = (0..9).map(|at| {
+        [
+            256.0 + 64.0 * (at % 3) as f32,
+            -256.0 - 64.0 * (at / 3) as f32,
+            if at == 4 { 128.0 } else { 0.0 },
+        ]
+    });
+    for position in [[-1024., -1024., 0.], [-1024., 1024., 0.], [1024., 0., 0.]]
+        .into_iter()
+        .chain(bump)
+    {
         lumps[10].extend(words(position.map(f32::to_bits), vertex));
     }
     lumps[11] = words([0, 1, 2], 12);
-    lumps[13] = [words([0, 0, 1, 0, 3, 0, 3], face), words([0, 0, 2, 3, 9], face - 8), words([3, 3], 8)].concat();
+    lumps[13] = [
+        words([0, 0, 1, 0, 3, 0, 3], face),
+        words([0, 0, 2, 3, 9], face - 8),
+        words([3, 3], 8),
+    ]
+    .concat();
 
     let (mut file, mut offset) = ([&format[..], &words([version], 4)].concat(), 8 + 17 * 8);
     for lump in &lumps {
@@ -84,13 +108,17 @@ pub fn hall(format: &[u8; 4], entities: &str) -> Vec<u8> {
 fn hall_mod(source: &str, bytes: &[u8]) -> Library {
     let mut files = Files::new("m");
     files.insert("mod.json", r#"{ "name": "m" }"#);
-    files.insert("maps/hall.json", json!({ "gametype": "ffa", "source": source }).to_string());
+    files.insert(
+        "maps/hall.json",
+        json!({ "gametype": "ffa", "source": source }).to_string(),
+    );
     files.insert(format!("maps/{}", source.split('/').next().unwrap()), bytes);
     Library::new().with_mod(Package::new(files).unwrap())
 }
 
 fn feet(game: &Match, player: PlayerId) -> Vec3 {
-    game.world().character_position(game.world().character_of(player).unwrap())
+    game.world()
+        .character_position(game.world().character_of(player).unwrap())
 }
 
 #[test]
@@ -110,33 +138,61 @@ fn both_formats_bake_to_the_same_items_and_spawn_points() {
             ])
         );
         assert_eq!(
-            (&baked["spawnPoints"][0]["position"], &baked["spawnPoints"][1]["team"]),
+            (
+                &baked["spawnPoints"][0]["position"],
+                &baked["spawnPoints"][1]["team"]
+            ),
             (&at(0.0, 0.0), &json!("blue"))
         );
         assert_eq!(game.world().pickup_active_mask(None), [0b0011]);
         assert_eq!(
-            Setup::new("hall").gametype("duel").start(&mut library).unwrap().world().pickup_active_mask(None),
+            Setup::new("hall")
+                .gametype("duel")
+                .start(&mut library)
+                .unwrap()
+                .world()
+                .pickup_active_mask(None),
             [0b0101]
         );
 
         let top = |x, z| {
-            game.world().raycast(Vec3::new(x, 9.0, z), Vec3::new(x, -1.0, z), |_| false).unwrap().unwrap().position.y
+            game.world()
+                .raycast(Vec3::new(x, 9.0, z), Vec3::new(x, -1.0, z), |_| false)
+                .unwrap()
+                .unwrap()
+                .position
+                .y
         };
         assert!(
             (top(10.0, 10.0) - 1.0).abs() < 0.1 && top(16.5, -16.5).abs() < 1e-4,
             "a patch is solid, and rays pass a clip"
         );
         let found = check(library).join("\n");
-        assert_has(&found, &["no item is defined for `item_regen`, so", "`item_8` starts in solid"]);
+        assert_has(
+            &found,
+            &[
+                "no item is defined for `item_regen`, so",
+                "`item_8` starts in solid",
+            ],
+        );
         assert_eq!(found.lines().count(), 2);
     }
 }
 
 #[test]
 fn a_player_passes_the_door_and_the_teleport_rides_the_pad_and_is_hurt() {
-    let mut game = Setup::new("hall").start(&mut hall_mod("hall.bsp", &hall(b"IBSP", ENTITIES))).unwrap();
+    let mut game = Setup::new("hall")
+        .start(&mut hall_mod("hall.bsp", &hall(b"IBSP", ENTITIES)))
+        .unwrap();
     let player = game.join("a", "a");
-    game.set_input(player, Controls { forward: 1.0, ..Controls::default() }).unwrap();
+    game.set_input(
+        player,
+        Controls {
+            forward: 1.0,
+            ..Controls::default()
+        },
+    )
+    .unwrap();
     step(&mut game, 80);
     assert!(feet(&game, player).z < -10.0, "the door let it through");
     // The teleport turns it toward the pad.
@@ -146,21 +202,41 @@ fn a_player_passes_the_door_and_the_teleport_rides_the_pad_and_is_hurt() {
     });
     game.set_input(player, Controls::default()).unwrap();
     step(&mut game, 52);
-    assert!(feet(&game, player).distance(Vec3::new(-15.0, 10.0, 10.0)) < 0.5, "{}", feet(&game, player));
+    assert!(
+        feet(&game, player).distance(Vec3::new(-15.0, 10.0, 10.0)) < 0.5,
+        "{}",
+        feet(&game, player)
+    );
     step(&mut game, 70);
     assert_eq!(game.world().character_of(player).unwrap().health, 0.0);
 }
 
 #[test]
 fn recompiling_the_bsp_reloads_it_around_the_players() {
-    let mut game = Setup::new("hall").start(&mut hall_mod("hall.bsp", &hall(b"IBSP", ENTITIES))).unwrap();
+    let mut game = Setup::new("hall")
+        .start(&mut hall_mod("hall.bsp", &hall(b"IBSP", ENTITIES)))
+        .unwrap();
     let player = game.join("a", "a");
     step(&mut game, 5);
-    game.reload(&mut hall_mod("hall.bsp", &hall(b"IBSP", &ENTITIES.replace("320 0 64", "0 32 64")))).unwrap();
+    game.reload(&mut hall_mod(
+        "hall.bsp",
+        &hall(b"IBSP", &ENTITIES.replace("320 0 64", "0 32 64")),
+    ))
+    .unwrap();
     step(&mut game, 2);
-    assert_eq!(game.world().character_of(player).unwrap().inventory.ammo("shells"), 3);
+    assert_eq!(
+        game.world()
+            .character_of(player)
+            .unwrap()
+            .inventory
+            .ammo("shells"),
+        3
+    );
     assert_has(
-        &game.reload(&mut hall_mod("hall.bsp", b"IBSP")).unwrap_err().summary(),
+        &game
+            .reload(&mut hall_mod("hall.bsp", b"IBSP"))
+            .unwrap_err()
+            .summary(),
         &["cannot read `hall.bsp`: it is cut short"],
     );
 }
@@ -168,18 +244,46 @@ fn recompiling_the_bsp_reloads_it_around_the_players() {
 #[test]
 fn a_pk3_is_a_source_and_imports_with_one_map_or_several() {
     let (bsp, folder) = (hall(b"FBSP", ENTITIES), Folder::new());
-    let (one, two) =
-        (zip(&[("maps/a.bsp", &bsp), ("a.txt", b"")]), zip(&[("maps/a.bsp", &bsp), ("maps/B+.BSP", &bsp)]));
+    let (one, two) = (
+        zip(&[("maps/a.bsp", &bsp), ("a.txt", b"")]),
+        zip(&[("maps/a.bsp", &bsp), ("maps/B+.BSP", &bsp)]),
+    );
     for (source, bytes) in [("x.pk3", &one), ("x.pk3/maps/B+.BSP", &two)] {
-        assert_eq!(Setup::new("hall").start(&mut hall_mod(source, bytes)).unwrap().bake().pickup_table().count(), 4);
+        assert_eq!(
+            Setup::new("hall")
+                .start(&mut hall_mod(source, bytes))
+                .unwrap()
+                .bake()
+                .pickup_table()
+                .count(),
+            4
+        );
     }
-    assert_has(&check(hall_mod("x.pk3", &two))[0], &["it holds 2 maps", "`/maps/a.bsp`"]);
+    assert_has(
+        &check(hall_mod("x.pk3", &two))[0],
+        &["it holds 2 maps", "`/maps/a.bsp`"],
+    );
 
-    folder.write("one.pk3", one).write("two.PK3", two).write("plain.bsp", &bsp).write("bad.bsp", &bsp[..999]);
-    for (file, out, map) in [("one.pk3", "first", "first"), ("two.PK3", "second", "b"), ("plain.bsp", "third", "third")]
-    {
-        folder.run(&["import", file, "--out", &format!("mods/{out}")]).ok();
-        assert_eq!(folder.run(&["run", map, "--seconds", "1", "--json"]).ok().json()["ticks"], 60);
+    folder
+        .write("one.pk3", one)
+        .write("two.PK3", two)
+        .write("plain.bsp", &bsp)
+        .write("bad.bsp", &bsp[..999]);
+    for (file, out, map) in [
+        ("one.pk3", "first", "first"),
+        ("two.PK3", "second", "b"),
+        ("plain.bsp", "third", "third"),
+    ] {
+        folder
+            .run(&["import", file, "--out", &format!("mods/{out}")])
+            .ok();
+        assert_eq!(
+            folder
+                .run(&["run", map, "--seconds", "1", "--json"])
+                .ok()
+                .json()["ticks"],
+            60
+        );
     }
     let refused = folder.run(&["import", "bad.bsp", "--out", "mods/bad"]);
     assert_has(&refused.err, &["table lies past its end"]);

@@ -1,4 +1,5 @@
-//! A seeded generator of scripts that try to be costly. `tests/hostile.rs` and the benchmark `hostile` run them.
+//! A seeded generator of scripts that try to be costly. `tests/hostile.rs` and the benchmark
+//! `hostile` run them.
 
 use modloom::{Files, Library, Match, Package, Setup, tools};
 use rand_pcg::Pcg32;
@@ -53,7 +54,9 @@ const TABLES: &[&str] = &[
     "{}",
 ];
 const BUFFERS: &[&str] = &["buffer.create($S)", "buffer.create(3e7)"];
-const NUMBERS: &[&str] = &["0", "1", "1", "-1", "2", "$n", "$N", "$S", "2^31 - 1", "1e308", "0/0"];
+const NUMBERS: &[&str] = &[
+    "0", "1", "1", "-1", "2", "$n", "$N", "$S", "2^31 - 1", "1e308", "0/0",
+];
 const OTHERS: &[&str] = &[
     "true",
     "function() return false end",
@@ -82,7 +85,8 @@ end) end
 local function always(f) Events.on('game:tick', f) end
 ";
 
-/// Operations of the language itself, on the strings `a` and `b`, which differ at their ends, and the table `t`.
+/// Operations of the language itself, on the strings `a` and `b`, which differ at their ends, and
+/// the table `t`.
 const OPERATIONS: &[&str] = &[
     "x = a < b",
     "x = a .. b",
@@ -97,7 +101,8 @@ const OPERATIONS: &[&str] = &[
     "t[#t + 1] = a",
 ];
 
-/// Mods that stay within their fuel, and leave the work to later ticks. The first ten are costly to remember.
+/// Mods that stay within their fuel, and leave the work to later ticks. The first ten are costly to
+/// remember.
 const SCENES: &[&str] = &[
     "local text = ('a'):rep($N); always(function() Events.emit('bad:x', { text = text, again = text }) end)",
     "local text = ('a'):rep($N); always(function(e) Storage.set('k' .. e.tick % 200, text .. e.tick) end)",
@@ -193,10 +198,20 @@ impl Generator {
             return table.concat(names, ' ')";
         let mut game = Setup::new("showcase").start(&mut Library::new()).unwrap();
         let built_in = game.evaluate("base", listing).unwrap()[0].to_json();
-        let mut functions: Vec<String> = built_in.as_str().unwrap().split(' ').map(String::from).collect();
-        let is_callable = |name: &String| name.contains(':') || name.starts_with(char::is_uppercase);
-        functions
-            .extend(tools::api_names().0.into_iter().filter(|name| is_callable(name) && !name.starts_with("Test")));
+        let mut functions: Vec<String> = built_in
+            .as_str()
+            .unwrap()
+            .split(' ')
+            .map(String::from)
+            .collect();
+        let is_callable =
+            |name: &String| name.contains(':') || name.starts_with(char::is_uppercase);
+        functions.extend(
+            tools::api_names()
+                .0
+                .into_iter()
+                .filter(|name| is_callable(name) && !name.starts_with("Test")),
+        );
         functions.sort();
         functions.dedup();
         Self { functions }
@@ -218,18 +233,38 @@ impl Generator {
         let (title, body, copies) = if let Some(at) = take(SCENES.len()) {
             (SCENES[at], SCENES[at].to_owned(), 1)
         } else if let Some(at) = take(CROWDS.len()) {
-            (CROWDS[at], CROWDS[at].to_owned(), pick(&mut random, &[20, 40]))
+            (
+                CROWDS[at],
+                CROWDS[at].to_owned(),
+                pick(&mut random, &[20, 40]),
+            )
         } else if let Some(at) = take(OPERATIONS.len()) {
-            (OPERATIONS[at], straight_line(&mut random, OPERATIONS[at]), 1)
+            (
+                OPERATIONS[at],
+                straight_line(&mut random, OPERATIONS[at]),
+                1,
+            )
         } else {
-            (&*self.functions[at], calls(&mut random, &self.functions[at]), 1)
+            (
+                &*self.functions[at],
+                calls(&mut random, &self.functions[at]),
+                1,
+            )
         };
         let script = format!("{HELPERS}{body}")
             .replace("$S", pick(&mut random, &["200000", "2000000", "4000000"]))
             .replace("$N", pick(&mut random, &["7000", "40000", "200000"]))
             .replace("$n", pick(&mut random, &["3", "60", "250"]));
-        let title = format!("seed {seed}: {}", title.split_whitespace().collect::<Vec<_>>().join(" "));
-        Costly { title, script, copies, is_playtest: random.next_u32().is_multiple_of(2) }
+        let title = format!(
+            "seed {seed}: {}",
+            title.split_whitespace().collect::<Vec<_>>().join(" ")
+        );
+        Costly {
+            title,
+            script,
+            copies,
+            is_playtest: random.next_u32().is_multiple_of(2),
+        }
     }
 }
 
@@ -246,7 +281,13 @@ fn straight_line(random: &mut Pcg32, operation: &str) -> String {
 /// Tries a function with many lists of arguments, and repeats for ever each list that it accepts.
 fn calls(random: &mut Pcg32, function: &str) -> String {
     let mut values = Vec::new();
-    for (kind, count) in [(STRINGS, 4), (TABLES, 2), (BUFFERS, 1), (NUMBERS, 5), (OTHERS, 4)] {
+    for (kind, count) in [
+        (STRINGS, 4),
+        (TABLES, 2),
+        (BUFFERS, 1),
+        (NUMBERS, 5),
+        (OTHERS, 4),
+    ] {
         for _ in 0..count {
             values.push(pick(random, kind));
         }
@@ -264,7 +305,10 @@ fn calls(random: &mut Pcg32, function: &str) -> String {
         for _ in 0..random.next_u32() % 5 {
             places.push(random.next_u32() as usize % values.len());
         }
-        lists += &format!("{{ {} }}, ", Vec::from_iter(places.iter().map(|at| (at + 1).to_string())).join(", "));
+        lists += &format!(
+            "{{ {} }}, ",
+            Vec::from_iter(places.iter().map(|at| (at + 1).to_string())).join(", ")
+        );
     }
     let callee = match function.split_once(':') {
         Some((handle, method)) => {
@@ -277,7 +321,12 @@ fn calls(random: &mut Pcg32, function: &str) -> String {
         }
         None => function.into(),
     };
-    let makers = Vec::from_iter(values.iter().map(|value| format!("function() return {value} end"))).join(",\n");
+    let makers = Vec::from_iter(
+        values
+            .iter()
+            .map(|value| format!("function() return {value} end")),
+    )
+    .join(",\n");
     format!(
         "local makers, values, lists, at = {{ {makers} }}, {{}}, {{ {lists} }}, 0
         for i, make in makers do values[i] = make() end
@@ -298,24 +347,38 @@ fn calls(random: &mut Pcg32, function: &str) -> String {
 }
 
 impl Costly {
-    /// Starts a match with the script, the mod `bystander` and eight cars. A script may be refused as it loads.
+    /// Starts a match with the script, the mod `bystander` and eight cars. A script may be refused
+    /// as it loads.
     pub fn start(&self) -> Result<Match, modloom::Diagnostics> {
-        let mut library = Library::new().with_mod(package("ground", "maps/field.json", MAP)).with_mod(package(
-            "bystander",
-            "main.lua",
-            BYSTANDER,
-        ));
+        let mut library = Library::new()
+            .with_mod(package("ground", "maps/field.json", MAP))
+            .with_mod(package("bystander", "main.lua", BYSTANDER));
         for copy in 0..self.copies {
-            let name = if copy == 0 { "bad".into() } else { format!("bad{copy}") };
+            let name = if copy == 0 {
+                "bad".into()
+            } else {
+                format!("bad{copy}")
+            };
             library = library.with_mod(package(&name, "main.lua", &self.script));
         }
         let setup = Setup::new("field").log_events();
-        let setup = if self.is_playtest { setup.rewindable() } else { setup };
+        let setup = if self.is_playtest {
+            setup.rewindable()
+        } else {
+            setup
+        };
         let mut game = setup.start(&mut library)?;
         for number in 0..8 {
             let player = game.join("driver", &format!("key {number}"));
-            game.set_input(player, modloom::world::Controls { forward: 0.3, right: 0.5, ..Default::default() })
-                .unwrap();
+            game.set_input(
+                player,
+                modloom::world::Controls {
+                    forward: 0.3,
+                    right: 0.5,
+                    ..Default::default()
+                },
+            )
+            .unwrap();
         }
         Ok(game)
     }

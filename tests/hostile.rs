@@ -20,18 +20,40 @@ fn no_generated_script_stops_the_match_or_another_mod() {
             }
         };
         step(&mut game, 20);
-        assert_eq!(state(&game, "bystander"), json!({ "ticks": 20 }), "{}", costly.title);
+        assert_eq!(
+            state(&game, "bystander"),
+            json!({ "ticks": 20 }),
+            "{}",
+            costly.title
+        );
         for usage in game.usage() {
-            assert!(usage.memory <= 128 << 20, "{}: {} bytes", costly.title, usage.memory);
-            assert!(!usage.suspended || usage.package.starts_with("bad"), "{}: {}", costly.title, usage.package);
+            assert!(
+                usage.memory <= 128 << 20,
+                "{}: {} bytes",
+                costly.title,
+                usage.memory
+            );
+            assert!(
+                !usage.suspended || usage.package.starts_with("bad"),
+                "{}: {}",
+                costly.title,
+                usage.package
+            );
             stopped += u32::from(usage.suspended);
         }
     }
-    assert!(stopped >= 10, "only {stopped} scripts were costly enough to be stopped");
+    assert!(
+        stopped >= 10,
+        "only {stopped} scripts were costly enough to be stopped"
+    );
 }
 
 fn suspended(game: &Match) -> Vec<String> {
-    game.usage().into_iter().filter(|usage| usage.suspended).map(|usage| usage.package.to_string()).collect()
+    game.usage()
+        .into_iter()
+        .filter(|usage| usage.suspended)
+        .map(|usage| usage.package.to_string())
+        .collect()
 }
 
 /// Steps until a mod is suspended, for five seconds of the match at most. Gives the errors.
@@ -51,43 +73,71 @@ const PARKING: &str = "Events.on('mod:started', function()
 
 #[test]
 fn a_mod_that_heaps_up_bodies_is_named_and_loses_them() {
-    for spawn in ["Vehicles.spawn { vehicleId = 'sedan', position = at }", "Characters.spawn { position = at }"] {
+    for spawn in [
+        "Vehicles.spawn { vehicleId = 'sedan', position = at }",
+        "Characters.spawn { position = at }",
+    ] {
         let script = format!(
             "local at = {{ 0, 0, 9 }}; Events.on('mod:started', function() for _ = 1, 1000 do {spawn} end end)"
         );
-        let mut game = start(&[("bad", &[("main.lua", &script)]), ("good", &[("main.lua", PARKING)])]);
+        let mut game = start(&[
+            ("bad", &[("main.lua", &script)]),
+            ("good", &[("main.lua", PARKING)]),
+        ]);
         assert_has(&until_suspended(&mut game), &["`bad`", "tick rate"]);
         assert_eq!(suspended(&game), ["bad"]);
         step(&mut game, 1);
-        assert_eq!((game.world().vehicles().len(), game.world().characters().count()), (1, 0));
-        assert_eq!(game.evaluate("good", "State.car:exists()").unwrap(), [true.into()]);
+        assert_eq!(
+            (
+                game.world().vehicles().len(),
+                game.world().characters().count()
+            ),
+            (1, 0)
+        );
+        assert_eq!(
+            game.evaluate("good", "State.car:exists()").unwrap(),
+            [true.into()]
+        );
     }
 }
 
 #[test]
 fn a_mod_whose_triggers_swamp_the_match_loses_them() {
-    let script =
-        "for _ = 1, 30000 do Map.add { kind = 'marker', position = { 0, 0, 0 }, scale = { 2000, 2000, 2000 } } end";
-    let mut game = start(&[("bad", &[("main.lua", script)]), ("good", &[("main.lua", PARKING)])]);
+    let script = "for _ = 1, 30000 do Map.add { kind = 'marker', position = { 0, 0, 0 }, scale = { 2000, 2000, 2000 } } end";
+    let mut game = start(&[
+        ("bad", &[("main.lua", script)]),
+        ("good", &[("main.lua", PARKING)]),
+    ]);
     for number in 0..8 {
         game.join("driver", &number.to_string());
     }
     assert_has(&until_suspended(&mut game), &["`bad`"]);
     assert_eq!(suspended(&game), ["bad"]);
-    assert_eq!(game.evaluate("good", "#Map.list('marker')").unwrap(), [0.0.into()]);
+    assert_eq!(
+        game.evaluate("good", "#Map.list('marker')").unwrap(),
+        [0.0.into()]
+    );
 }
 
 #[test]
 fn long_strings_cannot_hold_a_tick() {
     let strings = "local a, b = ('a'):rep(4e6) .. 'a', ('a'):rep(4e6) .. 'b'";
     for (body, why) in [
-        ("string.match(('a'):rep(2e5), '[' .. ('b'):rep(2e5) .. 'a]*')".into(), "pattern"),
-        ("local t = {}; for i = 1, 4e4 do t[i] = i % 2 == 0 and a or b end; table.sort(t)".into(), "`bad` ran"),
+        (
+            "string.match(('a'):rep(2e5), '[' .. ('b'):rep(2e5) .. 'a]*')".into(),
+            "pattern",
+        ),
+        (
+            "local t = {}; for i = 1, 4e4 do t[i] = i % 2 == 0 and a or b end; table.sort(t)"
+                .into(),
+            "`bad` ran",
+        ),
         ("x = a < b\n".repeat(20_000), "`bad` ran"),
         ("x = ('a'):rep(1e7)".into(), "8 MiB"),
         ("x = a .. b .. a".into(), "8 MiB"),
     ] {
-        let script: String = format!("{strings}; local x\nEvents.on('game:tick', function()\n{body}\nend)");
+        let script: String =
+            format!("{strings}; local x\nEvents.on('game:tick', function()\n{body}\nend)");
         let mut game = start(&[("bad", &[("main.lua", &script)])]);
         step(&mut game, 1);
         assert_has(&errors(&mut game).join("\n"), &["bad/main.lua:", why]);
@@ -98,15 +148,22 @@ fn long_strings_cannot_hold_a_tick() {
 fn the_timers_of_many_mods_are_spread_over_ticks_and_none_is_lost() {
     let script = "Timer.after(0.5, function() for _ = 1, 3e6 do end; State.tick = Game.tick() end)";
     let names: Vec<String> = (0..20).map(|number| format!("m{number}")).collect();
-    let mut library = Library::new().with_mod(package("ground", &[("maps/field.json", &field(&[]))]));
+    let mut library =
+        Library::new().with_mod(package("ground", &[("maps/field.json", &field(&[]))]));
     for name in &names {
         library = library.with_mod(package(name, &[("main.lua", script)]));
     }
     let mut game = Setup::new("field").start(&mut library).unwrap();
     step(&mut game, 60);
-    let ticks: Vec<u64> = names.iter().map(|name| state(&game, name)["tick"].as_u64().unwrap()).collect();
+    let ticks: Vec<u64> = names
+        .iter()
+        .map(|name| state(&game, name)["tick"].as_u64().unwrap())
+        .collect();
     for tick in &ticks {
-        assert!(ticks.iter().filter(|other| *other == tick).count() <= 8, "{ticks:?}");
+        assert!(
+            ticks.iter().filter(|other| *other == tick).count() <= 8,
+            "{ticks:?}"
+        );
     }
     assert_eq!(errors(&mut game), [""; 0]);
 }
@@ -114,13 +171,20 @@ fn the_timers_of_many_mods_are_spread_over_ticks_and_none_is_lost() {
 #[test]
 fn the_mod_that_takes_a_room_past_its_memory_is_stopped() {
     let hoard = |size: &str| {
-        format!("local kept = {{}}; Timer.every(0, function() kept[Game.tick() % 50] = buffer.create({size}) end)")
+        format!(
+            "local kept = {{}}; Timer.every(0, function() kept[Game.tick() % 50] = buffer.create({size}) end)"
+        )
     };
     let mut budget = modloom::Budget::default();
     budget.room_memory = 48 << 20;
-    let mut library =
-        with_field(&[("large", &[("main.lua", &hoard("9e5"))]), ("small", &[("main.lua", &hoard("2e5"))])]);
-    let mut game = Setup::new("field").budget(budget).start(&mut library).unwrap();
+    let mut library = with_field(&[
+        ("large", &[("main.lua", &hoard("9e5"))]),
+        ("small", &[("main.lua", &hoard("2e5"))]),
+    ]);
+    let mut game = Setup::new("field")
+        .budget(budget)
+        .start(&mut library)
+        .unwrap();
     assert_has(&until_suspended(&mut game), &["`large`", "48 MiB"]);
     step(&mut game, 100);
     assert_eq!(suspended(&game), ["large"]);
@@ -128,15 +192,15 @@ fn the_mod_that_takes_a_room_past_its_memory_is_stopped() {
 
 #[test]
 fn a_screen_has_a_limit_for_each_mod() {
-    let script =
-        "Events.on('game:tick', function(e) for i = 1, 100 do Hud.set(e.tick .. ' ' .. i, { text = i }) end end)";
+    let script = "Events.on('game:tick', function(e) for i = 1, 100 do Hud.set(e.tick .. ' ' .. i, { text = i }) end end)";
     let mut game = start(&[("bad", &[("main.lua", script)])]);
     step(&mut game, 20);
     assert_has(&errors(&mut game)[0], &["limit of 1000 HUD entries"]);
     assert_eq!(game.hud(None).as_array().unwrap().len(), 1_000);
 }
 
-/// Each runs in one call, with the fuel that a mod has saved up, and says whether its result is right.
+/// Each runs in one call, with the fuel that a mod has saved up, and says whether its result is
+/// right.
 #[test]
 fn a_built_in_that_takes_a_range_costs_only_that_range() {
     let values = "text, accents = ('some words\\n'):rep(11000), ('é'):rep(8000)
@@ -166,10 +230,16 @@ fn a_built_in_that_takes_a_range_costs_only_that_range() {
         "for _ = 1, 12000 do table.insert(list, #list - 1, 2); table.remove(list, #list - 2) end; return #list == 1e6",
         "local n = 0; for _ = 1, 12000 do n += #('%.3s'):format(long) end; return n == 36000",
     ] {
-        let script = format!("{values}\nTimer.after(1, function() State.isRight = (function() {case} end)() end)");
+        let script = format!(
+            "{values}\nTimer.after(1, function() State.isRight = (function() {case} end)() end)"
+        );
         let mut game = start(&[("m", &[("main.lua", &script)])]);
         step(&mut game, 61);
-        assert_eq!((errors(&mut game), state(&game, "m")), (vec![], json!({ "isRight": true })), "{case}");
+        assert_eq!(
+            (errors(&mut game), state(&game, "m")),
+            (vec![], json!({ "isRight": true })),
+            "{case}"
+        );
     }
 }
 
@@ -191,10 +261,14 @@ fn plain_searches_and_character_offsets_agree_with_luau() {
         return table.concat(results, ', ')"#;
     let expected: String = mlua::Lua::new().load(body).eval().unwrap();
     let script = format!("State.results = (function() {body} end)()");
-    assert_eq!(state(&start(&[("m", &[("main.lua", &script)])]), "m")["results"], expected);
+    assert_eq!(
+        state(&start(&[("m", &[("main.lua", &script)])]), "m")["results"],
+        expected
+    );
 }
 
-/// Interrupts are put between instructions, which moves every jump. The same code must give the same results without.
+/// Interrupts are put between instructions, which moves every jump. The same code must give the
+/// same results without.
 #[test]
 fn code_does_the_same_with_its_interrupts() {
     let body = "local t, n, s = { a = 1, 2, 3 }, 0, ''
@@ -224,13 +298,26 @@ fn a_history_that_is_too_large_keeps_fewer_keyframes_and_says_so() {
     let records = "State.records = State.records or {}
         for i = #State.records + 1, 1e5 do State.records[i] = { id = i } end
         Timer.every(0.5, function() for _, it in ipairs(State.records) do it.id += 1 end end)";
-    let mut game = Setup::new("field").rewindable().start(&mut with_field(&[("m", &[("main.lua", records)])])).unwrap();
+    let mut game = Setup::new("field")
+        .rewindable()
+        .start(&mut with_field(&[("m", &[("main.lua", records)])]))
+        .unwrap();
     step(&mut game, 1_800);
     let timeline = game.timeline();
-    assert!((2..15).contains(&timeline.keyframes.len()), "{:?}", timeline.keyframes);
+    assert!(
+        (2..15).contains(&timeline.keyframes.len()),
+        "{:?}",
+        timeline.keyframes
+    );
     assert!(timeline.shortfall.is_some());
     let says_so = |notice: &Notice| matches!(notice, Notice::Diagnostic(it) if it.message.contains("fewer keyframes"));
-    assert_eq!(game.take_notices().iter().filter(|notice| says_so(notice)).count(), 1);
+    assert_eq!(
+        game.take_notices()
+            .iter()
+            .filter(|notice| says_so(notice))
+            .count(),
+        1
+    );
     let landed = game.rewind(timeline.keyframes[1]).unwrap();
     assert_eq!(state(&game, "m")["records"][0]["id"], 1 + landed.0 / 30);
 }
@@ -240,13 +327,23 @@ fn a_flood_of_payloads_does_not_swell_a_recording() {
     let script = "local noise = {}; for i = 1, 5000 do noise[i] = math.random(1e9) end
         Events.on('game:tick', function(e) noise[1] = e.tick; Events.emit('m:noise', { noise = noise }) end)";
     let folder = crate::support::Folder::new();
-    let mut game = Setup::new("field").record().start(&mut with_field(&[("m", &[("main.lua", script)])])).unwrap();
+    let mut game = Setup::new("field")
+        .record()
+        .start(&mut with_field(&[("m", &[("main.lua", script)])]))
+        .unwrap();
     game.record_to(&folder.path("r.mlrec")).unwrap();
     step(&mut game, 600);
     game.stop_recording().unwrap();
     let recording = modloom::Recording::open(&folder.path("r.mlrec")).unwrap();
-    let events: Vec<&str> = recording.events().map(|(_, text)| text).filter(|text| text.contains("m:noise")).collect();
+    let events: Vec<&str> = recording
+        .events()
+        .map(|(_, text)| text)
+        .filter(|text| text.contains("m:noise"))
+        .collect();
     assert_eq!(events.len(), 600);
     assert!(events.iter().map(|text| text.len()).sum::<usize>() < 5 << 20);
-    assert!(events[0].contains("\"noise\":[") && events.iter().any(|text| text.contains("\"omitted\":true")));
+    assert!(
+        events[0].contains("\"noise\":[")
+            && events.iter().any(|text| text.contains("\"omitted\":true"))
+    );
 }

@@ -1,4 +1,5 @@
-//! Every integration test, in one binary so that it is linked once. Game rules are tested in Lua, under `mods/*/tests`.
+//! Every integration test, in one binary so that it is linked once. Game rules are tested in Lua,
+//! under `mods/*/tests`.
 
 mod agones;
 mod api;

@@ -12,7 +12,10 @@ use crate::wire::Server;
 fn write_version(folder: &Folder, parent: &str, version: u32) {
     folder.write(&format!("{parent}/m/mod.json"), r#"{ "name": "m" }"#);
     folder.write(&format!("{parent}/m/maps/field.json"), field(&[]));
-    folder.write(&format!("{parent}/m/main.lua"), format!("State.v = {version}"));
+    folder.write(
+        &format!("{parent}/m/main.lua"),
+        format!("State.v = {version}"),
+    );
 }
 
 fn watch(folder: &Folder) -> Match {
@@ -50,7 +53,9 @@ fn reloads_go_on_after_the_folder_is_swapped_by_a_rename_or_made_again() {
     fs::remove_dir_all(folder.path("mods")).unwrap();
     eventually(|| {
         game.step();
-        game.take_notices().pop().filter(|notice| matches!(notice, modloom::Notice::ReloadFailed(_)))
+        game.take_notices()
+            .pop()
+            .filter(|notice| matches!(notice, modloom::Notice::ReloadFailed(_)))
     });
     for version in [4, 5] {
         write_version(&folder, "mods", version);
@@ -72,7 +77,8 @@ fn reloads_follow_a_link_that_is_swapped() {
     expect(&mut game, 3);
 }
 
-/// Kubernetes keeps the files in a hidden folder, links each name to `..data/NAME`, and swaps the link `..data`.
+/// Kubernetes keeps the files in a hidden folder, links each name to `..data/NAME`, and swaps the
+/// link `..data`.
 #[cfg(unix)]
 #[test]
 fn a_config_map_is_followed_whether_it_holds_the_mods_or_one_mod() {
@@ -91,7 +97,11 @@ fn a_config_map_is_followed_whether_it_holds_the_mods_or_one_mod() {
     write_version(&folder, "mods/m/..1", 1);
     swap_link(&folder, "mods/m/..data", "..1/m");
     for name in ["mod.json", "main.lua", "maps"] {
-        swap_link(&folder, &format!("mods/m/{name}"), &format!("..data/{name}"));
+        swap_link(
+            &folder,
+            &format!("mods/m/{name}"),
+            &format!("..data/{name}"),
+        );
     }
     let mut game = watch(&folder);
     write_version(&folder, "mods/m/..2", 2);
@@ -104,7 +114,10 @@ fn a_mods_folder_that_is_made_after_play_has_started_is_seen() {
     let server = Server::run(Folder::new(), &[]);
     let mut designer = server.join(&server.token);
     assert!(!server.folder.path("mods").exists());
-    server.folder.add_mod("late", &[("main.lua", "Hud.set('sign', { text = 'here I am' })")]);
+    server.folder.add_mod(
+        "late",
+        &[("main.lua", "Hud.set('sign', { text = 'here I am' })")],
+    );
     designer.hear_of("hud", "here I am");
 }
 
@@ -125,7 +138,12 @@ fn a_folder_that_cannot_be_read_is_left_out() {
         fs::set_permissions(folder.path(""), fs::Permissions::from_mode(0o777)).unwrap();
         fs::copy(env!("CARGO_BIN_EXE_modloom"), folder.path("modloom")).unwrap();
         command = std::process::Command::new("setpriv");
-        command.args(["--reuid=65534", "--regid=65534", "--clear-groups", "./modloom"]);
+        command.args([
+            "--reuid=65534",
+            "--regid=65534",
+            "--clear-groups",
+            "./modloom",
+        ]);
         command.args(arguments).current_dir(folder.path(""));
     }
     let server = Server::spawn(command, folder);
@@ -144,27 +162,42 @@ fn zips_from_a_mac_and_from_windows_load() {
     let map = format!(r#"{{ "include": ["parts/{composed}.json"] }}"#);
     let bytes = zip(&[
         ("mod.json", br#"{ "name": "m" }"#),
-        ("main.lua", format!("State.v = require('lib/{composed}')").as_bytes()),
-        ("main.lua:Zone.Identifier", b"[ZoneTransfer]\r\nZoneId=3\r\n"),
+        (
+            "main.lua",
+            format!("State.v = require('lib/{composed}')").as_bytes(),
+        ),
+        (
+            "main.lua:Zone.Identifier",
+            b"[ZoneTransfer]\r\nZoneId=3\r\n",
+        ),
         (&format!("lib/{decomposed}.lua"), b"return 7"),
         (&format!("maps/{decomposed}.json"), map.as_bytes()),
-        (&format!("maps/parts/{decomposed}.json"), br#"{ "id": "a", "kind": "marker", "position": [0, 0, 0] }"#),
+        (
+            &format!("maps/parts/{decomposed}.json"),
+            br#"{ "id": "a", "kind": "marker", "position": [0, 0, 0] }"#,
+        ),
     ]);
     let folder = Folder::new();
     folder.write("mods/m.zip", bytes);
     assert_eq!(check(folder.library()), [""; 0]);
     for name in [composed, decomposed] {
         let mut game = Setup::new(name).start(&mut folder.library()).unwrap();
-        assert_eq!(game.evaluate("m", "State.v, #Map.list()").unwrap(), [7.0.into(), 1.0.into()]);
+        assert_eq!(
+            game.evaluate("m", "State.v, #Map.list()").unwrap(),
+            [7.0.into(), 1.0.into()]
+        );
     }
 }
 
-/// Starts a server in this process, and counts how often each map's script has run by the time it is ready.
+/// Starts a server in this process, and counts how often each map's script has run by the time it
+/// is ready.
 fn loads_at_the_start(folder: &Folder) -> (modloom::server::Serving, usize) {
     let loads = std::sync::Arc::new(std::sync::atomic::AtomicUsize::new(0));
     let counted = loads.clone();
-    let mut server =
-        modloom::server::Dedicated::new(Library::new().with_folder(folder.path("mods")), folder.path("data"));
+    let mut server = modloom::server::Dedicated::new(
+        Library::new().with_folder(folder.path("mods")),
+        folder.path("data"),
+    );
     server.config = folder.path("server.json");
     server.overrides.bind = Some(([127, 0, 0, 1], 0).into());
     server.setup = Setup::new("").function("Host", "count", move |_| {
@@ -197,8 +230,15 @@ fn broken_mods_do_not_repeat_the_start() {
     }
     let (serving, loads) = loads_at_the_start(&folder);
     let remote = modloom::server::Remote::find(&folder.path("data")).unwrap();
-    assert_eq!(remote.status().unwrap()["problems"].as_array().unwrap().len(), 10);
-    // Each map is tried as `check` would and as its entry has it. A few more loads find the broken mods.
+    assert_eq!(
+        remote.status().unwrap()["problems"]
+            .as_array()
+            .unwrap()
+            .len(),
+        10
+    );
+    // Each map is tried as `check` would and as its entry has it. A few more loads find the broken
+    // mods.
     assert!((60..75).contains(&loads), "{loads} loads");
     remote.order(&modloom::server::Order::Stop).unwrap();
     serving.wait().unwrap();
@@ -208,19 +248,33 @@ fn broken_mods_do_not_repeat_the_start() {
 #[cfg(target_os = "linux")]
 #[test]
 fn maps_that_nobody_plays_do_not_stay_baked() {
-    let pickup =
-        |at| format!(r#"{{ "id": "p{at}", "kind": "race_pickup", "pickupType": "nitro", "position": [{at}, 1, 9] }}"#);
+    let pickup = |at| {
+        format!(
+            r#"{{ "id": "p{at}", "kind": "race_pickup", "pickupType": "nitro", "position": [{at}, 1, 9] }}"#
+        )
+    };
     let pickups = Vec::from_iter((0..2_000).map(pickup)).join(",");
     let folder = Folder::new();
     folder.add_mod("many", &[("pickups.json", &format!("[{pickups}]"))]);
     for number in 0..100 {
-        folder.write(&format!("mods/many/maps/m{number}.json"), r#"{ "include": ["pickups.json"] }"#);
+        folder.write(
+            &format!("mods/many/maps/m{number}.json"),
+            r#"{ "include": ["pickups.json"] }"#,
+        );
     }
     let server = Server::serve(folder, &[]);
     server.reports("/isChecking", "false");
     assert_eq!(server.report()["problems"], json!([]));
     let status = fs::read_to_string(format!("/proc/{}/status", server.child.0.id())).unwrap();
-    let kibibytes: u64 = status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
+    let kibibytes: u64 = status
+        .split("RssAnon:")
+        .nth(1)
+        .unwrap()
+        .split_whitespace()
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap();
     assert!(kibibytes < 150 << 10, "{kibibytes} KiB");
     server.console("map m77");
     server.reports("/rooms/0/map", "m77");

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use modloom::world::{Character, Command, Controls, Entity, Event, Hooks, Place, PlayerId, Sim, Stance, Verdict};
+use modloom::world::{
+    Character, Command, Controls, Entity, Event, Hooks, Place, PlayerId, Sim, Stance, Verdict,
+};
 use modloom::{Library, Match, Setup, Vec3};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -13,9 +15,18 @@ use crate::support::{errors, field, library, step};
 
 /// Any input, with each button down a third of the time.
 pub fn controls() -> impl Strategy<Value = Controls> {
-    (-1.0..2.0_f32, -1.0..1.0_f32, -180.0..180.0_f32, -60.0..30.0_f32, 0..4_u8, vec(prop::bool::weighted(0.3), 8))
+    (
+        -1.0..2.0_f32,
+        -1.0..1.0_f32,
+        -180.0..180.0_f32,
+        -60.0..30.0_f32,
+        0..4_u8,
+        vec(prop::bool::weighted(0.3), 8),
+    )
         .prop_map(|(forward, right, yaw, pitch, slot, held)| {
-            let [sprint, jump, crouch, fire, r#use, cover, expose, service] = held[..] else { unreachable!() };
+            let [sprint, jump, crouch, fire, r#use, cover, expose, service] = held[..] else {
+                unreachable!()
+            };
             Controls {
                 forward,
                 right,
@@ -35,7 +46,8 @@ pub fn controls() -> impl Strategy<Value = Controls> {
         })
 }
 
-/// Places in the town where something is going on: beside cars, in the road, at the door, on the stairs, at cover.
+/// Places in the town where something is going on: beside cars, in the road, at the door, on the
+/// stairs, at cover.
 const SCENES: [[f32; 3]; 8] = [
     [0.0, 0.15, 27.8],
     [0.5, 0.0, 32.2],
@@ -48,23 +60,45 @@ const SCENES: [[f32; 3]; 8] = [
 ];
 
 fn check_character(sim: &Sim, character: &Character) -> Result<(), TestCaseError> {
-    let (feet, velocity) = (sim.character_position(character), sim.character_velocity(character));
+    let (feet, velocity) = (
+        sim.character_position(character),
+        sim.character_velocity(character),
+    );
     prop_assert!(feet.is_finite() && velocity.is_finite() && character.health.is_finite());
     if character.seat.is_some() {
         return Ok(());
     }
-    prop_assert!(feet.y > -0.01 && feet.x.abs() < 49.0 && feet.z.abs() < 49.0, "{feet} is outside the town");
+    prop_assert!(
+        feet.y > -0.01 && feet.x.abs() < 49.0 && feet.z.abs() < 49.0,
+        "{feet} is outside the town"
+    );
     // Every body is 0.35 m in radius, so this ball is a little smaller than its foot.
     let foot = feet + Vec3::Y * 0.35;
-    for way in [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z] {
+    for way in [
+        Vec3::X,
+        Vec3::NEG_X,
+        Vec3::Y,
+        Vec3::NEG_Y,
+        Vec3::Z,
+        Vec3::NEG_Z,
+    ] {
         let wall = sim.raycast(foot, foot + way * 0.33, |_| true).unwrap();
         prop_assert!(
-            wall.as_ref().is_none_or(|hit| hit.element_id.as_deref() == Some("front_door") && hit.distance > 0.2),
+            wall.as_ref().is_none_or(
+                |hit| hit.element_id.as_deref() == Some("front_door") && hit.distance > 0.2
+            ),
             "{feet} is in {wall:?}"
         );
     }
-    let is_in_a_car = sim.overlap(foot, 0.25).unwrap().iter().any(|entity| matches!(entity, Entity::Vehicle(_)));
-    prop_assert!(character.stance() == Stance::Down || !is_in_a_car, "{feet} is in a car");
+    let is_in_a_car = sim
+        .overlap(foot, 0.25)
+        .unwrap()
+        .iter()
+        .any(|entity| matches!(entity, Entity::Vehicle(_)));
+    prop_assert!(
+        character.stance() == Stance::Down || !is_in_a_car,
+        "{feet} is in a car"
+    );
     Ok(())
 }
 
@@ -79,7 +113,13 @@ fn item_spot(item: usize) -> Vec3 {
 
 fn pit(script: &str) -> Library {
     let item = |number: usize| {
-        let classname = ["weapon_riotgun", "item_armor_ra", "item_quad", "item_health_mega", "ammo_cells"][number % 5];
+        let classname = [
+            "weapon_riotgun",
+            "item_armor_ra",
+            "item_quad",
+            "item_health_mega",
+            "ammo_cells",
+        ][number % 5];
         json!({
             "id": format!("i{number}"), "kind": "item", "classname": classname, "position": item_spot(number).to_array(),
             "enabled": !number.is_multiple_of(9), "team": number.is_multiple_of(11).then_some("t"),
@@ -89,11 +129,23 @@ fn pit(script: &str) -> Library {
     let items: Vec<String> = (0..ITEMS).map(item).collect();
     let map = field(&items.iter().map(String::as_str).collect::<Vec<_>>());
     let data = r#"{ "weapons": { "twin": { "extends": "riotgun" } }, "gametypes": { "pit": { "body": "fighter", "respawn": "script" } } }"#;
-    library(&[("m", &[("maps/field.json", &map), ("data/pit.json", data), ("main.lua", script)])])
+    library(&[(
+        "m",
+        &[
+            ("maps/field.json", &map),
+            ("data/pit.json", data),
+            ("main.lua", script),
+        ],
+    )])
 }
 
 fn spawn(player: PlayerId, at: Vec3) -> Command {
-    Command::Spawn { player, place: Place::Ground(at), rotation: None, vehicle_id: None }
+    Command::Spawn {
+        player,
+        place: Place::Ground(at),
+        rotation: None,
+        vehicle_id: None,
+    }
 }
 
 fn total_ammo(sim: &Sim) -> [u32; 3] {
@@ -102,8 +154,14 @@ fn total_ammo(sim: &Sim) -> [u32; 3] {
             [0, 1, 1, 2][GUNS.iter().position(|gun| *gun == weapon).unwrap()]
                 == AMMO.iter().position(|it| *it == ammo).unwrap()
         };
-        let dropped = sim.drops().filter(|drop| is_of_type(&drop.weapon)).map(|drop| drop.ammo);
-        sim.characters().map(|character| character.inventory.ammo(ammo)).chain(dropped).sum()
+        let dropped = sim
+            .drops()
+            .filter(|drop| is_of_type(&drop.weapon))
+            .map(|drop| drop.ammo);
+        sim.characters()
+            .map(|character| character.inventory.ammo(ammo))
+            .chain(dropped)
+            .sum()
     })
 }
 
@@ -118,7 +176,11 @@ impl Hooks for Grants {
 }
 
 fn start_pit(seed: u64) -> Match {
-    Setup::new("field").gametype("pit").seed(seed).start(&mut pit("")).unwrap()
+    Setup::new("field")
+        .gametype("pit")
+        .seed(seed)
+        .start(&mut pit(""))
+        .unwrap()
 }
 
 proptest! {
@@ -225,6 +287,14 @@ proptest! {
 
 #[test]
 fn a_press_or_a_release_between_two_ticks_is_not_lost() {
-    let [up, down] = [false, true].map(|jump| modloom::world::Input::from(Controls { jump, ..Controls::default() }));
-    assert_eq!([up.after(down, up), down.after(up, down), up.after(up, up)], [down, up, up]);
+    let [up, down] = [false, true].map(|jump| {
+        modloom::world::Input::from(Controls {
+            jump,
+            ..Controls::default()
+        })
+    });
+    assert_eq!(
+        [up.after(down, up), down.after(up, down), up.after(up, up)],
+        [down, up, up]
+    );
 }

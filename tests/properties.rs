@@ -11,7 +11,12 @@ use serde_json::json;
 use crate::support::{Folder, field, library, step};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// More than 64, so that the mask is longer than any one integer.
@@ -23,14 +28,26 @@ fn spot(pickup: usize) -> Vec3 {
 
 fn pickup_field(respawn_offset: usize) -> Library {
     let pickup = |number: usize| {
-        let respawn =
-            [json!(0), json!(0.1), json!(0.5), json!("round"), json!("never")][(number + respawn_offset) % 5].clone();
+        let respawn = [
+            json!(0),
+            json!(0.1),
+            json!(0.5),
+            json!("round"),
+            json!("never"),
+        ][(number + respawn_offset) % 5]
+            .clone();
         json!({ "id": format!("p{number}"), "kind": "race_pickup", "pickupType": "nitro", "position": spot(number).to_array(),
             "respawn": respawn, "scope": (["shared", "player"][number % 2]), "enabled": !number.is_multiple_of(7) })
         .to_string()
     };
     let pickups: Vec<String> = (0..PICKUPS).map(pickup).collect();
-    library(&[("m", &[("maps/field.json", &field(&pickups.iter().map(String::as_str).collect::<Vec<_>>()))])])
+    library(&[(
+        "m",
+        &[(
+            "maps/field.json",
+            &field(&pickups.iter().map(String::as_str).collect::<Vec<_>>()),
+        )],
+    )])
 }
 
 #[derive(Default)]
@@ -46,11 +63,14 @@ impl Hooks for Grants {
 /// Replaces a few short stretches of a file with other things that it could hold.
 fn mutations(original: String, pieces: &'static [&'static str]) -> impl Strategy<Value = Vec<u8>> {
     vec((any::<Index>(), 0..4_usize, select(pieces)), 1..4).prop_map(move |edits| {
-        edits.into_iter().fold(original.clone().into_bytes(), |mut bytes, (at, length, piece)| {
-            let at = at.index(bytes.len());
-            bytes.splice(at..(at + length).min(bytes.len()), piece.bytes());
-            bytes
-        })
+        edits.into_iter().fold(
+            original.clone().into_bytes(),
+            |mut bytes, (at, length, piece)| {
+                let at = at.index(bytes.len());
+                bytes.splice(at..(at + length).min(bytes.len()), piece.bytes());
+                bytes
+            },
+        )
     })
 }
 

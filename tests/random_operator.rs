@@ -1,4 +1,5 @@
-//! Seeded runs of an operator's actions, against a model of what the server must then have and list.
+//! Seeded runs of an operator's actions, against a model of what the server must then have and
+//! list.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,7 +17,10 @@ const BREAKAGES: [(&str, &str); 6] = [
     ("main.lua", "if"),
     ("main.lua", "error('no')"),
     ("maps/extra.json", r#"{ "elements": 3 }"#),
-    ("data/a.json", r#"{ "patch": { "vehicles": { "nothing": {} } } }"#),
+    (
+        "data/a.json",
+        r#"{ "patch": { "vehicles": { "nothing": {} } } }"#,
+    ),
     ("tests/a.lua", "("),
     ("mod.json", "{"),
 ];
@@ -33,7 +37,8 @@ struct Model {
     is_config_broken: bool,
 }
 
-/// What a server has: its name, each of our mods with its version, those that run in the room, and what is wrong.
+/// What a server has: its name, each of our mods with its version, those that run in the room, and
+/// what is wrong.
 type Seen = (String, BTreeSet<String>, BTreeSet<String>, Vec<String>);
 
 impl Model {
@@ -53,13 +58,26 @@ impl Model {
     }
 
     fn loaded(&self) -> Vec<&'static str> {
-        self.good.keys().copied().filter(|name| self.can_load(name)).collect()
+        self.good
+            .keys()
+            .copied()
+            .filter(|name| self.can_load(name))
+            .collect()
     }
 
     fn expected(&self) -> Seen {
-        let is_off = |name: &str| self.disabled.contains(name) || (name == "needy" && self.disabled.contains("alpha"));
-        let versions = self.loaded().into_iter().map(|name| format!("{name} 1.0.{}", self.good[name]));
-        let running = self.loaded().into_iter().filter(|name| !is_off(name)).map(String::from);
+        let is_off = |name: &str| {
+            self.disabled.contains(name) || (name == "needy" && self.disabled.contains("alpha"))
+        };
+        let versions = self
+            .loaded()
+            .into_iter()
+            .map(|name| format!("{name} 1.0.{}", self.good[name]));
+        let running = self
+            .loaded()
+            .into_iter()
+            .filter(|name| !is_off(name))
+            .map(String::from);
         let mut problems = Vec::new();
         if self.is_config_broken {
             problems.push("the config is rejected, and the last good one holds".into());
@@ -68,13 +86,20 @@ impl Model {
             if !self.loaded().contains(name) {
                 problems.push(format!("mods/{name}.zip is left out"));
             } else if version.is_none() {
-                problems.push(format!("mods/{name}.zip is rejected, and its old version plays on"));
+                problems.push(format!(
+                    "mods/{name}.zip is rejected, and its old version plays on"
+                ));
             }
         }
         if self.has_slip {
             problems.push("the room `main` skips `feild`".into());
         }
-        (self.title.clone(), versions.collect(), running.collect(), problems)
+        (
+            self.title.clone(),
+            versions.collect(),
+            running.collect(),
+            problems,
+        )
     }
 }
 
@@ -82,13 +107,25 @@ fn observe(server: &Server) -> Option<Seen> {
     let report = server.report();
     let list = |value: &Value| value.as_array().unwrap().clone();
     let text = |value: &Value| value.as_str().unwrap().to_owned();
-    let ours = |mods: &Value| list(mods).into_iter().filter(|it| MODS.contains(&&*text(&it["name"])));
+    let ours = |mods: &Value| {
+        list(mods)
+            .into_iter()
+            .filter(|it| MODS.contains(&&*text(&it["name"])))
+    };
     let room = &report["rooms"][0];
-    let versions = ours(&report["mods"]).map(|it| format!("{} {}", text(&it["name"]), text(&it["version"])));
+    let versions =
+        ours(&report["mods"]).map(|it| format!("{} {}", text(&it["name"]), text(&it["version"])));
     let running = ours(&room["mods"]).map(|it| text(&it["name"]));
-    let problems = list(&report["problems"]).into_iter().chain(list(&room["errors"]));
+    let problems = list(&report["problems"])
+        .into_iter()
+        .chain(list(&room["errors"]));
     let problems = problems.map(|it| text(&it).split(':').next().unwrap().replace('\\', "/"));
-    let seen = (text(&report["name"]), versions.collect(), running.collect(), problems.collect());
+    let seen = (
+        text(&report["name"]),
+        versions.collect(),
+        running.collect(),
+        problems.collect(),
+    );
     (report["isChecking"] == false && room["map"] == "field").then_some(seen)
 }
 
@@ -98,11 +135,20 @@ fn replace(folder: &Folder, path: &str, bytes: impl AsRef<[u8]>) {
 }
 
 fn packed(name: &str, version: u32, breakage: Option<(&str, &str)>) -> Vec<u8> {
-    let depends = if name == "needy" { json!({ "alpha": "*" }) } else { json!({}) };
-    let manifest = json!({ "name": name, "version": format!("1.0.{version}"), "depends": depends }).to_string();
+    let depends = if name == "needy" {
+        json!({ "alpha": "*" })
+    } else {
+        json!({})
+    };
+    let manifest = json!({ "name": name, "version": format!("1.0.{version}"), "depends": depends })
+        .to_string();
     let mut files = BTreeMap::from([("mod.json", &*manifest), ("main.lua", "State.here = true")]);
     files.extend(breakage);
-    zip(&Vec::from_iter(files.into_iter().map(|(path, text)| (path, text.as_bytes()))))
+    zip(&Vec::from_iter(
+        files
+            .into_iter()
+            .map(|(path, text)| (path, text.as_bytes())),
+    ))
 }
 
 /// Changes one file, and says how.
@@ -116,9 +162,19 @@ fn change_a_file(random: &mut Pcg32, folder: &Folder, model: &mut Model, step: u
             format!("drop in {name} {step}")
         }
         3..6 => {
-            let breakage = BREAKAGES.get(random.next_u32() as usize % (BREAKAGES.len() + 1)).copied();
+            let breakage = BREAKAGES
+                .get(random.next_u32() as usize % (BREAKAGES.len() + 1))
+                .copied();
             let bytes = packed(name, step, breakage);
-            replace(folder, &path, if breakage.is_some() { &bytes } else { &bytes[..60] });
+            replace(
+                folder,
+                &path,
+                if breakage.is_some() {
+                    &bytes
+                } else {
+                    &bytes[..60]
+                },
+            );
             model.on_disk.insert(name, None);
             format!("break {name} with {breakage:?}")
         }
@@ -138,7 +194,8 @@ fn change_a_file(random: &mut Pcg32, folder: &Folder, model: &mut Model, step: u
             model.has_slip = random.next_u32().is_multiple_of(3);
             model.is_config_broken = false;
             let map = if model.has_slip { "feild" } else { "field" };
-            let config = json!({ "name": model.title, "rooms": [{ "rotation": [{ "map": map }] }] });
+            let config =
+                json!({ "name": model.title, "rooms": [{ "rotation": [{ "map": map }] }] });
             replace(folder, "server.json", config.to_string());
             format!("play {map}")
         }
@@ -149,8 +206,17 @@ fn change_a_file(random: &mut Pcg32, folder: &Folder, model: &mut Model, step: u
 fn whatever_the_operator_does_the_server_starts_keeps_the_good_versions_and_lists_its_problems() {
     for seed in 0..2 {
         let mut random = Pcg32::seed_from_u64(seed);
-        let mut model = Model { title: "Modloom".into(), ..Model::default() };
-        let mut server = Server::serve(with_map("", &json!({ "rooms": [{ "rotation": [{ "map": "field" }] }] })), &[]);
+        let mut model = Model {
+            title: "Modloom".into(),
+            ..Model::default()
+        };
+        let mut server = Server::serve(
+            with_map(
+                "",
+                &json!({ "rooms": [{ "rotation": [{ "map": "field" }] }] }),
+            ),
+            &[],
+        );
         let mut history = Vec::new();
         for step in 0..50 {
             match random.next_u32() % 10 {
@@ -172,11 +238,14 @@ fn whatever_the_operator_does_the_server_starts_keeps_the_good_versions_and_list
                     if !is_enabling {
                         model.disabled.insert(name);
                     }
-                    server.console(
-                        history.push_mut(format!("{} {name}", if is_enabling { "enable" } else { "disable" })),
-                    );
+                    server.console(history.push_mut(format!(
+                        "{} {name}",
+                        if is_enabling { "enable" } else { "disable" }
+                    )));
                 }
-                4 if !model.has_slip => assert_eq!(server.folder.run(&["console", "disable", "m"]).code, 1),
+                4 if !model.has_slip => {
+                    assert_eq!(server.folder.run(&["console", "disable", "m"]).code, 1)
+                }
                 _ => history.push(change_a_file(&mut random, &server.folder, &mut model, step)),
             }
             model.settle();
@@ -187,7 +256,12 @@ fn whatever_the_operator_does_the_server_starts_keeps_the_good_versions_and_list
                 std::thread::sleep(std::time::Duration::from_millis(5));
                 seen = observe(&server);
             }
-            assert_eq!(seen, expected, "seed {seed}, after {history:#?}\n{:#}", server.report()["problems"]);
+            assert_eq!(
+                seen,
+                expected,
+                "seed {seed}, after {history:#?}\n{:#}",
+                server.report()["problems"]
+            );
         }
     }
 }

@@ -12,15 +12,25 @@ use crate::support::{Folder, errors, step};
 
 /// Each map's name, what the census says of it, and a match on it.
 fn maps() -> impl Iterator<Item = (String, Value, Match)> {
-    let census = std::fs::read(std::env::var("MODLOOM_MAPS").unwrap() + "/bsp/census.json").unwrap();
+    let census =
+        std::fs::read(std::env::var("MODLOOM_MAPS").unwrap() + "/bsp/census.json").unwrap();
     let census: BTreeMap<String, Value> = serde_json::from_slice(&census).unwrap();
     assert_eq!(census.len(), 50);
     let folder = Folder::new();
-    folder.run(&["import", &std::env::var("MODLOOM_PK3").unwrap(), "--out", "mods/oa"]).ok();
+    folder
+        .run(&[
+            "import",
+            &std::env::var("MODLOOM_PK3").unwrap(),
+            "--out",
+            "mods/oa",
+        ])
+        .ok();
     let packages = folder.library().load(&mut Default::default()).unwrap();
     let library = Library::new().with_mod(packages.get("oa").unwrap().clone());
     census.into_iter().map(move |(name, counts)| {
-        let setup = Setup::new(name.to_lowercase()).setting("arena", "fragLimit", 0).log_events();
+        let setup = Setup::new(name.to_lowercase())
+            .setting("arena", "fragLimit", 0)
+            .log_events();
         (name, counts, setup.start(&mut library.clone()).unwrap())
     })
 }
@@ -30,7 +40,8 @@ fn vector(json: &Value) -> Vec3 {
 }
 
 fn feet(game: &Match, player: PlayerId) -> Vec3 {
-    game.world().character_position(game.world().character_of(player).unwrap())
+    game.world()
+        .character_position(game.world().character_of(player).unwrap())
 }
 
 #[test]
@@ -59,15 +70,31 @@ fn every_bsp_map_agrees_with_the_census_and_bots_play_it() {
         "ammo_mines",
     ];
     for (name, census, mut game) in maps() {
-        let is_defined =
-            |item: &&Value| !undefined.iter().any(|prefix| item["classname"].as_str().unwrap().starts_with(prefix));
-        let expected: Vec<&Value> = census["items"].as_array().unwrap().iter().filter(is_defined).collect();
-        let baked = game.bake().authoritative_json()["items"].as_array().unwrap().clone();
+        let is_defined = |item: &&Value| {
+            !undefined
+                .iter()
+                .any(|prefix| item["classname"].as_str().unwrap().starts_with(prefix))
+        };
+        let expected: Vec<&Value> = census["items"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(is_defined)
+            .collect();
+        let baked = game.bake().authoritative_json()["items"]
+            .as_array()
+            .unwrap()
+            .clone();
         assert_eq!(baked.len(), expected.len(), "{name}");
         for (item, counted) in baked.iter().zip(expected) {
-            let [x, y, z] = [0, 1, 2].map(|axis| counted["origin"][axis].as_f64().unwrap() as f32 / 32.0);
+            let [x, y, z] =
+                [0, 1, 2].map(|axis| counted["origin"][axis].as_f64().unwrap() as f32 / 32.0);
             let offset = vector(&item["position"]) - Vec3::new(x, z, -y);
-            assert_eq!(item["itemId"], format!("item_{}", counted["entity"]), "{name}");
+            assert_eq!(
+                item["itemId"],
+                format!("item_{}", counted["entity"]),
+                "{name}"
+            );
             let has_fallen = offset.y < -0.001 && counted["suspended"] == true;
             assert!(
                 offset.with_y(0.0).length() < 1e-3 && offset.y < 0.52 && !has_fallen,
@@ -83,16 +110,28 @@ fn every_bsp_map_agrees_with_the_census_and_bots_play_it() {
             let mut moved = Vec::new();
             for event in game.take_events() {
                 match event.message {
-                    Message::World(Event::ItemConsumed { player, .. }) => drop(takers.insert(player)),
+                    Message::World(Event::ItemConsumed { player, .. }) => {
+                        drop(takers.insert(player))
+                    }
                     Message::World(Event::Teleported { player, .. }) => moved.extend(player),
                     Message::World(Event::PlayerSpawned { player }) => moved.push(player),
                     _ => {}
                 }
             }
-            for (bot, from) in bots.into_iter().zip(before).filter(|(bot, _)| !moved.contains(bot)) {
+            for (bot, from) in bots
+                .into_iter()
+                .zip(before)
+                .filter(|(bot, _)| !moved.contains(bot))
+            {
                 // This follows the middle of its foot, which no surface can come between.
-                let crossed =
-                    game.world().raycast(from + Vec3::Y * 0.47, feet(&game, bot) + Vec3::Y * 0.47, |_| true).unwrap();
+                let crossed = game
+                    .world()
+                    .raycast(
+                        from + Vec3::Y * 0.47,
+                        feet(&game, bot) + Vec3::Y * 0.47,
+                        |_| true,
+                    )
+                    .unwrap();
                 let is_floor = |hit: &modloom::world::RayHit| {
                     hit.normal.y > 0.5 && !hit.element_id.as_ref().unwrap().starts_with("door")
                 };
@@ -121,24 +160,37 @@ fn a_player_rides_the_pads_and_passes_the_teleports_and_doors_of_the_bsp_maps() 
     for (name, _, mut game) in maps() {
         let (baked, player) = (game.bake().authoritative_json(), game.join("a", "a"));
         let spawn = |game: &mut Match, ground| {
-            game.apply(Command::Spawn { player, place: Place::Ground(ground), rotation: None, vehicle_id: None })
-                .unwrap();
+            game.apply(Command::Spawn {
+                player,
+                place: Place::Ground(ground),
+                rotation: None,
+                vehicle_id: None,
+            })
+            .unwrap();
             game.set_input(player, Controls::default()).unwrap();
         };
         for kind in ["jumpPads", "teleports"] {
             for trigger in baked[kind].as_array().unwrap() {
                 let (centre, target) = (vector(&trigger["position"]), vector(&trigger["target"]));
                 let reach = vector(&trigger["size"]).y.min(1.0) / 2.0;
-                let floor = game.world().raycast(centre + Vec3::Y * reach, centre - Vec3::Y * reach, |_| true).unwrap();
-                spawn(&mut game, floor.map_or(centre - Vec3::Y * reach, |hit| hit.position));
+                let floor = game
+                    .world()
+                    .raycast(centre + Vec3::Y * reach, centre - Vec3::Y * reach, |_| true)
+                    .unwrap();
+                spawn(
+                    &mut game,
+                    floor.map_or(centre - Vec3::Y * reach, |hit| hit.position),
+                );
                 let start = feet(&game, player);
                 game.take_events();
                 let arrives = (0..240).any(|_| {
                     game.step();
                     // Ceilings and ledges cut a flight short, and some pads throw into a teleport.
                     let mut events = game.take_events().into_iter();
-                    (feet(&game, player) + Vec3::Y * 0.9).distance(target) < (start.distance(target) / 4.0).max(2.0)
-                        || kind == "jumpPads" && events.any(|it| it.message.name() == "map:teleported")
+                    (feet(&game, player) + Vec3::Y * 0.9).distance(target)
+                        < (start.distance(target) / 4.0).max(2.0)
+                        || kind == "jumpPads"
+                            && events.any(|it| it.message.name() == "map:teleported")
                 });
                 let (count, missed) = tally.entry(kind).or_default();
                 *count += 1;
@@ -147,21 +199,39 @@ fn a_player_rides_the_pads_and_passes_the_teleports_and_doors_of_the_bsp_maps() 
         }
         for door in game.bake().render_json()["doors"].as_array().unwrap() {
             let id = door["elementId"].as_str().unwrap();
-            let Some(middle) = game.bake().centre_of(id) else { continue };
-            // It walks through along the axis on which there is floor and room on both sides, and only the door between.
+            let Some(middle) = game.bake().centre_of(id) else {
+                continue;
+            };
+            // It walks through along the axis on which there is floor and room on both sides, and
+            // only the door between.
             let sides = [Vec3::X, Vec3::Z].into_iter().find_map(|way| {
-                let meets = |from: Vec3, to: Vec3| game.world().raycast(from, to, |_| true).unwrap();
+                let meets =
+                    |from: Vec3, to: Vec3| game.world().raycast(from, to, |_| true).unwrap();
                 let [from, to] = [-1.5, 1.5].map(|metres| middle + way * metres);
-                let is_door = |from, to| meets(from, to).is_some_and(|hit| hit.element_id.as_deref() == Some(id));
-                let floors = [from, to].map(|side| meets(side, side - Vec3::Y * 3.0).map(|hit| hit.position));
+                let is_door = |from, to| {
+                    meets(from, to).is_some_and(|hit| hit.element_id.as_deref() == Some(id))
+                };
+                let floors = [from, to]
+                    .map(|side| meets(side, side - Vec3::Y * 3.0).map(|hit| hit.position));
                 (is_door(from, to) && is_door(to, from)).then_some((floors[0]?, floors[1]?, way))
             });
-            let Some((from, _, way)) = sides else { continue };
+            let Some((from, _, way)) = sides else {
+                continue;
+            };
             let mut passes = |is_there| {
-                game.apply(Command::SetEnabled(id.into(), is_there)).unwrap();
+                game.apply(Command::SetEnabled(id.into(), is_there))
+                    .unwrap();
                 spawn(&mut game, from);
                 let yaw = if way == Vec3::X { -90.0 } else { 180.0 };
-                game.set_input(player, Controls { forward: 1.0, yaw, ..Controls::default() }).unwrap();
+                game.set_input(
+                    player,
+                    Controls {
+                        forward: 1.0,
+                        yaw,
+                        ..Controls::default()
+                    },
+                )
+                .unwrap();
                 let has_passed = (0..240).any(|_| {
                     game.step();
                     (feet(&game, player) - middle).dot(way) > 0.5
@@ -171,14 +241,23 @@ fn a_player_rides_the_pads_and_passes_the_teleports_and_doors_of_the_bsp_maps() 
                 has_passed
             };
             // A hatch, or the lid of a cage, is no way through even with its door gone.
-            let [true, has_passed] = [false, true].map(&mut passes) else { continue };
+            let [true, has_passed] = [false, true].map(&mut passes) else {
+                continue;
+            };
             let (count, missed) = tally.entry("doors").or_default();
             *count += 1;
             missed.extend((!has_passed).then(|| format!("{name} {id}")));
         }
     }
     for (kind, (count, missed)) in &tally {
-        println!("{kind}: {} of {count} passed, and not {missed:?}", count - missed.len());
+        println!(
+            "{kind}: {} of {count} passed, and not {missed:?}",
+            count - missed.len()
+        );
     }
-    assert!(tally.values().all(|(count, missed)| *count >= 20 && missed.len() * 10 <= *count));
+    assert!(
+        tally
+            .values()
+            .all(|(count, missed)| *count >= 20 && missed.len() * 10 <= *count)
+    );
 }

@@ -16,7 +16,19 @@ const FIXTURE: &[u8] = include_bytes!("fixtures/version-1.mlrec");
 
 fn record(folder: &Folder, map: &str) -> String {
     let ran = folder
-        .run(&["run", map, "--bots", "4", "--seconds", "12", "--seed", "3", "--record", "a.mlrec", "--json"])
+        .run(&[
+            "run",
+            map,
+            "--bots",
+            "4",
+            "--seconds",
+            "12",
+            "--seed",
+            "3",
+            "--record",
+            "a.mlrec",
+            "--json",
+        ])
         .ok();
     ran.json()["hash"].as_str().unwrap().into()
 }
@@ -61,14 +73,38 @@ fn a_recording_holds_the_meshes_and_pictures_of_its_map() {
         .ok();
     let hash = record(&folder, "hall");
     std::fs::remove_dir_all(folder.path("mods")).unwrap();
-    assert_has(&folder.run(&["replay", "a.mlrec", "--verify"]).ok().out, &[&hash]);
+    assert_has(
+        &folder.run(&["replay", "a.mlrec", "--verify"]).ok().out,
+        &[&hash],
+    );
 
-    let server = Server::spawn(folder.command(&["replay", "a.mlrec", "--no-open", "--port", "0"]), folder);
+    let server = Server::spawn(
+        folder.command(&["replay", "a.mlrec", "--no-open", "--port", "0"]),
+        folder,
+    );
     let scene = Client::connect(&server.address, json!({})).hear("scene")["scene"].take();
-    let mesh = scene["elements"].as_array().unwrap().iter().find_map(|it| it["mesh"].as_str()).unwrap();
-    let url = format!("http://{}/assets/{}/{mesh}", server.address, scene["assets"]["hall"].as_str().unwrap());
+    let mesh = scene["elements"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find_map(|it| it["mesh"].as_str())
+        .unwrap();
+    let url = format!(
+        "http://{}/assets/{}/{mesh}",
+        server.address,
+        scene["assets"]["hall"].as_str().unwrap()
+    );
     let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
-    assert!(agent.get(url).call().unwrap().body_mut().read_to_vec().unwrap().starts_with(b"glTF"));
+    assert!(
+        agent
+            .get(url)
+            .call()
+            .unwrap()
+            .body_mut()
+            .read_to_vec()
+            .unwrap()
+            .starts_with(b"glTF")
+    );
 }
 
 #[test]
@@ -81,7 +117,14 @@ fn against_names_the_first_tick_and_event_that_differ() {
 
     folder.add_mod("m", &[("main.lua", &script.replace("true", "false"))]);
     let ran = against();
-    assert_has(&ran.out, &["at tick 120", r#"recorded: {"name":"m:gong","tick":120,"loud":true}"#, r#""loud":false"#]);
+    assert_has(
+        &ran.out,
+        &[
+            "at tick 120",
+            r#"recorded: {"name":"m:gong","tick":120,"loud":true}"#,
+            r#""loud":false"#,
+        ],
+    );
     assert_eq!(ran.code, 1);
 
     let nudge = "; Timer.after(11.9, function() local car = Players.all()[1].vehicle; car:setPosition(car.position + vector.create(0, 0.01, 0)) end)";
@@ -96,7 +139,14 @@ fn against_says_when_the_mods_disagree_with_themselves() {
         Timer.after(1, function() for _, i in pairs(set) do Events.emit('m:turn', { i = i }) end end)";
     record(folder.add_mod("m", &[("main.lua", script)]), "showcase");
     let ran = folder.run(&["replay", "a.mlrec", "--against"]);
-    assert_has(&ran.err, &["the mods disagree with themselves", "at tick 60", "whose keys are tables"]);
+    assert_has(
+        &ran.err,
+        &[
+            "the mods disagree with themselves",
+            "at tick 60",
+            "whose keys are tables",
+        ],
+    );
     assert_eq!((ran.code, &*ran.out), (1, ""));
 }
 
@@ -104,19 +154,36 @@ fn against_says_when_the_mods_disagree_with_themselves() {
 fn a_recording_that_a_kill_cut_short_plays_up_to_its_last_second() {
     let folder = Folder::new();
     folder.add_mod("m", &[("maps/field.json", &field(&[]))]);
-    let mut command = folder.command(&["run", "field", "--bots", "1", "--watch", "--record", "a.mlrec"]);
+    let mut command = folder.command(&[
+        "run", "field", "--bots", "1", "--watch", "--record", "a.mlrec",
+    ]);
     let child = Process(command.stderr(Stdio::null()).spawn().unwrap());
-    eventually(|| Recording::open(&folder.path("a.mlrec")).ok().filter(|it| it.end() >= Tick(120)));
+    eventually(|| {
+        Recording::open(&folder.path("a.mlrec"))
+            .ok()
+            .filter(|it| it.end() >= Tick(120))
+    });
     drop(child);
     let ran = folder.run(&["replay", "a.mlrec", "--verify"]).ok();
     assert_has(&(ran.err + &ran.out), &["cut short", "verified "]);
 
     let ends: std::collections::BTreeSet<_> = (0..FIXTURE.len())
         .step_by(97)
-        .map(|length| Recording::parse(&FIXTURE[..length]).map(|it| it.end().0).ok())
+        .map(|length| {
+            Recording::parse(&FIXTURE[..length])
+                .map(|it| it.end().0)
+                .ok()
+        })
         .collect();
-    assert_eq!(Vec::from_iter(ends)[..6], [None, Some(1), Some(60), Some(120), Some(180), Some(240)]);
-    assert!(Recording::parse(&[FIXTURE, &[0; 100]].concat()).unwrap().is_whole());
+    assert_eq!(
+        Vec::from_iter(ends)[..6],
+        [None, Some(1), Some(60), Some(120), Some(180), Some(240)]
+    );
+    assert!(
+        Recording::parse(&[FIXTURE, &[0; 100]].concat())
+            .unwrap()
+            .is_whole()
+    );
 }
 
 #[test]
@@ -136,55 +203,118 @@ fn a_damaged_recording_plays_up_to_the_damage_or_gets_a_clear_error() {
         }
     });
     let folder = Folder::new();
-    folder.run(&["run", "showcase", "--bots", "1", "--seconds", "5", "--record", "b.mlrec"]).ok();
+    folder
+        .run(&[
+            "run",
+            "showcase",
+            "--bots",
+            "1",
+            "--seconds",
+            "5",
+            "--record",
+            "b.mlrec",
+        ])
+        .ok();
     let mut bytes = std::fs::read(folder.path("b.mlrec")).unwrap();
     let at = bytes.len() * 19 / 20;
     bytes[at] ^= 1;
-    let verified = folder.write("b.mlrec", bytes).run(&["replay", "b.mlrec", "--verify"]);
-    assert_has(&verified.err, &["damaged at byte", "it still plays up to tick"]);
+    let verified = folder
+        .write("b.mlrec", bytes)
+        .run(&["replay", "b.mlrec", "--verify"]);
+    assert_has(
+        &verified.err,
+        &["damaged at byte", "it still plays up to tick"],
+    );
     assert_eq!(verified.code, 1);
     assert_has(
-        &folder.write("a.mlrec", "notes").run(&["replay", "a.mlrec"]).err,
+        &folder
+            .write("a.mlrec", "notes")
+            .run(&["replay", "a.mlrec"])
+            .err,
         &["cannot open a.mlrec: it is not a Modloom recording"],
     );
-    assert_has(&folder.run(&["run", "showcase", "--record", "a.mlrec"]).err, &["another kind of file"]);
+    assert_has(
+        &folder.run(&["run", "showcase", "--record", "a.mlrec"]).err,
+        &["another kind of file"],
+    );
     assert_eq!(folder.read("a.mlrec"), "notes");
 }
 
-/// The fixture with the simulation version in its head, which is the first record, set to `version`.
+/// The fixture with the simulation version in its head, which is the first record, set to
+/// `version`.
 fn with_simulation(version: u8) -> Vec<u8> {
     use std::io::{Read, Write};
-    let (length, mut head) = (u32::from_le_bytes(FIXTURE[12..16].try_into().unwrap()) as usize, Vec::new());
-    flate2::read::GzDecoder::new(&FIXTURE[20..][..length]).read_to_end(&mut head).unwrap();
-    let at = head.windows(10).position(|key| key == b"simulation").unwrap();
+    let (length, mut head) = (
+        u32::from_le_bytes(FIXTURE[12..16].try_into().unwrap()) as usize,
+        Vec::new(),
+    );
+    flate2::read::GzDecoder::new(&FIXTURE[20..][..length])
+        .read_to_end(&mut head)
+        .unwrap();
+    let at = head
+        .windows(10)
+        .position(|key| key == b"simulation")
+        .unwrap();
     head[at + 10] = version;
     let mut packed = flate2::write::GzEncoder::new(Vec::new(), Default::default());
-    let packed = packed.write_all(&head).and_then(|()| packed.finish()).unwrap();
+    let packed = packed
+        .write_all(&head)
+        .and_then(|()| packed.finish())
+        .unwrap();
     let size = (packed.len() as u32).to_le_bytes();
-    [&FIXTURE[..12], &size, &xxhash_rust::xxh3::xxh3_64(&size).to_le_bytes()[..4], &packed, &FIXTURE[20 + length..]]
-        .concat()
+    [
+        &FIXTURE[..12],
+        &size,
+        &xxhash_rust::xxh3::xxh3_64(&size).to_le_bytes()[..4],
+        &packed,
+        &FIXTURE[20 + length..],
+    ]
+    .concat()
 }
 
-/// If the fixture stops verifying, the simulation has changed: raise `SIMULATION_VERSION`, and keep the fixture.
+/// If the fixture stops verifying, the simulation has changed: raise `SIMULATION_VERSION`, and keep
+/// the fixture.
 #[test]
 fn version_1_plays_whatever_happens_to_the_simulation() {
-    match Recording::open(&root().join("tests/fixtures/version-1.mlrec")).unwrap().verify() {
+    match Recording::open(&root().join("tests/fixtures/version-1.mlrec"))
+        .unwrap()
+        .verify()
+    {
         Ok(_) => {}
-        Err(why) => assert_has(&why.summary(), &["recorded with version 1 of the simulation"]),
+        Err(why) => assert_has(
+            &why.summary(),
+            &["recorded with version 1 of the simulation"],
+        ),
     }
     let folder = Folder::new();
-    let ran = folder.write("old.mlrec", with_simulation(0)).run(&["replay", "old.mlrec", "--verify"]);
-    assert_has(&ran.err, &["recorded with version 0 of the simulation", "it still plays"]);
+    let ran =
+        folder
+            .write("old.mlrec", with_simulation(0))
+            .run(&["replay", "old.mlrec", "--verify"]);
+    assert_has(
+        &ran.err,
+        &[
+            "recorded with version 0 of the simulation",
+            "it still plays",
+        ],
+    );
 
-    let server = Server::spawn(folder.command(&["replay", "old.mlrec", "--no-open", "--port", "0"]), folder);
+    let server = Server::spawn(
+        folder.command(&["replay", "old.mlrec", "--no-open", "--port", "0"]),
+        folder,
+    );
     let mut viewer = Client::connect(&server.address, json!({}));
     assert_eq!(viewer.hear("scene")["scene"]["mapId"], "showcase");
-    viewer.design(json!({ "action": "pause", "paused": true })).unwrap();
+    viewer
+        .design(json!({ "action": "pause", "paused": true }))
+        .unwrap();
     viewer.say(&json!({ "type": "design", "id": 2, "request": { "action": "seek", "tick": 420 } }));
     viewer.hear_of("log", "race:started");
     viewer.wait_for_tick(420);
     assert_has(
-        &viewer.design(json!({ "action": "evaluate", "mod": "race", "code": "1" })).unwrap_err(),
+        &viewer
+            .design(json!({ "action": "evaluate", "mod": "race", "code": "1" }))
+            .unwrap_err(),
         &["cannot be changed"],
     );
 }

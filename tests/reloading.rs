@@ -1,4 +1,5 @@
-//! Saving files under a running match. What a reload keeps and replaces is tested in `mods/base/tests/reload.lua`.
+//! Saving files under a running match. What a reload keeps and replaces is tested in
+//! `mods/base/tests/reload.lua`.
 
 use std::fs;
 
@@ -25,11 +26,14 @@ impl Watched {
     fn reload(&mut self) -> Result<String, String> {
         eventually(|| {
             self.game.step();
-            self.game.take_notices().into_iter().find_map(|notice| match notice {
-                Notice::Reloaded { mods, .. } => Some(Ok(mods.join(" "))),
-                Notice::ReloadFailed(faults) => Some(Err(faults.summary())),
-                _ => None,
-            })
+            self.game
+                .take_notices()
+                .into_iter()
+                .find_map(|notice| match notice {
+                    Notice::Reloaded { mods, .. } => Some(Ok(mods.join(" "))),
+                    Notice::ReloadFailed(faults) => Some(Err(faults.summary())),
+                    _ => None,
+                })
         })
     }
 
@@ -50,13 +54,28 @@ fn each_way_of_saving_is_one_reload_and_an_editors_own_files_are_none() {
 
     watched.folder.write("mods/m/main.lua", script("1"));
     watched.expect(1);
-    for junk in [".main.lua.swp", "main.lua~", "main.lua.bak", "#main.lua#", ".#main.lua", "4913", ".git/x.json"] {
+    for junk in [
+        ".main.lua.swp",
+        "main.lua~",
+        "main.lua.bak",
+        "#main.lua#",
+        ".#main.lua",
+        "4913",
+        ".git/x.json",
+    ] {
         watched.folder.write(&format!("mods/m/{junk}"), "not Lua");
     }
     watched.folder.write("mods/m/main.lua.tmp", script("2"));
-    fs::rename(watched.folder.path("mods/m/main.lua.tmp"), watched.folder.path("mods/m/main.lua")).unwrap();
+    fs::rename(
+        watched.folder.path("mods/m/main.lua.tmp"),
+        watched.folder.path("mods/m/main.lua"),
+    )
+    .unwrap();
     watched.expect(2);
-    watched.folder.write("mods/m/new/deep/v.lua", "return 3").write("mods/m/main.lua", script("require('new/deep/v')"));
+    watched
+        .folder
+        .write("mods/m/new/deep/v.lua", "return 3")
+        .write("mods/m/main.lua", script("require('new/deep/v')"));
     watched.expect(3);
     watched.folder.write("mods/m/new/deep/v.lua", "return 4");
     watched.expect(4);
@@ -81,7 +100,9 @@ fn a_mod_behind_a_link_is_watched() {
 fn a_folder_can_be_added_replaced_and_removed() {
     let mut watched = Watched::start(Folder::new());
     let stage = |folder: &Folder, version: u32| {
-        folder.write("staged/mod.json", r#"{ "name": "m" }"#).write("staged/main.lua", format!("State.v = {version}"));
+        folder
+            .write("staged/mod.json", r#"{ "name": "m" }"#)
+            .write("staged/main.lua", format!("State.v = {version}"));
         drop(fs::rename(folder.path("mods/m"), folder.path("old")));
         fs::rename(folder.path("staged"), folder.path("mods/m")).unwrap();
     };
@@ -99,19 +120,37 @@ fn a_folder_can_be_added_replaced_and_removed() {
 #[test]
 fn a_zip_of_the_same_size_and_time_is_new_code_and_half_a_zip_is_not() {
     let pack = |version: u32| {
-        zip(&[("mod.json", br#"{ "name": "m" }"#), ("main.lua", format!("State.v = {version}").as_bytes())])
+        zip(&[
+            ("mod.json", br#"{ "name": "m" }"#),
+            ("main.lua", format!("State.v = {version}").as_bytes()),
+        ])
     };
     let folder = Folder::new();
     folder.write("mods/m.zip", pack(1));
-    let stamp = fs::metadata(folder.path("mods/m.zip")).unwrap().modified().unwrap();
+    let stamp = fs::metadata(folder.path("mods/m.zip"))
+        .unwrap()
+        .modified()
+        .unwrap();
     let mut watched = Watched::start(folder);
     watched.folder.write("m.zip", pack(2));
-    fs::File::options().write(true).open(watched.folder.path("m.zip")).unwrap().set_modified(stamp).unwrap();
-    fs::rename(watched.folder.path("m.zip"), watched.folder.path("mods/m.zip")).unwrap();
+    fs::File::options()
+        .write(true)
+        .open(watched.folder.path("m.zip"))
+        .unwrap()
+        .set_modified(stamp)
+        .unwrap();
+    fs::rename(
+        watched.folder.path("m.zip"),
+        watched.folder.path("mods/m.zip"),
+    )
+    .unwrap();
     watched.expect(2);
 
     watched.folder.write("mods/m.zip", &pack(3)[..100]);
-    assert_has(&watched.reload().unwrap_err(), &["m.zip: cannot read the zip"]);
+    assert_has(
+        &watched.reload().unwrap_err(),
+        &["m.zip: cannot read the zip"],
+    );
     assert_eq!(state(&watched.game, "m")["v"], 2);
     watched.folder.write("mods/m.zip", pack(3));
     watched.expect(3);
@@ -120,11 +159,21 @@ fn a_zip_of_the_same_size_and_time_is_new_code_and_half_a_zip_is_not() {
 #[test]
 fn a_broken_map_changes_nothing_and_its_mending_takes_effect() {
     let mut watched = Watched::start(Folder::new());
-    let pickup = r#"{ "id": "n", "kind": "race_pickup", "pickupType": "TYPE", "position": [0, 1, 0] }"#;
+    let pickup =
+        r#"{ "id": "n", "kind": "race_pickup", "pickupType": "TYPE", "position": [0, 1, 0] }"#;
     let player = watched.game.join("ana", "ana");
-    watched.folder.write("mods/ground/maps/field.json", field(&[&pickup.replace("TYPE", "nitr")]));
-    assert_has(&watched.reload().unwrap_err(), &["ground/maps/field.json:4:53: unknown race pickup type `nitr`"]);
-    watched.folder.write("mods/ground/maps/field.json", field(&[&pickup.replace("TYPE", "nitro")]));
+    watched.folder.write(
+        "mods/ground/maps/field.json",
+        field(&[&pickup.replace("TYPE", "nitr")]),
+    );
+    assert_has(
+        &watched.reload().unwrap_err(),
+        &["ground/maps/field.json:4:53: unknown race pickup type `nitr`"],
+    );
+    watched.folder.write(
+        "mods/ground/maps/field.json",
+        field(&[&pickup.replace("TYPE", "nitro")]),
+    );
     assert_eq!(watched.reload(), Ok("ground".into()));
     assert_eq!(watched.game.world().vehicle_of(player).unwrap().nitro, 1.0);
 }
@@ -133,12 +182,19 @@ fn a_broken_map_changes_nothing_and_its_mending_takes_effect() {
 fn a_call_reaches_the_newest_code_and_only_the_edited_mod_is_reloaded() {
     let caller = [
         ("mod.json", r#"{ "name": "b", "depends": { "a": "*" } }"#),
-        ("main.lua", "Events.on('game:tick', function() State.got = Mods.call('a', 'get') end)"),
+        (
+            "main.lua",
+            "Events.on('game:tick', function() State.got = Mods.call('a', 'get') end)",
+        ),
     ];
     let exporter = |value: u32| format!("Mods.export('get', function() return {value} end)");
     let mut game = start(&[("a", &[("main.lua", &exporter(1))]), ("b", &caller)]);
     assert_eq!(
-        game.reload(&mut with_field(&[("a", &[("main.lua", &exporter(2))]), ("b", &caller)])).unwrap(),
+        game.reload(&mut with_field(&[
+            ("a", &[("main.lua", &exporter(2))]),
+            ("b", &caller)
+        ]))
+        .unwrap(),
         ["a".into()]
     );
     step(&mut game, 1);
@@ -151,9 +207,16 @@ fn a_failed_reload_undoes_what_it_did_to_other_mods() {
     let dependent = ("mod.json", r#"{ "name": "b", "depends": { "a": "*" } }"#);
     let mut game = start(&[("a", &[("main.lua", register)]), ("b", &[dependent])]);
     let broken = ("main.lua", "Mods.call('a', 'add', 'b'); error('late')");
-    game.reload(&mut with_field(&[("a", &[("main.lua", register)]), ("b", &[dependent, broken])])).unwrap_err();
+    game.reload(&mut with_field(&[
+        ("a", &[("main.lua", register)]),
+        ("b", &[dependent, broken]),
+    ]))
+    .unwrap_err();
     step(&mut game, 3);
-    assert_eq!((state(&game, "a"), game.script_errors()), (json!({ "names": {} }), 0));
+    assert_eq!(
+        (state(&game, "a"), game.script_errors()),
+        (json!({ "names": {} }), 0)
+    );
 }
 
 #[test]
@@ -169,9 +232,12 @@ fn five_hundred_reloads_leave_timers_entities_and_memory_flat() {
     let mut game = start(&[("m", &[("main.lua", &script(1_000))])]);
     let mut footprints = Vec::new();
     for version in 1_001..=1_500 {
-        game.reload(&mut with_field(&[("m", &[("main.lua", &script(version))])])).unwrap();
+        game.reload(&mut with_field(&[("m", &[("main.lua", &script(version))])]))
+            .unwrap();
         game.step();
-        footprints.extend((version % 250 == 0).then(|| (game.footprint(), game.world().vehicles().len())));
+        footprints.extend(
+            (version % 250 == 0).then(|| (game.footprint(), game.world().vehicles().len())),
+        );
     }
     assert_eq!(footprints[0], footprints[1]);
     assert_eq!((footprints[0].0.0, footprints[0].1), (3, 1));
@@ -182,9 +248,21 @@ fn five_hundred_reloads_leave_timers_entities_and_memory_flat() {
 fn a_large_state_still_reloads() {
     let script = |version| format!("State.v = {version}; State.records = State.records or {{}}");
     let folder = Folder::new();
-    folder.add_mod("m", &[("main.lua", &(script(1) + "; for i = 1, 4e5 do State.records[i] = { x = i } end"))]);
+    folder.add_mod(
+        "m",
+        &[(
+            "main.lua",
+            &(script(1) + "; for i = 1, 4e5 do State.records[i] = { x = i } end"),
+        )],
+    );
     let mut watched = Watched::start(folder);
     watched.folder.write("mods/m/main.lua", script(2));
     assert_eq!(watched.reload(), Ok("m".into()));
-    assert_eq!(watched.game.evaluate("m", "State.v, #State.records").unwrap(), [2.0.into(), 4e5.into()]);
+    assert_eq!(
+        watched
+            .game
+            .evaluate("m", "State.v, #State.records")
+            .unwrap(),
+        [2.0.into(), 4e5.into()]
+    );
 }

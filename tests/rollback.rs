@@ -12,7 +12,8 @@ use crate::on_foot::controls;
 use crate::properties::seeded;
 use crate::support::{errors, field, library};
 
-/// It vetoes, commands from handlers and timers, and goes through a table whose order differs in every process.
+/// It vetoes, commands from handlers and timers, and goes through a table whose order differs in
+/// every process.
 pub const MEDDLER: &str = r#"
 local keyed = {}
 for i = 1, 20 do keyed[{}] = i end
@@ -33,7 +34,12 @@ end)
 "#;
 
 /// The checker: from `world`, the logs must lead to each of `hashes`.
-fn check(mut world: Sim, logs: &[TickLog], hashes: &[u64], mut watch: impl FnMut(&Event)) -> Result<(), String> {
+fn check(
+    mut world: Sim,
+    logs: &[TickLog],
+    hashes: &[u64],
+    mut watch: impl FnMut(&Event),
+) -> Result<(), String> {
     for (log, hash) in logs.iter().zip(hashes) {
         log.replay(&mut world, &mut watch);
         if world.hash() != *hash {
@@ -49,7 +55,12 @@ const TICKS: usize = 600;
 fn a_world_that_is_rolled_back_at_any_tick_reaches_the_same_hashes() {
     let seen = RefCell::new(BTreeSet::new());
     for map in ["showcase", "town", "foundry"] {
-        let cases = (any::<u64>(), vec(controls(), 10), vec(0..TICKS - 1, 6), 200..TICKS);
+        let cases = (
+            any::<u64>(),
+            vec(controls(), 10),
+            vec(0..TICKS - 1, 6),
+            200..TICKS,
+        );
         proptest!(seeded(3), |((seed, inputs, starts, reload_at) in cases)| {
             let mut setup = Setup::new(map).seed(seed).pickup_respawn_time(2.0).log_ticks();
             setup = setup.setting("arena", "respawnSeconds", 1);
@@ -95,30 +106,58 @@ fn a_world_that_is_rolled_back_at_any_tick_reaches_the_same_hashes() {
             }
         });
     }
-    for wanted in
-        ["quad", "drop", "map:item_respawned", "map:race_pickup_consumed", "character:entered", "character:died"]
-    {
+    for wanted in [
+        "quad",
+        "drop",
+        "map:item_respawned",
+        "map:race_pickup_consumed",
+        "character:entered",
+        "character:died",
+    ] {
         assert!(seen.borrow().contains(wanted), "no {wanted} among {seen:?}");
     }
 }
 
-/// A car that drives through `left`, which a script vetoes, and `far`, for which it gets a wrecking.
+/// A car that drives through `left`, which a script vetoes, and `far`, for which it gets a
+/// wrecking.
 fn drive(ticks: usize) -> (Match, Sim, Vec<TickLog>, Vec<u64>) {
     let pickup = |id, x, z| {
-        format!(r#"{{ "id": "{id}", "kind": "race_pickup", "pickupType": "nitro", "position": [{x}, 1, {z}] }}"#)
+        format!(
+            r#"{{ "id": "{id}", "kind": "race_pickup", "pickupType": "nitro", "position": [{x}, 1, {z}] }}"#
+        )
     };
-    let map = field(&[&pickup("near", 0, -6), &pickup("far", 0, -14), &pickup("behind", 0, 6)]);
+    let map = field(&[
+        &pickup("near", 0, -6),
+        &pickup("far", 0, -14),
+        &pickup("behind", 0, 6),
+    ]);
     let script = r#"Events.on("map:race_pickup_hit", function(e) if e.pickupId ~= "far" then e:cancel() end end)
         Events.on("map:race_pickup_consumed", function(e) e.vehicle:setHealth(123) end)"#;
     let mut game = Setup::new("field")
         .log_ticks()
-        .start(&mut library(&[("m", &[("maps/field.json", &map), ("main.lua", script)])]))
+        .start(&mut library(&[(
+            "m",
+            &[("maps/field.json", &map), ("main.lua", script)],
+        )]))
         .unwrap();
     let player = game.join("a", "a");
-    game.apply(Command::Spawn { player, place: Place::Anywhere, rotation: None, vehicle_id: None }).unwrap();
+    game.apply(Command::Spawn {
+        player,
+        place: Place::Anywhere,
+        rotation: None,
+        vehicle_id: None,
+    })
+    .unwrap();
     game.step();
     let (start, _) = (game.world().clone(), game.take_logs());
-    game.set_input(player, Controls { forward: 1.0, ..Controls::default() }).unwrap();
+    game.set_input(
+        player,
+        Controls {
+            forward: 1.0,
+            ..Controls::default()
+        },
+    )
+    .unwrap();
     let hashes = Vec::from_iter((0..ticks).map(|_| {
         game.step();
         game.world().hash()
@@ -142,12 +181,20 @@ fn the_checker_fails_when_a_field_of_the_snapshot_or_of_the_log_is_left_out() {
     ] {
         let mut world = start.clone();
         world.apply(stale.clone()).unwrap();
-        assert_eq!(check(world, &logs, &hashes, |_| {}), Err("tick 2 differs".into()), "{stale:?}");
+        assert_eq!(
+            check(world, &logs, &hashes, |_| {}),
+            Err("tick 2 differs".into()),
+            "{stale:?}"
+        );
     }
     for (part, instead) in [(r#"["Veto"]"#, "[]"), ("123.0", "124.0")] {
         let lacking: Vec<TickLog> =
-            serde_json::from_str(&serde_json::to_string(&logs).unwrap().replace(part, instead)).unwrap();
-        assert!(check(start.clone(), &lacking, &hashes, |_| {}).is_err(), "{part}");
+            serde_json::from_str(&serde_json::to_string(&logs).unwrap().replace(part, instead))
+                .unwrap();
+        assert!(
+            check(start.clone(), &lacking, &hashes, |_| {}).is_err(),
+            "{part}"
+        );
     }
 }
 
@@ -156,7 +203,13 @@ fn after_a_corrected_input_stale_entries_are_dropped_and_new_hits_pass() {
     let (mut game, mut world, mut logs, _) = drive(240);
     let player = game.world().players().next().unwrap().id;
     assert_eq!(game.world().vehicle_of(player).unwrap().health, 123.0);
-    logs[0].set_input(player, Controls { forward: -1.0, ..Controls::default() });
+    logs[0].set_input(
+        player,
+        Controls {
+            forward: -1.0,
+            ..Controls::default()
+        },
+    );
     let mut taken = Vec::new();
     for log in &logs {
         log.replay(&mut world, |event| {
@@ -168,5 +221,8 @@ fn after_a_corrected_input_stale_entries_are_dropped_and_new_hits_pass() {
     game.set_world(world);
     game.step();
     let car = game.world().vehicle_of(player).unwrap();
-    assert_eq!((taken, car.health, car.nitro), (vec!["behind".into()], 1_000.0, 1.0));
+    assert_eq!(
+        (taken, car.health, car.nitro),
+        (vec!["behind".into()], 1_000.0, 1.0)
+    );
 }

@@ -1,4 +1,5 @@
-//! One mod for each way out of the sandbox. Each fails cleanly, and the race beside it goes on unchanged.
+//! One mod for each way out of the sandbox. Each fails cleanly, and the race beside it goes on
+//! unchanged.
 
 use modloom::{Library, Match, Setup};
 use serde_json::json;
@@ -18,19 +19,36 @@ fn race(library: &mut Library) -> Match {
 
 fn standing(game: &mut Match) -> (u64, modloom::Vec3) {
     step(game, 240);
-    (game.world().tick().0, game.world().vehicles().next().unwrap().pose.translation)
+    (
+        game.world().tick().0,
+        game.world().vehicles().next().unwrap().pose.translation,
+    )
 }
 
 /// Runs `body` on every tick of a bot's race. Gives the errors.
 fn attempt(body: &str) -> String {
     let script = format!("Events.on('game:tick', function()\n{body}\nend)");
     let manifest = r#"{ "name": "bad", "depends": { "victim": "*" } }"#;
-    let mods: [(&str, &[_]); 2] =
-        [("bad", &[("mod.json", manifest), ("main.lua", &script)]), ("victim", &[("main.lua", VICTIM)])];
+    let mods: [(&str, &[_]); 2] = [
+        ("bad", &[("mod.json", manifest), ("main.lua", &script)]),
+        ("victim", &[("main.lua", VICTIM)]),
+    ];
     let mut game = race(&mut library(&mods));
-    assert_eq!(standing(&mut game), standing(&mut race(&mut Library::new())), "{body}");
-    assert_eq!(state(&game, "victim"), json!({ "secret": 7, "sane": true }), "{body}");
-    assert_eq!(game.evaluate("victim", "Storage.get('secret')").unwrap(), [7.0.into()], "{body}");
+    assert_eq!(
+        standing(&mut game),
+        standing(&mut race(&mut Library::new())),
+        "{body}"
+    );
+    assert_eq!(
+        state(&game, "victim"),
+        json!({ "secret": 7, "sane": true }),
+        "{body}"
+    );
+    assert_eq!(
+        game.evaluate("victim", "Storage.get('secret')").unwrap(),
+        [7.0.into()],
+        "{body}"
+    );
     errors(&mut game).join("\n")
 }
 
@@ -52,14 +70,20 @@ fn each_way_out_is_an_error_at_its_line() {
         ("getmetatable('').__index = {}", ""),
         ("setmetatable(Events, {})", ""),
         ("getmetatable(Players.all()[1]).__index = print", ""),
-        ("Events.emit('map:checkpoint_hit', { player = Players.all()[1] })", "bad:"),
+        (
+            "Events.emit('map:checkpoint_hit', { player = Players.all()[1] })",
+            "bad:",
+        ),
         ("Events.emit('race:finished')", "bad:"),
         ("Timer.after(0, 'game:finished')", "bad:"),
         ("Events.emit('bad:x', { name = 'game:finished' })", "`name`"),
         ("Test.state('victim')", "nil"),
         ("Mods.call('race', 'ranking')", "does not depend"),
         ("local t = {}; t.t = t; Events.emit('bad:x', t)", ""),
-        ("local function f() return 1 + f() end; f()", "stack overflow"),
+        (
+            "local function f() return 1 + f() end; f()",
+            "stack overflow",
+        ),
     ] {
         assert_has(&attempt(body), &["bad/main.lua:2:1: ", why]);
     }
@@ -78,15 +102,25 @@ fn another_mods_globals_state_and_storage_are_out_of_reach() {
 fn storms_and_floods_leave_the_race_as_it_was() {
     let storm = "Events.on('bad:x', function() Events.emit('bad:x'); Events.emit('bad:x') end); Events.emit('bad:x')";
     assert_has(&attempt(storm), &["`bad` ran out of fuel"]);
-    assert_has(&attempt("while true do print(('x'):rep(100)) end"), &["`bad` ran"]);
-    assert_has(&attempt("for i = 1, 1e9 do Storage.set('k' .. i, i) end"), &["`bad` ran"]);
+    assert_has(
+        &attempt("while true do print(('x'):rep(100)) end"),
+        &["`bad` ran"],
+    );
+    assert_has(
+        &attempt("for i = 1, 1e9 do Storage.set('k' .. i, i) end"),
+        &["`bad` ran"],
+    );
 }
 
 #[test]
 fn bytecode_is_not_run() {
-    let bytecode = mlua::chunk::Compiler::new().compile("State.ran = true").unwrap();
+    let bytecode = mlua::chunk::Compiler::new()
+        .compile("State.ran = true")
+        .unwrap();
     let folder = Folder::new();
-    folder.add_mod("bad", &[]).write("mods/bad/main.lua", bytecode);
+    folder
+        .add_mod("bad", &[])
+        .write("mods/bad/main.lua", bytecode);
     assert_has(&check(folder.library())[0], &["bad/main.lua:1:"]);
 }
 
@@ -101,10 +135,14 @@ fn zip_with(more: impl FnOnce(&mut zip::ZipWriter<std::io::Cursor<Vec<u8>>>)) ->
 /// A zip whose 8 MiB of zeros claim, in both headers, to be `claimed` bytes.
 fn bomb(claimed: u32) -> Vec<u8> {
     let mut bytes = zip_with(|zip| {
-        zip.start_file("zeros.bin", zip::write::SimpleFileOptions::default()).unwrap();
+        zip.start_file("zeros.bin", zip::write::SimpleFileOptions::default())
+            .unwrap();
         std::io::Write::write_all(zip, &vec![0; 0x0081_0203]).unwrap();
     });
-    while let Some(at) = bytes.windows(4).position(|word| word == 0x0081_0203_u32.to_le_bytes()) {
+    while let Some(at) = bytes
+        .windows(4)
+        .position(|word| word == 0x0081_0203_u32.to_le_bytes())
+    {
         bytes[at..at + 4].copy_from_slice(&claimed.to_le_bytes());
     }
     bytes
@@ -112,20 +150,34 @@ fn bomb(claimed: u32) -> Vec<u8> {
 
 #[test]
 fn a_hostile_zip_that_is_dropped_in_is_refused_and_the_race_goes_on() {
-    let link =
-        zip_with(|zip| zip.add_symlink("main.lua", "../x.lua", zip::write::SimpleFileOptions::default()).unwrap());
+    let link = zip_with(|zip| {
+        zip.add_symlink(
+            "main.lua",
+            "../x.lua",
+            zip::write::SimpleFileOptions::default(),
+        )
+        .unwrap()
+    });
     for (bytes, why) in [
         (zip(&[("mod.json", b"{}"), ("../x.lua", b"")]), "the mod"),
-        (zip(&[("mod.json", b"{}"), ("a\\..\\..\\x.lua", b"")]), "the mod"),
+        (
+            zip(&[("mod.json", b"{}"), ("a\\..\\..\\x.lua", b"")]),
+            "the mod",
+        ),
         (link, "may not hold a link"),
         (bomb(4_000_000_000), "limit of 512 MiB"),
         (bomb(100), "cannot read it"),
     ] {
         let folder = Folder::new();
         let mut game = race(&mut Library::new());
-        let refused = game.reload(&mut folder.write("mods/bad.zip", bytes).library()).unwrap_err();
+        let refused = game
+            .reload(&mut folder.write("mods/bad.zip", bytes).library())
+            .unwrap_err();
         assert_has(&refused.summary(), &["bad.zip", why]);
-        assert_eq!(standing(&mut game), standing(&mut race(&mut Library::new())));
+        assert_eq!(
+            standing(&mut game),
+            standing(&mut race(&mut Library::new()))
+        );
     }
 }
 
@@ -134,8 +186,17 @@ fn a_hostile_zip_that_is_dropped_in_is_refused_and_the_race_goes_on() {
 fn a_link_out_of_a_folder_is_refused() {
     for (link, target) in [("main.lua", "outside/x.lua"), ("lib", "outside")] {
         let folder = Folder::new();
-        folder.add_mod("bad", &[]).write("outside/x.lua", "return 1");
-        std::os::unix::fs::symlink(folder.path(target), folder.path(&format!("mods/bad/{link}"))).unwrap();
-        assert_has(&check(folder.library())[0], &[&format!("bad/{link}"), "leads out of the mod"]);
+        folder
+            .add_mod("bad", &[])
+            .write("outside/x.lua", "return 1");
+        std::os::unix::fs::symlink(
+            folder.path(target),
+            folder.path(&format!("mods/bad/{link}")),
+        )
+        .unwrap();
+        assert_has(
+            &check(folder.library())[0],
+            &[&format!("bad/{link}"), "leads out of the mod"],
+        );
     }
 }

@@ -7,26 +7,40 @@ use std::time::{Duration, Instant};
 use modloom::{Diagnostic, Files, Library, Match, Notice, Package, Setup, Severity, tools};
 use serde_json::Value;
 
-/// Flat ground with a sedan at the origin. `$` stands for more elements, each with a comma before it.
+/// Flat ground with a sedan at the origin. `$` stands for more elements, each with a comma before
+/// it.
 const FIELD: &str = r#"{ "elements": [
   { "id": "ground", "kind": "object", "position": [0, -0.5, 0], "scale": [2000, 1, 2000] },
   { "id": "start", "kind": "spawn_point", "position": [0, 0, 0], "vehicleId": "sedan" }$
 ] }"#;
 
 pub fn field(elements: &[&str]) -> String {
-    FIELD.replace('$', &elements.iter().flat_map(|element| [",\n  ", element]).collect::<String>())
+    FIELD.replace(
+        '$',
+        &elements
+            .iter()
+            .flat_map(|element| [",\n  ", element])
+            .collect::<String>(),
+    )
 }
 
 /// A mod with these files, and a plain manifest unless one of them is that.
 pub fn package(name: &str, files: &[(&str, &str)]) -> Package {
     let mut all = Files::new(name);
-    all.insert("mod.json", format!(r#"{{ "name": "{name}", "version": "1.0.0" }}"#));
-    files.iter().for_each(|(path, text)| all.insert(*path, text));
+    all.insert(
+        "mod.json",
+        format!(r#"{{ "name": "{name}", "version": "1.0.0" }}"#),
+    );
+    files
+        .iter()
+        .for_each(|(path, text)| all.insert(*path, text));
     Package::new(all).unwrap()
 }
 
 pub fn library(mods: &[(&str, &[(&str, &str)])]) -> Library {
-    mods.iter().fold(Library::new(), |library, (name, files)| library.with_mod(package(name, files)))
+    mods.iter().fold(Library::new(), |library, (name, files)| {
+        library.with_mod(package(name, files))
+    })
 }
 
 /// These mods, and one more with the map `field`.
@@ -35,7 +49,10 @@ pub fn with_field(mods: &[(&str, &[(&str, &str)])]) -> Library {
 }
 
 pub fn start(mods: &[(&str, &[(&str, &str)])]) -> Match {
-    Setup::new("field").log_events().start(&mut with_field(mods)).unwrap_or_else(|faults| panic!("{faults}"))
+    Setup::new("field")
+        .log_events()
+        .start(&mut with_field(mods))
+        .unwrap_or_else(|faults| panic!("{faults}"))
 }
 
 pub fn step(game: &mut Match, ticks: u32) {
@@ -48,13 +65,18 @@ pub fn state(game: &Match, name: &str) -> Value {
 
 /// What `check` finds, each on one line.
 pub fn check(mut library: Library) -> Vec<String> {
-    tools::check(&mut library).iter().map(Diagnostic::summary).collect()
+    tools::check(&mut library)
+        .iter()
+        .map(Diagnostic::summary)
+        .collect()
 }
 
 /// The script errors since the last call, each on one line.
 pub fn errors(game: &mut Match) -> Vec<String> {
     let error = |notice| match notice {
-        Notice::Diagnostic(diagnostic) if diagnostic.severity == Severity::Error => Some(diagnostic.summary()),
+        Notice::Diagnostic(diagnostic) if diagnostic.severity == Severity::Error => {
+            Some(diagnostic.summary())
+        }
         _ => None,
     };
     game.take_notices().into_iter().filter_map(error).collect()
@@ -102,13 +124,19 @@ impl Ran {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.out, self.err))
+        serde_json::from_str(&self.out)
+            .unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.out, self.err))
     }
 }
 
 impl Folder {
     pub fn new() -> Self {
-        Self(tempfile::Builder::new().prefix("modloom é test").tempdir().unwrap())
+        Self(
+            tempfile::Builder::new()
+                .prefix("modloom é test")
+                .tempdir()
+                .unwrap(),
+        )
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
@@ -131,8 +159,13 @@ impl Folder {
 
     /// Writes the mod `mods/NAME`, with a plain manifest unless one of `files` is that.
     pub fn add_mod(&self, name: &str, files: &[(&str, &str)]) -> &Self {
-        self.write(&format!("mods/{name}/mod.json"), format!(r#"{{ "name": "{name}" }}"#));
-        files.iter().fold(self, |folder, (path, text)| folder.write(&format!("mods/{name}/{path}"), text))
+        self.write(
+            &format!("mods/{name}/mod.json"),
+            format!(r#"{{ "name": "{name}" }}"#),
+        );
+        files.iter().fold(self, |folder, (path, text)| {
+            folder.write(&format!("mods/{name}/{path}"), text)
+        })
     }
 
     pub fn library(&self) -> Library {
@@ -141,14 +174,21 @@ impl Folder {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_modloom"));
-        command.current_dir(self.0.path()).args(arguments).env("NO_COLOR", "1");
+        command
+            .current_dir(self.0.path())
+            .args(arguments)
+            .env("NO_COLOR", "1");
         command
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
         let output = self.command(arguments).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran { code: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+        Ran {
+            code: output.status.code().unwrap_or(-1),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
     }
 }
 
@@ -156,7 +196,8 @@ impl Folder {
 pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (path, bytes) in files {
-        let options = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        let options = zip::write::SimpleFileOptions::default()
+            .compression_method(zip::CompressionMethod::Stored);
         zip.start_file(*path, options).unwrap();
         std::io::Write::write_all(&mut zip, bytes).unwrap();
     }
@@ -167,5 +208,10 @@ pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
 pub fn encodings(text: &str) -> [Vec<u8>; 4] {
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let utf16 = |order: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(order).collect();
-    [text.into(), windows.clone().into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
+    [
+        text.into(),
+        windows.clone().into(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+    ]
 }

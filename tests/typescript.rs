@@ -1,4 +1,5 @@
-//! Writes the client's types and its decoder of snapshots from the Rust structs. `project.rs` keeps the file current.
+//! Writes the client's types and its decoder of snapshots from the Rust structs. `project.rs` keeps
+//! the file current.
 
 use modloom::view::{Layout, Own, PROTOCOL_VERSION, Snapshot};
 use schemars::generate::SchemaSettings;
@@ -12,9 +13,12 @@ import type { Reader } from "./reader";
 type Read<Method extends keyof Reader> = ReturnType<Reader[Method]>;
 "#;
 
-/// These types are read in several spellings, which their schemas describe, but are always written in one.
-const WRITTEN_FORMS: [(&str, &str); 2] =
-    [("Vector", "{ x: number; y: number; z: number }"), ("Color", "{ r: number; g: number; b: number; a: number }")];
+/// These types are read in several spellings, which their schemas describe, but are always written
+/// in one.
+const WRITTEN_FORMS: [(&str, &str); 2] = [
+    ("Vector", "{ x: number; y: number; z: number }"),
+    ("Color", "{ r: number; g: number; b: number; a: number }"),
+];
 
 pub fn generated() -> String {
     let mut generator = SchemaSettings::draft07().for_serialize().into_generator();
@@ -30,7 +34,10 @@ pub fn generated() -> String {
             .into(),
     ];
     let decoder = indented(&format!("return {};", reading(Layout::of_snapshot())));
-    format!("{}\nexport function readSnapshot(reader: Reader): Snapshot {{\n{decoder}\n}}\n", blocks.join("\n\n"))
+    format!(
+        "{}\nexport function readSnapshot(reader: Reader): Snapshot {{\n{decoder}\n}}\n",
+        blocks.join("\n\n")
+    )
 }
 
 struct Types {
@@ -59,28 +66,42 @@ impl Types {
             parts.push(self.of(part, may_be_null));
         }
         if let Some(variants) = schema["oneOf"].as_array().or(schema["anyOf"].as_array()) {
-            parts.push(union(variants.iter().map(|variant| self.of(variant, may_be_null))));
+            parts.push(union(
+                variants.iter().map(|variant| self.of(variant, may_be_null)),
+            ));
         }
         if !schema["const"].is_null() {
             parts.push(schema["const"].to_string());
         } else if let Some(words) = schema["enum"].as_array() {
             parts.push(union(words.iter().map(Value::to_string)));
         } else if let Some(names) = schema["type"].as_array() {
-            parts.push(union(names.iter().map(|name| self.of_json_type(name, schema, may_be_null))));
+            parts.push(union(
+                names
+                    .iter()
+                    .map(|name| self.of_json_type(name, schema, may_be_null)),
+            ));
         } else if schema["type"].is_string() {
             parts.push(self.of_json_type(&schema["type"], schema, may_be_null));
         }
         match parts.as_slice() {
             [] => "unknown".into(),
             [only] => only.clone(),
-            several => several.iter().map(|part| format!("({part})")).collect::<Vec<_>>().join(" & "),
+            several => several
+                .iter()
+                .map(|part| format!("({part})"))
+                .collect::<Vec<_>>()
+                .join(" & "),
         }
     }
 
     fn of_json_type(&self, name: &Value, schema: &Value, may_be_null: bool) -> String {
         let name = name.as_str().unwrap();
         if name == "null" {
-            return if may_be_null { self.absent.into() } else { String::new() };
+            return if may_be_null {
+                self.absent.into()
+            } else {
+                String::new()
+            };
         }
         if let Some(method) = schema["reader"].as_str() {
             return format!("Read<\"{method}\">");
@@ -95,7 +116,14 @@ impl Types {
 
     fn of_array(&self, schema: &Value) -> String {
         if let Some(items) = schema["items"].as_array() {
-            return format!("[{}]", items.iter().map(|item| self.of(item, true)).collect::<Vec<_>>().join(", "));
+            return format!(
+                "[{}]",
+                items
+                    .iter()
+                    .map(|item| self.of(item, true))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            );
         }
         let item = self.of(&schema["items"], true);
         if schema["byId"] == true {
@@ -111,13 +139,22 @@ impl Types {
 
     fn of_object(&self, schema: &Value) -> String {
         let Some(properties) = schema["properties"].as_object() else {
-            return format!("Record<string, {}>", self.of(&schema["additionalProperties"], true));
+            return format!(
+                "Record<string, {}>",
+                self.of(&schema["additionalProperties"], true)
+            );
         };
         let mut lines = Vec::new();
         for (key, property) in properties {
-            let is_required = schema["required"].as_array().is_some_and(|keys| keys.contains(&key.as_str().into()));
+            let is_required = schema["required"]
+                .as_array()
+                .is_some_and(|keys| keys.contains(&key.as_str().into()));
             let mark = if is_required { "" } else { "?" };
-            lines.push(format!("{}{key}{mark}: {};", comment(property), self.of(property, is_required)));
+            lines.push(format!(
+                "{}{key}{mark}: {};",
+                comment(property),
+                self.of(property, is_required)
+            ));
         }
         format!("{{\n{}\n}}", indented(&lines.join("\n")))
     }
@@ -135,9 +172,14 @@ fn reading(layout: &Layout) -> String {
         Layout::Optional(value) => format!("reader.optional({})", reading_function(value)),
         Layout::List(item) => format!("reader.list({})", reading_function(item)),
         Layout::ById(item) => format!("reader.byId({})", reading_function(item)),
-        Layout::Array(length, item) => format!("[{}]", vec![reading(item); usize::from(*length)].join(", ")),
+        Layout::Array(length, item) => {
+            format!("[{}]", vec![reading(item); usize::from(*length)].join(", "))
+        }
         Layout::Struct(fields) => {
-            let lines: Vec<String> = fields.iter().map(|(key, field)| format!("{key}: {},", reading(field))).collect();
+            let lines: Vec<String> = fields
+                .iter()
+                .map(|(key, field)| format!("{key}: {},", reading(field)))
+                .collect();
             format!("{{\n{}\n}}", indented(&lines.join("\n")))
         }
         Layout::Quantised(method, _) => format!("reader.{method}()"),
@@ -153,13 +195,22 @@ fn reading_function(layout: &Layout) -> String {
 }
 
 fn union(types: impl Iterator<Item = String>) -> String {
-    types.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" | ")
+    types
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(" | ")
 }
 
 fn comment(schema: &Value) -> String {
-    schema["description"].as_str().map(|text| format!("/** {} */\n", text.replace('\n', " "))).unwrap_or_default()
+    schema["description"]
+        .as_str()
+        .map(|text| format!("/** {} */\n", text.replace('\n', " ")))
+        .unwrap_or_default()
 }
 
 fn indented(text: &str) -> String {
-    text.lines().map(|line| format!("  {line}")).collect::<Vec<_>>().join("\n")
+    text.lines()
+        .map(|line| format!("  {line}"))
+        .collect::<Vec<_>>()
+        .join("\n")
 }

@@ -30,7 +30,10 @@ impl Drop for Process {
 impl Process {
     /// Sends SIGTERM, and says whether it then ends well.
     pub fn terminate(&mut self) -> bool {
-        Command::new("kill").arg(self.0.id().to_string()).status().unwrap();
+        Command::new("kill")
+            .arg(self.0.id().to_string())
+            .status()
+            .unwrap();
         self.0.wait().unwrap().success()
     }
 }
@@ -38,12 +41,18 @@ impl Process {
 impl Server {
     /// `modloom play`
     pub fn run(folder: Folder, arguments: &[&str]) -> Self {
-        Self::spawn(folder.command(&[&["play", "--no-open", "--port", "0"], arguments].concat()), folder)
+        Self::spawn(
+            folder.command(&[&["play", "--no-open", "--port", "0"], arguments].concat()),
+            folder,
+        )
     }
 
     /// `modloom serve`
     pub fn serve(folder: Folder, arguments: &[&str]) -> Self {
-        Self::spawn(folder.command(&[&["serve", "--bind", "127.0.0.1:0"], arguments].concat()), folder)
+        Self::spawn(
+            folder.command(&[&["serve", "--bind", "127.0.0.1:0"], arguments].concat()),
+            folder,
+        )
     }
 
     /// Kills a dedicated server, and starts it again.
@@ -56,10 +65,19 @@ impl Server {
     pub fn spawn(mut command: Command, folder: Folder) -> Self {
         let log = std::fs::File::create(folder.path("log")).unwrap();
         let mut child = Process(command.stdout(Stdio::piped()).stderr(log).spawn().unwrap());
-        let url = BufReader::new(child.0.stdout.as_mut().unwrap()).lines().next();
-        let url = url.unwrap_or_else(|| panic!("{}", folder.read("log"))).unwrap();
-        let (address, rest) = url.strip_prefix("http://").unwrap().split_once('/').unwrap();
-        let kept = std::fs::read_to_string(folder.path("modloom-data/admin-token")).unwrap_or_default();
+        let url = BufReader::new(child.0.stdout.as_mut().unwrap())
+            .lines()
+            .next();
+        let url = url
+            .unwrap_or_else(|| panic!("{}", folder.read("log")))
+            .unwrap();
+        let (address, rest) = url
+            .strip_prefix("http://")
+            .unwrap()
+            .split_once('/')
+            .unwrap();
+        let kept =
+            std::fs::read_to_string(folder.path("modloom-data/admin-token")).unwrap_or_default();
         Self {
             folder,
             child,
@@ -75,7 +93,10 @@ impl Server {
         write!(stream, "{line} HTTP/1.1\r\n{headers}\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n{body}")
             .unwrap();
         stream.read_to_string(&mut answer).unwrap();
-        (answer[9..12].into(), answer.split_once("\r\n\r\n").unwrap().1.into())
+        (
+            answer[9..12].into(),
+            answer.split_once("\r\n\r\n").unwrap().1.into(),
+        )
     }
 
     pub fn status(&self, path: &str, headers: &str) -> String {
@@ -91,7 +112,12 @@ impl Server {
     /// Waits until the operator's view has `part` at this JSON pointer.
     #[track_caller]
     pub fn reports(&self, pointer: &str, part: &str) {
-        eventually(|| self.report().pointer(pointer).filter(|it| it.to_string().contains(part)).map(drop));
+        eventually(|| {
+            self.report()
+                .pointer(pointer)
+                .filter(|it| it.to_string().contains(part))
+                .map(drop)
+        });
     }
 
     /// Waits until neither the server nor a room lists a problem.
@@ -99,13 +125,20 @@ impl Server {
     pub fn has_no_problems(&self) {
         let is_well = |report: &Value| {
             report["problems"] == json!([])
-                && report["rooms"].as_array().unwrap().iter().all(|it| it["errors"] == json!([]))
+                && report["rooms"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .all(|it| it["errors"] == json!([]))
         };
         eventually(|| is_well(&self.report()).then_some(()));
     }
 
     pub fn console(&self, line: &str) -> String {
-        self.folder.run(&[&["console"], &*line.split(' ').collect::<Vec<_>>()].concat()).ok().out
+        self.folder
+            .run(&[&["console"], &*line.split(' ').collect::<Vec<_>>()].concat())
+            .ok()
+            .out
     }
 
     pub fn greet(&self, version: u32, token: &str) -> Client {
@@ -132,12 +165,16 @@ impl Client {
     }
 
     pub fn connect_with(address: &str, headers: &[(&'static str, &str)], fields: Value) -> Self {
-        let mut request = format!("ws://{address}/socket").into_client_request().unwrap();
+        let mut request = format!("ws://{address}/socket")
+            .into_client_request()
+            .unwrap();
         for (name, value) in headers {
             request.headers_mut().insert(*name, value.parse().unwrap());
         }
         let stream = TcpStream::connect(address).unwrap();
-        stream.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
+        stream
+            .set_read_timeout(Some(Duration::from_secs(30)))
+            .unwrap();
         let session = format!("session of port {}", stream.local_addr().unwrap().port());
         let mut hello = json!({ "version": 1, "secret": session, "session": session });
         json_patch::merge(&mut hello, &fields);
@@ -159,7 +196,10 @@ impl Client {
     fn first<T>(&mut self, pick: impl FnMut(Message) -> Option<T>) -> T {
         let started = std::time::Instant::now();
         let messages = std::iter::repeat_with(|| self.0.read().unwrap());
-        messages.take_while(|_| started.elapsed().as_secs() < 30).find_map(pick).expect("it never came")
+        messages
+            .take_while(|_| started.elapsed().as_secs() < 30)
+            .find_map(pick)
+            .expect("it never came")
     }
 
     #[track_caller]
@@ -170,18 +210,22 @@ impl Client {
     #[track_caller]
     pub fn hear_of(&mut self, kind: &str, part: &str) -> Value {
         self.first(|message| match message {
-            Message::Text(text) if text.contains(part) => {
-                serde_json::from_str(&text).ok().filter(|it: &Value| it["type"] == kind)
-            }
+            Message::Text(text) if text.contains(part) => serde_json::from_str(&text)
+                .ok()
+                .filter(|it: &Value| it["type"] == kind),
             _ => None,
         })
     }
 
     /// The tick of the next snapshot.
     pub fn tick(&mut self) -> u64 {
-        self.first(
-            |message| if let Message::Binary(bytes) = message { postcard::from_bytes(&bytes).ok() } else { None },
-        )
+        self.first(|message| {
+            if let Message::Binary(bytes) = message {
+                postcard::from_bytes(&bytes).ok()
+            } else {
+                None
+            }
+        })
     }
 
     pub fn wait_for_tick(&mut self, tick: u64) {
@@ -191,7 +235,11 @@ impl Client {
     pub fn design(&mut self, request: Value) -> Result<Value, String> {
         self.say(&json!({ "type": "design", "id": 1, "request": request }));
         let reply = self.hear("reply");
-        if reply["ok"] == true { Ok(reply["value"].clone()) } else { Err(reply["value"].to_string()) }
+        if reply["ok"] == true {
+            Ok(reply["value"].clone())
+        } else {
+            Err(reply["value"].to_string())
+        }
     }
 
     pub fn refusal(&mut self) -> String {

@@ -21,10 +21,17 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     let mut diagnostics = Diagnostics::default();
-    let bake = tools::bake(&mut mods.library(), &arguments.options.setup(&arguments.map), &mut diagnostics);
+    let bake = tools::bake(
+        &mut mods.library(),
+        &arguments.options.setup(&arguments.map),
+        &mut diagnostics,
+    );
     show(&diagnostics);
     let bake = bake.ok_or(Failure::Reported)?;
-    for (name, contents) in [("authoritative.json", bake.authoritative_json()), ("render.json", bake.render_json())] {
+    for (name, contents) in [
+        ("authoritative.json", bake.authoritative_json()),
+        ("render.json", bake.render_json()),
+    ] {
         let path = arguments.out.join(name);
         write_file(&path, format!("{contents:#}\n").as_bytes())?;
         say(path.display())?;

@@ -18,12 +18,22 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     let diagnostics = tools::check(&mut mods.library());
     let all: Vec<&Diagnostic> = diagnostics.iter().collect();
     if arguments.json {
-        say(format_args!("{:#}", json!({ "diagnostics": all, "omitted": diagnostics.omitted() })))?;
+        say(format_args!(
+            "{:#}",
+            json!({ "diagnostics": all, "omitted": diagnostics.omitted() })
+        ))?;
     } else {
         show(&diagnostics);
-        let of = |severity| all.iter().filter(|diagnostic| diagnostic.severity == severity).count();
-        let more =
-            if diagnostics.omitted() > 0 { format!(", and {} more", diagnostics.omitted()) } else { String::new() };
+        let of = |severity| {
+            all.iter()
+                .filter(|diagnostic| diagnostic.severity == severity)
+                .count()
+        };
+        let more = if diagnostics.omitted() > 0 {
+            format!(", and {} more", diagnostics.omitted())
+        } else {
+            String::new()
+        };
         say(format_args!(
             "{}, {}{more}",
             count(of(Severity::Error), "error"),

@@ -91,9 +91,15 @@ pub fn run(arguments: &Arguments) -> Outcome {
         log("`help` lists the commands, and `quit` leaves");
     }
     let mut succeeded = true;
-    for line in io::stdin().lines().map_while(Result::ok).filter(|line| !line.trim().is_empty()) {
+    for line in io::stdin()
+        .lines()
+        .map_while(Result::ok)
+        .filter(|line| !line.trim().is_empty())
+    {
         succeeded &= match Line::try_parse_from(words(&line)) {
-            Ok(Line { action: Action::Quit }) => break,
+            Ok(Line {
+                action: Action::Quit,
+            }) => break,
             Ok(Line { action }) => act(&server, action).map_err(Failure::report).is_ok(),
             Err(error) => error.print().is_ok() && !error.use_stderr(),
         };
@@ -111,22 +117,45 @@ fn words(line: &str) -> Vec<&str> {
 
 fn act(server: &Remote, action: Action) -> Outcome {
     let show = |lines: fn(&Value) -> Vec<String>| {
-        lines(&server.status().map_err(Diagnostic::error)?).iter().try_for_each(|line| say(plain(line)))
+        lines(&server.status().map_err(Diagnostic::error)?)
+            .iter()
+            .try_for_each(|line| say(plain(line)))
     };
     let order = match action {
         Action::Rooms => return show(rooms),
         Action::Players => return show(players),
         Action::Mods => return show(mods),
         Action::Bans => {
-            return show(|status| each(status, "bans").map(|ban| cells(ban, &["name", "key", "address"])).collect());
+            return show(|status| {
+                each(status, "bans")
+                    .map(|ban| cells(ban, &["name", "key", "address"]))
+                    .collect()
+            });
         }
-        Action::Kick { player } => Order::Kick { player: player.join(" ") },
-        Action::Ban { player } => Order::Ban { player: player.join(" ") },
-        Action::Unban { player } => Order::Unban { player: player.join(" ") },
-        Action::Map { map, gametype, room } => Order::Map { room, map, gametype },
+        Action::Kick { player } => Order::Kick {
+            player: player.join(" "),
+        },
+        Action::Ban { player } => Order::Ban {
+            player: player.join(" "),
+        },
+        Action::Unban { player } => Order::Unban {
+            player: player.join(" "),
+        },
+        Action::Map {
+            map,
+            gametype,
+            room,
+        } => Order::Map {
+            room,
+            map,
+            gametype,
+        },
         Action::Enable { name } => Order::Enable { name },
         Action::Disable { name } => Order::Disable { name },
-        Action::Run { room, line } => Order::Run { room, line: line.join(" ") },
+        Action::Run { room, line } => Order::Run {
+            room,
+            line: line.join(" "),
+        },
         Action::Stop => Order::Stop,
         Action::Backup { file } => {
             server.backup(&file).map_err(Diagnostic::error)?;
@@ -134,7 +163,9 @@ fn act(server: &Remote, action: Action) -> Outcome {
         }
         Action::Quit => return Ok(()),
     };
-    server.order(&order).map_err(|refusal| Diagnostic::error(plain(&refusal)))?;
+    server
+        .order(&order)
+        .map_err(|refusal| Diagnostic::error(plain(&refusal)))?;
     say("done")
 }
 
@@ -143,11 +174,20 @@ fn each<'a>(value: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> + us
 }
 
 fn text(value: &Value) -> String {
-    if value.is_null() { "-".into() } else { value.as_str().map_or_else(|| value.to_string(), String::from) }
+    if value.is_null() {
+        "-".into()
+    } else {
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), String::from)
+    }
 }
 
 fn cells(value: &Value, keys: &[&str]) -> String {
-    keys.iter().map(|key| format!("{:<16}", text(&value[key]))).collect::<Vec<_>>().join(" ")
+    keys.iter()
+        .map(|key| format!("{:<16}", text(&value[key])))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn rooms(status: &Value) -> Vec<String> {
@@ -159,8 +199,12 @@ fn rooms(status: &Value) -> Vec<String> {
             it["maxPlayers"]
         )
     };
-    let problems = each(status, "problems").chain(each(status, "rooms").flat_map(|room| each(room, "errors")));
-    each(status, "rooms").map(room).chain(problems.map(|problem| format!("problem: {}", text(problem)))).collect()
+    let problems =
+        each(status, "problems").chain(each(status, "rooms").flat_map(|room| each(room, "errors")));
+    each(status, "rooms")
+        .map(room)
+        .chain(problems.map(|problem| format!("problem: {}", text(problem))))
+        .collect()
 }
 
 fn players(status: &Value) -> Vec<String> {
@@ -168,11 +212,19 @@ fn players(status: &Value) -> Vec<String> {
     for room in each(status, "rooms") {
         for player in each(room, "players") {
             let about = cells(player, &["name", "key", "address"]);
-            lines.push(format!("{} {about} tab {}", cells(room, &["name"]), text(&player["tab"])));
+            lines.push(format!(
+                "{} {about} tab {}",
+                cells(room, &["name"]),
+                text(&player["tab"])
+            ));
         }
     }
     for player in each(status, "recentPlayers") {
-        lines.push(format!("{:<16} {}", "(has left)", cells(player, &["name", "key", "address"])));
+        lines.push(format!(
+            "{:<16} {}",
+            "(has left)",
+            cells(player, &["name", "key", "address"])
+        ));
     }
     lines
 }
@@ -180,17 +232,29 @@ fn players(status: &Value) -> Vec<String> {
 fn mods(status: &Value) -> Vec<String> {
     let mut lines = Vec::new();
     for own in each(status, "mods") {
-        lines.push(format!("{} {}", cells(own, &["name", "version"]), text(&own["state"])));
-        for (room, usage) in each(status, "rooms").flat_map(|room| each(room, "mods").map(move |usage| (room, usage))) {
+        lines.push(format!(
+            "{} {}",
+            cells(own, &["name", "version"]),
+            text(&own["state"])
+        ));
+        for (room, usage) in each(status, "rooms")
+            .flat_map(|room| each(room, "mods").map(move |usage| (room, usage)))
+        {
             if usage["name"] == own["name"] {
-                let (memory, suspended) = (usage["memory"].as_u64().unwrap_or(0) / 1_024, usage["suspended"] == true);
+                let (memory, suspended) = (
+                    usage["memory"].as_u64().unwrap_or(0) / 1_024,
+                    usage["suspended"] == true,
+                );
                 let state = if suspended { ", suspended" } else { "" };
                 lines.push(format!(
                     "  in {}: {} fuel a tick, {memory} KiB{state}",
                     text(&room["name"]),
                     usage["fuelPerTick"]
                 ));
-                lines.extend(each(usage, "errors").map(|error| format!("    {} times: {}", error[1], text(&error[0]))));
+                lines.extend(
+                    each(usage, "errors")
+                        .map(|error| format!("    {} times: {}", error[1], text(&error[0]))),
+                );
             }
         }
     }

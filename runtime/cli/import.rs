@@ -20,11 +20,23 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { path, out, force }: &Arguments) -> Outcome {
-    if !force && out.read_dir().map_or(out.exists(), |mut entries| entries.next().is_some()) {
-        return Err(Diagnostic::error(format!("{} is not empty; give --force to write over it", out.display())).into());
+    if !force
+        && out
+            .read_dir()
+            .map_or(out.exists(), |mut entries| entries.next().is_some())
+    {
+        return Err(Diagnostic::error(format!(
+            "{} is not empty; give --force to write over it",
+            out.display()
+        ))
+        .into());
     }
     let whole = out.canonicalize().unwrap_or_else(|_| out.clone());
-    let name = out.file_name().or(whole.file_name()).unwrap_or_default().to_string_lossy();
+    let name = out
+        .file_name()
+        .or(whole.file_name())
+        .unwrap_or_default()
+        .to_string_lossy();
     let mut diagnostics = Diagnostics::default();
     let files = tools::import(path, &name, &mut diagnostics);
     show(&diagnostics);

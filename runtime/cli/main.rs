@@ -28,7 +28,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A data-driven modding runtime: JSON content, sandboxed Lua, native physics and hot reload.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 done; 1 faults in the content, or failed tests; 2 wrong usage.")]
+#[command(
+    version,
+    after_help = "Exit status: 0 done; 1 faults in the content, or failed tests; 2 wrong usage."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

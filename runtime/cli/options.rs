@@ -8,7 +8,8 @@ use modloom::{Budget, Diagnostic, Library, Setup};
 
 use crate::output::{Outcome, log, say};
 
-/// The ports that are tried in turn unless one is given, so that playtests of two folders can run side by side.
+/// The ports that are tried in turn unless one is given, so that playtests of two folders can run
+/// side by side.
 const PORTS: std::ops::Range<u16> = 4650..4670;
 
 #[derive(Args)]
@@ -20,10 +21,19 @@ pub struct ModOptions {
 
 impl ModOptions {
     pub fn library(&self) -> Library {
-        let library = self.folders.iter().fold(Library::new(), Library::with_folder);
-        let is_among_mods = || Path::new("..").canonicalize().is_ok_and(|parent| parent.ends_with("mods"));
+        let library = self
+            .folders
+            .iter()
+            .fold(Library::new(), Library::with_folder);
+        let is_among_mods = || {
+            Path::new("..")
+                .canonicalize()
+                .is_ok_and(|parent| parent.ends_with("mods"))
+        };
         match self.folders.is_empty() {
-            true if Path::new("mod.json").is_file() && is_among_mods() => library.with_folder("..").with_focus("."),
+            true if Path::new("mod.json").is_file() && is_among_mods() => {
+                library.with_folder("..").with_focus(".")
+            }
             true if Path::new("mod.json").is_file() => library.with_focus("."),
             true if Path::new("mods").is_dir() => library.with_folder("mods"),
             true => library.with_optional_folder("mods"),
@@ -33,9 +43,16 @@ impl ModOptions {
 
     /// The same, but `./mods` is made if there is no folder to drop mods into.
     pub fn library_with_a_folder(&self) -> std::io::Result<Library> {
-        if self.library().folders().iter().all(|folder| !folder.exists()) {
+        if self
+            .library()
+            .folders()
+            .iter()
+            .all(|folder| !folder.exists())
+        {
             if Path::new("mods").is_symlink() {
-                return Err(std::io::Error::other("it is a link to a folder that is not there"));
+                return Err(std::io::Error::other(
+                    "it is a link to a folder that is not there",
+                ));
             }
             std::fs::create_dir("mods")?;
         }
@@ -46,7 +63,13 @@ impl ModOptions {
 #[derive(Args)]
 pub struct DataOptions {
     /// The server's folder for its token, storage, bans and recordings
-    #[arg(long, value_name = "DIR", env = "MODLOOM_DATA", default_value = "modloom-data", global = true)]
+    #[arg(
+        long,
+        value_name = "DIR",
+        env = "MODLOOM_DATA",
+        default_value = "modloom-data",
+        global = true
+    )]
     pub data: PathBuf,
 }
 
@@ -64,9 +87,13 @@ pub struct BrowserOptions {
 impl BrowserOptions {
     pub fn listen(&self, address: IpAddr) -> Result<TcpListener, Diagnostic> {
         let ports = self.port.map_or_else(|| PORTS.collect(), |port| vec![port]);
-        let addresses: Vec<SocketAddr> = ports.into_iter().map(|port| (address, port).into()).collect();
-        TcpListener::bind(&*addresses)
-            .map_err(|cause| Diagnostic::error(format!("cannot serve on {}: {cause}", addresses[0])))
+        let addresses: Vec<SocketAddr> = ports
+            .into_iter()
+            .map(|port| (address, port).into())
+            .collect();
+        TcpListener::bind(&*addresses).map_err(|cause| {
+            Diagnostic::error(format!("cannot serve on {}: {cause}", addresses[0]))
+        })
     }
 
     pub fn show(&self, url: &str) -> Outcome {
@@ -79,7 +106,9 @@ impl BrowserOptions {
 }
 
 pub fn existing(path: &str) -> Result<PathBuf, String> {
-    std::fs::metadata(path).map(|_| path.into()).map_err(|cause| cause.to_string())
+    std::fs::metadata(path)
+        .map(|_| path.into())
+        .map_err(|cause| cause.to_string())
 }
 
 #[derive(Args)]
@@ -93,7 +122,8 @@ pub struct MatchOptions {
     /// The seconds after which a weapon that was taken returns, whatever the gametype says
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pickup_respawn_time: Option<f64>,
-    /// The fuel that each mod gets a tick, at about 10 ns a unit. It can save up 25 ticks' worth [default: 200000]
+    /// The fuel that each mod gets a tick, at about 10 ns a unit. It can save up 25 ticks' worth
+    /// [default: 200000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1_000..=100_000_000))]
     pub fuel: Option<u32>,
 }
@@ -104,10 +134,22 @@ impl MatchOptions {
     }
 
     pub fn over(&self, setup: Setup) -> Setup {
-        let setup = self.fuel.map(Budget::with_fuel).into_iter().fold(setup, Setup::budget);
+        let setup = self
+            .fuel
+            .map(Budget::with_fuel)
+            .into_iter()
+            .fold(setup, Setup::budget);
         let setup = self.gametype.iter().fold(setup, Setup::gametype);
-        let setup = self.pickup_respawn_time.into_iter().fold(setup, Setup::pickup_respawn_time);
-        self.settings.iter().cloned().fold(setup, |setup, (package, key, value)| setup.setting(package, key, value))
+        let setup = self
+            .pickup_respawn_time
+            .into_iter()
+            .fold(setup, Setup::pickup_respawn_time);
+        self.settings
+            .iter()
+            .cloned()
+            .fold(setup, |setup, (package, key, value)| {
+                setup.setting(package, key, value)
+            })
     }
 }
 
@@ -131,7 +173,9 @@ impl PlayOptions {
 }
 
 fn setting(text: &str) -> Result<(String, String, String), &'static str> {
-    let parts = text.split_once('=').and_then(|(name, value)| Some((name.split_once('.')?, value)));
+    let parts = text
+        .split_once('=')
+        .and_then(|(name, value)| Some((name.split_once('.')?, value)));
     let ((package, key), value) = parts.ok_or("expected MOD.KEY=VALUE, such as race.laps=3")?;
     Ok((package.into(), key.into(), value.into()))
 }

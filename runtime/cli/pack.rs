@@ -24,7 +24,11 @@ pub fn run(Arguments { name, out }: &Arguments, mods: &ModOptions) -> Outcome {
     show(&diagnostics);
     let (file, bytes) = packed.ok_or(Failure::Reported)?;
     let path = match out.clone().unwrap_or_default() {
-        folder if out.is_none() || folder.is_dir() || folder.to_string_lossy().ends_with(std::path::is_separator) => {
+        folder
+            if out.is_none()
+                || folder.is_dir()
+                || folder.to_string_lossy().ends_with(std::path::is_separator) =>
+        {
             folder.join(file)
         }
         path => path,

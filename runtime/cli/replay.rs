@@ -31,19 +31,34 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     if let Some(damage) = recording.damage().filter(|_| !arguments.verify) {
         log(format_args!("the recording has {ticks}, and then {damage}"));
     } else if !recording.is_whole() && recording.damage().is_none() {
-        log(format_args!("the recording was cut short, or is still being written; it has {ticks}"));
+        log(format_args!(
+            "the recording was cut short, or is still being written; it has {ticks}"
+        ));
     }
     if arguments.verify {
-        return say(format_args!("verified {ticks}, hash {:016x}", recording.verify()?));
+        return say(format_args!(
+            "verified {ticks}, hash {:016x}",
+            recording.verify()?
+        ));
     }
     if arguments.against {
-        let difference = recording.against(arguments.options.over(recording.setup()), &mut mods.library())?;
-        let report = difference.as_ref().map_or_else(|| format!("no difference in {ticks}"), ToString::to_string);
+        let difference = recording.against(
+            arguments.options.over(recording.setup()),
+            &mut mods.library(),
+        )?;
+        let report = difference
+            .as_ref()
+            .map_or_else(|| format!("no difference in {ticks}"), ToString::to_string);
         report.lines().try_for_each(|line| say(plain(line)))?;
         return Failure::unless(difference.is_none());
     }
-    let listener = arguments.browser.listen(std::net::Ipv4Addr::LOCALHOST.into())?;
+    let listener = arguments
+        .browser
+        .listen(std::net::Ipv4Addr::LOCALHOST.into())?;
     let failed = |cause| Diagnostic::error(format!("cannot serve the recording: {cause}"));
-    arguments.browser.show(&format!("http://{}/", listener.local_addr().map_err(failed)?))?;
+    arguments.browser.show(&format!(
+        "http://{}/",
+        listener.local_addr().map_err(failed)?
+    ))?;
     Ok(Theatre::new(recording, listener).run().map_err(failed)?)
 }

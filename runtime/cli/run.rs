@@ -20,7 +20,8 @@ const DEFAULT_SECONDS: f64 = 3_600.0;
 pub struct Arguments {
     /// The map's id: NAME, or MOD/NAME
     map: String,
-    /// Stop after this much match time, if it has not finished [default: an hour; with --watch, never]
+    /// Stop after this much match time, if it has not finished [default: an hour; with --watch,
+    /// never]
     #[arg(long, value_parser = seconds)]
     seconds: Option<f64>,
     /// Write every event as a line of JSON; - is standard output
@@ -43,14 +44,30 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     let events_on_stdout = arguments.events.as_deref().is_some_and(|path| path == "-");
     if events_on_stdout && arguments.json {
         let message = "--json and --events - both want standard output; give --events a file";
-        crate::Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
+        crate::Cli::command()
+            .error(clap::error::ErrorKind::ArgumentConflict, message)
+            .exit();
     }
-    let setup = arguments.options.setup(&arguments.map).leave_out_broken_mods();
-    let setup = if arguments.events.is_some() { setup.log_events() } else { setup };
-    let setup = if arguments.record.is_some() { setup.record() } else { setup };
+    let setup = arguments
+        .options
+        .setup(&arguments.map)
+        .leave_out_broken_mods();
+    let setup = if arguments.events.is_some() {
+        setup.log_events()
+    } else {
+        setup
+    };
+    let setup = if arguments.record.is_some() {
+        setup.record()
+    } else {
+        setup
+    };
     let mut library = mods.library();
     let mut game = setup.start(&mut library)?;
-    arguments.record.iter().try_for_each(|path| game.record_to(path))?;
+    arguments
+        .record
+        .iter()
+        .try_for_each(|path| game.record_to(path))?;
     if arguments.watch {
         game.watch(library)?;
         log("watching for changes");
@@ -59,7 +76,12 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
         game.add_bot();
     }
 
-    let unwritable = |cause| Failure::writing(arguments.events.clone().unwrap_or_default().display(), &cause);
+    let unwritable = |cause| {
+        Failure::writing(
+            arguments.events.clone().unwrap_or_default().display(),
+            &cause,
+        )
+    };
     let mut events: BufWriter<Box<dyn Write>> = BufWriter::new(match &arguments.events {
         Some(_) if events_on_stdout => Box::new(io::stdout()),
         Some(path) => Box::new(File::create(path).map_err(unwritable)?),
@@ -70,7 +92,10 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     game.stop_recording()?;
 
     for (error, times) in game.failing_places().filter(|&(_, times)| times > 1) {
-        log(format_args!("{} failed {times} times", error.place().unwrap_or_default()));
+        log(format_args!(
+            "{} failed {times} times",
+            error.place().unwrap_or_default()
+        ));
     }
     if arguments.json {
         say(format_args!("{:#}", report(&game, &tick_times)))?;
@@ -83,26 +108,41 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
 }
 
 /// Steps the match to its end, and gives how long its ticks took, in nanoseconds.
-fn play(game: &mut Match, arguments: &Arguments, events: &mut impl Write) -> io::Result<Histogram<u64>> {
-    let seconds = arguments.seconds.unwrap_or(if arguments.watch { f64::INFINITY } else { DEFAULT_SECONDS });
+fn play(
+    game: &mut Match,
+    arguments: &Arguments,
+    events: &mut impl Write,
+) -> io::Result<Histogram<u64>> {
+    let seconds = arguments.seconds.unwrap_or(if arguments.watch {
+        f64::INFINITY
+    } else {
+        DEFAULT_SECONDS
+    });
     let mut tick_times = Histogram::new(3).map_err(io::Error::other)?;
     let mut next_tick = Instant::now();
     loop {
         game.take_notices().iter().for_each(show_notice);
-        game.take_events().iter().try_for_each(|event| writeln!(events, "{}", event.to_json()))?;
+        game.take_events()
+            .iter()
+            .try_for_each(|event| writeln!(events, "{}", event.to_json()))?;
         let rate = game.world().tick_rate();
-        if game.result().is_some() || game.world().tick().0 as f64 >= (seconds * f64::from(rate)).round() {
+        if game.result().is_some()
+            || game.world().tick().0 as f64 >= (seconds * f64::from(rate)).round()
+        {
             return events.flush().map(|()| tick_times);
         }
         if arguments.watch {
             events.flush()?;
             // After a stall it goes on from now, and does not race to catch up.
-            next_tick = (next_tick + Duration::from_secs(1) / rate).max(Instant::now() - Duration::from_millis(100));
+            next_tick = (next_tick + Duration::from_secs(1) / rate)
+                .max(Instant::now() - Duration::from_millis(100));
             std::thread::sleep(next_tick.saturating_duration_since(Instant::now()));
         }
         let started = Instant::now();
         game.step();
-        tick_times.record(started.elapsed().as_nanos() as u64).map_err(io::Error::other)?;
+        tick_times
+            .record(started.elapsed().as_nanos() as u64)
+            .map_err(io::Error::other)?;
     }
 }
 
@@ -128,7 +168,11 @@ fn summary(game: &Match) -> String {
         },
         None => Vec::new(),
     };
-    let ending = if result.is_some() { "finished" } else { "stopped" };
+    let ending = if result.is_some() {
+        "finished"
+    } else {
+        "stopped"
+    };
     let time = clock(world.tick().0 as f64 / f64::from(world.tick_rate()));
     lines.push(format!(
         "{ending} after {time} ({}), hash {:016x}",
@@ -139,14 +183,36 @@ fn summary(game: &Match) -> String {
 }
 
 fn standing(entry: &Value) -> String {
-    let text = |value: &Value| plain(&value.as_str().map_or_else(|| value.to_string(), String::from));
-    let (Some(rank), Some(name)) = (entry.get("rank"), entry.get("name")) else { return text(entry) };
-    let details = [entry["time"].as_f64().map(clock), entry.get("score").map(text), entry.get("note").map(text)];
-    format!("{:>3}. {:<16} {}", text(rank), text(name), details.into_iter().flatten().collect::<Vec<_>>().join("  "))
+    let text = |value: &Value| {
+        plain(
+            &value
+                .as_str()
+                .map_or_else(|| value.to_string(), String::from),
+        )
+    };
+    let (Some(rank), Some(name)) = (entry.get("rank"), entry.get("name")) else {
+        return text(entry);
+    };
+    let details = [
+        entry["time"].as_f64().map(clock),
+        entry.get("score").map(text),
+        entry.get("note").map(text),
+    ];
+    format!(
+        "{:>3}. {:<16} {}",
+        text(rank),
+        text(name),
+        details.into_iter().flatten().collect::<Vec<_>>().join("  ")
+    )
 }
 
 /// `1:02.35`
 fn clock(seconds: f64) -> String {
     let hundredths = (seconds * 100.0).round() as u64;
-    format!("{}:{:02}.{:02}", hundredths / 6_000, hundredths / 100 % 60, hundredths % 100)
+    format!(
+        "{}:{:02}.{:02}",
+        hundredths / 6_000,
+        hundredths / 100 % 60,
+        hundredths % 100
+    )
 }

@@ -35,7 +35,8 @@ pub struct Arguments {
     /// How many bots join each match
     #[arg(long, value_name = "N", env = "MODLOOM_BOTS", value_parser = clap::value_parser!(u16).range(..=4096))]
     bots: Option<u16>,
-    /// Stop once there have been players or an allocation by Agones, and then no player for this long
+    /// Stop once there have been players or an allocation by Agones, and then no player for this
+    /// long
     #[arg(long, value_name = "SECONDS", env = "MODLOOM_STOP_WHEN_EMPTY", value_parser = seconds)]
     stop_when_empty: Option<f64>,
     /// The form of the log [default: text on a terminal, and otherwise json]
@@ -55,32 +56,50 @@ enum LogForm {
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
-    let parsed = text.parse().or_else(|_| text.parse::<IpAddr>().map(|address| (address, 4650).into()));
+    let parsed = text
+        .parse()
+        .or_else(|_| text.parse::<IpAddr>().map(|address| (address, 4650).into()));
     parsed.map_err(|_| "expected an address such as 0.0.0.0, 127.0.0.1:8080 or [::]:4650")
 }
 
 pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     // A log that cannot be written, as on a full disk, must not stop the play.
-    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false);
-    match arguments.log.unwrap_or(if io::stderr().is_terminal() { LogForm::Text } else { LogForm::Json }) {
+    let log = tracing_subscriber::fmt()
+        .with_writer(io::stderr)
+        .with_target(false)
+        .log_internal_errors(false);
+    match arguments.log.unwrap_or(if io::stderr().is_terminal() {
+        LogForm::Text
+    } else {
+        LogForm::Json
+    }) {
         LogForm::Text => log.init(),
         LogForm::Json => log.json().flatten_event(true).with_span_list(false).init(),
     }
-    let library =
-        mods.library_with_a_folder().map_err(|cause| Diagnostic::error(format!("cannot make ./mods: {cause}")))?;
+    let library = mods
+        .library_with_a_folder()
+        .map_err(|cause| Diagnostic::error(format!("cannot make ./mods: {cause}")))?;
     let mut server = Dedicated::new(library, &arguments.data.data);
     server.setup = arguments.options.over(Setup::new(""));
     server.config = arguments.config.clone().unwrap_or(server.config);
     server.agones_port = arguments.agones_port;
-    server.stop_when_empty = arguments.stop_when_empty.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    server.stop_when_empty = arguments
+        .stop_when_empty
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let overrides = &mut server.overrides;
     (overrides.bind, overrides.password, overrides.record) =
         (arguments.bind, arguments.password.clone(), arguments.record);
-    (overrides.max_players, overrides.bots) = (arguments.max_players.map(Into::into), arguments.bots.map(Into::into));
+    (overrides.max_players, overrides.bots) = (
+        arguments.max_players.map(Into::into),
+        arguments.bots.map(Into::into),
+    );
     overrides.fuel = arguments.options.fuel;
 
     let serving = server.start()?;
-    let (url, token) = (format!("http://{}/", serving.address()), arguments.data.data.join("admin-token"));
+    let (url, token) = (
+        format!("http://{}/", serving.address()),
+        arguments.data.data.join("admin-token"),
+    );
     tracing::info!(lobby = url, admin = format!("{url}admin"), tokenFile = %token.display(), "serving");
     drop(say(url));
     Ok(serving.wait()?)

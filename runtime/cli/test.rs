@@ -13,7 +13,12 @@ pub struct Arguments {
     #[arg(value_name = "MOD")]
     names: Vec<String>,
     /// Run only the cases whose mod, file or name contains this
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        default_value = "",
+        hide_default_value = true
+    )]
     filter: String,
     /// Run them again whenever a file is saved
     #[arg(long)]
@@ -34,16 +39,24 @@ fn run_once(arguments: &Arguments, mods: &ModOptions) -> Outcome<bool> {
     let packages = mods.library().load(&mut diagnostics);
     output::show(&diagnostics);
     let ran = packages.map(|packages| {
-        if arguments.names.is_empty() && packages.iter().all(|package| package.location().is_none()) {
+        if arguments.names.is_empty() && packages.iter().all(|package| package.location().is_none())
+        {
             log("no mod was found on disk, so these are the tests of the built-in ones");
         }
         tools::test(&packages, &arguments.names, &arguments.filter, |result| {
-            *if result.failure.is_some() { &mut failed } else { &mut passed } += 1;
+            *if result.failure.is_some() {
+                &mut failed
+            } else {
+                &mut passed
+            } += 1;
             // The tally below fails too if standard output is gone.
             drop(show(&result));
         })
     });
-    if ran.and_then(|ran| ran.inspect_err(output::show).ok()).is_none() {
+    if ran
+        .and_then(|ran| ran.inspect_err(output::show).ok())
+        .is_none()
+    {
         failed += 1;
     }
     let is_mistyped = passed + failed == 0 && !arguments.filter.is_empty();
@@ -54,10 +67,28 @@ fn run_once(arguments: &Arguments, mods: &ModOptions) -> Outcome<bool> {
     Ok(failed == 0 && !is_mistyped)
 }
 
-fn show(TestResult { package, file, name, failure, output, .. }: &TestResult) -> Outcome {
-    let verdict = if failure.is_some() { "\x1b[1;31mFAIL\x1b[0m" } else { "\x1b[32mok\x1b[0m  " };
-    say(format_args!("{verdict} {package}/{file}: {}", plain(name.as_deref().unwrap_or("the file does not load"))))?;
+fn show(
+    TestResult {
+        package,
+        file,
+        name,
+        failure,
+        output,
+        ..
+    }: &TestResult,
+) -> Outcome {
+    let verdict = if failure.is_some() {
+        "\x1b[1;31mFAIL\x1b[0m"
+    } else {
+        "\x1b[32mok\x1b[0m  "
+    };
+    say(format_args!(
+        "{verdict} {package}/{file}: {}",
+        plain(name.as_deref().unwrap_or("the file does not load"))
+    ))?;
     output.iter().for_each(|line| log(plain(line)));
-    failure.iter().for_each(|failure| log(format_args!("{}\n", failure.render(true))));
+    failure
+        .iter()
+        .for_each(|failure| log(format_args!("{}\n", failure.render(true))));
     Ok(())
 }

@@ -19,8 +19,8 @@ impl<T: Any + Debug + PartialEq + Serialize + DeserializeOwned + Send + Sync> Da
 
 /// Some [`Data`], and the name under which its type is registered. Clones share the value.
 ///
-/// A value that was read from a recording stays packed until code that knows its type asks for it. So reading a
-/// recording needs no registry.
+/// A value that was read from a recording stays packed until code that knows its type asks for it.
+/// So reading a recording needs no registry.
 #[derive(Clone, Debug)]
 pub struct AnyValue(Arc<dyn Erased>);
 
@@ -66,7 +66,11 @@ impl Serialize for AnyValue {
 impl<'de> Deserialize<'de> for AnyValue {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (name, bytes) = Deserialize::deserialize(deserializer)?;
-        Ok(Self(Arc::new(Packed { name, bytes, unpacked: OnceLock::new() })))
+        Ok(Self(Arc::new(Packed {
+            name,
+            bytes,
+            unpacked: OnceLock::new(),
+        })))
     }
 }
 

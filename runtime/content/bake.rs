@@ -12,8 +12,8 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::kinds::{Checkpoint, Item};
 use crate::solid::Ground;
 use crate::{
-    AnyValue, Descriptor, Diagnostics, Element, ElementKind, Kind, Name, Origin, Problem, Registry, RenderDescriptor,
-    Severity, json, limits, route, unknown,
+    AnyValue, Descriptor, Diagnostics, Element, ElementKind, Kind, Name, Origin, Problem, Registry,
+    RenderDescriptor, Severity, json, limits, route, unknown,
 };
 
 /// An element in its three forms, and where it was written.
@@ -78,7 +78,8 @@ impl BakedElement {
     }
 }
 
-/// The baked elements of a map. Copies share their elements, so a match cheaply lays its scripts' own over the files'.
+/// The baked elements of a map. Copies share their elements, so a match cheaply lays its scripts'
+/// own over the files'.
 #[derive(Clone, Debug, Default)]
 pub struct Bake {
     elements: IndexMap<Name, Arc<BakedElement>, FxBuildHasher>,
@@ -99,30 +100,47 @@ pub struct Bake {
 
 impl Bake {
     pub(crate) fn new(registry: &Registry) -> Self {
-        Self { kinds: registry.kinds.clone(), ..Self::default() }
+        Self {
+            kinds: registry.kinds.clone(),
+            ..Self::default()
+        }
     }
 
-    /// Adds an element after the others. It fails if the id is taken, or if the map would pass a limit.
+    /// Adds an element after the others. It fails if the id is taken, or if the map would pass a
+    /// limit.
     pub fn add(&mut self, element: Arc<BakedElement>) -> Result<(), Problem> {
         if self.elements.len() >= limits::ELEMENTS {
             return Err(too_many_elements());
         }
         let bodies = self.bodies + usize::from(element.is_body);
         if bodies > limits::BODIES {
-            let message = format!("the map has more than the limit of {} vehicles and characters", limits::BODIES);
+            let message = format!(
+                "the map has more than the limit of {} vehicles and characters",
+                limits::BODIES
+            );
             return Err(Problem::new(message));
         }
         let triangles = self.stretched_triangles + element.descriptor.own_triangles();
         if triangles > limits::TRIANGLES {
-            let message =
-                format!("the map's stretched shapes have more than the limit of {} triangles", limits::TRIANGLES);
-            return Err(Problem::new(message).with_help("a mesh at its own size is shared, and does not count"));
+            let message = format!(
+                "the map's stretched shapes have more than the limit of {} triangles",
+                limits::TRIANGLES
+            );
+            return Err(Problem::new(message)
+                .with_help("a mesh at its own size is shared, and does not count"));
         }
         match self.elements.entry(element.id().clone()) {
             Entry::Occupied(first) => {
-                let place = first.get().origin.report(Problem::new("").at("id")).place().unwrap_or_default();
+                let place = first
+                    .get()
+                    .origin
+                    .report(Problem::new("").at("id"))
+                    .place()
+                    .unwrap_or_default();
                 let problem = Problem::new(format!("the id `{}` is used twice", first.key()));
-                return Err(problem.with_help(format!("the first is at {place}")).at("id"));
+                return Err(problem
+                    .with_help(format!("the first is at {place}"))
+                    .at("id"));
             }
             Entry::Vacant(entry) => entry.insert(element.clone()),
         };
@@ -134,7 +152,10 @@ impl Bake {
 
     /// Removes the element with this id.
     pub fn remove(&mut self, id: &str) -> Result<(), Problem> {
-        let removed = self.elements.shift_remove(id).ok_or_else(|| unknown("element", id, self.elements.keys()))?;
+        let removed = self
+            .elements
+            .shift_remove(id)
+            .ok_or_else(|| unknown("element", id, self.elements.keys()))?;
         self.bodies -= usize::from(removed.is_body);
         self.stretched_triangles -= removed.descriptor.own_triangles();
         self.note_change(&removed);
@@ -167,11 +188,18 @@ impl Bake {
         self.is_unsettled = false;
     }
 
-    /// Returns an item as it is after its fall, or `None` if that changes nothing. An item that is stuck is disabled.
-    pub fn landed(&self, element: &BakedElement, diagnostics: &mut Diagnostics) -> Option<BakedElement> {
+    /// Returns an item as it is after its fall, or `None` if that changes nothing. An item that is
+    /// stuck is disabled.
+    pub fn landed(
+        &self,
+        element: &BakedElement,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<BakedElement> {
         let keys = element.authored.keys::<Item>()?;
         let authored = &element.authored.common;
-        let ground = self.ground.get_or_init(|| Arc::new(Ground::of(self.elements())));
+        let ground = self
+            .ground
+            .get_or_init(|| Arc::new(Ground::of(self.elements())));
         let landing = ground.landing(authored.position, keys.suspended);
         let position = landing.unwrap_or(authored.position);
         let enabled = landing.is_some() && authored.enabled != Some(false);
@@ -179,8 +207,16 @@ impl Bake {
             return None;
         }
         if landing.is_none() {
-            let problem = Problem::new(format!("the item `{}` starts in solid, so it is disabled", authored.id));
-            diagnostics.push(element.origin.report(problem.at("position")).with_severity(Severity::Warning));
+            let problem = Problem::new(format!(
+                "the item `{}` starts in solid, so it is disabled",
+                authored.id
+            ));
+            diagnostics.push(
+                element
+                    .origin
+                    .report(problem.at("position"))
+                    .with_severity(Severity::Warning),
+            );
         }
 
         let mut landed = element.clone();
@@ -194,14 +230,19 @@ impl Bake {
         Some(landed)
     }
 
-    /// Traces the route, and makes its last checkpoint the goal unless that checkpoint says otherwise.
+    /// Traces the route, and makes its last checkpoint the goal unless that checkpoint says
+    /// otherwise.
     pub fn link(&mut self, diagnostics: &mut Diagnostics) {
         if !self.route_is_stale {
             return;
         }
-        let checkpoints: Vec<&BakedElement> =
-            self.elements().filter(|element| element.descriptor.is::<Checkpoint>()).collect();
-        let Some(route) = route::trace(&checkpoints, diagnostics) else { return };
+        let checkpoints: Vec<&BakedElement> = self
+            .elements()
+            .filter(|element| element.descriptor.is::<Checkpoint>())
+            .collect();
+        let Some(route) = route::trace(&checkpoints, diagnostics) else {
+            return;
+        };
         if let Some(old_last) = self.route.last().cloned() {
             self.set_default_goal(&old_last, false);
         }
@@ -214,9 +255,16 @@ impl Bake {
 
     /// Sets whether a checkpoint is the goal, unless its author has said so.
     fn set_default_goal(&mut self, id: &str, is_goal: bool) {
-        let Some(element) = self.elements.get_mut(id) else { return };
-        let is_authored = element.authored.keys::<Checkpoint>().is_some_and(|keys| keys.is_goal.is_some());
-        if !is_authored && let Some(mut checkpoint) = element.descriptor.get::<Checkpoint>().cloned() {
+        let Some(element) = self.elements.get_mut(id) else {
+            return;
+        };
+        let is_authored = element
+            .authored
+            .keys::<Checkpoint>()
+            .is_some_and(|keys| keys.is_goal.is_some());
+        if !is_authored
+            && let Some(mut checkpoint) = element.descriptor.get::<Checkpoint>().cloned()
+        {
             checkpoint.is_goal = is_goal;
             let descriptor = Arc::make_mut(&mut Arc::make_mut(element).descriptor);
             descriptor.data = Some(AnyValue::new(Checkpoint::NAME, checkpoint));
@@ -251,7 +299,9 @@ impl Bake {
 
     /// Lists the ids of the pickups. A pickup's place in this list is its bit in the active mask.
     pub fn pickup_table(&self) -> impl Iterator<Item = &Name> {
-        self.elements().filter(|element| element.descriptor.is_pickup).map(BakedElement::id)
+        self.elements()
+            .filter(|element| element.descriptor.is_pickup)
+            .map(BakedElement::id)
     }
 
     /// Returns a hash of the pickup table. JSON has it as 16 hexadecimal digits.
@@ -267,8 +317,14 @@ impl Bake {
     /// Returns the contents of `authoritative.json`.
     pub fn authoritative_json(&self) -> Value {
         let mut file = self.arrays_by_kind(BakedElement::authoritative_json);
-        file.insert("pickupTable".into(), json!(self.pickup_table().collect::<Vec<_>>()));
-        file.insert("pickupTableHash".into(), format!("{:016x}", self.pickup_table_hash()).into());
+        file.insert(
+            "pickupTable".into(),
+            json!(self.pickup_table().collect::<Vec<_>>()),
+        );
+        file.insert(
+            "pickupTableHash".into(),
+            format!("{:016x}", self.pickup_table_hash()).into(),
+        );
         file.into()
     }
 
@@ -280,7 +336,9 @@ impl Bake {
     fn arrays_by_kind(&self, entry: fn(&BakedElement) -> Option<Value>) -> Map<String, Value> {
         let mut arrays = Map::new();
         for kind in &self.kinds {
-            let of_kind = self.elements().filter(|element| element.authored.kind == *kind);
+            let of_kind = self
+                .elements()
+                .filter(|element| element.authored.kind == *kind);
             arrays.insert(kind.array.into(), of_kind.filter_map(entry).collect());
         }
         arrays
@@ -288,5 +346,8 @@ impl Bake {
 }
 
 pub(crate) fn too_many_elements() -> Problem {
-    Problem::new(format!("the map has more than the limit of {} elements", limits::ELEMENTS))
+    Problem::new(format!(
+        "the map has more than the limit of {} elements",
+        limits::ELEMENTS
+    ))
 }

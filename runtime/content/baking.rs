@@ -1,11 +1,13 @@
-//! Baking one element: the rules that every element must meet, and the draft that its kind fills in.
+//! Baking one element: the rules that every element must meet, and the draft that its kind fills
+//! in.
 
 use std::sync::Arc;
 
 use crate::descriptor::bounds_of;
 use crate::{
-    BakedElement, Definitions, Descriptor, Element, Files, Locate, Look, Mesh, Meshes, ObjectShape, Origin, Problem,
-    Registry, RenderDescriptor, Shape, Solid, Touchers, Trigger, Vector, VisualType, limits,
+    BakedElement, Definitions, Descriptor, Element, Files, Locate, Look, Mesh, Meshes, ObjectShape,
+    Origin, Problem, Registry, RenderDescriptor, Shape, Solid, Touchers, Trigger, Vector,
+    VisualType, limits,
 };
 
 /// What an element is baked against.
@@ -23,14 +25,22 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
-    /// Validates an element on its own, and bakes it. [`crate::Bake`] checks its links to other elements.
+    /// Validates an element on its own, and bakes it. [`crate::Bake`] checks its links to other
+    /// elements.
     pub fn bake(&self, element: Element, origin: Origin) -> Result<BakedElement, Problem> {
         let common = &element.common;
-        let size = common.scale.unwrap_or_else(|| (element.kind.default_scale)(&element.own_keys));
+        let size = common
+            .scale
+            .unwrap_or_else(|| (element.kind.default_scale)(&element.own_keys));
         check_id(&common.id).at("id")?;
         common.position.in_world().at("position")?;
-        size.within("a scale", 0.001..=2.0 * limits::DISTANCE).at("scale")?;
-        common.rotation.unwrap_or_default().within("an angle", -1e6..=1e6).at("rotation")?;
+        size.within("a scale", 0.001..=2.0 * limits::DISTANCE)
+            .at("scale")?;
+        common
+            .rotation
+            .unwrap_or_default()
+            .within("an angle", -1e6..=1e6)
+            .at("rotation")?;
 
         let mut draft = Draft {
             id: &common.id,
@@ -74,7 +84,9 @@ impl Context<'_> {
         if let Some(mesh) = self.generated.iter().find(|mesh| *mesh.asset == *path) {
             return Ok(mesh.clone());
         }
-        self.meshes.load(self.files, &origin.source().path, path).at("mesh")
+        self.meshes
+            .load(self.files, &origin.source().path, path)
+            .at("mesh")
     }
 
     fn render(&self, element: &Element, draft: &Draft<'_>) -> Result<RenderDescriptor, Problem> {
@@ -87,13 +99,16 @@ impl Context<'_> {
         }
         let render = RenderDescriptor::of(&element.common, draft.size, &draft.look, mesh);
         if render.visual_type == VisualType::Mesh && render.mesh.is_none() {
-            return Err(Problem::new("this visual type needs a `mesh`: a glTF file").at("visualType").at("visual"));
+            return Err(Problem::new("this visual type needs a `mesh`: a glTF file")
+                .at("visualType")
+                .at("visual"));
         }
         Ok(render)
     }
 }
 
-/// An element that is being baked. Its kind reads the common keys here, and says what the element consists of.
+/// An element that is being baked. Its kind reads the common keys here, and says what the element
+/// consists of.
 pub struct Draft<'a> {
     /// The element's id.
     pub id: &'a str,
@@ -113,7 +128,8 @@ pub struct Draft<'a> {
 }
 
 impl Draft<'_> {
-    /// Makes the element block. It also looks like this shape, unless its look is changed afterwards.
+    /// Makes the element block. It also looks like this shape, unless its look is changed
+    /// afterwards.
     pub fn set_solid(&mut self, shape: ObjectShape) -> &mut Solid {
         let solid = Solid::new(shape);
         self.look.visual_type = solid.shape.name().into();
@@ -121,12 +137,19 @@ impl Draft<'_> {
         self.solid.insert(solid)
     }
 
-    /// Gives the element a trigger that fills it. An element without a solid also looks like this shape.
+    /// Gives the element a trigger that fills it. An element without a solid also looks like this
+    /// shape.
     ///
     /// It fails for a ramp or a mesh, and blames the key `shape`.
-    pub fn set_trigger(&mut self, shape: Shape, touchers: Touchers) -> Result<&mut Trigger, Problem> {
+    pub fn set_trigger(
+        &mut self,
+        shape: Shape,
+        touchers: Touchers,
+    ) -> Result<&mut Trigger, Problem> {
         if matches!(shape, Shape::Ramp | Shape::Mesh) {
-            return Err(Problem::new("a trigger is a `box`, a `sphere` or a `cylinder`").at("shape"));
+            return Err(
+                Problem::new("a trigger is a `box`, a `sphere` or a `cylinder`").at("shape"),
+            );
         }
         if self.solid.is_none() {
             self.look.visual_type = shape.into();
@@ -142,10 +165,18 @@ impl Draft<'_> {
     }
 
     /// Reads the keys `shape` and `mesh` as the form of a solid, and loads the mesh.
-    pub fn object_shape(&self, shape: Option<Shape>, mesh: Option<&str>) -> Result<ObjectShape, Problem> {
+    pub fn object_shape(
+        &self,
+        shape: Option<Shape>,
+        mesh: Option<&str>,
+    ) -> Result<ObjectShape, Problem> {
         match (shape, mesh) {
-            (None | Some(Shape::Mesh), Some(path)) => Ok(ObjectShape::Mesh(self.context.mesh(self.origin, path)?)),
-            (Some(Shape::Mesh), None) => Err(Problem::new("this shape needs a `mesh`: a glTF file").at("shape")),
+            (None | Some(Shape::Mesh), Some(path)) => {
+                Ok(ObjectShape::Mesh(self.context.mesh(self.origin, path)?))
+            }
+            (Some(Shape::Mesh), None) => {
+                Err(Problem::new("this shape needs a `mesh`: a glTF file").at("shape"))
+            }
             (Some(_), Some(_)) => Err(Problem::new("`mesh` belongs to the shape `mesh`")
                 .with_help("to draw a mesh on a simpler solid, put it in `visual`")
                 .at_key("mesh")),
@@ -162,6 +193,9 @@ pub(crate) fn check_id(id: &str) -> Result<(), Problem> {
     match id.len() {
         0 => Err(Problem::new("an id cannot be empty")),
         1..=limits::ID_BYTES => Ok(()),
-        _ => Err(Problem::new(format!("the id is longer than the limit of {} bytes", limits::ID_BYTES))),
+        _ => Err(Problem::new(format!(
+            "the id is longer than the limit of {} bytes",
+            limits::ID_BYTES
+        ))),
     }
 }

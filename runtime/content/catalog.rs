@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 
 use crate::baking::check_id;
 use crate::{
-    DefinitionKind, Diagnostics, Name, Origin, Problem, Registry, Severity, Source, Step, json, limits, unknown,
+    DefinitionKind, Diagnostics, Name, Origin, Problem, Registry, Severity, Source, Step, json,
+    limits, unknown,
 };
 
 /// A definition or a patch, as one mod wrote it.
@@ -30,11 +31,17 @@ impl Layer {
         registry: &Registry,
         diagnostics: &mut Diagnostics,
     ) -> (Vec<Self>, Vec<Self>) {
-        let Some(mut value) = json::parse(source, diagnostics) else { return (Vec::new(), Vec::new()) };
-        let patch = value.as_object_mut().and_then(|object| object.shift_remove("patch"));
+        let Some(mut value) = json::parse(source, diagnostics) else {
+            return (Vec::new(), Vec::new());
+        };
+        let patch = value
+            .as_object_mut()
+            .and_then(|object| object.shift_remove("patch"));
         let definitions = Self::read_tables(source, &[], value, registry, diagnostics);
         let patches = match patch {
-            Some(tables) => Self::read_tables(source, &["patch".into()], tables, registry, diagnostics),
+            Some(tables) => {
+                Self::read_tables(source, &["patch".into()], tables, registry, diagnostics)
+            }
             None => Vec::new(),
         };
         (definitions, patches)
@@ -57,7 +64,9 @@ impl Layer {
         if path.is_empty() {
             known_keys.push("patch");
         }
-        json::remove_unknown_keys(&mut tables, &known_keys, |problem| diagnostics.report(&origin(&[]), problem));
+        json::remove_unknown_keys(&mut tables, &known_keys, |problem| {
+            diagnostics.report(&origin(&[]), problem)
+        });
 
         let mut layers = Vec::new();
         for kind in registry.definition_kinds() {
@@ -65,7 +74,12 @@ impl Layer {
                 Some(Value::Object(table)) => {
                     for (id, value) in table {
                         let origin = origin(&[kind.key.into(), id.clone().into()]);
-                        layers.push(Self { kind, id: id.into(), value, origin });
+                        layers.push(Self {
+                            kind,
+                            id: id.into(),
+                            value,
+                            origin,
+                        });
                     }
                 }
                 Some(_) => diagnostics.report(&origin(&[]), not_an_object().at(kind.key)),
@@ -101,7 +115,9 @@ fn has_path(value: &Value, path: &[Step]) -> bool {
 
 /// Lists every value inside `value` that is not an object, with its path.
 pub fn leaves(value: &Value) -> Vec<(Vec<Step>, &Value)> {
-    let Some(object) = value.as_object() else { return vec![(Vec::new(), value)] };
+    let Some(object) = value.as_object() else {
+        return vec![(Vec::new(), value)];
+    };
     let mut found = Vec::new();
     for (key, inner) in object {
         for (mut path, leaf) in leaves(inner) {
@@ -141,15 +157,25 @@ impl Catalog {
                 first.package(),
                 layer.package()
             );
-            let help = format!("the first is in {}; change it with a patch, or pick another id", first.origin.file());
+            let help = format!(
+                "the first is in {}; change it with a patch, or pick another id",
+                first.origin.file()
+            );
             return Err(Problem::new(message).with_help(help));
         }
         let table = self.tables.entry(layer.kind).or_default();
-        table.insert(layer.id.clone(), Entry { merged: layer.value.clone(), layers: vec![layer] });
+        table.insert(
+            layer.id.clone(),
+            Entry {
+                merged: layer.value.clone(),
+                layers: vec![layer],
+            },
+        );
         Ok(())
     }
 
-    /// Applies a merge patch. It warns of each value that a mod for which `is_unrelated` holds has patched before.
+    /// Applies a merge patch. It warns of each value that a mod for which `is_unrelated` holds has
+    /// patched before.
     pub fn patch(
         &mut self,
         layer: Layer,
@@ -161,19 +187,42 @@ impl Catalog {
         }
         let earlier_patches = &self.entry(layer.kind, &layer.id)?.layers[1..];
         for (path, _) in leaves(&layer.value) {
-            let Some(rival) = earlier_patches.iter().rfind(|earlier| has_path(&earlier.value, &path)) else { continue };
+            let Some(rival) = earlier_patches
+                .iter()
+                .rfind(|earlier| has_path(&earlier.value, &path))
+            else {
+                continue;
+            };
             if !is_unrelated(rival.package()) {
                 continue;
             }
             let winner = layer.package();
             let loser = rival.package();
-            let message = format!("`{winner}` and `{loser}` both patch this value of `{}`", layer.id);
-            let help =
-                format!("`{winner}` loads later and wins over {}; depend on `{loser}` to say so", rival.origin.file());
-            let problem = Problem { path, ..Problem::new(message).with_help(help) };
-            diagnostics.push(layer.origin.report(problem).with_severity(Severity::Warning));
+            let message = format!(
+                "`{winner}` and `{loser}` both patch this value of `{}`",
+                layer.id
+            );
+            let help = format!(
+                "`{winner}` loads later and wins over {}; depend on `{loser}` to say so",
+                rival.origin.file()
+            );
+            let problem = Problem {
+                path,
+                ..Problem::new(message).with_help(help)
+            };
+            diagnostics.push(
+                layer
+                    .origin
+                    .report(problem)
+                    .with_severity(Severity::Warning),
+            );
         }
-        if let Some(entry) = self.tables.entry(layer.kind).or_default().get_mut(&layer.id) {
+        if let Some(entry) = self
+            .tables
+            .entry(layer.kind)
+            .or_default()
+            .get_mut(&layer.id)
+        {
             json_patch::merge(&mut entry.merged, &layer.value);
             entry.layers.push(layer);
         }
@@ -189,7 +238,9 @@ impl Catalog {
 
     /// Whether a table has a definition with this id.
     pub fn contains(&self, kind: DefinitionKind, id: &str) -> bool {
-        self.tables.get(&kind).is_some_and(|table| table.contains_key(id))
+        self.tables
+            .get(&kind)
+            .is_some_and(|table| table.contains_key(id))
     }
 
     /// Lists the ids of a table, in order.
@@ -210,9 +261,20 @@ impl Catalog {
             let entry = self.entry(kind, id)?;
             let is_too_long = lineage.len() == limits::NESTING;
             if is_too_long || lineage.iter().any(|seen| std::ptr::eq(*seen, entry)) {
-                let fault = if is_too_long { "passes the limit of 64" } else { "goes in a circle" };
-                let ids: Vec<&str> = lineage.iter().map(|entry| &*entry.layers[0].id).chain([id]).collect();
-                return Err(Problem::new(format!("`extends` {fault}: {}", ids.join(" -> "))));
+                let fault = if is_too_long {
+                    "passes the limit of 64"
+                } else {
+                    "goes in a circle"
+                };
+                let ids: Vec<&str> = lineage
+                    .iter()
+                    .map(|entry| &*entry.layers[0].id)
+                    .chain([id])
+                    .collect();
+                return Err(Problem::new(format!(
+                    "`extends` {fault}: {}",
+                    ids.join(" -> ")
+                )));
             }
             lineage.push(entry);
             id = match &entry.merged["extends"] {
@@ -225,7 +287,9 @@ impl Catalog {
 
     /// Returns a definition with its patches and `extends` applied.
     pub fn merged(&self, kind: DefinitionKind, id: &str) -> Result<Value, Problem> {
-        let lineage = self.lineage(kind, id).map_err(|problem| problem.at("extends"))?;
+        let lineage = self
+            .lineage(kind, id)
+            .map_err(|problem| problem.at("extends"))?;
         let mut value = Value::Object(Map::new());
         for entry in lineage.iter().rev() {
             // An alias means one item, and not also those that extend it.
@@ -236,14 +300,20 @@ impl Catalog {
         Ok(value)
     }
 
-    /// Returns where the value at `path` in a definition was last set. `None` means that it is a default.
+    /// Returns where the value at `path` in a definition was last set. `None` means that it is a
+    /// default.
     pub fn origin(&self, kind: DefinitionKind, id: &str, path: &[Step]) -> Option<&Origin> {
         let lineage = match self.lineage(kind, id) {
             Ok(lineage) => lineage,
             Err(_) => vec![self.entry(kind, id).ok()?],
         };
-        let entry = lineage.into_iter().find(|entry| has_path(&entry.merged, path))?;
-        let layer = entry.layers.iter().rfind(|layer| has_path(&layer.value, path))?;
+        let entry = lineage
+            .into_iter()
+            .find(|entry| has_path(&entry.merged, path))?;
+        let layer = entry
+            .layers
+            .iter()
+            .rfind(|layer| has_path(&layer.value, path))?;
         Some(&layer.origin)
     }
 }

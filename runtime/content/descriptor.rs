@@ -16,8 +16,8 @@ pub struct Descriptor {
     pub id: Name,
     /// The name of the element's kind.
     pub kind: Name,
-    /// What the kind baked. Decoration has nothing here, and is known to the simulation only so that scripts can move
-    /// and hide it.
+    /// What the kind baked. Decoration has nothing here, and is known to the simulation only so
+    /// that scripts can move and hide it.
     pub(crate) data: Option<AnyValue>,
     /// Whether the element has a bit in the mask of active pickups.
     pub is_pickup: bool,
@@ -54,7 +54,12 @@ pub struct Solid {
 impl Solid {
     /// Creates a solid that stands still and stops everything.
     pub fn new(shape: ObjectShape) -> Self {
-        Self { shape, is_movable: false, is_clip: false, holds_items: true }
+        Self {
+            shape,
+            is_movable: false,
+            is_clip: false,
+            holds_items: true,
+        }
     }
 }
 
@@ -98,7 +103,8 @@ pub struct Trigger {
     pub half_extents: Vec3,
     /// The bodies that touch the trigger.
     pub touchers: Touchers,
-    /// Whether the trigger stays where it was authored when the element moves, as that of a door does.
+    /// Whether the trigger stays where it was authored when the element moves, as that of a door
+    /// does.
     pub is_fixed: bool,
 }
 
@@ -116,7 +122,8 @@ pub enum Touchers {
 }
 
 impl Descriptor {
-    /// Creates the descriptor of an item that is no element of the map: one in a container, or a dropped weapon.
+    /// Creates the descriptor of an item that is no element of the map: one in a container, or a
+    /// dropped weapon.
     pub fn loose_item(id: Name, item: Item) -> Self {
         Self {
             id,
@@ -156,7 +163,10 @@ impl Descriptor {
 
     /// Returns the authored position and rotation.
     pub fn pose(&self) -> Pose3 {
-        Pose3::from_parts(self.position.to_vec3(), orientation(self.rotation.unwrap_or_default().to_vec3()))
+        Pose3::from_parts(
+            self.position.to_vec3(),
+            orientation(self.rotation.unwrap_or_default().to_vec3()),
+        )
     }
 
     /// Returns the box around the element, in its own space.
@@ -167,7 +177,11 @@ impl Descriptor {
 
 impl Solid {
     pub(crate) fn mesh(&self) -> Option<&Arc<Mesh>> {
-        if let ObjectShape::Mesh(mesh) = &self.shape { Some(mesh) } else { None }
+        if let ObjectShape::Mesh(mesh) = &self.shape {
+            Some(mesh)
+        } else {
+            None
+        }
     }
 }
 

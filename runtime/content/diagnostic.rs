@@ -90,7 +90,11 @@ impl Diagnostic {
     /// Names the file at fault. For a file that is in no mod, `package` is empty.
     pub fn in_file(mut self, package: &Name, path: &str) -> Self {
         self.0.file = Some(path.into());
-        if package.is_empty() { self } else { self.in_mod(package) }
+        if package.is_empty() {
+            self
+        } else {
+            self.in_mod(package)
+        }
     }
 
     pub(crate) fn on_line(mut self, line: usize, text: &str, span: Range<usize>) -> Self {
@@ -98,7 +102,10 @@ impl Diagnostic {
         let to = text.floor_char_boundary(span.start + EXCERPT_BYTES);
         self.0.line = Some(line);
         self.0.column = Some(text[..span.start].chars().count() + 1);
-        self.0.excerpt = Some((text[from..to].into(), span.start - from..span.end.min(to) - from));
+        self.0.excerpt = Some((
+            text[from..to].into(),
+            span.start - from..span.end.min(to) - from,
+        ));
         self
     }
 
@@ -146,7 +153,12 @@ impl Diagnostic {
     }
 
     fn path(&self) -> Option<String> {
-        let parts: Vec<&str> = self.package.as_deref().into_iter().chain(self.file.as_deref()).collect();
+        let parts: Vec<&str> = self
+            .package
+            .as_deref()
+            .into_iter()
+            .chain(self.file.as_deref())
+            .collect();
         (!parts.is_empty()).then(|| parts.join("/"))
     }
 
@@ -164,7 +176,11 @@ impl Diagnostic {
 
     /// The message, with the help in brackets behind it.
     pub fn message_with_help(&self) -> String {
-        let help = self.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
+        let help = self
+            .help
+            .as_ref()
+            .map(|help| format!(" ({help})"))
+            .unwrap_or_default();
         format!("{}{help}", self.message)
     }
 
@@ -178,12 +194,15 @@ impl Diagnostic {
         let mut group = Group::with_title(level.primary_title(&self.message));
         let place = self.place().map(annotate_snippets::Origin::path);
         if let Some(((text, span), line)) = self.excerpt.as_ref().zip(self.line) {
-            let snippet = Snippet::source(text).line_start(line).annotation(AnnotationKind::Primary.span(span.clone()));
+            let snippet = Snippet::source(text)
+                .line_start(line)
+                .annotation(AnnotationKind::Primary.span(span.clone()));
             let starts_with_the_line = Some(text[..span.start].chars().count() + 1) == self.column;
             if starts_with_the_line {
                 group = group.element(snippet.path(self.path()));
             } else {
-                // A snippet would count its column in the shortened line, so the place stands apart from it.
+                // A snippet would count its column in the shortened line, so the place stands apart
+                // from it.
                 group = group.elements(place).element(snippet);
             }
         } else {
@@ -195,7 +214,11 @@ impl Diagnostic {
         if let Some(traceback) = &self.traceback {
             group = group.element(Level::NOTE.message(format!("traceback:\n{traceback}")));
         }
-        let renderer = if color { Renderer::styled() } else { Renderer::plain() };
+        let renderer = if color {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
+        };
         renderer.render(&[group])
     }
 }
@@ -264,7 +287,10 @@ impl Diagnostics {
     /// Returns the errors without the warnings and notes.
     pub fn errors(&self) -> Self {
         let mut errors = Self::default();
-        for error in self.iter().filter(|diagnostic| diagnostic.severity == Severity::Error) {
+        for error in self
+            .iter()
+            .filter(|diagnostic| diagnostic.severity == Severity::Error)
+        {
             errors.push(error.clone());
         }
         errors
@@ -272,7 +298,9 @@ impl Diagnostics {
 
     /// The names of the mods that they are in.
     pub fn mods(&self) -> std::collections::BTreeSet<Name> {
-        self.iter().filter_map(|diagnostic| diagnostic.package.clone()).collect()
+        self.iter()
+            .filter_map(|diagnostic| diagnostic.package.clone())
+            .collect()
     }
 
     /// How many more were found after the first thousand.
@@ -282,13 +310,21 @@ impl Diagnostics {
 
     /// The errors, one a line.
     pub fn summary(&self) -> String {
-        let errors = self.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
-        errors.map(Diagnostic::summary).collect::<Vec<_>>().join("\n")
+        let errors = self
+            .iter()
+            .filter(|diagnostic| diagnostic.severity == Severity::Error);
+        errors
+            .map(Diagnostic::summary)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// All of them for a terminal, with or without colour.
     pub fn render(&self, color: bool) -> String {
-        let mut parts: Vec<String> = self.iter().map(|diagnostic| diagnostic.render(color)).collect();
+        let mut parts: Vec<String> = self
+            .iter()
+            .map(|diagnostic| diagnostic.render(color))
+            .collect();
         if self.omitted > 0 {
             parts.push(format!("and {} more", self.omitted));
         }

@@ -1,4 +1,5 @@
-//! Changing one element in the text of a map file, and leaving every other byte as its author wrote it.
+//! Changing one element in the text of a map file, and leaving every other byte as its author wrote
+//! it.
 
 use jsonc_parser::cst::{CstInputValue, CstNode, CstNumberLit, CstObject, CstRootNode};
 use serde_json::Value;
@@ -32,15 +33,17 @@ impl Edit {
     pub fn describe_undoing(&self) -> String {
         match self {
             Self::Move { id, .. } => format!("moved `{id}` back"),
-            Self::Add(element) => format!("took `{}` away", element["id"].as_str().unwrap_or_default()),
+            Self::Add(element) => {
+                format!("took `{}` away", element["id"].as_str().unwrap_or_default())
+            }
             Self::Remove(id) => format!("brought `{id}` back"),
         }
     }
 
     /// Applies the edit to the text of a file, and returns the new text.
     pub fn apply(&self, text: &str) -> Result<String, String> {
-        let root =
-            CstRootNode::parse(text, &DIALECT).map_err(|error| format!("the file is not valid JSON: {error}"))?;
+        let root = CstRootNode::parse(text, &DIALECT)
+            .map_err(|error| format!("the file is not valid JSON: {error}"))?;
         match self {
             Self::Move { id, from, to } => move_element(&root, id, from, to)?,
             Self::Add(element) => add_element(&root, element)?,
@@ -50,7 +53,12 @@ impl Edit {
     }
 }
 
-fn move_element(root: &CstRootNode, id: &str, from: &[f64; 3], to: &[f64; 3]) -> Result<(), String> {
+fn move_element(
+    root: &CstRootNode,
+    id: &str,
+    from: &[f64; 3],
+    to: &[f64; 3],
+) -> Result<(), String> {
     let element = find_element(root, id)?;
     let Some(literals) = position_literals(&element) else {
         return Err(format!("`{id}` has no position that can be moved"));
@@ -70,11 +78,15 @@ fn move_element(root: &CstRootNode, id: &str, from: &[f64; 3], to: &[f64; 3]) ->
 }
 
 fn add_element(root: &CstRootNode, element: &Value) -> Result<(), String> {
-    let Some(elements) = root.object_value().and_then(|map| map.array_value_or_create("elements")) else {
+    let Some(elements) = root
+        .object_value()
+        .and_then(|map| map.array_value_or_create("elements"))
+    else {
         return Err("the file has no place for `elements`".into());
     };
     elements.ensure_multiline();
-    // The parser copies the text of a number unchanged. Passing the element as a number keeps it on one line.
+    // The parser copies the text of a number unchanged. Passing the element as a number keeps it on
+    // one line.
     elements.append(CstInputValue::Number(to_one_line(element)));
     Ok(())
 }
@@ -102,7 +114,8 @@ fn find_element(root: &CstRootNode, id: &str) -> Result<CstObject, String> {
     Err(format!("`{id}` is no longer in the file"))
 }
 
-/// Lists the elements of a file, which is an array of elements, a map with `elements`, or a single element.
+/// Lists the elements of a file, which is an array of elements, a map with `elements`, or a single
+/// element.
 fn element_nodes(root: &CstRootNode) -> Vec<CstNode> {
     if let Some(array) = root.array_value() {
         return array.elements();
@@ -123,11 +136,16 @@ fn id_of(element: &CstObject) -> Option<String> {
     literal.decoded_value().ok()
 }
 
-/// Returns the three numbers of an element's `position`, which is an array or an object with `x`, `y` and `z`.
+/// Returns the three numbers of an element's `position`, which is an array or an object with `x`,
+/// `y` and `z`.
 fn position_literals(element: &CstObject) -> Option<[CstNumberLit; 3]> {
     let position = element.get("position")?.value()?;
     if let Some(array) = position.as_array() {
-        let literals: Vec<CstNumberLit> = array.elements().iter().filter_map(CstNode::as_number_lit).collect();
+        let literals: Vec<CstNumberLit> = array
+            .elements()
+            .iter()
+            .filter_map(CstNode::as_number_lit)
+            .collect();
         return literals.try_into().ok();
     }
     let object = position.as_object()?;

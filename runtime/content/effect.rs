@@ -7,11 +7,20 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::{Data, Definitions, Locate, Name, Problem, Registry, VehicleRef, field_within, json, limits, schema};
+use crate::{
+    Data, Definitions, Locate, Name, Problem, Registry, VehicleRef, field_within, json, limits,
+    schema,
+};
 
 /// One native effect. Pickups list them, and scripts can apply them directly.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(remote = "Self", tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase", deny_unknown_fields)]
+#[serde(
+    remote = "Self",
+    tag = "type",
+    rename_all = "snake_case",
+    rename_all_fields = "camelCase",
+    deny_unknown_fields
+)]
 #[schemars(rename = "Effect")]
 pub enum Effect {
     /// Fills the nitro tank.
@@ -95,13 +104,18 @@ impl Serialize for Effect {
 }
 
 impl<'de> Deserialize<'de> for Effect {
-    /// An effect of any other type than the built-in ones is read as a custom one. [`Effect::resolve`] checks it.
+    /// An effect of any other type than the built-in ones is read as a custom one.
+    /// [`Effect::resolve`] checks it.
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let value = Value::deserialize(deserializer)?;
-        let is_custom =
-            value["type"].as_str().is_some_and(|name| !Self::built_in_names().iter().any(|own| own == name));
-        let effect =
-            if is_custom { CustomEffect::deserialize(value).map(Self::Custom) } else { Self::deserialize(value) };
+        let is_custom = value["type"]
+            .as_str()
+            .is_some_and(|name| !Self::built_in_names().iter().any(|own| own == name));
+        let effect = if is_custom {
+            CustomEffect::deserialize(value).map(Self::Custom)
+        } else {
+            Self::deserialize(value)
+        };
         effect.map_err(D::Error::custom)
     }
 }
@@ -132,10 +146,14 @@ pub(crate) struct EffectType {
 }
 
 /// Checks an effect's keys, and returns them with their defaults filled in.
-type ResolveEffect = dyn Fn(&CustomEffect, &Definitions) -> Result<Map<String, Value>, Problem> + Send + Sync;
+type ResolveEffect =
+    dyn Fn(&CustomEffect, &Definitions) -> Result<Map<String, Value>, Problem> + Send + Sync;
 
 impl EffectType {
-    pub fn of<T: Data + JsonSchema>(name: &'static str, check: fn(&T, &Definitions) -> Result<(), Problem>) -> Self {
+    pub fn of<T: Data + JsonSchema>(
+        name: &'static str,
+        check: fn(&T, &Definitions) -> Result<(), Problem>,
+    ) -> Self {
         let known_keys = schema::keys_of::<T>();
         let resolve = move |effect: &CustomEffect, definitions: &Definitions| {
             json::check_keys(&effect.keys, &known_keys)?;
@@ -143,7 +161,11 @@ impl EffectType {
             check(&typed, definitions)?;
             Ok(json::to_object(typed))
         };
-        Self { name, schema: T::json_schema, resolve: Box::new(resolve) }
+        Self {
+            name,
+            schema: T::json_schema,
+            resolve: Box::new(resolve),
+        }
     }
 }
 
@@ -174,8 +196,13 @@ impl Effect {
         &NAMES
     }
 
-    /// Checks the effect's numbers, and that what it names exists. A custom effect also gets its defaults.
-    pub fn resolve(&mut self, definitions: &Definitions, registry: &Registry) -> Result<(), Problem> {
+    /// Checks the effect's numbers, and that what it names exists. A custom effect also gets its
+    /// defaults.
+    pub fn resolve(
+        &mut self,
+        definitions: &Definitions,
+        registry: &Registry,
+    ) -> Result<(), Problem> {
         check_amount(self.amount().unwrap_or_default())?;
         match self {
             Self::Nitro { .. } | Self::Repair { .. } | Self::Carry {} => {}
@@ -189,7 +216,9 @@ impl Effect {
             Self::Health { cap, .. } => field_within("cap", cap.unwrap_or_default(), 0.0..=1e9)?,
             Self::Armor { amount, plates } => {
                 if amount.is_some() == plates.is_some() {
-                    return Err(Problem::new("an `armor` effect has either `amount` or `plates`"));
+                    return Err(Problem::new(
+                        "an `armor` effect has either `amount` or `plates`",
+                    ));
                 }
                 field_within("plates", plates.unwrap_or_default(), 0.0..=1e6)?;
             }
@@ -219,7 +248,10 @@ impl Effect {
             | Self::Ammo { amount, .. } => Some(*amount),
             Self::Armor { amount, .. } | Self::Weapon { amount, .. } => *amount,
             Self::Custom(custom) => custom.keys.get("amount").and_then(Value::as_f64),
-            Self::VehicleChange { .. } | Self::Impulse { .. } | Self::Powerup { .. } | Self::Carry {} => None,
+            Self::VehicleChange { .. }
+            | Self::Impulse { .. }
+            | Self::Powerup { .. }
+            | Self::Carry {} => None,
         }
     }
 
@@ -240,12 +272,20 @@ impl Effect {
 
     /// Returns the id of the weapon that the effect gives.
     pub fn weapon(&self) -> Option<&Name> {
-        if let Self::Weapon { weapon, .. } = self { Some(weapon) } else { None }
+        if let Self::Weapon { weapon, .. } = self {
+            Some(weapon)
+        } else {
+            None
+        }
     }
 
     /// Returns the vehicle that the effect changes to.
     pub fn vehicle(&self) -> Option<&VehicleRef> {
-        if let Self::VehicleChange { vehicle_id } = self { vehicle_id.as_ref() } else { None }
+        if let Self::VehicleChange { vehicle_id } = self {
+            vehicle_id.as_ref()
+        } else {
+            None
+        }
     }
 
     /// Returns this effect with a pickup's own parameters in place of those of its type.
@@ -269,14 +309,25 @@ impl Effect {
             | Self::Repair { amount }
             | Self::Health { amount, .. }
             | Self::Ammo { amount, .. } => *amount = new,
-            Self::Armor { amount, plates: None } | Self::Weapon { amount, .. } => *amount = Some(new),
+            Self::Armor {
+                amount,
+                plates: None,
+            }
+            | Self::Weapon { amount, .. } => *amount = Some(new),
             Self::Custom(custom) => {
                 if let Some(amount) = custom.keys.get_mut("amount") {
-                    // The key may be of a whole-number type, which takes a number only without a decimal point.
-                    *amount = if new.fract() == 0.0 { (new as i64).into() } else { new.into() };
+                    // The key may be of a whole-number type, which takes a number only without a
+                    // decimal point.
+                    *amount = if new.fract() == 0.0 {
+                        (new as i64).into()
+                    } else {
+                        new.into()
+                    };
                 }
             }
-            Self::Armor { plates: Some(_), .. }
+            Self::Armor {
+                plates: Some(_), ..
+            }
             | Self::VehicleChange { .. }
             | Self::Impulse { .. }
             | Self::Powerup { .. }

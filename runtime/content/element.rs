@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
-    AnyValue, ElementKind, Kind, Locate, Name, Problem, Registry, Vector, Visual, json, list, schema, unknown,
+    AnyValue, ElementKind, Kind, Locate, Name, Problem, Registry, Vector, Visual, json, list,
+    schema, unknown,
 };
 
 /// The most keys that a kind has besides the common ones.
@@ -50,10 +51,15 @@ pub struct CommonKeys {
     pub position: Vector,
     /// Pitch (x), yaw (y) and roll (z) in degrees. Positive yaw turns left.
     pub rotation: Option<Vector>,
-    /// Full extents, centred on `position`; for a mesh, a factor. The default is 1, unless the kind has another.
+    /// Full extents, centred on `position`; for a mesh, a factor. The default is 1, unless the kind
+    /// has another.
     pub scale: Option<Vector>,
     /// Words for scripts to find it by.
-    #[serde(default, deserialize_with = "list", skip_serializing_if = "Vec::is_empty")]
+    #[serde(
+        default,
+        deserialize_with = "list",
+        skip_serializing_if = "Vec::is_empty"
+    )]
     pub tags: Vec<String>,
     /// How it looks. Looks never decide what happens.
     pub visual: Option<Box<Visual>>,
@@ -86,9 +92,15 @@ pub struct Element {
 
 impl Element {
     /// Reads an element, and reports everything that is wrong with its keys.
-    pub fn read(value: Value, registry: &Registry, mut report: impl FnMut(Problem)) -> Option<Self> {
+    pub fn read(
+        value: Value,
+        registry: &Registry,
+        mut report: impl FnMut(Problem),
+    ) -> Option<Self> {
         let Value::Object(mut object) = value else {
-            report(Problem::new("expected an element: an object with `id`, `kind` and `position`"));
+            report(Problem::new(
+                "expected an element: an object with `id`, `kind` and `position`",
+            ));
             return None;
         };
         let element = kind_of(&object, registry).and_then(|kind| {
@@ -118,7 +130,12 @@ impl Element {
                 written_keys |= 1 << bit;
             }
         }
-        Ok(Self { common, kind: kind.clone(), own_keys, written_keys })
+        Ok(Self {
+            common,
+            kind: kind.clone(),
+            own_keys,
+            written_keys,
+        })
     }
 
     /// The element's id.
@@ -144,13 +161,18 @@ impl Element {
     }
 }
 
-fn kind_of<'a>(object: &Map<String, Value>, registry: &'a Registry) -> Result<&'a Arc<ElementKind>, Problem> {
+fn kind_of<'a>(
+    object: &Map<String, Value>,
+    registry: &'a Registry,
+) -> Result<&'a Arc<ElementKind>, Problem> {
     match object.get("kind") {
         Some(Value::String(name)) => registry.kind(name).at("kind"),
         Some(other) => registry.kind(&json::read::<String>(other).at("kind")?),
         None => {
             // A key that is nearly `kind` explains why that one is missing.
-            let slip = object.keys().find(|key| crate::near_miss(key, &["kind"]).is_some());
+            let slip = object
+                .keys()
+                .find(|key| crate::near_miss(key, &["kind"]).is_some());
             Err(match slip {
                 Some(key) => unknown("key", key, ["kind"]).at_key(key),
                 None => Problem::new("the key `kind` is missing"),
@@ -159,9 +181,13 @@ fn kind_of<'a>(object: &Map<String, Value>, registry: &'a Registry) -> Result<&'
     }
 }
 
-/// Removes and reports the keys that an element of this kind cannot have. A key of the kind that is `null` is removed
-/// too, so that it takes its default.
-fn remove_foreign_keys(object: &mut Map<String, Value>, kind: &ElementKind, report: &mut impl FnMut(Problem)) {
+/// Removes and reports the keys that an element of this kind cannot have. A key of the kind that is
+/// `null` is removed too, so that it takes its default.
+fn remove_foreign_keys(
+    object: &mut Map<String, Value>,
+    kind: &ElementKind,
+    report: &mut impl FnMut(Problem),
+) {
     object.retain(|key, value| {
         if is_common_key(key) {
             return true;

@@ -37,7 +37,9 @@ impl File {
             return plain.clone();
         }
         let packed = self.packed.as_deref().expect("a file is plain or packed");
-        lz4_flex::block::decompress_size_prepended(packed).expect("we have packed it ourselves").into()
+        lz4_flex::block::decompress_size_prepended(packed)
+            .expect("we have packed it ourselves")
+            .into()
     }
 
     /// Borrows the uncompressed bytes. A packed file keeps them from now on.
@@ -47,7 +49,9 @@ impl File {
 
     /// Compresses the file, if it is large and compression makes it smaller.
     fn pack(&mut self) {
-        let Some(plain) = self.plain.get() else { return };
+        let Some(plain) = self.plain.get() else {
+            return;
+        };
         if plain.len() < MIN_PACKED_BYTES {
             return;
         }
@@ -61,25 +65,38 @@ impl File {
 
 /// Converts a path to Unicode's composed form, NFC.
 ///
-/// macOS stores a letter and its accent as two characters in a file name, but people type them as one.
+/// macOS stores a letter and its accent as two characters in a file name, but people type them as
+/// one.
 fn normalize(path: &str) -> Cow<'_, str> {
-    if path.is_ascii() { Cow::Borrowed(path) } else { Cow::Owned(path.nfc().collect()) }
+    if path.is_ascii() {
+        Cow::Borrowed(path)
+    } else {
+        Cow::Owned(path.nfc().collect())
+    }
 }
 
 impl Files {
     /// Creates an empty set of files for the mod called `package`.
     pub fn new(package: &str) -> Self {
-        Self { package: package.into(), entries: BTreeMap::new() }
+        Self {
+            package: package.into(),
+            entries: BTreeMap::new(),
+        }
     }
 
     /// Adds or replaces a file.
     pub fn insert(&mut self, path: impl Into<String>, bytes: impl AsRef<[u8]>) {
         let bytes = bytes.as_ref();
-        let file = File { plain: Arc::<[u8]>::from(bytes).into(), packed: None, hash: xxh3_64(bytes) };
+        let file = File {
+            plain: Arc::<[u8]>::from(bytes).into(),
+            packed: None,
+            hash: xxh3_64(bytes),
+        };
         self.entries.insert(normalize(&path.into()).into(), file);
     }
 
-    /// Compresses the large files. This suits a mod that stays in memory for a long time and is seldom read.
+    /// Compresses the large files. This suits a mod that stays in memory for a long time and is
+    /// seldom read.
     pub fn pack(&mut self) {
         for file in self.entries.values_mut() {
             file.pack();
@@ -96,7 +113,8 @@ impl Files {
         self.entries.get(&*normalize(path)).map(File::read)
     }
 
-    /// Returns the path under which a file is stored. It may differ from `path` in how its accents are encoded.
+    /// Returns the path under which a file is stored. It may differ from `path` in how its accents
+    /// are encoded.
     pub fn stored_path(&self, path: &str) -> Option<&str> {
         let (stored_path, _) = self.entries.get_key_value(&*normalize(path))?;
         Some(stored_path)
@@ -114,16 +132,30 @@ impl Files {
 
     /// Lists every path with its bytes, in sorted order.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
-        self.entries.iter().map(|(path, file)| (path.as_str(), &**file.bytes()))
+        self.entries
+            .iter()
+            .map(|(path, file)| (path.as_str(), &**file.bytes()))
     }
 
     /// Lists the files directly inside `folder` that end in `extension`.
     ///
-    /// Each item is the file's path and its name without the extension, such as `("maps/loop.json", "loop")`.
-    pub fn in_folder<'a>(&'a self, folder: &str, extension: &str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    /// Each item is the file's path and its name without the extension, such as
+    /// `("maps/loop.json", "loop")`.
+    pub fn in_folder<'a>(
+        &'a self,
+        folder: &str,
+        extension: &str,
+    ) -> impl Iterator<Item = (&'a str, &'a str)> {
         self.paths().filter_map(move |path| {
-            let stem = path.strip_prefix(folder)?.strip_prefix('/')?.strip_suffix(extension)?;
-            if stem.contains('/') { None } else { Some((path, stem)) }
+            let stem = path
+                .strip_prefix(folder)?
+                .strip_prefix('/')?
+                .strip_suffix(extension)?;
+            if stem.contains('/') {
+                None
+            } else {
+                Some((path, stem))
+            }
         })
     }
 
@@ -152,7 +184,8 @@ impl Files {
         Source::decode(&self.package, path, &bytes)
     }
 
-    /// Finds the file that the file `from` refers to as `path`. It looks beside `from`, and then from the mod's root.
+    /// Finds the file that the file `from` refers to as `path`. It looks beside `from`, and then
+    /// from the mod's root.
     pub fn resolve(&self, from: &str, path: &str) -> Result<String, Problem> {
         let folder = from.rsplit_once('/').map_or("", |(folder, _)| folder);
         let beside = Self::join(folder, path)?;
@@ -165,7 +198,8 @@ impl Files {
         if self.entries.contains_key(&from_root) {
             return Ok(from_root);
         }
-        // The error prefers a path that is wrong only in its case, because its help can then name the real file.
+        // The error prefers a path that is wrong only in its case, because its help can then name
+        // the real file.
         if self.other_case(&beside).is_none() && self.other_case(&from_root).is_some() {
             return Err(self.missing_file(&from_root));
         }
@@ -200,14 +234,17 @@ impl Files {
     /// Finds a file whose path differs from `path` only in case, and returns its real path.
     pub fn other_case(&self, path: &str) -> Option<&str> {
         let lowercase = path.to_lowercase();
-        self.paths().find(|real| *real != path && real.to_lowercase() == lowercase)
+        self.paths()
+            .find(|real| *real != path && real.to_lowercase() == lowercase)
     }
 
     /// Returns the error for a file that does not exist, with a suggestion if a similar one does.
     fn missing_file(&self, path: &str) -> Problem {
         let mut problem = Problem::new(format!("the mod `{}` has no file `{path}`", self.package));
         if let Some(real) = self.other_case(path) {
-            return problem.with_help(format!("paths match case exactly, and the file is `{real}`"));
+            return problem.with_help(format!(
+                "paths match case exactly, and the file is `{real}`"
+            ));
         }
         let extension = path.rsplit('.').next().unwrap_or_default();
         let candidates = self.paths().filter(|real| real.ends_with(extension));

@@ -1,4 +1,5 @@
-//! Reading and writing JSON as authors know it: with comments and trailing commas, and errors that have a place.
+//! Reading and writing JSON as authors know it: with comments and trailing commas, and errors that
+//! have a place.
 
 use std::ops::Range;
 
@@ -14,7 +15,8 @@ use serde_path_to_error::Segment;
 
 use crate::{Diagnostic, Diagnostics, Problem, Source, Step, limits, unknown};
 
-/// Strict JSON, plus comments and trailing commas. The parser's defaults would also accept missing commas.
+/// Strict JSON, plus comments and trailing commas. The parser's defaults would also accept missing
+/// commas.
 pub const DIALECT: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
@@ -37,10 +39,14 @@ fn span(node: &impl Ranged) -> Range<usize> {
 }
 
 fn too_deep() -> String {
-    format!("the JSON nests deeper than the limit of {}", limits::NESTING)
+    format!(
+        "the JSON nests deeper than the limit of {}",
+        limits::NESTING
+    )
 }
 
-/// Parses a file, and drops its `$schema` key. Repeated keys are reported, and the first of them stands.
+/// Parses a file, and drops its `$schema` key. Repeated keys are reported, and the first of them
+/// stands.
 pub fn parse(source: &Source, diagnostics: &mut Diagnostics) -> Option<Value> {
     let value = parse_tree(source).and_then(|tree| convert(tree, 0, source, diagnostics));
     let mut value = diagnostics.take(value)?;
@@ -53,7 +59,9 @@ pub fn parse(source: &Source, diagnostics: &mut Diagnostics) -> Option<Value> {
 fn parse_tree(source: &Source) -> Result<Node<'_>, Diagnostic> {
     match syntax_tree(&source.text) {
         Ok(Some(tree)) => Ok(tree),
-        Ok(None) => Err(source.error(0..0, "the file is empty").with_help("write `{}`")),
+        Ok(None) => Err(source
+            .error(0..0, "the file is empty")
+            .with_help("write `{}`")),
         Err(error) => {
             let message = match error.kind() {
                 ParseErrorKind::NestingDepthExceeded => too_deep(),
@@ -66,10 +74,20 @@ fn parse_tree(source: &Source) -> Result<Node<'_>, Diagnostic> {
 
 fn lower_first(text: &str) -> String {
     let mut characters = text.chars();
-    characters.next().into_iter().flat_map(char::to_lowercase).chain(characters).collect()
+    characters
+        .next()
+        .into_iter()
+        .flat_map(char::to_lowercase)
+        .chain(characters)
+        .collect()
 }
 
-fn convert(node: Node<'_>, depth: usize, source: &Source, diagnostics: &mut Diagnostics) -> Result<Value, Diagnostic> {
+fn convert(
+    node: Node<'_>,
+    depth: usize,
+    source: &Source,
+    diagnostics: &mut Diagnostics,
+) -> Result<Value, Diagnostic> {
     Ok(match node {
         Node::Array(_) | Node::Object(_) if depth == limits::NESTING => {
             return Err(source.error(span(&node), too_deep()));
@@ -78,10 +96,16 @@ fn convert(node: Node<'_>, depth: usize, source: &Source, diagnostics: &mut Diag
         Node::BooleanLit(literal) => literal.value.into(),
         Node::StringLit(literal) => literal.value.into(),
         Node::NumberLit(literal) => Value::Number(
-            literal.value.parse().map_err(|_| source.error(span(&literal), "the number is out of range"))?,
+            literal
+                .value
+                .parse()
+                .map_err(|_| source.error(span(&literal), "the number is out of range"))?,
         ),
         Node::Array(array) => {
-            let items = array.elements.into_iter().map(|item| convert(item, depth + 1, source, diagnostics));
+            let items = array
+                .elements
+                .into_iter()
+                .map(|item| convert(item, depth + 1, source, diagnostics));
             Value::Array(items.collect::<Result<_, _>>()?)
         }
         Node::Object(object) => {
@@ -95,7 +119,11 @@ fn convert(node: Node<'_>, depth: usize, source: &Source, diagnostics: &mut Diag
                     }
                     serde_json::map::Entry::Occupied(entry) => {
                         let message = format!("the key `{}` is repeated", entry.key());
-                        diagnostics.push(source.error(key_span, message).with_help("keep one of them"));
+                        diagnostics.push(
+                            source
+                                .error(key_span, message)
+                                .with_help("keep one of them"),
+                        );
                     }
                 }
             }
@@ -145,18 +173,34 @@ fn reword(message: &str, mut path: Vec<Step>) -> Problem {
         if path.last() != Some(&key) {
             path.push(key);
         }
-        return Problem { path, on_key: true, ..unknown("key", name, quoted) };
+        return Problem {
+            path,
+            on_key: true,
+            ..unknown("key", name, quoted)
+        };
     }
     if message.starts_with("unknown variant") {
-        return Problem { path, ..unknown("value", name, quoted) };
+        return Problem {
+            path,
+            ..unknown("value", name, quoted)
+        };
     }
-    let fault = message.strip_prefix("invalid type: ").or(message.strip_prefix("invalid value: "));
+    let fault = message
+        .strip_prefix("invalid type: ")
+        .or(message.strip_prefix("invalid value: "));
     let message = match fault.and_then(|fault| fault.rsplit_once(", expected ")) {
-        Some((found, expected)) => format!("expected {}, found {}", plain_words(expected), plain_words(found)),
+        Some((found, expected)) => format!(
+            "expected {}, found {}",
+            plain_words(expected),
+            plain_words(found)
+        ),
         None if message.starts_with("missing field") => format!("the key `{name}` is missing"),
         None => message.into(),
     };
-    Problem { path, ..Problem::new(message) }
+    Problem {
+        path,
+        ..Problem::new(message)
+    }
 }
 
 fn plain_words(serde_words: &str) -> &str {
@@ -168,8 +212,12 @@ fn plain_words(serde_words: &str) -> &str {
         "map" | "a map" => "an object",
         "string or map" => "a string",
         "a boolean" => "true or false",
-        words if words.starts_with("struct ") || words.starts_with("internally tagged") => "an object",
-        words => words.trim_start_matches("integer ").trim_start_matches("floating point "),
+        words if words.starts_with("struct ") || words.starts_with("internally tagged") => {
+            "an object"
+        }
+        words => words
+            .trim_start_matches("integer ")
+            .trim_start_matches("floating point "),
     }
 }
 
@@ -225,19 +273,34 @@ pub(crate) struct Spans {
 
 impl Spans {
     pub(crate) fn of(text: &str) -> Self {
-        syntax_tree(text).ok().flatten().map(|node| Self::of_node(span(&node), node)).unwrap_or_default()
+        syntax_tree(text)
+            .ok()
+            .flatten()
+            .map(|node| Self::of_node(span(&node), node))
+            .unwrap_or_default()
     }
 
     fn of_node(key: Range<usize>, node: Node<'_>) -> Self {
-        let mut spans = Self { key, value: span(&node), ..Self::default() };
+        let mut spans = Self {
+            key,
+            value: span(&node),
+            ..Self::default()
+        };
         match node {
             Node::Array(array) => {
-                spans.items = array.elements.into_iter().map(|item| Self::of_node(span(&item), item)).collect();
+                spans.items = array
+                    .elements
+                    .into_iter()
+                    .map(|item| Self::of_node(span(&item), item))
+                    .collect();
             }
             Node::Object(object) => {
                 for property in object.properties {
                     let member = Self::of_node(span(&property.name), property.value);
-                    spans.members.entry(property.name.into_string()).or_insert(member);
+                    spans
+                        .members
+                        .entry(property.name.into_string())
+                        .or_insert(member);
                 }
             }
             _ => {}
@@ -246,16 +309,26 @@ impl Spans {
     }
 
     /// The span at `path`, or at as much of it as the file has.
-    pub(crate) fn locate<'a>(&self, path: impl Iterator<Item = &'a Step>, on_key: bool) -> Range<usize> {
+    pub(crate) fn locate<'a>(
+        &self,
+        path: impl Iterator<Item = &'a Step>,
+        on_key: bool,
+    ) -> Range<usize> {
         let mut found = self;
         for step in path {
             let inner = match step {
                 Step::Key(key) => found.members.get(key.as_ref()),
                 Step::Index(index) => found.items.get(*index),
             };
-            let Some(inner) = inner else { return found.value.clone() };
+            let Some(inner) = inner else {
+                return found.value.clone();
+            };
             found = inner;
         }
-        if on_key { found.key.clone() } else { found.value.clone() }
+        if on_key {
+            found.key.clone()
+        } else {
+            found.value.clone()
+        }
     }
 }

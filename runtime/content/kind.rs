@@ -7,12 +7,13 @@ use crate::{AnyValue, Data, Descriptor, Draft, Name, Problem, Vector, json};
 
 /// A kind of map element, such as `checkpoint` or `garage`.
 ///
-/// The type itself is what one element of the kind bakes to. [`Descriptor::get`] gives it back during play.
+/// The type itself is what one element of the kind bakes to. [`Descriptor::get`] gives it back
+/// during play.
 pub trait Kind: Data {
     /// The keys that authors write besides the common ones, with their defaults.
     ///
-    /// The doc comment of this type describes the kind in the schema, and those of its fields describe the keys. A kind
-    /// whose keys need no further work can use `Self`.
+    /// The doc comment of this type describes the kind in the schema, and those of its fields
+    /// describe the keys. A kind whose keys need no further work can use `Self`.
     type Keys: Data + JsonSchema;
 
     /// The value of `kind` in a map, such as `jump_pad`.
@@ -21,7 +22,8 @@ pub trait Kind: Data {
     const ARRAY: &'static str;
     /// The key of an element's id in the baked JSON.
     const ID_KEY: &'static str = "elementId";
-    /// The key of the baked JSON that names the element's definition, if it has one. It is written right after the id.
+    /// The key of the baked JSON that names the element's definition, if it has one. It is written
+    /// right after the id.
     const TYPE_KEY: Option<&'static str> = None;
     /// Whether the baked JSON has the element's `size`.
     const HAS_SIZE: bool = true;
@@ -31,7 +33,8 @@ pub trait Kind: Data {
         Vector::splat(1.0)
     }
 
-    /// Checks the keys of one element, and bakes it. The `draft` takes its trigger, its solid and its look.
+    /// Checks the keys of one element, and bakes it. The `draft` takes its trigger, its solid and
+    /// its look.
     fn bake(keys: &Self::Keys, draft: &mut Draft<'_>) -> Result<Self, Problem>;
 
     /// Returns the kind's own keys of the baked JSON, as an object.
@@ -76,7 +79,12 @@ impl ElementKind {
                 Ok(AnyValue::new(K::NAME, keys))
             },
             default_scale: |keys| K::default_scale(typed_keys::<K>(keys)),
-            bake: |keys, draft| Ok(AnyValue::new(K::NAME, K::bake(typed_keys::<K>(keys), draft)?)),
+            bake: |keys, draft| {
+                Ok(AnyValue::new(
+                    K::NAME,
+                    K::bake(typed_keys::<K>(keys), draft)?,
+                ))
+            },
             to_json: |descriptor| descriptor.get::<K>().map(K::to_json),
             schema: K::Keys::json_schema,
         }
@@ -90,5 +98,6 @@ impl PartialEq for ElementKind {
 }
 
 fn typed_keys<K: Kind>(keys: &AnyValue) -> &K::Keys {
-    keys.get(K::NAME).expect("an element's keys were read by its own kind")
+    keys.get(K::NAME)
+        .expect("an element's keys were read by its own kind")
 }

@@ -33,8 +33,8 @@ pub use bake::{Bake, BakedElement};
 pub use baking::{Context, Draft};
 pub use catalog::{Catalog, Layer, leaves};
 pub use definitions::{
-    Armor, Body, BodyModel, Defaults, Definition, DefinitionKind, Definitions, Drive, Gametype, PlayerRespawn, Powerup,
-    RespawnMode, SpawnRules, Take, VehicleDefinition, VehicleModel, Weapon,
+    Armor, Body, BodyModel, Defaults, Definition, DefinitionKind, Definitions, Drive, Gametype,
+    PlayerRespawn, Powerup, RespawnMode, SpawnRules, Take, VehicleDefinition, VehicleModel, Weapon,
 };
 pub use descriptor::{Descriptor, ObjectShape, Solid, Touchers, Trigger};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
@@ -49,4 +49,6 @@ pub use problem::{Locate, Origin, Problem, Step, near_miss, quoted, unknown};
 pub use registry::Registry;
 pub use render::{Look, RenderDescriptor, Visual, VisualType};
 pub use source::Source;
-pub use values::{Color, Name, Respawn, Scope, Vector, VehicleRef, field_within, list, orientation, within};
+pub use values::{
+    Color, Name, Respawn, Scope, Vector, VehicleRef, field_within, list, orientation, within,
+};

@@ -25,7 +25,8 @@ pub struct Mesh {
     pub bounds: (Vec3, Vec3),
     /// The path and hash of each file that it was read from.
     pub inputs: Vec<(String, u64)>,
-    /// The convex solids that the triangles enclose, where the file tells: each as planes, with the distance in `w`.
+    /// The convex solids that the triangles enclose, where the file tells: each as planes, with the
+    /// distance in `w`.
     #[serde(skip)]
     pub hulls: Vec<Vec<Vec4>>,
     #[serde(skip)]
@@ -34,23 +35,43 @@ pub struct Mesh {
 
 impl Mesh {
     /// Creates a mesh that was read from the files of `inputs`.
-    pub fn new(asset: Name, vertices: Vec<Vec3>, triangles: Vec<[u32; 3]>, inputs: Vec<(String, u64)>) -> Self {
-        Self { asset, bounds: bounds(&vertices), vertices, triangles, inputs, ..Self::default() }
+    pub fn new(
+        asset: Name,
+        vertices: Vec<Vec3>,
+        triangles: Vec<[u32; 3]>,
+        inputs: Vec<(String, u64)>,
+    ) -> Self {
+        Self {
+            asset,
+            bounds: bounds(&vertices),
+            vertices,
+            triangles,
+            inputs,
+            ..Self::default()
+        }
     }
 
-    /// Returns the collision shape. At the mesh's own size that is built once, and shared by every element and match.
+    /// Returns the collision shape. At the mesh's own size that is built once, and shared by every
+    /// element and match.
     pub fn shape(&self, scale: Vec3) -> Option<SharedShape> {
         let build = || {
             let vertices = self.vertices.iter().map(|&vertex| vertex * scale).collect();
-            let flags = TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
+            let flags = TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED
+                | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
             SharedShape::trimesh_with_flags(vertices, self.triangles.clone(), flags).ok()
         };
-        if scale == Vec3::ONE { self.unscaled.get_or_init(build).clone() } else { build() }
+        if scale == Vec3::ONE {
+            self.unscaled.get_or_init(build).clone()
+        } else {
+            build()
+        }
     }
 
     /// Roughly the memory that it takes with its collision shape, in bytes.
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.vertices) + size_of_val(&*self.triangles) + self.triangles.len() * SHAPE_BYTES_PER_TRIANGLE
+        size_of_val(&*self.vertices)
+            + size_of_val(&*self.triangles)
+            + self.triangles.len() * SHAPE_BYTES_PER_TRIANGLE
     }
 
     /// Whether its collision shape has been built at its own size.
@@ -60,13 +81,18 @@ impl Mesh {
 
     /// Whether a point is inside one of the mesh's `hulls`.
     pub fn contains(&self, point: Vec3) -> bool {
-        self.hulls.iter().any(|planes| planes.iter().all(|plane| plane.truncate().dot(point) < plane.w))
+        self.hulls.iter().any(|planes| {
+            planes
+                .iter()
+                .all(|plane| plane.truncate().dot(point) < plane.w)
+        })
     }
 }
 
 /// The lowest and the highest corner of the box around some points.
 pub fn bounds(points: &[Vec3]) -> (Vec3, Vec3) {
-    let corner = |pick: fn(Vec3, Vec3) -> Vec3| points.iter().copied().reduce(pick).unwrap_or_default();
+    let corner =
+        |pick: fn(Vec3, Vec3) -> Vec3| points.iter().copied().reduce(pick).unwrap_or_default();
     (corner(Vec3::min), corner(Vec3::max))
 }
 
@@ -76,7 +102,8 @@ impl PartialEq for Mesh {
     }
 }
 
-/// The meshes that are in use. Copies share them, so that a reload reads only the files that changed.
+/// The meshes that are in use. Copies share them, so that a reload reads only the files that
+/// changed.
 #[derive(Clone, Debug, Default)]
 pub struct Meshes(Arc<Mutex<FxHashMap<Name, Weak<Mesh>>>>);
 
@@ -86,7 +113,11 @@ impl Meshes {
         let path = files.resolve(from, path)?;
         let asset: Name = format!("{}/{path}", files.package).into();
         let loaded = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let current = |mesh: &Arc<Mesh>| mesh.inputs.iter().all(|(path, hash)| files.hash_of(path) == Some(*hash));
+        let current = |mesh: &Arc<Mesh>| {
+            mesh.inputs
+                .iter()
+                .all(|(path, hash)| files.hash_of(path) == Some(*hash))
+        };
         if let Some(mesh) = loaded().get(&asset).and_then(Weak::upgrade).filter(current) {
             return Ok(mesh);
         }

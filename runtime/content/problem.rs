@@ -52,7 +52,12 @@ pub struct Problem {
 impl Problem {
     /// Creates a problem with the value as a whole.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { path: Vec::new(), on_key: false, message: message.into(), help: None }
+        Self {
+            path: Vec::new(),
+            on_key: false,
+            message: message.into(),
+            help: None,
+        }
     }
 
     /// Places the problem inside the value at `step`. The innermost step comes first.
@@ -63,12 +68,18 @@ impl Problem {
 
     /// Makes `key` itself the fault.
     pub fn at_key(self, key: &str) -> Self {
-        Self { on_key: true, ..self.at(key.to_owned()) }
+        Self {
+            on_key: true,
+            ..self.at(key.to_owned())
+        }
     }
 
     /// Adds advice on what to write instead.
     pub fn with_help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     /// Returns the message with the path before it, for when there is no source line to point into.
@@ -82,7 +93,11 @@ impl Problem {
                 Step::Index(index) => path += &format!("[{}]", index + 1),
             }
         }
-        if path.is_empty() { self.message.clone() } else { format!("{path}: {}", self.message) }
+        if path.is_empty() {
+            self.message.clone()
+        } else {
+            format!("{path}: {}", self.message)
+        }
     }
 }
 
@@ -144,29 +159,44 @@ impl Origin {
     /// Turns a problem in the value into a diagnostic that points into the file.
     pub fn report(&self, problem: Problem) -> Diagnostic {
         let diagnostic = match self {
-            Self::Json(source, path) => {
-                source.error(source.spans().locate(path.iter().chain(&problem.path), problem.on_key), problem.message)
-            }
+            Self::Json(source, path) => source.error(
+                source
+                    .spans()
+                    .locate(path.iter().chain(&problem.path), problem.on_key),
+                problem.message,
+            ),
             Self::Script(source, line) => source.error_on_line(*line, problem.with_path()),
         };
         diagnostic.with_optional_help(problem.help)
     }
 }
 
-/// Returns the problem of a name that is not among the `known` ones. Its help is a near miss, or else a list of the known names.
-pub fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> Problem {
+/// Returns the problem of a name that is not among the `known` ones. Its help is a near miss, or
+/// else a list of the known names.
+pub fn unknown<S: AsRef<str>>(
+    what: &str,
+    name: &str,
+    known: impl IntoIterator<Item = S>,
+) -> Problem {
     let name = &name[..name.floor_char_boundary(100)];
     let known: Vec<S> = known.into_iter().take(5_000).collect();
     let help = match near_miss(name, &known) {
         Some(meant) => Some(format!("did you mean `{meant}`?")),
         None if known.is_empty() => None,
         None if known.len() <= LISTED => Some(format!("expected one of {}", quoted(&known))),
-        None => Some(format!("expected one of {} and many more", quoted(&known[..LISTED / 4]))),
+        None => Some(format!(
+            "expected one of {} and many more",
+            quoted(&known[..LISTED / 4])
+        )),
     };
-    Problem { help, ..Problem::new(format!("unknown {what} `{name}`")) }
+    Problem {
+        help,
+        ..Problem::new(format!("unknown {what} `{name}`"))
+    }
 }
 
-/// Returns the known name of which `name` is a misspelling. Case does not count, and a longer name may have more typos.
+/// Returns the known name of which `name` is a misspelling. Case does not count, and a longer name
+/// may have more typos.
 pub fn near_miss<'a, S: AsRef<str>>(name: &str, known: &'a [S]) -> Option<&'a str> {
     let lower = name.to_lowercase();
     let most_typos = match lower.chars().count() {
@@ -181,7 +211,8 @@ pub fn near_miss<'a, S: AsRef<str>>(name: &str, known: &'a [S]) -> Option<&'a st
 
 /// The number of typos between two names. It may be too high if it is above `most`.
 fn count_typos(a: &str, b: &str, most: usize) -> usize {
-    /// The comparison takes the product of the lengths, so longer names are only tested for being equal.
+    /// The comparison takes the product of the lengths, so longer names are only tested for being
+    /// equal.
     const COMPARED_BYTES: usize = 64;
     if a == b {
         return 0;
@@ -194,6 +225,9 @@ fn count_typos(a: &str, b: &str, most: usize) -> usize {
 
 /// Returns the names in backticks, with commas between them.
 pub fn quoted<S: AsRef<str>>(names: &[S]) -> String {
-    let names: Vec<String> = names.iter().map(|name| format!("`{}`", name.as_ref())).collect();
+    let names: Vec<String> = names
+        .iter()
+        .map(|name| format!("`{}`", name.as_ref()))
+        .collect();
     names.join(", ")
 }

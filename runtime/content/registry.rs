@@ -6,7 +6,10 @@ use schemars::JsonSchema;
 
 use crate::definitions::CustomTable;
 use crate::effect::EffectType;
-use crate::{Data, Definition, DefinitionKind, Definitions, Effect, ElementKind, Kind, Problem, element, unknown};
+use crate::{
+    Data, Definition, DefinitionKind, Definitions, Effect, ElementKind, Kind, Problem, element,
+    unknown,
+};
 
 /// What content may use. A new registry has the built-in effects and tables, and no element kind.
 ///
@@ -23,13 +26,29 @@ impl Registry {
     pub fn add_kind<K: Kind>(&mut self) {
         let kind = ElementKind::of::<K>();
         for other in &self.kinds {
-            assert!(other.name != kind.name, "the element kind `{}` is registered twice", K::NAME);
-            assert!(other.array != kind.array, "two element kinds have the array `{}`", K::ARRAY);
+            assert!(
+                other.name != kind.name,
+                "the element kind `{}` is registered twice",
+                K::NAME
+            );
+            assert!(
+                other.array != kind.array,
+                "two element kinds have the array `{}`",
+                K::ARRAY
+            );
         }
         for key in &kind.keys {
-            assert!(!element::is_common_key(key), "`{}` cannot have a key `{key}`, which every element has", K::NAME);
+            assert!(
+                !element::is_common_key(key),
+                "`{}` cannot have a key `{key}`, which every element has",
+                K::NAME
+            );
         }
-        assert!(kind.keys.len() <= element::MOST_OWN_KEYS, "the element kind `{}` has too many keys", K::NAME);
+        assert!(
+            kind.keys.len() <= element::MOST_OWN_KEYS,
+            "the element kind `{}` has too many keys",
+            K::NAME
+        );
         self.kinds.push(Arc::new(kind));
     }
 
@@ -39,7 +58,10 @@ impl Registry {
         name: &'static str,
         check: fn(&T, &Definitions) -> Result<(), Problem>,
     ) {
-        assert!(!self.effect_names().any(|other| other == name), "the effect `{name}` is registered twice");
+        assert!(
+            !self.effect_names().any(|other| other == name),
+            "the effect `{name}` is registered twice"
+        );
         self.effects.push(Arc::new(EffectType::of(name, check)));
     }
 
@@ -63,13 +85,22 @@ impl Registry {
 
     /// Lists every table of definitions, the built-in ones first.
     pub fn definition_kinds(&self) -> impl Iterator<Item = DefinitionKind> {
-        DefinitionKind::BUILT_IN.iter().copied().chain(self.tables.iter().map(|table| table.kind))
+        DefinitionKind::BUILT_IN
+            .iter()
+            .copied()
+            .chain(self.tables.iter().map(|table| table.kind))
     }
 
     /// Finds a table of definitions by its key in a data file.
     pub fn definition_kind(&self, key: &str) -> Result<DefinitionKind, Problem> {
         let found = self.definition_kinds().find(|kind| kind.key == key);
-        found.ok_or_else(|| unknown("kind of definition", key, self.definition_kinds().map(|kind| kind.key)))
+        found.ok_or_else(|| {
+            unknown(
+                "kind of definition",
+                key,
+                self.definition_kinds().map(|kind| kind.key),
+            )
+        })
     }
 
     pub(crate) fn effect(&self, name: &str) -> Result<&EffectType, Problem> {

@@ -52,7 +52,8 @@ impl From<Shape> for VisualType {
     }
 }
 
-/// An authored look. Whatever is left out comes from the pickup's type, or else from the element's kind.
+/// An authored look. Whatever is left out comes from the pickup's type, or else from the element's
+/// kind.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -61,7 +62,8 @@ pub struct Visual {
     pub visual_type: Option<VisualType>,
     /// A glTF file: beside this file, or else from the mod's root.
     pub mesh: Option<String>,
-    /// The id of the symbol on an `icon`. The default is the icon that has the id of the pickup's type, or else a star.
+    /// The id of the symbol on an `icon`. The default is the icon that has the id of the pickup's
+    /// type, or else a star.
     pub icon: Option<Name>,
     /// The colour.
     pub color: Option<Color>,
@@ -86,10 +88,15 @@ impl Visual {
         }
         field_within("opacity", self.opacity.unwrap_or_default(), 0.0..=1.0)?;
         field_within("emission", self.emission.unwrap_or_default(), 0.0..=100.0)?;
-        field_within("spinSpeed", self.spin_speed.unwrap_or_default(), -36_000.0..=36_000.0)
+        field_within(
+            "spinSpeed",
+            self.spin_speed.unwrap_or_default(),
+            -36_000.0..=36_000.0,
+        )
     }
 
-    /// Returns the type that this look asks for. A look that names a mesh means that mesh to be drawn.
+    /// Returns the type that this look asks for. A look that names a mesh means that mesh to be
+    /// drawn.
     fn chosen_type(&self) -> Option<VisualType> {
         match (self.visual_type, &self.mesh) {
             (None, Some(_)) => Some(VisualType::Mesh),
@@ -98,7 +105,8 @@ impl Visual {
     }
 }
 
-/// How an element of some kind looks where its own `visual` says nothing. The default is a white box.
+/// How an element of some kind looks where its own `visual` says nothing. The default is a white
+/// box.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Look<'a> {
@@ -174,10 +182,22 @@ pub struct RenderDescriptor {
 }
 
 impl RenderDescriptor {
-    /// Lays an element's own `visual` over that of its definition, and both over the look of its kind.
-    pub(crate) fn of(element: &CommonKeys, scale: Vector, look: &Look<'_>, mesh: Option<Name>) -> Self {
-        let layers = || [element.visual.as_deref(), look.inherited].into_iter().flatten();
-        let visual_type = layers().find_map(Visual::chosen_type).unwrap_or(look.visual_type);
+    /// Lays an element's own `visual` over that of its definition, and both over the look of its
+    /// kind.
+    pub(crate) fn of(
+        element: &CommonKeys,
+        scale: Vector,
+        look: &Look<'_>,
+        mesh: Option<Name>,
+    ) -> Self {
+        let layers = || {
+            [element.visual.as_deref(), look.inherited]
+                .into_iter()
+                .flatten()
+        };
+        let visual_type = layers()
+            .find_map(Visual::chosen_type)
+            .unwrap_or(look.visual_type);
         let is_mesh = visual_type == VisualType::Mesh;
         let default_color = if is_mesh { WHITE } else { look.color };
         Self {
@@ -187,9 +207,13 @@ impl RenderDescriptor {
             scale,
             mesh: mesh.filter(|_| is_mesh),
             icon: layers().find_map(|visual| visual.icon.clone()),
-            color: layers().find_map(|visual| visual.color).unwrap_or(default_color),
+            color: layers()
+                .find_map(|visual| visual.color)
+                .unwrap_or(default_color),
             opacity: layers().find_map(|visual| visual.opacity).unwrap_or(1.0),
-            emission: layers().find_map(|visual| visual.emission).unwrap_or(look.emission),
+            emission: layers()
+                .find_map(|visual| visual.emission)
+                .unwrap_or(look.emission),
             pulse: layers().find_map(|visual| visual.pulse).unwrap_or(false),
             spin_speed: layers().find_map(|visual| visual.spin_speed).unwrap_or(0.0),
             vehicle_id: look.vehicle_id.clone(),

@@ -1,14 +1,17 @@
-//! Turning the catalog's merged JSON into typed definitions, with every reference between them checked.
+//! Turning the catalog's merged JSON into typed definitions, with every reference between them
+//! checked.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use crate::definitions::{Ammo, Body, CustomTable, Icon, ItemDefinition, Powerup, RacePickupType, Weapon};
+use crate::definitions::{
+    Ammo, Body, CustomTable, Icon, ItemDefinition, Powerup, RacePickupType, Weapon,
+};
 use crate::{
-    AnyValue, Catalog, Defaults, DefinitionKind, Definitions, Diagnostics, Effect, Files, Gametype, Locate, Meshes,
-    Name, Problem, Registry, RespawnMode, Source, Step, VehicleDefinition, json,
+    AnyValue, Catalog, Defaults, DefinitionKind, Definitions, Diagnostics, Effect, Files, Gametype,
+    Locate, Meshes, Name, Problem, Registry, RespawnMode, Source, Step, VehicleDefinition, json,
 };
 
 /// The most effects that one pickup has.
@@ -17,8 +20,8 @@ const MOST_EFFECTS: usize = 32;
 impl Catalog {
     /// Types and validates every definition. `files_of` gives the files of a mod by its name.
     ///
-    /// A definition with a fault is reported, and the default of its table stands in for it. So what refers to it is not
-    /// reported as well.
+    /// A definition with a fault is reported, and the default of its table stands in for it. So
+    /// what refers to it is not reported as well.
     pub fn resolve<'a>(
         &'a self,
         registry: &'a Registry,
@@ -26,7 +29,13 @@ impl Catalog {
         meshes: &'a Meshes,
         diagnostics: &mut Diagnostics,
     ) -> Definitions {
-        let resolver = Resolver { catalog: self, registry, files_of, meshes, done: Definitions::default() };
+        let resolver = Resolver {
+            catalog: self,
+            registry,
+            files_of,
+            meshes,
+            done: Definitions::default(),
+        };
         resolver.resolve_all(diagnostics)
     }
 }
@@ -42,26 +51,46 @@ struct Resolver<'a> {
 
 impl Resolver<'_> {
     fn resolve_all(mut self, diagnostics: &mut Diagnostics) -> Definitions {
-        // Effects may name the host's definitions, so those are typed first. They may name any other, so they are
-        // checked last.
+        // Effects may name the host's definitions, so those are typed first. They may name any
+        // other, so they are checked last.
         for table in &self.registry.tables {
             let definitions = self.read_custom_table(table, diagnostics);
             self.done.custom.insert(table.kind.key.into(), definitions);
         }
 
         // Each built-in table comes after those that it refers to.
-        self.done.defaults = self.table(DefinitionKind::DEFAULTS, diagnostics, Self::finish_defaults);
-        self.done.icons = self.table(DefinitionKind::ICONS, diagnostics, |_, _, icon: &mut Icon| icon.check());
-        self.done.ammo = self.table(DefinitionKind::AMMO, diagnostics, |_, _, ammo: &mut Ammo| ammo.check_numbers());
-        self.done.powerups =
-            self.table(DefinitionKind::POWERUPS, diagnostics, |_, _, powerup: &mut Powerup| powerup.check_numbers());
+        self.done.defaults =
+            self.table(DefinitionKind::DEFAULTS, diagnostics, Self::finish_defaults);
+        self.done.icons = self.table(
+            DefinitionKind::ICONS,
+            diagnostics,
+            |_, _, icon: &mut Icon| icon.check(),
+        );
+        self.done.ammo = self.table(
+            DefinitionKind::AMMO,
+            diagnostics,
+            |_, _, ammo: &mut Ammo| ammo.check_numbers(),
+        );
+        self.done.powerups = self.table(
+            DefinitionKind::POWERUPS,
+            diagnostics,
+            |_, _, powerup: &mut Powerup| powerup.check_numbers(),
+        );
         self.done.weapons = self.table(DefinitionKind::WEAPONS, diagnostics, Self::finish_weapon);
-        self.done.vehicles = self.table(DefinitionKind::VEHICLES, diagnostics, Self::finish_vehicle);
+        self.done.vehicles =
+            self.table(DefinitionKind::VEHICLES, diagnostics, Self::finish_vehicle);
         self.done.bodies = self.table(DefinitionKind::BODIES, diagnostics, Self::finish_body);
-        self.done.race_pickup_types =
-            self.table(DefinitionKind::RACE_PICKUP_TYPES, diagnostics, Self::finish_race_pickup_type);
+        self.done.race_pickup_types = self.table(
+            DefinitionKind::RACE_PICKUP_TYPES,
+            diagnostics,
+            Self::finish_race_pickup_type,
+        );
         self.done.items = self.table(DefinitionKind::ITEMS, diagnostics, Self::finish_item);
-        self.done.gametypes = self.table(DefinitionKind::GAMETYPES, diagnostics, Self::finish_gametype);
+        self.done.gametypes = self.table(
+            DefinitionKind::GAMETYPES,
+            diagnostics,
+            Self::finish_gametype,
+        );
 
         if !diagnostics.has_errors() {
             self.check_custom_tables(diagnostics);
@@ -69,7 +98,8 @@ impl Resolver<'_> {
         self.done
     }
 
-    /// Reads every definition of a built-in table. `finish` checks one, and fills in what follows from its keys.
+    /// Reads every definition of a built-in table. `finish` checks one, and fills in what follows
+    /// from its keys.
     fn table<T: DeserializeOwned + Default>(
         &self,
         kind: DefinitionKind,
@@ -92,10 +122,17 @@ impl Resolver<'_> {
         table
     }
 
-    fn read_custom_table(&self, table: &CustomTable, diagnostics: &mut Diagnostics) -> BTreeMap<Name, AnyValue> {
+    fn read_custom_table(
+        &self,
+        table: &CustomTable,
+        diagnostics: &mut Diagnostics,
+    ) -> BTreeMap<Name, AnyValue> {
         let mut definitions = BTreeMap::new();
         for id in self.catalog.ids(table.kind) {
-            let read = self.catalog.merged(table.kind, id).and_then(|value| (table.read)(&value));
+            let read = self
+                .catalog
+                .merged(table.kind, id)
+                .and_then(|value| (table.read)(&value));
             let definition = read.unwrap_or_else(|problem| {
                 self.report(table.kind, id, problem, diagnostics);
                 (table.default)()
@@ -115,28 +152,55 @@ impl Resolver<'_> {
         }
     }
 
-    /// Reports a problem in the file that last set the faulty value, or else the nearest value around it.
-    fn report(&self, kind: DefinitionKind, id: &str, problem: Problem, diagnostics: &mut Diagnostics) {
-        let mut paths = (0..=problem.path.len()).rev().map(|length| &problem.path[..length]);
+    /// Reports a problem in the file that last set the faulty value, or else the nearest value
+    /// around it.
+    fn report(
+        &self,
+        kind: DefinitionKind,
+        id: &str,
+        problem: Problem,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let mut paths = (0..=problem.path.len())
+            .rev()
+            .map(|length| &problem.path[..length]);
         let origin = paths.find_map(|path| self.catalog.origin(kind, id, path));
-        diagnostics.report(origin.expect("every definition has the empty path"), problem);
+        diagnostics.report(
+            origin.expect("every definition has the empty path"),
+            problem,
+        );
     }
 
     /// Returns the file that last set a key of a definition.
     fn setter(&self, kind: DefinitionKind, id: &str, path: &[Step]) -> &Source {
-        self.catalog.origin(kind, id, path).expect("the key is set").source()
+        self.catalog
+            .origin(kind, id, path)
+            .expect("the key is set")
+            .source()
     }
 
     /// Loads a definition's `visual.mesh`, and returns its name as `mod/path`.
-    fn mesh_asset(&self, kind: DefinitionKind, id: &str, path: Option<&str>) -> Result<Option<Name>, Problem> {
+    fn mesh_asset(
+        &self,
+        kind: DefinitionKind,
+        id: &str,
+        path: Option<&str>,
+    ) -> Result<Option<Name>, Problem> {
         let Some(path) = path else { return Ok(None) };
         let source = self.setter(kind, id, &["visual".into(), "mesh".into()]);
-        let mesh = self.meshes.load((self.files_of)(&source.package), &source.path, path).at("mesh").at("visual")?;
+        let mesh = self
+            .meshes
+            .load((self.files_of)(&source.package), &source.path, path)
+            .at("mesh")
+            .at("visual")?;
         Ok(Some(mesh.asset.clone()))
     }
 
     fn finish_defaults(&self, id: &str, defaults: &mut Defaults) -> Result<(), Problem> {
-        defaults.item_spawn_rules.respawn_mode.get_or_insert(RespawnMode::Timed);
+        defaults
+            .item_spawn_rules
+            .respawn_mode
+            .get_or_insert(RespawnMode::Timed);
         defaults.item_spawn_rules.exclude.get_or_insert_default();
         defaults.check(id)
     }
@@ -151,7 +215,8 @@ impl Resolver<'_> {
 
     fn finish_vehicle(&self, id: &str, vehicle: &mut VehicleDefinition) -> Result<(), Problem> {
         vehicle.check()?;
-        vehicle.mesh_asset = self.mesh_asset(DefinitionKind::VEHICLES, id, vehicle.visual.mesh.as_deref())?;
+        vehicle.mesh_asset =
+            self.mesh_asset(DefinitionKind::VEHICLES, id, vehicle.visual.mesh.as_deref())?;
         Ok(())
     }
 
@@ -163,14 +228,23 @@ impl Resolver<'_> {
         if let Some(weapon) = &body.weapon {
             self.done.weapon(weapon).at("weapon")?;
         }
-        body.mesh_asset = self.mesh_asset(DefinitionKind::BODIES, id, body.visual.mesh.as_deref())?;
+        body.mesh_asset =
+            self.mesh_asset(DefinitionKind::BODIES, id, body.visual.mesh.as_deref())?;
         Ok(())
     }
 
-    fn finish_race_pickup_type(&self, id: &str, pickup: &mut RacePickupType) -> Result<(), Problem> {
+    fn finish_race_pickup_type(
+        &self,
+        id: &str,
+        pickup: &mut RacePickupType,
+    ) -> Result<(), Problem> {
         self.resolve_effects(&mut pickup.effects).at("effects")?;
         pickup.visual.check(&self.done).at("visual")?;
-        pickup.mesh_asset = self.mesh_asset(DefinitionKind::RACE_PICKUP_TYPES, id, pickup.visual.mesh.as_deref())?;
+        pickup.mesh_asset = self.mesh_asset(
+            DefinitionKind::RACE_PICKUP_TYPES,
+            id,
+            pickup.visual.mesh.as_deref(),
+        )?;
         Ok(())
     }
 
@@ -178,16 +252,20 @@ impl Resolver<'_> {
         self.resolve_effects(&mut item.effects).at("effects")?;
         item.visual.check(&self.done).at("visual")?;
         if let Some(index) = item.effects.iter().position(Effect::needs_vehicle) {
-            let problem = Problem::new("an item is taken on foot, and this effect is for a vehicle");
+            let problem =
+                Problem::new("an item is taken on foot, and this effect is for a vehicle");
             return Err(problem.at("type").at(index).at("effects"));
         }
-        item.mesh_asset = self.mesh_asset(DefinitionKind::ITEMS, id, item.visual.mesh.as_deref())?;
+        item.mesh_asset =
+            self.mesh_asset(DefinitionKind::ITEMS, id, item.visual.mesh.as_deref())?;
         Ok(())
     }
 
     fn resolve_effects(&self, effects: &mut [Effect]) -> Result<(), Problem> {
         if effects.len() > MOST_EFFECTS {
-            return Err(Problem::new(format!("a pickup has more than the limit of {MOST_EFFECTS} effects")));
+            return Err(Problem::new(format!(
+                "a pickup has more than the limit of {MOST_EFFECTS} effects"
+            )));
         }
         for (index, effect) in effects.iter_mut().enumerate() {
             effect.resolve(&self.done, self.registry).at(index)?;
@@ -201,7 +279,9 @@ impl Resolver<'_> {
         }
         gametype.check(&self.done)?;
         if let Some(script) = &gametype.script {
-            let package = &self.setter(DefinitionKind::GAMETYPES, id, &["script".into()]).package;
+            let package = &self
+                .setter(DefinitionKind::GAMETYPES, id, &["script".into()])
+                .package;
             let path = (self.files_of)(package).resolve("", script).at("script")?;
             if !path.ends_with(".lua") {
                 return Err(Problem::new("a gametype's script is a `.lua` file").at("script"));

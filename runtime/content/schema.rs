@@ -1,4 +1,5 @@
-//! JSON Schemas of the files that authors write. They are made from the types that read those files.
+//! JSON Schemas of the files that authors write. They are made from the types that read those
+//! files.
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -15,7 +16,10 @@ pub fn of_type<T: JsonSchema>(title: &str) -> String {
 
 /// Returns the schema of a map, which knows every kind in the registry.
 pub fn of_map(registry: &Registry) -> String {
-    finish(generator_with_kinds(registry).into_root_schema_for::<MapFile>(), "A Modloom map")
+    finish(
+        generator_with_kinds(registry).into_root_schema_for::<MapFile>(),
+        "A Modloom map",
+    )
 }
 
 /// Returns the schema of a file that a map includes.
@@ -36,7 +40,10 @@ pub fn of_data(registry: &Registry) -> String {
     }
     let mut tables = Map::new();
     for table in &registry.tables {
-        tables.insert(table.kind.key.into(), (table.schema)(&mut generator).to_value());
+        tables.insert(
+            table.kind.key.into(),
+            (table.schema)(&mut generator).to_value(),
+        );
     }
 
     let mut schema = generator.into_root_schema_for::<DataFile>();
@@ -60,8 +67,15 @@ pub fn keys_of<T: JsonSchema>() -> Vec<String> {
 /// Lists the values of `type` that the variants of an enum have.
 pub(crate) fn tags_of<T: JsonSchema>() -> Vec<String> {
     let schema = T::json_schema(&mut generator());
-    let variants = schema.get("oneOf").and_then(Value::as_array).into_iter().flatten();
-    variants.filter_map(|variant| variant["properties"]["type"]["const"].as_str()).map(String::from).collect()
+    let variants = schema
+        .get("oneOf")
+        .and_then(Value::as_array)
+        .into_iter()
+        .flatten();
+    variants
+        .filter_map(|variant| variant["properties"]["type"]["const"].as_str())
+        .map(String::from)
+        .collect()
 }
 
 fn generator() -> SchemaGenerator {
@@ -81,7 +95,11 @@ fn generator_with_kinds(registry: &Registry) -> SchemaGenerator {
         let description = own["description"].as_str().unwrap_or_default();
         names.push(json!({ "const": kind.name, "description": description }));
 
-        let mut allowed: Vec<&str> = common_keys.iter().chain(&kind.keys).map(String::as_str).collect();
+        let mut allowed: Vec<&str> = common_keys
+            .iter()
+            .chain(&kind.keys)
+            .map(String::as_str)
+            .collect();
         allowed.push("$schema");
         let mut then = json!({ "propertyNames": { "enum": allowed } });
         for keyword in ["properties", "required"] {

@@ -12,10 +12,24 @@ use crate::kinds::Container;
 use crate::{BakedElement, Descriptor, ObjectShape, Vector, limits};
 
 /// A wedge in the box from -1 to 1 that rises toward -Z, with its faces wound outward.
-const RAMP_CORNERS: [[f32; 3]; 6] =
-    [[-1., -1., 1.], [1., -1., 1.], [1., -1., -1.], [-1., -1., -1.], [1., 1., -1.], [-1., 1., -1.]];
-const RAMP_FACES: [[u32; 3]; 8] =
-    [[0, 3, 2], [0, 2, 1], [0, 1, 4], [0, 4, 5], [2, 3, 5], [2, 5, 4], [1, 2, 4], [0, 5, 3]];
+const RAMP_CORNERS: [[f32; 3]; 6] = [
+    [-1., -1., 1.],
+    [1., -1., 1.],
+    [1., -1., -1.],
+    [-1., -1., -1.],
+    [1., 1., -1.],
+    [-1., 1., -1.],
+];
+const RAMP_FACES: [[u32; 3]; 8] = [
+    [0, 3, 2],
+    [0, 2, 1],
+    [0, 1, 4],
+    [0, 4, 5],
+    [2, 3, 5],
+    [2, 5, 4],
+    [1, 2, 4],
+    [0, 5, 3],
+];
 
 /// Roughly what a descriptor takes, and what one triangle of a collision shape takes, in bytes.
 const DESCRIPTOR_BYTES: usize = 400;
@@ -25,7 +39,8 @@ const SPHERE_SIDES: u32 = 24;
 const SPHERE_RINGS: u32 = 12;
 const CYLINDER_SIDES: u32 = 32;
 
-/// How much higher an item that starts in solid is tried, and how far above its position it is tested for that.
+/// How much higher an item that starts in solid is tried, and how far above its position it is
+/// tested for that.
 const SECOND_TRY: f32 = 0.5;
 const CLEARANCE: f32 = 0.01;
 /// How far from its middle an item's corners are. They keep it from falling through a grate.
@@ -40,16 +55,29 @@ impl Descriptor {
     pub fn collision_shape(&self) -> SharedShape {
         let size = self.size.to_vec3();
         let half = size / 2.0;
-        // The unit hull is stretched afterwards, so that a thin or huge object is no harder to build than a plain one.
+        // The unit hull is stretched afterwards, so that a thin or huge object is no harder to
+        // build than a plain one.
         let stretched = |(points, triangles): (Vec<Vec3>, Vec<[u32; 3]>)| {
-            ConvexPolyhedron::from_convex_mesh(points, &triangles)?.scaled(half).map(SharedShape::new)
+            ConvexPolyhedron::from_convex_mesh(points, &triangles)?
+                .scaled(half)
+                .map(SharedShape::new)
         };
         let exact = match self.shape() {
-            Some(ObjectShape::Sphere) if half == Vec3::splat(half.x) => Some(SharedShape::ball(half.x)),
-            Some(ObjectShape::Sphere) => stretched(Ball::new(1.0).to_trimesh(SPHERE_SIDES, SPHERE_RINGS)),
-            Some(ObjectShape::Cylinder) if half.x == half.z => Some(SharedShape::cylinder(half.y, half.x)),
-            Some(ObjectShape::Cylinder) => stretched(Cylinder::new(1.0, 1.0).to_trimesh(CYLINDER_SIDES)),
-            Some(ObjectShape::Ramp) => stretched((RAMP_CORNERS.map(Vec3::from).into(), RAMP_FACES.into())),
+            Some(ObjectShape::Sphere) if half == Vec3::splat(half.x) => {
+                Some(SharedShape::ball(half.x))
+            }
+            Some(ObjectShape::Sphere) => {
+                stretched(Ball::new(1.0).to_trimesh(SPHERE_SIDES, SPHERE_RINGS))
+            }
+            Some(ObjectShape::Cylinder) if half.x == half.z => {
+                Some(SharedShape::cylinder(half.y, half.x))
+            }
+            Some(ObjectShape::Cylinder) => {
+                stretched(Cylinder::new(1.0, 1.0).to_trimesh(CYLINDER_SIDES))
+            }
+            Some(ObjectShape::Ramp) => {
+                stretched((RAMP_CORNERS.map(Vec3::from).into(), RAMP_FACES.into()))
+            }
             Some(ObjectShape::Mesh(mesh)) => mesh.shape(size),
             Some(ObjectShape::Box) | None => None,
         };
@@ -57,22 +85,36 @@ impl Descriptor {
         exact.unwrap_or_else(|| SharedShape::cuboid(half.x, half.y, half.z))
     }
 
-    /// Counts the triangles of the collision shape that no other element shares. A stretched shape is a copy.
+    /// Counts the triangles of the collision shape that no other element shares. A stretched shape
+    /// is a copy.
     pub fn own_triangles(&self) -> usize {
         let size = self.size.to_vec3();
         match self.shape() {
-            Some(ObjectShape::Sphere) if size != Vec3::splat(size.x) => (2 * SPHERE_SIDES * SPHERE_RINGS) as usize,
+            Some(ObjectShape::Sphere) if size != Vec3::splat(size.x) => {
+                (2 * SPHERE_SIDES * SPHERE_RINGS) as usize
+            }
             Some(ObjectShape::Cylinder) if size.x != size.z => 4 * CYLINDER_SIDES as usize,
             Some(ObjectShape::Mesh(mesh)) if size != Vec3::ONE => mesh.triangles.len(),
             Some(ObjectShape::Ramp) => RAMP_FACES.len(),
-            Some(ObjectShape::Box | ObjectShape::Sphere | ObjectShape::Cylinder | ObjectShape::Mesh(_)) | None => 0,
+            Some(
+                ObjectShape::Box
+                | ObjectShape::Sphere
+                | ObjectShape::Cylinder
+                | ObjectShape::Mesh(_),
+            )
+            | None => 0,
         }
     }
 
-    /// Estimates the bytes that the element takes with its own collision shape. A mesh is shared, and does not count.
+    /// Estimates the bytes that the element takes with its own collision shape. A mesh is shared,
+    /// and does not count.
     pub fn bytes(&self) -> usize {
-        let contents = self.get::<Container>().map_or(0, |container| container.items.len());
-        (1 + contents) * DESCRIPTOR_BYTES + self.id.len() + self.own_triangles() * SHAPE_BYTES_PER_TRIANGLE
+        let contents = self
+            .get::<Container>()
+            .map_or(0, |container| container.items.len());
+        (1 + contents) * DESCRIPTOR_BYTES
+            + self.id.len()
+            + self.own_triangles() * SHAPE_BYTES_PER_TRIANGLE
     }
 
     /// Counts the triangles that [`Self::collision_shape`] would have to build now.
@@ -104,7 +146,9 @@ struct PlacedSolid {
 impl PlacedSolid {
     fn contains(&self, point: Vec3) -> bool {
         match self.descriptor.mesh() {
-            Some(mesh) => mesh.contains(self.pose.inverse_transform_point(point) / self.descriptor.size.to_vec3()),
+            Some(mesh) => mesh.contains(
+                self.pose.inverse_transform_point(point) / self.descriptor.size.to_vec3(),
+            ),
             None => self.shape.contains_point(&self.pose, point),
         }
     }
@@ -124,18 +168,30 @@ impl Ground {
             let pose = element.descriptor.pose();
             let shape = element.descriptor.collision_shape();
             boxes.push(shape.compute_aabb(&pose));
-            solids.push(PlacedSolid { descriptor: element.descriptor.clone(), pose, shape });
+            solids.push(PlacedSolid {
+                descriptor: element.descriptor.clone(),
+                pose,
+                shape,
+            });
         }
-        Self { tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &boxes), solids }
+        Self {
+            tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &boxes),
+            solids,
+        }
     }
 
     /// Lists the solids that may lie between two points.
     fn between(&self, from: Vec3, to: Vec3) -> Vec<&PlacedSolid> {
-        self.tree.intersect_aabb(&Aabb::from_points([from, to])).map(|leaf| &self.solids[leaf as usize]).collect()
+        self.tree
+            .intersect_aabb(&Aabb::from_points([from, to]))
+            .map(|leaf| &self.solids[leaf as usize])
+            .collect()
     }
 
     fn contains(&self, point: Vec3) -> bool {
-        self.between(point, point).iter().any(|solid| solid.contains(point))
+        self.between(point, point)
+            .iter()
+            .any(|solid| solid.contains(point))
     }
 
     /// Returns the height of the ground under a point.
@@ -143,34 +199,53 @@ impl Ground {
         let ray = Ray::new(point, Vec3::NEG_Y);
         let reach = 2.0 * limits::DISTANCE as f32;
         let solids = self.between(point, ray.point_at(reach));
-        let distances = solids.iter().filter_map(|solid| solid.shape.cast_ray(&solid.pose, &ray, reach, true));
-        let nearest = distances.filter(|&distance| distance > 0.0).reduce(f32::min)?;
+        let distances = solids
+            .iter()
+            .filter_map(|solid| solid.shape.cast_ray(&solid.pose, &ray, reach, true));
+        let nearest = distances
+            .filter(|&distance| distance > 0.0)
+            .reduce(f32::min)?;
         Some(point.y - nearest)
     }
 
     /// Returns the height of the highest ground under the corners of an item at `point`.
     fn height_under_corners(&self, point: Vec3) -> Option<f32> {
-        let corners =
-            [(-1.0, -1.0), (-1.0, 1.0), (1.0, -1.0), (1.0, 1.0)].map(|(x, z)| point + Vec3::new(x, 0.0, z) * CORNER);
+        let corners = [(-1.0, -1.0), (-1.0, 1.0), (1.0, -1.0), (1.0, 1.0)]
+            .map(|(x, z)| point + Vec3::new(x, 0.0, z) * CORNER);
         let free_corners = corners.into_iter().filter(|&corner| !self.contains(corner));
-        free_corners.filter_map(|corner| self.height_under(corner)).reduce(f32::max)
+        free_corners
+            .filter_map(|corner| self.height_under(corner))
+            .reduce(f32::max)
     }
 
-    /// Returns where an item that is authored at `position` ends up, unless it is stuck in something solid.
+    /// Returns where an item that is authored at `position` ends up, unless it is stuck in
+    /// something solid.
     pub fn landing(&self, position: Vector, suspended: bool) -> Option<Vector> {
         let above = |lift: f32| position.to_vec3() + Vec3::Y * (lift + CLEARANCE);
-        let lift = [0.0, SECOND_TRY].into_iter().find(|&lift| !self.contains(above(lift)))?;
-        let start = Vector { y: position.y + f64::from(lift), ..position };
+        let lift = [0.0, SECOND_TRY]
+            .into_iter()
+            .find(|&lift| !self.contains(above(lift)))?;
+        let start = Vector {
+            y: position.y + f64::from(lift),
+            ..position
+        };
         if suspended {
             return Some(start);
         }
-        let floor = match (self.height_under(above(lift)), self.height_under_corners(above(lift))) {
+        let floor = match (
+            self.height_under(above(lift)),
+            self.height_under_corners(above(lift)),
+        ) {
             (Some(floor), Some(ledge)) if ledge <= floor + 2.0 * CORNER => floor,
             (_, Some(ledge)) => ledge,
             (Some(floor), None) => floor,
             (None, None) => return Some(start),
         };
-        // Millimetres keep the noise of `f32` out of the baked JSON, and adding zero turns -0 into 0.
-        Some(Vector { y: (f64::from(floor) * 1e3).round() / 1e3 + 0.0, ..position })
+        // Millimetres keep the noise of `f32` out of the baked JSON, and adding zero turns -0 into
+        // 0.
+        Some(Vector {
+            y: (f64::from(floor) * 1e3).round() / 1e3 + 0.0,
+            ..position
+        })
     }
 }

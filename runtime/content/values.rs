@@ -45,7 +45,8 @@ macro_rules! spellings {
     };
 }
 
-/// A position, a size or three angles. It keeps the author's digits, so that 0.2 is written back as 0.2.
+/// A position, a size or three angles. It keeps the author's digits, so that 0.2 is written back as
+/// 0.2.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Vector {
     /// The component to the right, or the pitch.
@@ -107,13 +108,22 @@ impl Vector {
         if self.to_vec3().length() <= limits::DISTANCE as f32 {
             return Ok(());
         }
-        Err(Problem::new(format!("the position is past the limit of {} km from the origin", limits::DISTANCE / 1000.0)))
+        Err(Problem::new(format!(
+            "the position is past the limit of {} km from the origin",
+            limits::DISTANCE / 1000.0
+        )))
     }
 }
 
-/// Turns pitch (x), yaw (y) and roll (z), in degrees, into a rotation. Yaw applies first, then pitch, then roll.
+/// Turns pitch (x), yaw (y) and roll (z), in degrees, into a rotation. Yaw applies first, then
+/// pitch, then roll.
 pub fn orientation(degrees: Vec3) -> Quat {
-    Quat::from_euler(EulerRot::YXZ, degrees.y.to_radians(), degrees.x.to_radians(), degrees.z.to_radians())
+    Quat::from_euler(
+        EulerRot::YXZ,
+        degrees.y.to_radians(),
+        degrees.x.to_radians(),
+        degrees.z.to_radians(),
+    )
 }
 
 /// Checks that a number lies in `range`.
@@ -121,13 +131,22 @@ pub fn within(what: &str, value: f64, range: RangeInclusive<f64>) -> Result<(), 
     if range.contains(&value) {
         return Ok(());
     }
-    let found = serde_json::Number::from_f64(value).map_or("not a number".into(), |number| number.to_string());
+    let found = serde_json::Number::from_f64(value)
+        .map_or("not a number".into(), |number| number.to_string());
     let found = found.trim_end_matches(".0");
-    Err(Problem::new(format!("{what} must be from {} to {}, and is {found}", range.start(), range.end())))
+    Err(Problem::new(format!(
+        "{what} must be from {} to {}, and is {found}",
+        range.start(),
+        range.end()
+    )))
 }
 
 /// Checks that the number under `key` lies in `range`.
-pub fn field_within(key: &'static str, value: f64, range: RangeInclusive<f64>) -> Result<(), Problem> {
+pub fn field_within(
+    key: &'static str,
+    value: f64,
+    range: RangeInclusive<f64>,
+) -> Result<(), Problem> {
     if range.contains(&value) {
         return Ok(());
     }
@@ -179,7 +198,9 @@ impl Color {
 
     /// Reads `#rrggbb` or `#rrggbbaa`.
     pub fn from_hex(text: &str) -> Option<Self> {
-        let digits = text.strip_prefix('#').filter(|digits| digits.bytes().all(|digit| digit.is_ascii_hexdigit()))?;
+        let digits = text
+            .strip_prefix('#')
+            .filter(|digits| digits.bytes().all(|digit| digit.is_ascii_hexdigit()))?;
         let number = u32::from_str_radix(digits, 16).ok()?;
         let channels = match digits.len() {
             6 => number << 8 | 0xff,
@@ -263,7 +284,9 @@ pub enum Scope {
 }
 
 /// Reads an array. An empty object counts as one, because Lua's `{}` is both.
-pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
     struct List<T>(PhantomData<T>);
     impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
         type Value = Vec<T>;

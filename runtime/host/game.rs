@@ -6,10 +6,12 @@ use std::time::{Duration, Instant};
 
 use modloom_content::{Bake, BakedElement, Diagnostic, Diagnostics, Name};
 use modloom_mods::{Package, StorageAccess};
-use modloom_script::{CommandInfo, HudEntry, Logged, NextMatch, Program, Report, RotationEntry, Scripts, Usage, Value};
+use modloom_script::{
+    CommandInfo, HudEntry, Logged, NextMatch, Program, Report, RotationEntry, Scripts, Usage, Value,
+};
 use modloom_sim::{
-    Command, CommandError, ElementIndex, Event, Handle, Hooks, HostEvent, Input, PlayerId, Request, Sim, Stage,
-    TickLog, Verdict,
+    Command, CommandError, ElementIndex, Event, Handle, Hooks, HostEvent, Input, PlayerId, Request,
+    Sim, Stage, TickLog, Verdict,
 };
 
 use crate::Setup;
@@ -46,7 +48,8 @@ pub enum Notice {
     },
     /// A reload failed, and the old version plays on.
     ReloadFailed(Diagnostics),
-    /// Some mods do not load. Each is left out or keeps the version that was running, and the others play.
+    /// Some mods do not load. Each is left out or keeps the version that was running, and the
+    /// others play.
     PassedOver(Diagnostics),
     /// A server has nothing to play until these faults are mended.
     LoadFailed(Diagnostics),
@@ -54,7 +57,8 @@ pub enum Notice {
     Recording(std::path::PathBuf),
 }
 
-/// One running match. It has no clock: the caller decides when to [`step`](Self::step). It can move between threads.
+/// One running match. It has no clock: the caller decides when to [`step`](Self::step). It can move
+/// between threads.
 pub struct Match {
     pub(crate) sim: Sim,
     pub(crate) scripts: OwnedScripts,
@@ -66,7 +70,8 @@ pub struct Match {
     pub(crate) governor: Governor,
     logs: Vec<TickLog>,
     pub(crate) reloader: Option<Reloader>,
-    /// The errors of the mods that were left out at the start, until the reloader has read those mods too.
+    /// The errors of the mods that were left out at the start, until the reloader has read those
+    /// mods too.
     pub(crate) errors_at_start: Option<String>,
     pub(crate) notices: Vec<Notice>,
 }
@@ -107,12 +112,14 @@ impl Hooks for VerdictWatcher<'_> {
 
 /// Starting and stepping.
 impl Match {
-    /// Creates a match whose scripts have not run yet. [`Self::load`] and [`Self::begin`] then start it.
+    /// Creates a match whose scripts have not run yet. [`Self::load`] and [`Self::begin`] then
+    /// start it.
     pub fn new(setup: &Setup, program: Arc<Program>) -> Self {
         let sim = Sim::new(program.content.api.registry().clone(), setup.seed);
         let recorder = setup.record.then(|| Recorder::new(setup, &program));
         let mut scripts = OwnedScripts::new(program, setup.seed);
-        scripts.storage = StorageAccess::new(setup.storage.clone().unwrap_or_default(), setup.rewindable);
+        scripts.storage =
+            StorageAccess::new(setup.storage.clone().unwrap_or_default(), setup.rewindable);
         scripts.journal.log = setup.log_events.then(Vec::new);
         scripts.journal.to_record = setup.record.then(Vec::new);
         Self {
@@ -157,28 +164,44 @@ impl Match {
         self.step_staged(|_| {});
     }
 
-    /// Does as [`Self::step`] does, and calls `entering` as each stage of the tick begins, so that stages can be timed.
+    /// Does as [`Self::step`] does, and calls `entering` as each stage of the tick begins, so that
+    /// stages can be timed.
     pub fn step_staged(&mut self, entering: impl FnMut(Stage)) {
         self.apply_pending_reload();
         let started = Instant::now();
         self.repeat_requests();
         self.play_bots();
         self.scripts.begin_turn();
-        self.sim.step(&mut StageWatcher { scripts: &mut self.scripts, entering });
+        self.sim.step(&mut StageWatcher {
+            scripts: &mut self.scripts,
+            entering,
+        });
         self.save_storage();
         if let Some(log) = self.sim.take_log() {
             self.publish_tick_log(log);
         }
         let (fuel, waited) = self.scripts.used_in_turn();
         let elapsed = started.elapsed() + std::mem::take(&mut self.governor.host_work);
-        self.govern(&TickCost { elapsed, fuel, waited, is_overloaded: self.sim.is_overloaded() });
+        self.govern(&TickCost {
+            elapsed,
+            fuel,
+            waited,
+            is_overloaded: self.sim.is_overloaded(),
+        });
     }
 
     fn play_bots(&mut self) {
         for (bot, controls, is_lost) in self.bots.play(&self.sim, self.scripts.map_version) {
             // This is refused only if the command of an earlier bot has made this one leave.
             self.set_input(bot, controls).ok();
-            if is_lost && let Some(rescue) = self.sim.definitions().game_defaults().rescue_command.clone() {
+            if is_lost
+                && let Some(rescue) = self
+                    .sim
+                    .definitions()
+                    .game_defaults()
+                    .rescue_command
+                    .clone()
+            {
                 // A gametype without this command leaves the bot where it is.
                 self.command(bot, &rescue).ok();
             }
@@ -187,12 +210,20 @@ impl Match {
 
     /// Sends the tick's log to the rewind history, the host and the recorder.
     fn publish_tick_log(&mut self, log: TickLog) {
-        let events = self.scripts.journal.to_record.as_mut().map(std::mem::take).unwrap_or_default();
+        let events = self
+            .scripts
+            .journal
+            .to_record
+            .as_mut()
+            .map(std::mem::take)
+            .unwrap_or_default();
         self.remember(&log, &events);
         if self.setup.log_ticks {
             self.logs.push(log.clone());
         }
-        let Some(mut recorder) = self.recorder.take() else { return };
+        let Some(mut recorder) = self.recorder.take() else {
+            return;
+        };
         recorder.add(self, log, &events);
         if let Some(failure) = recorder.take_failure() {
             self.notices.push(Notice::Diagnostic(failure.clone()));
@@ -209,14 +240,15 @@ impl Match {
         std::mem::take(&mut self.logs)
     }
 
-    /// Goes on from a world that was rolled back and replayed up to the present tick. Scripts keep their `State`.
-    /// A recording of the match still plays, and verifies only up to here.
+    /// Goes on from a world that was rolled back and replayed up to the present tick. Scripts keep
+    /// their `State`. A recording of the match still plays, and verifies only up to here.
     pub fn set_world(&mut self, world: Sim) {
         self.sim = self.setup.with_new_log(world);
         self.scripts.release_removed_elements(&self.sim);
     }
 
-    /// Ends the match, unless it is over. Scripts get `game:time_up`, and the result has `timedOut = true`.
+    /// Ends the match, unless it is over. Scripts get `game:time_up`, and the result has
+    /// `timedOut = true`.
     pub fn time_out(&mut self) {
         if self.result().is_none() {
             self.sim.log_request(|| Request::TimeOut);
@@ -224,7 +256,8 @@ impl Match {
         }
     }
 
-    /// Lets what scripts have stored go to disk. This happens between ticks, so that a tick is saved whole or not at all.
+    /// Lets what scripts have stored go to disk. This happens between ticks, so that a tick is
+    /// saved whole or not at all.
     fn save_storage(&mut self) {
         if let Some(failure) = self.scripts.storage.save() {
             self.notices.push(Notice::Diagnostic(failure));
@@ -245,29 +278,37 @@ impl Match {
         Ok(made)
     }
 
-    /// Emits an event of a registered type, and delivers it. It returns false if a handler has cancelled the event.
+    /// Emits an event of a registered type, and delivers it. It returns false if a handler has
+    /// cancelled the event.
     pub fn emit<E: HostEvent>(&mut self, event: &E) -> Result<bool, CommandError> {
         self.sim.apply_for_host(Command::emit(event))?;
         Ok(self.deliver() != Some(Verdict::Cancel))
     }
 
-    /// Hands the world's waiting events to the scripts, and returns the verdict on the first of them.
+    /// Hands the world's waiting events to the scripts, and returns the verdict on the first of
+    /// them.
     fn deliver(&mut self) -> Option<Verdict> {
         self.scripts.begin_turn();
-        let mut hooks = VerdictWatcher { scripts: &mut self.scripts, first: None };
+        let mut hooks = VerdictWatcher {
+            scripts: &mut self.scripts,
+            first: None,
+        };
         self.sim.deliver(&mut hooks);
         self.sim.log_end_of_deliveries();
         hooks.first
     }
 
-    /// Adds an element, which is written as in a map. Scripts and clients see it as one that a script has added.
+    /// Adds an element, which is written as in a map. Scripts and clients see it as one that a
+    /// script has added.
     pub fn add_element(&mut self, element: serde_json::Value) -> Result<(), Diagnostic> {
         let baked = self.scripts.bake_for_host(element)?;
-        self.apply(Command::AddElement(baked.into())).map_err(|cause| Diagnostic::error(cause.to_string()))?;
+        self.apply(Command::AddElement(baked.into()))
+            .map_err(|cause| Diagnostic::error(cause.to_string()))?;
         Ok(())
     }
 
-    /// Adds a player. Its `key` stands for it across reconnects and matches, so it must not be the player's to choose.
+    /// Adds a player. Its `key` stands for it across reconnects and matches, so it must not be the
+    /// player's to choose.
     pub fn join(&mut self, name: &str, key: &str) -> PlayerId {
         self.add_player(name, key, false)
     }
@@ -281,12 +322,23 @@ impl Match {
     }
 
     fn add_player(&mut self, name: &str, key: &str, is_bot: bool) -> PlayerId {
-        let made = self.apply(Command::Join { name: name.into(), key: key.into(), is_bot });
-        made.ok().flatten().and_then(Handle::player).expect("joining makes a player, and cannot fail")
+        let made = self.apply(Command::Join {
+            name: name.into(),
+            key: key.into(),
+            is_bot,
+        });
+        made.ok()
+            .flatten()
+            .and_then(Handle::player)
+            .expect("joining makes a player, and cannot fail")
     }
 
     /// Sets a player's input, which holds until it is replaced.
-    pub fn set_input(&mut self, player: PlayerId, input: impl Into<Input>) -> Result<(), CommandError> {
+    pub fn set_input(
+        &mut self,
+        player: PlayerId,
+        input: impl Into<Input>,
+    ) -> Result<(), CommandError> {
         self.sim.set_input(player, input.into())
     }
 
@@ -300,10 +352,20 @@ impl Match {
         self.run_line(player, line, true)
     }
 
-    fn run_line(&mut self, player: Option<PlayerId>, line: &str, trusted: bool) -> Result<(), String> {
+    fn run_line(
+        &mut self,
+        player: Option<PlayerId>,
+        line: &str,
+        trusted: bool,
+    ) -> Result<(), String> {
         let logged = &line[..line.floor_char_boundary(LOGGED_LINE_BYTES)];
-        self.sim.log_request(|| Request::Line { player, line: logged.into(), trusted });
-        self.scripts.run_command(&mut self.sim, player, line, trusted)
+        self.sim.log_request(|| Request::Line {
+            player,
+            line: logged.into(),
+            trusted,
+        });
+        self.scripts
+            .run_command(&mut self.sim, player, line, trusted)
     }
 
     /// Does again what was asked in another run.
@@ -316,7 +378,11 @@ impl Match {
             Request::Apply(command) => {
                 self.apply(command).ok();
             }
-            Request::Line { player, line, trusted } => {
+            Request::Line {
+                player,
+                line,
+                trusted,
+            } => {
                 self.run_line(player, &line, trusted).ok();
             }
             Request::TimeOut => self.time_out(),
@@ -333,9 +399,12 @@ impl Match {
         self.scripts.rotation = rotation;
     }
 
-    /// Keeps the scripts of this version of a mod from running in this match. The rest of the mod still counts.
+    /// Keeps the scripts of this version of a mod from running in this match. The rest of the mod
+    /// still counts.
     pub fn leave_out_scripts(&mut self, package: &Package) {
-        self.scripts.left_out.insert((package.name().clone(), package.hash));
+        self.scripts
+            .left_out
+            .insert((package.name().clone(), package.hash));
     }
 }
 
@@ -366,10 +435,19 @@ impl Match {
         self.scripts.element(&self.sim, id).map(Arc::as_ref)
     }
 
-    /// Lists the elements of the map and then those that were added during play, each with its index in the world.
+    /// Lists the elements of the map and then those that were added during play, each with its
+    /// index in the world.
     pub fn elements(&self) -> impl Iterator<Item = (ElementIndex, &BakedElement)> {
-        let baked = self.bake().elements().filter_map(|element| Some((self.sim.slot_of(element.id())?, element)));
-        baked.chain(self.sim.added_elements().iter().map(|(index, element)| (*index, &**element)))
+        let baked = self
+            .bake()
+            .elements()
+            .filter_map(|element| Some((self.sim.slot_of(element.id())?, element)));
+        baked.chain(
+            self.sim
+                .added_elements()
+                .iter()
+                .map(|(index, element)| (*index, &**element)),
+        )
     }
 
     /// Lists the commands that scripts offer, by name.
@@ -386,7 +464,9 @@ impl Match {
 
     pub(crate) fn warn(&mut self, warnings: &Diagnostics) {
         for warning in warnings.iter() {
-            self.scripts.journal.report(Report::Diagnostic(warning.clone()));
+            self.scripts
+                .journal
+                .report(Report::Diagnostic(warning.clone()));
         }
     }
 
@@ -400,9 +480,15 @@ impl Match {
         }
     }
 
-    /// Takes the events since the last call, apart from `game:tick`. There are none without [`Setup::log_events`].
+    /// Takes the events since the last call, apart from `game:tick`. There are none without
+    /// [`Setup::log_events`].
     pub fn take_events(&mut self) -> Vec<Logged> {
-        self.scripts.journal.log.as_mut().map(std::mem::take).unwrap_or_default()
+        self.scripts
+            .journal
+            .log
+            .as_mut()
+            .map(std::mem::take)
+            .unwrap_or_default()
     }
 
     /// Returns how often each event has been delivered, apart from `game:tick`.
@@ -415,15 +501,21 @@ impl Match {
         self.scripts.journal.errors
     }
 
-    /// Lists each place at which the running scripts have failed: the first error there, and how many there were.
+    /// Lists each place at which the running scripts have failed: the first error there, and how
+    /// many there were.
     pub fn failing_places(&self) -> impl Iterator<Item = (&Diagnostic, u64)> {
         self.scripts.journal.failing_places()
     }
 
-    /// Whether the scripts of a mod are left out, since [`Self::leave_out_scripts`] has named its present version.
+    /// Whether the scripts of a mod are left out, since [`Self::leave_out_scripts`] has named its
+    /// present version.
     pub fn has_left_out_scripts(&self) -> bool {
         let packages = &self.scripts.program.content.packages;
-        self.scripts.left_out.iter().any(|(name, hash)| packages.get(name).is_some_and(|package| package.hash == *hash))
+        self.scripts.left_out.iter().any(|(name, hash)| {
+            packages
+                .get(name)
+                .is_some_and(|package| package.hash == *hash)
+        })
     }
 
     /// What a script gave to `Game.finish`, once one has.
@@ -446,14 +538,18 @@ impl Match {
         self.scripts.usage()
     }
 
-    /// Lists what scripts have put on a player's screen, or else on every screen, in the order of mods and ids.
+    /// Lists what scripts have put on a player's screen, or else on every screen, in the order of
+    /// mods and ids.
     pub fn hud_entries(&self, player: Option<PlayerId>) -> Vec<&Arc<HudEntry>> {
         self.scripts.hud.seen_by(player)
     }
 
     /// Returns the same as JSON: a list of labels, menus and scoreboards, each with its `id`.
     pub fn hud(&self, player: Option<PlayerId>) -> serde_json::Value {
-        self.hud_entries(player).into_iter().map(|entry| entry.to_json()).collect()
+        self.hud_entries(player)
+            .into_iter()
+            .map(|entry| entry.to_json())
+            .collect()
     }
 
     /// A number that changes whenever anybody's HUD does.
@@ -466,7 +562,8 @@ impl Match {
         self.scripts.hud.take_notices().collect()
     }
 
-    /// Returns how many timers are pending, and how many bytes of Lua memory are live. It collects all garbage first.
+    /// Returns how many timers are pending, and how many bytes of Lua memory are live. It collects
+    /// all garbage first.
     pub fn footprint(&self) -> (usize, usize) {
         self.scripts.footprint()
     }

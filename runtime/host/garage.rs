@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::Registry;
 use crate::content::{Color, Draft, Kind, Problem, Shape, Touchers, Vector, field_within, limits};
 use crate::world::{
-    Behavior, Button, CharacterId, CharacterState, Command, ElementIndex, Entity, Event, Hooks, KeyAction, Prompt, Sim,
-    VehicleId,
+    Behavior, Button, CharacterId, CharacterState, Command, ElementIndex, Entity, Event, Hooks,
+    KeyAction, Prompt, Sim, VehicleId,
 };
 
 /// Serves a vehicle that stands still in it, when its driver presses the service key.
@@ -35,7 +35,11 @@ enum Service {
 
 impl Default for Garage {
     fn default() -> Self {
-        Self { service: Service::Respray, still_speed: 0.3, shape: None }
+        Self {
+            service: Service::Respray,
+            still_speed: 0.3,
+            shape: None,
+        }
     }
 }
 
@@ -60,7 +64,11 @@ impl Kind for Garage {
 
 impl Behavior for Garage {
     fn register(registry: &mut Registry) {
-        registry.key_action(KeyAction { button: Button::Service, prompt, perform: serve });
+        registry.key_action(KeyAction {
+            button: Button::Service,
+            prompt,
+            perform: serve,
+        });
     }
 }
 
@@ -73,7 +81,9 @@ struct Visit {
 
 /// Finds the garage in which a living character holds a vehicle still, from the driver's seat.
 fn find_visit(sim: &Sim, character: &CharacterState) -> Option<Visit> {
-    let Some((vehicle, 0)) = character.seat else { return None };
+    let Some((vehicle, 0)) = character.seat else {
+        return None;
+    };
     if sim.character(character.id)?.health == 0.0 {
         return None;
     }
@@ -83,7 +93,11 @@ fn find_visit(sim: &Sim, character: &CharacterState) -> Option<Visit> {
         if let Some(garage) = sim.descriptor(element).get::<Garage>()
             && speed < garage.still_speed
         {
-            return Some(Visit { vehicle, garage: element, service: garage.service });
+            return Some(Visit {
+                vehicle,
+                garage: element,
+                service: garage.service,
+            });
         }
     }
     None
@@ -99,18 +113,38 @@ fn prompt(sim: &Sim, character: &CharacterState) -> Option<Prompt> {
 }
 
 fn serve(sim: &mut Sim, character: CharacterId, hooks: &mut dyn Hooks) {
-    let Ok(driver) = sim.live_character(character) else { return };
-    let Some(Visit { vehicle, garage, service }) = find_visit(sim, driver) else { return };
+    let Ok(driver) = sim.live_character(character) else {
+        return;
+    };
+    let Some(Visit {
+        vehicle,
+        garage,
+        service,
+    }) = find_visit(sim, driver)
+    else {
+        return;
+    };
     let player = driver.player;
     let element_id = sim.descriptor(garage).id.clone();
     match service {
         Service::Respray => {
-            sim.apply(Command::Respray(vehicle)).expect("the vehicle has just been found");
-            sim.emit(Event::VehicleResprayed { vehicle, player, character, element_id });
+            sim.apply(Command::Respray(vehicle))
+                .expect("the vehicle has just been found");
+            sim.emit(Event::VehicleResprayed {
+                vehicle,
+                player,
+                character,
+                element_id,
+            });
         }
         Service::Store => {
             // Handlers can still read the vehicle, to keep what they need of it.
-            sim.emit(Event::VehicleStored { vehicle, player, character, element_id });
+            sim.emit(Event::VehicleStored {
+                vehicle,
+                player,
+                character,
+                element_id,
+            });
             sim.deliver(hooks);
             // This is refused only if a handler has destroyed the vehicle already.
             sim.apply(Command::Destroy(Entity::Vehicle(vehicle))).ok();

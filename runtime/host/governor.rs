@@ -1,7 +1,8 @@
 //! Notices that a match cannot keep its tick rate, and finds the mods that are the cause.
 //!
-//! A mod can be within every limit of its own and still be too much: together with other mods, or through what it has
-//! put into the world. The governor looks at whole ticks, and so needs no price for each kind of work.
+//! A mod can be within every limit of its own and still be too much: together with other mods, or
+//! through what it has put into the world. The governor looks at whole ticks, and so needs no price
+//! for each kind of work.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::thread::{self, ThreadId};
@@ -19,7 +20,8 @@ pub const LAG: Duration = Duration::from_millis(100);
 /// A match is in trouble once it has failed its tick rate in this many of the last seconds.
 const BAD_SECONDS: usize = 3;
 const WATCHED_SECONDS: usize = 4;
-/// The share of a tick below which a mod is never blamed, and the share that mods are stopped to get back to.
+/// The share of a tick below which a mod is never blamed, and the share that mods are stopped to
+/// get back to.
 const NEGLIGIBLE: f64 = 0.05;
 const COMFORTABLE: f64 = 0.75;
 
@@ -38,7 +40,8 @@ pub(crate) struct TickCost {
 struct Second {
     ticks: u32,
     overloaded_ticks: u32,
-    /// What they cost, and how long they lasted for players, who wait for the next tick after a short one.
+    /// What they cost, and how long they lasted for players, who wait for the next tick after a
+    /// short one.
     cost: Duration,
     lasted: Duration,
     has_lost_ticks: bool,
@@ -85,11 +88,15 @@ impl Governor {
 
     /// Forgets the ticks so far, since the mods have changed.
     pub fn reset(&mut self) {
-        *self = Self { has_warned: self.has_warned, ..Self::new() };
+        *self = Self {
+            has_warned: self.has_warned,
+            ..Self::new()
+        };
     }
 
-    /// Returns how long a tick really worked. On a busy machine much of its time may have gone to other threads, which is no
-    /// mod's fault. Reading the CPU time is a system call, so that is done only after a slow tick.
+    /// Returns how long a tick really worked. On a busy machine much of its time may have gone to
+    /// other threads, which is no mod's fault. Reading the CPU time is a system call, so that is
+    /// done only after a slow tick.
     fn working_time(&mut self, elapsed: Duration, period: Duration) -> Duration {
         if elapsed < period / 2 {
             self.quick_ticks += elapsed;
@@ -105,7 +112,8 @@ impl Governor {
         let (thread, now) = self.cpu_time;
         let quick_ticks = std::mem::take(&mut self.quick_ticks);
         if thread != thread_before {
-            // The match has moved, and the times of two threads cannot be compared. So the clock alone counts.
+            // The match has moved, and the times of two threads cannot be compared. So the clock
+            // alone counts.
             return Duration::MAX;
         }
         now.saturating_sub(before).saturating_sub(quick_ticks)
@@ -147,14 +155,24 @@ impl Match {
     pub(crate) fn govern(&mut self, tick: &TickCost) {
         self.scripts.enforce_room_memory(&mut self.sim);
         let period = self.period();
-        let Some(second) = self.governor.add(tick, period) else { return };
+        let Some(second) = self.governor.add(tick, period) else {
+            return;
+        };
         let is_slow = second.has_lost_ticks || second.cost > period * second.ticks;
         let is_bad = is_slow || second.overloaded_ticks * 2 > second.ticks;
         let mut scripts = BTreeMap::new();
         for (name, load) in self.scripts.take_loads() {
-            scripts.insert(name.clone(), load.time.max(FUEL_TIME.mul_f64(load.fuel as f64)));
+            scripts.insert(
+                name.clone(),
+                load.time.max(FUEL_TIME.mul_f64(load.fuel as f64)),
+            );
         }
-        self.governor.past.push_back(PastSecond { is_bad, ticks: second.ticks, cost: second.cost, scripts });
+        self.governor.past.push_back(PastSecond {
+            is_bad,
+            ticks: second.ticks,
+            cost: second.cost,
+            scripts,
+        });
         if self.governor.past.len() > WATCHED_SECONDS {
             self.governor.past.pop_front();
         }
@@ -172,7 +190,8 @@ impl Match {
         self.governor.reset();
     }
 
-    /// Lists the mods to stop, the heaviest first, each with the reason. There are none if players, bots or the map are the cause.
+    /// Lists the mods to stop, the heaviest first, each with the reason. There are none if players,
+    /// bots or the map are the cause.
     fn find_culprits(&self, period: Duration) -> Vec<(Name, &'static str)> {
         let past = &self.governor.past;
         let ticks: u32 = past.iter().map(|second| second.ticks).sum();
@@ -180,7 +199,11 @@ impl Match {
         let upkeep = self.scripts.upkeep(&self.sim);
         let mut loads = Vec::new();
         for (name, things) in upkeep.by_mod {
-            let scripts = past.iter().filter_map(|second| second.scripts.get(&name)).sum::<Duration>() / ticks;
+            let scripts = past
+                .iter()
+                .filter_map(|second| second.scripts.get(&name))
+                .sum::<Duration>()
+                / ticks;
             let reason = if scripts > things {
                 "keeps the match from its tick rate with its scripts"
             } else {
@@ -223,10 +246,13 @@ impl Match {
             program.map_id,
             self.sim.player_count()
         );
-        self.notices.push(Notice::Diagnostic(Diagnostic::error(message).with_severity(Severity::Warning)));
+        self.notices.push(Notice::Diagnostic(
+            Diagnostic::error(message).with_severity(Severity::Warning),
+        ));
     }
 
-    /// Counts work that the host has done for the match between two ticks, such as encoding snapshots, toward the next.
+    /// Counts work that the host has done for the match between two ticks, such as encoding
+    /// snapshots, toward the next.
     pub fn count_host_work(&mut self, time: Duration) {
         self.governor.host_work = time;
     }

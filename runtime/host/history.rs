@@ -55,7 +55,15 @@ pub(crate) fn ends_a_second(sim: &Sim) -> bool {
 
 /// Whether an event of this name is rare enough to be marked on a timeline.
 pub fn is_worth_a_mark(name: &str) -> bool {
-    let routine = ["_hit", "_respawned", ":pressed", ":released", ":damage", ":fired", "mod:started"];
+    let routine = [
+        "_hit",
+        "_respawned",
+        ":pressed",
+        ":released",
+        ":damage",
+        ":fired",
+        "mod:started",
+    ];
     name == "map:checkpoint_hit" || !routine.iter().any(|ending| name.ends_with(ending))
 }
 
@@ -65,10 +73,18 @@ impl Moment {
         let is_bot = |id: PlayerId| sim.player(id).is_some_and(|player| player.is_bot);
         // Bots decide anew in a rerun.
         let is_of_bot = |request: &Request| match request {
-            Request::Input(player, _) | Request::Line { player: Some(player), trusted: false, .. } => is_bot(*player),
+            Request::Input(player, _)
+            | Request::Line {
+                player: Some(player),
+                trusted: false,
+                ..
+            } => is_bot(*player),
             Request::Apply(_) | Request::TimeOut | Request::Line { .. } => false,
         };
-        let marks = events.iter().map(|event| event.message.name()).filter(|name| is_worth_a_mark(name));
+        let marks = events
+            .iter()
+            .map(|event| event.message.name())
+            .filter(|name| is_worth_a_mark(name));
         let mut places = Vec::new();
         if log.tick().0.is_multiple_of(PATH_STRIDE) {
             for player in sim.players().filter(|player| !player.is_bot) {
@@ -78,7 +94,11 @@ impl Moment {
             }
         }
         Self {
-            requests: log.requests().filter(|request| !is_of_bot(request)).cloned().collect(),
+            requests: log
+                .requests()
+                .filter(|request| !is_of_bot(request))
+                .cloned()
+                .collect(),
             marks: marks.take(MARKS_PER_TICK).map(String::from).collect(),
             places,
         }
@@ -87,11 +107,21 @@ impl Moment {
 
 /// Rewinding.
 impl Match {
-    /// Copies the match. It fails if a `State` is not plain data, or if all of them take more than `state_bytes`.
+    /// Copies the match. It fails if a `State` is not plain data, or if all of them take more than
+    /// `state_bytes`.
     pub(crate) fn keyframe(&mut self, state_bytes: usize) -> Result<Keyframe, String> {
-        let earlier = self.history.as_ref().and_then(|history| history.keyframes.iter().next_back());
-        let scripts = self.scripts.save(earlier.map(|earlier| &earlier.scripts), state_bytes)?;
-        Ok(Keyframe { world: self.sim.clone(), bots: self.bots.clone(), scripts })
+        let earlier = self
+            .history
+            .as_ref()
+            .and_then(|history| history.keyframes.iter().next_back());
+        let scripts = self
+            .scripts
+            .save(earlier.map(|earlier| &earlier.scripts), state_bytes)?;
+        Ok(Keyframe {
+            world: self.sim.clone(),
+            bots: self.bots.clone(),
+            scripts,
+        })
     }
 
     pub(crate) fn restore(&mut self, keyframe: &Keyframe) -> Result<(), Diagnostics> {
@@ -100,7 +130,8 @@ impl Match {
         if let Some(events) = &mut self.scripts.journal.to_record {
             events.clear();
         }
-        self.scripts.restore(&mut self.sim, &keyframe.scripts, world)?;
+        self.scripts
+            .restore(&mut self.sim, &keyframe.scripts, world)?;
         self.bots = keyframe.bots.clone();
         self.governor.reset();
         if let Some(recorder) = &mut self.recorder {
@@ -111,16 +142,27 @@ impl Match {
 
     /// Notes the tick that has just run.
     pub(crate) fn remember(&mut self, log: &TickLog, events: &[Logged]) {
-        let Some(history) = &mut self.history else { return };
+        let Some(history) = &mut self.history else {
+            return;
+        };
         let now = log.tick();
         if !history.is_rerunning {
             history.moments.split_off(&now);
         }
-        history.moments.insert(now, Moment::of(&self.sim, log, events));
+        history
+            .moments
+            .insert(now, Moment::of(&self.sim, log, events));
         history.is_rerunning &= history.moments.contains_key(&now.after(1));
 
-        let oldest = Tick(now.0.saturating_sub((SECONDS + 1) * u64::from(self.sim.tick_rate())));
-        while history.moments.first_key_value().is_some_and(|(tick, _)| *tick < oldest) {
+        let oldest = Tick(
+            now.0
+                .saturating_sub((SECONDS + 1) * u64::from(self.sim.tick_rate())),
+        );
+        while history
+            .moments
+            .first_key_value()
+            .is_some_and(|(tick, _)| *tick < oldest)
+        {
             history.moments.pop_first();
         }
         history.keyframes.keep_before(now, oldest);
@@ -131,16 +173,25 @@ impl Match {
 
     fn add_keyframe(&mut self) {
         let keyframe = self.keyframe(STATE_BYTES);
-        let Some(history) = &mut self.history else { return };
+        let Some(history) = &mut self.history else {
+            return;
+        };
         match keyframe {
             Ok(keyframe) => history.keyframes.add(keyframe),
-            Err(cause) => history.keyframes.note_failure(&self.sim, &cause, self.scripts.memory() > 16 * limits::MIB),
+            Err(cause) => history.keyframes.note_failure(
+                &self.sim,
+                &cause,
+                self.scripts.memory() > 16 * limits::MIB,
+            ),
         }
         if let Some(shortfall) = &history.keyframes.shortfall
             && !std::mem::replace(&mut history.has_told_of_shortfall, true)
         {
-            let warning = Diagnostic::error(format!("a rewind has fewer keyframes to land on: {shortfall}"));
-            self.notices.push(Notice::Diagnostic(warning.with_severity(Severity::Warning)));
+            let warning = Diagnostic::error(format!(
+                "a rewind has fewer keyframes to land on: {shortfall}"
+            ));
+            self.notices
+                .push(Notice::Diagnostic(warning.with_severity(Severity::Warning)));
         }
     }
 
@@ -148,7 +199,10 @@ impl Match {
     pub(crate) fn repeat_requests(&mut self) {
         let history = self.history.as_ref().filter(|history| history.is_rerunning);
         let moment = history.and_then(|history| history.moments.get(&self.sim.tick().after(1)));
-        for request in moment.map(|moment| moment.requests.clone()).unwrap_or_default() {
+        for request in moment
+            .map(|moment| moment.requests.clone())
+            .unwrap_or_default()
+        {
             match request {
                 Request::Apply(Command::Join { is_bot: true, .. }) => {
                     self.add_bot();
@@ -158,12 +212,23 @@ impl Match {
         }
     }
 
-    /// Returns how far back the match can go. Without [`Setup::rewindable`](super::Setup::rewindable) it is empty.
+    /// Returns how far back the match can go. Without
+    /// [`Setup::rewindable`](super::Setup::rewindable) it is empty.
     pub fn timeline(&self) -> Timeline {
-        let Some(History { keyframes, moments, .. }) = &self.history else { return Timeline::default() };
-        let marks = moments.iter().flat_map(|(tick, moment)| moment.marks.iter().map(|name| (*tick, name.clone())));
+        let Some(History {
+            keyframes, moments, ..
+        }) = &self.history
+        else {
+            return Timeline::default();
+        };
+        let marks = moments
+            .iter()
+            .flat_map(|(tick, moment)| moment.marks.iter().map(|name| (*tick, name.clone())));
         Timeline {
-            keyframes: keyframes.iter().map(|keyframe| keyframe.world.tick()).collect(),
+            keyframes: keyframes
+                .iter()
+                .map(|keyframe| keyframe.world.tick())
+                .collect(),
             end: self.timeline_end(),
             marks: marks.collect(),
             shortfall: keyframes.shortfall.clone(),
@@ -172,33 +237,50 @@ impl Match {
 
     /// The last tick that was played, which lies ahead after a rewind.
     pub fn timeline_end(&self) -> Tick {
-        let last = self.history.as_ref().and_then(|history| history.moments.last_key_value());
+        let last = self
+            .history
+            .as_ref()
+            .and_then(|history| history.moments.last_key_value());
         last.map_or(self.sim.tick(), |(tick, _)| *tick)
     }
 
     /// Returns the way that each person went during these ticks.
     pub fn paths(&self, ticks: RangeInclusive<Tick>) -> Vec<Vec<Vec3>> {
         let mut paths: BTreeMap<PlayerId, Vec<Vec3>> = BTreeMap::new();
-        let moments = self.history.iter().flat_map(|history| &history.moments).filter(|(tick, _)| ticks.contains(tick));
+        let moments = self
+            .history
+            .iter()
+            .flat_map(|history| &history.moments)
+            .filter(|(tick, _)| ticks.contains(tick));
         for (player, place) in moments.flat_map(|(_, moment)| &moment.places) {
             paths.entry(*player).or_default().push(*place);
         }
         paths.into_values().collect()
     }
 
-    /// Goes to the last keyframe at or before `tick`, or else to the first, and returns its tick. The mods restart as in
-    /// a reload, in their newest version. Until the next step, it can also go forward again.
+    /// Goes to the last keyframe at or before `tick`, or else to the first, and returns its tick.
+    /// The mods restart as in a reload, in their newest version. Until the next step, it can also
+    /// go forward again.
     pub fn rewind(&mut self, tick: Tick) -> Result<Tick, Diagnostics> {
-        let keyframes = || self.history.iter().flat_map(|history| history.keyframes.iter());
-        let keyframe = keyframes().rfind(|keyframe| keyframe.world.tick() <= tick).or_else(|| keyframes().next());
-        let keyframe = keyframe.cloned().ok_or_else(|| Diagnostic::error("there is no keyframe to go back to yet"))?;
+        let keyframes = || {
+            self.history
+                .iter()
+                .flat_map(|history| history.keyframes.iter())
+        };
+        let keyframe = keyframes()
+            .rfind(|keyframe| keyframe.world.tick() <= tick)
+            .or_else(|| keyframes().next());
+        let keyframe = keyframe
+            .cloned()
+            .ok_or_else(|| Diagnostic::error("there is no keyframe to go back to yet"))?;
         self.restore(&keyframe)?;
         self.rerun(false);
         Ok(self.sim.tick())
     }
 
-    /// After a rewind, makes the steps that follow repeat what people did the first time, to the end of the timeline.
-    /// Give it no inputs meanwhile. With `false`, the next step forgets what lies ahead.
+    /// After a rewind, makes the steps that follow repeat what people did the first time, to the
+    /// end of the timeline. Give it no inputs meanwhile. With `false`, the next step forgets what
+    /// lies ahead.
     pub fn rerun(&mut self, on: bool) {
         let next = self.sim.tick().after(1);
         if let Some(history) = &mut self.history {
@@ -208,6 +290,8 @@ impl Match {
 
     /// Whether the next step repeats recorded inputs.
     pub fn is_rerunning(&self) -> bool {
-        self.history.as_ref().is_some_and(|history| history.is_rerunning)
+        self.history
+            .as_ref()
+            .is_some_and(|history| history.is_rerunning)
     }
 }

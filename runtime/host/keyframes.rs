@@ -10,8 +10,8 @@ use modloom_sim::{Sim, Tick};
 
 /// How far back a match can go.
 pub(crate) const SECONDS: u64 = 120;
-/// What the keyframes may take together, and the copies of `State` in one of them, in bytes. With a keyframe that is
-/// being made and with the recording, a history stays under 256 MB.
+/// What the keyframes may take together, and the copies of `State` in one of them, in bytes. With a
+/// keyframe that is being made and with the recording, a history stays under 256 MB.
 const ALL_BYTES: usize = 112 * MIB;
 pub(crate) const STATE_BYTES: usize = 48 * MIB;
 /// The most seconds between two keyframes.
@@ -29,7 +29,8 @@ impl Keyframe {
         self.world.tick()
     }
 
-    /// Estimates the memory that the keyframe shares with no other keyframe and not with the match, in bytes.
+    /// Estimates the memory that the keyframe shares with no other keyframe and not with the match,
+    /// in bytes.
     fn own_bytes(&self) -> usize {
         self.world.bytes() + self.bots.bytes() + self.scripts.bytes()
     }
@@ -43,7 +44,8 @@ impl Keyframe {
 
 #[derive(Default)]
 pub(crate) struct Keyframes {
-    /// The oldest comes first. Each has the bytes that dropping it would free, once the older ones are gone.
+    /// The oldest comes first. Each has the bytes that dropping it would free, once the older ones
+    /// are gone.
     list: VecDeque<(Arc<Keyframe>, usize)>,
     /// The tick before which no keyframe is made.
     next_at: Tick,
@@ -60,17 +62,27 @@ impl Keyframes {
         now >= self.next_at
     }
 
-    /// Drops the keyframes that are too old, and those from `now` on, which a rewind has left behind.
+    /// Drops the keyframes that are too old, and those from `now` on, which a rewind has left
+    /// behind.
     pub fn keep_before(&mut self, now: Tick, oldest: Tick) {
-        while self.list.pop_back_if(|(keyframe, _)| keyframe.tick() >= now).is_some() {
+        while self
+            .list
+            .pop_back_if(|(keyframe, _)| keyframe.tick() >= now)
+            .is_some()
+        {
             self.next_at = now;
         }
-        while self.list.front().is_some_and(|(keyframe, _)| keyframe.tick() < oldest) {
+        while self
+            .list
+            .front()
+            .is_some_and(|(keyframe, _)| keyframe.tick() < oldest)
+        {
             self.list.pop_front();
         }
     }
 
-    /// Adds a keyframe, and drops old ones to make room. The larger they are, the later the next one is due.
+    /// Adds a keyframe, and drops old ones to make room. The larger they are, the later the next
+    /// one is due.
     pub fn add(&mut self, keyframe: Keyframe) {
         let now = keyframe.tick();
         let tick_rate = u64::from(keyframe.world.tick_rate());
@@ -80,7 +92,11 @@ impl Keyframes {
         }
         // One large keyframe, as after a save of a large map, is no reason to have fewer.
         let recent = self.list.iter().rev().take(2).map(|(_, bytes)| *bytes);
-        let usual = if self.list.len() < 2 { 0 } else { recent.min().unwrap_or(0) };
+        let usual = if self.list.len() < 2 {
+            0
+        } else {
+            recent.min().unwrap_or(0)
+        };
         // A `State` that has not changed takes no memory, but it takes time to find that out.
         let cost = usual.max(state_bytes / 8);
         let gap = (cost.div_ceil(ALL_BYTES / (SECONDS as usize + 2)) as u64).clamp(1, LONGEST_GAP);
@@ -96,16 +112,22 @@ impl Keyframes {
             total -= freed;
         }
         self.shortfall = if gap > 1 {
-            Some(format!("the match is large, so there is a keyframe only every {gap} seconds"))
+            Some(format!(
+                "the match is large, so there is a keyframe only every {gap} seconds"
+            ))
         } else {
-            is_full.then(|| "the match is large, so the oldest keyframes have been dropped early".into())
+            is_full.then(|| {
+                "the match is large, so the oldest keyframes have been dropped early".into()
+            })
         };
     }
 
     /// Notes that no keyframe could be made. If the attempt `was_costly`, the next one waits.
     pub fn note_failure(&mut self, world: &Sim, cause: &str, was_costly: bool) {
         if was_costly {
-            self.next_at = world.tick().after(LONGEST_GAP * u64::from(world.tick_rate()));
+            self.next_at = world
+                .tick()
+                .after(LONGEST_GAP * u64::from(world.tick_rate()));
         }
         self.shortfall = Some(format!("no keyframe can be made: {cause}"));
     }

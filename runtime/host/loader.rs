@@ -25,13 +25,21 @@ pub struct Candidate {
 impl Candidate {
     /// Makes a running match wait for the top levels as long as a new match would.
     pub fn patient(self) -> Self {
-        Self { is_patient: true, ..self }
+        Self {
+            is_patient: true,
+            ..self
+        }
     }
 }
 
 impl From<Arc<Program>> for Candidate {
     fn from(program: Arc<Program>) -> Self {
-        Self { program, warnings: Diagnostics::default(), passed_over: Diagnostics::default(), is_patient: false }
+        Self {
+            program,
+            warnings: Diagnostics::default(),
+            passed_over: Diagnostics::default(),
+            is_patient: false,
+        }
     }
 }
 
@@ -43,7 +51,8 @@ pub(crate) struct Loader<'a> {
     mods: BTreeMap<PathBuf, Arc<Package>>,
     warnings: Diagnostics,
     passed_over: Diagnostics,
-    /// The names of the mods that are left out. One that cannot be read has the name of its folder or zip.
+    /// The names of the mods that are left out. One that cannot be read has the name of its folder
+    /// or zip.
     left_out: BTreeSet<Name>,
     has_unread_mods: bool,
     /// Whether a mod that is left out has a map of the name that the setup asks for.
@@ -65,8 +74,9 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// Offers the mods of `survey` to `try_out`, which runs their top levels. If the setup leaves out broken mods,
-    /// it offers them again without each that fails. Otherwise the first fault ends it.
+    /// Offers the mods of `survey` to `try_out`, which runs their top levels. If the setup leaves
+    /// out broken mods, it offers them again without each that fails. Otherwise the first fault
+    /// ends it.
     pub fn load<T>(
         mut self,
         survey: Survey,
@@ -99,19 +109,31 @@ impl<'a> Loader<'a> {
         Err(self.passed_over)
     }
 
-    /// Prepares the mods as they are chosen now. It returns `None` if what is left after the broken ones is not worth loading.
+    /// Prepares the mods as they are chosen now. It returns `None` if what is left after the broken
+    /// ones is not worth loading.
     fn prepare(&self) -> Result<Option<Candidate>, Diagnostics> {
         let mut warnings = self.warnings.clone();
-        let Some(packages) = self.library.assemble(self.mods.values(), &mut warnings) else { return Err(warnings) };
-        let is_unchanged = self.running.is_some_and(|running| running.content.packages.same_as(&packages));
+        let Some(packages) = self.library.assemble(self.mods.values(), &mut warnings) else {
+            return Err(warnings);
+        };
+        let is_unchanged = self
+            .running
+            .is_some_and(|running| running.content.packages.same_as(&packages));
         if self.passed_over.has_errors() && is_unchanged {
             return Ok(None);
         }
-        let Some(program) = self.setup.prepare(packages, self.running, &mut warnings) else { return Err(warnings) };
+        let Some(program) = self.setup.prepare(packages, self.running, &mut warnings) else {
+            return Err(warnings);
+        };
         if self.running.is_none() && self.would_hide_broken_mod(&program) {
             return Ok(None);
         }
-        Ok(Some(Candidate { program, warnings, passed_over: self.passed_over.clone(), is_patient: false }))
+        Ok(Some(Candidate {
+            program,
+            warnings,
+            passed_over: self.passed_over.clone(),
+            is_patient: false,
+        }))
     }
 
     /// Whether a built-in mod would play in place of a broken one that the user most likely meant.
@@ -126,13 +148,20 @@ impl<'a> Loader<'a> {
 
     /// Passes over the mods that some faults name, and says whether to try again.
     fn pass_over_culprits(&mut self, faults: Diagnostics) -> bool {
-        let errors = faults.iter().filter(|fault| fault.severity == Severity::Error);
+        let errors = faults
+            .iter()
+            .filter(|fault| fault.severity == Severity::Error);
         let named: BTreeSet<Name> = errors.filter_map(|fault| self.culprit_of(fault)).collect();
         let is_new = |package: &Package| {
-            let running = self.running.and_then(|running| running.content.packages.get(package.name()));
+            let running = self
+                .running
+                .and_then(|running| running.content.packages.get(package.name()));
             running.is_none_or(|old| old.hash != package.hash || old.location != package.location)
         };
-        let culprits = self.mods.iter().filter(|(_, package)| named.contains(package.name()) && is_new(package));
+        let culprits = self
+            .mods
+            .iter()
+            .filter(|(_, package)| named.contains(package.name()) && is_new(package));
         let culprits: Vec<PathBuf> = culprits.map(|(location, _)| location.clone()).collect();
         if culprits.is_empty() {
             // A map that seems unknown would only mislead, if a mod that is left out has it.
@@ -148,17 +177,30 @@ impl<'a> Loader<'a> {
         can_go_on
     }
 
-    /// Returns the mod to blame for an error. In a clash with a mod that is built in or running, that is the newcomer.
+    /// Returns the mod to blame for an error. In a clash with a mod that is built in or running,
+    /// that is the newcomer.
     fn culprit_of(&self, fault: &Diagnostic) -> Option<Name> {
         let named = fault.package.as_ref()?;
         let is_newcomer = |package: &&Arc<Package>| {
-            self.running.is_none_or(|running| running.content.packages.get(package.name()).is_none())
+            self.running
+                .is_none_or(|running| running.content.packages.get(package.name()).is_none())
         };
-        let newcomers: Vec<&Name> = self.mods.values().filter(is_newcomer).map(|package| package.name()).collect();
+        let newcomers: Vec<&Name> = self
+            .mods
+            .values()
+            .filter(is_newcomer)
+            .map(|package| package.name())
+            .collect();
         if newcomers.contains(&named) {
             return Some(named.clone());
         }
-        Some(newcomers.into_iter().find(|name| fault.mentions(name)).unwrap_or(named).clone())
+        Some(
+            newcomers
+                .into_iter()
+                .find(|name| fault.mentions(name))
+                .unwrap_or(named)
+                .clone(),
+        )
     }
 
     /// Whether one of these mods has the map that a new match would play if it names none.
@@ -166,21 +208,32 @@ impl<'a> Loader<'a> {
         if !self.setup.map.is_empty() || self.running.is_some() {
             return false;
         }
-        let mut with_maps =
-            self.mods.values().filter(|package| package.files.in_folder("maps", ".json").next().is_some());
-        match self.library.assemble(self.mods.values(), &mut Diagnostics::default()) {
+        let mut with_maps = self
+            .mods
+            .values()
+            .filter(|package| package.files.in_folder("maps", ".json").next().is_some());
+        match self
+            .library
+            .assemble(self.mods.values(), &mut Diagnostics::default())
+        {
             Some(packages) => {
-                let map = packages.default_map().and_then(|id| Some(packages.find_map(&id).ok()?.0.name().clone()));
+                let map = packages
+                    .default_map()
+                    .and_then(|id| Some(packages.find_map(&id).ok()?.0.name().clone()));
                 map.is_some_and(|owner| names.contains(&owner))
             }
             None => with_maps.any(|package| names.contains(package.name())),
         }
     }
 
-    /// Puts the running version of a mod in place of a broken one, or else leaves it out. Says whether that is allowed.
+    /// Puts the running version of a mod in place of a broken one, or else leaves it out. Says
+    /// whether that is allowed.
     fn pass_over(&mut self, location: &PathBuf, faults: Diagnostics) -> bool {
         let broken = self.mods.remove(location);
-        let running = self.running.iter().flat_map(|running| running.content.packages.iter());
+        let running = self
+            .running
+            .iter()
+            .flat_map(|running| running.content.packages.iter());
         let mut running = running.filter(|old| old.location.is_some());
         let is_same = |old: &&Arc<Package>| match &broken {
             Some(broken) => old.location == broken.location || old.name() == broken.name(),
@@ -191,11 +244,15 @@ impl<'a> Loader<'a> {
         {
             self.mods.insert(old_location.clone(), old.clone());
         } else if let Some(broken) = &broken {
-            let map = format!("maps/{}.json", self.setup.map.rsplit('/').next().unwrap_or_default());
+            let map = format!(
+                "maps/{}.json",
+                self.setup.map.rsplit('/').next().unwrap_or_default()
+            );
             self.has_lost_the_map |= broken.files.contains(&map);
             self.left_out.insert(broken.name().clone());
         } else {
-            self.left_out.extend(faults.iter().filter_map(|fault| fault.package.clone()));
+            self.left_out
+                .extend(faults.iter().filter_map(|fault| fault.package.clone()));
         }
         self.passed_over.append(faults);
         let is_awaited = self.running.is_none() && self.library.is_focus(location);

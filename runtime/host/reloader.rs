@@ -24,8 +24,8 @@ pub enum Prepared {
     Failure(Diagnostics),
 }
 
-/// Mods whose top levels have yet to run. The thread waits for the answer. If that is a refusal, it goes on to offer
-/// fewer mods, or to report the failure.
+/// Mods whose top levels have yet to run. The thread waits for the answer. If that is a refusal, it
+/// goes on to offer fewer mods, or to report the failure.
 pub struct Offer {
     candidate: Candidate,
     /// When the thread began to read the files.
@@ -35,7 +35,10 @@ pub struct Offer {
 
 impl Offer {
     /// Tries the mods out, and returns the result if that worked.
-    pub fn answer<T>(self, try_out: impl FnOnce(Candidate, Instant) -> Result<T, Diagnostics>) -> Option<T> {
+    pub fn answer<T>(
+        self,
+        try_out: impl FnOnce(Candidate, Instant) -> Result<T, Diagnostics>,
+    ) -> Option<T> {
         match try_out(self.candidate, self.started) {
             Ok(result) => Some(result),
             Err(faults) => {
@@ -55,13 +58,26 @@ pub struct Reloader {
 
 impl Reloader {
     /// Starts watching. If the files already differ from `running`, that is the first reload.
-    pub fn start(library: Library, setup: Setup, running: Option<Arc<Program>>) -> Result<Self, Diagnostic> {
+    pub fn start(
+        library: Library,
+        setup: Setup,
+        running: Option<Arc<Program>>,
+    ) -> Result<Self, Diagnostic> {
         let watcher = Watcher::new(library);
         let (sender, prepared) = channel();
         let stop = Arc::new(AtomicBool::new(false));
-        let worker = Worker { watcher, setup, running, last_read: None, sender, stop: stop.clone() };
-        let spawned =
-            std::thread::Builder::new().name("reloader".into()).stack_size(8 << 20).spawn(move || worker.run());
+        let worker = Worker {
+            watcher,
+            setup,
+            running,
+            last_read: None,
+            sender,
+            stop: stop.clone(),
+        };
+        let spawned = std::thread::Builder::new()
+            .name("reloader".into())
+            .stack_size(8 << 20)
+            .spawn(move || worker.run());
         spawned.map_err(|cause| Diagnostic::error(format!("cannot watch for changes: {cause}")))?;
         Ok(Self { prepared, stop })
     }
@@ -114,7 +130,9 @@ impl Worker {
             Err(faults)
         } else {
             let loader = Loader::new(&self.setup, self.watcher.library(), self.running.as_deref());
-            loader.load(survey, |candidate| offer_in_time(&self.sender, &self.setup, candidate, started))
+            loader.load(survey, |candidate| {
+                offer_in_time(&self.sender, &self.setup, candidate, started)
+            })
         };
         match outcome {
             Ok(program) => self.running = Some(program),
@@ -126,8 +144,9 @@ impl Worker {
     }
 }
 
-/// Offers mods to the match, which waits only briefly for their top levels. If that is too short, they are tried here,
-/// where an endless one holds up no tick. Those that come to an end are offered again, and the match waits for them.
+/// Offers mods to the match, which waits only briefly for their top levels. If that is too short,
+/// they are tried here, where an endless one holds up no tick. Those that come to an end are
+/// offered again, and the match waits for them.
 fn offer_in_time(
     sender: &Sender<Prepared>,
     setup: &Setup,
@@ -144,11 +163,21 @@ fn offer_in_time(
 }
 
 /// Offers mods to the match, and waits for its answer.
-fn offer(sender: &Sender<Prepared>, candidate: Candidate, started: Instant) -> Result<Arc<Program>, Diagnostics> {
+fn offer(
+    sender: &Sender<Prepared>,
+    candidate: Candidate,
+    started: Instant,
+) -> Result<Arc<Program>, Diagnostics> {
     let program = candidate.program.clone();
     let (refusal, answer) = channel();
     // An offer that is dropped, because the match took it or is gone, counts as taken.
-    sender.send(Prepared::Offer(Offer { candidate, started, refusal })).ok();
+    sender
+        .send(Prepared::Offer(Offer {
+            candidate,
+            started,
+            refusal,
+        }))
+        .ok();
     answer.recv().map_or(Ok(program), Err)
 }
 
@@ -166,18 +195,33 @@ impl Fingerprint {
         let mut mods = Vec::new();
         for (location, package, faults) in survey {
             if package.is_some() || faults.has_errors() {
-                mods.push((location.clone(), package.as_ref().map(|package| package.hash), faults.summary()));
+                mods.push((
+                    location.clone(),
+                    package.as_ref().map(|package| package.hash),
+                    faults.summary(),
+                ));
             }
         }
-        Self { mods, faults: folder_faults.summary() }
+        Self {
+            mods,
+            faults: folder_faults.summary(),
+        }
     }
 }
 
 /// Whether the mods on disk are exactly those that a program has from there.
 fn is_running(survey: &Survey, program: &Program) -> bool {
     let version = |package: &Arc<Package>| Some((package.location.clone()?, package.hash));
-    let on_disk: BTreeSet<_> = survey.iter().filter_map(|(_, package, _)| version(package.as_ref()?)).collect();
-    let running: BTreeSet<_> = program.content.packages.iter().filter_map(version).collect();
+    let on_disk: BTreeSet<_> = survey
+        .iter()
+        .filter_map(|(_, package, _)| version(package.as_ref()?))
+        .collect();
+    let running: BTreeSet<_> = program
+        .content
+        .packages
+        .iter()
+        .filter_map(version)
+        .collect();
     on_disk == running && survey.iter().all(|(.., faults)| !faults.has_errors())
 }
 

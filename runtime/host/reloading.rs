@@ -14,21 +14,27 @@ const RELOAD_TIME: Duration = Duration::from_millis(300);
 
 /// Reloading.
 impl Match {
-    /// Watches the folders of `library`. From now on a saved file is prepared on another thread, and takes effect
-    /// at the next step.
+    /// Watches the folders of `library`. From now on a saved file is prepared on another thread,
+    /// and takes effect at the next step.
     pub fn watch(&mut self, library: Library) -> Result<(), Diagnostic> {
-        self.reloader = Some(Reloader::start(library, self.setup.clone(), Some(self.program().clone()))?);
+        self.reloader = Some(Reloader::start(
+            library,
+            self.setup.clone(),
+            Some(self.program().clone()),
+        )?);
         Ok(())
     }
 
-    /// Reads the mods again and reloads at once. It returns the names of those that changed. If it fails, nothing has.
+    /// Reads the mods again and reloads at once. It returns the names of those that changed. If it
+    /// fails, nothing has.
     pub fn reload(&mut self, library: &mut Library) -> Result<Vec<Name>, Diagnostics> {
         let started = Instant::now();
         let setup = self.setup.clone();
         let running = self.program().clone();
         let outcome = library.read_each().and_then(|survey| {
-            Loader::new(&setup, library, Some(&running))
-                .load(survey, |candidate| self.switch(candidate.patient(), started))
+            Loader::new(&setup, library, Some(&running)).load(survey, |candidate| {
+                self.switch(candidate.patient(), started)
+            })
         });
         outcome.inspect_err(|faults| self.report_failed_reload(faults.clone()))
     }
@@ -39,10 +45,13 @@ impl Match {
         }
     }
 
-    /// Reloads with what a [`Reloader`] has prepared, and says whether that worked. The outcome is among the notices.
+    /// Reloads with what a [`Reloader`] has prepared, and says whether that worked. The outcome is
+    /// among the notices.
     pub fn apply_prepared(&mut self, prepared: Prepared) -> bool {
         match prepared {
-            Prepared::Offer(offer) => offer.answer(|candidate, started| self.switch(candidate, started)).is_some(),
+            Prepared::Offer(offer) => offer
+                .answer(|candidate, started| self.switch(candidate, started))
+                .is_some(),
             Prepared::Failure(faults) => {
                 let is_reported = self.errors_at_start.take() == Some(faults.summary());
                 if !is_reported {
@@ -53,18 +62,33 @@ impl Match {
         }
     }
 
-    /// Moves the match to other mods, whose files were first read at `started`. It returns the names of those that changed.
+    /// Moves the match to other mods, whose files were first read at `started`. It returns the
+    /// names of those that changed.
     ///
-    /// If it fails, nothing has changed, and the caller can pass the faults to [`Self::report_failed_reload`].
-    pub fn switch(&mut self, candidate: Candidate, started: Instant) -> Result<Vec<Name>, Diagnostics> {
+    /// If it fails, nothing has changed, and the caller can pass the faults to
+    /// [`Self::report_failed_reload`].
+    pub fn switch(
+        &mut self,
+        candidate: Candidate,
+        started: Instant,
+    ) -> Result<Vec<Name>, Diagnostics> {
         let patience = RELOAD_TIME.mul_f64(candidate.program.budget.generosity());
-        let deadline = if candidate.is_patient { None } else { Some(Instant::now() + patience) };
-        let mods = self.scripts.reload(&mut self.sim, candidate.program, deadline)?;
+        let deadline = if candidate.is_patient {
+            None
+        } else {
+            Some(Instant::now() + patience)
+        };
+        let mods = self
+            .scripts
+            .reload(&mut self.sim, candidate.program, deadline)?;
         self.governor.reset();
         self.errors_at_start = None;
         self.warn(&candidate.warnings);
         self.gather_notices();
-        self.notices.push(Notice::Reloaded { mods: mods.clone(), took: started.elapsed() });
+        self.notices.push(Notice::Reloaded {
+            mods: mods.clone(),
+            took: started.elapsed(),
+        });
         self.report_passed_over(candidate.passed_over);
         Ok(mods)
     }

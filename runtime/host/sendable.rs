@@ -10,16 +10,26 @@ use crate::{Match, Notice};
 /// The scripts of one match.
 pub(crate) struct OwnedScripts(Scripts);
 
-// SAFETY: Every `Rc` in the scripts can be reached only through their match, so all of them move together. A match never
-// lends out its scripts, and everything that it returns is `Send`, so none of that holds an `Rc`. Only a test case shares
-// a VM between two matches. It owns both, and is itself not `Send`. A Luau state belongs to no thread between two calls.
+// SAFETY: Every `Rc` in the scripts can be reached only through their match, so all of them move
+// together. A match never lends out its scripts, and everything that it returns is `Send`, so none
+// of that holds an `Rc`. Only a test case shares a VM between two matches. It owns both, and is
+// itself not `Send`. A Luau state belongs to no thread between two calls.
 #[expect(unsafe_code)]
 unsafe impl Send for OwnedScripts {}
 
 /// Checks that a match, and the types that it returns from its scripts, can move between threads.
 const _: fn() = || {
     fn is_send<T: Send>() {}
-    is_send::<(Match, Notice, Logged, Value, Usage, Saved, Arc<HudEntry>, Arc<Program>)>();
+    is_send::<(
+        Match,
+        Notice,
+        Logged,
+        Value,
+        Usage,
+        Saved,
+        Arc<HudEntry>,
+        Arc<Program>,
+    )>();
 };
 
 impl OwnedScripts {

@@ -12,8 +12,8 @@ use crate::Match;
 use crate::garage::Garage;
 use crate::loader::Loader;
 
-/// The gametype that is played where neither the map nor the game's defaults name one. Unless a mod defines it, it has
-/// the default of every key.
+/// The gametype that is played where neither the map nor the game's defaults name one. Unless a mod
+/// defines it, it has the default of every key.
 const PLAIN_GAMETYPE: &str = "default";
 
 static BUILT_IN: LazyLock<Arc<Registry>> = LazyLock::new(|| {
@@ -52,7 +52,8 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// A match on the map with this id: `NAME`, or `MOD/NAME`. An empty id picks one, and prefers those that are not built in.
+    /// A match on the map with this id: `NAME`, or `MOD/NAME`. An empty id picks one, and prefers
+    /// those that are not built in.
     pub fn new(map: impl Into<String>) -> Self {
         Self {
             map: map.into(),
@@ -72,8 +73,8 @@ impl Setup {
         }
     }
 
-    /// Lets `register` add a game's own components, systems, element kinds, effects, definitions, events, commands and Lua
-    /// functions.
+    /// Lets `register` add a game's own components, systems, element kinds, effects, definitions,
+    /// events, commands and Lua functions.
     pub fn plugin(mut self, register: impl FnOnce(&mut Registry)) -> Self {
         register(Arc::make_mut(&mut self.registry));
         self
@@ -81,23 +82,40 @@ impl Setup {
 
     /// The same on another map, with that map's own gametype.
     pub fn on_map(self, map: impl Into<String>) -> Self {
-        Self { map: map.into(), gametype: None, ..self }
+        Self {
+            map: map.into(),
+            gametype: None,
+            ..self
+        }
     }
 
     /// Plays this gametype, and not the map's own.
     pub fn gametype(self, id: impl Into<String>) -> Self {
-        Self { gametype: Some(id.into()), ..self }
+        Self {
+            gametype: Some(id.into()),
+            ..self
+        }
     }
 
-    /// Sets a mod's setting, over its default and the map's value. A number or a boolean may be given as text.
-    pub fn setting(mut self, package: impl Into<String>, key: impl Into<String>, value: impl Into<Json>) -> Self {
-        self.settings.push((package.into(), key.into(), value.into()));
+    /// Sets a mod's setting, over its default and the map's value. A number or a boolean may be
+    /// given as text.
+    pub fn setting(
+        mut self,
+        package: impl Into<String>,
+        key: impl Into<String>,
+        value: impl Into<Json>,
+    ) -> Self {
+        self.settings
+            .push((package.into(), key.into(), value.into()));
         self
     }
 
     /// Lays the operator's spawn rules over those of the gametype and its scripts.
     pub fn item_spawn_rules(self, rules: &SpawnRules) -> Self {
-        Self { spawn_rules: self.spawn_rules.under(rules), ..self }
+        Self {
+            spawn_rules: self.spawn_rules.under(rules),
+            ..self
+        }
     }
 
     /// Sets the seconds after which weapons return, whatever the gametype and its scripts say.
@@ -118,40 +136,68 @@ impl Setup {
 
     /// Gives mods this `Storage`. Without one, each match gets an empty one that is thrown away.
     pub fn storage(self, storage: Storage) -> Self {
-        Self { storage: Some(storage), ..self }
+        Self {
+            storage: Some(storage),
+            ..self
+        }
     }
 
-    /// Plays without the mods on disk that do not load, unless the map or the gametype needs them. In a reload, such a mod
-    /// keeps the version that is running, and the other mods' changes take effect. [`Notice::PassedOver`] reports it.
+    /// Plays without the mods on disk that do not load, unless the map or the gametype needs them.
+    /// In a reload, such a mod keeps the version that is running, and the other mods' changes take
+    /// effect. [`Notice::PassedOver`] reports it.
     ///
     /// [`Notice::PassedOver`]: crate::Notice::PassedOver
     pub fn leave_out_broken_mods(self) -> Self {
-        Self { leaves_out_broken_mods: true, ..self }
+        Self {
+            leaves_out_broken_mods: true,
+            ..self
+        }
     }
 
     /// Keeps every event until [`Match::take_events`] takes it.
     pub fn log_events(self) -> Self {
-        Self { log_events: true, ..self }
+        Self {
+            log_events: true,
+            ..self
+        }
     }
 
     /// Keeps the log of every tick until [`Match::take_logs`] takes it, for rolling back.
     pub fn log_ticks(self) -> Self {
-        Self { log_ticks: true, ..self }
+        Self {
+            log_ticks: true,
+            ..self
+        }
     }
 
     /// Records the match. It stays in memory until [`Match::record_to`] names a file.
     pub fn record(self) -> Self {
-        Self { record: true, ..self }
+        Self {
+            record: true,
+            ..self
+        }
     }
 
-    /// Keeps the last two minutes for [`Match::rewind`], and a recording of the whole match in memory.
+    /// Keeps the last two minutes for [`Match::rewind`], and a recording of the whole match in
+    /// memory.
     pub fn rewindable(self) -> Self {
-        Self { rewindable: true, ..self.record() }
+        Self {
+            rewindable: true,
+            ..self.record()
+        }
     }
 
-    /// The same for a match that is only started to see whether it starts. It keeps nothing, and has an empty `Storage`.
+    /// The same for a match that is only started to see whether it starts. It keeps nothing, and
+    /// has an empty `Storage`.
     pub fn for_trial(&self) -> Self {
-        Self { log_events: false, log_ticks: false, record: false, rewindable: false, storage: None, ..self.clone() }
+        Self {
+            log_events: false,
+            log_ticks: false,
+            record: false,
+            rewindable: false,
+            storage: None,
+            ..self.clone()
+        }
     }
 
     /// Starts a new log in a world, if the match needs one.
@@ -162,9 +208,11 @@ impl Setup {
         world
     }
 
-    /// Gives every mod the Lua function `table.name`. An `Err` is raised at the line that called it.
+    /// Gives every mod the Lua function `table.name`. An `Err` is raised at the line that called
+    /// it.
     ///
-    /// A function that [`lua_api!`](crate::lua::lua_api) declares also gets checked arguments and editor types.
+    /// A function that [`lua_api!`](crate::lua::lua_api) declares also gets checked arguments and
+    /// editor types.
     pub fn function(
         self,
         table: &str,
@@ -183,8 +231,8 @@ impl Setup {
     }
 }
 
-/// Preparing matches ahead of time. Each of these takes from `earlier` what has not changed. Warnings are added to
-/// `diagnostics`, and so are the errors behind a `None`.
+/// Preparing matches ahead of time. Each of these takes from `earlier` what has not changed.
+/// Warnings are added to `diagnostics`, and so are the errors behind a `None`.
 impl Setup {
     /// Does as [`Self::build_content`] and then [`Self::prepare_map`] do.
     pub fn prepare(
@@ -193,11 +241,16 @@ impl Setup {
         earlier: Option<&Program>,
         diagnostics: &mut Diagnostics,
     ) -> Option<Arc<Program>> {
-        let content = self.build_content(packages, earlier.map(|earlier| &*earlier.content), diagnostics);
+        let content = self.build_content(
+            packages,
+            earlier.map(|earlier| &*earlier.content),
+            diagnostics,
+        );
         self.prepare_map(&Arc::new(content), earlier, diagnostics)
     }
 
-    /// Compiles the scripts of some mods, and merges their definitions. The result is fit for use only without an error.
+    /// Compiles the scripts of some mods, and merges their definitions. The result is fit for use
+    /// only without an error.
     pub fn build_content(
         &self,
         packages: Packages,
@@ -217,7 +270,11 @@ impl Setup {
         let (package, path) = diagnostics.take(self.find_map(&content.packages, earlier))?;
         let map = match earlier {
             Some(earlier) if earlier.has_baked(content, package, &path) => earlier.map.clone(),
-            _ => Arc::new(Map::load(&content.context(&package.files), &path, diagnostics)?),
+            _ => Arc::new(Map::load(
+                &content.context(&package.files),
+                &path,
+                diagnostics,
+            )?),
         };
         let settings = self.merge_settings(&content.packages, package, &map, diagnostics);
         let (gametype_id, gametype) = self.find_gametype(content, &map, diagnostics)?;
@@ -227,11 +284,18 @@ impl Setup {
         if diagnostics.has_errors() {
             return None;
         }
-        let name = path.trim_start_matches("maps/").strip_suffix(".json").unwrap_or_default();
+        let name = path
+            .trim_start_matches("maps/")
+            .strip_suffix(".json")
+            .unwrap_or_default();
         let is_name_unique = content.packages.find_map(name).is_ok();
         Some(Arc::new(Program {
             content: content.clone(),
-            map_id: if is_name_unique { name.into() } else { format!("{}/{name}", package.name()) },
+            map_id: if is_name_unique {
+                name.into()
+            } else {
+                format!("{}/{name}", package.name())
+            },
             map,
             gametype_id,
             gametype,
@@ -241,7 +305,8 @@ impl Setup {
         }))
     }
 
-    /// Returns the map's mod and its path there. A match stays on its map, whatever other maps appear.
+    /// Returns the map's mod and its path there. A match stays on its map, whatever other maps
+    /// appear.
     fn find_map<'a>(
         &self,
         packages: &'a Packages,
@@ -254,7 +319,11 @@ impl Setup {
         {
             return Ok((package, source.path.to_string()));
         }
-        let default = if self.map.is_empty() { packages.default_map() } else { None };
+        let default = if self.map.is_empty() {
+            packages.default_map()
+        } else {
+            None
+        };
         packages.find_map(default.as_ref().unwrap_or(&self.map))
     }
 
@@ -268,7 +337,9 @@ impl Setup {
     ) -> Settings {
         let mut settings = Settings::defaults(packages);
         for (name, values) in &map.file.settings {
-            if packages.get(name).is_none() && owner.manifest.optional_depends.contains_key(name.as_str()) {
+            if packages.get(name).is_none()
+                && owner.manifest.optional_depends.contains_key(name.as_str())
+            {
                 continue;
             }
             for (key, value) in values {
@@ -293,7 +364,12 @@ impl Setup {
     ) -> Option<(Name, Arc<Gametype>)> {
         let definitions = &content.definitions;
         let default = definitions.game_defaults().gametype.as_deref();
-        let id = self.gametype.as_deref().or(map.file.gametype.as_deref()).or(default).unwrap_or(PLAIN_GAMETYPE);
+        let id = self
+            .gametype
+            .as_deref()
+            .or(map.file.gametype.as_deref())
+            .or(default)
+            .unwrap_or(PLAIN_GAMETYPE);
         match definitions.gametype(id) {
             Ok((id, gametype)) => Some((id.clone(), gametype.clone())),
             Err(_) if id == PLAIN_GAMETYPE => Some((id.into(), Arc::default())),

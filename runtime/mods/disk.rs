@@ -1,4 +1,5 @@
-//! Reading a folder or a zip into memory, within the limits, and without reading anything outside it.
+//! Reading a folder or a zip into memory, within the limits, and without reading anything outside
+//! it.
 
 use std::fmt::Display;
 use std::fs::File;
@@ -14,7 +15,8 @@ use modloom_content::{Diagnostic, Files, limits};
 /// Files with these extensions have the lower size limit of [`limits::TEXT_BYTES`].
 const TEXT_EXTENSIONS: [&str; 4] = ["json", "lua", "xml", "map"];
 
-/// Whether a file or folder is one that editors, version control, archivers and file systems keep for themselves.
+/// Whether a file or folder is one that editors, version control, archivers and file systems keep
+/// for themselves.
 pub(crate) fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || name == "__MACOSX" || name == "lost+found"
 }
@@ -24,9 +26,11 @@ fn has_hidden_part(path: &str) -> bool {
     path.split('/').any(is_hidden)
 }
 
-/// Whether a path ends in this extension, in upper or lower case. The extension is given without its dot.
+/// Whether a path ends in this extension, in upper or lower case. The extension is given without
+/// its dot.
 pub fn has_extension(path: &str, extension: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, actual)| actual.eq_ignore_ascii_case(extension))
+    path.rsplit_once('.')
+        .is_some_and(|(_, actual)| actual.eq_ignore_ascii_case(extension))
 }
 
 /// Collects the files of one folder or zip.
@@ -39,26 +43,42 @@ struct Collector<'a> {
 
 impl<'a> Collector<'a> {
     fn new(root: &Path, wanted: &'a dyn Fn(&str) -> bool) -> Self {
-        let name = root.file_name().unwrap_or(root.as_os_str()).to_string_lossy();
-        Self { files: Files::new(&name), wanted, bytes_left: limits::BINARY_BYTES }
+        let name = root
+            .file_name()
+            .unwrap_or(root.as_os_str())
+            .to_string_lossy();
+        Self {
+            files: Files::new(&name),
+            wanted,
+            bytes_left: limits::BINARY_BYTES,
+        }
     }
 
     fn wants(&self, path: &str) -> bool {
         (self.wanted)(path) && !has_hidden_part(path)
     }
 
-    /// Reads a file whose stated size is `size`. A zip's header may lie, so a file that is longer is refused.
+    /// Reads a file whose stated size is `size`. A zip's header may lie, so a file that is longer
+    /// is refused.
     fn read(&mut self, path: &str, size: u64, reader: impl Read) -> Result<Vec<u8>, Diagnostic> {
-        let is_text = TEXT_EXTENSIONS.iter().any(|extension| has_extension(path, extension));
+        let is_text = TEXT_EXTENSIONS
+            .iter()
+            .any(|extension| has_extension(path, extension));
         if is_text && size > limits::TEXT_BYTES as u64 {
-            let message = format!("the file is larger than the limit of {} MiB", limits::TEXT_BYTES / limits::MIB);
+            let message = format!(
+                "the file is larger than the limit of {} MiB",
+                limits::TEXT_BYTES / limits::MIB
+            );
             return Err(self.file_error(path, message));
         }
         if size > self.bytes_left as u64 {
             return Err(self.file_error(path, total_size_message()));
         }
         let mut bytes = Vec::with_capacity(size as usize);
-        reader.take(size + 1).read_to_end(&mut bytes).map_err(|cause| self.unreadable_file(path, cause))?;
+        reader
+            .take(size + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|cause| self.unreadable_file(path, cause))?;
         if bytes.len() as u64 > size {
             return Err(self.unreadable_file(path, "it is longer than its stated size"));
         }
@@ -66,7 +86,8 @@ impl<'a> Collector<'a> {
         Ok(bytes)
     }
 
-    /// Adds the file at `disk_path` under the name `path`, unless it has been deleted since it was listed.
+    /// Adds the file at `disk_path` under the name `path`, unless it has been deleted since it was
+    /// listed.
     fn add_from_disk(&mut self, disk_path: &Path, path: String) -> Result<(), Diagnostic> {
         let (file, size) = match open_with_size(disk_path) {
             Ok(opened) => opened,
@@ -96,14 +117,27 @@ impl<'a> Collector<'a> {
 }
 
 fn total_size_message() -> String {
-    format!("the files come to more than the limit of {} MiB", limits::BINARY_BYTES / limits::MIB)
+    format!(
+        "the files come to more than the limit of {} MiB",
+        limits::BINARY_BYTES / limits::MIB
+    )
 }
 
 /// Reads the files in a folder whose paths are `wanted`, down to `depth` levels.
-pub fn read_folder(root: &Path, wanted: &dyn Fn(&str) -> bool, depth: usize) -> Result<Files, Diagnostic> {
+pub fn read_folder(
+    root: &Path,
+    wanted: &dyn Fn(&str) -> bool,
+    depth: usize,
+) -> Result<Files, Diagnostic> {
     let mut collector = Collector::new(root, wanted);
-    let real_root = root.canonicalize().map_err(|cause| collector.unreadable_file("", cause))?;
-    let walk = WalkDir::new(&real_root).follow_links(true).min_depth(1).max_depth(depth).sort_by_file_name();
+    let real_root = root
+        .canonicalize()
+        .map_err(|cause| collector.unreadable_file("", cause))?;
+    let walk = WalkDir::new(&real_root)
+        .follow_links(true)
+        .min_depth(1)
+        .max_depth(depth)
+        .sort_by_file_name();
     let mut entries = walk.into_iter();
     let mut entry_count = 0;
     while let Some(entry) = entries.next() {
@@ -131,7 +165,10 @@ pub fn read_folder(root: &Path, wanted: &dyn Fn(&str) -> bool, depth: usize) -> 
         }
         entry_count += 1;
         if entry_count > limits::ZIP_ENTRIES {
-            let message = format!("there are more than the limit of {} files", limits::ZIP_ENTRIES);
+            let message = format!(
+                "there are more than the limit of {} files",
+                limits::ZIP_ENTRIES
+            );
             return Err(collector.file_error(&path, message));
         }
         if entry.file_type().is_file() {
@@ -154,7 +191,9 @@ fn is_harmless(error: &walkdir::Error, root: &Path) -> bool {
     if error.io_error().is_some_and(is_not_found) {
         return true;
     }
-    error.path().is_some_and(|path| has_hidden_part(&relative_path(path, root)))
+    error
+        .path()
+        .is_some_and(|path| has_hidden_part(&relative_path(path, root)))
 }
 
 fn is_not_found(error: &io::Error) -> bool {
@@ -178,21 +217,27 @@ fn open_with_size(path: &Path) -> io::Result<(File, u64)> {
     Ok((file, size))
 }
 
-/// Reads the files in a zip whose paths are `wanted`. If all of them lie in one folder, that folder is the root.
+/// Reads the files in a zip whose paths are `wanted`. If all of them lie in one folder, that folder
+/// is the root.
 pub fn read_zip(path: &Path, wanted: &dyn Fn(&str) -> bool) -> Result<Files, Diagnostic> {
     let mut collector = Collector::new(path, wanted);
     let mut archive = open_zip(path, &collector)?;
 
     let mut found = Vec::new();
     for index in 0..archive.len() {
-        let entry = archive.by_index(index).map_err(|cause| collector.unreadable_zip(cause))?;
-        let raw_name = entry.name().map_err(|cause| collector.unreadable_zip(cause))?;
+        let entry = archive
+            .by_index(index)
+            .map_err(|cause| collector.unreadable_zip(cause))?;
+        let raw_name = entry
+            .name()
+            .map_err(|cause| collector.unreadable_zip(cause))?;
         // Some Windows archivers write backslashes.
         let name = raw_name.replace('\\', "/");
         if is_windows_stream(&name) && !wanted(&name) {
             continue;
         }
-        let entry_path = Files::join("", &name).map_err(|problem| collector.mod_error(problem.message))?;
+        let entry_path =
+            Files::join("", &name).map_err(|problem| collector.mod_error(problem.message))?;
         if entry.is_symlink() {
             return Err(collector.file_error(&entry_path, "a zip may not hold a link"));
         }
@@ -210,14 +255,24 @@ pub fn read_zip(path: &Path, wanted: &dyn Fn(&str) -> bool) -> Result<Files, Dia
 }
 
 /// Opens a zip, and checks the sizes in its directory against the limits.
-fn open_zip(path: &Path, collector: &Collector<'_>) -> Result<ZipArchive<BufReader<File>>, Diagnostic> {
+fn open_zip(
+    path: &Path,
+    collector: &Collector<'_>,
+) -> Result<ZipArchive<BufReader<File>>, Diagnostic> {
     let file = File::open(path).map_err(|cause| collector.unreadable_zip(cause.into()))?;
-    let archive = ZipArchive::new(BufReader::new(file)).map_err(|cause| collector.unreadable_zip(cause))?;
+    let archive =
+        ZipArchive::new(BufReader::new(file)).map_err(|cause| collector.unreadable_zip(cause))?;
     if archive.len() > limits::ZIP_ENTRIES {
-        let message = format!("the zip has more than the limit of {} entries", limits::ZIP_ENTRIES);
+        let message = format!(
+            "the zip has more than the limit of {} entries",
+            limits::ZIP_ENTRIES
+        );
         return Err(collector.mod_error(message));
     }
-    if archive.decompressed_size().is_some_and(|size| size > limits::BINARY_BYTES as u128) {
+    if archive
+        .decompressed_size()
+        .is_some_and(|size| size > limits::BINARY_BYTES as u128)
+    {
         return Err(collector.mod_error(total_size_message()));
     }
     Ok(archive)
@@ -235,5 +290,9 @@ fn is_windows_stream(name: &str) -> bool {
 fn common_folder(files: &[(String, Vec<u8>)]) -> Option<&str> {
     let (first_path, _) = files.first()?;
     let folder = &first_path[..=first_path.find('/')?];
-    if files.iter().all(|(path, _)| path.starts_with(folder)) { Some(folder) } else { None }
+    if files.iter().all(|(path, _)| path.starts_with(folder)) {
+        Some(folder)
+    } else {
+        None
+    }
 }

@@ -1,4 +1,5 @@
-//! Mod packages: finding them, reading them, putting them in order, watching them, and keeping what they store.
+//! Mod packages: finding them, reading them, putting them in order, watching them, and keeping what
+//! they store.
 
 mod disk;
 mod library;

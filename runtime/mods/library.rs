@@ -10,7 +10,8 @@ use super::disk::{has_extension, is_hidden, read_folder, read_zip};
 use super::{Package, Packages};
 use modloom_content::{Diagnostic, Diagnostics, Files, Name, Problem, Severity, limits};
 
-/// Whether the runtime or its client can use a file. Others, such as an editor's backups, are never read.
+/// Whether the runtime or its client can use a file. Others, such as an editor's backups, are never
+/// read.
 pub(crate) fn is_mod_file(path: &str) -> bool {
     has_extension(path, "json") || has_extension(path, "lua") || is_asset(path) || is_level(path)
 }
@@ -22,7 +23,9 @@ pub fn is_level(path: &str) -> bool {
 
 /// Whether a file is a model or a texture, which clients may fetch.
 pub fn is_asset(path: &str) -> bool {
-    ["gltf", "glb", "bin", "png", "jpg", "jpeg", "webp"].iter().any(|extension| has_extension(path, extension))
+    ["gltf", "glb", "bin", "png", "jpg", "jpeg", "webp"]
+        .iter()
+        .any(|extension| has_extension(path, extension))
 }
 
 /// Returns the files of a mod that is embedded in the binary.
@@ -44,7 +47,10 @@ static BUILT_IN: LazyLock<Vec<Arc<Package>>> = LazyLock::new(|| {
     static MODS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/../../mods");
     let load = |root: &Dir<'_>| {
         let files = embedded_files(&root.path().to_string_lossy(), root);
-        Arc::new(Package { built_in: true, ..Package::new(files).expect("the built-in manifests are valid") })
+        Arc::new(Package {
+            built_in: true,
+            ..Package::new(files).expect("the built-in manifests are valid")
+        })
     };
     MODS.dirs().map(load).collect()
 });
@@ -52,7 +58,8 @@ static BUILT_IN: LazyLock<Vec<Arc<Package>>> = LazyLock::new(|| {
 /// Each folder or zip, the mod in it if it can be read, and what is wrong with it.
 pub type Survey = Vec<(PathBuf, Option<Arc<Package>>, Diagnostics)>;
 
-/// The mods that matches can use: the built-in ones, those in mods folders, and any that are made in memory.
+/// The mods that matches can use: the built-in ones, those in mods folders, and any that are made
+/// in memory.
 ///
 /// A mod in a folder or in memory replaces a built-in one of the same name.
 #[derive(Clone, Debug, Default)]
@@ -78,12 +85,19 @@ impl Library {
 
     /// Creates a library without the built-in mods and their defaults, for a game that has its own.
     pub fn empty() -> Self {
-        Self { lacks_built_in_mods: true, ..Self::default() }
+        Self {
+            lacks_built_in_mods: true,
+            ..Self::default()
+        }
     }
 
-    /// Keeps the large files of mods compressed in memory. That suits a server, which keeps many mods and reads few.
+    /// Keeps the large files of mods compressed in memory. That suits a server, which keeps many
+    /// mods and reads few.
     pub fn with_packed_files(self) -> Self {
-        Self { packs_files: true, ..self }
+        Self {
+            packs_files: true,
+            ..self
+        }
     }
 
     /// Adds a mods folder. Each folder or zip directly inside it is a mod.
@@ -99,10 +113,14 @@ impl Library {
         self.with_folder(folder)
     }
 
-    /// Adds the folder or zip of the mod that is being worked on. It replaces any other of the same name.
+    /// Adds the folder or zip of the mod that is being worked on. It replaces any other of the same
+    /// name.
     pub fn with_focus(self, location: impl Into<PathBuf>) -> Self {
         let location = location.into();
-        Self { focus: location.canonicalize().ok(), ..self.with_folder(location) }
+        Self {
+            focus: location.canonicalize().ok(),
+            ..self.with_folder(location)
+        }
     }
 
     /// Adds a mod that was made in memory.
@@ -116,8 +134,8 @@ impl Library {
         BUILT_IN.iter().any(|package| &**package.name() == name)
     }
 
-    /// Reads every mod, and puts them in load order. Warnings are added to `diagnostics`, and so are the errors
-    /// behind a `None`.
+    /// Reads every mod, and puts them in load order. Warnings are added to `diagnostics`, and so
+    /// are the errors behind a `None`.
     pub fn load(&mut self, diagnostics: &mut Diagnostics) -> Option<Packages> {
         self.read.clear();
         self.refresh(diagnostics)
@@ -132,7 +150,11 @@ impl Library {
         let is_whole = !found.has_errors();
         diagnostics.append(found);
         // With a mod unread, complaints that it is missing would only mislead.
-        if is_whole { self.assemble(self.read.values(), diagnostics) } else { None }
+        if is_whole {
+            self.assemble(self.read.values(), diagnostics)
+        } else {
+            None
+        }
     }
 
     /// Reads every mod by itself. It fails if a mods folder cannot be read.
@@ -140,7 +162,11 @@ impl Library {
         self.read.clear();
         let mut faults = Diagnostics::default();
         let survey = self.survey(&mut faults);
-        if faults.has_errors() { Err(faults) } else { Ok(survey) }
+        if faults.has_errors() {
+            Err(faults)
+        } else {
+            Ok(survey)
+        }
     }
 
     /// Whether this is the folder or zip of the mod that is being worked on.
@@ -153,13 +179,16 @@ impl Library {
         self.read.remove(location);
     }
 
-    /// Reads each mod that is new or was forgotten by itself. `diagnostics` gets only the faults of mods folders.
+    /// Reads each mod that is new or was forgotten by itself. `diagnostics` gets only the faults of
+    /// mods folders.
     pub(crate) fn survey(&mut self, diagnostics: &mut Diagnostics) -> Survey {
         let mut earlier = std::mem::take(&mut self.read);
         let mut survey = Survey::new();
         for location in self.locations(diagnostics) {
             let mut faults = Diagnostics::default();
-            let package = earlier.remove(&location).or_else(|| self.read_mod(&location, &mut faults));
+            let package = earlier
+                .remove(&location)
+                .or_else(|| self.read_mod(&location, &mut faults));
             if let Some(package) = &package {
                 self.read.insert(location.clone(), package.clone());
             }
@@ -179,11 +208,17 @@ impl Library {
         } else {
             read_zip(location, &is_mod_file)
         };
-        let mut package = Package::new(diagnostics.take(files)?).map_err(|faults| diagnostics.append(faults)).ok()?;
+        let mut package = Package::new(diagnostics.take(files)?)
+            .map_err(|faults| diagnostics.append(faults))
+            .ok()?;
         if self.packs_files {
             package.files.pack();
         }
-        Some(Arc::new(Package { location: Some(location.into()), in_focus: self.is_focus(location), ..package }))
+        Some(Arc::new(Package {
+            location: Some(location.into()),
+            in_focus: self.is_focus(location),
+            ..package
+        }))
     }
 
     /// Puts mods that were read in load order, with those in memory and the built-in ones.
@@ -192,7 +227,10 @@ impl Library {
         read: impl Iterator<Item = &'a Arc<Package>> + Clone,
         diagnostics: &mut Diagnostics,
     ) -> Option<Packages> {
-        let focus = read.clone().find(|package| package.in_focus).map(|package| package.name());
+        let focus = read
+            .clone()
+            .find(|package| package.in_focus)
+            .map(|package| package.name());
         let mut by_name = BTreeMap::<Name, Arc<Package>>::new();
         let mut has_twins = false;
         for package in read.chain(&self.in_memory) {
@@ -203,8 +241,13 @@ impl Library {
             if let Some(twin) = by_name.insert(name.clone(), package.clone()) {
                 let first = twin.whereabouts();
                 let second = package.whereabouts();
-                let problem = Problem::new(format!("two mods are called `{name}`: in {first} and in {second}"));
-                diagnostics.report(&package.origin, problem.with_help("remove or rename one of them").at("name"));
+                let problem = Problem::new(format!(
+                    "two mods are called `{name}`: in {first} and in {second}"
+                ));
+                diagnostics.report(
+                    &package.origin,
+                    problem.with_help("remove or rename one of them").at("name"),
+                );
                 has_twins = true;
             }
         }
@@ -213,10 +256,14 @@ impl Library {
         }
         if !self.lacks_built_in_mods {
             for package in BUILT_IN.iter() {
-                by_name.entry(package.name().clone()).or_insert_with(|| package.clone());
+                by_name
+                    .entry(package.name().clone())
+                    .or_insert_with(|| package.clone());
             }
         }
-        let mut packages = Packages::order(by_name.into_values()).map_err(|faults| diagnostics.append(faults)).ok()?;
+        let mut packages = Packages::order(by_name.into_values())
+            .map_err(|faults| diagnostics.append(faults))
+            .ok()?;
         packages.lacks_defaults = self.lacks_built_in_mods;
         Some(packages)
     }
@@ -228,7 +275,9 @@ impl Library {
 
     /// Returns where a new mod goes: the first of the folders that is not itself a mod.
     pub fn mods_folder(&self) -> Option<&PathBuf> {
-        self.folders.iter().find(|folder| folder.is_dir() && !folder.join("mod.json").exists())
+        self.folders
+            .iter()
+            .find(|folder| folder.is_dir() && !folder.join("mod.json").exists())
     }
 
     /// Lists every folder and zip that may be a mod.
@@ -252,26 +301,35 @@ impl Library {
                 }
                 Err(_) if self.optional.contains(folder) && !folder.exists() => {}
                 Err(cause) => {
-                    let message = format!("cannot read the mods folder {}: {cause}", folder.display());
+                    let message =
+                        format!("cannot read the mods folder {}: {cause}", folder.display());
                     diagnostics.push(Diagnostic::error(message));
                 }
             }
         }
         locations.sort();
         let mut seen = rustc_hash::FxHashSet::default();
-        locations.retain(|location| seen.insert(location.canonicalize().unwrap_or_else(|_| location.clone())));
+        locations.retain(|location| {
+            seen.insert(location.canonicalize().unwrap_or_else(|_| location.clone()))
+        });
         locations
     }
 }
 
 pub(crate) fn is_zip(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
 }
 
 /// Says why a folder is passed over, if it is.
 fn check_is_mod(folder: &Path) -> Result<(), String> {
-    let entries = folder.read_dir().map_err(|cause| format!("cannot be read, so it is left out: {cause}"))?;
-    if entries.flatten().any(|entry| entry.file_name().eq_ignore_ascii_case("mod.json")) {
+    let entries = folder
+        .read_dir()
+        .map_err(|cause| format!("cannot be read, so it is left out: {cause}"))?;
+    if entries
+        .flatten()
+        .any(|entry| entry.file_name().eq_ignore_ascii_case("mod.json"))
+    {
         return Ok(());
     }
     Err("has no `mod.json`, so it is not a mod".into())

@@ -26,7 +26,8 @@ pub struct Manifest {
     /// What the mod is for.
     #[serde(default)]
     pub description: String,
-    /// The mods that must be there and load first, each with a range of versions such as "*" or "^1.2".
+    /// The mods that must be there and load first, each with a range of versions such as "*" or
+    /// "^1.2".
     #[serde(default)]
     #[schemars(with = "BTreeMap<String, String>")]
     pub depends: BTreeMap<Name, VersionReq>,
@@ -41,8 +42,8 @@ pub struct Manifest {
     /// What maps and operators can set, and scripts read from `Settings`.
     #[serde(default)]
     pub settings: BTreeMap<String, Setting>,
-    /// Every event that the mod emits, by its whole name, such as "race:finished". Once a mod has this key, a script that
-    /// emits or listens to another of its events gets a warning.
+    /// Every event that the mod emits, by its whole name, such as "race:finished". Once a mod has
+    /// this key, a script that emits or listens to another of its events gets a warning.
     pub events: Option<BTreeMap<String, DeclaredEvent>>,
 }
 
@@ -82,9 +83,14 @@ impl Manifest {
         problems
     }
 
-    /// Lists the mods that load before this one if they are installed. Every other mod depends on `base`.
+    /// Lists the mods that load before this one if they are installed. Every other mod depends on
+    /// `base`.
     pub fn dependencies(&self) -> impl Iterator<Item = &str> {
-        let implicit: &[&str] = if &*self.name == "base" { &[] } else { &["base"] };
+        let implicit: &[&str] = if &*self.name == "base" {
+            &[]
+        } else {
+            &["base"]
+        };
         let declared = self.depends.keys().chain(self.optional_depends.keys());
         implicit.iter().copied().chain(declared.map(|name| &**name))
     }
@@ -92,10 +98,14 @@ impl Manifest {
 
 fn check_name(name: &str) -> Result<(), Problem> {
     if RESERVED_NAMES.contains(&name) {
-        return Err(Problem::new(format!("the name `{name}` belongs to the runtime's events")));
+        return Err(Problem::new(format!(
+            "the name `{name}` belongs to the runtime's events"
+        )));
     }
     if name.is_empty() || name.len() > MAX_NAME_BYTES || !name.chars().all(is_name_character) {
-        let message = format!("a mod's name is 1 to {MAX_NAME_BYTES} lower-case letters, digits, `-` and `_`");
+        let message = format!(
+            "a mod's name is 1 to {MAX_NAME_BYTES} lower-case letters, digits, `-` and `_`"
+        );
         return Err(Problem::new(message).with_help(format!("for example \"{}\"", name_from(name))));
     }
     Ok(())
@@ -110,18 +120,23 @@ fn check_event_name(event: &str, mod_name: &str) -> Result<(), Problem> {
     {
         return Ok(());
     }
-    Err(Problem::new(format!("a mod's events are under its own name, as in `{mod_name}:finished`")))
+    Err(Problem::new(format!(
+        "a mod's events are under its own name, as in `{mod_name}:finished`"
+    )))
 }
 
 fn is_name_character(character: char) -> bool {
     matches!(character, 'a'..='z' | '0'..='9' | '-' | '_')
 }
 
-/// Returns the valid mod name that is nearest to `text`. For example, "Night Race!" becomes `night-race`.
+/// Returns the valid mod name that is nearest to `text`. For example, "Night Race!" becomes
+/// `night-race`.
 pub fn name_from(text: &str) -> String {
     let lowercase = text.to_lowercase();
-    let words: Vec<&str> =
-        lowercase.split(|character| !is_name_character(character)).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = lowercase
+        .split(|character| !is_name_character(character))
+        .filter(|word| !word.is_empty())
+        .collect();
     let mut name = words.join("-");
     name.truncate(MAX_NAME_BYTES);
     if name.is_empty() {

@@ -35,11 +35,20 @@ impl Package {
     /// Creates a mod from its files. It fails unless they include a valid `mod.json`.
     pub fn new(mut files: Files) -> Result<Self, Diagnostics> {
         let manifest = read_manifest(&files)?;
-        // Until now the files were named after their folder or zip. Later diagnostics use the mod's real name.
+        // Until now the files were named after their folder or zip. Later diagnostics use the mod's
+        // real name.
         files.package = manifest.name.clone();
         let origin = Origin::Json(files.source("mod.json")?, Vec::new());
         let hash = files.hash(|_| true);
-        Ok(Self { manifest, files, origin, location: None, built_in: false, in_focus: false, hash })
+        Ok(Self {
+            manifest,
+            files,
+            origin,
+            location: None,
+            built_in: false,
+            in_focus: false,
+            hash,
+        })
     }
 
     /// The name in the mod's manifest.
@@ -52,13 +61,20 @@ impl Package {
         self.location.as_deref()
     }
 
-    /// Returns a copy of the mod with some files added or replaced. The copy is neither built in nor in focus.
-    pub fn with_files<'a>(&self, changes: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Result<Self, Diagnostics> {
+    /// Returns a copy of the mod with some files added or replaced. The copy is neither built in
+    /// nor in focus.
+    pub fn with_files<'a>(
+        &self,
+        changes: impl IntoIterator<Item = (&'a str, &'a [u8])>,
+    ) -> Result<Self, Diagnostics> {
         let mut files = self.files.clone();
         for (path, bytes) in changes {
             files.insert(path, bytes);
         }
-        Ok(Self { location: self.location.clone(), ..Self::new(files)? })
+        Ok(Self {
+            location: self.location.clone(),
+            ..Self::new(files)?
+        })
     }
 
     /// Describes where the mod is, for a message.
@@ -74,7 +90,9 @@ impl Package {
 fn read_manifest(files: &Files) -> Result<Manifest, Diagnostics> {
     let source = files.source("mod.json")?;
     let mut diagnostics = Diagnostics::default();
-    let Some(value) = json::parse(&source, &mut diagnostics) else { return Err(diagnostics) };
+    let Some(value) = json::parse(&source, &mut diagnostics) else {
+        return Err(diagnostics);
+    };
     let origin = Origin::Json(source, Vec::new());
     let manifest: Manifest = match json::read(&value) {
         Ok(manifest) => manifest,
@@ -86,28 +104,46 @@ fn read_manifest(files: &Files) -> Result<Manifest, Diagnostics> {
     for problem in manifest.problems() {
         diagnostics.report(&origin, problem);
     }
-    if diagnostics.has_errors() { Err(diagnostics) } else { Ok(manifest) }
+    if diagnostics.has_errors() {
+        Err(diagnostics)
+    } else {
+        Ok(manifest)
+    }
 }
 
 /// Mods whose dependencies are met, in load order.
 #[derive(Clone, Debug, Default)]
 pub struct Packages {
     by_name: IndexMap<Name, Arc<Package>, FxBuildHasher>,
-    /// Whether the mods come from a library without the built-in ones, and so do without the built-in defaults too.
+    /// Whether the mods come from a library without the built-in ones, and so do without the
+    /// built-in defaults too.
     pub(crate) lacks_defaults: bool,
 }
 
 impl Packages {
-    /// Checks the dependencies of `packages`, and puts them in load order. Their names must all differ.
+    /// Checks the dependencies of `packages`, and puts them in load order. Their names must all
+    /// differ.
     pub fn order(packages: impl IntoIterator<Item = Arc<Package>>) -> Result<Self, Diagnostics> {
         let sorted = order::sort(packages)?;
-        let by_name = sorted.into_iter().map(|package| (package.name().clone(), package)).collect();
-        Ok(Self { by_name, lacks_defaults: false })
+        let by_name = sorted
+            .into_iter()
+            .map(|package| (package.name().clone(), package))
+            .collect();
+        Ok(Self {
+            by_name,
+            lacks_defaults: false,
+        })
     }
 
     /// Does as [`Self::order`] does for other mods of the same game.
-    pub fn with_only(&self, packages: impl IntoIterator<Item = Arc<Package>>) -> Result<Self, Diagnostics> {
-        Ok(Self { lacks_defaults: self.lacks_defaults, ..Self::order(packages)? })
+    pub fn with_only(
+        &self,
+        packages: impl IntoIterator<Item = Arc<Package>>,
+    ) -> Result<Self, Diagnostics> {
+        Ok(Self {
+            lacks_defaults: self.lacks_defaults,
+            ..Self::order(packages)?
+        })
     }
 
     /// Whether the built-in `defaults` and `icons` are defined before these mods are read.
@@ -127,7 +163,8 @@ impl Packages {
 
     /// Returns the mod of this name, or else a problem that suggests a similar name.
     pub fn find(&self, name: &str) -> Result<&Arc<Package>, Problem> {
-        self.get(name).ok_or_else(|| unknown("mod", name, self.by_name.keys()))
+        self.get(name)
+            .ok_or_else(|| unknown("mod", name, self.by_name.keys()))
     }
 
     /// Returns a mod's place in the load order, counted from 0.
@@ -140,7 +177,9 @@ impl Packages {
         let mut found = FxHashSet::default();
         let mut pending = vec![name];
         while let Some(name) = pending.pop() {
-            let Some(package) = self.get(name) else { continue };
+            let Some(package) = self.get(name) else {
+                continue;
+            };
             let is_new = found.insert(name);
             if is_new {
                 pending.extend(package.manifest.dependencies());
@@ -159,19 +198,32 @@ impl Packages {
                 needed.extend(self.with_dependencies(candidate));
             }
         }
-        self.iter().filter(move |package| needed.contains(&**package.name())).cloned()
+        self.iter()
+            .filter(move |package| needed.contains(&**package.name()))
+            .cloned()
     }
 
-    /// Returns these mods without those for which `is_off` holds, and without all that require one of those.
+    /// Returns these mods without those for which `is_off` holds, and without all that require one
+    /// of those.
     pub fn without(&self, is_off: impl Fn(&str) -> bool) -> Self {
-        let mut remaining = Self { lacks_defaults: self.lacks_defaults, ..Self::default() };
+        let mut remaining = Self {
+            lacks_defaults: self.lacks_defaults,
+            ..Self::default()
+        };
         // A mod's dependencies come before it in load order, so one pass is enough.
         for package in self.iter() {
             if is_off(package.name()) {
                 continue;
             }
-            if package.manifest.depends.keys().all(|dependency| remaining.get(dependency).is_some()) {
-                remaining.by_name.insert(package.name().clone(), package.clone());
+            if package
+                .manifest
+                .depends
+                .keys()
+                .all(|dependency| remaining.get(dependency).is_some())
+            {
+                remaining
+                    .by_name
+                    .insert(package.name().clone(), package.clone());
             }
         }
         remaining
@@ -180,10 +232,14 @@ impl Packages {
     /// Whether both sets hold the same files, read from the same places.
     pub fn same_as(&self, other: &Self) -> bool {
         self.by_name.len() == other.by_name.len()
-            && self.iter().zip(other.iter()).all(|(a, b)| a.hash == b.hash && a.location == b.location)
+            && self
+                .iter()
+                .zip(other.iter())
+                .all(|(a, b)| a.hash == b.hash && a.location == b.location)
     }
 
-    /// Finds a map by its id, which is `NAME` or `MOD/NAME`. It returns the map's mod, and its path in that mod.
+    /// Finds a map by its id, which is `NAME` or `MOD/NAME`. It returns the map's mod, and its path
+    /// in that mod.
     pub fn find_map(&self, id: &str) -> Result<(&Arc<Package>, String), Diagnostic> {
         let (mod_name, name) = match id.split_once('/') {
             Some((mod_name, name)) => (Some(mod_name), name),
@@ -205,9 +261,15 @@ impl Packages {
         }
         match owners[..] {
             [] => Err(unknown_map()),
-            [package] => Ok((package, package.files.stored_path(&path).unwrap_or(&path).into())),
+            [package] => Ok((
+                package,
+                package.files.stored_path(&path).unwrap_or(&path).into(),
+            )),
             _ => {
-                let ids: Vec<String> = owners.iter().map(|package| format!("`{}/{name}`", package.name())).collect();
+                let ids: Vec<String> = owners
+                    .iter()
+                    .map(|package| format!("`{}/{name}`", package.name()))
+                    .collect();
                 let error = Diagnostic::error(format!("several mods have a map `{name}`"));
                 Err(error.with_help(format!("say {}", ids.join(" or "))))
             }
@@ -218,7 +280,9 @@ impl Packages {
     ///
     /// It is a map of the mod in focus, or else of one of the user's mods, or else a built-in map.
     pub fn default_map(&self) -> Option<String> {
-        self.map_ids().into_iter().min_by_key(|id| self.map_rank(id))
+        self.map_ids()
+            .into_iter()
+            .min_by_key(|id| self.map_rank(id))
     }
 
     fn map_rank(&self, id: &str) -> Option<MapRank> {
@@ -252,7 +316,8 @@ impl Packages {
     }
 }
 
-/// The map with the lowest rank is the default. Fields are compared from the top, and `false` is lower than `true`.
+/// The map with the lowest rank is the default. Fields are compared from the top, and `false` is
+/// lower than `true`.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct MapRank {
     is_out_of_focus: bool,

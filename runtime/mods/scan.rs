@@ -1,4 +1,5 @@
-//! Telling whether a mod on disk has changed, from the sizes and times of its files and without reading them.
+//! Telling whether a mod on disk has changed, from the sizes and times of its files and without
+//! reading them.
 
 use std::collections::BTreeMap;
 use std::fs::Metadata;
@@ -13,7 +14,8 @@ use super::disk::is_hidden;
 use super::library::is_mod_file;
 use modloom_content::{Diagnostics, limits};
 
-/// The most files and folders that go into one stamp. A link may lead to a vast tree, which reading the mod refuses.
+/// The most files and folders that go into one stamp. A link may lead to a vast tree, which reading
+/// the mod refuses.
 const MAX_STAMPED_ENTRIES: usize = 4 * limits::ZIP_ENTRIES;
 
 /// The state of a library's folders at one moment.
@@ -52,11 +54,18 @@ impl FolderIdentity {
     pub(crate) fn of(path: &Path) -> Option<Self> {
         let real_path = path.canonicalize().ok()?;
         let metadata = real_path.metadata().ok()?;
-        Some(Self { real_path, inode: inode(&metadata) })
+        Some(Self {
+            real_path,
+            inode: inode(&metadata),
+        })
     }
 
     pub(crate) fn of_mods_folders(library: &Library) -> Vec<Option<Self>> {
-        library.folders().iter().map(|folder| Self::of(folder)).collect()
+        library
+            .folders()
+            .iter()
+            .map(|folder| Self::of(folder))
+            .collect()
     }
 }
 
@@ -65,8 +74,15 @@ impl FolderIdentity {
 /// Links are followed, so the stamp also changes when a link is made to lead elsewhere.
 pub(crate) fn stamp(location: &Path) -> u64 {
     let mut hasher = Xxh3Default::new();
-    let walk = WalkDir::new(location).follow_links(true).max_depth(limits::NESTING).sort_by_file_name();
-    for entry in walk.into_iter().filter_entry(is_visible).take(MAX_STAMPED_ENTRIES) {
+    let walk = WalkDir::new(location)
+        .follow_links(true)
+        .max_depth(limits::NESTING)
+        .sort_by_file_name();
+    for entry in walk
+        .into_iter()
+        .filter_entry(is_visible)
+        .take(MAX_STAMPED_ENTRIES)
+    {
         match entry {
             Ok(entry) => hash_entry(&entry, &mut hasher),
             Err(_) => "unreadable".hash(&mut hasher),
@@ -89,7 +105,9 @@ fn hash_entry(entry: &DirEntry, hasher: &mut impl Hasher) {
     if !is_root(entry) && !is_mod_file(&entry.file_name().to_string_lossy()) {
         return;
     }
-    let Ok(metadata) = entry.metadata() else { return };
+    let Ok(metadata) = entry.metadata() else {
+        return;
+    };
     if metadata.is_file() {
         entry.path().hash(hasher);
         metadata.len().hash(hasher);
@@ -104,10 +122,15 @@ fn inode(metadata: &Metadata) -> u64 {
     std::os::unix::fs::MetadataExt::ino(metadata)
 }
 
-/// Other systems give no inode. The time of creation takes its place, because a new folder has a new one.
+/// Other systems give no inode. The time of creation takes its place, because a new folder has a
+/// new one.
 #[cfg(not(unix))]
 fn inode(metadata: &Metadata) -> u64 {
-    let Ok(created) = metadata.created() else { return 0 };
-    let Ok(since_epoch) = created.duration_since(std::time::UNIX_EPOCH) else { return 0 };
+    let Ok(created) = metadata.created() else {
+        return 0;
+    };
+    let Ok(since_epoch) = created.duration_since(std::time::UNIX_EPOCH) else {
+        return 0;
+    };
     since_epoch.as_nanos() as u64
 }

@@ -1,4 +1,5 @@
-//! Typed settings. A map's values override a mod's defaults, and the operator's values override both.
+//! Typed settings. A map's values override a mod's defaults, and the operator's values override
+//! both.
 
 use std::collections::BTreeMap;
 
@@ -46,19 +47,25 @@ pub struct Setting {
 }
 
 impl Setting {
-    /// Checks that the keys of the declaration suit its type, and that its default is a valid value.
+    /// Checks that the keys of the declaration suit its type, and that its default is a valid
+    /// value.
     pub(crate) fn check(&self) -> Result<(), Problem> {
         let is_choice = self.r#type == SettingType::Choice;
         let has_choices = !self.choices.is_empty();
         if is_choice != has_choices {
-            return Err(Problem::new("a `choice`, and no other type, lists its `choices`").at("type"));
+            return Err(
+                Problem::new("a `choice`, and no other type, lists its `choices`").at("type"),
+            );
         }
         let is_numeric = matches!(self.r#type, SettingType::Integer | SettingType::Number);
         let has_range = self.min.is_some() || self.max.is_some();
         if has_range && !is_numeric {
-            return Err(Problem::new("only an `integer` or a `number` has `min` and `max`").at("type"));
+            return Err(
+                Problem::new("only an `integer` or a `number` has `min` and `max`").at("type"),
+            );
         }
-        self.check_value(&self.default).map_err(|problem| problem.at("default"))
+        self.check_value(&self.default)
+            .map_err(|problem| problem.at("default"))
     }
 
     fn check_value(&self, value: &Value) -> Result<(), Problem> {
@@ -83,7 +90,8 @@ impl Setting {
         }
     }
 
-    /// Checks a number against `min` and `max`. `value` is the same number as it was written, for the message.
+    /// Checks a number against `min` and `max`. `value` is the same number as it was written, for
+    /// the message.
     fn check_range(&self, number: f64, value: &Value) -> Result<(), Problem> {
         if let Some(min) = self.min
             && number < min
@@ -98,7 +106,8 @@ impl Setting {
         Ok(())
     }
 
-    /// Parses a string as JSON, unless the setting takes text. Anything that cannot be parsed is returned unchanged.
+    /// Parses a string as JSON, unless the setting takes text. Anything that cannot be parsed is
+    /// returned unchanged.
     fn parse_spelt_out(&self, value: &Value) -> Value {
         let takes_text = matches!(self.r#type, SettingType::String | SettingType::Choice);
         if !takes_text
@@ -133,10 +142,11 @@ impl Settings {
         Self(by_mod)
     }
 
-    /// Sets a value, if the mod has such a setting and the value suits it. A problem's path is the mod and the key.
+    /// Sets a value, if the mod has such a setting and the value suits it. A problem's path is the
+    /// mod and the key.
     ///
-    /// `spelt_out` says that the value was given as text, as on a command line. The text "5" then means the number 5
-    /// for a setting that takes numbers.
+    /// `spelt_out` says that the value was given as text, as on a command line. The text "5" then
+    /// means the number 5 for a setting that takes numbers.
     pub fn set(
         &mut self,
         packages: &Packages,
@@ -144,14 +154,27 @@ impl Settings {
         value: &Value,
         spelt_out: bool,
     ) -> Result<(), Problem> {
-        let package = packages.find(mod_name).map_err(|problem| problem.at_key(mod_name))?;
+        let package = packages
+            .find(mod_name)
+            .map_err(|problem| problem.at_key(mod_name))?;
         let declared = &package.manifest.settings;
         let Some(setting) = declared.get(key) else {
-            return Err(unknown("setting", key, declared.keys()).at_key(key).at(mod_name.to_owned()));
+            return Err(unknown("setting", key, declared.keys())
+                .at_key(key)
+                .at(mod_name.to_owned()));
         };
-        let value = if spelt_out { setting.parse_spelt_out(value) } else { value.clone() };
-        setting.check_value(&value).map_err(|problem| problem.at(key.to_owned()).at(mod_name.to_owned()))?;
-        self.0.entry(package.name().clone()).or_default().insert(key.into(), value);
+        let value = if spelt_out {
+            setting.parse_spelt_out(value)
+        } else {
+            value.clone()
+        };
+        setting
+            .check_value(&value)
+            .map_err(|problem| problem.at(key.to_owned()).at(mod_name.to_owned()))?;
+        self.0
+            .entry(package.name().clone())
+            .or_default()
+            .insert(key.into(), value);
         Ok(())
     }
 

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use modloom_content::limits::MIB;
 use modloom_sim::Tick;
 
-/// The limits on each mod. One unit of fuel is about 10 ns of work, and is counted alike on every machine.
+/// The limits on each mod. One unit of fuel is about 10 ns of work, and is counted alike on every
+/// machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Budget {
@@ -15,9 +16,11 @@ pub struct Budget {
     pub fuel_per_tick: u32,
     /// The most fuel that a mod can save up. The default is about 50 ms.
     pub fuel_burst: u32,
-    /// The fuel for a mod's top level, for its `data.lua`, and for each stretch of a test. The default is about 2 s.
+    /// The fuel for a mod's top level, for its `data.lua`, and for each stretch of a test. The
+    /// default is about 2 s.
     pub fuel_for_loading: u32,
-    /// A mod's Lua memory, in bytes. What the runtime keeps on its behalf may come to as much again.
+    /// A mod's Lua memory, in bytes. What the runtime keeps on its behalf may come to as much
+    /// again.
     pub memory: usize,
     /// The memory of all the mods of a match together, in bytes, garbage included.
     pub room_memory: usize,
@@ -47,10 +50,15 @@ impl Default for Budget {
 impl Budget {
     /// The default budget with this much fuel a tick. A mod can save up 25 ticks' worth.
     pub fn with_fuel(fuel_per_tick: u32) -> Self {
-        Self { fuel_per_tick, fuel_burst: fuel_per_tick.saturating_mul(25), ..Self::default() }
+        Self {
+            fuel_per_tick,
+            fuel_burst: fuel_per_tick.saturating_mul(25),
+            ..Self::default()
+        }
     }
 
-    /// How many times the default fuel a mod gets, and at least 1. A room may take that much longer for a tick.
+    /// How many times the default fuel a mod gets, and at least 1. A room may take that much longer
+    /// for a tick.
     pub fn generosity(&self) -> f64 {
         (f64::from(self.fuel_per_tick) / f64::from(Self::default().fuel_per_tick)).max(1.0)
     }
@@ -67,12 +75,14 @@ pub(crate) fn time_for(fuel: u32) -> Duration {
 /// A mod is suspended once this many of its calls have been cut short within this many ticks.
 const STRIKES: u32 = 5;
 const STRIKE_TICKS: u64 = 600;
-/// The fuel that every mod gets for each player who joins or leaves, since a server may bring thousands in one tick.
+/// The fuel that every mod gets for each player who joins or leaves, since a server may bring
+/// thousands in one tick.
 const FUEL_PER_PLAYER: u32 = 20_000;
 /// The lines that a mod can print at once. It earns one more each tick.
 const PRINT_BURST: u64 = 1_000;
 
-/// What all the mods of a match may use in one tick, before each is held to a ration: bursts of fuel, and new memory.
+/// What all the mods of a match may use in one tick, before each is held to a ration: bursts of
+/// fuel, and new memory.
 const ROOM_BURSTS: i64 = 4;
 const ROOM_ALLOCATION: usize = 256 * MIB;
 
@@ -87,24 +97,39 @@ pub struct Work {
 
 impl Work {
     pub(crate) fn of(fuel: u32) -> Self {
-        Self { fuel: fuel.into(), time: time_for(fuel) }
+        Self {
+            fuel: fuel.into(),
+            time: time_for(fuel),
+        }
     }
 
     fn plus(self, other: Self) -> Self {
-        Self { fuel: self.fuel + other.fuel, time: self.time + other.time }
+        Self {
+            fuel: self.fuel + other.fuel,
+            time: self.time + other.time,
+        }
     }
 
     /// Neither measure goes below zero.
     fn minus(self, other: Self) -> Self {
-        Self { fuel: (self.fuel - other.fuel).max(0), time: self.time.saturating_sub(other.time) }
+        Self {
+            fuel: (self.fuel - other.fuel).max(0),
+            time: self.time.saturating_sub(other.time),
+        }
     }
 
     pub(crate) fn min(self, other: Self) -> Self {
-        Self { fuel: self.fuel.min(other.fuel), time: self.time.min(other.time) }
+        Self {
+            fuel: self.fuel.min(other.fuel),
+            time: self.time.min(other.time),
+        }
     }
 
     fn max(self, other: Self) -> Self {
-        Self { fuel: self.fuel.max(other.fuel), time: self.time.max(other.time) }
+        Self {
+            fuel: self.fuel.max(other.fuel),
+            time: self.time.max(other.time),
+        }
     }
 }
 
@@ -148,7 +173,10 @@ impl Account {
             timers: Quota::new(budget.timers, format!("{} pending timers", budget.timers)),
             held: Quota::new(
                 budget.memory,
-                format!("{} MiB for handlers, payloads, HUD entries and elements", budget.memory / MIB),
+                format!(
+                    "{} MiB for handlers, payloads, HUD entries and elements",
+                    budget.memory / MIB
+                ),
             ),
         }
     }
@@ -157,8 +185,13 @@ impl Account {
     pub fn balance(&self, now: Tick) -> Work {
         let ticks = now.0.saturating_sub(self.refilled.replace(now).0);
         if ticks > 0 {
-            self.earn(u32::try_from(ticks).unwrap_or(u32::MAX).saturating_mul(self.budget.fuel_per_tick));
-            self.lines.set(self.lines.get().saturating_add(ticks).min(PRINT_BURST));
+            self.earn(
+                u32::try_from(ticks)
+                    .unwrap_or(u32::MAX)
+                    .saturating_mul(self.budget.fuel_per_tick),
+            );
+            self.lines
+                .set(self.lines.get().saturating_add(ticks).min(PRINT_BURST));
             self.used_in_tick.take();
         }
         self.balance.get()
@@ -170,14 +203,23 @@ impl Account {
     }
 
     pub fn earn(&self, fuel: u32) {
-        self.balance.set(self.balance.get().plus(Work::of(fuel)).min(Work::of(self.budget.fuel_burst)));
+        self.balance.set(
+            self.balance
+                .get()
+                .plus(Work::of(fuel))
+                .min(Work::of(self.budget.fuel_burst)),
+        );
     }
 
-    /// Takes what a call has used. The time that it `waited` for another room is not taken, and still holds up this one.
+    /// Takes what a call has used. The time that it `waited` for another room is not taken, and
+    /// still holds up this one.
     pub fn pay(&self, used: Work, waited: Duration) {
         self.balance.set(self.balance.get().minus(used));
         self.used_in_tick.set(self.used_in_tick.get().plus(used));
-        self.load.set(self.load.get().plus(Work { time: used.time + waited, ..used }));
+        self.load.set(self.load.get().plus(Work {
+            time: used.time + waited,
+            ..used
+        }));
     }
 
     /// What the mod has used since the last call.
@@ -190,15 +232,16 @@ impl Account {
         self.lines.replace(self.lines.get().saturating_sub(1)) > 0
     }
 
-    /// Notes a call that was cut short, and says whether that is one too many. The mod gets a tick's worth back,
-    /// so that its other handlers still run.
+    /// Notes a call that was cut short, and says whether that is one too many. The mod gets a
+    /// tick's worth back, so that its other handlers still run.
     pub fn strike(&self, now: Tick) -> bool {
         if self.strikes.get() == 0 || now > self.first_strike.get().after(STRIKE_TICKS) {
             self.strikes.set(0);
             self.first_strike.set(now);
         }
         self.strikes.set(self.strikes.get() + 1);
-        self.balance.set(self.balance.get().max(Work::of(self.budget.fuel_per_tick)));
+        self.balance
+            .set(self.balance.get().max(Work::of(self.budget.fuel_per_tick)));
         self.strikes.get() >= STRIKES
     }
 
@@ -215,7 +258,8 @@ impl Account {
     }
 }
 
-/// What all the mods of a match have used in one turn. A turn is a tick, or one thing that the host does between two.
+/// What all the mods of a match have used in one turn. A turn is a tick, or one thing that the host
+/// does between two.
 pub(crate) struct RoomAccount {
     budget: Budget,
     began: Instant,
@@ -238,17 +282,27 @@ impl RoomAccount {
         }
     }
 
-    /// When the mods have had their time. A small `--fuel` does not bring that forward, since native work counts too.
+    /// When the mods have had their time. A small `--fuel` does not bring that forward, since
+    /// native work counts too.
     fn deadline(&self) -> Instant {
         self.began + time_for(self.budget.fuel_burst.max(Budget::default().fuel_burst))
     }
 
-    /// The most that the room lets a call use. Once the turn is used up, a mod still has its ration of each tick.
+    /// The most that the room lets a call use. Once the turn is used up, a mod still has its ration
+    /// of each tick.
     pub fn allowance(&self, account: &Account, now: Instant) -> Work {
-        let ration = Work::of(self.budget.fuel_per_tick.min(self.budget.fuel_burst / self.mods.max(1)));
+        let ration = Work::of(
+            self.budget
+                .fuel_per_tick
+                .min(self.budget.fuel_burst / self.mods.max(1)),
+        );
         let fuel = ROOM_BURSTS * i64::from(self.budget.fuel_burst) - self.fuel.get();
         let left = Work {
-            fuel: if self.allocated.get() > ROOM_ALLOCATION { 0 } else { fuel },
+            fuel: if self.allocated.get() > ROOM_ALLOCATION {
+                0
+            } else {
+                fuel
+            },
             time: self.deadline().saturating_duration_since(now),
         };
         left.max(ration.minus(account.used_in_tick.get()))
@@ -288,7 +342,11 @@ pub(crate) struct Held(Rc<Cell<usize>>, usize);
 
 impl Quota {
     fn new(limit: usize, description: String) -> Self {
-        Self { used: Rc::default(), limit, description }
+        Self {
+            used: Rc::default(),
+            limit,
+            description,
+        }
     }
 
     pub fn used(&self) -> usize {
@@ -297,7 +355,10 @@ impl Quota {
 
     pub fn take(&self, amount: usize) -> Result<Held, String> {
         if self.used.get() + amount > self.limit {
-            return Err(format!("the mod has reached its limit of {}", self.description));
+            return Err(format!(
+                "the mod has reached its limit of {}",
+                self.description
+            ));
         }
         self.used.set(self.used.get() + amount);
         Ok(Held(self.used.clone(), amount))

@@ -19,7 +19,8 @@ const LINE_BYTES: usize = 1_000;
 pub struct CommandInfo {
     /// What the command does.
     pub help: String,
-    /// The key that runs the command: one character, `F1` to `F12` or a name such as `Home`. It may follow `Ctrl+`.
+    /// The key that runs the command: one character, `F1` to `F12` or a name such as `Home`. It may
+    /// follow `Ctrl+`.
     pub key: Option<String>,
     /// Whether only the operator's or designer's console may run the command.
     pub admin: bool,
@@ -36,10 +37,13 @@ pub(crate) struct ScriptCommand {
 impl Scripts {
     /// Every command, by name.
     pub fn commands(&self) -> impl Iterator<Item = (&str, &CommandInfo)> {
-        self.commands.iter().map(|(name, command)| (name.as_str(), &command.info))
+        self.commands
+            .iter()
+            .map(|(name, command)| (name.as_str(), &command.info))
     }
 
-    /// Runs a line such as `vote loop`. A player is refused `admin` commands, unless it is `trusted`.
+    /// Runs a line such as `vote loop`. A player is refused `admin` commands, unless it is
+    /// `trusted`.
     pub fn run_command(
         &mut self,
         sim: &mut Sim,
@@ -48,25 +52,40 @@ impl Scripts {
         trusted: bool,
     ) -> Result<(), String> {
         if line.len() > LINE_BYTES {
-            return Err(format!("the command is longer than the limit of {LINE_BYTES} bytes"));
+            return Err(format!(
+                "the command is longer than the limit of {LINE_BYTES} bytes"
+            ));
         }
         if let Some(player) = player {
             sim.live_player(player)?;
         }
         let mut words = line.trim().trim_start_matches('/').split_whitespace();
         let name = words.next().unwrap_or_default();
-        let offered = || self.commands().filter(|(_, info)| trusted || !info.admin).map(|(name, _)| name);
-        let command = self.commands.get(name).cloned().ok_or_else(|| unknown("command", name, offered()))?;
+        let offered = || {
+            self.commands()
+                .filter(|(_, info)| trusted || !info.admin)
+                .map(|(name, _)| name)
+        };
+        let command = self
+            .commands
+            .get(name)
+            .cloned()
+            .ok_or_else(|| unknown("command", name, offered()))?;
         if command.info.admin && !trusted {
             return Err(format!("`{name}` runs only from the console"));
         }
         if command.callback.vm.account.is_suspended() {
-            return Err(format!("`{name}` does not work, since the mod `{}` is suspended", command.callback.vm.name()));
+            return Err(format!(
+                "`{name}` does not work, since the mod `{}` is suspended",
+                command.callback.vm.name()
+            ));
         }
         self.begin_turn();
         let callback = &command.callback;
         let arguments = [player.into(), Value::list(words)];
-        self.invoke(sim, callback, |natives| callback.reference.run(natives, &arguments));
+        self.invoke(sim, callback, |natives| {
+            callback.reference.run(natives, &arguments)
+        });
         self.drain(sim);
         Ok(())
     }

@@ -17,10 +17,12 @@ use crate::subscriptions::Subscription;
 use crate::vm::{Callback, Payer, Vm};
 use crate::{Message, Report, Scripts, Value};
 
-/// How many places are remembered as having failed. Errors at further ones are counted, but not logged.
+/// How many places are remembered as having failed. Errors at further ones are counted, but not
+/// logged.
 const FAILING_PLACES: usize = 1_000;
-/// How many events of the world a turn may have, and how many more for each player, before it counts as a flood.
-/// The handlers of a flood are paid for by the mod that caused it, so that it cannot drain the mods that listen.
+/// How many events of the world a turn may have, and how many more for each player, before it
+/// counts as a flood. The handlers of a flood are paid for by the mod that caused it, so that it
+/// cannot drain the mods that listen.
 const EVENTS_PER_TURN: usize = 256;
 const EVENTS_PER_PLAYER: usize = 8;
 
@@ -29,7 +31,8 @@ const EVENTS_PER_PLAYER: usize = 8;
 pub(crate) struct Cause {
     /// How many events lie between this one and the world.
     pub depth: u32,
-    /// The mod that emitted the first of them, and pays for all that follows. Otherwise each handler's mod pays.
+    /// The mod that emitted the first of them, and pays for all that follows. Otherwise each
+    /// handler's mod pays.
     pub payer: Option<Rc<Vm>>,
     /// The mod whose command caused this event of the world.
     pub commander: Option<Rc<Vm>>,
@@ -54,7 +57,8 @@ impl Hooks for Scripts {
 }
 
 impl Scripts {
-    /// Gives the mods a new allowance for the room: for a tick, or for one thing that the host does between two.
+    /// Gives the mods a new allowance for the room: for a tick, or for one thing that the host does
+    /// between two.
     pub fn begin_turn(&mut self) {
         self.room = Rc::new(RoomAccount::new(self.program.budget, self.mods.len()));
         self.events_in_turn = 0;
@@ -65,8 +69,18 @@ impl Scripts {
     }
 
     /// Queues one of the runtime's own events.
-    pub(crate) fn announce<'a>(&mut self, name: &str, fields: impl IntoIterator<Item = (&'a str, Value)>) {
-        self.enqueue(Message::named(name, fields), Cause { depth: self.cause.depth + 1, ..Cause::default() });
+    pub(crate) fn announce<'a>(
+        &mut self,
+        name: &str,
+        fields: impl IntoIterator<Item = (&'a str, Value)>,
+    ) {
+        self.enqueue(
+            Message::named(name, fields),
+            Cause {
+                depth: self.cause.depth + 1,
+                ..Cause::default()
+            },
+        );
     }
 
     /// Moves the events that a command caused to the end of the queue, and returns their number.
@@ -77,12 +91,19 @@ impl Scripts {
             return 0;
         }
         let payer = self.cause.payer.clone();
-        let cause = Cause { depth: self.cause.depth + 1, payer, commander: commander.cloned(), ..Cause::default() };
-        self.queue.extend(events.map(|event| (Message::World(event), cause.clone())));
+        let cause = Cause {
+            depth: self.cause.depth + 1,
+            payer,
+            commander: commander.cloned(),
+            ..Cause::default()
+        };
+        self.queue
+            .extend(events.map(|event| (Message::World(event), cause.clone())));
         count
     }
 
-    /// Delivers the queued events, and those that they cause, in order. Every call into Lua is followed by this.
+    /// Delivers the queued events, and those that they cause, in order. Every call into Lua is
+    /// followed by this.
     pub fn drain(&mut self, sim: &mut Sim) {
         while self.world_panic.is_none()
             && let Some((message, cause)) = self.queue.pop_front()
@@ -132,7 +153,8 @@ impl Scripts {
     fn call_world_handlers(&mut self, sim: &mut Sim, event: &Event) -> Verdict {
         let payer_before = self.cause.payer.clone();
         self.events_in_turn += 1;
-        let is_flood = self.events_in_turn > EVENTS_PER_TURN + EVENTS_PER_PLAYER * sim.player_count();
+        let is_flood =
+            self.events_in_turn > EVENTS_PER_TURN + EVENTS_PER_PLAYER * sim.player_count();
         if is_flood && payer_before.is_none() {
             self.cause.payer = self.source_of_flood(sim, event);
         }
@@ -151,10 +173,14 @@ impl Scripts {
         verdict
     }
 
-    /// Returns the mod that has caused an event, by a command or by something that it has made. A built-in mod makes no
-    /// floods.
+    /// Returns the mod that has caused an event, by a command or by something that it has made. A
+    /// built-in mod makes no floods.
     fn source_of_flood(&self, sim: &Sim, event: &Event) -> Option<Rc<Vm>> {
-        let source = self.cause.commander.as_ref().or_else(|| self.vm(self.owner_of_event(sim, event)?));
+        let source = self
+            .cause
+            .commander
+            .as_ref()
+            .or_else(|| self.vm(self.owner_of_event(sim, event)?));
         source.filter(|vm| !vm.package.built_in).cloned()
     }
 
@@ -173,7 +199,12 @@ impl Scripts {
 
     fn call_handlers(&mut self, sim: &mut Sim, kind: EventKind, mut event: Payload<'_>) -> Verdict {
         let now = sim.tick();
-        if self.cause.payer.as_ref().is_some_and(|payer| !payer.account.may_run(now)) {
+        if self
+            .cause
+            .payer
+            .as_ref()
+            .is_some_and(|payer| !payer.account.may_run(now))
+        {
             return Verdict::Allow;
         }
         for subscription in self.subscriptions.listeners(kind, &event) {
@@ -181,40 +212,69 @@ impl Scripts {
             if subscription.filter.len() > 1 && !self.passes_filter(sim, &subscription, &event) {
                 continue;
             }
-            let is_addressed = self.cause.only.as_ref().is_none_or(|only| Rc::ptr_eq(only, &callback.vm));
+            let is_addressed = self
+                .cause
+                .only
+                .as_ref()
+                .is_none_or(|only| Rc::ptr_eq(only, &callback.vm));
             // An earlier handler may have ended this subscription.
             if !is_addressed || self.subscriptions.get(subscription.id).is_none() {
                 continue;
             }
             // Nobody is asked about something that an earlier handler has destroyed.
-            let is_gone = |value: &Field<'_>| matches!(value, Field::Handle(handle) if !sim.exists(*handle));
+            let is_gone =
+                |value: &Field<'_>| matches!(value, Field::Handle(handle) if !sim.exists(*handle));
             if event.cancellable && event.values.iter().any(is_gone) {
                 break;
             }
             if subscription.once {
                 self.subscriptions.remove(subscription.id);
             }
-            let has_cancelled = self.invoke(sim, callback, |natives| callback.reference.handle(natives, &event));
+            let has_cancelled = self.invoke(sim, callback, |natives| {
+                callback.reference.handle(natives, &event)
+            });
             event.cancelled |= has_cancelled.unwrap_or(false);
         }
-        if event.cancelled { Verdict::Cancel } else { Verdict::Allow }
+        if event.cancelled {
+            Verdict::Cancel
+        } else {
+            Verdict::Allow
+        }
     }
 
-    /// Compares an event with a filter of several fields. The subscriber pays, since it may have very many.
-    fn passes_filter(&mut self, sim: &Sim, subscription: &Subscription, event: &Payload<'_>) -> bool {
+    /// Compares an event with a filter of several fields. The subscriber pays, since it may have
+    /// very many.
+    fn passes_filter(
+        &mut self,
+        sim: &Sim,
+        subscription: &Subscription,
+        event: &Payload<'_>,
+    ) -> bool {
         let Callback { vm, site, .. } = &subscription.callback;
         if !vm.account.may_run(sim.tick()) {
             return false;
         }
         let fuel = (subscription.filter.len() * (1 + event.custom.len())) as i64;
         if vm.account.balance(sim.tick()).fuel < fuel {
-            let message = format!("`{}` ran out of fuel in the filters of its handlers of `{}`", vm.name(), site.label);
-            let failure =
-                Failure { diagnostic: Diagnostic::error(message).in_mod(vm.name()), overrun: Some(Blame::Callee) };
+            let message = format!(
+                "`{}` ran out of fuel in the filters of its handlers of `{}`",
+                vm.name(),
+                site.label
+            );
+            let failure = Failure {
+                diagnostic: Diagnostic::error(message).in_mod(vm.name()),
+                overrun: Some(Blame::Callee),
+            };
             self.blame(sim, vm, vm, failure);
             return false;
         }
-        vm.account.pay(Work { fuel, time: Duration::ZERO }, Duration::ZERO);
+        vm.account.pay(
+            Work {
+                fuel,
+                time: Duration::ZERO,
+            },
+            Duration::ZERO,
+        );
         self.room.note(fuel, 0, Duration::ZERO);
         subscription.accepts(event)
     }
@@ -234,16 +294,49 @@ impl Scripts {
             return None;
         }
         let room = self.room.clone();
-        let call = || run(&mut Context { sim, scripts: self, vm });
-        let result = vm.guard(Payer::Mod { vm: payer, now, room: &room }, &callback.site, call);
-        result.map_err(|failure| self.blame(sim, vm, payer, failure)).ok()
+        let call = || {
+            run(&mut Context {
+                sim,
+                scripts: self,
+                vm,
+            })
+        };
+        let result = vm.guard(
+            Payer::Mod {
+                vm: payer,
+                now,
+                room: &room,
+            },
+            &callback.site,
+            call,
+        );
+        result
+            .map_err(|failure| self.blame(sim, vm, payer, failure))
+            .ok()
     }
 
-    /// Reports a failure against the mod that answers for it, and suspends a mod that has overrun too often.
-    fn blame(&mut self, sim: &Sim, vm: &Vm, payer: &Vm, Failure { mut diagnostic, overrun }: Failure) {
-        let culprit = if overrun == Some(Blame::Payer) { payer } else { vm };
+    /// Reports a failure against the mod that answers for it, and suspends a mod that has overrun
+    /// too often.
+    fn blame(
+        &mut self,
+        sim: &Sim,
+        vm: &Vm,
+        payer: &Vm,
+        Failure {
+            mut diagnostic,
+            overrun,
+        }: Failure,
+    ) {
+        let culprit = if overrun == Some(Blame::Payer) {
+            payer
+        } else {
+            vm
+        };
         if !std::ptr::eq(culprit, vm) {
-            let message = format!("`{}` ran out of fuel in the handlers of the events that it caused", culprit.name());
+            let message = format!(
+                "`{}` ran out of fuel in the handlers of the events that it caused",
+                culprit.name()
+            );
             diagnostic = Diagnostic::error(message)
                 .in_mod(culprit.name())
                 .with_traceback(diagnostic.traceback.clone().unwrap_or_default());
@@ -258,7 +351,8 @@ impl Scripts {
         self.retire_unfit_vms();
     }
 
-    /// Suspends every mod whose VM must not run again. A call may have gone through several of them.
+    /// Suspends every mod whose VM must not run again. A call may have gone through several of
+    /// them.
     pub(crate) fn retire_unfit_vms(&mut self) {
         let vms: Vec<Rc<Vm>> = self.mods.values().map(|loaded| loaded.vm.clone()).collect();
         for vm in vms {
@@ -274,20 +368,35 @@ impl Scripts {
             return;
         }
         vm.account.suspend();
-        self.subscriptions.remove_where(|subscription| subscription.callback.vm.key == vm.key);
-        let message = format!("`{}` {reason}, and is suspended until it is reloaded", vm.name());
-        self.journal.warn(Diagnostic::error(message).in_mod(vm.name()));
+        self.subscriptions
+            .remove_where(|subscription| subscription.callback.vm.key == vm.key);
+        let message = format!(
+            "`{}` {reason}, and is suspended until it is reloaded",
+            vm.name()
+        );
+        self.journal
+            .warn(Diagnostic::error(message).in_mod(vm.name()));
     }
 
     /// Counts an error, and logs and announces it if it is the first at its place.
     pub(crate) fn report_error(&mut self, vm: &Vm, diagnostic: Diagnostic) {
         self.journal.errors += 1;
-        let place = FailingPlace { vm: vm.key.clone(), file: diagnostic.file.clone(), line: diagnostic.line };
+        let place = FailingPlace {
+            vm: vm.key.clone(),
+            file: diagnostic.file.clone(),
+            line: diagnostic.line,
+        };
         if let Some((_, count)) = self.journal.failing.get_mut(&place) {
             *count += 1;
         } else if self.journal.failing.len() < FAILING_PLACES {
             self.journal.failing.insert(place, (diagnostic.clone(), 1));
-            self.announce("mod:error", [("mod", vm.name().into()), ("message", diagnostic.summary().into())]);
+            self.announce(
+                "mod:error",
+                [
+                    ("mod", vm.name().into()),
+                    ("message", diagnostic.summary().into()),
+                ],
+            );
             self.journal.report(Report::Diagnostic(diagnostic));
         }
     }

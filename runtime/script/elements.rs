@@ -1,4 +1,5 @@
-//! The level that scripts give to the world, and the elements that are added during play. The world alone owns those.
+//! The level that scripts give to the world, and the elements that are added during play. The world
+//! alone owns those.
 
 use std::sync::Arc;
 
@@ -25,14 +26,19 @@ impl Scripts {
     }
 
     /// Bakes an element that the host adds during play. Its files are those of the map's mod.
-    pub fn bake_for_host(&self, authored: serde_json::Value) -> Result<Arc<BakedElement>, Diagnostic> {
+    pub fn bake_for_host(
+        &self,
+        authored: serde_json::Value,
+    ) -> Result<Arc<BakedElement>, Diagnostic> {
         let content = &self.program.content;
-        let package = content.packages.find(&self.program.map.origin.source().package)?;
+        let package = content
+            .packages
+            .find(&self.program.map.origin.source().package)?;
         let source = Source::new(package.name(), HOST_FILE, json::pretty(&authored));
         let origin = Origin::Json(Arc::new(source), Vec::new());
         let context = content.context(&package.files);
-        let baked =
-            Element::parse(authored, context.registry).and_then(|element| context.bake(element, origin.clone()));
+        let baked = Element::parse(authored, context.registry)
+            .and_then(|element| context.bake(element, origin.clone()));
         match baked {
             Ok(element) => Ok(self.landed(Arc::new(element))),
             Err(problem) => Err(origin.report(problem)),
@@ -49,28 +55,43 @@ impl Scripts {
 
     /// Gives mods back the memory of their elements that the world no longer has.
     pub fn release_removed_elements(&mut self, sim: &Sim) {
-        self.element_holds.retain(|id, _| sim.added_element(id).is_some());
+        self.element_holds
+            .retain(|id, _| sim.added_element(id).is_some());
     }
 
-    /// Bakes the elements that were added during play against the present content. It leaves out those that no longer bake.
+    /// Bakes the elements that were added during play against the present content. It leaves out
+    /// those that no longer bake.
     pub(crate) fn rebake_added(&self, sim: &Sim) -> Vec<AddedElement> {
         let content = &self.program.content;
         let mut added = Vec::new();
         for (_, element) in sim.added_elements().iter() {
-            let Some(package) = content.packages.get(&element.origin.source().package) else { continue };
+            let Some(package) = content.packages.get(&element.origin.source().package) else {
+                continue;
+            };
             if self.bake.get(element.id()).is_some() {
                 continue;
             }
-            if let Ok(baked) = content.context(&package.files).bake(element.authored.clone(), element.origin.clone()) {
+            if let Ok(baked) = content
+                .context(&package.files)
+                .bake(element.authored.clone(), element.origin.clone())
+            {
                 added.push(self.landed(Arc::new(baked)).into());
             }
         }
         added
     }
 
-    /// Returns the rules of the program, with the spawn rules that top levels have declared so far, in load order.
+    /// Returns the rules of the program, with the spawn rules that top levels have declared so far,
+    /// in load order.
     pub(crate) fn rules(&self) -> Rules {
-        let Program { content, map, gametype_id, gametype, spawn_rules, .. } = &*self.program;
+        let Program {
+            content,
+            map,
+            gametype_id,
+            gametype,
+            spawn_rules,
+            ..
+        } = &*self.program;
         let mut rules = Rules::new(content.definitions.clone(), gametype_id.clone(), gametype);
         if let Some(gravity) = map.file.gravity {
             rules.gravity = gravity as f32;
@@ -92,9 +113,17 @@ impl Scripts {
     pub(crate) fn load_level(&mut self, sim: &mut Sim, added: Vec<AddedElement>) {
         sim.load(Level {
             rules: self.rules(),
-            elements: self.bake.elements().map(|element| element.descriptor.clone()).collect(),
+            elements: self
+                .bake
+                .elements()
+                .map(|element| element.descriptor.clone())
+                .collect(),
             added,
-            route: if self.bake.is_linked() { self.bake.route().into() } else { Vec::new() },
+            route: if self.bake.is_linked() {
+                self.bake.route().into()
+            } else {
+                Vec::new()
+            },
         });
         self.release_removed_elements(sim);
     }

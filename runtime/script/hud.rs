@@ -45,7 +45,9 @@ impl TryFrom<serde_json::Value> for Text {
     fn try_from(value: serde_json::Value) -> Result<Self, Self::Error> {
         match value {
             serde_json::Value::String(text) => Ok(Self(text)),
-            serde_json::Value::Number(_) | serde_json::Value::Bool(_) => Ok(Self(value.to_string())),
+            serde_json::Value::Number(_) | serde_json::Value::Bool(_) => {
+                Ok(Self(value.to_string()))
+            }
             _ => Err("expected a string or a number"),
         }
     }
@@ -153,7 +155,13 @@ pub struct HudEntry {
 
 impl HudEntry {
     pub(crate) fn new(package: Name, id: String, widget: Widget, bytes: usize) -> Self {
-        Self { package, id, widget, bytes, json: OnceLock::new() }
+        Self {
+            package,
+            id,
+            widget,
+            bytes,
+            json: OnceLock::new(),
+        }
     }
 
     /// The mod and the id, by which entries are ordered.
@@ -207,10 +215,15 @@ pub struct Hud {
 impl Hud {
     /// Shows an entry to one player or to all, unless its mod would then show them too much.
     pub(crate) fn set(&mut self, player: Option<PlayerId>, mut entry: Entry) -> Result<(), String> {
-        let layer = self.layers.entry((player, entry.shown.package.clone())).or_default();
+        let layer = self
+            .layers
+            .entry((player, entry.shown.package.clone()))
+            .or_default();
         let old = layer.by_id.get(&entry.shown.id).map(|old| &old.shown);
         if old.is_none() && layer.by_id.len() >= LAYER_ENTRIES {
-            return Err(format!("the mod has reached its limit of {LAYER_ENTRIES} HUD entries for one screen"));
+            return Err(format!(
+                "the mod has reached its limit of {LAYER_ENTRIES} HUD entries for one screen"
+            ));
         }
         if let Some(same) = old.filter(|old| old.widget == entry.shown.widget) {
             entry.shown = same.clone();
@@ -218,7 +231,9 @@ impl Hud {
         let bytes = layer.bytes - old.map_or(0, |old| old.bytes) + entry.shown.bytes;
         if bytes > LAYER_BYTES {
             let limit = limits::size(LAYER_BYTES);
-            return Err(format!("the mod has reached its limit of {limit} of HUD entries for one screen"));
+            return Err(format!(
+                "the mod has reached its limit of {limit} of HUD entries for one screen"
+            ));
         }
         if old.is_none_or(|old| !Arc::ptr_eq(old, &entry.shown)) {
             self.version += 1;
@@ -228,11 +243,13 @@ impl Hud {
         Ok(())
     }
 
-    /// Clears a mod's entry for one player. Without a player, it clears that id for everyone, those who had their own
-    /// included. It returns the number of screens that it had to look at.
+    /// Clears a mod's entry for one player. Without a player, it clears that id for everyone, those
+    /// who had their own included. It returns the number of screens that it had to look at.
     pub(crate) fn clear(&mut self, player: Option<PlayerId>, package: &Name, id: &str) -> usize {
         let layers = match player {
-            Some(_) => self.layers.range_mut((player, package.clone())..=(player, package.clone())),
+            Some(_) => self
+                .layers
+                .range_mut((player, package.clone())..=(player, package.clone())),
             None => self.layers.range_mut(..),
         };
         let mut looked_at = 0;
@@ -259,11 +276,14 @@ impl Hud {
 
     /// Every entry, with the player that it is for.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Option<PlayerId>, &Entry)> {
-        self.layers.iter().flat_map(|((player, _), layer)| layer.by_id.values().map(|entry| (*player, &**entry)))
+        self.layers
+            .iter()
+            .flat_map(|((player, _), layer)| layer.by_id.values().map(|entry| (*player, &**entry)))
     }
 
     pub(crate) fn forget_player(&mut self, player: PlayerId) {
-        let of_player = (Some(player), Name::default())..(Some(PlayerId(player.0 + 1)), Name::default());
+        let of_player =
+            (Some(player), Name::default())..(Some(PlayerId(player.0 + 1)), Name::default());
         if self.layers.extract_if(of_player, |_, _| true).count() > 0 {
             self.version += 1;
         }
@@ -286,7 +306,8 @@ impl Hud {
         self.version
     }
 
-    /// Lists what a player sees, in the order of mods and ids. An entry of the player's own hides the one for all.
+    /// Lists what a player sees, in the order of mods and ids. An entry of the player's own hides
+    /// the one for all.
     pub fn seen_by(&self, player: Option<PlayerId>) -> Vec<&Arc<HudEntry>> {
         let mut seen: Vec<&Arc<HudEntry>> = self.shown_to(player).collect();
         if player.is_some() {
@@ -299,8 +320,10 @@ impl Hud {
     }
 
     fn shown_to(&self, player: Option<PlayerId>) -> impl Iterator<Item = &Arc<HudEntry>> {
-        let layers =
-            self.layers.range((player, Name::default())..).take_while(move |((viewer, _), _)| *viewer == player);
+        let layers = self
+            .layers
+            .range((player, Name::default())..)
+            .take_while(move |((viewer, _), _)| *viewer == player);
         layers.flat_map(|(_, layer)| layer.by_id.values().map(|entry| &entry.shown))
     }
 }

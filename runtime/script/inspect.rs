@@ -45,9 +45,23 @@ pub struct HandlerUsage {
 
 impl Usage {
     fn of(vm: &Vm) -> Self {
-        let mut handlers: Vec<HandlerUsage> = vm.sites().iter().map(|site| HandlerUsage::of(site)).collect();
-        handlers.sort_by(|a, b| b.fuel.cmp(&a.fuel).then(a.place.cmp(&b.place)).then(a.label.cmp(&b.label)));
-        Self { package: vm.name().clone(), memory: vm.machine.memory(), suspended: vm.account.is_suspended(), handlers }
+        let mut handlers: Vec<HandlerUsage> = vm
+            .sites()
+            .iter()
+            .map(|site| HandlerUsage::of(site))
+            .collect();
+        handlers.sort_by(|a, b| {
+            b.fuel
+                .cmp(&a.fuel)
+                .then(a.place.cmp(&b.place))
+                .then(a.label.cmp(&b.label))
+        });
+        Self {
+            package: vm.name().clone(),
+            memory: vm.machine.memory(),
+            suspended: vm.account.is_suspended(),
+            handlers,
+        }
     }
 }
 
@@ -55,7 +69,11 @@ impl HandlerUsage {
     fn of(site: &Site) -> Self {
         Self {
             label: site.label.clone(),
-            place: site.place.as_ref().map(|frame| format!("{}:{}", frame.chunk, frame.line)).unwrap_or_default(),
+            place: site
+                .place
+                .as_ref()
+                .map(|frame| format!("{}:{}", frame.chunk, frame.line))
+                .unwrap_or_default(),
             calls: site.calls.get(),
             fuel: site.fuel.get(),
             allocated: site.allocated.get(),
@@ -66,21 +84,38 @@ impl HandlerUsage {
 impl Scripts {
     /// Lists what each mod with scripts has used, by name.
     pub fn usage(&self) -> Vec<Usage> {
-        self.mods.values().map(|loaded| Usage::of(&loaded.vm)).collect()
+        self.mods
+            .values()
+            .map(|loaded| Usage::of(&loaded.vm))
+            .collect()
     }
 
     /// Runs an expression or some statements inside a mod, and returns their results.
-    pub fn evaluate(&mut self, sim: &mut Sim, name: &str, code: &str) -> Result<Vec<Value>, String> {
+    pub fn evaluate(
+        &mut self,
+        sim: &mut Sim,
+        name: &str,
+        code: &str,
+    ) -> Result<Vec<Value>, String> {
         let package = self.program.content.packages.find(name)?.clone();
-        let compile = |code: String| Chunk::compile(Arc::new(Source::new(package.name(), CONSOLE, code)));
+        let compile =
+            |code: String| Chunk::compile(Arc::new(Source::new(package.name(), CONSOLE, code)));
         let chunk = compile(format!("return {code}")).or_else(|_| compile(code.into()));
         let chunk = Arc::new(chunk.map_err(|error| error.message_with_help())?);
-        let vm = self.vm_for_console(&package).map_err(|error| error.summary())?;
+        let vm = self
+            .vm_for_console(&package)
+            .map_err(|error| error.summary())?;
         vm.console.replace(Some(chunk.clone()));
 
         let site = vm.site("console", None);
-        let mut context = Context { sim, scripts: self, vm: &vm };
-        let results = vm.guard(Payer::Console, &site, || vm.machine.load(&chunk)?.call(&mut context, &[]));
+        let mut context = Context {
+            sim,
+            scripts: self,
+            vm: &vm,
+        };
+        let results = vm.guard(Payer::Console, &site, || {
+            vm.machine.load(&chunk)?.call(&mut context, &[])
+        });
         if results.is_err() {
             self.retire_unfit_vms();
         }

@@ -13,7 +13,8 @@ const WAITING_REPORTS: usize = 10_000;
 /// How many different names of emitted events are counted.
 const COUNTED_NAMES: usize = 10_000;
 
-/// How many bytes of one mod's events a recording takes at once, and how many more it takes each tick.
+/// How many bytes of one mod's events a recording takes at once, and how many more it takes each
+/// tick.
 const RECORDED_BURST: usize = limits::MIB;
 const RECORDED_PER_TICK: usize = 4 * 1024;
 /// What an event counts as without its payload, in bytes.
@@ -47,7 +48,8 @@ pub(crate) struct FailingPlace {
 pub struct Journal {
     /// The events since they were last taken, if the host asked for them.
     pub log: Option<Vec<Logged>>,
-    /// The same for the history and the recording, which take them after each tick. A flood of events is cut short here.
+    /// The same for the history and the recording, which take them after each tick. A flood of
+    /// events is cut short here.
     pub to_record: Option<Vec<Logged>>,
     /// For each mod, the bytes of events that it may still have recorded, as of some tick.
     recording_allowances: BTreeMap<Name, (usize, Tick)>,
@@ -64,7 +66,8 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Lists the first error at each place where the running scripts have failed, and how many there were.
+    /// Lists the first error at each place where the running scripts have failed, and how many
+    /// there were.
     pub fn failing_places(&self) -> impl Iterator<Item = (&Diagnostic, u64)> {
         self.failing.values().map(|(first, count)| (first, *count))
     }
@@ -76,7 +79,10 @@ impl Journal {
             None => *self.named_counts.entry(event.name().into()).or_default() += 1,
         }
         for log in self.log.iter_mut().chain(&mut self.to_record) {
-            log.push(Logged { tick, message: Message::World(event.clone()) });
+            log.push(Logged {
+                tick,
+                message: Message::World(event.clone()),
+            });
         }
     }
 
@@ -87,25 +93,39 @@ impl Journal {
             *self.named_counts.entry(name.clone()).or_default() += 1;
         }
         if let Some(log) = &mut self.log {
-            log.push(Logged { tick, message: message.clone() });
+            log.push(Logged {
+                tick,
+                message: message.clone(),
+            });
         }
         if self.to_record.is_some()
             && let Some(message) = self.shorten_for_recording(tick, message)
         {
-            self.to_record.get_or_insert_default().push(Logged { tick, message });
+            self.to_record
+                .get_or_insert_default()
+                .push(Logged { tick, message });
         }
     }
 
-    /// Returns an event as it is recorded. Past its mod's allowance it loses its payload, and then it is left out.
+    /// Returns an event as it is recorded. Past its mod's allowance it loses its payload, and then
+    /// it is left out.
     fn shorten_for_recording(&mut self, tick: Tick, message: &Message) -> Option<Message> {
         let (sender, _) = message.name().split_once(':')?;
-        let (left, since) = self.recording_allowances.entry(sender.into()).or_insert((RECORDED_BURST, tick));
+        let (left, since) = self
+            .recording_allowances
+            .entry(sender.into())
+            .or_insert((RECORDED_BURST, tick));
         let ticks = usize::try_from(tick.0.abs_diff(since.0)).unwrap_or(usize::MAX);
-        *left = left.saturating_add(ticks.saturating_mul(RECORDED_PER_TICK)).min(RECORDED_BURST);
+        *left = left
+            .saturating_add(ticks.saturating_mul(RECORDED_PER_TICK))
+            .min(RECORDED_BURST);
         *since = tick;
         *left = left.checked_sub(EVENT_BYTES)?;
         let Some(rest) = left.checked_sub(message.bytes()) else {
-            return Some(Message::named(message.name(), [("omitted", Value::Bool(true))]));
+            return Some(Message::named(
+                message.name(),
+                [("omitted", Value::Bool(true))],
+            ));
         };
         *left = rest;
         Some(message.clone())
@@ -125,7 +145,11 @@ impl Journal {
 
     /// Returns how often each event has been delivered, apart from `game:tick`.
     pub fn counts(&self) -> BTreeMap<&str, u64> {
-        let mut counts: BTreeMap<&str, u64> = self.named_counts.iter().map(|(name, count)| (&**name, *count)).collect();
+        let mut counts: BTreeMap<&str, u64> = self
+            .named_counts
+            .iter()
+            .map(|(name, count)| (&**name, *count))
+            .collect();
         for (kind, &count) in EventKind::ALL.iter().zip(&self.world_counts) {
             if count > 0 {
                 counts.insert(kind.name(), count);

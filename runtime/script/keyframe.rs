@@ -1,4 +1,5 @@
-//! What scripts keep through a rewind. It is all plain data: the code starts afresh, as in a reload.
+//! What scripts keep through a rewind. It is all plain data: the code starts afresh, as in a
+//! reload.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -57,20 +58,37 @@ impl Saved {
         self.mods.values().map(|saved| saved.state_bytes).sum()
     }
 
-    /// Estimates the memory of what its lists point to and those of a `newer` keyframe do not, in bytes.
+    /// Estimates the memory of what its lists point to and those of a `newer` keyframe do not, in
+    /// bytes.
     pub fn bytes_beyond(&self, newer: &Self) -> usize {
         let mut bytes = self.storage.bytes_beyond(&newer.storage);
         for (name, saved) in &self.mods {
-            if !newer.mods.get(name).is_some_and(|newer| Arc::ptr_eq(&newer.state, &saved.state)) {
+            if !newer
+                .mods
+                .get(name)
+                .is_some_and(|newer| Arc::ptr_eq(&newer.state, &saved.state))
+            {
                 bytes += saved.state_bytes;
             }
         }
         let timers: FxHashSet<u64> = newer.timers.iter().map(|timer| timer.id).collect();
-        for timer in self.timers.iter().filter(|timer| !timers.contains(&timer.id)) {
+        for timer in self
+            .timers
+            .iter()
+            .filter(|timer| !timers.contains(&timer.id))
+        {
             bytes += timer.event.bytes();
         }
-        let shown: FxHashSet<_> = newer.hud.iter().map(|(_, shown)| Arc::as_ptr(shown)).collect();
-        for (_, old) in self.hud.iter().filter(|(_, old)| !shown.contains(&Arc::as_ptr(old))) {
+        let shown: FxHashSet<_> = newer
+            .hud
+            .iter()
+            .map(|(_, shown)| Arc::as_ptr(shown))
+            .collect();
+        for (_, old) in self
+            .hud
+            .iter()
+            .filter(|(_, old)| !shown.contains(&Arc::as_ptr(old)))
+        {
             // An entry is kept both as a widget and as text.
             bytes += 2 * old.bytes + size_of::<HudEntry>();
         }
@@ -81,8 +99,8 @@ impl Saved {
 impl Scripts {
     /// Copies what scripts keep through a rewind.
     ///
-    /// A `State` that is the same as in `earlier` is shared with it. The call fails if a `State` is not plain data, or if the
-    /// copies of all of them would take more than `most_bytes`.
+    /// A `State` that is the same as in `earlier` is shared with it. The call fails if a `State` is
+    /// not plain data, or if the copies of all of them would take more than `most_bytes`.
     pub fn save(&mut self, earlier: Option<&Saved>, most_bytes: usize) -> Result<Saved, String> {
         let mut mods = BTreeMap::new();
         let mut bytes_left = most_bytes;
@@ -95,7 +113,14 @@ impl Scripts {
                 Some(earlier) if *earlier.state == state => earlier.state.clone(),
                 _ => Arc::new(state),
             };
-            mods.insert(name.clone(), SavedMod { state, state_bytes, random: loaded.vm.random.borrow().clone() });
+            mods.insert(
+                name.clone(),
+                SavedMod {
+                    state,
+                    state_bytes,
+                    random: loaded.vm.random.borrow().clone(),
+                },
+            );
         }
         let mut timers = Vec::new();
         for (id, due, timer) in self.timers.iter() {
@@ -103,15 +128,25 @@ impl Scripts {
                 && timer.declared_by.is_none()
                 && self.mods.contains_key(&timer.owner)
             {
-                timers.push(SavedTimer { id, due, owner: timer.owner.clone(), event: event.clone() });
+                timers.push(SavedTimer {
+                    id,
+                    due,
+                    owner: timer.owner.clone(),
+                    event: event.clone(),
+                });
             }
         }
-        let hud = self.hud.iter().filter(|(_, entry)| entry.declared_by.is_none());
+        let hud = self
+            .hud
+            .iter()
+            .filter(|(_, entry)| entry.declared_by.is_none());
         Ok(Saved {
             mods,
             map_version: self.map_version,
             timers,
-            hud: hud.map(|(player, entry)| (player, entry.shown.clone())).collect(),
+            hud: hud
+                .map(|(player, entry)| (player, entry.shown.clone()))
+                .collect(),
             bodies: self.bodies.clone(),
             result: self.result.clone(),
             next_match: self.next_match.clone(),
@@ -119,15 +154,19 @@ impl Scripts {
         })
     }
 
-    /// Takes the match back to `saved` and `world`, with the newest version of the mods. If it fails, nothing changes.
+    /// Takes the match back to `saved` and `world`, with the newest version of the mods. If it
+    /// fails, nothing changes.
     pub fn restore(&mut self, sim: &mut Sim, saved: &Saved, world: Sim) -> Result<(), Diagnostics> {
         let stored = self.storage.changes();
         // Top levels may read `Storage`, so it goes back first.
-        self.storage.restore(&saved.storage).map_err(Diagnostic::error)?;
+        self.storage
+            .restore(&saved.storage)
+            .map_err(Diagnostic::error)?;
         let before = self.reloadable.clone();
         let present = std::mem::replace(sim, world);
         self.take_over(saved);
-        if let Err(mut faults) = self.switch_to(sim, self.program.clone(), Occasion::Rewind(saved)) {
+        if let Err(mut faults) = self.switch_to(sim, self.program.clone(), Occasion::Rewind(saved))
+        {
             self.reloadable = before;
             *sim = present;
             faults.take(self.storage.restore(&stored).map_err(Diagnostic::error));
@@ -137,7 +176,9 @@ impl Scripts {
         self.claims = Claims::default();
         for (name, bodies) in &saved.bodies {
             let bodies = bodies.iter().copied().filter_map(Handle::entity);
-            self.claims.bodies.extend(bodies.map(|entity| (entity, name.clone())));
+            self.claims
+                .bodies
+                .extend(bodies.map(|entity| (entity, name.clone())));
         }
         self.collect_events(sim, None);
         self.settle(sim);
@@ -148,16 +189,35 @@ impl Scripts {
     fn take_over(&mut self, saved: &Saved) {
         let Reloadable { timers, mods, .. } = &mut self.reloadable;
         timers.remove_where(|timer| mods.contains_key(&timer.owner));
-        for SavedTimer { id, due, owner, event } in saved.timers.iter().filter(|timer| mods.contains_key(&timer.owner))
+        for SavedTimer {
+            id,
+            due,
+            owner,
+            event,
+        } in saved
+            .timers
+            .iter()
+            .filter(|timer| mods.contains_key(&timer.owner))
         {
             let action = Action::Emit(event.clone());
-            let timer = Timer { action, owner: owner.clone(), declared_by: None, _held: Default::default() };
+            let timer = Timer {
+                action,
+                owner: owner.clone(),
+                declared_by: None,
+                _held: Default::default(),
+            };
             timers.schedule(*id, *due, Rc::new(timer));
         }
         self.hud.remove_where(|_| true);
         for (player, shown) in &saved.hud {
-            let entry = Entry { shown: shown.clone(), declared_by: None, _held: Default::default() };
-            self.hud.set(*player, entry).expect("the entries were within the limits when they were saved");
+            let entry = Entry {
+                shown: shown.clone(),
+                declared_by: None,
+                _held: Default::default(),
+            };
+            self.hud
+                .set(*player, entry)
+                .expect("the entries were within the limits when they were saved");
         }
         self.element_holds.clear();
         self.bodies = saved.bodies.clone();

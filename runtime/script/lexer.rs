@@ -1,7 +1,9 @@
 //! Splits Lua into tokens, for messages and checks that look at how something was written.
 
 /// The symbols of two characters that must not be read as two symbols.
-const PAIRS: [&str; 15] = ["==", "~=", "<=", ">=", "..", "::", "<<", ">>", "&&", "||", "!=", "++", "//", "/*", "->"];
+const PAIRS: [&str; 15] = [
+    "==", "~=", "<=", ">=", "..", "::", "<<", ">>", "&&", "||", "!=", "++", "//", "/*", "->",
+];
 
 /// A word, a number, a whole string or a symbol.
 #[derive(Clone, Copy, Debug)]
@@ -15,12 +17,16 @@ pub struct Token<'a> {
 impl<'a> Token<'a> {
     /// Whether it is a name or a keyword.
     pub fn is_word(&self) -> bool {
-        self.text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        self.text
+            .starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
     }
 
     /// The text of a string in quotes, unless it has escapes.
     pub fn plain_string(&self) -> Option<&'a str> {
-        let inside = self.text.strip_prefix(['"', '\''])?.strip_suffix(['"', '\''])?;
+        let inside = self
+            .text
+            .strip_prefix(['"', '\''])?
+            .strip_suffix(['"', '\''])?;
         (!inside.contains('\\')).then_some(inside)
     }
 
@@ -30,13 +36,16 @@ impl<'a> Token<'a> {
     }
 }
 
-/// The tokens of `text`, without its comments. A string or a comment that is not closed ends with the text.
+/// The tokens of `text`, without its comments. A string or a comment that is not closed ends with
+/// the text.
 pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     let mut rest = text;
     std::iter::from_fn(move || {
         rest = rest.trim_start();
         while let Some(comment) = rest.strip_prefix("--") {
-            let length = long_bracket(comment).or(comment.find('\n')).unwrap_or(comment.len());
+            let length = long_bracket(comment)
+                .or(comment.find('\n'))
+                .unwrap_or(comment.len());
             rest = comment[length..].trim_start();
         }
         let start = text.len() - rest.len();
@@ -105,7 +114,9 @@ fn token_length(text: &str) -> Option<usize> {
     let first = text.chars().next()?;
     Some(match first {
         '"' | '\'' | '`' => short_string(text, first),
-        _ if is_in_word(first) => text.find(|character| !is_in_word(character)).unwrap_or(text.len()),
+        _ if is_in_word(first) => text
+            .find(|character| !is_in_word(character))
+            .unwrap_or(text.len()),
         _ if PAIRS.iter().any(|pair| text.starts_with(pair)) => 2,
         _ => long_bracket(text).unwrap_or(first.len_utf8()),
     })

@@ -1,12 +1,14 @@
 //! Lua: one sandboxed, budgeted VM for each mod, listening to the world and commanding it.
 //!
-//! `raw` is the thin unsafe layer over Luau, and `api` declares what scripts can call. The rest is the machinery between
-//! them: loading, delivering events, timers, budgets and blame.
+//! `raw` is the thin unsafe layer over Luau, and `api` declares what scripts can call. The rest is
+//! the machinery between them: loading, delivering events, timers, budgets and blame.
 
-// Luau raises its errors as exceptions, which unwind through the Rust functions that it calls. Without unwinding, the
-// first error of any script would end the process.
+// Luau raises its errors as exceptions, which unwind through the Rust functions that it calls.
+// Without unwinding, the first error of any script would end the process.
 #[cfg(panic = "abort")]
-compile_error!("Modloom needs `panic = \"unwind\"`, since Lua errors unwind through Rust functions");
+compile_error!(
+    "Modloom needs `panic = \"unwind\"`, since Lua errors unwind through Rust functions"
+);
 
 mod api;
 mod budget;
@@ -40,8 +42,8 @@ mod value;
 mod vm;
 
 pub use self::api::{
-    Api, Argument, Arguments, Binding, Call, DefinitionId, FromValue, HostFunction, Json, LuaApi, LuaResult, LuaType,
-    Returned, Seconds, TableFields, Types, check_literals,
+    Api, Argument, Arguments, Binding, Call, DefinitionId, FromValue, HostFunction, Json, LuaApi,
+    LuaResult, LuaType, Returned, Seconds, TableFields, Types, check_literals,
 };
 pub use self::budget::{Budget, FUEL_TIME, Work};
 use self::chunk::{Chunk, Chunks};

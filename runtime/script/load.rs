@@ -1,4 +1,5 @@
-//! Loading and reloading scripts, as a transaction: if anything fails, the old version plays on unchanged.
+//! Loading and reloading scripts, as a transaction: if anything fails, the old version plays on
+//! unchanged.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -34,7 +35,9 @@ impl Declaration {
 impl PartialEq for Declaration {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Add(a), Self::Add(b)) => a.authored == b.authored && a.descriptor == b.descriptor,
+            (Self::Add(a), Self::Add(b)) => {
+                a.authored == b.authored && a.descriptor == b.descriptor
+            }
             (Self::Remove(a), Self::Remove(b)) => a == b,
             _ => false,
         }
@@ -46,7 +49,8 @@ impl PartialEq for Declaration {
 pub(crate) struct TopLevel {
     pub declarations: Vec<Declaration>,
     pub spawn_rules: SpawnRules,
-    /// Whether the top level looked at the map or the definitions, and so must run again when they change.
+    /// Whether the top level looked at the map or the definitions, and so must run again when they
+    /// change.
     pub read_content: bool,
     /// The mods that the top level called, and must call again when they are reloaded.
     pub called: Vec<Name>,
@@ -74,7 +78,10 @@ pub(crate) struct Loaded {
 impl Loaded {
     /// Wraps a VM whose top level has declared nothing.
     pub fn new(vm: &Rc<Vm>) -> Self {
-        Self { vm: vm.clone(), top_level: Rc::default() }
+        Self {
+            vm: vm.clone(),
+            top_level: Rc::default(),
+        }
     }
 
     pub fn has_declarations(&self) -> bool {
@@ -114,7 +121,8 @@ pub(crate) struct Switch<'a> {
     /// What is put back if the switch fails.
     before: Reloadable,
     pub earlier_states: EarlierStates,
-    /// Whether the map or the definitions differ from those of `before`, as far as the switch has come.
+    /// Whether the map or the definitions differ from those of `before`, as far as the switch has
+    /// come.
     map_changed: bool,
     /// The mods that have got a new VM.
     restarted: Vec<Name>,
@@ -141,7 +149,8 @@ enum Restart {
 }
 
 impl Scripts {
-    /// Runs the top level of every mod, and gives the world its level. [`Self::begin`] then starts the match.
+    /// Runs the top level of every mod, and gives the world its level. [`Self::begin`] then starts
+    /// the match.
     pub fn load(&mut self, sim: &mut Sim) -> Result<(), Diagnostics> {
         // Top levels may already ask the world about the map's own elements.
         self.load_level(sim, Vec::new());
@@ -156,8 +165,8 @@ impl Scripts {
         self.settle(sim);
     }
 
-    /// Moves the match to new content, unless its top levels run past the `deadline`. It returns the names of the mods
-    /// that changed.
+    /// Moves the match to new content, unless its top levels run past the `deadline`. It returns
+    /// the names of the mods that changed.
     pub fn reload(
         &mut self,
         sim: &mut Sim,
@@ -182,9 +191,17 @@ impl Scripts {
 
     /// Tells scripts of a reload that failed.
     pub fn reload_failed(&mut self, sim: &mut Sim, faults: &Diagnostics) {
-        let first_error = faults.iter().find(|fault| fault.severity == Severity::Error);
+        let first_error = faults
+            .iter()
+            .find(|fault| fault.severity == Severity::Error);
         let culprit = first_error.and_then(|fault| fault.package.as_ref());
-        self.announce("mod:reload_failed", [("mod", culprit.into()), ("message", faults.summary().into())]);
+        self.announce(
+            "mod:reload_failed",
+            [
+                ("mod", culprit.into()),
+                ("message", faults.summary().into()),
+            ],
+        );
         self.begin_turn();
         self.drain(sim);
     }
@@ -198,7 +215,8 @@ impl Scripts {
         self.warn_of_copies(sim);
     }
 
-    /// Switches to a program, or else changes nothing. It returns the names of the mods that got a new VM.
+    /// Switches to a program, or else changes nothing. It returns the names of the mods that got a
+    /// new VM.
     pub(crate) fn switch_to(
         &mut self,
         sim: &mut Sim,
@@ -217,7 +235,8 @@ impl Scripts {
     fn plan<'a>(&mut self, program: Arc<Program>, occasion: Occasion<'a>) -> Switch<'a> {
         let before = self.reloadable.clone();
         let old = &before.program;
-        let is_other_version = matches!(occasion, Occasion::Rewind(saved) if saved.map_version != self.map_version);
+        let is_other_version =
+            matches!(occasion, Occasion::Rewind(saved) if saved.map_version != self.map_version);
         let mut map_changed = is_other_version
             || !Arc::ptr_eq(&old.content.definitions, &program.content.definitions)
             || !Arc::ptr_eq(&old.map, &program.map)
@@ -228,7 +247,12 @@ impl Scripts {
             }
         }
         for (name, loaded) in &before.mods {
-            if program.content.packages.get(name).is_none_or(|package| program.entries(package).is_empty()) {
+            if program
+                .content
+                .packages
+                .get(name)
+                .is_none_or(|package| program.entries(package).is_empty())
+            {
                 map_changed |= loaded.has_declarations();
                 self.unload(name, Unloading::ForGood);
             }
@@ -245,7 +269,8 @@ impl Scripts {
         }
     }
 
-    /// Runs the top level of each mod that needs it, in load order, and traces the route of the map that results.
+    /// Runs the top level of each mod that needs it, in load order, and traces the route of the map
+    /// that results.
     fn run(&mut self, sim: &mut Sim, switch: &mut Switch<'_>) {
         let program = self.program.clone();
         for package in program.content.packages.iter() {
@@ -254,7 +279,8 @@ impl Scripts {
             if let Some(old) = &old
                 && self.needs_restart(old, package, switch).is_none()
             {
-                // Nothing that the mod saw of the map has changed, so what it declared still applies.
+                // Nothing that the mod saw of the map has changed, so what it declared still
+                // applies.
                 old.declare_again(&mut self.bake);
                 continue;
             }
@@ -262,9 +288,17 @@ impl Scripts {
             if entries.is_empty() || self.left_out.contains(&(name.clone(), package.hash)) {
                 continue;
             }
-            match self.start_mod(sim, package, &entries, old.as_ref().map(|old| &*old.vm), switch) {
+            match self.start_mod(
+                sim,
+                package,
+                &entries,
+                old.as_ref().map(|old| &*old.vm),
+                switch,
+            ) {
                 Ok(top_level) => {
-                    let old_declarations = old.as_ref().map_or(&[][..], |old| &old.top_level.declarations);
+                    let old_declarations = old
+                        .as_ref()
+                        .map_or(&[][..], |old| &old.top_level.declarations);
                     switch.map_changed |= old_declarations != top_level.declarations;
                     switch.restarted.push(name.clone());
                 }
@@ -277,11 +311,18 @@ impl Scripts {
     }
 
     /// Says why a running mod cannot go on as it is in the new program, if it cannot.
-    fn needs_restart(&self, old: &Loaded, package: &Package, switch: &Switch<'_>) -> Option<Restart> {
+    fn needs_restart(
+        &self,
+        old: &Loaded,
+        package: &Package,
+        switch: &Switch<'_>,
+    ) -> Option<Restart> {
         let before = &switch.before.program;
         let now = &self.program;
-        let came_or_went = |name: &str| switch.had_mod(name) != now.content.packages.get(name).is_some();
-        let has_changed = |name: &Name| switch.restarted.contains(name) || !self.mods.contains_key(name);
+        let came_or_went =
+            |name: &str| switch.had_mod(name) != now.content.packages.get(name).is_some();
+        let has_changed =
+            |name: &Name| switch.restarted.contains(name) || !self.mods.contains_key(name);
         if matches!(switch.occasion, Occasion::Rewind(_)) {
             Some(Restart::Rewound)
         } else if old.vm.package.hash != package.hash {
@@ -316,7 +357,8 @@ impl Scripts {
         switch.diagnostics
     }
 
-    /// Finishes a switch that has worked: it queues `mod:started`, and gives the world its new level.
+    /// Finishes a switch that has worked: it queues `mod:started`, and gives the world its new
+    /// level.
     fn commit(&mut self, sim: &mut Sim, mut switch: Switch<'_>) -> Vec<Name> {
         if !self.bake.is_settled() {
             Arc::make_mut(&mut self.bake).settle(&mut switch.diagnostics);
@@ -326,10 +368,15 @@ impl Scripts {
         }
         let content = self.program.content.clone();
         for (name, loaded) in &self.mods {
-            loaded.vm.order.set(content.packages.position(name).unwrap_or(usize::MAX));
+            loaded
+                .vm
+                .order
+                .set(content.packages.position(name).unwrap_or(usize::MAX));
         }
         let is_removed = |name: &Name| switch.had_mod(name) && content.packages.get(name).is_none();
-        self.journal.failing.retain(|place, _| !switch.restarted.contains(&place.vm) && !is_removed(&place.vm));
+        self.journal
+            .failing
+            .retain(|place, _| !switch.restarted.contains(&place.vm) && !is_removed(&place.vm));
 
         for (position, name) in switch.restarted.iter().enumerate() {
             let ran_before = match switch.occasion {
@@ -337,7 +384,10 @@ impl Scripts {
                 Occasion::Start | Occasion::Reload(_) => switch.before.mods.contains_key(name),
             };
             let started = Message::named("mod:started", [("reloaded", ran_before.into())]);
-            let cause = Cause { only: self.vm(name).cloned(), ..Cause::default() };
+            let cause = Cause {
+                only: self.vm(name).cloned(),
+                ..Cause::default()
+            };
             self.queue.insert(position, (started, cause));
         }
         if switch.map_changed || self.rules() != *sim.rules() {
@@ -355,13 +405,17 @@ impl Scripts {
         self.subscriptions.remove_where(|subscription| {
             subscription.callback.vm.key == *key || is_declared(&subscription.declared_by)
         });
-        self.commands.retain(|_, command| command.callback.vm.key != *key && !is_declared(&command.declared_by));
+        self.commands.retain(|_, command| {
+            command.callback.vm.key != *key && !is_declared(&command.declared_by)
+        });
         self.exports.retain(|(owner, _), _| owner != key);
         self.timers.remove_where(|timer| {
             let outlives_vm = !for_good && matches!(timer.action, Action::Emit(_));
             is_declared(&timer.declared_by) || (timer.owner == *key && !outlives_vm)
         });
-        self.hud.remove_where(|entry| is_declared(&entry.declared_by) || (for_good && entry.shown.package == *key));
+        self.hud.remove_where(|entry| {
+            is_declared(&entry.declared_by) || (for_good && entry.shown.package == *key)
+        });
         self.mods.remove(key);
     }
 }
@@ -370,7 +424,10 @@ impl Scripts {
 fn changed_mods(old: &Packages, new: &Packages) -> Vec<Name> {
     let mut names = Vec::new();
     for package in new.iter() {
-        if old.get(package.name()).is_none_or(|old| old.hash != package.hash) {
+        if old
+            .get(package.name())
+            .is_none_or(|old| old.hash != package.hash)
+        {
             names.push(package.name().clone());
         }
     }

@@ -16,9 +16,24 @@ pub(crate) static SCRIPT_EVENTS: [EventType; 7] = [
         &[],
         &[],
     ),
-    event("game:finished", "A script called `Game.finish`.", &["result"], &["any"]),
-    event("mod:started", "This mod has loaded. Only it gets the event, after each load.", &["reloaded"], &["boolean"]),
-    event("mod:reloaded", "A mod was added, changed or removed.", &["mod"], &["string"]),
+    event(
+        "game:finished",
+        "A script called `Game.finish`.",
+        &["result"],
+        &["any"],
+    ),
+    event(
+        "mod:started",
+        "This mod has loaded. Only it gets the event, after each load.",
+        &["reloaded"],
+        &["boolean"],
+    ),
+    event(
+        "mod:reloaded",
+        "A mod was added, changed or removed.",
+        &["mod"],
+        &["string"],
+    ),
     event(
         "mod:reload_failed",
         "A reload failed, and the old version plays on.",
@@ -36,7 +51,13 @@ pub(crate) static SCRIPT_EVENTS: [EventType; 7] = [
 type Words = &'static [&'static str];
 
 const fn event(name: &'static str, summary: &'static str, keys: Words, types: Words) -> EventType {
-    EventType { name, summary, cancellable: false, keys, types }
+    EventType {
+        name,
+        summary,
+        cancellable: false,
+        keys,
+        types,
+    }
 }
 
 /// Any event.
@@ -83,11 +104,19 @@ pub struct Logged {
 impl Logged {
     /// Returns the table that a handler got.
     pub fn to_value(&self) -> Value {
-        let mut table = Value::record([("name", self.message.name().into()), ("tick", (self.tick.0 as f64).into())]);
+        let mut table = Value::record([
+            ("name", self.message.name().into()),
+            ("tick", (self.tick.0 as f64).into()),
+        ]);
         let fields = match &self.message {
-            Message::World(event) => {
-                Value::record(event.describe().keys.iter().copied().zip(event.values().into_iter().map(Value::from)))
-            }
+            Message::World(event) => Value::record(
+                event
+                    .describe()
+                    .keys
+                    .iter()
+                    .copied()
+                    .zip(event.values().into_iter().map(Value::from)),
+            ),
             Message::Named(_, payload) => Value::clone(payload),
         };
         if let (Value::Table(table), Value::Table(fields)) = (&mut table, fields) {
@@ -98,11 +127,17 @@ impl Logged {
 
     /// Returns that table as JSON, with `name` and `tick` first. A handle is its id.
     pub fn to_json(&self) -> serde_json::Value {
-        self.to_value().entries().iter().map(|(key, value)| (key.to_string(), value.to_json())).collect()
+        self.to_value()
+            .entries()
+            .iter()
+            .map(|(key, value)| (key.to_string(), value.to_json()))
+            .collect()
     }
 }
 
 /// Whether an event's name matches a pattern, which may end in `*`.
 pub fn matches(pattern: &str, name: &str) -> bool {
-    pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
+    pattern
+        .strip_suffix('*')
+        .map_or(pattern == name, |prefix| name.starts_with(prefix))
 }

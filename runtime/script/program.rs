@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use modloom_content::{
-    Catalog, Context, Definitions, Diagnostic, Diagnostics, Files, Gametype, Map, Meshes, Name, Problem, Source,
-    SpawnRules,
+    Catalog, Context, Definitions, Diagnostic, Diagnostics, Files, Gametype, Map, Meshes, Name,
+    Problem, Source, SpawnRules,
 };
 use modloom_mods::{Package, Packages, Settings, is_asset, is_level};
 use modloom_sim::Registry;
@@ -47,18 +47,26 @@ impl Content {
     ) -> Self {
         let earlier = earlier.filter(|earlier| Arc::ptr_eq(earlier.api.registry(), registry));
         let mut content = Self {
-            api: earlier.map_or_else(|| Arc::new(Api::new(registry.clone())), |earlier| earlier.api.clone()),
+            api: earlier.map_or_else(
+                || Arc::new(Api::new(registry.clone())),
+                |earlier| earlier.api.clone(),
+            ),
             catalog: Arc::default(),
             definitions: Arc::default(),
             chunks: BTreeMap::new(),
             printed: Vec::new(),
-            meshes: earlier.map(|earlier| earlier.meshes.clone()).unwrap_or_default(),
+            meshes: earlier
+                .map(|earlier| earlier.meshes.clone())
+                .unwrap_or_default(),
             data_hash: data_hash(&packages),
             packages,
         };
         for package in content.packages.iter() {
             check_name(package, &content.api, diagnostics);
-            content.chunks.insert(package.name().clone(), compile(package, earlier, diagnostics));
+            content.chunks.insert(
+                package.name().clone(),
+                compile(package, earlier, diagnostics),
+            );
             check_case_of_entries(&package.files, diagnostics);
         }
         match earlier {
@@ -71,13 +79,27 @@ impl Content {
         content
     }
 
-    fn merge_definitions(&mut self, budget: Budget, earlier: Option<&Self>, diagnostics: &mut Diagnostics) {
+    fn merge_definitions(
+        &mut self,
+        budget: Budget,
+        earlier: Option<&Self>,
+        diagnostics: &mut Diagnostics,
+    ) {
         let mut printed = Vec::new();
         let catalog = definitions::merge(self, budget, &mut printed, diagnostics);
         // The runtime's own defaults belong to no mod, and so have no files.
         let no_files = Files::new(definitions::DEFAULTS_OWNER);
-        let files_of = |name: &Name| self.packages.get(name).map_or(&no_files, |package| &package.files);
-        let resolved = catalog.resolve(self.api.registry().content(), &files_of, &self.meshes, diagnostics);
+        let files_of = |name: &Name| {
+            self.packages
+                .get(name)
+                .map_or(&no_files, |package| &package.files)
+        };
+        let resolved = catalog.resolve(
+            self.api.registry().content(),
+            &files_of,
+            &self.meshes,
+            diagnostics,
+        );
         // Definitions that have not changed keep their address, by which a reload knows that.
         self.definitions = match earlier {
             Some(earlier) if *earlier.definitions == resolved => earlier.definitions.clone(),
@@ -120,23 +142,36 @@ impl Content {
 fn check_name(package: &Package, api: &Api, diagnostics: &mut Diagnostics) {
     let name = package.name();
     if api.reserved_prefixes().any(|prefix| prefix == &**name) {
-        let problem =
-            Problem::new(format!("a mod cannot be called `{name}`, since the game's own events begin with that"));
-        diagnostics.report(&package.origin, problem.with_help(format!("try `my-{name}`")).at("name"));
+        let problem = Problem::new(format!(
+            "a mod cannot be called `{name}`, since the game's own events begin with that"
+        ));
+        diagnostics.report(
+            &package.origin,
+            problem.with_help(format!("try `my-{name}`")).at("name"),
+        );
     }
 }
 
-/// Compiles the scripts of a mod that have changed since `earlier`, and reports those that every match would run.
-fn compile(package: &Package, earlier: Option<&Content>, diagnostics: &mut Diagnostics) -> Arc<Chunks> {
+/// Compiles the scripts of a mod that have changed since `earlier`, and reports those that every
+/// match would run.
+fn compile(
+    package: &Package,
+    earlier: Option<&Content>,
+    diagnostics: &mut Diagnostics,
+) -> Arc<Chunks> {
     let old_chunks = earlier.and_then(|earlier| earlier.chunks.get(package.name()));
-    let old_hash = earlier.and_then(|earlier| earlier.packages.get(package.name())).map(|old| old.hash);
+    let old_hash = earlier
+        .and_then(|earlier| earlier.packages.get(package.name()))
+        .map(|old| old.hash);
     let chunks = match old_chunks {
         Some(old) if old_hash == Some(package.hash) => old.clone(),
         _ => Arc::new(Chunks::compile(&package.files, old_chunks.map(Arc::as_ref))),
     };
     for (path, error) in chunks.errors() {
         // A test, or the script of another map, stops only those who run it.
-        let is_of_map = path.strip_prefix("maps/").is_some_and(|name| !name.contains('/'));
+        let is_of_map = path
+            .strip_prefix("maps/")
+            .is_some_and(|name| !name.contains('/'));
         if !is_of_map && !path.starts_with("tests/") {
             diagnostics.push(error.clone());
         }
@@ -152,9 +187,16 @@ fn data_hash(packages: &Packages) -> u64 {
         let has_data_script = files.contains("data.lua");
         let contents = files.hash(|path| {
             let is_map = is_level(path) || (path.starts_with("maps/") && path.ends_with(".json"));
-            if path.ends_with(".lua") { has_data_script } else { !is_map }
+            if path.ends_with(".lua") {
+                has_data_script
+            } else {
+                !is_map
+            }
         });
-        let script_names: String = files.paths().filter(|path| path.ends_with(".lua")).collect();
+        let script_names: String = files
+            .paths()
+            .filter(|path| path.ends_with(".lua"))
+            .collect();
         hasher.update(&xxh3_64_with_seed(script_names.as_bytes(), contents).to_le_bytes());
     }
     hasher.digest()
@@ -166,13 +208,20 @@ fn check_case_of_entries(files: &Files, diagnostics: &mut Diagnostics) {
         if let Some(meant) = meant_entry(files, path)
             && meant != path
         {
-            let error = Diagnostic::error(format!("`{path}` would be passed over, since paths match case exactly"));
-            diagnostics.push(error.in_file(&files.package, path).with_help(format!("rename it to `{meant}`")));
+            let error = Diagnostic::error(format!(
+                "`{path}` would be passed over, since paths match case exactly"
+            ));
+            diagnostics.push(
+                error
+                    .in_file(&files.package, path)
+                    .with_help(format!("rename it to `{meant}`")),
+            );
         }
     }
 }
 
-/// Returns the path that a file must have to be found, if it looks like one that the runtime finds by name.
+/// Returns the path that a file must have to be found, if it looks like one that the runtime finds
+/// by name.
 fn meant_entry(files: &Files, path: &str) -> Option<String> {
     let Some((folder, name)) = path.split_once('/') else {
         return Some(path.to_lowercase()).filter(|name| name == "main.lua" || name == "data.lua");
@@ -228,20 +277,26 @@ impl Program {
         self.content.packages.get(package)?.files.read(path)
     }
 
-    /// Whether the program's map is the one at `path`, and would bake just the same with other content.
+    /// Whether the program's map is the one at `path`, and would bake just the same with other
+    /// content.
     pub fn has_baked(&self, content: &Content, package: &Package, path: &str) -> bool {
         let source = self.map.origin.source();
         if source.package != *package.name() || *source.path != *path {
             return false;
         }
         let inputs = |package: &Package| package.files.hash(|path| !path.ends_with(".lua"));
-        let is_alike = |old: &Arc<Package>| old.hash == package.hash || inputs(old) == inputs(package);
+        let is_alike =
+            |old: &Arc<Package>| old.hash == package.hash || inputs(old) == inputs(package);
         Arc::ptr_eq(&self.content.definitions, &content.definitions)
-            && self.content.packages.get(package.name()).is_some_and(is_alike)
+            && self
+                .content
+                .packages
+                .get(package.name())
+                .is_some_and(is_alike)
     }
 
-    /// Returns the names of the mods without which the match cannot be played: those of its map and of its gametype's
-    /// script, and all that these depend on.
+    /// Returns the names of the mods without which the match cannot be played: those of its map and
+    /// of its gametype's script, and all that these depend on.
     pub fn needed_mods(&self) -> FxHashSet<&str> {
         let packages = &self.content.packages;
         let mut needed = packages.with_dependencies(&self.map.origin.source().package);
@@ -251,7 +306,8 @@ impl Program {
         needed
     }
 
-    /// Lists the files of a mod that run in this match, in order: its main, gametype and map scripts.
+    /// Lists the files of a mod that run in this match, in order: its main, gametype and map
+    /// scripts.
     pub(crate) fn entries(&self, package: &Package) -> Vec<String> {
         let mut entries = vec!["main.lua".to_owned()];
         if let Some((owner, path)) = &self.gametype.script_file

@@ -35,7 +35,8 @@ pub struct Scripts {
     pub storage: StorageAccess,
     /// What `Game.rotation` gives, if the host has a rotation.
     pub rotation: Option<Vec<RotationEntry>>,
-    /// The name and hash of each mod whose top level fails in this match. Its scripts do not run until it changes.
+    /// The name and hash of each mod whose top level fails in this match. Its scripts do not run
+    /// until it changes.
     pub left_out: BTreeSet<(Name, u64)>,
     /// What the mods have used in this turn.
     pub(crate) room: Rc<RoomAccount>,
@@ -69,7 +70,8 @@ pub struct Reloadable {
     pub result: Option<Arc<Value>>,
     /// What a script has chosen to play after this match.
     pub next_match: Option<NextMatch>,
-    /// What each element that a script has added during play takes from its mod's memory. The world has the elements.
+    /// What each element that a script has added during play takes from its mod's memory. The world
+    /// has the elements.
     pub(crate) element_holds: FxHashMap<Name, Rc<Held>>,
     pub(crate) mods: BTreeMap<Name, Loaded>,
     pub(crate) subscriptions: Subscriptions,
@@ -139,7 +141,8 @@ impl Scripts {
         }
     }
 
-    /// Returns how many timers are pending, and how many bytes the VMs use once their garbage is freed.
+    /// Returns how many timers are pending, and how many bytes the VMs use once their garbage is
+    /// freed.
     pub fn footprint(&self) -> (usize, usize) {
         for loaded in self.mods.values() {
             loaded.vm.machine.collect();
@@ -149,10 +152,14 @@ impl Scripts {
 
     /// Returns the bytes that the VMs use, garbage included.
     pub fn memory(&self) -> usize {
-        self.mods.values().map(|loaded| loaded.vm.machine.memory()).sum()
+        self.mods
+            .values()
+            .map(|loaded| loaded.vm.machine.memory())
+            .sum()
     }
 
-    /// Ends the match. Only its first result counts. The mod that has made a large one pays for its handlers.
+    /// Ends the match. Only its first result counts. The mod that has made a large one pays for its
+    /// handlers.
     pub(crate) fn finish(&mut self, mut result: Value, maker: Option<&Rc<Vm>>) {
         if self.result.is_some() {
             return;
@@ -160,21 +167,30 @@ impl Scripts {
         if self.is_time_up {
             result.set("timedOut", true.into());
         }
-        let payer = maker.filter(|vm| !vm.package.built_in && result.bytes() > LARGE_RESULT).cloned();
+        let payer = maker
+            .filter(|vm| !vm.package.built_in && result.bytes() > LARGE_RESULT)
+            .cloned();
         self.result = Some(Arc::new(result.clone()));
-        let cause = Cause { depth: self.cause.depth + 1, payer, ..Cause::default() };
+        let cause = Cause {
+            depth: self.cause.depth + 1,
+            payer,
+            ..Cause::default()
+        };
         self.enqueue(Message::named("game:finished", [("result", result)]), cause);
     }
 
-    /// Returns the fuel that the mods have used in this turn, and how long they have waited for other rooms.
+    /// Returns the fuel that the mods have used in this turn, and how long they have waited for
+    /// other rooms.
     pub fn used_in_turn(&self) -> (i64, Duration) {
         (self.room.fuel(), self.room.waited())
     }
 
-    /// Ends the match for the host. The gametype is asked first, so that the result can have its standings.
+    /// Ends the match for the host. The gametype is asked first, so that the result can have its
+    /// standings.
     pub fn time_out(&mut self, sim: &mut Sim) {
         self.begin_turn();
-        sim.apply(Command::SetLive(false)).expect("this command cannot be refused");
+        sim.apply(Command::SetLive(false))
+            .expect("this command cannot be refused");
         self.is_time_up = true;
         self.announce("game:time_up", []);
         self.drain(sim);

@@ -13,7 +13,8 @@ use crate::raw::meter::{self, Fault};
 use crate::vm::{Payer, Site, Vm};
 use crate::{Scripts, Value};
 
-/// Copies `State` into and out of a new VM. A large one takes long, so the copies run against the clock too.
+/// Copies `State` into and out of a new VM. A large one takes long, so the copies run against the
+/// clock too.
 struct StateCopier<'a> {
     vm: &'a Vm,
     payer: Payer<'a>,
@@ -38,7 +39,10 @@ impl StateCopier<'_> {
     }
 
     fn set_state(&self, state: &Value) -> Result<(), String> {
-        self.vm.machine.set_global(c"State", state).map_err(|_| "`State` is too large".into())
+        self.vm
+            .machine
+            .set_global(c"State", state)
+            .map_err(|_| "`State` is too large".into())
     }
 
     fn metered(&self, copy: impl FnOnce() -> Result<(), String>) -> Result<(), Diagnostic> {
@@ -56,14 +60,16 @@ impl StateCopier<'_> {
     }
 
     fn error(&self, cause: String) -> Diagnostic {
-        let help =
-            "`State` outlives reloads, so it holds only plain data, vectors and handles; keep the rest in locals";
-        Diagnostic::error(cause).in_file(self.vm.name(), self.path).with_help(help)
+        let help = "`State` outlives reloads, so it holds only plain data, vectors and handles; keep the rest in locals";
+        Diagnostic::error(cause)
+            .in_file(self.vm.name(), self.path)
+            .with_help(help)
     }
 }
 
 impl Scripts {
-    /// Gives a mod a new VM, with a copy of the `State` of the old one or of a keyframe, and runs its top level.
+    /// Gives a mod a new VM, with a copy of the `State` of the old one or of a keyframe, and runs
+    /// its top level.
     pub(crate) fn start_mod(
         &mut self,
         sim: &mut Sim,
@@ -78,7 +84,11 @@ impl Scripts {
             Occasion::Reload(Some(deadline)) => Payer::Reloading(deadline),
             Occasion::Reload(None) | Occasion::Start | Occasion::Rewind(_) => Payer::Loading,
         };
-        let copier = StateCopier { vm: &vm, payer, path: &entries[entries.len() - 1] };
+        let copier = StateCopier {
+            vm: &vm,
+            payer,
+            path: &entries[entries.len() - 1],
+        };
         let mut random = None;
         if let Occasion::Rewind(saved) = switch.occasion {
             if let Some(saved) = saved.mods.get(name) {
@@ -98,25 +108,41 @@ impl Scripts {
         if self.mod_past_room_memory().is_some() {
             self.mods.remove(name);
             let limit = limits::size(self.program.budget.room_memory);
-            let message = format!("with `{name}`, the mods together take more than the limit of {limit} of memory");
+            let message = format!(
+                "with `{name}`, the mods together take more than the limit of {limit} of memory"
+            );
             return Err(Diagnostic::error(message).in_mod(name));
         }
-        // A top level always draws from the start of the stream. Handlers go on from where they were.
+        // A top level always draws from the start of the stream. Handlers go on from where they
+        // were.
         if let Some(random) = random {
             vm.random.replace(random);
         }
-        self.mods.insert(name.clone(), Loaded { vm: vm.clone(), top_level: top_level.clone() });
+        self.mods.insert(
+            name.clone(),
+            Loaded {
+                vm: vm.clone(),
+                top_level: top_level.clone(),
+            },
+        );
         Ok(top_level)
     }
 
-    /// Copies the `State` of an old VM. A mod that has filled its own starts without it, so that a reload can mend it.
+    /// Copies the `State` of an old VM. A mod that has filled its own starts without it, so that a
+    /// reload can mend it.
     fn inherit_state(&mut self, copier: &StateCopier<'_>, old: &Vm) -> Result<(), Diagnostic> {
-        let is_full = old.account.is_suspended() || old.machine.memory() > old.account.budget.memory;
-        let Err(error) = copier.inherit(old) else { return Ok(()) };
+        let is_full =
+            old.account.is_suspended() || old.machine.memory() > old.account.budget.memory;
+        let Err(error) = copier.inherit(old) else {
+            return Ok(());
+        };
         if !is_full {
             return Err(error);
         }
-        self.journal.warn(copier.error(format!("{}, so the mod starts with an empty one", error.message)));
+        self.journal.warn(copier.error(format!(
+            "{}, so the mod starts with an empty one",
+            error.message
+        )));
         Ok(())
     }
 
@@ -128,12 +154,22 @@ impl Scripts {
         payer: Payer<'_>,
         switch: &mut Switch<'_>,
     ) -> Result<TopLevel, Diagnostic> {
-        // Machine code takes several times as long to make as all the rest of a reload, and the tick would wait for it.
+        // Machine code takes several times as long to make as all the rest of a reload, and the
+        // tick would wait for it.
         vm.machine.uses_jit.set(sim.tick().0 == 0);
-        self.declaring =
-            Some(Declaring { name: vm.name().clone(), top_level: TopLevel::default(), states: Vec::new() });
-        let mut context = Context { sim, scripts: self, vm };
-        let outcome = entries.iter().try_for_each(|path| vm.run_file(&mut context, path, payer));
+        self.declaring = Some(Declaring {
+            name: vm.name().clone(),
+            top_level: TopLevel::default(),
+            states: Vec::new(),
+        });
+        let mut context = Context {
+            sim,
+            scripts: self,
+            vm,
+        };
+        let outcome = entries
+            .iter()
+            .try_for_each(|path| vm.run_file(&mut context, path, payer));
         // A file that is required in play is interpreted, for the same reason.
         vm.machine.uses_jit.set(false);
         let declaring = self.declaring.take().expect("top levels do not nest");
@@ -142,7 +178,8 @@ impl Scripts {
         Ok(declaring.top_level)
     }
 
-    /// Returns a mod's VM. A mod without scripts gets an empty one, which lasts until the next reload.
+    /// Returns a mod's VM. A mod without scripts gets an empty one, which lasts until the next
+    /// reload.
     pub(crate) fn vm_for_console(&mut self, package: &Arc<Package>) -> Result<Rc<Vm>, Diagnostic> {
         let name = package.name();
         if !self.mods.contains_key(name) {
@@ -156,10 +193,22 @@ impl Scripts {
     pub(crate) fn new_vm(&self, key: Name, package: &Arc<Package>) -> Result<Rc<Vm>, Diagnostic> {
         let content = &self.program.content;
         let chunks = &content.chunks[package.name()];
-        let vm = Vm::new(key, package, chunks, &content.api, &content.api.slots(), self.program.budget)?;
+        let vm = Vm::new(
+            key,
+            package,
+            chunks,
+            &content.api,
+            &content.api.slots(),
+            self.program.budget,
+        )?;
         vm.random.replace(Vm::random_stream(self.seed, &vm.key));
-        if self.install_settings(&vm).is_err() || vm.machine.set_global(c"State", &Value::record([])).is_err() {
-            return Err(Diagnostic::error("the memory limit is too small for an empty script").in_mod(package.name()));
+        if self.install_settings(&vm).is_err()
+            || vm.machine.set_global(c"State", &Value::record([])).is_err()
+        {
+            return Err(
+                Diagnostic::error("the memory limit is too small for an empty script")
+                    .in_mod(package.name()),
+            );
         }
         Ok(vm)
     }

@@ -1,4 +1,5 @@
-//! Who listens to what. Filters are indexed, so a handler whose filter does not match costs nothing.
+//! Who listens to what. Filters are indexed, so a handler whose filter does not match costs
+//! nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, Hash, Hasher};
@@ -27,7 +28,8 @@ pub(crate) struct Subscription {
     pub _held: Held,
 }
 
-/// The subscriptions to one event or pattern. Those with a filter are kept by the hash of its first field.
+/// The subscriptions to one event or pattern. Those with a filter are kept by the hash of its first
+/// field.
 #[derive(Clone, Default)]
 struct Topic {
     unfiltered: BTreeMap<u64, Rc<Subscription>>,
@@ -50,7 +52,12 @@ pub(crate) type Listeners = SmallVec<[Rc<Subscription>; 4]>;
 impl Default for Subscriptions {
     fn default() -> Self {
         let world = vec![Topic::default(); EventKind::ALL.len()];
-        Self { all: FxHashMap::default(), world, named: FxHashMap::default(), prefix_lengths: BTreeSet::new() }
+        Self {
+            all: FxHashMap::default(),
+            world,
+            named: FxHashMap::default(),
+            prefix_lengths: BTreeSet::new(),
+        }
     }
 }
 
@@ -75,7 +82,9 @@ impl Subscriptions {
     }
 
     pub fn remove(&mut self, id: u64) -> bool {
-        let Some(subscription) = self.all.remove(&id) else { return false };
+        let Some(subscription) = self.all.remove(&id) else {
+            return false;
+        };
         self.change_topics(&subscription.pattern, |topic| topic.remove(&subscription));
         if self.named[&subscription.pattern].is_empty() {
             self.named.remove(&subscription.pattern);
@@ -106,14 +115,18 @@ impl Subscriptions {
         kind == EventKind::Custom || !self.world[kind as usize].is_empty()
     }
 
-    /// Lists the subscriptions that an event may match, in mod load order and then in the order in which they were added.
+    /// Lists the subscriptions that an event may match, in mod load order and then in the order in
+    /// which they were added.
     ///
-    /// Only the first field of each filter has been compared. Every event that is not built into the world has the kind
-    /// `Custom` here, and is looked up by its name.
+    /// Only the first field of each filter has been compared. Every event that is not built into
+    /// the world has the kind `Custom` here, and is looked up by its name.
     pub fn listeners(&self, kind: EventKind, event: &Payload<'_>) -> Listeners {
         let mut found = Listeners::new();
         if kind == EventKind::Custom {
-            let prefixes = self.prefix_lengths.iter().filter_map(|&length| event.name.get(..length));
+            let prefixes = self
+                .prefix_lengths
+                .iter()
+                .filter_map(|&length| event.name.get(..length));
             let of_patterns = prefixes.filter_map(|prefix| self.named.get(&*format!("{prefix}*")));
             for topic in of_patterns.chain(self.named.get(event.name)) {
                 topic.collect(event, &mut found);
@@ -121,7 +134,9 @@ impl Subscriptions {
         } else {
             self.world[kind as usize].collect(event, &mut found);
         }
-        found.sort_unstable_by_key(|subscription| (subscription.callback.vm.order.get(), subscription.id));
+        found.sort_unstable_by_key(|subscription| {
+            (subscription.callback.vm.order.get(), subscription.id)
+        });
         found
     }
 }
@@ -151,7 +166,12 @@ impl Topic {
             return;
         }
         for (key, value) in fields(event) {
-            for subscription in self.filtered.get(&bucket(key, value)).into_iter().flat_map(BTreeMap::values) {
+            for subscription in self
+                .filtered
+                .get(&bucket(key, value))
+                .into_iter()
+                .flat_map(BTreeMap::values)
+            {
                 let (wanted_key, wanted) = &subscription.filter[0];
                 if wanted_key == key && scalar(wanted) == Some(value) {
                     found.push(subscription.clone());
@@ -178,9 +198,21 @@ impl Subscription {
 
 /// Lists the fields of an event that a filter can name.
 fn fields<'a>(event: &'a Payload<'a>) -> impl Iterator<Item = (&'a str, Field<'a>)> {
-    let custom = event.custom.iter().filter_map(|(key, value)| Some((key.as_str()?, scalar(value)?)));
-    let common = [("name", Field::Text(event.name)), ("tick", Field::Number(event.tick.0 as f64))];
-    event.keys.iter().copied().zip(event.values.iter().copied()).chain(custom).chain(common)
+    let custom = event
+        .custom
+        .iter()
+        .filter_map(|(key, value)| Some((key.as_str()?, scalar(value)?)));
+    let common = [
+        ("name", Field::Text(event.name)),
+        ("tick", Field::Number(event.tick.0 as f64)),
+    ];
+    event
+        .keys
+        .iter()
+        .copied()
+        .zip(event.values.iter().copied())
+        .chain(custom)
+        .chain(common)
 }
 
 /// Returns a value as a filter compares it, if a filter can.
@@ -188,7 +220,10 @@ pub(crate) fn scalar(value: &Value) -> Option<Field<'_>> {
     match value {
         Value::Bool(value) => Some(Field::Bool(*value)),
         Value::Number(number) => Some(Field::Number(*number)),
-        _ => value.as_str().map(Field::Text).or(value.as_handle().map(Field::Handle)),
+        _ => value
+            .as_str()
+            .map(Field::Text)
+            .or(value.as_handle().map(Field::Handle)),
     }
 }
 

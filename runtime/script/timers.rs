@@ -51,7 +51,9 @@ impl Timers {
     }
 
     pub fn cancel(&mut self, id: u64) -> bool {
-        let Some((due, _)) = self.pending.remove(&id) else { return false };
+        let Some((due, _)) = self.pending.remove(&id) else {
+            return false;
+        };
         self.due.remove(&(due, id))
     }
 
@@ -63,7 +65,9 @@ impl Timers {
 
     /// Lists the timers with their ids and ticks, in the order in which they are due.
     pub fn iter(&self) -> impl Iterator<Item = (u64, Tick, &Timer)> {
-        self.due.iter().map(|&(at, id)| (id, at, &*self.pending[&id].1))
+        self.due
+            .iter()
+            .map(|&(at, id)| (id, at, &*self.pending[&id].1))
     }
 
     pub fn len(&self) -> usize {
@@ -72,12 +76,16 @@ impl Timers {
 }
 
 impl Scripts {
-    /// Converts seconds to ticks. A timer always waits at least one, so that none can keep a tick from ending.
+    /// Converts seconds to ticks. A timer always waits at least one, so that none can keep a tick
+    /// from ending.
     pub(crate) fn delay(&self, seconds: f64) -> u64 {
-        ((seconds.clamp(0.0, limits::SECONDS) * f64::from(self.program.gametype.tick_rate)).round() as u64).max(1)
+        ((seconds.clamp(0.0, limits::SECONDS) * f64::from(self.program.gametype.tick_rate)).round()
+            as u64)
+            .max(1)
     }
 
-    /// Runs the timers that are due, the oldest first. In a busy tick the rest wait for the next one.
+    /// Runs the timers that are due, the oldest first. In a busy tick the rest wait for the next
+    /// one.
     pub(crate) fn run_due_timers(&mut self, sim: &mut Sim) {
         while let Some(&(_, id)) = self.timers.due.first().filter(|(at, _)| *at <= sim.tick()) {
             self.run_timer(sim, id);
@@ -89,9 +97,14 @@ impl Scripts {
     }
 
     pub(crate) fn run_timer(&mut self, sim: &mut Sim, id: u64) {
-        let Some(timer) = self.timers.get(id).cloned() else { return };
+        let Some(timer) = self.timers.get(id).cloned() else {
+            return;
+        };
         // The timers of a mod that sits out this tick must not be lost.
-        if self.vm(&timer.owner).is_some_and(|vm| vm.account.sits_out.get() == Some(sim.tick())) {
+        if self
+            .vm(&timer.owner)
+            .is_some_and(|vm| vm.account.sits_out.get() == Some(sim.tick()))
+        {
             self.timers.schedule(id, sim.tick().after(1), timer);
             return;
         }
@@ -114,19 +127,35 @@ impl Scripts {
         match &timer.action {
             Action::Emit(message) => {
                 let payer = self.vm(&timer.owner).cloned();
-                self.enqueue(message.clone(), Cause { payer, ..Cause::default() });
+                self.enqueue(
+                    message.clone(),
+                    Cause {
+                        payer,
+                        ..Cause::default()
+                    },
+                );
                 None
             }
             Action::Once(callback) => {
-                self.invoke(sim, callback, |natives| callback.reference.run(natives, &[]));
+                self.invoke(sim, callback, |natives| {
+                    callback.reference.run(natives, &[])
+                });
                 None
             }
             Action::Every(callback, period) => {
-                self.invoke(sim, callback, |natives| callback.reference.run(natives, &[]));
-                if callback.vm.account.is_suspended() { None } else { Some(*period) }
+                self.invoke(sim, callback, |natives| {
+                    callback.reference.run(natives, &[])
+                });
+                if callback.vm.account.is_suspended() {
+                    None
+                } else {
+                    Some(*period)
+                }
             }
             Action::Task(callback) => {
-                match self.invoke(sim, callback, |natives| callback.reference.resume(natives, &[]))? {
+                match self.invoke(sim, callback, |natives| {
+                    callback.reference.resume(natives, &[])
+                })? {
                     Resumed::Yielded(values) => {
                         Some(self.delay(values.first().and_then(Value::as_number).unwrap_or(0.0)))
                     }

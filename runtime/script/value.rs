@@ -55,8 +55,14 @@ pub(crate) enum TokenKind {
 }
 
 impl TokenKind {
-    pub const ALL: [Self; 6] =
-        [Self::Player, Self::Character, Self::Vehicle, Self::Timer, Self::Subscription, Self::Inventory];
+    pub const ALL: [Self; 6] = [
+        Self::Player,
+        Self::Character,
+        Self::Vehicle,
+        Self::Timer,
+        Self::Subscription,
+        Self::Inventory,
+    ];
 
     /// What messages and declarations call a handle of this kind.
     pub fn name(self) -> &'static str {
@@ -107,14 +113,20 @@ impl Token {
 impl Table {
     /// Counts the first entries that have the keys 1, 2, 3 and so on.
     pub(crate) fn leading_items(&self) -> usize {
-        self.entries.iter().zip(1..).take_while(|((key, _), index)| *key == Value::Number(f64::from(*index))).count()
+        self.entries
+            .iter()
+            .zip(1..)
+            .take_while(|((key, _), index)| *key == Value::Number(f64::from(*index)))
+            .count()
     }
 
     /// Returns the table's values in order, if its keys are exactly 1 to n.
     pub fn items(&self) -> Option<Vec<&Value>> {
         let mut items = vec![&Value::Nil; self.entries.len()];
         for (key, value) in &self.entries {
-            let index = key.as_number().filter(|index| index.fract() == 0.0 && *index >= 1.0)?;
+            let index = key
+                .as_number()
+                .filter(|index| index.fract() == 0.0 && *index >= 1.0)?;
             *items.get_mut(index as usize - 1)? = value;
         }
         Some(items)
@@ -124,7 +136,11 @@ impl Table {
 impl Value {
     /// Creates a table with the keys 1 to n.
     pub fn list<T: Into<Self>>(items: impl IntoIterator<Item = T>) -> Self {
-        Self::table((1..).map(|index: u32| Self::from(index)).zip(items.into_iter().map(Into::into)))
+        Self::table(
+            (1..)
+                .map(|index: u32| Self::from(index))
+                .zip(items.into_iter().map(Into::into)),
+        )
     }
 
     /// Creates a table with these names as keys. Nil values are left out.
@@ -139,11 +155,14 @@ impl Value {
         }))
     }
 
-    /// Converts an element or a definition to what scripts read. A vector in either of its spellings becomes a native one.
+    /// Converts an element or a definition to what scripts read. A vector in either of its
+    /// spellings becomes a native one.
     pub(crate) fn from_content(json: &Json) -> Self {
         let axes = match json {
             Json::Array(items) if items.len() == 3 => [items.first(), items.get(1), items.get(2)],
-            Json::Object(members) if members.len() == 3 => [members.get("x"), members.get("y"), members.get("z")],
+            Json::Object(members) if members.len() == 3 => {
+                [members.get("x"), members.get("y"), members.get("z")]
+            }
             _ => [None; 3],
         };
         if let [Some(x), Some(y), Some(z)] = axes.map(|axis| axis?.as_f64()) {
@@ -151,9 +170,11 @@ impl Value {
         }
         match json {
             Json::Array(items) => Self::list(items.iter().map(Self::from_content)),
-            Json::Object(members) => {
-                Self::record(members.iter().map(|(key, member)| (&**key, Self::from_content(member))))
-            }
+            Json::Object(members) => Self::record(
+                members
+                    .iter()
+                    .map(|(key, member)| (&**key, Self::from_content(member))),
+            ),
             scalar => scalar.into(),
         }
     }
@@ -171,40 +192,65 @@ impl Value {
 
     /// The entries of a table. Anything else has none.
     pub fn entries(&self) -> &[(Self, Self)] {
-        if let Self::Table(table) = self { &table.entries } else { &[] }
+        if let Self::Table(table) = self {
+            &table.entries
+        } else {
+            &[]
+        }
     }
 
     /// The field of a table, or nil.
     pub fn get(&self, key: &str) -> &Self {
-        self.entries().iter().find(|(field, _)| field.as_str() == Some(key)).map_or(&Self::Nil, |(_, value)| value)
+        self.entries()
+            .iter()
+            .find(|(field, _)| field.as_str() == Some(key))
+            .map_or(&Self::Nil, |(_, value)| value)
     }
 
     /// Sets the field of a table. Anything else stays as it is.
     pub(crate) fn set(&mut self, key: &str, value: Self) {
         if let Self::Table(table) = self {
-            table.entries.retain(|(field, _)| field.as_str() != Some(key));
+            table
+                .entries
+                .retain(|(field, _)| field.as_str() != Some(key));
             table.entries.push((key.into(), value));
         }
     }
 
     /// The boolean, if it is one.
     pub fn as_bool(&self) -> Option<bool> {
-        if let Self::Bool(value) = self { Some(*value) } else { None }
+        if let Self::Bool(value) = self {
+            Some(*value)
+        } else {
+            None
+        }
     }
 
     /// The number, if it is one.
     pub fn as_number(&self) -> Option<f64> {
-        if let Self::Number(number) = self { Some(*number) } else { None }
+        if let Self::Number(number) = self {
+            Some(*number)
+        } else {
+            None
+        }
     }
 
     /// The string, if it is one and is UTF-8.
     pub fn as_str(&self) -> Option<&str> {
-        if let Self::Text(bytes) = self { std::str::from_utf8(bytes).ok() } else { None }
+        if let Self::Text(bytes) = self {
+            std::str::from_utf8(bytes).ok()
+        } else {
+            None
+        }
     }
 
     /// The player, character or vehicle, if it is one.
     pub fn as_handle(&self) -> Option<Handle> {
-        if let Self::Handle(token) = self { token.handle() } else { None }
+        if let Self::Handle(token) = self {
+            token.handle()
+        } else {
+            None
+        }
     }
 
     /// Estimates the memory of the value, without that of its entries.
@@ -218,13 +264,20 @@ impl Value {
 
     /// Estimates the memory of the value, in bytes.
     pub fn bytes(&self) -> usize {
-        self.own_bytes() + self.entries().iter().map(|(key, value)| key.bytes() + value.bytes()).sum::<usize>()
+        self.own_bytes()
+            + self
+                .entries()
+                .iter()
+                .map(|(key, value)| key.bytes() + value.bytes())
+                .sum::<usize>()
     }
 
     /// Writes this key as part of a path: `.name` or `[1]`.
     pub(crate) fn as_step(&self) -> String {
         match self.as_str() {
-            Some(name) if name.len() < 64 && name.chars().all(|c| c.is_alphanumeric() || c == '_') => {
+            Some(name)
+                if name.len() < 64 && name.chars().all(|c| c.is_alphanumeric() || c == '_') =>
+            {
                 format!(".{name}")
             }
             _ => format!("[{}]", self.describe()),
@@ -234,15 +287,24 @@ impl Value {
     /// Describes the value in a few words, for an error message.
     pub fn describe(&self) -> String {
         match self {
-            Self::Text(text) => format!("{:?}", String::from_utf8_lossy(&text[..text.len().min(60)])),
+            Self::Text(text) => {
+                format!("{:?}", String::from_utf8_lossy(&text[..text.len().min(60)]))
+            }
             Self::Table(_) | Self::Again(_) => "a table".into(),
             other => other.to_string(),
         }
     }
 
-    /// Converts the value to JSON for a log or a result. A handle becomes its id, and a number that JSON lacks null.
+    /// Converts the value to JSON for a log or a result. A handle becomes its id, and a number that
+    /// JSON lacks null.
     pub fn to_json(&self) -> Json {
-        let convert = |value: &Self| Ok(if let Self::Handle(token) = value { token.id.into() } else { Json::Null });
+        let convert = |value: &Self| {
+            Ok(if let Self::Handle(token) = value {
+                token.id.into()
+            } else {
+                Json::Null
+            })
+        };
         self.json(&convert).unwrap_or_default()
     }
 
@@ -257,7 +319,12 @@ impl Value {
 
     /// Converts the value to JSON for content, which has no place for handles or NaN.
     pub fn to_content(&self) -> Result<Json, String> {
-        self.json(&|value| Err(format!("expected a finite number, a string or a table, found {}", value.describe())))
+        self.json(&|value| {
+            Err(format!(
+                "expected a finite number, a string or a table, found {}",
+                value.describe()
+            ))
+        })
     }
 
     fn json(&self, convert_foreign: ForeignConverter<'_>) -> Result<Json, String> {
@@ -265,13 +332,16 @@ impl Value {
             Self::Nil => Ok(Json::Null),
             Self::Bool(value) => Ok((*value).into()),
             Self::Number(number) if !number.is_finite() => convert_foreign(self),
-            Self::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => Ok((*number as i64).into()),
+            Self::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => {
+                Ok((*number as i64).into())
+            }
             Self::Number(number) => Ok((*number).into()),
             Self::Text(text) => Ok(String::from_utf8_lossy(text).into()),
             Self::Vector(vector) => {
                 let mut object = serde_json::Map::new();
                 for (axis, coordinate) in ["x", "y", "z"].into_iter().zip(vector.to_array()) {
-                    // These are the shortest digits that give the same f32, so that 0.2 is written as 0.2.
+                    // These are the shortest digits that give the same f32, so that 0.2 is written
+                    // as 0.2.
                     let shortest = coordinate.to_string().parse().unwrap_or(f64::NAN);
                     object.insert(axis.into(), Self::Number(shortest).json(convert_foreign)?);
                 }
@@ -283,7 +353,8 @@ impl Value {
     }
 }
 
-/// Converts a value that JSON has no form for: a handle, a repeated table, or a number that is not finite.
+/// Converts a value that JSON has no form for: a handle, a repeated table, or a number that is not
+/// finite.
 type ForeignConverter<'a> = &'a dyn Fn(&Value) -> Result<Json, String>;
 
 impl Table {
@@ -292,11 +363,16 @@ impl Table {
         if let Some(items) = self.items()
             && !items.is_empty()
         {
-            return items.into_iter().map(|item| item.json(convert_foreign)).collect();
+            return items
+                .into_iter()
+                .map(|item| item.json(convert_foreign))
+                .collect();
         }
         let mut object = serde_json::Map::new();
         for (key, value) in &self.entries {
-            let member = value.json(convert_foreign).map_err(|cause| format!("{key}: {cause}"))?;
+            let member = value
+                .json(convert_foreign)
+                .map_err(|cause| format!("{key}: {cause}"))?;
             object.insert(key.to_string(), member);
         }
         object.sort_keys();

@@ -59,7 +59,8 @@ pub(crate) const CONSOLE: &str = "console";
 const FUEL_PER_FAILURE: i64 = 500;
 /// The fuel for entering Lua.
 const FUEL_PER_CALLBACK: usize = 10;
-/// How many different callbacks of one VM are counted apart. A script may make up event names without end.
+/// How many different callbacks of one VM are counted apart. A script may make up event names
+/// without end.
 const MOST_SITES: usize = 1_000;
 /// A mod whose call ends this long after its time was up sits out the rest of the tick.
 const TOLERANCE: Duration = Duration::from_millis(20);
@@ -86,13 +87,15 @@ pub(crate) struct Vm {
     sites: RefCell<FxHashMap<SiteKey, Rc<Site>>>,
     /// The lines that have had a warning.
     pub warned: RefCell<FxHashSet<Frame>>,
-    /// The meshes that the mod's elements have used, by file. They stay loaded for as long as the VM does.
+    /// The meshes that the mod's elements have used, by file. They stay loaded for as long as the
+    /// VM does.
     pub meshes: RefCell<FxHashMap<Name, (Arc<Mesh>, Held)>>,
     /// The running call's use of `Storage`.
     pub transaction: RefCell<Option<Transaction>>,
     /// How many calls into this VM are running.
     depth: Cell<u32>,
-    /// Whether the VM has made a string past the limit. It may have kept that, so it must not run again.
+    /// Whether the VM has made a string past the limit. It may have kept that, so it must not run
+    /// again.
     pub has_long_string: Cell<bool>,
 }
 
@@ -118,7 +121,8 @@ impl Drop for Running<'_> {
 /// The label and the place of a [`Site`].
 type SiteKey = (String, Option<Frame>);
 
-/// What one handler, timer function, command or export has used. Callbacks from the same line share one.
+/// What one handler, timer function, command or export has used. Callbacks from the same line share
+/// one.
 #[derive(Default)]
 pub(crate) struct Site {
     pub label: String,
@@ -145,7 +149,11 @@ pub(crate) enum Payer<'a> {
     /// One burst, which is not taken from any account either.
     Console,
     /// A mod's account as of a tick, within what the room has left.
-    Mod { vm: &'a Vm, now: Tick, room: &'a RoomAccount },
+    Mod {
+        vm: &'a Vm,
+        now: Tick,
+        room: &'a RoomAccount,
+    },
 }
 
 /// What a payer has left, and how much of that one call may use.
@@ -175,11 +183,17 @@ impl Vm {
         slots: &[(usize, Slot<'_>)],
         budget: Budget,
     ) -> Result<Rc<Self>, Diagnostic> {
-        // Luau's collector lets garbage grow as large as the live data, so the hard limit is twice the quota.
-        let machine =
-            Machine::new(&ALLOWED_GLOBALS, slots, &PRELUDE, budget.memory.saturating_mul(2)).map_err(|fault| {
-                Diagnostic::error(format!("cannot start Lua: {}", fault.message)).in_mod(package.name())
-            })?;
+        // Luau's collector lets garbage grow as large as the live data, so the hard limit is twice
+        // the quota.
+        let machine = Machine::new(
+            &ALLOWED_GLOBALS,
+            slots,
+            &PRELUDE,
+            budget.memory.saturating_mul(2),
+        )
+        .map_err(|fault| {
+            Diagnostic::error(format!("cannot start Lua: {}", fault.message)).in_mod(package.name())
+        })?;
         Ok(Rc::new(Self {
             random: RefCell::new(Self::random_stream(0, &key)),
             key,
@@ -202,22 +216,43 @@ impl Vm {
 
     /// Returns a mod's own random stream. It does not depend on which other mods are there.
     pub fn random_stream(seed: u64, name: &str) -> Pcg32 {
-        Pcg32::new(xxhash_rust::xxh3::xxh3_64_with_seed(name.as_bytes(), seed), 0)
+        Pcg32::new(
+            xxhash_rust::xxh3::xxh3_64_with_seed(name.as_bytes(), seed),
+            0,
+        )
     }
 
     pub fn name(&self) -> &Name {
         self.package.name()
     }
 
-    pub fn callback(self: &Rc<Self>, reference: Reference, label: &str, place: Option<Frame>) -> Callback {
-        Callback { vm: self.clone(), reference, site: self.site(label, place) }
+    pub fn callback(
+        self: &Rc<Self>,
+        reference: Reference,
+        label: &str,
+        place: Option<Frame>,
+    ) -> Callback {
+        Callback {
+            vm: self.clone(),
+            reference,
+            site: self.site(label, place),
+        }
     }
 
     pub fn site(&self, label: &str, place: Option<Frame>) -> Rc<Site> {
         let mut sites = self.sites.borrow_mut();
-        let key = if sites.len() < MOST_SITES { (label.into(), place) } else { ("other".into(), None) };
-        let new_site =
-            |(label, place): &SiteKey| Rc::new(Site { label: label.clone(), place: place.clone(), ..Site::default() });
+        let key = if sites.len() < MOST_SITES {
+            (label.into(), place)
+        } else {
+            ("other".into(), None)
+        };
+        let new_site = |(label, place): &SiteKey| {
+            Rc::new(Site {
+                label: label.clone(),
+                place: place.clone(),
+                ..Site::default()
+            })
+        };
         sites.entry(key).or_insert_with_key(new_site).clone()
     }
 
@@ -236,8 +271,8 @@ impl Vm {
         }
     }
 
-    /// Runs Lua in this VM: charges the payer, enforces the limits, and places any error in a mod, a file and a line.
-    /// A call from inside another runs on that one's meter.
+    /// Runs Lua in this VM: charges the payer, enforces the limits, and places any error in a mod,
+    /// a file and a line. A call from inside another runs on that one's meter.
     pub fn guard<T>(
         &self,
         payer: Payer<'_>,
@@ -246,7 +281,9 @@ impl Vm {
     ) -> Result<T, Failure> {
         site.calls.set(site.calls.get() + 1);
         if meter::is_running() {
-            return self.enter(run).map_err(|fault| self.nested_failure(fault, site));
+            return self
+                .enter(run)
+                .map_err(|fault| self.nested_failure(fault, site));
         }
 
         let start = Instant::now();
@@ -254,16 +291,29 @@ impl Vm {
         let granted = allowance.granted;
         let (result, spent) = meter::run(granted.fuel, start, granted.time, || self.enter(run));
         site.fuel.set(site.fuel.get() + spent.fuel as u64);
-        site.allocated.set(site.allocated.get() + spent.allocated as u64);
+        site.allocated
+            .set(site.allocated.get() + spent.allocated as u64);
 
-        // A handler that ran away with half a full allowance is at fault itself, whoever emitted its event.
+        // A handler that ran away with half a full allowance is at fault itself, whoever emitted
+        // its event.
         let half = Work::of(self.account.budget.fuel_burst / 2);
-        let ran_away = spent.overrun.is_some() && granted.fuel > half.fuel && granted.time > half.time;
-        let is_cut_early = allowance.is_cut_early(spent.overrun.as_ref().and_then(|overrun| overrun.limit));
+        let ran_away =
+            spent.overrun.is_some() && granted.fuel > half.fuel && granted.time > half.time;
+        let is_cut_early =
+            allowance.is_cut_early(spent.overrun.as_ref().and_then(|overrun| overrun.limit));
         let result = match spent.overrun {
             Some(overrun) => {
-                let is_own_fault = ran_away || self.has_long_string.get() || overrun.limit == Some(Limit::Panic);
-                Err(self.failure(overrun, site, if is_own_fault { Blame::Callee } else { Blame::Payer }))
+                let is_own_fault =
+                    ran_away || self.has_long_string.get() || overrun.limit == Some(Limit::Panic);
+                Err(self.failure(
+                    overrun,
+                    site,
+                    if is_own_fault {
+                        Blame::Callee
+                    } else {
+                        Blame::Payer
+                    },
+                ))
             }
             None => result.map_err(|fault| self.failure(fault, site, Blame::Callee)),
         };
@@ -301,9 +351,21 @@ impl Vm {
     /// Explains the fault of a call from inside another.
     fn nested_failure(&self, fault: Fault, site: &Site) -> Failure {
         meter::charge(FUEL_PER_FAILURE as usize);
-        let Some(limit) = meter::reached_limit() else { return self.failure(fault, site, Blame::Callee) };
+        let Some(limit) = meter::reached_limit() else {
+            return self.failure(fault, site, Blame::Callee);
+        };
         // The outer call is about to be stopped too, and it alone counts toward a suspension.
-        Failure { overrun: None, ..self.failure(Fault { limit: Some(limit), ..fault }, site, Blame::Callee) }
+        Failure {
+            overrun: None,
+            ..self.failure(
+                Fault {
+                    limit: Some(limit),
+                    ..fault
+                },
+                site,
+                Blame::Callee,
+            )
+        }
     }
 
     /// Returns what the payer has, and how much of that a call that begins at `start` may use.
@@ -311,35 +373,66 @@ impl Vm {
         let loading = Work::of(self.account.budget.fuel_for_loading);
         let burst = Work::of(self.account.budget.fuel_burst);
         match payer {
-            Payer::Loading => Allowance { balance: loading, granted: loading },
+            Payer::Loading => Allowance {
+                balance: loading,
+                granted: loading,
+            },
             Payer::Reloading(until) => {
                 let time = until.saturating_duration_since(start).min(loading.time);
-                Allowance { balance: loading, granted: Work { time, ..loading } }
+                Allowance {
+                    balance: loading,
+                    granted: Work { time, ..loading },
+                }
             }
-            Payer::Console => Allowance { balance: burst, granted: burst },
+            Payer::Console => Allowance {
+                balance: burst,
+                granted: burst,
+            },
             Payer::Mod { vm, now, room } => {
                 let balance = vm.account.balance(now);
-                Allowance { balance, granted: balance.min(room.allowance(&vm.account, start)) }
+                Allowance {
+                    balance,
+                    granted: balance.min(room.allowance(&vm.account, start)),
+                }
             }
         }
     }
 
     /// Loads and runs one of the mod's files.
-    pub fn run_file(&self, natives: &mut dyn Natives, path: &str, payer: Payer<'_>) -> Result<(), Diagnostic> {
-        let Some(chunk) = self.chunks.get(path).cloned().transpose()? else { return Ok(()) };
-        let site = Site { place: Some(Frame { chunk: chunk.name(), line: 1, function: None }), ..Site::default() };
-        let outcome = self.guard(payer, &site, || self.machine.load(&chunk)?.run(natives, &[]));
+    pub fn run_file(
+        &self,
+        natives: &mut dyn Natives,
+        path: &str,
+        payer: Payer<'_>,
+    ) -> Result<(), Diagnostic> {
+        let Some(chunk) = self.chunks.get(path).cloned().transpose()? else {
+            return Ok(());
+        };
+        let site = Site {
+            place: Some(Frame {
+                chunk: chunk.name(),
+                line: 1,
+                function: None,
+            }),
+            ..Site::default()
+        };
+        let outcome = self.guard(payer, &site, || {
+            self.machine.load(&chunk)?.run(natives, &[])
+        });
         outcome.map_err(|failure| failure.diagnostic)
     }
 
-    /// Returns the bytes that the mod takes, with its garbage and with what the runtime holds for it.
+    /// Returns the bytes that the mod takes, with its garbage and with what the runtime holds for
+    /// it.
     pub fn memory(&self) -> usize {
         self.machine.memory() + self.account.held.used()
     }
 
     /// Fails if more than the quota is still live after a full collection.
     fn check_memory<T>(&self, result: &Result<T, Fault>) -> Result<(), Fault> {
-        let ran_out = result.as_ref().is_err_and(|fault| fault.limit == Some(Limit::Memory));
+        let ran_out = result
+            .as_ref()
+            .is_err_and(|fault| fault.limit == Some(Limit::Memory));
         if !ran_out && self.machine.memory() <= self.next_census.get() {
             return Ok(());
         }
@@ -350,13 +443,20 @@ impl Vm {
         if live <= quota || result.is_err() {
             return Ok(());
         }
-        Err(Fault { limit: Some(Limit::Memory), ..Fault::new(String::new()) })
+        Err(Fault {
+            limit: Some(Limit::Memory),
+            ..Fault::new(String::new())
+        })
     }
 
     /// Returns the file of this mod that a chunk name means, together with the line.
     pub fn source_at(&self, chunk: &str, line: usize) -> Option<(Arc<Chunk>, usize)> {
         let path = chunk.strip_prefix(&**self.name())?.strip_prefix('/')?;
-        let chunk = if path == CONSOLE { self.console.borrow().clone() } else { self.chunks.get(path)?.clone().ok() };
+        let chunk = if path == CONSOLE {
+            self.console.borrow().clone()
+        } else {
+            self.chunks.get(path)?.clone().ok()
+        };
         Some((chunk?, line))
     }
 }

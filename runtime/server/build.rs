@@ -5,7 +5,12 @@ use std::process::Command;
 use std::{env, fs, io};
 
 const CLIENT: &str = "../web";
-const MANIFESTS: [&str; 4] = ["package.json", "package-lock.json", ".npmrc", "tsconfig.json"];
+const MANIFESTS: [&str; 4] = [
+    "package.json",
+    "package-lock.json",
+    ".npmrc",
+    "tsconfig.json",
+];
 
 fn main() {
     if let Err(cause) = bundle() {
@@ -29,7 +34,8 @@ fn bundle() -> io::Result<()> {
     }
     copy_folder(&source.join("src"), &work.join("src"))?;
 
-    // The source package carries the bundle, so that installing it takes no Node. `tests/install` makes that package.
+    // The source package carries the bundle, so that installing it takes no Node. `tests/install`
+    // makes that package.
     if source.join("bundled").is_dir() {
         return copy_folder(&source.join("bundled"), &work.join("dist"));
     }
@@ -69,7 +75,10 @@ fn npm(folder: &Path, arguments: &[&str]) -> io::Result<()> {
         .map_err(|cause| io::Error::other(format!("cannot run npm: {cause}")))?;
     eprint!("{}", String::from_utf8_lossy(&output.stderr));
     if !output.status.success() {
-        return Err(io::Error::other(format!("`npm {}` failed", arguments.join(" "))));
+        return Err(io::Error::other(format!(
+            "`npm {}` failed",
+            arguments.join(" ")
+        )));
     }
     Ok(())
 }

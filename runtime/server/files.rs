@@ -27,7 +27,10 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Writes a file whole or not at all, so that only this user can read it.
 pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     // A temporary file is private from its first moment.
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
@@ -39,19 +42,33 @@ pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// The name of a recording of a match, in `folder`.
 pub(crate) fn recording_name(folder: &Path, game: &Match) -> PathBuf {
-    folder.join(format!("{}.mlrec", game.program().map_id.replace(|c: char| !c.is_alphanumeric() && c != '_', "-")))
+    folder.join(format!(
+        "{}.mlrec",
+        game.program()
+            .map_id
+            .replace(|c: char| !c.is_alphanumeric() && c != '_', "-")
+    ))
 }
 
 /// Records to `wanted`, or to the first name with a number behind that is free.
 pub(crate) fn record_beside(game: &mut Match, wanted: &Path) -> Result<PathBuf, Diagnostic> {
-    let (stem, extension) = (wanted.file_stem().unwrap_or_default().display(), wanted.extension());
-    let extension = extension.map(|it| format!(".{}", it.display())).unwrap_or_default();
+    let (stem, extension) = (
+        wanted.file_stem().unwrap_or_default().display(),
+        wanted.extension(),
+    );
+    let extension = extension
+        .map(|it| format!(".{}", it.display()))
+        .unwrap_or_default();
     let numbered = (2..).map(|number| wanted.with_file_name(format!("{stem}-{number}{extension}")));
     // If this fails, so does making the file.
     drop(wanted.parent().map(fs::create_dir_all));
-    let is_free =
-        |path: &PathBuf| !fs::File::create_new(path).is_err_and(|it| it.kind() == io::ErrorKind::AlreadyExists);
-    let path = std::iter::once(wanted.into()).chain(numbered).find(is_free).unwrap_or_default();
+    let is_free = |path: &PathBuf| {
+        !fs::File::create_new(path).is_err_and(|it| it.kind() == io::ErrorKind::AlreadyExists)
+    };
+    let path = std::iter::once(wanted.into())
+        .chain(numbered)
+        .find(is_free)
+        .unwrap_or_default();
     if let Err(fault) = game.record_to(&path) {
         // It is the empty file that has kept the name free.
         drop(fs::remove_file(&path));

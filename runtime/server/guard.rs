@@ -19,7 +19,9 @@ impl Token {
     }
 
     pub fn is(&self, offered: &str) -> bool {
-        Sha256::digest(offered).ct_eq(&Sha256::digest(&self.0)).into()
+        Sha256::digest(offered)
+            .ct_eq(&Sha256::digest(&self.0))
+            .into()
     }
 }
 
@@ -31,16 +33,30 @@ pub(crate) enum Hosts {
 }
 
 impl Hosts {
-    /// Refuses a request that another web page makes, directly or by pointing its own name at our address.
+    /// Refuses a request that another web page makes, directly or by pointing its own name at our
+    /// address.
     pub fn admit(&self, headers: &HeaderMap) -> Result<(), &'static str> {
-        let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+        let text = |name| {
+            headers
+                .get(name)
+                .map(|value| value.to_str().unwrap_or_default())
+        };
         let host = text(header::HOST).unwrap_or_default();
-        let name = host.parse::<Authority>().map(|authority| authority.host().to_lowercase()).unwrap_or_default();
+        let name = host
+            .parse::<Authority>()
+            .map(|authority| authority.host().to_lowercase())
+            .unwrap_or_default();
         let is_address = name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
         if let Self::Only(hosts) = self
-            && !(is_address || name == "localhost" || hosts.iter().any(|allowed| allowed.eq_ignore_ascii_case(&name)))
+            && !(is_address
+                || name == "localhost"
+                || hosts
+                    .iter()
+                    .any(|allowed| allowed.eq_ignore_ascii_case(&name)))
         {
-            return Err("this server does not answer to that host name; start it with --allow-host NAME");
+            return Err(
+                "this server does not answer to that host name; start it with --allow-host NAME",
+            );
         }
         let is_ours = |origin: &str| {
             origin
@@ -48,7 +64,11 @@ impl Hosts {
                 .or(origin.strip_prefix("https://"))
                 .is_some_and(|own| own.eq_ignore_ascii_case(host))
         };
-        if text(header::ORIGIN).is_none_or(is_ours) { Ok(()) } else { Err("other web pages may not use this server") }
+        if text(header::ORIGIN).is_none_or(is_ours) {
+            Ok(())
+        } else {
+            Err("other web pages may not use this server")
+        }
     }
 }
 

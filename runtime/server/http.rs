@@ -23,7 +23,11 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 /// What lies behind the routes.
 pub(crate) trait Venue: Send + Sync {
     /// Where a visitor's messages go, and as what it comes. An error is a reason to give it.
-    fn admit(&self, hello: &Hello, address: IpAddr) -> Result<(Sender<socket::Request>, Role), String>;
+    fn admit(
+        &self,
+        hello: &Hello,
+        address: IpAddr,
+    ) -> Result<(Sender<socket::Request>, Role), String>;
 
     /// A model or a texture. Scripts and JSON are never among them.
     fn asset(&self, version: &str, package: &str, path: &str) -> Option<Arc<[u8]>>;
@@ -32,19 +36,28 @@ pub(crate) trait Venue: Send + Sync {
 /// A file of the bundled client.
 macro_rules! bundled {
     ($kind:literal, $name:literal) => {
-        $crate::http::file($kind, include_str!(concat!(env!("OUT_DIR"), "/web/", $name)))
+        $crate::http::file(
+            $kind,
+            include_str!(concat!(env!("OUT_DIR"), "/web/", $name)),
+        )
     };
 }
 pub(crate) use bundled;
 
 pub(crate) fn file(kind: &'static str, text: &'static str) -> MethodRouter {
-    get(move || async move { ([(header::CONTENT_TYPE, format!("{kind}; charset=utf-8"))], text) })
+    get(move || async move {
+        (
+            [(header::CONTENT_TYPE, format!("{kind}; charset=utf-8"))],
+            text,
+        )
+    })
 }
 
 /// The client at the path `page`, beside the routes of `more`.
 pub(crate) fn router(venue: Arc<dyn Venue>, hosts: Hosts, page: &str, more: Router) -> Router {
-    let own =
-        Router::new().route("/assets/{version}/{package}/{*path}", get(asset)).route("/socket", get(socket::upgrade));
+    let own = Router::new()
+        .route("/assets/{version}/{package}/{*path}", get(asset))
+        .route("/socket", get(socket::upgrade));
     own.with_state(venue)
         .route(page, bundled!("text/html", "src/index.html"))
         .route("/main.js", bundled!("text/javascript", "dist/main.js"))
@@ -65,7 +78,9 @@ async fn guarded(State(hosts): State<Arc<Hosts>>, request: Request, next: Next) 
         ("referrer-policy", "no-referrer"),
         ("cache-control", "no-store"),
     ] {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .insert(name, HeaderValue::from_static(value));
     }
     response
 }
@@ -75,7 +90,11 @@ async fn asset(
     Path((version, package, path)): Path<(String, String, String)>,
 ) -> Response {
     // The picture of a BSP file is made as it is first asked for.
-    match tokio::task::spawn_blocking(move || venue.asset(&version, &package, &path)).await.ok().flatten() {
+    match tokio::task::spawn_blocking(move || venue.asset(&version, &package, &path))
+        .await
+        .ok()
+        .flatten()
+    {
         Some(bytes) => Bytes::from_owner(bytes).into_response(),
         None => StatusCode::NOT_FOUND.into_response(),
     }

@@ -18,10 +18,12 @@ use super::addresses::{Proxies, network_of};
 /// How long a request's head may take, and how long a connection that is no WebSocket may last.
 const HEAD_TIME: Duration = Duration::from_secs(10);
 const HTTP_TIME: Duration = Duration::from_secs(300);
-/// What the system may hold for a client. With more, a slow one would see old snapshots, and not lose them.
+/// What the system may hold for a client. With more, a slow one would see old snapshots, and not
+/// lose them.
 const SEND_BUFFER: usize = 64 * 1024;
 
-/// What a panic left behind is still used: the data behind our locks is whole between any two statements.
+/// What a panic left behind is still used: the data behind our locks is whole between any two
+/// statements.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -48,8 +50,13 @@ pub(crate) struct Seat {
 
 impl Seats {
     pub fn new(most: usize, most_per_address: usize) -> Arc<Self> {
-        let counts =
-            Counts { most, most_per_address, proxies: Proxies::default(), total: 0, by_network: HashMap::new() };
+        let counts = Counts {
+            most,
+            most_per_address,
+            proxies: Proxies::default(),
+            total: 0,
+            by_network: HashMap::new(),
+        };
         Arc::new(Self(Mutex::new(counts)))
     }
 
@@ -65,12 +72,18 @@ impl Seats {
         let address = network_of(peer);
         let mut counts = lock(&self.0);
         let own = counts.by_network.get(&address).copied().unwrap_or(0);
-        if counts.total >= counts.most || (own >= counts.most_per_address && !counts.proxies.include(peer)) {
+        if counts.total >= counts.most
+            || (own >= counts.most_per_address && !counts.proxies.include(peer))
+        {
             return None;
         }
         counts.total += 1;
         counts.by_network.insert(address, own + 1);
-        Some(Seat { seats: self.clone(), peer, address })
+        Some(Seat {
+            seats: self.clone(),
+            peer,
+            address,
+        })
     }
 }
 
@@ -96,9 +109,16 @@ impl Drop for Seat {
 }
 
 /// Serves on threads of its own, until what it gives is dropped.
-pub(crate) fn serve(listener: std::net::TcpListener, seats: Arc<Seats>, router: Router) -> io::Result<Runtime> {
+pub(crate) fn serve(
+    listener: std::net::TcpListener,
+    seats: Arc<Seats>,
+    router: Router,
+) -> io::Result<Runtime> {
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(4));
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(threads)
+        .enable_all()
+        .build()?;
     listener.set_nonblocking(true)?;
     let listener = runtime.block_on(async { TcpListener::from_std(listener) })?;
     runtime.spawn(async move {
@@ -108,15 +128,24 @@ pub(crate) fn serve(listener: std::net::TcpListener, seats: Arc<Seats>, router: 
                 tokio::time::sleep(Duration::from_millis(50)).await;
                 continue;
             };
-            let Some(seat) = seats.take(peer.ip()) else { continue };
+            let Some(seat) = seats.take(peer.ip()) else {
+                continue;
+            };
             // Snapshots are small, and must not wait to fill a packet.
             drop(stream.set_nodelay(true));
             drop(socket2::SockRef::from(&stream).set_send_buffer_size(SEND_BUFFER));
-            let service =
-                TowerToHyperService::new(tower_layer::Layer::layer(&Extension(Arc::new(seat)), router.clone()));
+            let service = TowerToHyperService::new(tower_layer::Layer::layer(
+                &Extension(Arc::new(seat)),
+                router.clone(),
+            ));
             let mut http = http1::Builder::new();
-            let connection = http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIME).max_buf_size(16 * 1024);
-            let connection = connection.serve_connection(TokioIo::new(stream), service).with_upgrades();
+            let connection = http
+                .timer(TokioTimer::new())
+                .header_read_timeout(HEAD_TIME)
+                .max_buf_size(16 * 1024);
+            let connection = connection
+                .serve_connection(TokioIo::new(stream), service)
+                .with_upgrades();
             tokio::spawn(tokio::time::timeout(HTTP_TIME, connection));
         }
     });
@@ -124,7 +153,10 @@ pub(crate) fn serve(listener: std::net::TcpListener, seats: Arc<Seats>, router: 
 }
 
 /// Calls `then` on Ctrl+C, or on the signal with which a service manager ends a process.
-pub(crate) fn on_stop_signal(runtime: &Runtime, then: impl FnOnce() + Send + 'static) -> io::Result<()> {
+pub(crate) fn on_stop_signal(
+    runtime: &Runtime,
+    then: impl FnOnce() + Send + 'static,
+) -> io::Result<()> {
     let _inside = runtime.enter();
     #[cfg(unix)]
     let mut end = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;

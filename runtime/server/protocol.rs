@@ -58,33 +58,72 @@ pub(crate) enum FromClient {
 
 /// What a designer, or the viewer of a recording, asks for.
 #[derive(Clone, Deserialize, JsonSchema)]
-#[serde(tag = "action", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "action",
+    rename_all = "camelCase",
+    rename_all_fields = "camelCase"
+)]
 pub(crate) enum Design {
-    Pause { paused: bool },
+    Pause {
+        paused: bool,
+    },
     Step,
-    Speed { factor: f64 },
+    Speed {
+        factor: f64,
+    },
     Restart,
     Usage,
-    State { r#mod: String },
-    Evaluate { r#mod: String, code: String },
+    State {
+        r#mod: String,
+    },
+    Evaluate {
+        r#mod: String,
+        code: String,
+    },
     Volumes,
-    Inspect { element_id: String },
-    Move { element_id: String, from: [f64; 3], to: [f64; 3] },
-    Place { pickup_type: String, position: [f64; 3] },
-    Delete { element_id: String },
+    Inspect {
+        element_id: String,
+    },
+    Move {
+        element_id: String,
+        from: [f64; 3],
+        to: [f64; 3],
+    },
+    Place {
+        pickup_type: String,
+        position: [f64; 3],
+    },
+    Delete {
+        element_id: String,
+    },
     Undo,
     CopyToMods,
     Timeline,
-    Rewind { tick: Tick },
-    Resume { rerun: bool },
-    Loop { on: bool, until: Option<Tick> },
-    Record { on: bool },
-    Seek { tick: Tick },
+    Rewind {
+        tick: Tick,
+    },
+    Resume {
+        rerun: bool,
+    },
+    Loop {
+        on: bool,
+        until: Option<Tick>,
+    },
+    Record {
+        on: bool,
+    },
+    Seek {
+        tick: Tick,
+    },
 }
 
 /// What the server says.
 #[derive(Serialize, JsonSchema)]
-#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "type",
+    rename_all = "camelCase",
+    rename_all_fields = "camelCase"
+)]
 pub(crate) enum ToClient<'a> {
     Welcome {
         version: u32,
@@ -175,7 +214,8 @@ pub(crate) struct Workshop {
     pub recording: Option<String>,
 }
 
-/// A diagnostic with its source line, cut into the text before the fault, the fault, and the text after it.
+/// A diagnostic with its source line, cut into the text before the fault, the fault, and the text
+/// after it.
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Fault<'a> {
     #[serde(flatten)]
@@ -189,7 +229,10 @@ impl<'a> From<&'a Diagnostic> for Fault<'a> {
             .excerpt
             .as_ref()
             .map(|(text, span)| [&text[..span.start], &text[span.clone()], &text[span.end..]]);
-        Self { diagnostic, excerpt }
+        Self {
+            diagnostic,
+            excerpt,
+        }
     }
 }
 
@@ -321,19 +364,35 @@ impl LogEntry {
         let table = event.to_value();
         if table.bytes() > LARGE_BYTES {
             let text = "(its data is too large for the log)".into();
-            return Self { tick: event.tick, kind: LogKind::Event, name: event.message.name().into(), text };
+            return Self {
+                tick: event.tick,
+                kind: LogKind::Event,
+                name: event.message.name().into(),
+                text,
+            };
         }
         Self::event(
             event.tick,
             event.message.name(),
-            table.entries().iter().map(|(key, value)| format!("{key}={value}")),
+            table
+                .entries()
+                .iter()
+                .map(|(key, value)| format!("{key}={value}")),
         )
     }
 
     /// The same for an event of a recording.
     pub fn of_json(event: &Value) -> Self {
-        let fields = event.as_object().into_iter().flatten().map(|(key, value)| format!("{key}={value}"));
-        Self::event(Tick(event["tick"].as_u64().unwrap_or(0)), event["name"].as_str().unwrap_or_default(), fields)
+        let fields = event
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, value)| format!("{key}={value}"));
+        Self::event(
+            Tick(event["tick"].as_u64().unwrap_or(0)),
+            event["name"].as_str().unwrap_or_default(),
+            fields,
+        )
     }
 
     /// The first two fields are the name and the tick.
@@ -341,17 +400,28 @@ impl LogEntry {
         const BYTES: usize = 1_000;
         let mut text = fields.skip(2).collect::<Vec<_>>().join("  ");
         text.truncate(text.floor_char_boundary(BYTES));
-        Self { tick, kind: LogKind::Event, name: name.into(), text }
+        Self {
+            tick,
+            kind: LogKind::Event,
+            name: name.into(),
+            text,
+        }
     }
 }
 
 impl ToClient<'_> {
     pub fn reply(id: u32, answer: Result<Value, String>) -> Self {
-        Self::Reply { id, ok: answer.is_ok(), value: answer.unwrap_or_else(Into::into) }
+        Self::Reply {
+            id,
+            ok: answer.is_ok(),
+            value: answer.unwrap_or_else(Into::into),
+        }
     }
 
     pub fn encode(&self) -> Utf8Bytes {
-        serde_json::to_string(self).expect("our types have string keys").into()
+        serde_json::to_string(self)
+            .expect("our types have string keys")
+            .into()
     }
 }
 

@@ -17,7 +17,8 @@ use modloom_host::{Logged, Match, Message};
 
 /// How often clients hear from a room that has no match, and so sends no snapshots.
 const HEARTBEAT: Duration = Duration::from_secs(1);
-/// How many notices and how many grants one player is sent at a time. A screen has no room for more.
+/// How many notices and how many grants one player is sent at a time. A screen has no room for
+/// more.
 const MOST_NOTICES: usize = 20;
 const MOST_GRANTS: usize = 64;
 
@@ -47,7 +48,12 @@ pub(crate) struct Running {
 impl Running {
     fn scene_text(&mut self) -> Utf8Bytes {
         self.scene_text
-            .get_or_insert_with(|| ToClient::Scene { scene: &self.scene.describe(&self.game) }.encode())
+            .get_or_insert_with(|| {
+                ToClient::Scene {
+                    scene: &self.scene.describe(&self.game),
+                }
+                .encode()
+            })
             .clone()
     }
 }
@@ -67,8 +73,21 @@ pub(crate) struct Session {
 
 impl Session {
     pub fn new(assets: Assets) -> Self {
-        let (clients, next_tick, told) = (Clients::default(), Instant::now(), (Status::default(), Instant::now()));
-        Self { running: None, clients, paused: false, speed: 1.0, next_tick, assets, scenes: 0, told }
+        let (clients, next_tick, told) = (
+            Clients::default(),
+            Instant::now(),
+            (Status::default(), Instant::now()),
+        );
+        Self {
+            running: None,
+            clients,
+            paused: false,
+            speed: 1.0,
+            next_tick,
+            assets,
+            scenes: 0,
+            told,
+        }
     }
 
     pub fn game(&mut self) -> Option<&mut Match> {
@@ -104,35 +123,51 @@ impl Session {
 
     /// Runs a line that a client typed.
     pub fn command(&mut self, number: u64, line: &str) {
-        let Some((running, client)) = self.running.as_mut().zip(self.clients.get(number)) else { return };
+        let Some((running, client)) = self.running.as_mut().zip(self.clients.get(number)) else {
+            return;
+        };
         let ran = match client.player {
-            player if client.link.role == Role::Designer => running.game.admin_command(player, line),
+            player if client.link.role == Role::Designer => {
+                running.game.admin_command(player, line)
+            }
             player => player.map_or(Ok(()), |player| running.game.command(player, line)),
         };
         ran.unwrap_or_else(|text| client.send(&ToClient::Notice { text: &text }));
     }
 
-    /// Whether a tick is due. If so, the clock moves on to the next, and those who have not come back are removed.
+    /// Whether a tick is due. If so, the clock moves on to the next, and those who have not come
+    /// back are removed.
     pub fn is_due(&mut self) -> bool {
         let now = Instant::now();
         if now < self.next_tick {
             return false;
         }
         let rate = self.game().map_or(60, |game| game.world().tick_rate());
-        self.next_tick =
-            (self.next_tick + Duration::from_secs_f64(1.0 / (f64::from(rate) * self.speed))).max(now - LAG);
+        self.next_tick = (self.next_tick
+            + Duration::from_secs_f64(1.0 / (f64::from(rate) * self.speed)))
+        .max(now - LAG);
         self.expire(GRACE);
         true
     }
 
     /// Removes the players whose connections dropped more than `grace` ago.
     pub fn expire(&mut self, grace: Duration) {
-        self.clients.expire(self.running.as_mut().map(|running| &mut running.game), grace);
+        self.clients.expire(
+            self.running.as_mut().map(|running| &mut running.game),
+            grace,
+        );
     }
 
     /// Runs a tick, and says whether the match has now been over for `intermission` seconds.
     pub fn step(&mut self, bots: usize, intermission: f64) -> bool {
-        let Some(Running { game, has_stepped, ticks_since_finish, publishing_time, .. }) = &mut self.running else {
+        let Some(Running {
+            game,
+            has_stepped,
+            ticks_since_finish,
+            publishing_time,
+            ..
+        }) = &mut self.running
+        else {
             return false;
         };
         game.count_host_work(std::mem::take(publishing_time));
@@ -144,13 +179,20 @@ impl Session {
             self.clients.apply_inputs(game);
         }
         game.step();
-        *ticks_since_finish = if game.result().is_some() { *ticks_since_finish + 1 } else { 0 };
-        game.result().is_some() && *ticks_since_finish as f64 >= intermission * f64::from(game.world().tick_rate())
+        *ticks_since_finish = if game.result().is_some() {
+            *ticks_since_finish + 1
+        } else {
+            0
+        };
+        game.result().is_some()
+            && *ticks_since_finish as f64 >= intermission * f64::from(game.world().tick_rate())
     }
 
     /// Sends a snapshot, and what it builds on. Gives the events since the last call.
     pub fn publish_world(&mut self) -> Vec<Logged> {
-        let Some(running) = &mut self.running else { return Vec::new() };
+        let Some(running) = &mut self.running else {
+            return Vec::new();
+        };
         let started = Instant::now();
         *lock(&self.assets.0) = Some(running.game.program().clone());
         if running.scene.is_stale(&running.game) {
@@ -175,19 +217,44 @@ impl Session {
         let mut grants: BTreeMap<PlayerId, usize> = BTreeMap::new();
         for event in &events {
             let (pickup_id, pickup_type, player) = match &event.message {
-                Message::World(Event::RacePickupConsumed { pickup_id, pickup_type, player, .. }) => {
-                    (pickup_id, &**pickup_type, *player)
-                }
-                Message::World(Event::ItemConsumed { item_id, classname, player: Some(player), .. }) => {
-                    let item = running.game.program().content.definitions.items.get(classname);
-                    (item_id, item.and_then(|item| item.name.as_deref()).unwrap_or(classname), *player)
+                Message::World(Event::RacePickupConsumed {
+                    pickup_id,
+                    pickup_type,
+                    player,
+                    ..
+                }) => (pickup_id, &**pickup_type, *player),
+                Message::World(Event::ItemConsumed {
+                    item_id,
+                    classname,
+                    player: Some(player),
+                    ..
+                }) => {
+                    let item = running
+                        .game
+                        .program()
+                        .content
+                        .definitions
+                        .items
+                        .get(classname);
+                    (
+                        item_id,
+                        item.and_then(|item| item.name.as_deref())
+                            .unwrap_or(classname),
+                        *player,
+                    )
                 }
                 _ => continue,
             };
             let granted = grants.entry(player).or_default();
             *granted += 1;
             if *granted <= MOST_GRANTS {
-                self.clients.send_to(player, &ToClient::Granted { pickup_id, pickup_type });
+                self.clients.send_to(
+                    player,
+                    &ToClient::Granted {
+                        pickup_id,
+                        pickup_type,
+                    },
+                );
             }
         }
         self.clients.send_snapshots(&running.game, &running.scene);
@@ -197,12 +264,23 @@ impl Session {
 
     /// Sends what has changed of the HUDs and the status. Scoreboards are large, and may wait.
     pub fn publish_texts(&mut self, with_scores: bool) {
-        let mut status = Status { paused: self.paused, speed: self.speed, ..Status::default() };
-        if let Some(Running { game, publishing_time, .. }) = &mut self.running {
+        let mut status = Status {
+            paused: self.paused,
+            speed: self.speed,
+            ..Status::default()
+        };
+        if let Some(Running {
+            game,
+            publishing_time,
+            ..
+        }) = &mut self.running
+        {
             let started = Instant::now();
             self.clients.send_huds(game, with_scores);
-            let commands =
-                game.commands().filter(|(_, info)| !info.admin).map(|(name, info)| (name.into(), info.clone()));
+            let commands = game
+                .commands()
+                .filter(|(_, info)| !info.admin)
+                .map(|(name, info)| (name.into(), info.clone()));
             status.running = true;
             status.rerunning = game.is_rerunning();
             status.finished = game.result().is_some();

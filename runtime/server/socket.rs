@@ -27,10 +27,12 @@ const MESSAGE_BYTES: usize = 4 * 1024;
 const NAME_CHARACTERS: usize = 24;
 /// How long a client may take to say hello, or to accept one message.
 const PATIENCE: Duration = Duration::from_secs(10);
-/// How many messages and bytes may wait for a client before it is dropped. Of snapshots, only the newest is kept.
+/// How many messages and bytes may wait for a client before it is dropped. Of snapshots, only the
+/// newest is kept.
 const BACKLOG: usize = 4_096;
 const BACKLOG_BYTES: usize = 128 << 20;
-/// How many commands a player may send in a second. Each one spends a mod's fuel, and further ones are dropped.
+/// How many commands a player may send in a second. Each one spends a mod's fuel, and further ones
+/// are dropped.
 const COMMANDS_PER_SECOND: u32 = 10;
 /// How many messages are read from a player in a second. Further ones wait.
 const MESSAGES_PER_SECOND: u32 = 500;
@@ -75,7 +77,10 @@ impl Link {
 
 fn refusal(reason: &str) -> Message {
     // A close frame has room for no more.
-    Message::Close(Some(CloseFrame { code: REFUSED, reason: reason[..reason.floor_char_boundary(123)].into() }))
+    Message::Close(Some(CloseFrame {
+        code: REFUSED,
+        reason: reason[..reason.floor_char_boundary(123)].into(),
+    }))
 }
 
 /// A client's input. Sending more of them gains nothing.
@@ -96,7 +101,8 @@ impl InputSlot {
         (*newest, *next) = (input, input.after(*next, *used));
     }
 
-    /// The input for one tick. A press or a release that was undone since the last one still counts.
+    /// The input for one tick. A press or a release that was undone since the last one still
+    /// counts.
     pub fn take(&self) -> Input {
         let Inputs { newest, next, used } = &mut *lock(&self.0);
         *used = std::mem::replace(next, *newest);
@@ -111,15 +117,21 @@ pub(crate) async fn upgrade(
     upgrade: WebSocketUpgrade,
 ) -> Response {
     let visitor = seat.proxies().visitor_behind(seat.peer, &headers);
-    let Some(seat) = visitor.map_or(Some(seat.clone()), |address| seat.for_visitor(address).map(Arc::new)) else {
+    let Some(seat) = visitor.map_or(Some(seat.clone()), |address| {
+        seat.for_visitor(address).map(Arc::new)
+    }) else {
         return (StatusCode::SERVICE_UNAVAILABLE, "too many connections").into_response();
     };
-    let upgrade = upgrade.read_buffer_size(1_024).max_message_size(DESIGNER_BYTES).max_frame_size(DESIGNER_BYTES);
+    let upgrade = upgrade
+        .read_buffer_size(1_024)
+        .max_message_size(DESIGNER_BYTES)
+        .max_frame_size(DESIGNER_BYTES);
     upgrade.on_upgrade(move |mut socket| async move {
         if let Err(reason) = converse(&mut socket, &*venue, seat.address).await {
             drop(timeout(PATIENCE, socket.send(refusal(&reason))).await);
         }
-        // The seat stays taken for a moment, which limits how fast one address can join or guess a password.
+        // The seat stays taken for a moment, which limits how fast one address can join or guess a
+        // password.
         sleep(SECOND).await;
         drop((socket, seat));
     })
@@ -129,26 +141,44 @@ async fn hello(socket: &mut WebSocket) -> Result<Hello, String> {
     let Ok(Some(Ok(Message::Text(first)))) = timeout(PATIENCE, socket.recv()).await else {
         return Err("expected a hello".into());
     };
-    let hello: Hello =
-        serde_json::from_str(&first).ok().filter(|_| first.len() <= MESSAGE_BYTES).ok_or("expected a hello")?;
+    let hello: Hello = serde_json::from_str(&first)
+        .ok()
+        .filter(|_| first.len() <= MESSAGE_BYTES)
+        .ok_or("expected a hello")?;
     if hello.version != PROTOCOL_VERSION {
-        return Err(format!("this server speaks version {PROTOCOL_VERSION} of the protocol; reload the page"));
+        return Err(format!(
+            "this server speaks version {PROTOCOL_VERSION} of the protocol; reload the page"
+        ));
     }
-    if [&hello.secret, &hello.session].iter().any(|text| !(16..=128).contains(&text.len())) {
+    if [&hello.secret, &hello.session]
+        .iter()
+        .any(|text| !(16..=128).contains(&text.len()))
+    {
         return Err("a secret and a session have 16 to 128 bytes each".into());
     }
     Ok(hello)
 }
 
 /// Runs a connection to its end. An error is a reason to give the client.
-async fn converse(socket: &mut WebSocket, venue: &dyn Venue, address: IpAddr) -> Result<(), String> {
+async fn converse(
+    socket: &mut WebSocket,
+    venue: &dyn Venue,
+    address: IpAddr,
+) -> Result<(), String> {
     static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
     let hello = hello(socket).await?;
     let (requests, role) = venue.admit(&hello, address)?;
-    let (number, input) = (CONNECTIONS.fetch_add(1, Ordering::Relaxed), Arc::<InputSlot>::default());
-    let ((messages, mut waiting), (snapshots, mut newest)) = (mpsc::channel(BACKLOG), watch::channel(Bytes::new()));
-    let welcome =
-        ToClient::Welcome { version: PROTOCOL_VERSION, designer: role == Role::Designer, replay: role == Role::Viewer };
+    let (number, input) = (
+        CONNECTIONS.fetch_add(1, Ordering::Relaxed),
+        Arc::<InputSlot>::default(),
+    );
+    let ((messages, mut waiting), (snapshots, mut newest)) =
+        (mpsc::channel(BACKLOG), watch::channel(Bytes::new()));
+    let welcome = ToClient::Welcome {
+        version: PROTOCOL_VERSION,
+        designer: role == Role::Designer,
+        replay: role == Role::Viewer,
+    };
     let welcome = welcome.encode();
     let waiting_bytes = Arc::new(AtomicUsize::new(welcome.len()));
     drop(messages.try_send(Message::Text(welcome)));
@@ -166,7 +196,8 @@ async fn converse(socket: &mut WebSocket, venue: &dyn Venue, address: IpAddr) ->
     };
     drop(requests.send(Request::Connect(link)));
 
-    let (is_trusted, mut commands, mut received) = (role != Role::Player, Allowance::new(), Allowance::new());
+    let (is_trusted, mut commands, mut received) =
+        (role != Role::Player, Allowance::new(), Allowance::new());
     let outcome = loop {
         let outgoing = tokio::select! {
             // A scene must arrive before the snapshots that belong to it.
@@ -207,7 +238,9 @@ async fn converse(socket: &mut WebSocket, venue: &dyn Venue, address: IpAddr) ->
                 }
             }
         };
-        let Some(outgoing) = outgoing else { break Ok(()) };
+        let Some(outgoing) = outgoing else {
+            break Ok(());
+        };
         let is_last = matches!(outgoing, Message::Close(_));
         if !matches!(timeout(PATIENCE, socket.send(outgoing)).await, Ok(Ok(()))) || is_last {
             break Ok(());
@@ -225,7 +258,10 @@ struct Allowance {
 
 impl Allowance {
     fn new() -> Self {
-        Self { since: Instant::now(), count: 0 }
+        Self {
+            since: Instant::now(),
+            count: 0,
+        }
     }
 
     fn allows(&mut self, most: u32) -> bool {
@@ -240,8 +276,18 @@ impl Allowance {
 /// A name without control characters, or the marks that reorder the text around it.
 pub(crate) fn clean_name(name: &str) -> String {
     let visible = |c: &char| {
-        !c.is_control() && !matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        !c.is_control()
+            && !matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    let name: String = name.trim().chars().filter(visible).take(NAME_CHARACTERS).collect();
-    if name.is_empty() { "Driver".into() } else { name }
+    let name: String = name
+        .trim()
+        .chars()
+        .filter(visible)
+        .take(NAME_CHARACTERS)
+        .collect();
+    if name.is_empty() {
+        "Driver".into()
+    } else {
+        name
+    }
 }

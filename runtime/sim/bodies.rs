@@ -1,4 +1,5 @@
-//! What vehicles and characters have in common: a rigid body, health, and somebody who answers for them.
+//! What vehicles and characters have in common: a rigid body, health, and somebody who answers for
+//! them.
 
 use rapier3d::glamx::Vec3;
 use rapier3d::prelude::RigidBodyHandle;
@@ -7,15 +8,16 @@ use serde::Serialize;
 use crate::elements::Elements;
 use crate::physics::Physics;
 use crate::{
-    CharacterId, CharacterState, DropId, Entities, Entity, Handle, PlayerId, Registry, Rules, Sim, VehicleId,
-    VehicleState,
+    CharacterId, CharacterState, DropId, Entities, Entity, Handle, PlayerId, Registry, Rules, Sim,
+    VehicleId, VehicleState,
 };
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.component::<RigidBody>().component::<Health>();
 }
 
-/// The entity's body in the physics engine. Vehicles, characters on foot, drops, doors and movable objects have one.
+/// The entity's body in the physics engine. Vehicles, characters on foot, drops, doors and movable
+/// objects have one.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct RigidBody {
     #[serde(skip)]
@@ -38,7 +40,8 @@ impl Health {
     }
 }
 
-/// The player, the character and the vehicle behind an [`Entity`], as far as each applies. Events name all three.
+/// The player, the character and the vehicle behind an [`Entity`], as far as each applies. Events
+/// name all three.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Parties {
     /// The player of the character.
@@ -69,17 +72,25 @@ impl Entities {
             Entity::Character(id) => Some(id),
         };
         let player = character.and_then(|id| self.get::<CharacterState>(id)?.player);
-        Parties { player, character, vehicle: entity.vehicle() }
+        Parties {
+            player,
+            character,
+            vehicle: entity.vehicle(),
+        }
     }
 
     /// Returns who answers for what an entity does: its player, or else the entity itself.
     pub(crate) fn blame(&self, entity: Entity) -> Handle {
-        self.parties(entity).player.map_or(entity.into(), Handle::Player)
+        self.parties(entity)
+            .player
+            .map_or(entity.into(), Handle::Player)
     }
 
     /// Returns where a character's feet are, in a seat too.
     pub(crate) fn feet_of(&self, character: &CharacterState) -> Vec3 {
-        let Some((vehicle, seat)) = character.seat else { return character.motion.feet };
+        let Some((vehicle, seat)) = character.seat else {
+            return character.motion.feet;
+        };
         let vehicle = &self[vehicle];
         vehicle.pose * vehicle.definition.seats[seat].position.to_vec3()
     }
@@ -91,7 +102,9 @@ impl Entities {
 
     /// Lists the vehicles and then the characters, each oldest first.
     pub(crate) fn bodies(&self) -> impl Iterator<Item = Entity> {
-        self.ids().map(Entity::Vehicle).chain(self.ids().map(Entity::Character))
+        self.ids()
+            .map(Entity::Vehicle)
+            .chain(self.ids().map(Entity::Character))
     }
 }
 
@@ -126,12 +139,18 @@ impl Sim {
 
     /// Counts the vehicles and characters, less one of each for every player.
     pub fn bodies_without_players(&self) -> usize {
-        self.entities.body_count().saturating_sub(2 * self.player_count())
+        self.entities
+            .body_count()
+            .saturating_sub(2 * self.player_count())
     }
 }
 
 /// Sets aside the bodies that are too crowded for this tick. Those of players are the last to go.
-pub(crate) fn set_crowded_bodies_aside(entities: &mut Entities, physics: &mut Physics, rules: &Rules) {
+pub(crate) fn set_crowded_bodies_aside(
+    entities: &mut Entities,
+    physics: &mut Physics,
+    rules: &Rules,
+) {
     let access = entities.access();
     let bodies = access.view::<&RigidBody>();
     let vehicles = access.view::<&VehicleState>();
@@ -149,10 +168,16 @@ pub(crate) fn set_crowded_bodies_aside(entities: &mut Entities, physics: &mut Ph
     };
     for entity in access.in_order::<VehicleId>() {
         if let Some((body, vehicle)) = bodies.get(entity).zip(vehicles.get(entity)) {
-            add(body, vehicle.driver().and_then(|driver| characters.get(driver)));
+            add(
+                body,
+                vehicle.driver().and_then(|driver| characters.get(driver)),
+            );
         }
     }
-    for entity in access.in_order::<CharacterId>().chain(access.in_order::<DropId>()) {
+    for entity in access
+        .in_order::<CharacterId>()
+        .chain(access.in_order::<DropId>())
+    {
         if let Some(body) = bodies.get(entity) {
             add(body, characters.get(entity));
         }
@@ -160,13 +185,27 @@ pub(crate) fn set_crowded_bodies_aside(entities: &mut Entities, physics: &mut Ph
     physics.survey(of_players.into_iter().chain(others), rules.dt());
 }
 
-/// Runs the physics step. Every body that may move is listed for it, so that the fast ones are swept.
-pub(crate) fn step_physics(entities: &mut Entities, physics: &mut Physics, rules: &Rules, elements: &Elements) {
+/// Runs the physics step. Every body that may move is listed for it, so that the fast ones are
+/// swept.
+pub(crate) fn step_physics(
+    entities: &mut Entities,
+    physics: &mut Physics,
+    rules: &Rules,
+    elements: &Elements,
+) {
     let access = entities.access();
     let bodies = access.view::<&RigidBody>();
-    let numbered =
-        access.in_order::<VehicleId>().chain(access.in_order::<CharacterId>()).chain(access.in_order::<DropId>());
+    let numbered = access
+        .in_order::<VehicleId>()
+        .chain(access.in_order::<CharacterId>())
+        .chain(access.in_order::<DropId>());
     let of_entities = numbered.filter_map(|entity| bodies.get(entity));
-    let of_elements = elements.moving_solids().iter().filter_map(|&element| bodies.get(element));
-    physics.step(rules, of_entities.chain(of_elements).map(|body| body.handle));
+    let of_elements = elements
+        .moving_solids()
+        .iter()
+        .filter_map(|&element| bodies.get(element));
+    physics.step(
+        rules,
+        of_entities.chain(of_elements).map(|body| body.handle),
+    );
 }

@@ -1,6 +1,8 @@
-//! Which things a tick's work goes to. It is asked only when a room is in trouble, to find the mod behind that.
+//! Which things a tick's work goes to. It is asked only when a room is in trouble, to find the mod
+//! behind that.
 //!
-//! The figures are estimates in units of fuel. They include what snapshots and recordings take for each thing.
+//! The figures are estimates in units of fuel. They include what snapshots and recordings take for
+//! each thing.
 
 use rapier3d::prelude::{QueryFilter, RigidBodyHandle};
 
@@ -23,7 +25,8 @@ const HIDDEN_ELEMENT: usize = 2;
 /// The work of a trigger that a body is inside, and of one near it.
 const TOUCHED_TRIGGER: usize = 100;
 const NEARBY_TRIGGER: usize = 4;
-/// Fewer triggers or parts of the map than this around one body are ordinary, and count as that body's own work.
+/// Fewer triggers or parts of the map than this around one body are ordinary, and count as that
+/// body's own work.
 const ORDINARY: usize = 32;
 /// How many of the things around one body are looked at.
 const SAMPLE: usize = 256;
@@ -43,7 +46,9 @@ impl Sim {
     pub fn census(&self, mut count: impl FnMut(usize, Subject, Option<Subject>)) {
         for entity in self.entities.bodies() {
             // A character in a seat has no body, and causes no work of its own.
-            let Some(body) = self.entities.get::<RigidBody>(entity) else { continue };
+            let Some(body) = self.entities.get::<RigidBody>(entity) else {
+                continue;
+            };
             self.count_body(entity, body.handle, self.entities.of(entity), &mut count);
             if let Entity::Character(id) = entity {
                 let input = self.entities[id].input;
@@ -53,14 +58,26 @@ impl Sim {
             }
         }
         for projectile in self.projectiles() {
-            count(PROJECTILE, Subject::Body(Entity::Character(projectile.shooter())), None);
+            count(
+                PROJECTILE,
+                Subject::Body(Entity::Character(projectile.shooter())),
+                None,
+            );
         }
 
         // Every body looks at every trigger that moves.
         let bodies = self.entities.body_count();
         for &index in self.elements.moving() {
             let is_solid = self.descriptor(index).solid.is_some();
-            count(if is_solid { MOVING_OBJECT } else { MOVING_ELEMENT + bodies / 2 }, Subject::Element(index), None);
+            count(
+                if is_solid {
+                    MOVING_OBJECT
+                } else {
+                    MOVING_ELEMENT + bodies / 2
+                },
+                Subject::Element(index),
+                None,
+            );
         }
         for &index in self.geometry.waiting() {
             count(SOLID, Subject::Element(index), None);
@@ -81,8 +98,12 @@ impl Sim {
         count: &mut impl FnMut(usize, Subject, Option<Subject>),
     ) {
         let subject = Subject::Body(entity);
-        count_triggers(toucher.touched(), TOUCHED_TRIGGER, |work, trigger| count(work, subject, Some(trigger)));
-        count_triggers(toucher.nearby(), NEARBY_TRIGGER, |work, trigger| count(work, subject, Some(trigger)));
+        count_triggers(toucher.touched(), TOUCHED_TRIGGER, |work, trigger| {
+            count(work, subject, Some(trigger))
+        });
+        count_triggers(toucher.nearby(), NEARBY_TRIGGER, |work, trigger| {
+            count(work, subject, Some(trigger))
+        });
         let body = &self.physics.bodies[handle];
         if body.is_sleeping() && body.is_enabled() {
             count(SLEEPING_BODY, subject, None);
@@ -93,16 +114,33 @@ impl Sim {
         let own = &self.physics.colliders[body.colliders()[0]];
         let reach = Reach::of(body, own, self.rules.dt());
         let mut objects = Vec::new();
-        for (handle, other) in self.physics.intersect_aabb_conservative(reach.swept, QueryFilter::new()).take(SAMPLE) {
+        for (handle, other) in self
+            .physics
+            .intersect_aabb_conservative(reach.swept, QueryFilter::new())
+            .take(SAMPLE)
+        {
             if is_map(other) && objects.len() < SAMPLE {
-                objects.extend(self.geometry.elements_in(&self.physics, handle, &reach.swept));
-            } else if let Some(other_entity) = Owner::of(other).entity().filter(|other| *other != entity) {
-                count(reach.price_of(own, other, 0), subject, Some(Subject::Body(other_entity)));
+                objects.extend(
+                    self.geometry
+                        .elements_in(&self.physics, handle, &reach.swept),
+                );
+            } else if let Some(other_entity) =
+                Owner::of(other).entity().filter(|other| *other != entity)
+            {
+                count(
+                    reach.price_of(own, other, 0),
+                    subject,
+                    Some(Subject::Body(other_entity)),
+                );
             }
         }
         if objects.len() > ORDINARY {
             // A full sample stands for a heap of unknown size.
-            let price = if objects.len() >= SAMPLE / 2 { 16 * SOLID } else { SOLID };
+            let price = if objects.len() >= SAMPLE / 2 {
+                16 * SOLID
+            } else {
+                SOLID
+            };
             for index in objects {
                 count(price, subject, Some(Subject::Element(index)));
             }
@@ -110,7 +148,8 @@ impl Sim {
     }
 }
 
-/// Counts a sample of the triggers around a body for all of them, if they are more than is ordinary.
+/// Counts a sample of the triggers around a body for all of them, if they are more than is
+/// ordinary.
 fn count_triggers(
     triggers: impl ExactSizeIterator<Item = ElementIndex>,
     work: usize,

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use crate::triggers::{Latch, Toucher};
 use crate::{
-    Behavior, ElementIndex, Entities, Entity, Event, Hooks, Player, PlayerId, Registry, Sim, Touch, VehicleId,
-    VehicleState,
+    Behavior, ElementIndex, Entities, Entity, Event, Hooks, Player, PlayerId, Registry, Sim, Touch,
+    VehicleId, VehicleState,
 };
 
 /// How far a vehicle goes from where it was spawned before that counts as driving, in metres.
@@ -17,7 +17,8 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.component::<Rescue>();
 }
 
-/// The component of a vehicle in which a racer was spawned in mid-race, until it has driven off. It passes no checkpoint.
+/// The component of a vehicle in which a racer was spawned in mid-race, until it has driven off. It
+/// passes no checkpoint.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Rescue {
     start: Vec3,
@@ -25,7 +26,9 @@ pub(crate) struct Rescue {
 
 impl Behavior for Checkpoint {
     fn touch(&self, sim: &mut Sim, touch: &Touch, hooks: &mut dyn Hooks) {
-        let Entity::Vehicle(vehicle) = touch.entity else { return };
+        let Entity::Vehicle(vehicle) = touch.entity else {
+            return;
+        };
         if sim.entities.get::<Rescue>(vehicle).is_some() {
             return;
         }
@@ -39,9 +42,14 @@ impl Behavior for Checkpoint {
             sim.deliver(hooks);
 
             // A next checkpoint that the vehicle is already inside counts in the same tick.
-            let Some(next) = sim.player(player).and_then(|player| player.next_checkpoint) else { return };
+            let Some(next) = sim.player(player).and_then(|player| player.next_checkpoint) else {
+                return;
+            };
             touch.element = next;
-            if !sim.contact(&touch).is_some_and(|contact| contact.inside && contact.latch == Latch::Armed) {
+            if !sim
+                .contact(&touch)
+                .is_some_and(|contact| contact.inside && contact.latch == Latch::Armed)
+            {
                 return;
             }
         }
@@ -52,7 +60,11 @@ impl Behavior for Checkpoint {
 pub(crate) fn end_rescues(entities: &mut Entities) {
     let mut driven_off = Vec::new();
     for (vehicle, rescue) in entities.query_mut::<(&VehicleState, &Rescue)>() {
-        if (vehicle.pose.translation - rescue.start).with_y(0.0).length() >= DRIVING_OFF {
+        if (vehicle.pose.translation - rescue.start)
+            .with_y(0.0)
+            .length()
+            >= DRIVING_OFF
+        {
             driven_off.push(vehicle.id);
         }
     }
@@ -69,11 +81,14 @@ impl Sim {
             self.entities[player].next_checkpoint = None;
             return;
         };
-        // The route's last checkpoint has no next one, even in a ring: a script decides on another lap.
+        // The route's last checkpoint has no next one, even in a ring: a script decides on another
+        // lap.
         let next_id = checkpoint.next_checkpoint_id.as_ref().filter(|_| !is_last);
         let next = next_id.and_then(|id| self.elements.checkpoint(id));
         let fired = self.entities.of::<Toucher>(vehicle).fired();
-        let passed = fired.filter(|&index| self.descriptor(index).is::<Checkpoint>()).collect();
+        let passed = fired
+            .filter(|&index| self.descriptor(index).is::<Checkpoint>())
+            .collect();
 
         let racer = &mut self.entities[player];
         racer.next_checkpoint = next;
@@ -91,31 +106,43 @@ impl Sim {
         });
     }
 
-    /// Keeps a racer's new vehicle from passing the checkpoints that it is spawned in. It must leave those that the
-    /// racer passed last and come back, and it must drive off before any other counts.
+    /// Keeps a racer's new vehicle from passing the checkpoints that it is spawned in. It must
+    /// leave those that the racer passed last and come back, and it must drive off before any other
+    /// counts.
     pub(crate) fn begin_rescue(&mut self, player: PlayerId, vehicle: VehicleId) {
         let racer = &self.entities[player];
         if racer.checkpoints == 0 {
             return;
         }
         for checkpoint in racer.passed.clone() {
-            self.entities.of_mut::<Toucher>(vehicle).start_inside(checkpoint);
+            self.entities
+                .of_mut::<Toucher>(vehicle)
+                .start_inside(checkpoint);
         }
         let start = self.entities[vehicle].pose.translation;
         self.entities.insert(vehicle, Rescue { start });
     }
 
-    /// After a reload, sends a player whose next checkpoint is gone to the first later one that remains.
+    /// After a reload, sends a player whose next checkpoint is gone to the first later one that
+    /// remains.
     pub(crate) fn reroute(&mut self, old_route: &[ElementIndex]) {
         let elements = &self.elements;
         let route = elements.route();
-        let remains = |index: &ElementIndex| elements.checkpoint(&elements.descriptor(*index).id).is_some();
+        let remains = |index: &ElementIndex| {
+            elements
+                .checkpoint(&elements.descriptor(*index).id)
+                .is_some()
+        };
         for player in self.entities.query_mut::<&mut Player>() {
             match player.next_checkpoint {
                 None if old_route.is_empty() => player.next_checkpoint = route.first().copied(),
                 Some(lost) if !remains(&lost) => {
                     let mut later = old_route.iter().copied().skip_while(|index| *index != lost);
-                    let fallback = if player.checkpoints == 0 { route.first() } else { route.last() };
+                    let fallback = if player.checkpoints == 0 {
+                        route.first()
+                    } else {
+                        route.last()
+                    };
                     player.next_checkpoint = later.find(remains).or(fallback.copied());
                 }
                 _ => {}

@@ -73,7 +73,8 @@ impl Cooldowns {
         self.waiting.entry(until).or_default().push(absence);
     }
 
-    /// Ends the cooldowns that last no longer than `up_to`, and returns them in the order of their elements.
+    /// Ends the cooldowns that last no longer than `up_to`, and returns them in the order of their
+    /// elements.
     pub fn end(&mut self, up_to: Return) -> Vec<Absence> {
         let mut ended = Vec::new();
         while let Some(due) = self.waiting.first_entry().filter(|due| *due.key() <= up_to) {

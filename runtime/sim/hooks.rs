@@ -24,7 +24,8 @@ pub enum Stage {
     Scripts,
 }
 
-/// Whoever listens to a [`Sim`]: the scripts, or a log that stands in for them. Hooks act through [`Sim::apply`].
+/// Whoever listens to a [`Sim`]: the scripts, or a log that stands in for them. Hooks act through
+/// [`Sim::apply`].
 pub trait Hooks {
     /// Something happened, or is about to.
     fn handle(&mut self, sim: &mut Sim, event: &Event) -> Verdict;

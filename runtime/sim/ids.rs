@@ -4,7 +4,20 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A moment of a match, counted in ticks from its start.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
 #[schemars(inline)]
 pub struct Tick(pub u64);
 
@@ -51,7 +64,8 @@ ids! {
     ThingId;
 }
 
-/// The id of the one entity that every world has. It holds the components that belong to the match as a whole.
+/// The id of the one entity that every world has. It holds the components that belong to the match
+/// as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Global;
 
@@ -78,12 +92,20 @@ pub enum Handle {
 impl Entity {
     /// Returns the id, if this is a vehicle.
     pub fn vehicle(self) -> Option<VehicleId> {
-        if let Self::Vehicle(id) = self { Some(id) } else { None }
+        if let Self::Vehicle(id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     /// Returns the id, if this is a character.
     pub fn character(self) -> Option<CharacterId> {
-        if let Self::Character(id) = self { Some(id) } else { None }
+        if let Self::Character(id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 }
 
@@ -91,19 +113,31 @@ impl Handle {
     /// Returns the player that this is, if it is one.
     #[inline]
     pub fn player(self) -> Option<PlayerId> {
-        if let Self::Player(id) = self { Some(id) } else { None }
+        if let Self::Player(id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     /// Returns the character that this is, if it is one.
     #[inline]
     pub fn character(self) -> Option<CharacterId> {
-        if let Self::Character(id) = self { Some(id) } else { None }
+        if let Self::Character(id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     /// Returns the vehicle that this is, if it is one.
     #[inline]
     pub fn vehicle(self) -> Option<VehicleId> {
-        if let Self::Vehicle(id) = self { Some(id) } else { None }
+        if let Self::Vehicle(id) = self {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     /// Returns the body that this is. A player is none.

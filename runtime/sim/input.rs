@@ -1,4 +1,5 @@
-//! What a player asks for. Inputs are quantised, so that what is sent and recorded is exactly what is simulated.
+//! What a player asks for. Inputs are quantised, so that what is sent and recorded is exactly what
+//! is simulated.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -92,7 +93,16 @@ pub struct Input {
 type Packed = (i8, i8, i16, i16, u8, u16);
 
 impl From<Input> for Packed {
-    fn from(Input { forward, right, yaw, pitch, slot, buttons }: Input) -> Self {
+    fn from(
+        Input {
+            forward,
+            right,
+            yaw,
+            pitch,
+            slot,
+            buttons,
+        }: Input,
+    ) -> Self {
         (forward, right, yaw, pitch, slot, buttons)
     }
 }
@@ -100,7 +110,15 @@ impl From<Input> for Packed {
 impl From<Packed> for Input {
     fn from((forward, right, yaw, pitch, slot, buttons): Packed) -> Self {
         // The way through `Controls` brings every field into its range.
-        Controls::from(Self { forward, right, yaw, pitch, slot, buttons }).into()
+        Controls::from(Self {
+            forward,
+            right,
+            yaw,
+            pitch,
+            slot,
+            buttons,
+        })
+        .into()
     }
 }
 
@@ -117,19 +135,41 @@ impl Input {
         self.buttons != 0 && buttons.iter().any(|&button| self.holds(button))
     }
 
-    /// Reads the nine bytes of the wire: `forward`, `right`, `yaw`, `pitch`, `slot` and the buttons, lowest byte first.
-    pub fn from_bytes([forward, right, yaw_0, yaw_1, pitch_0, pitch_1, slot, buttons_0, buttons_1]: [u8; 9]) -> Self {
+    /// Reads the nine bytes of the wire: `forward`, `right`, `yaw`, `pitch`, `slot` and the
+    /// buttons, lowest byte first.
+    pub fn from_bytes(
+        [
+            forward,
+            right,
+            yaw_0,
+            yaw_1,
+            pitch_0,
+            pitch_1,
+            slot,
+            buttons_0,
+            buttons_1,
+        ]: [u8; 9],
+    ) -> Self {
         let yaw = i16::from_le_bytes([yaw_0, yaw_1]);
         let pitch = i16::from_le_bytes([pitch_0, pitch_1]);
         let buttons = u16::from_le_bytes([buttons_0, buttons_1]);
         (forward as i8, right as i8, yaw, pitch, slot, buttons).into()
     }
 
-    /// This input after `waiting`, which no tick has used yet. A press or a release since `used` is not lost.
+    /// This input after `waiting`, which no tick has used yet. A press or a release since `used` is
+    /// not lost.
     pub fn after(self, waiting: Self, used: Self) -> Self {
         let changed = (self.buttons ^ used.buttons) | (waiting.buttons ^ used.buttons);
-        let slot = if self.slot == 0 && waiting.slot != used.slot { waiting.slot } else { self.slot };
-        Self { buttons: used.buttons ^ changed, slot, ..self }
+        let slot = if self.slot == 0 && waiting.slot != used.slot {
+            waiting.slot
+        } else {
+            self.slot
+        };
+        Self {
+            buttons: used.buttons ^ changed,
+            slot,
+            ..self
+        }
     }
 
     pub(crate) fn slot(self) -> u8 {
@@ -138,7 +178,11 @@ impl Input {
 
     /// The aim alone, which is all that a frozen player has.
     pub(crate) fn aim_only(self) -> Self {
-        Self { yaw: self.yaw, pitch: self.pitch, ..Self::default() }
+        Self {
+            yaw: self.yaw,
+            pitch: self.pitch,
+            ..Self::default()
+        }
     }
 }
 

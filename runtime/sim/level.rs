@@ -1,4 +1,5 @@
-//! Loading a level into a world that may already be running. Elements and definitions are compared by id.
+//! Loading a level into a world that may already be running. Elements and definitions are compared
+//! by id.
 
 use std::sync::Arc;
 
@@ -52,7 +53,11 @@ impl Rules {
             respawn: gametype.respawn,
             leave_vehicles: gametype.leave_vehicles,
             gametype_names,
-            spawn_rules: definitions.game_defaults().item_spawn_rules.clone().under(&gametype.item_spawn_rules),
+            spawn_rules: definitions
+                .game_defaults()
+                .item_spawn_rules
+                .clone()
+                .under(&gametype.item_spawn_rules),
             operator_spawn_rules: SpawnRules::default(),
             definitions,
         }
@@ -94,13 +99,16 @@ pub struct Level {
 }
 
 impl Sim {
-    /// Replaces the rules and the map. Players keep their vehicles and progress, and pickups their cooldowns.
+    /// Replaces the rules and the map. Players keep their vehicles and progress, and pickups their
+    /// cooldowns.
     #[doc(hidden)]
     pub fn load(&mut self, level: Level) {
         self.log.write(|| Action::Load(Box::new(level.clone())));
         let was_native = self.log.set_native(true);
         let old_route = self.elements.route().to_vec();
-        let changes = self.elements.replace_all(&level, &mut self.entities, &self.registry);
+        let changes = self
+            .elements
+            .replace_all(&level, &mut self.entities, &self.registry);
         self.rules = Arc::new(level.rules);
         self.reroute(&old_route);
         self.apply_changes(&changes);

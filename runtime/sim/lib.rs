@@ -1,9 +1,11 @@
 //! The authoritative world.
 //!
-//! It has no Lua, clock, file or unordered iteration: the same level, seed, inputs and commands give the same bits in
-//! every process. It changes only through [`Input`]s and [`Command`]s, and reaches scripts only through [`Hooks`].
+//! It has no Lua, clock, file or unordered iteration: the same level, seed, inputs and commands
+//! give the same bits in every process. It changes only through [`Input`]s and [`Command`]s, and
+//! reaches scripts only through [`Hooks`].
 //!
-//! Whatever moves or has state in play is an entity in [`Entities`]. The tick is the list of systems in `schedule.rs`.
+//! Whatever moves or has state in play is an entity in [`Entities`]. The tick is the list of
+//! systems in `schedule.rs`.
 
 mod bodies;
 mod census;
@@ -45,9 +47,13 @@ pub use command::{Command, CommandError, CustomCommand, Place};
 pub use effects::EffectType;
 pub use elements::{AddedElement, AddedElements, ElementIndex, Fixture};
 pub use entities::{Component, Entities, Key};
-pub use event::{CustomEvent, Event, EventField, EventKind, EventType, Field, FieldValue, Granted, HostEvent};
+pub use event::{
+    CustomEvent, Event, EventField, EventKind, EventType, Field, FieldValue, Granted, HostEvent,
+};
 pub use hooks::{Hooks, Stage, Verdict};
-pub use ids::{CharacterId, DropId, Entity, Global, Handle, PlayerId, ProjectileId, ThingId, Tick, VehicleId};
+pub use ids::{
+    CharacterId, DropId, Entity, Global, Handle, PlayerId, ProjectileId, ThingId, Tick, VehicleId,
+};
 pub use input::{Button, Controls, Input};
 pub use kinds::Behavior;
 pub use level::{Level, Rules};
@@ -60,5 +66,6 @@ pub use triggers::Touch;
 pub use vehicles::{G, Vehicle, VehicleState};
 pub use world::Sim;
 
-/// The version of the simulation. It goes up whenever a change makes the same log give another world or another hash.
+/// The version of the simulation. It goes up whenever a change makes the same log give another
+/// world or another hash.
 pub const SIMULATION_VERSION: u32 = 3;

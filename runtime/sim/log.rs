@@ -1,4 +1,5 @@
-//! Everything that is done to the world from outside, logged so that a tick can be run again without Lua.
+//! Everything that is done to the world from outside, logged so that a tick can be run again
+//! without Lua.
 
 use std::sync::Arc;
 
@@ -19,7 +20,8 @@ pub enum Request {
     Apply(Command),
     /// The host ended the match, since its time was up.
     TimeOut,
-    /// Somebody typed a command. The world passes over it, since what the scripts made of it follows.
+    /// Somebody typed a command. The world passes over it, since what the scripts made of it
+    /// follows.
     Line {
         /// The player who typed it, unless that was the console.
         player: Option<PlayerId>,
@@ -45,7 +47,8 @@ pub(crate) enum Action<C = Command, L = Box<Level>> {
 pub(crate) enum Moment {
     #[default]
     BeforeTick,
-    /// The delivery of an event: a hash of its name and subjects, and how many with the same came before it in the tick.
+    /// The delivery of an event: a hash of its name and subjects, and how many with the same came
+    /// before it in the tick.
     Event(u64, u32),
     EndOfTick,
 }
@@ -88,7 +91,8 @@ pub struct TickLog {
     entries: Vec<(Moment, Vec<Action>)>,
 }
 
-/// A serialised [`TickLog`], read for the host's requests alone. So it can come from another version of the simulation.
+/// A serialised [`TickLog`], read for the host's requests alone. So it can come from another
+/// version of the simulation.
 #[derive(Deserialize)]
 pub struct RequestLog {
     /// The tick that it is the log of.
@@ -105,14 +109,22 @@ impl RequestLog {
 
 fn requests_in<C, L>(entries: &[(Moment, Vec<Action<C, L>>)]) -> impl Iterator<Item = &Request> {
     let actions = entries.iter().flat_map(|(_, actions)| actions);
-    actions.filter_map(|action| if let Action::Asked(request) = action { Some(request) } else { None })
+    actions.filter_map(|action| {
+        if let Action::Asked(request) = action {
+            Some(request)
+        } else {
+            None
+        }
+    })
 }
 
-/// Writes the log of the tick that is running, in a world that keeps one. A clone of that world keeps none.
+/// Writes the log of the tick that is running, in a world that keeps one. A clone of that world
+/// keeps none.
 #[derive(Default)]
 pub(crate) struct LogWriter {
     page: Option<Box<Page>>,
-    /// Whether native code is running. What it does is not logged, since a replay runs that code again.
+    /// Whether native code is running. What it does is not logged, since a replay runs that code
+    /// again.
     is_native: bool,
 }
 
@@ -136,7 +148,9 @@ impl Clone for LogWriter {
 
 impl LogWriter {
     pub fn write(&mut self, action: impl FnOnce() -> Action) {
-        let Some(page) = self.page.as_mut().filter(|_| !self.is_native) else { return };
+        let Some(page) = self.page.as_mut().filter(|_| !self.is_native) else {
+            return;
+        };
         match page.entries.last_mut() {
             Some((_, actions)) if page.is_open => actions.push(action()),
             _ => page.entries.push((page.moment, vec![action()])),
@@ -172,7 +186,10 @@ impl Sim {
     pub fn take_log(&mut self) -> Option<TickLog> {
         let page = self.log.page.as_mut()?;
         page.events.0.clear();
-        Some(TickLog { tick: self.tick, entries: std::mem::take(&mut page.entries) })
+        Some(TickLog {
+            tick: self.tick,
+            entries: std::mem::take(&mut page.entries),
+        })
     }
 
     /// Hooks call this as they deliver an event. What they do next is logged as its effect.
@@ -217,15 +234,21 @@ impl TickLog {
 
     /// Corrects the input that a player had in this tick.
     pub fn set_input(&mut self, player: PlayerId, input: impl Into<Input>) {
-        let last = self.entries.iter().rposition(|(moment, _)| *moment == Moment::BeforeTick);
+        let last = self
+            .entries
+            .iter()
+            .rposition(|(moment, _)| *moment == Moment::BeforeTick);
         let correction = vec![Action::Asked(Request::Input(player, input.into()))];
-        self.entries.insert(last.map_or(0, |last| last + 1), (Moment::BeforeTick, correction));
+        self.entries.insert(
+            last.map_or(0, |last| last + 1),
+            (Moment::BeforeTick, correction),
+        );
     }
 
     /// Runs this tick on a world that stands just before it, with the log in place of the scripts.
     ///
-    /// After a correction, what scripts did about an event that no longer happens is left out. An event that is new
-    /// passes without a veto. `watch` sees every event.
+    /// After a correction, what scripts did about an event that no longer happens is left out. An
+    /// event that is new passes without a veto. `watch` sees every event.
     pub fn replay(&self, world: &mut Sim, watch: impl FnMut(&Event)) {
         let mut responses = FxHashMap::default();
         for (moment, actions) in &self.entries {
@@ -233,7 +256,12 @@ impl TickLog {
                 responses.insert(*moment, actions.as_slice());
             }
         }
-        let mut hooks = ReplayHooks { log: self, responses, events: EventCounter::default(), watch };
+        let mut hooks = ReplayHooks {
+            log: self,
+            responses,
+            events: EventCounter::default(),
+            watch,
+        };
         hooks.repeat_stage(world, Moment::BeforeTick);
         world.step(&mut hooks);
     }
@@ -241,7 +269,10 @@ impl TickLog {
     /// Estimates the bytes of the log's lists.
     #[doc(hidden)]
     pub fn bytes(&self) -> usize {
-        self.entries.iter().map(|(_, actions)| size_of_val(actions.as_slice())).sum()
+        self.entries
+            .iter()
+            .map(|(_, actions)| size_of_val(actions.as_slice()))
+            .sum()
     }
 
     /// Lists what the host asked for before the tick.
@@ -261,7 +292,9 @@ impl TickLog {
                     descriptors.extend(level.added.iter_mut().map(|added| &mut added.descriptor));
                 }
                 Action::Command(Command::AddElement(added))
-                | Action::Asked(Request::Apply(Command::AddElement(added))) => descriptors.push(&mut added.descriptor),
+                | Action::Asked(Request::Apply(Command::AddElement(added))) => {
+                    descriptors.push(&mut added.descriptor)
+                }
                 Action::Command(_) | Action::Asked(_) | Action::Begin | Action::Veto => {}
             }
         }
@@ -279,7 +312,12 @@ struct ReplayHooks<'a, W> {
 
 impl<W: FnMut(&Event)> ReplayHooks<'_, W> {
     fn repeat_stage(&mut self, sim: &mut Sim, stage: Moment) {
-        for (_, actions) in self.log.entries.iter().filter(|(moment, _)| *moment == stage) {
+        for (_, actions) in self
+            .log
+            .entries
+            .iter()
+            .filter(|(moment, _)| *moment == stage)
+        {
             repeat(sim, actions);
             sim.deliver(self);
         }
@@ -307,7 +345,8 @@ impl<W: FnMut(&Event)> Hooks for ReplayHooks<'_, W> {
 fn repeat(sim: &mut Sim, actions: &[Action]) -> Verdict {
     let mut verdict = Verdict::Allow;
     for action in actions {
-        // What is refused now was refused the first time too, or has lost its point through a correction.
+        // What is refused now was refused the first time too, or has lost its point through a
+        // correction.
         match action {
             Action::Asked(Request::Input(player, input)) => {
                 sim.set_input(*player, *input).ok();

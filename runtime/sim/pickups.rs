@@ -12,8 +12,8 @@ use crate::cooldowns::{Absence, Cooldowns, Return};
 use crate::kinds::container::{Contents, refill_containers};
 use crate::triggers::Latch;
 use crate::{
-    CharacterId, DropId, Dropped, ElementIndex, Entity, Event, Granted, Hooks, PlayerId, ProjectileId, Sim, Tick,
-    VehicleId,
+    CharacterId, DropId, Dropped, ElementIndex, Entity, Event, Granted, Hooks, PlayerId,
+    ProjectileId, Sim, Tick, VehicleId,
 };
 
 /// Which pickups are present, and the rules by which they come back.
@@ -37,21 +37,30 @@ pub(crate) struct Pickups {
 pub(crate) enum Source {
     Element(ElementIndex),
     Drop(DropId),
-    Container { container: ElementIndex, slot: usize },
+    Container {
+        container: ElementIndex,
+        slot: usize,
+    },
 }
 
 impl Sim {
-    /// Whether an element is enabled and not waiting to appear: for this player, or else for everyone.
+    /// Whether an element is enabled and not waiting to appear: for this player, or else for
+    /// everyone.
     #[inline]
     pub fn is_present(&self, index: ElementIndex, player: Option<PlayerId>) -> bool {
-        let Pickups { cooldowns, withheld, .. } = &self.pickups;
+        let Pickups {
+            cooldowns,
+            withheld,
+            ..
+        } = &self.pickups;
         self.elements.is_enabled(index)
             && !cooldowns.is_gone(index)
             && !withheld.is_gone(index)
             && !player.is_some_and(|player| cooldowns.is_gone_for(index, player))
     }
 
-    /// One bit for each entry of the pickup table, lowest bit first, set where that pickup is present for `player`.
+    /// One bit for each entry of the pickup table, lowest bit first, set where that pickup is
+    /// present for `player`.
     pub fn pickup_active_mask(&self, player: Option<PlayerId>) -> Vec<u8> {
         let mut mask = Vec::with_capacity(self.elements.pickup_table().len().div_ceil(8));
         for eight in self.elements.pickup_table().chunks(8) {
@@ -66,10 +75,20 @@ impl Sim {
 
     /// Returns the pickup that is there to be taken.
     #[inline]
-    pub(crate) fn pickup_at(&self, source: Source, player: Option<PlayerId>) -> Option<&Arc<Descriptor>> {
+    pub(crate) fn pickup_at(
+        &self,
+        source: Source,
+        player: Option<PlayerId>,
+    ) -> Option<&Arc<Descriptor>> {
         match source {
-            Source::Element(index) => self.is_present(index, player).then(|| self.descriptor(index)),
-            Source::Drop(id) => self.entities.get::<Dropped>(id).filter(|drop| drop.settled).map(|drop| &drop.item),
+            Source::Element(index) => self
+                .is_present(index, player)
+                .then(|| self.descriptor(index)),
+            Source::Drop(id) => self
+                .entities
+                .get::<Dropped>(id)
+                .filter(|drop| drop.settled)
+                .map(|drop| &drop.item),
             Source::Container { container, slot } => self.item_in(container, slot),
         }
     }
@@ -80,25 +99,47 @@ impl Sim {
 
     pub(crate) fn source_position(&self, source: Source) -> Option<Vec3> {
         match source {
-            Source::Element(index) | Source::Container { container: index, .. } => {
-                Some(self.elements.transform(&self.entities, index).position)
-            }
-            Source::Drop(id) => self.entities.get::<Dropped>(id).map(|drop| drop.pose.translation),
+            Source::Element(index)
+            | Source::Container {
+                container: index, ..
+            } => Some(self.elements.transform(&self.entities, index).position),
+            Source::Drop(id) => self
+                .entities
+                .get::<Dropped>(id)
+                .map(|drop| drop.pose.translation),
         }
     }
 
-    /// Grants a pickup that is touched, or for which the action key is `pressed`. Says whether the touch may fire again.
-    pub(crate) fn take(&mut self, source: Source, entity: Entity, pressed: bool, hooks: &mut dyn Hooks) -> Latch {
+    /// Grants a pickup that is touched, or for which the action key is `pressed`. Says whether the
+    /// touch may fire again.
+    pub(crate) fn take(
+        &mut self,
+        source: Source,
+        entity: Entity,
+        pressed: bool,
+        hooks: &mut dyn Hooks,
+    ) -> Latch {
         match entity {
             Entity::Vehicle(vehicle) => self.take_race_pickup(source, vehicle, hooks),
             Entity::Character(character) => self.take_item(source, character, pressed, hooks),
         }
     }
 
-    fn take_race_pickup(&mut self, source: Source, vehicle: VehicleId, hooks: &mut dyn Hooks) -> Latch {
-        let Some(player) = self.racer(vehicle) else { return Latch::Armed };
-        let Some(descriptor) = self.pickup_at(source, Some(player)).cloned() else { return Latch::Armed };
-        let Some(pickup) = descriptor.get::<RacePickup>() else { return Latch::Armed };
+    fn take_race_pickup(
+        &mut self,
+        source: Source,
+        vehicle: VehicleId,
+        hooks: &mut dyn Hooks,
+    ) -> Latch {
+        let Some(player) = self.racer(vehicle) else {
+            return Latch::Armed;
+        };
+        let Some(descriptor) = self.pickup_at(source, Some(player)).cloned() else {
+            return Latch::Armed;
+        };
+        let Some(pickup) = descriptor.get::<RacePickup>() else {
+            return Latch::Armed;
+        };
         if !self.changes_anything(pickup, vehicle) {
             return Latch::Armed;
         }
@@ -112,7 +153,8 @@ impl Sim {
         if !self.ask(hooks, hit) {
             return Latch::Cancelled;
         }
-        // A handler may have changed anything, and may even have put another element in this one's place.
+        // A handler may have changed anything, and may even have put another element in this one's
+        // place.
         let is_still_eligible = self.racer(vehicle) == Some(player)
             && self.is_still_there(source, Some(player), &descriptor)
             && self.changes_anything(pickup, vehicle);
@@ -120,7 +162,11 @@ impl Sim {
             return Latch::Fired;
         }
 
-        self.grant(Entity::Vehicle(vehicle), &pickup.effects, &pickup.pickup_type);
+        self.grant(
+            Entity::Vehicle(vehicle),
+            &pickup.effects,
+            &pickup.pickup_type,
+        );
         let until = match pickup.respawn {
             Respawn::After(seconds) => self.return_after(seconds),
             Respawn::Round => Some(self.return_in_rounds(1)),
@@ -139,20 +185,41 @@ impl Sim {
         latch_after_taking(until)
     }
 
-    fn take_item(&mut self, source: Source, character: CharacterId, pressed: bool, hooks: &mut dyn Hooks) -> Latch {
-        let Ok(player) = self.live_character(character).map(|character| character.player) else { return Latch::Armed };
-        let Some(descriptor) = self.pickup_at(source, player).cloned() else { return Latch::Armed };
-        let Some(item) = descriptor.get::<Item>() else { return Latch::Armed };
+    fn take_item(
+        &mut self,
+        source: Source,
+        character: CharacterId,
+        pressed: bool,
+        hooks: &mut dyn Hooks,
+    ) -> Latch {
+        let Ok(player) = self
+            .live_character(character)
+            .map(|character| character.player)
+        else {
+            return Latch::Armed;
+        };
+        let Some(descriptor) = self.pickup_at(source, player).cloned() else {
+            return Latch::Armed;
+        };
+        let Some(item) = descriptor.get::<Item>() else {
+            return Latch::Armed;
+        };
         if !self.may_take(character, source, item, pressed) {
             return Latch::Armed;
         }
 
-        let hit =
-            Event::ItemHit { item_id: descriptor.id.clone(), classname: item.classname.clone(), player, character };
+        let hit = Event::ItemHit {
+            item_id: descriptor.id.clone(),
+            classname: item.classname.clone(),
+            player,
+            character,
+        };
         if !self.ask(hooks, hit) {
             return Latch::Cancelled;
         }
-        if !self.is_still_there(source, player, &descriptor) || !self.may_take(character, source, item, pressed) {
+        if !self.is_still_there(source, player, &descriptor)
+            || !self.may_take(character, source, item, pressed)
+        {
             return Latch::Fired;
         }
 
@@ -170,31 +237,51 @@ impl Sim {
 
     /// A pickup that would only change a vehicle into what it is already is left lying.
     fn changes_anything(&self, pickup: &RacePickup, vehicle: VehicleId) -> bool {
-        let is_pointless =
-            |effect: &Effect| effect.vehicle().is_some_and(|to| to.0 == self.entities[vehicle].vehicle_id);
+        let is_pointless = |effect: &Effect| {
+            effect
+                .vehicle()
+                .is_some_and(|to| to.0 == self.entities[vehicle].vehicle_id)
+        };
         pickup.effects.is_empty() || !pickup.effects.iter().all(is_pointless)
     }
 
-    fn is_still_there(&self, source: Source, player: Option<PlayerId>, descriptor: &Arc<Descriptor>) -> bool {
-        self.pickup_at(source, player).is_some_and(|now| Arc::ptr_eq(now, descriptor))
+    fn is_still_there(
+        &self,
+        source: Source,
+        player: Option<PlayerId>,
+        descriptor: &Arc<Descriptor>,
+    ) -> bool {
+        self.pickup_at(source, player)
+            .is_some_and(|now| Arc::ptr_eq(now, descriptor))
     }
 
     fn grant(&mut self, taker: Entity, effects: &[Effect], name: &Name) {
         for effect in effects {
-            // Baking has checked the built-in effects. One of the host's may refuse, and is then left out.
+            // Baking has checked the built-in effects. One of the host's may refuse, and is then
+            // left out.
             self.apply_effect(taker, effect, Some(name)).ok();
         }
     }
 
-    /// Takes a pickup away, and says until when. `until` is for a map element, which stays if that is `None`.
-    fn consume(&mut self, source: Source, player: Option<PlayerId>, until: Option<Return>) -> Option<Return> {
+    /// Takes a pickup away, and says until when. `until` is for a map element, which stays if that
+    /// is `None`.
+    fn consume(
+        &mut self,
+        source: Source,
+        player: Option<PlayerId>,
+        until: Option<Return>,
+    ) -> Option<Return> {
         match source {
             Source::Element(element) => {
-                self.pickups.cooldowns.start(Absence { element, player }, until?);
+                self.pickups
+                    .cooldowns
+                    .start(Absence { element, player }, until?);
                 return until;
             }
             Source::Drop(id) => self.remove_drop(id),
-            Source::Container { container, slot } => self.entities.of_mut::<Contents>(container).take(slot),
+            Source::Container { container, slot } => {
+                self.entities.of_mut::<Contents>(container).take(slot)
+            }
         }
         Some(Return::Never)
     }
@@ -209,8 +296,8 @@ impl Sim {
         Return::Round(self.round.number.saturating_add(rounds))
     }
 
-    /// Begins the next round. It brings back the pickups that are due, fills the containers, and clears what lies and
-    /// flies about.
+    /// Begins the next round. It brings back the pickups that are due, fills the containers, and
+    /// clears what lies and flies about.
     pub(crate) fn next_round(&mut self) {
         self.round.number = self.round.number.saturating_add(1);
         self.round.began = self.tick;
@@ -227,14 +314,25 @@ impl Sim {
         for id in projectiles {
             self.entities.despawn_numbered(id);
         }
-        self.emit(Event::RoundStarted { round: self.round.number });
+        self.emit(Event::RoundStarted {
+            round: self.round.number,
+        });
     }
 
     fn return_pickups(&mut self, up_to: Return) {
         let limit = self.work().stage_limit();
-        for Absence { element: taken, player } in self.pickups.cooldowns.end(up_to) {
-            // Drawing lots looks at every item. Without work for that, the one that was taken comes back.
-            let index = if self.work().must_stop(limit) { taken } else { self.next_turn(taken) };
+        for Absence {
+            element: taken,
+            player,
+        } in self.pickups.cooldowns.end(up_to)
+        {
+            // Drawing lots looks at every item. Without work for that, the one that was taken comes
+            // back.
+            let index = if self.work().must_stop(limit) {
+                taken
+            } else {
+                self.next_turn(taken)
+            };
             if !self.is_present(index, player) {
                 continue;
             }
@@ -247,7 +345,10 @@ impl Sim {
                     player,
                 });
             } else if let Some(item) = descriptor.get::<Item>() {
-                self.emit(Event::ItemRespawned { item_id: id, classname: item.classname.clone() });
+                self.emit(Event::ItemRespawned {
+                    item_id: id,
+                    classname: item.classname.clone(),
+                });
             }
         }
     }
@@ -260,10 +361,18 @@ pub(crate) fn return_due_pickups(sim: &mut Sim) {
 }
 
 fn respawn_tick(until: Option<Return>) -> Option<Tick> {
-    if let Some(Return::At(tick)) = until { Some(tick) } else { None }
+    if let Some(Return::At(tick)) = until {
+        Some(tick)
+    } else {
+        None
+    }
 }
 
 /// A pickup that has gone may be taken again as it returns. One that stays must be left first.
 fn latch_after_taking(until: Option<Return>) -> Latch {
-    if until.is_some() { Latch::Armed } else { Latch::Fired }
+    if until.is_some() {
+        Latch::Armed
+    } else {
+        Latch::Fired
+    }
 }

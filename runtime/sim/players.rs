@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use modloom_content::Name;
 
 use crate::{
-    Button, CharacterId, CharacterState, CommandError, ElementIndex, Entities, Entity, Event, Handle, Input, PlayerId,
-    Request, Sim, Vehicle, VehicleId, VehicleState,
+    Button, CharacterId, CharacterState, CommandError, ElementIndex, Entities, Entity, Event,
+    Handle, Input, PlayerId, Request, Sim, Vehicle, VehicleId, VehicleState,
 };
 
 /// Where a script has sent a bot.
@@ -59,7 +59,11 @@ pub struct Player {
 impl Player {
     /// Its input as the world heeds it.
     pub fn input(&self) -> Input {
-        if self.frozen { self.input.aim_only() } else { self.input }
+        if self.frozen {
+            self.input.aim_only()
+        } else {
+            self.input
+        }
     }
 
     /// Announces the buttons that have gone down or up since the last call.
@@ -70,8 +74,14 @@ impl Player {
         }
         for &button in Button::ALL {
             match (before.holds(button), self.input.holds(button)) {
-                (false, true) => events.push_back(Event::PlayerPressed { player: self.id, button }),
-                (true, false) => events.push_back(Event::PlayerReleased { player: self.id, button }),
+                (false, true) => events.push_back(Event::PlayerPressed {
+                    player: self.id,
+                    button,
+                }),
+                (true, false) => events.push_back(Event::PlayerReleased {
+                    player: self.id,
+                    button,
+                }),
                 _ => {}
             }
         }
@@ -92,7 +102,9 @@ pub(crate) fn announce_buttons(entities: &mut Entities, events: &mut VecDeque<Ev
 impl Sim {
     /// The players, in the order in which they joined.
     pub fn players(&self) -> impl Iterator<Item = &Player> {
-        self.entities.in_order::<PlayerId, Player>().filter(|player| !self.leaving.contains(&player.id))
+        self.entities
+            .in_order::<PlayerId, Player>()
+            .filter(|player| !self.leaving.contains(&player.id))
     }
 
     /// Counts the players, those that are leaving included.
@@ -129,7 +141,8 @@ impl Sim {
     /// Returns the player for whom this vehicle's pickups and checkpoints count now.
     pub(crate) fn racer(&self, vehicle: VehicleId) -> Option<PlayerId> {
         let driver = self.entities.get::<VehicleState>(vehicle)?.driver()?;
-        let can_race = self.round.is_live && self.entities.is_alive(vehicle) && self.entities.is_alive(driver);
+        let can_race =
+            self.round.is_live && self.entities.is_alive(vehicle) && self.entities.is_alive(driver);
         self.entities[driver].player.filter(|_| can_race)
     }
 
@@ -156,7 +169,8 @@ impl Sim {
         id
     }
 
-    /// Ends all that a player has begun. Handlers hear of it while the player and its body can still be read.
+    /// Ends all that a player has begun. Handlers hear of it while the player and its body can
+    /// still be read.
     pub(crate) fn leave(&mut self, id: PlayerId) {
         self.leaving.push(id);
         let player = &mut self.entities[id];
@@ -167,24 +181,29 @@ impl Sim {
             self.announce_exit(character);
         }
         self.remove_projectiles_of(id);
-        self.damage.retain(|damage| damage.attacker != Some(Handle::Player(id)));
+        self.damage
+            .retain(|damage| damage.attacker != Some(Handle::Player(id)));
         self.emit(Event::PlayerLeft { player: id });
     }
 
     pub(crate) fn remove_player(&mut self, id: PlayerId) {
         self.remove_body_of(id);
         self.entities.despawn_numbered(id);
-        self.pickups.cooldowns.forget(|absence| absence.player == Some(id));
+        self.pickups
+            .cooldowns
+            .forget(|absence| absence.player == Some(id));
     }
 
-    /// Removes a player's character, and the vehicle that it was given unless someone else now drives that.
+    /// Removes a player's character, and the vehicle that it was given unless someone else now
+    /// drives that.
     pub(crate) fn remove_body_of(&mut self, id: PlayerId) {
         let player = &mut self.entities[id];
         let character = player.character;
         let given_vehicle = player.given_vehicle.take();
         let own_vehicle = given_vehicle.filter(|&vehicle| {
             let vehicle = self.entities.get::<VehicleState>(vehicle);
-            vehicle.is_some_and(|vehicle| vehicle.driver().is_none() || vehicle.driver() == character)
+            vehicle
+                .is_some_and(|vehicle| vehicle.driver().is_none() || vehicle.driver() == character)
         });
         if let Some(character) = character {
             self.announce_exit(character);

@@ -30,7 +30,8 @@ pub struct RayHit {
 }
 
 impl Sim {
-    /// The first solid thing between two points. Entities for which `ignore` holds are passed through.
+    /// The first solid thing between two points. Entities for which `ignore` holds are passed
+    /// through.
     pub fn raycast(
         &self,
         from: Vec3,
@@ -56,14 +57,19 @@ impl Sim {
     ) -> Option<RayHit> {
         let ray = Ray::new(from, direction);
         let is_heeded = |collider: &Collider| !Owner::of(collider).entity().is_some_and(&ignore);
-        let (collider, hit) = self.physics.first_hit(&ray, reach, SIGHT | VEHICLES | CHARACTERS, is_heeded)?;
+        let (collider, hit) =
+            self.physics
+                .first_hit(&ray, reach, SIGHT | VEHICLES | CHARACTERS, is_heeded)?;
         let owner = Owner::of(&self.physics.colliders[collider]);
         let id_of = |index: ElementIndex| self.descriptor(index).id.clone();
         let element_id = match owner {
             Owner::Element(index) => Some(id_of(ElementIndex(index))),
             Owner::Vehicle(id) => self.entities[VehicleId(id)].element_id.clone(),
             Owner::Character(id) => self.entities[CharacterId(id)].element_id.clone(),
-            Owner::Chunk => self.geometry.part_of_chunk(collider, hit.subshape).map(id_of),
+            Owner::Chunk => self
+                .geometry
+                .part_of_chunk(collider, hit.subshape)
+                .map(id_of),
             Owner::Drop => None,
         };
         Some(RayHit {
@@ -81,9 +87,15 @@ impl Sim {
     }
 
     /// The entities of these groups that may reach into a box, in order.
-    pub(crate) fn entities_in(&self, region: Aabb, groups: Group) -> impl Iterator<Item = Entity> + use<> {
+    pub(crate) fn entities_in(
+        &self,
+        region: Aabb,
+        groups: Group,
+    ) -> impl Iterator<Item = Entity> + use<> {
         let near = self.physics.near(region, groups);
-        let mut found: Vec<Entity> = near.filter_map(|(_, collider)| Owner::of(collider).entity()).collect();
+        let mut found: Vec<Entity> = near
+            .filter_map(|(_, collider)| Owner::of(collider).entity())
+            .collect();
         self.work().add(ENTITY_WORK * found.len());
         found.sort_unstable();
         found.into_iter()
@@ -94,12 +106,16 @@ impl Sim {
         match entity {
             Entity::Vehicle(id) => {
                 let vehicle = &self.entities[id];
-                let nearest = Cuboid::new(vehicle.half_extents()).project_point(&vehicle.pose, point, true);
+                let nearest =
+                    Cuboid::new(vehicle.half_extents()).project_point(&vehicle.pose, point, true);
                 (vehicle.pose.translation, nearest.point)
             }
             Entity::Character(id) => {
                 let character = &self.entities[id];
-                (character.centre(), character.capsule().nearest(character.motion.feet, point))
+                (
+                    character.centre(),
+                    character.capsule().nearest(character.motion.feet, point),
+                )
             }
         }
     }

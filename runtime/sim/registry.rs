@@ -1,4 +1,5 @@
-//! Everything that the world can be extended with. The built-in parts are registered in the same way as a host's.
+//! Everything that the world can be extended with. The built-in parts are registered in the same
+//! way as a host's.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -10,13 +11,15 @@ use crate::command::Checked;
 use crate::entities::ComponentType;
 use crate::kinds::KindBehavior;
 use crate::{
-    Behavior, CommandError, Component, CustomCommand, EffectType, Entity, EventKind, EventType, HostEvent, KeyAction,
-    Sim, Stage, System, bodies, characters, checkpoints, combat, elements, kinds, triggers, vehicles,
+    Behavior, CommandError, Component, CustomCommand, EffectType, Entity, EventKind, EventType,
+    HostEvent, KeyAction, Sim, Stage, System, bodies, characters, checkpoints, combat, elements,
+    kinds, triggers, vehicles,
 };
 
 /// The components, systems, element kinds, effects, definitions, events and commands of a game.
 ///
-/// The default has the built-in ones. Registering anything twice is a mistake in the program, and panics.
+/// The default has the built-in ones. Registering anything twice is a mistake in the program, and
+/// panics.
 #[derive(Clone)]
 pub struct Registry {
     content: Arc<modloom_content::Registry>,
@@ -27,12 +30,14 @@ pub struct Registry {
     pub(crate) commands: FxHashMap<&'static str, fn(&AnyValue, &mut Sim) -> Checked>,
     events: Vec<&'static EventType>,
     pub(crate) key_actions: Vec<KeyAction>,
-    /// The names of the kinds, effects, tables, events and commands, in the order of their registration.
+    /// The names of the kinds, effects, tables, events and commands, in the order of their
+    /// registration.
     names: Vec<&'static str>,
     script_apis: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
-/// Functions for scripts. The world only keeps them for the layer that runs scripts, and knows nothing of them.
+/// Functions for scripts. The world only keeps them for the layer that runs scripts, and knows
+/// nothing of them.
 pub trait ScriptApi: Any + Send + Sync {}
 
 /// A registered [`EffectType`], whose Rust type is no longer known.
@@ -70,11 +75,16 @@ impl Default for Registry {
 }
 
 impl Registry {
-    /// Lets entities have components of the type `T`. They are then copied, hashed and rolled back with the world.
+    /// Lets entities have components of the type `T`. They are then copied, hashed and rolled back
+    /// with the world.
     pub fn component<T: Component>(&mut self) -> &mut Self {
         let component = ComponentType::of::<T>();
         let is_new = self.components.iter().all(|other| other.id != component.id);
-        assert!(is_new, "the component `{}` is registered twice", component.name);
+        assert!(
+            is_new,
+            "the component `{}` is registered twice",
+            component.name
+        );
         Arc::make_mut(&mut self.components).push(component);
         self
     }
@@ -101,7 +111,11 @@ impl Registry {
         Arc::make_mut(&mut self.content).add_effect::<E>(E::NAME, E::check);
         let functions = EffectFunctions {
             apply: |effect, sim, target| effect.read::<E>()?.apply(sim, target),
-            is_useful: |effect, sim, target| effect.read::<E>().is_ok_and(|effect| effect.is_useful(sim, target)),
+            is_useful: |effect, sim, target| {
+                effect
+                    .read::<E>()
+                    .is_ok_and(|effect| effect.is_useful(sim, target))
+            },
         };
         self.effects.insert(E::NAME, functions);
         self.names.push(E::NAME);
@@ -118,11 +132,22 @@ impl Registry {
     /// Lets the world emit events of the type `E`, and scripts listen to them.
     pub fn event<E: HostEvent>(&mut self) -> &mut Self {
         let name = E::TYPE.name;
-        let has_prefix = name.split_once(':').is_some_and(|(prefix, rest)| !prefix.is_empty() && !rest.is_empty());
-        assert!(has_prefix && !name.contains('*'), "the event `{name}` needs a name such as `garden:watered`");
-        assert!(self.event_types().all(|other| other.name != name), "the event `{name}` is registered twice");
+        let has_prefix = name
+            .split_once(':')
+            .is_some_and(|(prefix, rest)| !prefix.is_empty() && !rest.is_empty());
+        assert!(
+            has_prefix && !name.contains('*'),
+            "the event `{name}` needs a name such as `garden:watered`"
+        );
+        assert!(
+            self.event_types().all(|other| other.name != name),
+            "the event `{name}` is registered twice"
+        );
         for key in ["name", "tick", "cancel", "cancelled"] {
-            assert!(!E::TYPE.keys.contains(&key), "`{name}` cannot have a field `{key}`, which events have already");
+            assert!(
+                !E::TYPE.keys.contains(&key),
+                "`{name}` cannot have a field `{key}`, which events have already"
+            );
         }
         self.events.push(E::TYPE);
         self.names.push(name);
@@ -133,14 +158,22 @@ impl Registry {
     pub fn command<C: CustomCommand>(&mut self) -> &mut Self {
         let apply = |command: &AnyValue, sim: &mut Sim| match command.get::<C>(C::NAME) {
             Some(command) => command.apply(sim),
-            None => Err(CommandError::new(format!("the command `{}` is damaged", C::NAME))),
+            None => Err(CommandError::new(format!(
+                "the command `{}` is damaged",
+                C::NAME
+            ))),
         };
-        assert!(self.commands.insert(C::NAME, apply).is_none(), "the command `{}` is registered twice", C::NAME);
+        assert!(
+            self.commands.insert(C::NAME, apply).is_none(),
+            "the command `{}` is registered twice",
+            C::NAME
+        );
         self.names.push(C::NAME);
         self
     }
 
-    /// Makes a key do something more. Where the action applies, it takes the place of what the key does otherwise.
+    /// Makes a key do something more. Where the action applies, it takes the place of what the key
+    /// does otherwise.
     pub fn key_action(&mut self, action: KeyAction) -> &mut Self {
         self.key_actions.push(action);
         self
@@ -167,7 +200,10 @@ impl Registry {
 
     /// Lists the events that the world can emit, the built-in ones first.
     pub fn event_types(&self) -> impl Iterator<Item = &'static EventType> {
-        EventKind::ALL.iter().map(|kind| kind.describe()).chain(self.events.iter().copied())
+        EventKind::ALL
+            .iter()
+            .map(|kind| kind.describe())
+            .chain(self.events.iter().copied())
     }
 
     /// The events that have been added with [`Self::event`].
@@ -175,12 +211,16 @@ impl Registry {
         &self.events
     }
 
-    /// The names of the element kinds, effects, tables, events and commands. A recording notes them.
+    /// The names of the element kinds, effects, tables, events and commands. A recording notes
+    /// them.
     pub fn names(&self) -> &[&'static str] {
         &self.names
     }
 
     pub(crate) fn systems_of(&self, stage: Stage) -> impl Iterator<Item = &System> {
-        self.systems.iter().filter(move |(own, _)| *own == stage).map(|(_, system)| system)
+        self.systems
+            .iter()
+            .filter(move |(own, _)| *own == stage)
+            .map(|(_, system)| system)
     }
 }

@@ -1,7 +1,7 @@
 //! The tick, as a list of systems for each stage.
 //!
-//! A system that causes no event takes only the parts of the world that it uses. One that delivers events takes the
-//! whole world, since a handler may change any of it.
+//! A system that causes no event takes only the parts of the world that it uses. One that delivers
+//! events takes the whole world, since a handler may change any of it.
 
 use crate::characters::{actions, crushing as character_crushing, knockdowns, traffic, walking};
 use crate::combat::{drops, firing, projectiles};
@@ -19,19 +19,60 @@ const MOVEMENT: &[System] = &[
     Sim::deliver,
     |sim, _| walking::take_inputs(&mut sim.entities),
     actions::act,
-    |sim, _| sim.geometry.add_waiting_objects(&sim.elements, &mut sim.entities, &mut sim.physics),
-    |sim, _| motion::move_elements(&mut sim.elements, &mut sim.entities, &sim.geometry, &mut sim.physics, sim.tick),
+    |sim, _| {
+        sim.geometry
+            .add_waiting_objects(&sim.elements, &mut sim.entities, &mut sim.physics)
+    },
+    |sim, _| {
+        motion::move_elements(
+            &mut sim.elements,
+            &mut sim.entities,
+            &sim.geometry,
+            &mut sim.physics,
+            sim.tick,
+        )
+    },
     |sim, _| bodies::set_crowded_bodies_aside(&mut sim.entities, &mut sim.physics, &sim.rules),
     |sim, _| traffic::hit_pedestrians(sim),
-    |sim, _| driving::drive_vehicles(&mut sim.entities, &mut sim.physics, &sim.rules, &sim.elements),
+    |sim, _| {
+        driving::drive_vehicles(
+            &mut sim.entities,
+            &mut sim.physics,
+            &sim.rules,
+            &sim.elements,
+        )
+    },
     |sim, _| character_crushing::release_crushed_characters(&mut sim.entities, &sim.physics),
     |sim, _| character_crushing::push_characters(sim),
-    |sim, _| walking::walk_characters(&mut sim.entities, &mut sim.physics, &sim.rules, &sim.elements, sim.tick),
-    |sim, _| bodies::step_physics(&mut sim.entities, &mut sim.physics, &sim.rules, &sim.elements),
+    |sim, _| {
+        walking::walk_characters(
+            &mut sim.entities,
+            &mut sim.physics,
+            &sim.rules,
+            &sim.elements,
+            sim.tick,
+        )
+    },
+    |sim, _| {
+        bodies::step_physics(
+            &mut sim.entities,
+            &mut sim.physics,
+            &sim.rules,
+            &sim.elements,
+        )
+    },
     |sim, _| driving::read_vehicles_back(&mut sim.entities, &sim.physics, &mut sim.damage),
     |sim, _| vehicle_crushing::crush_vehicles(sim),
     |sim, _| walking::apply_pushes(&mut sim.entities, &mut sim.physics),
-    |sim, _| drops::update_drops(&mut sim.entities, &mut sim.physics, &sim.rules, &sim.elements, sim.tick),
+    |sim, _| {
+        drops::update_drops(
+            &mut sim.entities,
+            &mut sim.physics,
+            &sim.rules,
+            &sim.elements,
+            sim.tick,
+        )
+    },
 ];
 
 const PICKUPS: &[System] = &[
@@ -57,8 +98,12 @@ const DAMAGE: &[System] = &[
     Sim::deliver,
 ];
 
-const STAGES: [(Stage, &[System]); 4] =
-    [(Stage::Movement, MOVEMENT), (Stage::Pickups, PICKUPS), (Stage::Damage, DAMAGE), (Stage::Scripts, &[])];
+const STAGES: [(Stage, &[System]); 4] = [
+    (Stage::Movement, MOVEMENT),
+    (Stage::Pickups, PICKUPS),
+    (Stage::Damage, DAMAGE),
+    (Stage::Scripts, &[]),
+];
 
 impl Sim {
     /// Advances one tick.

@@ -28,7 +28,8 @@ const EXTENDED_POINTS: usize = 16;
 /// For a team and a vehicle, the number of the last extra place that was given out in this tick.
 pub(crate) type SpotSearches = BTreeMap<(Option<Name>, Option<Name>), usize>;
 
-/// The component of a `vehicle` or `character` element. It has the body that the element has put into the world.
+/// The component of a `vehicle` or `character` element. It has the body that the element has put
+/// into the world.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct PlacedBody(Entity);
 
@@ -45,7 +46,10 @@ struct Spot {
 /// Brings back the dead whose time has come.
 pub(crate) fn respawn_characters(sim: &mut Sim) {
     let limit = sim.work().stage_limit();
-    for id in sim.entities.ids_where::<CharacterId, Death>(|death| death.respawns_at <= sim.tick) {
+    for id in sim
+        .entities
+        .ids_where::<CharacterId, Death>(|death| death.respawns_at <= sim.tick)
+    {
         let comes_back = match sim.entities[id].player {
             Some(_) => sim.rules.respawn == PlayerRespawn::Auto,
             None => sim.entities.get::<Post>(id).is_some(),
@@ -61,7 +65,8 @@ pub(crate) fn respawn_characters(sim: &mut Sim) {
 }
 
 impl Sim {
-    /// Gives a player a new character, and a vehicle if the place has one. A `revived` character gets its old id again.
+    /// Gives a player a new character, and a vehicle if the place has one. A `revived` character
+    /// gets its old id again.
     pub(crate) fn spawn_player(
         &mut self,
         player: PlayerId,
@@ -72,25 +77,34 @@ impl Sim {
     ) -> Checked {
         let chosen_spot = match place {
             Place::Anywhere => None,
-            Place::Ground(ground) => Some(Spot { ground: *ground, ..Spot::default() }),
+            Place::Ground(ground) => Some(Spot {
+                ground: *ground,
+                ..Spot::default()
+            }),
             Place::SpawnPoint(id) => match self.spot(self.elements.find(id)?) {
                 Some(spot) => Some(spot),
                 None => return Err(CommandError::new(format!("`{id}` is not a spawn point"))),
             },
         };
-        let body = self.rules.definitions.body_or_default(self.rules.body.as_ref())?.clone();
+        let body = self
+            .rules
+            .definitions
+            .body_or_default(self.rules.body.as_ref())?
+            .clone();
         if let Some(id) = &vehicle_id {
             self.rules.definitions.vehicle(id)?;
         }
 
-        // Nothing can fail from here on. The old body goes first, since its place may be the free one.
+        // Nothing can fail from here on. The old body goes first, since its place may be the free
+        // one.
         self.remove_body_of(player);
         let spot = match chosen_spot {
             Some(spot) => spot,
             None => self.any_spot(self.entities[player].team.clone(), vehicle_id.clone()),
         };
         let rotation = rotation.unwrap_or(spot.rotation);
-        let character = self.add_character(revived, Some(player), &body, spot.ground, rotation.y)?;
+        let character =
+            self.add_character(revived, Some(player), &body, spot.ground, rotation.y)?;
         self.entities[player].character = Some(character);
         if let Some(vehicle_id) = vehicle_id.or(spot.vehicle_id) {
             let vehicle = self.park_vehicle(&vehicle_id, spot.ground, rotation, Some(player))?;
@@ -107,23 +121,41 @@ impl Sim {
         let point = self.descriptor(index).get::<SpawnPoint>()?;
         let transform = self.elements.transform(&self.entities, index);
         let vehicle_id = point.vehicle_id.clone().map(|vehicle| vehicle.0);
-        Some(Spot { ground: transform.position, rotation: transform.rotation, vehicle_id })
+        Some(Spot {
+            ground: transform.position,
+            rotation: transform.rotation,
+            vehicle_id,
+        })
     }
 
     /// Lists the enabled spawn points of a team, or all of them where the team has none.
     fn spawn_points_of(&self, team: Option<&str>) -> Vec<ElementIndex> {
         self.work().add(4 * self.elements.spawn_points().len());
-        let enabled = || self.elements.spawn_points().iter().copied().filter(|&index| self.is_enabled(index));
-        let team_of = |index: ElementIndex| self.descriptor(index).get::<SpawnPoint>()?.team.as_deref();
-        let own: Vec<ElementIndex> = enabled().filter(|&index| team.is_some() && team_of(index) == team).collect();
-        if own.is_empty() { enabled().collect() } else { own }
+        let enabled = || {
+            self.elements
+                .spawn_points()
+                .iter()
+                .copied()
+                .filter(|&index| self.is_enabled(index))
+        };
+        let team_of =
+            |index: ElementIndex| self.descriptor(index).get::<SpawnPoint>()?.team.as_deref();
+        let own: Vec<ElementIndex> = enabled()
+            .filter(|&index| team.is_some() && team_of(index) == team)
+            .collect();
+        if own.is_empty() {
+            enabled().collect()
+        } else {
+            own
+        }
     }
 
     /// Lists the spawn points of a team on which nothing stands, each with its position.
     fn free_spawn_points(&self, team: Option<&str>) -> impl Iterator<Item = (ElementIndex, Vec3)> {
         self.spawn_points_of(team).into_iter().filter_map(|index| {
             let spot = self.spot(index)?;
-            self.is_free(&spot, VEHICLES).then_some((index, spot.ground))
+            self.is_free(&spot, VEHICLES)
+                .then_some((index, spot.ground))
         })
     }
 
@@ -134,7 +166,10 @@ impl Sim {
 
     /// Returns the half extents of the room that a spot needs.
     fn room_for(&self, spot: &Spot) -> Vec3 {
-        let vehicle = spot.vehicle_id.as_ref().and_then(|id| self.rules.definitions.vehicles.get(id));
+        let vehicle = spot
+            .vehicle_id
+            .as_ref()
+            .and_then(|id| self.rules.definitions.vehicles.get(id));
         vehicle.map_or(ROOM_ON_FOOT, |definition| definition.size.to_vec3() / 2.0)
     }
 
@@ -142,7 +177,10 @@ impl Sim {
     fn is_free(&self, spot: &Spot, groups: Group) -> bool {
         self.work().add(30);
         let half = self.room_for(spot);
-        let pose = Pose3::from_parts(spot.ground + Vec3::Y * (half.y + 0.1), orientation(spot.rotation));
+        let pose = Pose3::from_parts(
+            spot.ground + Vec3::Y * (half.y + 0.1),
+            orientation(spot.rotation),
+        );
         if self.physics.overlaps(pose, &Cuboid::new(half), groups) {
             return false;
         }
@@ -158,10 +196,14 @@ impl Sim {
         true
     }
 
-    /// Finds a free spawn point, or else free ground behind or beside one, or else the air above the first.
+    /// Finds a free spawn point, or else free ground behind or beside one, or else the air above
+    /// the first.
     fn any_spot(&mut self, team: Option<Name>, vehicle_id: Option<Name>) -> Spot {
         let points = self.spawn_points_of(team.as_deref());
-        let mut spots: Vec<Spot> = points.into_iter().filter_map(|index| self.spot(index)).collect();
+        let mut spots: Vec<Spot> = points
+            .into_iter()
+            .filter_map(|index| self.spot(index))
+            .collect();
         if spots.is_empty() {
             spots.push(Spot::default());
         }
@@ -186,19 +228,28 @@ impl Sim {
         }
     }
 
-    /// Returns the extra place with this number, if it is free. Rows behind the spawn points come first, and then the air.
+    /// Returns the extra place with this number, if it is free. Rows behind the spawn points come
+    /// first, and then the air.
     fn extra_spot(&self, spots: &[Spot], number: usize) -> Option<Spot> {
         let shifted = |spot: &Spot, by: Vec3| Spot {
-            ground: spot.ground + orientation(spot.rotation) * (by * (self.room_for(spot) * 2.0 + 1.5)),
+            ground: spot.ground
+                + orientation(spot.rotation) * (by * (self.room_for(spot) * 2.0 + 1.5)),
             ..spot.clone()
         };
         let count = spots.len().min(EXTENDED_POINTS);
         let on_ground = count * COLUMNS.len() * (EXTRA_ROWS + 1);
         if number < on_ground {
             let shift = number / count;
-            let by = Vec3::new(COLUMNS[shift % COLUMNS.len()], 0.0, (shift / COLUMNS.len()) as f32);
+            let by = Vec3::new(
+                COLUMNS[shift % COLUMNS.len()],
+                0.0,
+                (shift / COLUMNS.len()) as f32,
+            );
             let spot = shifted(&spots[number % count], by);
-            let has_ground = self.physics.distance_to_map(spot.ground + Vec3::Y, Vec3::NEG_Y, 3.0).is_some();
+            let has_ground = self
+                .physics
+                .distance_to_map(spot.ground + Vec3::Y, Vec3::NEG_Y, 3.0)
+                .is_some();
             return (has_ground && self.is_free(&spot, VEHICLES | WORLD)).then_some(spot);
         }
         if !self.vehicle_collisions {
@@ -221,7 +272,8 @@ impl Sim {
             }
             (None, Some(post)) => {
                 self.destroy_character(id);
-                self.add_character(Some(id), None, &dead.body, post.feet, post.yaw).map(|_| ())
+                self.add_character(Some(id), None, &dead.body, post.feet, post.yaw)
+                    .map(|_| ())
             }
             (None, None) => return,
         };
@@ -235,7 +287,10 @@ impl Sim {
         if let Some(post) = post {
             self.entities.insert(id, post);
         }
-        self.emit(Event::CharacterRespawned { character: id, player: dead.player });
+        self.emit(Event::CharacterRespawned {
+            character: id,
+            player: dead.player,
+        });
     }
 
     fn nearest_spawn_point(&self, player: PlayerId, to: Vec3) -> Place {
@@ -246,17 +301,23 @@ impl Sim {
         }
     }
 
-    /// Returns the body that a `vehicle` or `character` element has put into the world, if that is still there.
+    /// Returns the body that a `vehicle` or `character` element has put into the world, if that is
+    /// still there.
     pub fn placed_entity(&self, index: ElementIndex) -> Option<Entity> {
         let PlacedBody(entity) = *self.entities.get(index)?;
         self.entities.contains(entity).then_some(entity)
     }
 
-    /// Replaces an element's body after the element changed. A vehicle with somebody in it is left to them.
+    /// Replaces an element's body after the element changed. A vehicle with somebody in it is left
+    /// to them.
     pub(crate) fn replace_placed_body(&mut self, index: ElementIndex) {
         let descriptor = self.descriptor(index).clone();
-        let parked = descriptor.get::<ParkedVehicle>().filter(|_| self.is_enabled(index));
-        let pedestrian = descriptor.get::<Pedestrian>().filter(|_| self.is_enabled(index));
+        let parked = descriptor
+            .get::<ParkedVehicle>()
+            .filter(|_| self.is_enabled(index));
+        let pedestrian = descriptor
+            .get::<Pedestrian>()
+            .filter(|_| self.is_enabled(index));
         match self.placed_entity(index) {
             Some(Entity::Character(id)) => self.destroy_character(id),
             Some(Entity::Vehicle(id)) if self.entities[id].is_empty() => self.destroy_vehicle(id),
@@ -277,9 +338,15 @@ impl Sim {
             }
         } else if let Some(pedestrian) = pedestrian {
             let at = transform();
-            if let Ok(id) = self.add_pedestrian(&pedestrian.body, at.position, at.rotation.y, pedestrian.stays) {
+            if let Ok(id) = self.add_pedestrian(
+                &pedestrian.body,
+                at.position,
+                at.rotation.y,
+                pedestrian.stays,
+            ) {
                 self.entities[id].element_id = Some(descriptor.id.clone());
-                self.entities.insert(index, PlacedBody(Entity::Character(id)));
+                self.entities
+                    .insert(index, PlacedBody(Entity::Character(id)));
             }
         }
     }

@@ -1,6 +1,8 @@
-//! Counting the world's own work, so that no stage of a tick can take long and scripts pay for what their calls cause.
+//! Counting the world's own work, so that no stage of a tick can take long and scripts pay for what
+//! their calls cause.
 //!
-//! The unit is that of fuel, about 10 ns. The count is the same in every process, since a stage acts on it.
+//! The unit is that of fuel, about 10 ns. The count is the same in every process, since a stage
+//! acts on it.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
@@ -27,10 +29,12 @@ impl WorkCounter {
         self.done.load(Ordering::Relaxed)
     }
 
-    /// Counts some work. Only the world's own thread counts, so the addition need not be one atomic step.
+    /// Counts some work. Only the world's own thread counts, so the addition need not be one atomic
+    /// step.
     #[inline]
     pub fn add(&self, work: usize) {
-        self.done.store(self.done() + work as u64, Ordering::Relaxed);
+        self.done
+            .store(self.done() + work as u64, Ordering::Relaxed);
     }
 
     /// Takes back the work since the count was `earlier`, and returns how much that was.

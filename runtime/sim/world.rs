@@ -18,14 +18,17 @@ use crate::pickups::Pickups;
 use crate::random::Random;
 use crate::spawning::SpotSearches;
 use crate::{
-    CharacterState, Entities, Event, Hooks, PlayerId, Registry, Rules, Tick, VehicleId, VehicleState, Verdict,
+    CharacterState, Entities, Event, Hooks, PlayerId, Registry, Rules, Tick, VehicleId,
+    VehicleState, Verdict,
 };
 
-/// Roughly what a vehicle or a character holds on the heap, and what a cooldown or a waiting damage takes, in bytes.
+/// Roughly what a vehicle or a character holds on the heap, and what a cooldown or a waiting damage
+/// takes, in bytes.
 const BODY_HEAP_BYTES: usize = 1_200;
 const LIST_ENTRY_BYTES: usize = 64;
 
-/// The state of one match. A clone is a snapshot: it shares the map, and steps to the same bits as the original.
+/// The state of one match. A clone is a snapshot: it shares the map, and steps to the same bits as
+/// the original.
 ///
 /// Serialising it gives everything that changes in play, which is what [`Self::hash`] covers.
 #[derive(Clone, Serialize)]
@@ -77,7 +80,11 @@ impl Sim {
     pub fn new(registry: Arc<Registry>, seed: u64) -> Self {
         Self {
             tick: Tick(0),
-            round: Round { number: 1, began: Tick(0), is_live: true },
+            round: Round {
+                number: 1,
+                began: Tick(0),
+                is_live: true,
+            },
             entities: Entities::new(registry.components.clone()),
             elements: Elements::default(),
             pickups: Pickups::default(),
@@ -104,7 +111,8 @@ impl Sim {
 
     /// The entities, for a system, an element's behaviour, an effect or a custom command to change.
     ///
-    /// Such code runs again in a rollback. Anything else must change the world through [`Self::apply`], which is logged.
+    /// Such code runs again in a rollback. Anything else must change the world through
+    /// [`Self::apply`], which is logged.
     pub fn entities_mut(&mut self) -> &mut Entities {
         &mut self.entities
     }
@@ -144,7 +152,8 @@ impl Sim {
         &self.rules.definitions
     }
 
-    /// Draws a number from 0 to 1 from the match's own random stream, which is rolled back with the world.
+    /// Draws a number from 0 to 1 from the match's own random stream, which is rolled back with the
+    /// world.
     pub fn random(&mut self) -> f32 {
         self.random.signed_fraction().midpoint(1.0)
     }
@@ -169,12 +178,15 @@ impl Sim {
             while let Some(event) = self.events.pop_front() {
                 self.hand_over(hooks, &event);
             }
-            let Some(player) = self.leaving.pop() else { return };
+            let Some(player) = self.leaving.pop() else {
+                return;
+            };
             self.remove_player(player);
         }
     }
 
-    /// Hands one event to `hooks`. What they do is no work of the running stage, since a log may stand in for them.
+    /// Hands one event to `hooks`. What they do is no work of the running stage, since a log may
+    /// stand in for them.
     fn hand_over(&mut self, hooks: &mut dyn Hooks, event: &Event) -> Verdict {
         let work = self.work().done();
         let was_native = self.log.set_native(false);
@@ -190,7 +202,8 @@ impl Sim {
         self.events.drain(..)
     }
 
-    /// Returns a hash of everything that changes in play. It is the same in every process and on every machine.
+    /// Returns a hash of everything that changes in play. It is the same in every process and on
+    /// every machine.
     pub fn hash(&self) -> u64 {
         // A vehicle's spin and its sleep are the only state that lives in the physics engine alone.
         let mut spins = Vec::new();
@@ -198,10 +211,13 @@ impl Sim {
             let body = &self.physics.bodies[self.entities.of::<RigidBody>(id).handle];
             spins.push((body.angvel(), body.is_sleeping()));
         }
-        xxh3_64(&postcard::to_stdvec(&(self, spins)).expect("every component can be written to memory"))
+        xxh3_64(
+            &postcard::to_stdvec(&(self, spins)).expect("every component can be written to memory"),
+        )
     }
 
-    /// Returns a hash of where every vehicle and character is, which is cheap enough for every tick.
+    /// Returns a hash of where every vehicle and character is, which is cheap enough for every
+    /// tick.
     #[doc(hidden)]
     pub fn motion_digest(&self) -> u32 {
         let mut digest: u64 = 0;
@@ -214,7 +230,10 @@ impl Sim {
         for vehicle in self.entities.in_order::<VehicleId, VehicleState>() {
             mix(vehicle.pose.translation);
         }
-        for character in self.entities.in_order::<crate::CharacterId, CharacterState>() {
+        for character in self
+            .entities
+            .in_order::<crate::CharacterId, CharacterState>()
+        {
             if character.seat.is_none() {
                 mix(character.motion.feet);
             }
@@ -226,7 +245,8 @@ impl Sim {
     #[doc(hidden)]
     pub fn bytes(&self) -> usize {
         let bodies = BODY_HEAP_BYTES * self.entities.body_count() + self.toucher_bytes;
-        let lists = LIST_ENTRY_BYTES * (self.pickups.cooldowns.len() + self.pickups.withheld.len() + self.damage.len());
+        let lists = LIST_ENTRY_BYTES
+            * (self.pickups.cooldowns.len() + self.pickups.withheld.len() + self.damage.len());
         self.entities.bytes() + bodies + lists + self.physics.bytes() + self.elements.bytes()
     }
 

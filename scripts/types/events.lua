@@ -300,8 +300,9 @@
 ---@field message string
 
 ---@class EventsApi
----Calls a function for every event of a name, which may end in `*`. The filter may be left out, and is a table of
----fields that must be equal. It fails for a name or a field that the runtime's events do not have.
+---Calls a function for every event of a name, which may end in `*`. The filter may be left
+---out, and is a table of fields that must be equal. It fails for a name or a field that the
+---runtime's events do not have.
 ---
 ---```lua
 ---Events.on("map:marker_hit", { markerId = "finish" }, function(e)
@@ -507,14 +508,15 @@
 ---@field once fun(name: string, filter: table, handler: fun(e: any)): Subscription
 Events = {}
 
----Ends a subscription, and returns whether it was still there. It fails for a subscription of another mod.
+---Ends a subscription, and returns whether it was still there. It fails for a subscription of
+---another mod.
 ---@param subscription Subscription
 ---@return boolean
 function Events.off(subscription) end
 
----Emits an event, which is delivered once the running handler returns. Its name must begin with the mod's own,
----which is `vault` in the example. The payload is plain data, is copied, and may not have `name` or `tick`. A mod can
----[declare its events](formats.md#a-mod).
+---Emits an event, which is delivered once the running handler returns. Its name must begin
+---with the mod's own, which is `vault` in the example. The payload is plain data, is copied,
+---and may not have `name` or `tick`. A mod can [declare its events](formats.md#a-mod).
 ---
 ---```lua
 ---Events.emit("vault:opened", { player = player })

@@ -225,8 +225,9 @@ Timer = {}
 
 ---Calls a function once, after at least one tick. A reload or a rewind ends such a timer.
 ---
----Given the name of an event, the timer emits that event with the payload, as `Events.emit` does. A named timer
----outlives reloads and rewinds, so use one for what must happen, such as shutting a door.
+---Given the name of an event, the timer emits that event with the payload, as `Events.emit`
+---does. A named timer outlives reloads and rewinds, so use one for what must happen, such as
+---shutting a door.
 ---
 ---```lua
 ---Timer.after(3, "vault:shut", { doorId = "gate" })
@@ -237,18 +238,21 @@ Timer = {}
 ---@return TimerHandle
 function Timer.after(seconds, action, payload) end
 
----Calls a function again and again, at least one tick apart. A reload or a rewind ends the timer.
+---Calls a function again and again, at least one tick apart. A reload or a rewind ends the
+---timer.
 ---@param seconds number
 ---@param action fun()
 ---@return TimerHandle
 function Timer.every(seconds, action) end
 
----Ends a timer or a task, and returns whether it was pending. It fails for a timer of another mod.
+---Ends a timer or a task, and returns whether it was pending. It fails for a timer of another
+---mod.
 ---@param timer TimerHandle
 ---@return boolean
 function Timer.cancel(timer) end
 
----Starts a function in which `Timer.wait` works. It starts at once, or after `mod:started` if a top level made it.
+---Starts a function in which `Timer.wait` works. It starts at once, or after `mod:started` if
+---a top level made it.
 ---
 ---```lua
 ---Timer.task(function()
@@ -260,7 +264,8 @@ function Timer.cancel(timer) end
 ---@return TimerHandle
 function Timer.task(action) end
 
----Pauses a task for some seconds, or else for one tick. It fails outside a function that `Timer.task` runs.
+---Pauses a task for some seconds, or else for one tick. It fails outside a function that
+---`Timer.task` runs.
 ---@param seconds number?
 function Timer.wait(seconds) end
 
@@ -272,7 +277,8 @@ Storage = {}
 ---@return any
 function Storage.get(key) end
 
----Stores plain data without handles. Nil deletes the entry. It fails at a top level, and past the mod's limit.
+---Stores plain data without handles. Nil deletes the entry. It fails at a top level, and past
+---the mod's limit.
 ---
 ---```lua
 ---Storage.set(Map.fullId() .. "/" .. player.key, { seconds = 61.5 })
@@ -296,12 +302,14 @@ Map = {}
 ---@return string
 function Map.id() end
 
----Returns the id of the map as `MOD/NAME`, whatever other mods are there. That suits a key in `Storage`.
+---Returns the id of the map as `MOD/NAME`, whatever other mods are there. That suits a key in
+---`Storage`.
 ---@return string
 function Map.fullId() end
 
----Adds an element in the shape of its JSON, and returns its id. It makes up an id if there is none. At a top level
----the element is baked with the map, and in a handler it appears at once. It fails for an id that is in use.
+---Adds an element in the shape of its JSON, and returns its id. It makes up an id if there is
+---none. At a top level the element is baked with the map, and in a handler it appears at once.
+---It fails for an id that is in use.
 ---
 ---```lua
 ---local id = Map.add { kind = "race_pickup", pickupType = "nitro", position = { 0, 1, -40 } }
@@ -310,8 +318,9 @@ function Map.fullId() end
 ---@return string
 function Map.add(element) end
 
----Removes an element. One of the baked map keeps its id after a handler has removed it, so to take an element away
----and bring it back, use `Map.setEnabled`. Only a top level can remove a checkpoint of the route.
+---Removes an element. One of the baked map keeps its id after a handler has removed it, so to
+---take an element away and bring it back, use `Map.setEnabled`. Only a top level can remove a
+---checkpoint of the route.
 ---@param id string
 function Map.remove(id) end
 
@@ -335,7 +344,8 @@ function Map.getBaked(id) end
 ---@return table?
 function Map.getRender(id) end
 
----Returns whether an element is enabled and is not waiting to return, for one player or else for everyone.
+---Returns whether an element is enabled and is not waiting to return, for one player or else
+---for everyone.
 ---@param id string
 ---@param player Player?
 ---@return boolean
@@ -346,8 +356,8 @@ function Map.isActive(id, player) end
 ---@param enabled boolean
 function Map.setEnabled(id, enabled) end
 
----Moves a trigger, a decoration or a movable object at a steady pace, or else at once. It replaces an earlier move,
----and fails for any other element.
+---Moves a trigger, a decoration or a movable object at a steady pace, or else at once. It
+---replaces an earlier move, and fails for any other element.
 ---
 ---```lua
 ---Map.move("lift", { position = { 0, 8, -20 } }, 4)
@@ -367,7 +377,8 @@ function Map.position(id) end
 ---@return Vehicle|Character?
 function Map.entity(id) end
 
----Returns whether a door or a container is open. A door counts as open once it has begun to open.
+---Returns whether a door or a container is open. A door counts as open once it has begun to
+---open.
 ---@param id string
 ---@return boolean
 function Map.isOpen(id) end
@@ -400,7 +411,8 @@ function Map.freeSpawnPoint(team) end
 ---@return string[]
 function Map.pickupTable() end
 
----Returns the bytes of the active mask. It has one bit for each entry of the pickup table, lowest bit first.
+---Returns the bytes of the active mask. It has one bit for each entry of the pickup table,
+---lowest bit first.
 ---@param player Player?
 ---@return string
 function Map.activeMask(player) end
@@ -453,7 +465,8 @@ function Gametype.id() end
 ---@return SpawnRules
 function Gametype.getItemSpawnRules() end
 
----Changes some of the spawn rules. What a top level sets is replaced at a reload, and what a handler sets stays.
+---Changes some of the spawn rules. What a top level sets is replaced at a reload, and what a
+---handler sets stays.
 ---
 ---```lua
 ---Gametype.setItemSpawnRules { respawn = { weapon = 5 } }
@@ -479,11 +492,12 @@ function Game.tickRate() end
 ---@return integer
 function Game.round() end
 
----Begins the next round. That brings back the pickups that are due, fills containers, and clears drops and
----projectiles.
+---Begins the next round. That brings back the pickups that are due, fills containers, and
+---clears drops and projectiles.
 function Game.nextRound() end
 
----Sets whether the game is live, which is the default. Pickups and checkpoints count only while it is.
+---Sets whether the game is live, which is the default. Pickups and checkpoints count only
+---while it is.
 ---@param live boolean
 function Game.setLive(live) end
 
@@ -491,8 +505,8 @@ function Game.setLive(live) end
 ---@param collisions boolean
 function Game.setVehicleCollisions(collisions) end
 
----Ends the match with a result, which is plain data. Only the first call counts. `modloom run` prints
----`result.standings` as a table.
+---Ends the match with a result, which is plain data. Only the first call counts. `modloom run`
+---prints `result.standings` as a table.
 ---
 ---```lua
 ---Game.finish { standings = { { name = player.name, coins = 10 } } }
@@ -504,8 +518,8 @@ function Game.finish(result) end
 ---@return string[]
 function Game.maps() end
 
----Chooses the map that a server loads after this match. If that map fails to load, the server goes on as if it had
----not been chosen.
+---Chooses the map that a server loads after this match. If that map fails to load, the server
+---goes on as if it had not been chosen.
 ---@param id string
 function Game.setNextMap(id) end
 
@@ -530,7 +544,8 @@ World = {}
 ---@return RayHit?
 function World.raycast(from, to, options) end
 
----Lists the vehicles, and the characters on foot, that reach into a sphere. The nearest comes first.
+---Lists the vehicles, and the characters on foot, that reach into a sphere. The nearest comes
+---first.
 ---@param position Vector
 ---@param radius number
 ---@return (Vehicle|Character)[]
@@ -540,7 +555,8 @@ function World.overlap(position, radius) end
 ---@return DroppedWeapon[]
 function World.drops() end
 
----Sets off a blast that works as [a weapon's splash](arena.md#items) does. Its damage has the cause `explosion`.
+---Sets off a blast that works as [a weapon's splash](arena.md#items) does. Its damage has the
+---cause `explosion`.
 ---
 ---```lua
 ---World.explode(Map.position("barrel"), { radius = 8, attacker = player })
@@ -551,8 +567,8 @@ function World.explode(position, options) end
 
 Hud = {}
 
----Shows a label to one player, or else to everyone. It replaces the entry with the same id. Ids are private to the
----mod.
+---Shows a label to one player, or else to everyone. It replaces the entry with the same id.
+---Ids are private to the mod.
 ---
 ---```lua
 ---Hud.set("fuel", { text = "Fuel", progress = 0.4, anchor = "bottomLeft" }, player)
@@ -562,7 +578,8 @@ Hud = {}
 ---@param player Player?
 function Hud.set(id, label, player) end
 
----Shows a menu to one player, or else to everyone. The option that a player chooses runs as that player's command.
+---Shows a menu to one player, or else to everyone. The option that a player chooses runs as
+---that player's command.
 ---
 ---```lua
 ---Hud.menu("vote", { title = "Again?", options = { { label = "Yes", command = "vote yes" } } })
@@ -587,8 +604,9 @@ function Hud.clear(id, player) end
 
 Commands = {}
 
----Offers a command that players can type. Its function gets the player and the words after the name. From a console
----the player may be nil. All mods share the names of commands, so it fails for a name that another mod has.
+---Offers a command that players can type. Its function gets the player and the words after the
+---name. From a console the player may be nil. All mods share the names of commands, so it
+---fails for a name that another mod has.
 ---
 ---```lua
 ---Commands.add("horn", function(player, args)
@@ -607,8 +625,8 @@ Mods = {}
 ---@param handler function
 function Mods.export(name, handler) end
 
----Calls the newest code of a function that another mod exports. Arguments and results are plain data, and are
----copied. It fails unless that mod is a declared dependency.
+---Calls the newest code of a function that another mod exports. Arguments and results are
+---plain data, and are copied. It fails unless that mod is a declared dependency.
 ---
 ---```lua
 ---local balance = Mods.call("bank", "balance", player)
@@ -651,7 +669,8 @@ Characters = {}
 ---@return Character[]
 function Characters.all() end
 
----Creates a pedestrian. It respawns at this position. The call fails once the mod has reached its limit of bodies.
+---Creates a pedestrian. It respawns at this position. The call fails once the mod has reached
+---its limit of bodies.
 ---
 ---```lua
 ---local guard = Characters.spawn { position = { 4, 0, -6 }, yaw = 90 }

@@ -22,8 +22,8 @@ function Handle:exists() end
 ---@field nextCheckpointId string? The id of the checkpoint that counts now. It is nil after the route's end.
 local Player = {}
 
----Gives the player a new character. The old one is removed, with the vehicle that came with it. The player's team
----and progress stay. It fails for a player who is leaving.
+---Gives the player a new character. The old one is removed, with the vehicle that came with
+---it. The player's team and progress stay. It fails for a player who is leaving.
 ---
 ---```lua
 ---player:spawn { spawnPointId = "pole", vehicleId = "sedan" }
@@ -42,7 +42,8 @@ function Player:setTeam(team) end
 ---@param frozen boolean
 function Player:setFrozen(frozen) end
 
----Chooses the checkpoint that counts next for the player. A `count` replaces `player.checkpoints`.
+---Chooses the checkpoint that counts next for the player. A `count` replaces
+---`player.checkpoints`.
 ---@param id string?
 ---@param count integer?
 function Player:setNextCheckpoint(id, count) end
@@ -51,7 +52,8 @@ function Player:setNextCheckpoint(id, count) end
 ---@param text string|number
 function Player:notify(text) end
 
----Sends a bot to a position. Nil leaves the bot to itself. It fails for a player that is no bot.
+---Sends a bot to a position. Nil leaves the bot to itself. It fails for a player that is no
+---bot.
 ---
 ---```lua
 ---player:setGoal(Map.position("lever"), { use = true })
@@ -81,7 +83,8 @@ function Player:setGoal(position, options) end
 ---@field bag string[] The classnames of the items that the character carries.
 local Character = {}
 
----Teleports the character, out of its seat if it has one. One that is put into the ground is lifted onto it.
+---Teleports the character, out of its seat if it has one. One that is put into the ground is
+---lifted onto it.
 ---@param position Vector
 function Character:setPosition(position) end
 
@@ -97,7 +100,8 @@ function Character:setHealth(health) end
 ---@param armor number
 function Character:setArmor(armor) end
 
----Gives the character an input, which holds until it is replaced. Fields that are left out are 0 or false.
+---Gives the character an input, which holds until it is replaced. Fields that are left out are
+---0 or false.
 ---
 ---```lua
 ---character:setInput { forward = 1, yaw = 90, sprint = true }
@@ -105,7 +109,8 @@ function Character:setArmor(armor) end
 ---@param input Input
 function Character:setInput(input) end
 
----Damages the character at the tick's damage step, where a handler of `character:damage` can cancel that.
+---Damages the character at the tick's damage step, where a handler of `character:damage` can
+---cancel that.
 ---@param amount number
 ---@param options DamageOptions?
 function Character:damage(amount, options) end
@@ -123,7 +128,8 @@ function Character:applyEffect(effect) end
 ---@param status Status?
 function Character:knockDown(seconds, status) end
 
----Seats the character at once. The default is seat 1, which drives. It fails if the seat is taken.
+---Seats the character at once. The default is seat 1, which drives. It fails if the seat is
+---taken.
 ---@param vehicle Vehicle
 ---@param seat integer?
 function Character:enter(vehicle, seat) end
@@ -179,7 +185,8 @@ function Vehicle:setNitro(nitro) end
 ---@param locked boolean
 function Vehicle:setLocked(locked) end
 
----Holds the vehicle in place, in the air too. Nothing moves a frozen vehicle, so movable objects pass through it.
+---Holds the vehicle in place, in the air too. Nothing moves a frozen vehicle, so movable
+---objects pass through it.
 ---@param frozen boolean
 function Vehicle:setFrozen(frozen) end
 
@@ -187,7 +194,8 @@ function Vehicle:setFrozen(frozen) end
 ---@param vehicleId string|integer
 function Vehicle:change(vehicleId) end
 
----Damages the vehicle at the tick's damage step, where a handler of `vehicle:damage` can cancel that.
+---Damages the vehicle at the tick's damage step, where a handler of `vehicle:damage` can
+---cancel that.
 ---
 ---```lua
 ---vehicle:damage(250, { attacker = player, cause = "mine" })
@@ -222,7 +230,8 @@ local Inventory = {}
 ---@return GivenWeapon
 function Inventory:giveWeapon(id) end
 
----Removes a weapon, and returns whether it has. The guns after it move up. The weapon in the first slot stays.
+---Removes a weapon, and returns whether it has. The guns after it move up. The weapon in the
+---first slot stays.
 ---@param id string|integer
 ---@return boolean
 function Inventory:removeWeapon(id) end

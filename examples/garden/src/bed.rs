@@ -2,7 +2,9 @@
 
 use modloom_host::Name;
 use modloom_host::content::{Color, Draft, Kind, Locate, Problem, Shape, Touchers};
-use modloom_host::world::{Behavior, CommandError, ElementIndex, Hooks, PlayerId, Sim, Touch, event};
+use modloom_host::world::{
+    Behavior, CommandError, ElementIndex, Hooks, PlayerId, Sim, Touch, event,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -49,13 +51,18 @@ impl Behavior for Bed {
     fn prepare(&self, sim: &mut Sim, bed: ElementIndex) {
         // A bed that has only been edited keeps its plant.
         if sim.entities().get::<Plant>(bed).is_none() {
-            sim.entities_mut().insert(bed, Plant::seed(self.crop.clone()));
+            sim.entities_mut()
+                .insert(bed, Plant::seed(self.crop.clone()));
         }
     }
 
     fn touch(&self, sim: &mut Sim, touch: &Touch, hooks: &mut dyn Hooks) {
-        let Some(player) = sim.parties(touch.entity).player else { return };
-        let Some(plant) = sim.entities().get::<Plant>(touch.element) else { return };
+        let Some(player) = sim.parties(touch.entity).player else {
+            return;
+        };
+        let Some(plant) = sim.entities().get::<Plant>(touch.element) else {
+            return;
+        };
         if plant.growth < 1.0 {
             return;
         }
@@ -64,13 +71,24 @@ impl Behavior for Bed {
 
         // A gardener who is refused has to step off the bed before trying again.
         sim.finish_touch(touch);
-        if !sim.ask(hooks, Harvest { bed_id: bed_id.clone(), crop: crop.clone(), player }) {
+        if !sim.ask(
+            hooks,
+            Harvest {
+                bed_id: bed_id.clone(),
+                crop: crop.clone(),
+                player,
+            },
+        ) {
             return;
         }
         // A handler may have removed the bed.
         if let Ok(bed) = find(sim, &bed_id) {
-            sim.entities_mut().insert(bed, Plant::seed(self.crop.clone()));
-            let price = sim.definitions().get::<Crop>(&crop).map_or(0, |crop| crop.coins);
+            sim.entities_mut()
+                .insert(bed, Plant::seed(self.crop.clone()));
+            let price = sim
+                .definitions()
+                .get::<Crop>(&crop)
+                .map_or(0, |crop| crop.coins);
             let coins = coins_of(sim, player).saturating_add(price);
             sim.entities_mut().insert(player, Purse { coins });
         }
@@ -88,5 +106,7 @@ pub fn find(sim: &Sim, id: &str) -> Result<ElementIndex, CommandError> {
 
 /// Returns how many coins a player has earned.
 pub fn coins_of(sim: &Sim, player: PlayerId) -> u32 {
-    sim.entities().get::<Purse>(player).map_or(0, |purse| purse.coins)
+    sim.entities()
+        .get::<Purse>(player)
+        .map_or(0, |purse| purse.coins)
 }

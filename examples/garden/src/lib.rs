@@ -1,4 +1,5 @@
-//! A gardening game that gets its modding from Modloom. Plants grow in beds, and gardeners harvest them for coins.
+//! A gardening game that gets its modding from Modloom. Plants grow in beds, and gardeners harvest
+//! them for coins.
 //!
 //! `docs/your-own-game.md` walks through it.
 

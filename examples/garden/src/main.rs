@@ -11,7 +11,14 @@ const SECONDS: u32 = 8;
 fn main() -> Result<(), Diagnostics> {
     let mut game = garden::setup().start(&mut garden::library())?;
     let gardener = game.join("gardener", "local");
-    game.set_input(gardener, Controls { forward: 1.0, ..Controls::default() }).expect("the gardener has just joined");
+    game.set_input(
+        gardener,
+        Controls {
+            forward: 1.0,
+            ..Controls::default()
+        },
+    )
+    .expect("the gardener has just joined");
 
     for _ in 0..SECONDS {
         for _ in 0..game.world().tick_rate() {
@@ -40,6 +47,8 @@ fn draw(game: &Match, gardener: PlayerId) -> String {
             line += &format!("{} [{stalk:5}]  ", plant.crop);
         }
     }
-    let coins = entities.get::<Purse>(gardener).map_or(0, |purse| purse.coins);
+    let coins = entities
+        .get::<Purse>(gardener)
+        .map_or(0, |purse| purse.coins);
     format!("{line}{coins} coins")
 }

@@ -73,7 +73,8 @@ impl CustomCommand for Sow {
     fn apply(&self, sim: &mut Sim) -> Result<(), CommandError> {
         sim.definitions().get::<Crop>(&self.crop)?;
         let bed = crate::bed::find(sim, &self.bed_id)?;
-        sim.entities_mut().insert(bed, Plant::seed(self.crop.clone()));
+        sim.entities_mut()
+            .insert(bed, Plant::seed(self.crop.clone()));
         Ok(())
     }
 }

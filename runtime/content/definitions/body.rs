@@ -37,7 +37,8 @@ numbers! {
         /// How quickly the ground takes away a shove, per second.
         friction "friction" = 6.0, 0.0..=1000.0;
     } and {
-        /// The weapon that never leaves its first slot. The default is the game's, which is `blade`.
+        /// The weapon that never leaves its first slot. The default is the game's, which is
+        /// `blade`.
         #[serde(skip_serializing_if = "Option::is_none")]
         weapon: Option<Name> = None;
         /// How far it reaches.
@@ -153,7 +154,11 @@ impl Body {
 
     /// Returns the body's height in metres, standing or crouching.
     pub fn height_when(&self, crouching: bool) -> f32 {
-        if crouching { self.crouch_height.min(self.height).max(2.0 * self.radius) as f32 } else { self.height as f32 }
+        if crouching {
+            self.crouch_height.min(self.height).max(2.0 * self.radius) as f32
+        } else {
+            self.height as f32
+        }
     }
 }
 
@@ -164,7 +169,8 @@ impl Body {
 pub struct BodyVisual {
     /// The built-in model, which is stretched to the body's size.
     pub model: BodyModel,
-    /// A glTF file to draw instead, with its feet at the origin: beside this file, or else from the mod's root.
+    /// A glTF file to draw instead, with its feet at the origin: beside this file, or else from the
+    /// mod's root.
     pub mesh: Option<String>,
     /// Its clothes or coat. Without it, each character has a colour of its own, or its team's.
     pub color: Option<Color>,

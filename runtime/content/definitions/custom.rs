@@ -8,10 +8,12 @@ use serde_json::Value;
 use super::{DefinitionKind, Definitions, Extending};
 use crate::{AnyValue, Data, Name, Problem, json, schema, unknown};
 
-/// One definition in a table that the host program adds. Mods define, extend and patch these as they do vehicles.
+/// One definition in a table that the host program adds. Mods define, extend and patch these as
+/// they do vehicles.
 ///
-/// The fields of the type are the keys of a definition, and their doc comments go into the schema. The default value
-/// stands in for a definition that has a fault, so that what refers to it is not reported as well.
+/// The fields of the type are the keys of a definition, and their doc comments go into the schema.
+/// The default value stands in for a definition that has a fault, so that what refers to it is not
+/// reported as well.
 pub trait Definition: Data + JsonSchema + Default {
     /// The table's key in a data file, such as `crops`.
     const KEY: &'static str;
@@ -37,7 +39,10 @@ pub(crate) struct CustomTable {
 impl CustomTable {
     pub fn of<T: Definition>() -> Self {
         Self {
-            kind: DefinitionKind { key: T::KEY, noun: T::NOUN },
+            kind: DefinitionKind {
+                key: T::KEY,
+                noun: T::NOUN,
+            },
             read: |value| {
                 if let Value::Object(object) = value {
                     json::check_keys(object, &schema::keys_of::<T>())?;
@@ -54,7 +59,10 @@ impl CustomTable {
 impl Definitions {
     /// Finds a definition in a table that the host program has added.
     pub fn get<T: Definition>(&self, id: &str) -> Result<&T, Problem> {
-        let found = self.custom.get(T::KEY).and_then(|table| table.get(id)?.get(T::KEY));
+        let found = self
+            .custom
+            .get(T::KEY)
+            .and_then(|table| table.get(id)?.get(T::KEY));
         found.ok_or_else(|| unknown(T::NOUN, id, self.all::<T>().map(|(id, _)| id)))
     }
 

@@ -1,4 +1,5 @@
-//! What the runtime falls back on, and the symbols of pickups. The built-in values are in `mods/defaults.json`.
+//! What the runtime falls back on, and the symbols of pickups. The built-in values are in
+//! `mods/defaults.json`.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -32,7 +33,10 @@ impl Defaults {
 
     pub(crate) fn check(&self, id: &str) -> Result<(), Problem> {
         if id != Self::ID {
-            return Err(Problem::new(format!("`defaults` has only the definition `{}`", Self::ID)));
+            return Err(Problem::new(format!(
+                "`defaults` has only the definition `{}`",
+                Self::ID
+            )));
         }
         self.item_spawn_rules.check_times().at("itemSpawnRules")
     }
@@ -49,11 +53,18 @@ pub struct Icon {
 impl Icon {
     pub(crate) fn check(&self) -> Result<(), Problem> {
         if self.path.len() > PATH_BYTES {
-            return Err(Problem::new(format!("the path is longer than the limit of {PATH_BYTES} bytes")).at("path"));
+            return Err(Problem::new(format!(
+                "the path is longer than the limit of {PATH_BYTES} bytes"
+            ))
+            .at("path"));
         }
         if !self.path.trim_start().starts_with(['M', 'm']) {
-            let problem = Problem::new("an icon needs a `path`: the `d` of an SVG path, which starts with `M`");
-            return Err(problem.with_help("for example \"M30 30h40v40H30z\"").at("path"));
+            let problem = Problem::new(
+                "an icon needs a `path`: the `d` of an SVG path, which starts with `M`",
+            );
+            return Err(problem
+                .with_help("for example \"M30 30h40v40H30z\"")
+                .at("path"));
         }
         Ok(())
     }

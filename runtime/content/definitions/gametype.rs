@@ -68,7 +68,9 @@ impl Gametype {
         if let Some(body) = &self.body {
             definitions.body(body).at("body")?;
         }
-        self.item_spawn_rules.check(definitions).at("itemSpawnRules")
+        self.item_spawn_rules
+            .check(definitions)
+            .at("itemSpawnRules")
     }
 }
 
@@ -85,7 +87,8 @@ pub enum RespawnMode {
     Alternating,
 }
 
-/// One layer of the rules by which items come and go. Keys are categories or item ids, and an id wins.
+/// One layer of the rules by which items come and go. Keys are categories or item ids, and an id
+/// wins.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
@@ -120,7 +123,12 @@ impl SpawnRules {
     /// Checks the times, and that every key is a category or the id of an item.
     pub fn check(&self, definitions: &Definitions) -> Result<(), Problem> {
         let mut known: BTreeSet<&Name> = definitions.items.keys().collect();
-        known.extend(definitions.items.values().filter_map(|item| item.category.as_ref()));
+        known.extend(
+            definitions
+                .items
+                .values()
+                .filter_map(|item| item.category.as_ref()),
+        );
         known.extend(definitions.game_defaults().item_spawn_rules.respawn.keys());
         let unknown_key = |key: &Name| unknown("category or item", key, &known);
 
@@ -140,7 +148,9 @@ impl SpawnRules {
     pub(super) fn check_times(&self) -> Result<(), Problem> {
         for (name, table) in self.tables() {
             for (key, &seconds) in table {
-                within("the time", seconds, 0.0..=limits::SECONDS).at(key.to_string()).at(name)?;
+                within("the time", seconds, 0.0..=limits::SECONDS)
+                    .at(key.to_string())
+                    .at(name)?;
             }
         }
         Ok(())
@@ -148,6 +158,9 @@ impl SpawnRules {
 
     /// Returns the two tables of seconds, each with its key.
     fn tables(&self) -> [(&'static str, &BTreeMap<Name, f64>); 2] {
-        [("respawn", &self.respawn), ("firstDelay", &self.first_delay)]
+        [
+            ("respawn", &self.respawn),
+            ("firstDelay", &self.first_delay),
+        ]
     }
 }

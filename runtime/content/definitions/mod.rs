@@ -35,7 +35,8 @@ pub struct DefinitionKind {
     pub noun: &'static str,
 }
 
-/// Declares the built-in tables. Each gets a constant, a field of [`Definitions`] and a method that finds one entry.
+/// Declares the built-in tables. Each gets a constant, a field of [`Definitions`] and a method that
+/// finds one entry.
 macro_rules! tables {
     ($(
         $(#[$doc:meta])*
@@ -118,7 +119,9 @@ impl Definitions {
     /// What holds wherever a map, a gametype or a body says nothing.
     pub fn game_defaults(&self) -> &Defaults {
         static NONE: LazyLock<Defaults> = LazyLock::new(Defaults::default);
-        self.defaults.get(Defaults::ID).map_or(&NONE, |defaults| defaults)
+        self.defaults
+            .get(Defaults::ID)
+            .map_or(&NONE, |defaults| defaults)
     }
 
     /// Finds the item with this id, or else the first whose id or alias it is in any case.
@@ -127,14 +130,20 @@ impl Definitions {
         self.items
             .get_key_value(classname)
             .or_else(|| self.items.iter().find(|(id, _)| is_same(id)))
-            .or_else(|| self.items.iter().find(|(_, item)| item.aliases.iter().any(is_same)))
+            .or_else(|| {
+                self.items
+                    .iter()
+                    .find(|(_, item)| item.aliases.iter().any(is_same))
+            })
     }
 
     /// Checks the id of a body. Without one, it returns the id of the game's default body.
     pub fn body_or_default<'a>(&'a self, id: Option<&'a Name>) -> Result<&'a Name, Problem> {
         let Some(id) = id.or(self.game_defaults().body.as_ref()) else {
             let problem = Problem::new("no `body` is given, and the game has no default one");
-            return Err(problem.with_help("name a body here, or in `defaults.game.body` of a data file"));
+            return Err(
+                problem.with_help("name a body here, or in `defaults.game.body` of a data file")
+            );
         };
         self.body(id)?;
         Ok(id)
@@ -142,7 +151,9 @@ impl Definitions {
 
     /// Checks the optional key `vehicleId`, and returns its value.
     pub fn optional_vehicle(&self, vehicle: Option<&VehicleRef>) -> Result<Option<Name>, Problem> {
-        let Some(VehicleRef(id)) = vehicle else { return Ok(None) };
+        let Some(VehicleRef(id)) = vehicle else {
+            return Ok(None);
+        };
         self.vehicle(id).at("vehicleId")?;
         Ok(Some(id.clone()))
     }
@@ -151,7 +162,10 @@ impl Definitions {
 /// Definitions and patches: `data/*.json` in a mod.
 #[derive(JsonSchema)]
 #[schemars(deny_unknown_fields)]
-#[expect(dead_code, reason = "it gives the schema; files are merged as plain JSON, and typed afterwards")]
+#[expect(
+    dead_code,
+    reason = "it gives the schema; files are merged as plain JSON, and typed afterwards"
+)]
 pub(crate) struct DataFile {
     #[schemars(flatten)]
     definitions: Tables,

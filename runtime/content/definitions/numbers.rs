@@ -1,6 +1,7 @@
 //! Definitions that are mostly numbers, each written once with its default and its range.
 
-/// Makes structs with `Default` and `check_numbers`. Keys that are not numbers follow in a block of their own.
+/// Makes structs with `Default` and `check_numbers`. Keys that are not numbers follow in a block of
+/// their own.
 macro_rules! numbers {
     ($(
         $(#[$doc:meta])* $name:ident {

@@ -23,7 +23,12 @@ pub struct RacePickupType {
 
 impl Default for RacePickupType {
     fn default() -> Self {
-        Self { effects: Vec::new(), respawn: Respawn::After(5.0), visual: Visual::default(), mesh_asset: None }
+        Self {
+            effects: Vec::new(),
+            respawn: Respawn::After(5.0),
+            visual: Visual::default(),
+            mesh_asset: None,
+        }
     }
 }
 
@@ -34,7 +39,8 @@ impl Default for RacePickupType {
 pub struct ItemDefinition {
     /// What players are shown. The default is its id.
     pub name: Option<String>,
-    /// The key of its timer in the spawn rules: `weapon`, `ammo`, `armor`, `health`, `megaHealth`, `powerup`, or your own.
+    /// The key of its timer in the spawn rules: `weapon`, `ammo`, `armor`, `health`, `megaHealth`,
+    /// `powerup`, or your own.
     pub category: Option<Name>,
     /// What it does, in order. With none it is granted all the same, and scripts give it meaning.
     #[serde(deserialize_with = "list")]

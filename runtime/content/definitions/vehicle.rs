@@ -59,7 +59,10 @@ impl Default for VehicleDefinition {
             grip: 1.8,
             health: 1000.0,
             nitro: Nitro::default(),
-            seats: vec![Seat { position: Vector::new(-0.4, -0.3, 0.0), door: Vector::new(-1.5, 0.0, 0.0) }],
+            seats: vec![Seat {
+                position: Vector::new(-0.4, -0.3, 0.0),
+                door: Vector::new(-1.5, 0.0, 0.0),
+            }],
             visual: VehicleVisual::default(),
             mesh_asset: None,
         }
@@ -72,7 +75,15 @@ impl VehicleDefinition {
         field_within("mass", self.mass, 0.1..=1e6)?;
         field_within("topSpeed", self.top_speed, 0.0..=limits::SPEED)?;
         field_within("acceleration", self.acceleration, 0.0..=1000.0)?;
-        field_within("steering", self.steering, 0.0..=if self.drive == Drive::Air { 720.0 } else { 80.0 })?;
+        field_within(
+            "steering",
+            self.steering,
+            0.0..=if self.drive == Drive::Air {
+                720.0
+            } else {
+                80.0
+            },
+        )?;
         field_within("grip", self.grip, 0.0..=100.0)?;
         field_within("health", self.health, 1.0..=1e9)?;
         field_within("seconds", self.nitro.seconds, 0.01..=limits::SECONDS).at("nitro")?;
@@ -82,7 +93,11 @@ impl VehicleDefinition {
         }
         for (index, seat) in self.seats.iter().enumerate() {
             for (key, offset) in [("position", seat.position), ("door", seat.door)] {
-                offset.within("an offset", -100.0..=100.0).at(key).at(index).at("seats")?;
+                offset
+                    .within("an offset", -100.0..=100.0)
+                    .at(key)
+                    .at(index)
+                    .at("seats")?;
             }
         }
         Ok(())
@@ -101,7 +116,10 @@ pub struct Nitro {
 
 impl Default for Nitro {
     fn default() -> Self {
-        Self { seconds: 4.0, boost: 1.5 }
+        Self {
+            seconds: 4.0,
+            boost: 1.5,
+        }
     }
 }
 

@@ -21,7 +21,8 @@ pub(super) struct Surface {
     pub(super) uvs: Vec<[f32; 2]>,
 }
 
-/// Returns the bytes of a `.glb` file with one mesh. Surfaces that have `uvs` show `texture`, which is a PNG image.
+/// Returns the bytes of a `.glb` file with one mesh. Surfaces that have `uvs` show `texture`, which
+/// is a PNG image.
 pub(super) fn write(surfaces: &[Surface], texture: Option<&[u8]>) -> Vec<u8> {
     let mut writer = Writer::default();
     for surface in surfaces {
@@ -32,7 +33,8 @@ pub(super) fn write(surfaces: &[Surface], texture: Option<&[u8]>) -> Vec<u8> {
     writer.finish(texture)
 }
 
-/// Collects a file's binary buffer and its JSON tables. A method that returns a number returns the new entry's index.
+/// Collects a file's binary buffer and its JSON tables. A method that returns a number returns the
+/// new entry's index.
 #[derive(Default)]
 struct Writer {
     buffer: Vec<u8>,
@@ -46,28 +48,49 @@ impl Writer {
     /// Adds one primitive and its material.
     fn add_surface(&mut self, surface: &Surface, has_texture: bool) {
         let mut attributes = json!({ "POSITION": self.add_vectors(&surface.vertices) });
-        let index_words = surface.triangles.iter().flatten().map(|index| index.to_le_bytes());
-        let indices = self.add_accessor(UNSIGNED_INT, "SCALAR", surface.triangles.len() * 3, index_words);
+        let index_words = surface
+            .triangles
+            .iter()
+            .flatten()
+            .map(|index| index.to_le_bytes());
+        let indices = self.add_accessor(
+            UNSIGNED_INT,
+            "SCALAR",
+            surface.triangles.len() * 3,
+            index_words,
+        );
         let mut pbr = json!({ "baseColorFactor": surface.color, "metallicFactor": 0 });
         if !surface.vertex_colors.is_empty() {
             attributes["COLOR_0"] = self.add_vectors(&surface.vertex_colors).into();
         }
         if !surface.uvs.is_empty() && has_texture {
-            let uv_words = surface.uvs.iter().flatten().map(|number| number.to_le_bytes());
-            attributes["TEXCOORD_0"] = self.add_accessor(FLOAT, "VEC2", surface.uvs.len(), uv_words).into();
+            let uv_words = surface
+                .uvs
+                .iter()
+                .flatten()
+                .map(|number| number.to_le_bytes());
+            attributes["TEXCOORD_0"] = self
+                .add_accessor(FLOAT, "VEC2", surface.uvs.len(), uv_words)
+                .into();
             pbr["baseColorTexture"] = json!({ "index": 0 });
         }
 
         let material = self.materials.len();
-        self.primitives.push(json!({ "attributes": attributes, "indices": indices, "material": material }));
+        self.primitives
+            .push(json!({ "attributes": attributes, "indices": indices, "material": material }));
         let alpha = surface.color[3];
         let alpha_mode = if alpha < 1.0 { "BLEND" } else { "OPAQUE" };
-        self.materials.push(json!({ "doubleSided": true, "alphaMode": alpha_mode, "pbrMetallicRoughness": pbr }));
+        self.materials.push(
+            json!({ "doubleSided": true, "alphaMode": alpha_mode, "pbrMetallicRoughness": pbr }),
+        );
     }
 
     /// Adds an accessor for vectors, with the bounds that glTF requires of positions.
     fn add_vectors(&mut self, vectors: &[Vec3]) -> usize {
-        let words = vectors.iter().flat_map(Vec3::to_array).map(f32::to_le_bytes);
+        let words = vectors
+            .iter()
+            .flat_map(Vec3::to_array)
+            .map(f32::to_le_bytes);
         let index = self.add_accessor(FLOAT, "VEC3", vectors.len(), words);
         let (min, max) = bounds(vectors);
         self.accessors[index]["min"] = json!(min.to_array());
@@ -95,7 +118,9 @@ impl Writer {
     fn add_view(&mut self, bytes: impl Iterator<Item = u8>) -> usize {
         let start = self.buffer.len();
         self.buffer.extend(bytes);
-        self.views.push(json!({ "buffer": 0, "byteOffset": start, "byteLength": self.buffer.len() - start }));
+        self.views.push(
+            json!({ "buffer": 0, "byteOffset": start, "byteLength": self.buffer.len() - start }),
+        );
         self.views.len() - 1
     }
 
@@ -120,8 +145,16 @@ impl Writer {
             document["textures"] = json!([{ "source": 0, "sampler": 0 }]);
         }
         // `Glb::to_vec` ignores this length, and computes the real one.
-        let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
-        let glb = Glb { header, json: document.to_string().into_bytes().into(), bin: Some(self.buffer.into()) };
+        let header = gltf::binary::Header {
+            magic: *b"glTF",
+            version: 2,
+            length: 0,
+        };
+        let glb = Glb {
+            header,
+            json: document.to_string().into_bytes().into(),
+            bin: Some(self.buffer.into()),
+        };
         glb.to_vec().expect("writing to memory cannot fail")
     }
 }

@@ -17,7 +17,8 @@ use crate::{Files, Mesh, Name, limits};
 
 /// The first bytes of a binary glTF file.
 const GLB_MAGIC: &[u8] = b"glTF";
-/// The size of a binary glTF file's header, which holds the magic, the version and the file's length.
+/// The size of a binary glTF file's header, which holds the magic, the version and the file's
+/// length.
 const GLB_HEADER_BYTES: usize = 12;
 
 type Buffer<'a> = Cow<'a, [u8]>;
@@ -30,7 +31,9 @@ pub(crate) fn read(files: &Files, path: &str, asset: Name) -> Result<Mesh, Strin
     let mut buffers = Vec::new();
     for buffer in document.buffers() {
         let contents = match buffer.source() {
-            gltf::buffer::Source::Bin => binary_chunk.take().ok_or("its binary chunk is missing")?,
+            gltf::buffer::Source::Bin => {
+                binary_chunk.take().ok_or("its binary chunk is missing")?
+            }
             gltf::buffer::Source::Uri(uri) => read_uri(&mut mesh, files, path, uri)?.into(),
         };
         buffers.push(contents);
@@ -40,14 +43,22 @@ pub(crate) fn read(files: &Files, path: &str, asset: Name) -> Result<Mesh, Strin
     if mesh.triangles.is_empty() {
         return Err("its scene has no triangles".into());
     }
-    if !mesh.vertices.iter().all(|vertex| vertex.length() <= limits::DISTANCE as f32) {
-        return Err(format!("a vertex is past the limit of {} km from the origin", limits::DISTANCE / 1000.0));
+    if !mesh
+        .vertices
+        .iter()
+        .all(|vertex| vertex.length() <= limits::DISTANCE as f32)
+    {
+        return Err(format!(
+            "a vertex is past the limit of {} km from the origin",
+            limits::DISTANCE / 1000.0
+        ));
     }
     mesh.bounds = bounds(&mesh.vertices);
     Ok(mesh)
 }
 
-/// Reads a file and records it among the mesh's inputs, so that a change to the file reloads the mesh.
+/// Reads a file and records it among the mesh's inputs, so that a change to the file reloads the
+/// mesh.
 fn read_input(mesh: &mut Mesh, files: &Files, path: String) -> Arc<[u8]> {
     let bytes = files.read(&path).unwrap_or_default();
     if let Some(hash) = files.hash_of(&path) {
@@ -56,12 +67,15 @@ fn read_input(mesh: &mut Mesh, files: &Files, path: String) -> Arc<[u8]> {
     bytes
 }
 
-/// Reads a buffer of the glTF file at `gltf_path`. The URI either holds the data in Base64 or names another file.
+/// Reads a buffer of the glTF file at `gltf_path`. The URI either holds the data in Base64 or names
+/// another file.
 fn read_uri(mesh: &mut Mesh, files: &Files, gltf_path: &str, uri: &str) -> Result<Vec<u8>, String> {
     if let Some(data_uri) = uri.strip_prefix("data:")
         && let Some((_, data)) = data_uri.split_once(";base64,")
     {
-        return BASE64_STANDARD.decode(data).map_err(|error| error.to_string());
+        return BASE64_STANDARD
+            .decode(data)
+            .map_err(|error| error.to_string());
     }
     let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
     let path = files.resolve(gltf_path, &name)?;
@@ -91,7 +105,8 @@ fn parse_json(bytes: &[u8]) -> Result<Document, String> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let mut root: Root = serde_json::from_str(&text).map_err(|error| error.to_string())?;
     // Only the client draws materials, and it knows their extensions.
-    root.extensions_required.retain(|name| !name.contains("_materials_") && !name.contains("_texture_"));
+    root.extensions_required
+        .retain(|name| !name.contains("_materials_") && !name.contains("_texture_"));
     check_position_accessors_exist(&root)?;
     Document::from_json(root).map_err(|error| error.to_string())
 }
@@ -100,7 +115,9 @@ fn parse_json(bytes: &[u8]) -> Result<Document, String> {
 fn check_position_accessors_exist(root: &Root) -> Result<(), String> {
     for mesh in &root.meshes {
         for primitive in &mesh.primitives {
-            if let Some(index) = primitive.attributes.get(&Checked::Valid(Semantic::Positions))
+            if let Some(index) = primitive
+                .attributes
+                .get(&Checked::Valid(Semantic::Positions))
                 && index.value() >= root.accessors.len()
             {
                 return Err("a mesh names an accessor that does not exist".into());
@@ -112,7 +129,10 @@ fn check_position_accessors_exist(root: &Root) -> Result<(), String> {
 
 /// Adds the triangles of every node of the default scene, or else of the first scene.
 fn add_scene(mesh: &mut Mesh, document: &Document, buffers: &[Buffer<'_>]) -> Result<(), String> {
-    let scene = document.default_scene().or_else(|| document.scenes().next()).ok_or("it has no scene")?;
+    let scene = document
+        .default_scene()
+        .or_else(|| document.scenes().next())
+        .ok_or("it has no scene")?;
     let mut pending: Vec<_> = scene.nodes().map(|node| (node, Mat4::IDENTITY)).collect();
     let mut visited = vec![false; document.nodes().len()];
     while let Some((node, parent_transform)) = pending.pop() {
@@ -142,13 +162,16 @@ fn add_primitive(
 ) -> Result<(), String> {
     const CUT_SHORT: &str = "a buffer is shorter than its accessor says";
 
-    let Some(position_accessor) = primitive.get(&Semantic::Positions) else { return Ok(()) };
+    let Some(position_accessor) = primitive.get(&Semantic::Positions) else {
+        return Ok(());
+    };
     check_primitive(mesh, primitive, &position_accessor)?;
 
     let reader = primitive.reader(|buffer| buffers.get(buffer.index()).map(AsRef::as_ref));
     let positions = reader.read_positions().ok_or(CUT_SHORT)?;
     let first_vertex = mesh.vertices.len() as u32;
-    mesh.vertices.extend(positions.map(|position| transform.transform_point3(position.into())));
+    mesh.vertices
+        .extend(positions.map(|position| transform.transform_point3(position.into())));
     let vertex_count = mesh.vertices.len() as u32 - first_vertex;
 
     let indices: Vec<u32> = if primitive.indices().is_some() {
@@ -163,17 +186,24 @@ fn add_primitive(
     Ok(())
 }
 
-/// Adds the triangles that `indices` describe in this mode. Index 0 means the mesh's vertex `first_vertex`.
+/// Adds the triangles that `indices` describe in this mode. Index 0 means the mesh's vertex
+/// `first_vertex`.
 fn add_triangles(mesh: &mut Mesh, mode: Mode, indices: &[u32], first_vertex: u32) {
-    let triangle = |a: usize, b: usize, c: usize| [a, b, c].map(|corner| first_vertex + indices[corner]);
+    let triangle =
+        |a: usize, b: usize, c: usize| [a, b, c].map(|corner| first_vertex + indices[corner]);
     let starts = 0..indices.len().saturating_sub(2);
     match mode {
-        Mode::Triangles => mesh.triangles.extend(starts.step_by(3).map(|i| triangle(i, i + 1, i + 2))),
-        Mode::TriangleFan => mesh.triangles.extend(starts.map(|i| triangle(0, i + 1, i + 2))),
+        Mode::Triangles => mesh
+            .triangles
+            .extend(starts.step_by(3).map(|i| triangle(i, i + 1, i + 2))),
+        Mode::TriangleFan => mesh
+            .triangles
+            .extend(starts.map(|i| triangle(0, i + 1, i + 2))),
         Mode::TriangleStrip => {
             mesh.triangles.reserve(starts.len());
             for i in starts {
-                // Every second triangle of a strip has two corners swapped, so that all face the same way.
+                // Every second triangle of a strip has two corners swapped, so that all face the
+                // same way.
                 if i % 2 == 0 {
                     mesh.triangles.push(triangle(i, i + 1, i + 2));
                 } else {
@@ -186,23 +216,38 @@ fn add_triangles(mesh: &mut Mesh, mode: Mode, indices: &[u32], first_vertex: u32
 }
 
 /// Checks that a primitive can be read, and that the mesh has room for it.
-fn check_primitive(mesh: &Mesh, primitive: &Primitive<'_>, positions: &Accessor<'_>) -> Result<(), String> {
+fn check_primitive(
+    mesh: &Mesh,
+    primitive: &Primitive<'_>,
+    positions: &Accessor<'_>,
+) -> Result<(), String> {
     check_accessor(positions, Dimensions::Vec3, &[DataType::F32])?;
     let mut corner_count = positions.count();
     if let Some(indices) = primitive.indices() {
-        check_accessor(&indices, Dimensions::Scalar, &[DataType::U8, DataType::U16, DataType::U32])?;
+        check_accessor(
+            &indices,
+            Dimensions::Scalar,
+            &[DataType::U8, DataType::U16, DataType::U32],
+        )?;
         corner_count = indices.count();
     }
     let total_triangles = mesh.triangles.len() + corner_count / 3;
     let total_vertices = mesh.vertices.len() + positions.count();
     if total_triangles > limits::TRIANGLES || total_vertices / 3 > limits::TRIANGLES {
-        return Err(format!("it has more than the limit of {} triangles", limits::TRIANGLES));
+        return Err(format!(
+            "it has more than the limit of {} triangles",
+            limits::TRIANGLES
+        ));
     }
     Ok(())
 }
 
 /// Checks what the gltf crate's readers assume of an accessor.
-fn check_accessor(accessor: &Accessor<'_>, dimensions: Dimensions, types: &[DataType]) -> Result<(), String> {
+fn check_accessor(
+    accessor: &Accessor<'_>,
+    dimensions: Dimensions,
+    types: &[DataType],
+) -> Result<(), String> {
     let error = |fault: &str| Err(format!("accessor {} {fault}", accessor.index()));
     if accessor.dimensions() != dimensions || !types.contains(&accessor.data_type()) {
         return error("has the wrong type");
@@ -219,7 +264,12 @@ fn check_accessor(accessor: &Accessor<'_>, dimensions: Dimensions, types: &[Data
     if accessor.count() == 0 {
         return error("is empty");
     }
-    let sizes = [accessor.count(), accessor.offset(), view.offset(), view.length()];
+    let sizes = [
+        accessor.count(),
+        accessor.offset(),
+        view.offset(),
+        view.length(),
+    ];
     if sizes.iter().any(|&size| size > limits::BINARY_BYTES) {
         return error("lies outside its buffer");
     }

@@ -34,9 +34,15 @@ impl Kind for Pedestrian {
     const HAS_SIZE: bool = false;
 
     fn bake(keys: &PedestrianKeys, draft: &mut Draft<'_>) -> Result<Self, Problem> {
-        let body = draft.definitions.body_or_default(keys.body.as_ref()).at("body")?;
+        let body = draft
+            .definitions
+            .body_or_default(keys.body.as_ref())
+            .at("body")?;
         draft.is_body = true;
         draft.look.visual_type = VisualType::Cylinder;
-        Ok(Self { body: body.clone(), stays: keys.stays })
+        Ok(Self {
+            body: body.clone(),
+            stays: keys.stays,
+        })
     }
 }

@@ -52,7 +52,9 @@ impl Kind for Checkpoint {
         Ok(Self {
             next_checkpoint_id: keys.next_checkpoint_id.clone(),
             is_goal: keys.is_goal.unwrap_or(false),
-            vehicle_id: draft.definitions.optional_vehicle(keys.vehicle_id.as_ref())?,
+            vehicle_id: draft
+                .definitions
+                .optional_vehicle(keys.vehicle_id.as_ref())?,
             shape: keys.shape,
         })
     }

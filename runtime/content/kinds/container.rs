@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Item;
-use crate::{Color, Descriptor, Draft, Kind, Locate, Name, ObjectShape, Problem, Shape, Take, Touchers, limits, list};
+use crate::{
+    Color, Descriptor, Draft, Kind, Locate, Name, ObjectShape, Problem, Shape, Take, Touchers,
+    limits, list,
+};
 
 /// A solid box whose items can be taken while it is open.
 #[serde_with::skip_serializing_none]
@@ -43,11 +46,17 @@ impl Kind for Container {
 
     fn bake(keys: &ContainerKeys, draft: &mut Draft<'_>) -> Result<Self, Problem> {
         if keys.items.len() > limits::CONTENTS {
-            return Err(Problem::new(format!("a container holds at most {} items", limits::CONTENTS)).at("items"));
+            return Err(Problem::new(format!(
+                "a container holds at most {} items",
+                limits::CONTENTS
+            ))
+            .at("items"));
         }
         let mut items = Vec::new();
         for (index, classname) in keys.items.iter().enumerate() {
-            let mut item = Item::from_definition(draft.definitions, classname, None).at(index).at("items")?;
+            let mut item = Item::from_definition(draft.definitions, classname, None)
+                .at(index)
+                .at("items")?;
             item.take = Take::Use;
             let id = format!("{}/{}", draft.id, index + 1);
             items.push(Arc::new(Descriptor::loose_item(id.into(), item)));
@@ -57,11 +66,18 @@ impl Kind for Container {
         // The action key finds a container by its trigger.
         draft.set_trigger(Shape::Box, Touchers::Nobody)?;
         draft.look.color = Color::rgba(0.65, 0.45, 0.2, 1.0);
-        Ok(Self { open: keys.open, locked: keys.locked, items })
+        Ok(Self {
+            open: keys.open,
+            locked: keys.locked,
+            items,
+        })
     }
 
     fn to_json(&self) -> Value {
-        let items = self.items.iter().filter_map(|descriptor| descriptor.get::<Item>());
+        let items = self
+            .items
+            .iter()
+            .filter_map(|descriptor| descriptor.get::<Item>());
         let classnames: Vec<&Name> = items.map(|item| &item.classname).collect();
         json!({ "open": self.open, "locked": self.locked, "items": classnames })
     }

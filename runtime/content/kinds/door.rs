@@ -30,7 +30,14 @@ pub struct Door {
 
 impl Default for Door {
     fn default() -> Self {
-        Self { open: false, locked: false, seconds: 0.5, slide: None, automatic: false, mesh: None }
+        Self {
+            open: false,
+            locked: false,
+            seconds: 0.5,
+            slide: None,
+            automatic: false,
+            mesh: None,
+        }
     }
 }
 
@@ -41,7 +48,11 @@ impl Kind for Door {
     const ARRAY: &'static str = "doors";
 
     fn default_scale(keys: &Self) -> Vector {
-        if keys.mesh.is_some() { Vector::splat(1.0) } else { Vector::new(1.2, 2.2, 0.1) }
+        if keys.mesh.is_some() {
+            Vector::splat(1.0)
+        } else {
+            Vector::new(1.2, 2.2, 0.1)
+        }
     }
 
     fn bake(keys: &Self, draft: &mut Draft<'_>) -> Result<Self, Problem> {
@@ -53,7 +64,8 @@ impl Kind for Door {
         solid.is_movable = true;
         solid.holds_items = false;
 
-        // The trigger of an automatic door is its sensor. That of any other covers all that the door can reach.
+        // The trigger of an automatic door is its sensor. That of any other covers all that the
+        // door can reach.
         let trigger = draft.set_trigger(Shape::Box, Touchers::Everyone)?;
         trigger.is_fixed = true;
         trigger.half_extents += match keys.slide {

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Definitions, Draft, Effect, EffectParameters, Kind, Locate, Name, Problem, Shape, Take, Touchers, VisualType,
-    field_within, json, limits, list,
+    Definitions, Draft, Effect, EffectParameters, Kind, Locate, Name, Problem, Shape, Take,
+    Touchers, VisualType, field_within, json, limits, list,
 };
 
 /// The radius of the cylinder within which an item is taken from `near`, in metres.
@@ -85,8 +85,15 @@ impl Item {
             Some(found) => found,
             None => definitions.item(classname)?,
         };
-        let parameters = EffectParameters { amount: count, vehicle_id: None };
-        let effects = definition.effects.iter().map(|effect| effect.with(&parameters)).collect();
+        let parameters = EffectParameters {
+            amount: count,
+            vehicle_id: None,
+        };
+        let effects = definition
+            .effects
+            .iter()
+            .map(|effect| effect.with(&parameters))
+            .collect();
         let mut item = Self::new(classname.clone(), effects, Take::Touch);
         item.category = definition.category.clone();
         item.count = count;
@@ -116,16 +123,20 @@ impl Kind for Item {
     fn bake(keys: &ItemKeys, draft: &mut Draft<'_>) -> Result<Self, Problem> {
         field_within("count", keys.count.unwrap_or_default(), 0.0..=limits::COUNT)?;
         let Some(classname) = &keys.classname else {
-            return Err(Problem::new("an item needs a `classname`").with_help("for example \"item_quad\""));
+            return Err(
+                Problem::new("an item needs a `classname`").with_help("for example \"item_quad\"")
+            );
         };
-        let mut item = Self::from_definition(draft.definitions, classname, keys.count).at("classname")?;
+        let mut item =
+            Self::from_definition(draft.definitions, classname, keys.count).at("classname")?;
         item.team = keys.team.clone();
         item.gametypes = keys.gametypes.clone();
         item.not_gametypes = keys.not_gametypes.clone();
 
         let trigger = draft.set_trigger(Shape::Box, Touchers::Characters)?;
         if item.take == Take::Near {
-            // This is a little more than the cylinder, which is tested exactly for each character that touches it.
+            // This is a little more than the cylinder, which is tested exactly for each character
+            // that touches it.
             let (low, high) = NEAR_HEIGHTS.into_inner();
             trigger.shape = Shape::Cylinder;
             trigger.centre = Vec3::Y * low.midpoint(high);

@@ -1,4 +1,5 @@
-//! The element kinds that the rest of the runtime builds on. Each file holds one kind's keys, defaults and rules.
+//! The element kinds that the rest of the runtime builds on. Each file holds one kind's keys,
+//! defaults and rules.
 
 mod character;
 mod checkpoint;

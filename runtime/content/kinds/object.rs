@@ -16,7 +16,8 @@ pub struct ObjectKeys {
     mesh: Option<String>,
     /// Whether scripts can move this object. It then carries what stands on it.
     movable: bool,
-    /// Whether this object stops only characters and vehicles, and lets shots, sight and items pass.
+    /// Whether this object stops only characters and vehicles, and lets shots, sight and items
+    /// pass.
     clip: bool,
 }
 
@@ -44,6 +45,10 @@ impl Kind for Object {
         solid.is_movable = keys.movable;
         solid.is_clip = keys.clip;
         solid.holds_items = !keys.clip;
-        Ok(Self { shape: solid.shape.name(), movable: keys.movable, clip: keys.clip })
+        Ok(Self {
+            shape: solid.shape.name(),
+            movable: keys.movable,
+            clip: keys.clip,
+        })
     }
 }

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use crate::effect::check_amount;
 use crate::{
-    Draft, Effect, EffectParameters, Kind, Locate, Name, Problem, Respawn, Scope, Shape, Touchers, Vector, VisualType,
-    json,
+    Draft, Effect, EffectParameters, Kind, Locate, Name, Problem, Respawn, Scope, Shape, Touchers,
+    Vector, VisualType, json,
 };
 
 /// Grants effects to a vehicle that drives through it. Its default scale is 3.
@@ -19,7 +19,8 @@ pub struct RacePickupKeys {
     pub pickup_type: Option<Name>,
     /// Overrides the parameters of the type's effects.
     effect: Option<EffectParameters>,
-    /// When a taken pickup returns: seconds, "round" or "never". With 0 it stays. The default is its type's.
+    /// When a taken pickup returns: seconds, "round" or "never". With 0 it stays. The default is
+    /// its type's.
     respawn: Option<Respawn>,
     /// For whom a taken pickup is gone. The default is `shared`.
     scope: Option<Scope>,
@@ -61,14 +62,25 @@ impl Kind for RacePickup {
     fn bake(keys: &RacePickupKeys, draft: &mut Draft<'_>) -> Result<Self, Problem> {
         draft.set_trigger(keys.shape.unwrap_or_default(), Touchers::Vehicles)?;
         let Some(pickup_type) = &keys.pickup_type else {
-            return Err(Problem::new("a race pickup needs a `pickupType`").with_help("for example \"nitro\""));
+            return Err(Problem::new("a race pickup needs a `pickupType`")
+                .with_help("for example \"nitro\""));
         };
-        let (pickup_type, definition) = draft.definitions.race_pickup_type(pickup_type).at("pickupType")?;
+        let (pickup_type, definition) = draft
+            .definitions
+            .race_pickup_type(pickup_type)
+            .at("pickupType")?;
         let authored = keys.effect.clone().unwrap_or_default();
         check_amount(authored.amount.unwrap_or_default()).at("effect")?;
-        let effects: Vec<Effect> = definition.effects.iter().map(|effect| effect.with(&authored)).collect();
+        let effects: Vec<Effect> = definition
+            .effects
+            .iter()
+            .map(|effect| effect.with(&authored))
+            .collect();
         check_vehicle_change(pickup_type, &effects, &authored).at("effect")?;
-        draft.definitions.optional_vehicle(authored.vehicle_id.as_ref()).at("effect")?;
+        draft
+            .definitions
+            .optional_vehicle(authored.vehicle_id.as_ref())
+            .at("effect")?;
 
         draft.is_pickup = true;
         draft.look.visual_type = VisualType::Corona;
@@ -78,7 +90,9 @@ impl Kind for RacePickup {
         Ok(Self {
             pickup_type: pickup_type.clone(),
             effect: EffectParameters {
-                amount: authored.amount.or_else(|| common_value(effects.iter().filter_map(Effect::amount))),
+                amount: authored
+                    .amount
+                    .or_else(|| common_value(effects.iter().filter_map(Effect::amount))),
                 vehicle_id: common_value(effects.iter().filter_map(Effect::vehicle)).cloned(),
             },
             effects,
@@ -100,12 +114,22 @@ impl Kind for RacePickup {
     }
 }
 
-/// Checks that a pickup names a vehicle if its type needs one, and only if its type changes vehicles.
-fn check_vehicle_change(pickup_type: &str, effects: &[Effect], authored: &EffectParameters) -> Result<(), Problem> {
-    let changes_vehicle = effects.iter().any(|effect| matches!(effect, Effect::VehicleChange { .. }));
+/// Checks that a pickup names a vehicle if its type needs one, and only if its type changes
+/// vehicles.
+fn check_vehicle_change(
+    pickup_type: &str,
+    effects: &[Effect],
+    authored: &EffectParameters,
+) -> Result<(), Problem> {
+    let changes_vehicle = effects
+        .iter()
+        .any(|effect| matches!(effect, Effect::VehicleChange { .. }));
     if authored.vehicle_id.is_some() && !changes_vehicle {
-        let message = format!("a `{pickup_type}` pickup changes no vehicle, so it takes no `vehicleId`");
-        return Err(Problem::new(message).with_help("remove it, or set it to null").at("vehicleId"));
+        let message =
+            format!("a `{pickup_type}` pickup changes no vehicle, so it takes no `vehicleId`");
+        return Err(Problem::new(message)
+            .with_help("remove it, or set it to null")
+            .at("vehicleId"));
     }
     if effects.contains(&Effect::VehicleChange { vehicle_id: None }) {
         let message = format!("a `{pickup_type}` pickup needs a vehicle to change to");

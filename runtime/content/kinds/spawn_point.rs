@@ -25,7 +25,9 @@ impl Kind for SpawnPoint {
     const HAS_SIZE: bool = false;
 
     fn bake(keys: &Self, draft: &mut Draft<'_>) -> Result<Self, Problem> {
-        draft.definitions.optional_vehicle(keys.vehicle_id.as_ref())?;
+        draft
+            .definitions
+            .optional_vehicle(keys.vehicle_id.as_ref())?;
         draft.look.visual_type = VisualType::Arrow;
         draft.look.emission = 1.0;
         Ok(keys.clone())

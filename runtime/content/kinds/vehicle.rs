@@ -34,11 +34,17 @@ impl Kind for ParkedVehicle {
     const HAS_SIZE: bool = false;
 
     fn bake(keys: &ParkedVehicleKeys, draft: &mut Draft<'_>) -> Result<Self, Problem> {
-        let Some(vehicle_id) = draft.definitions.optional_vehicle(keys.vehicle_id.as_ref())? else {
+        let Some(vehicle_id) = draft
+            .definitions
+            .optional_vehicle(keys.vehicle_id.as_ref())?
+        else {
             return Err(Problem::new("a parked vehicle needs a `vehicleId`"));
         };
         draft.is_body = true;
         draft.look.vehicle_id = Some(vehicle_id.clone());
-        Ok(Self { vehicle_id, locked: keys.locked })
+        Ok(Self {
+            vehicle_id,
+            locked: keys.locked,
+        })
     }
 }

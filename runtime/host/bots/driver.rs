@@ -9,8 +9,8 @@ use super::pilot::{self, Style};
 use modloom_content::Drive;
 use modloom_sim::{Controls, Player, Sim, Tick, Vehicle, VehicleId};
 
-/// In seconds: how long it pushes against something before it backs off, how long it backs off, and how long it
-/// goes without getting nearer before it respawns.
+/// In seconds: how long it pushes against something before it backs off, how long it backs off, and
+/// how long it goes without getting nearer before it respawns.
 const PUSHING: f64 = 0.8;
 const BACKING: f64 = 1.1;
 const LOST: f64 = 7.0;
@@ -27,16 +27,29 @@ pub(super) struct Driver {
     backing_until: Tick,
     /// Its count of checkpoints, the nearest that it has been to the next, and when.
     best: (u32, f32, Tick),
-    /// How often it has started again since its last checkpoint. It takes turns at trying fast and slowly.
+    /// How often it has started again since its last checkpoint. It takes turns at trying fast and
+    /// slowly.
     retries: u32,
 }
 
 impl Driver {
     pub fn new(random: &mut Pcg32) -> Self {
         let mut fraction = || random.next_u32() as f32 / u32::MAX as f32;
-        let style = Style { daring: 0.85 + 0.15 * fraction(), lane: 2.0 * fraction() - 1.0, most_speed: f32::MAX };
+        let style = Style {
+            daring: 0.85 + 0.15 * fraction(),
+            lane: 2.0 * fraction() - 1.0,
+            most_speed: f32::MAX,
+        };
         let (moved, backing_until, best) = Default::default();
-        Self { style, vehicle: None, course: Course::default(), moved, backing_until, best, retries: 0 }
+        Self {
+            style,
+            vehicle: None,
+            course: Course::default(),
+            moved,
+            backing_until,
+            best,
+            retries: 0,
+        }
     }
 
     /// The controls for this tick, and whether to ask for a respawn.
@@ -48,29 +61,41 @@ impl Driver {
         if is_new {
             self.course = Course::default();
         }
-        self.retries =
-            if player.checkpoints == self.best.0 { self.retries + u32::from(is_new && earlier.is_some()) } else { 0 };
+        self.retries = if player.checkpoints == self.best.0 {
+            self.retries + u32::from(is_new && earlier.is_some())
+        } else {
+            0
+        };
         self.style.most_speed = [f32::MAX, f32::MAX, 25.0, 15.0][self.retries as usize % 4];
         let has_course = match (player.goal, player.next_checkpoint) {
             (Some(goal), _) => self.course.go_to(position, goal.position, true) > ARRIVED,
             (None, Some(next)) => self.course.follow_route(sim, position, next),
-            (None, None) if sim.route().is_empty() => {
-                prey(sim, vehicle).map(|at| self.course.go_to(position, at, false)).is_some()
-            }
+            (None, None) if sim.route().is_empty() => prey(sim, vehicle)
+                .map(|at| self.course.go_to(position, at, false))
+                .is_some(),
             (None, None) => false,
         };
         if is_new || !has_course || player.frozen || vehicle.frozen {
-            (self.moved, self.backing_until, self.best) = (now, now, (player.checkpoints, f32::MAX, now));
+            (self.moved, self.backing_until, self.best) =
+                (now, now, (player.checkpoints, f32::MAX, now));
         }
         if !has_course || player.frozen {
-            return (Controls { brake: true, yaw: vehicle.rotation().y, ..Controls::default() }, false);
+            return (
+                Controls {
+                    brake: true,
+                    yaw: vehicle.rotation().y,
+                    ..Controls::default()
+                },
+                false,
+            );
         }
 
         let remaining = self.course.remaining(position);
         if player.checkpoints != self.best.0 || remaining < self.best.1 - 2.0 {
             self.best = (player.checkpoints, remaining, now);
         }
-        let lost = player.goal.is_none() && player.next_checkpoint.is_some() && since(self.best.2, LOST);
+        let lost =
+            player.goal.is_none() && player.next_checkpoint.is_some() && since(self.best.2, LOST);
         if lost {
             self.best.2 = now;
         }
@@ -85,21 +110,31 @@ impl Driver {
             (Drive::Air, false) => pilot::fly(vehicle, &self.course, &self.style),
             (Drive::Wheels, true) => {
                 let ahead = pilot::drive(sim, vehicle, &self.course, &self.style);
-                Controls { forward: -1.0, right: -ahead.right.signum(), ..Controls::default() }
+                Controls {
+                    forward: -1.0,
+                    right: -ahead.right.signum(),
+                    ..Controls::default()
+                }
             }
             // Backing with its nose down takes an aircraft up and away.
-            (Drive::Air, true) => {
-                Controls { forward: -1.0, pitch: -60.0, yaw: vehicle.rotation().y, ..Controls::default() }
-            }
+            (Drive::Air, true) => Controls {
+                forward: -1.0,
+                pitch: -60.0,
+                yaw: vehicle.rotation().y,
+                ..Controls::default()
+            },
         };
         (controls, lost)
     }
 }
 
-/// Where there is no route, a bot rams the nearest vehicle that is driven. This is where that one will soon be.
+/// Where there is no route, a bot rams the nearest vehicle that is driven. This is where that one
+/// will soon be.
 fn prey(sim: &Sim, hunter: Vehicle<'_>) -> Option<Vec3> {
     let distance = |other: &Vehicle| other.pose.translation.distance(hunter.pose.translation);
-    let others = sim.vehicles().filter(|other| other.id != hunter.id && other.health > 0.0 && other.driver().is_some());
+    let others = sim
+        .vehicles()
+        .filter(|other| other.id != hunter.id && other.health > 0.0 && other.driver().is_some());
     let nearest = others.min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
     Some(nearest.pose.translation + nearest.velocity * (distance(&nearest) / 40.0).min(0.8))
 }

@@ -44,13 +44,25 @@ impl Bots {
 
     /// Roughly the memory of the ways that these bots do not share with `newer` ones, in bytes.
     pub fn bytes_beyond(&self, newer: &Self) -> usize {
-        if Arc::ptr_eq(&self.paths, &newer.paths) { 0 } else { self.paths.bytes() }
+        if Arc::ptr_eq(&self.paths, &newer.paths) {
+            0
+        } else {
+            self.paths.bytes()
+        }
     }
 
     pub fn add(&mut self, player: PlayerId, seed: u64) {
         let number = self.next_number();
-        let mut random = Pcg32::new(xxhash_rust::xxh3::xxh3_64_with_seed(&number.to_le_bytes(), seed), 1);
-        self.bots.push(Bot { number, player, driver: Driver::new(&mut random), fighter: Fighter::new(random) });
+        let mut random = Pcg32::new(
+            xxhash_rust::xxh3::xxh3_64_with_seed(&number.to_le_bytes(), seed),
+            1,
+        );
+        self.bots.push(Bot {
+            number,
+            player,
+            driver: Driver::new(&mut random),
+            fighter: Fighter::new(random),
+        });
     }
 
     /// Each bot's controls for this tick, and whether it is lost and asks for a respawn.
@@ -62,7 +74,8 @@ impl Bots {
         self.explore(sim);
         let play = |bot: &mut Bot| {
             let player = sim.player(bot.player)?;
-            let (controls, is_lost) = match (sim.vehicle_of(player.id), sim.character_of(player.id)) {
+            let (controls, is_lost) = match (sim.vehicle_of(player.id), sim.character_of(player.id))
+            {
                 (Some(vehicle), _) => bot.driver.drive(sim, player, vehicle),
                 (None, Some(character)) => bot.fighter.play(sim, &self.paths, player, character),
                 (None, None) => Default::default(),
@@ -74,8 +87,11 @@ impl Bots {
 
     /// Finds more ways, outward from wherever bots stand.
     fn explore(&mut self, sim: &Sim) {
-        let walkers =
-            self.bots.iter().filter_map(|bot| sim.character_of(bot.player)).filter(|it| it.is_up() && it.is_grounded());
+        let walkers = self
+            .bots
+            .iter()
+            .filter_map(|bot| sim.character_of(bot.player))
+            .filter(|it| it.is_up() && it.is_grounded());
         let mut body = None;
         for (walker, feet) in walkers.map(|walker| (walker, sim.character_position(walker))) {
             body = body.or(Some(&walker.state.definition));

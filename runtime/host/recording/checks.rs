@@ -22,7 +22,8 @@ const RUNS_BEFORE_BLAME: usize = 10;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Difference {
-    /// The tick of the first event that differs. If none does, the tick at which something is first elsewhere.
+    /// The tick of the first event that differs. If none does, the tick at which something is first
+    /// elsewhere.
     pub tick: Tick,
     /// That event in the recording, unless the rerun has one more.
     pub recorded: Option<Value>,
@@ -35,7 +36,11 @@ pub struct Difference {
 impl fmt::Display for Difference {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.recorded.is_none() && self.found.is_none() {
-            return write!(out, "every event is the same, but from tick {} things move differently", self.tick.0);
+            return write!(
+                out,
+                "every event is the same, but from tick {} things move differently",
+                self.tick.0
+            );
         }
         let recorded = describe(self.recorded.as_ref());
         let found = describe(self.found.as_ref());
@@ -53,24 +58,33 @@ impl fmt::Display for Difference {
 
 /// Loading and reloading are no part of what a mod does in play.
 fn is_compared(event: &Value) -> bool {
-    !["mod:started", "mod:reloaded", "mod:reload_failed"].iter().any(|name| event["name"] == *name)
+    !["mod:started", "mod:reloaded", "mod:reload_failed"]
+        .iter()
+        .any(|name| event["name"] == *name)
 }
 
 impl Recording {
-    fn stretches<L: DeserializeOwned>(&self) -> impl Iterator<Item = Result<Simulated<L>, Diagnostic>> {
+    fn stretches<L: DeserializeOwned>(
+        &self,
+    ) -> impl Iterator<Item = Result<Simulated<L>, Diagnostic>> {
         self.contents.simulated.iter().map(|(last, packed)| {
             unpack(packed).map_err(|cause| {
-                Diagnostic::error(format!("cannot read the simulation track up to tick {}: {cause}", last.0))
+                Diagnostic::error(format!(
+                    "cannot read the simulation track up to tick {}: {cause}",
+                    last.0
+                ))
             })
         })
     }
 
-    /// Simulates the match again without any mod or Lua, checks every tick, and returns the world's last hash.
+    /// Simulates the match again without any mod or Lua, checks every tick, and returns the world's
+    /// last hash.
     pub fn verify(&self) -> Result<u64, Diagnostic> {
         self.verify_with(&Setup::new(""))
     }
 
-    /// The same for a game with parts of its own. Of the `setup`, only its [plugins](Setup::plugin) count.
+    /// The same for a game with parts of its own. Of the `setup`, only its [plugins](Setup::plugin)
+    /// count.
     pub fn verify_with(&self, setup: &Setup) -> Result<u64, Diagnostic> {
         let modloom = &self.head.modloom;
         let simulation = self.head.simulation;
@@ -78,27 +92,41 @@ impl Recording {
             let message = format!(
                 "it was recorded with version {simulation} of the simulation, and this Modloom has version {SIMULATION_VERSION}"
             );
+            return Err(Diagnostic::error(message)
+                .with_help(format!("it still plays; verify it with Modloom {modloom}")));
+        }
+        if let Some(missing) = self
+            .head
+            .registered
+            .iter()
+            .find(|name| !setup.registry.names().contains(&name.as_str()))
+        {
+            let message =
+                format!("it was recorded by a program that has `{missing}`, which this one lacks");
             return Err(
-                Diagnostic::error(message).with_help(format!("it still plays; verify it with Modloom {modloom}"))
+                Diagnostic::error(message).with_help("it still plays; verify it with that program")
             );
         }
-        if let Some(missing) = self.head.registered.iter().find(|name| !setup.registry.names().contains(&name.as_str()))
-        {
-            let message = format!("it was recorded by a program that has `{missing}`, which this one lacks");
-            return Err(Diagnostic::error(message).with_help("it still plays; verify it with that program"));
-        }
         if let Some(damage) = &self.damage {
-            return Err(Diagnostic::error(damage).with_help(format!("it still plays up to tick {}", self.end().0)));
+            return Err(Diagnostic::error(damage)
+                .with_help(format!("it still plays up to tick {}", self.end().0)));
         }
         // The level comes from the file, and has not passed the checks that a mod's content must.
-        catch_unwind(AssertUnwindSafe(|| self.simulate(setup)))
-            .unwrap_or_else(|_| Err(Diagnostic::error("its simulation track holds a world that cannot exist")))
+        catch_unwind(AssertUnwindSafe(|| self.simulate(setup))).unwrap_or_else(|_| {
+            Err(Diagnostic::error(
+                "its simulation track holds a world that cannot exist",
+            ))
+        })
     }
 
     fn simulate(&self, setup: &Setup) -> Result<u64, Diagnostic> {
         let mut sim = Sim::new(setup.registry.clone(), self.head.seed);
-        let departs =
-            |how, sim: &Sim| Diagnostic::error(format!("the simulation departs from it {how} tick {}", sim.tick().0));
+        let departs = |how, sim: &Sim| {
+            Diagnostic::error(format!(
+                "the simulation departs from it {how} tick {}",
+                sim.tick().0
+            ))
+        };
         for stretch in self.stretches() {
             let Simulated { ticks, hash } = stretch?;
             for (mut log, digest) in ticks {
@@ -122,24 +150,42 @@ impl Recording {
                 && let ObjectShape::Mesh(mesh) = &mut solid.shape
             {
                 let whole = self.contents.meshes.get(&mesh_key(mesh)).cloned();
-                *mesh = whole.ok_or_else(|| Diagnostic::error(format!("it lacks the mesh {}", mesh.asset)))?;
+                *mesh = whole.ok_or_else(|| {
+                    Diagnostic::error(format!("it lacks the mesh {}", mesh.asset))
+                })?;
             }
         }
         Ok(())
     }
 
-    /// Returns the setup of a match like the recorded one: its map, gametype, seed, and the operator's settings.
+    /// Returns the setup of a match like the recorded one: its map, gametype, seed, and the
+    /// operator's settings.
     pub fn setup(&self) -> Setup {
         let head = &self.head;
-        let setup = Setup::new(&head.map).seed(head.seed).item_spawn_rules(&head.spawn_rules);
-        Setup { gametype: Some(head.gametype.clone()), settings: head.settings.clone(), ..setup }
+        let setup = Setup::new(&head.map)
+            .seed(head.seed)
+            .item_spawn_rules(&head.spawn_rules);
+        Setup {
+            gametype: Some(head.gametype.clone()),
+            settings: head.settings.clone(),
+            ..setup
+        }
     }
 
-    /// Gives the recorded inputs and typed commands, those of bots too, to a new match, and finds where that first differs.
+    /// Gives the recorded inputs and typed commands, those of bots too, to a new match, and finds
+    /// where that first differs.
     ///
-    /// It fails if two runs of today's mods differ from each other, since a difference then says nothing about them.
-    pub fn against(&self, setup: Setup, library: &mut Library) -> Result<Option<Difference>, Diagnostics> {
-        let setup = Setup { storage: setup.storage.clone(), ..setup.for_trial() };
+    /// It fails if two runs of today's mods differ from each other, since a difference then says
+    /// nothing about them.
+    pub fn against(
+        &self,
+        setup: Setup,
+        library: &mut Library,
+    ) -> Result<Option<Difference>, Diagnostics> {
+        let setup = Setup {
+            storage: setup.storage.clone(),
+            ..setup.for_trial()
+        };
         let difference = self.compare(&setup, library, 2)?;
         if difference.is_some() {
             // Two runs may have agreed by chance, as with a table of two keys.
@@ -148,8 +194,14 @@ impl Recording {
         Ok(difference)
     }
 
-    /// Runs several matches side by side, so that their tables lie at different addresses, up to the first difference.
-    fn compare(&self, setup: &Setup, library: &mut Library, runs: usize) -> Result<Option<Difference>, Diagnostics> {
+    /// Runs several matches side by side, so that their tables lie at different addresses, up to
+    /// the first difference.
+    fn compare(
+        &self,
+        setup: &Setup,
+        library: &mut Library,
+        runs: usize,
+    ) -> Result<Option<Difference>, Diagnostics> {
         let program = setup.start(library)?.program().clone();
         let mut games = Vec::new();
         for _ in 0..runs {
@@ -175,15 +227,27 @@ impl Recording {
                 if found.digest != digest {
                     moved = moved.or(Some(tick));
                 }
-                let recorded = std::iter::from_fn(|| events.next_if(|(recorded_at, _)| *recorded_at <= tick));
-                let recorded = recorded.map(|(_, text)| serde_json::from_str(text).unwrap_or_default());
+                let recorded =
+                    std::iter::from_fn(|| events.next_if(|(recorded_at, _)| *recorded_at <= tick));
+                let recorded =
+                    recorded.map(|(_, text)| serde_json::from_str(text).unwrap_or_default());
                 let recorded: Vec<Value> = recorded.filter(is_compared).collect();
                 if let Some((recorded, found)) = first_difference(&recorded, &found.events) {
-                    return Ok(Some(Difference { tick, recorded, found, moved }));
+                    return Ok(Some(Difference {
+                        tick,
+                        recorded,
+                        found,
+                        moved,
+                    }));
                 }
             }
         }
-        Ok(moved.map(|tick| Difference { tick, recorded: None, found: None, moved }))
+        Ok(moved.map(|tick| Difference {
+            tick,
+            recorded: None,
+            found: None,
+            moved,
+        }))
     }
 }
 
@@ -200,9 +264,21 @@ impl Outcome {
             game.repeat(request.clone());
         }
         game.step();
-        let events = game.scripts.journal.to_record.replace(Vec::new()).unwrap_or_default();
-        let events = events.iter().map(Logged::to_json).filter(is_compared).collect();
-        Self { events, digest: game.sim.motion_digest() }
+        let events = game
+            .scripts
+            .journal
+            .to_record
+            .replace(Vec::new())
+            .unwrap_or_default();
+        let events = events
+            .iter()
+            .map(Logged::to_json)
+            .filter(is_compared)
+            .collect();
+        Self {
+            events,
+            digest: game.sim.motion_digest(),
+        }
     }
 }
 
@@ -218,7 +294,11 @@ fn describe(event: Option<&Value>) -> String {
 
 fn disagreement(tick: Tick, first: &Outcome, second: &Outcome) -> Diagnostic {
     let how = match first_difference(&first.events, &second.events) {
-        Some((a, b)) => format!("one has {}, and the other {}", describe(a.as_ref()), describe(b.as_ref())),
+        Some((a, b)) => format!(
+            "one has {}, and the other {}",
+            describe(a.as_ref()),
+            describe(b.as_ref())
+        ),
         None => "things move differently".into(),
     };
     let message = format!(

@@ -1,6 +1,7 @@
 //! The recording file: a signature and a version, and then records that are only ever appended.
 //!
-//! `docs/recordings.md` describes it. Users keep these files, so whatever is changed here must still read version 1.
+//! `docs/recordings.md` describes it. Users keep these files, so whatever is changed here must
+//! still read version 1.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -72,11 +73,14 @@ pub enum Shown {
 }
 
 impl Shown {
-    /// Estimates the piece's memory, in bytes. A scene counts as little, since a large map alone is no sign of a slow disk.
+    /// Estimates the piece's memory, in bytes. A scene counts as little, since a large map alone is
+    /// no sign of a slow disk.
     pub(crate) fn bytes(&self) -> usize {
         let contents = match self {
             Self::Scene(_) => 0,
-            Self::Elements(text) | Self::Players(text) | Self::Hud(text) | Self::Event(text) => text.len(),
+            Self::Elements(text) | Self::Players(text) | Self::Hud(text) | Self::Event(text) => {
+                text.len()
+            }
             Self::Snapshot(bytes) => bytes.len(),
         };
         size_of::<Self>() + contents
@@ -116,7 +120,9 @@ pub enum Record {
 pub fn create(path: &Path) -> io::Result<File> {
     let mut start = Vec::new();
     if path.is_file() {
-        File::open(path)?.take(SIGNATURE.len() as u64).read_to_end(&mut start)?;
+        File::open(path)?
+            .take(SIGNATURE.len() as u64)
+            .read_to_end(&mut start)?;
     }
     if SIGNATURE.starts_with(&start) {
         File::create(path)
@@ -133,7 +139,8 @@ pub fn pack(value: &impl Serialize) -> Vec<u8> {
     rmp_serde::to_vec_named(value).expect("a vector takes any bytes")
 }
 
-/// Returns a length and a check of it, so that a damaged length does not pass for a file that was cut short.
+/// Returns a length and a check of it, so that a damaged length does not pass for a file that was
+/// cut short.
 fn header(length: u32) -> [u8; 8] {
     (u64::from(length) | xxh3_64(&length.to_le_bytes()) << 32).to_le_bytes()
 }
@@ -150,13 +157,21 @@ impl Record {
     }
 }
 
-/// Calls `found` with each record of a file, up to the first that is damaged or that `found` refuses. It returns that
-/// damage, if there is any. A last record that is merely not whole is passed over.
-pub fn read(file: &[u8], mut found: impl FnMut(Record) -> Result<(), String>) -> Result<Option<String>, String> {
-    let versioned = file.strip_prefix(SIGNATURE).and_then(<[u8]>::split_first_chunk);
+/// Calls `found` with each record of a file, up to the first that is damaged or that `found`
+/// refuses. It returns that damage, if there is any. A last record that is merely not whole is
+/// passed over.
+pub fn read(
+    file: &[u8],
+    mut found: impl FnMut(Record) -> Result<(), String>,
+) -> Result<Option<String>, String> {
+    let versioned = file
+        .strip_prefix(SIGNATURE)
+        .and_then(<[u8]>::split_first_chunk);
     let (version, mut rest) = versioned.ok_or("it is not a Modloom recording")?;
     if let version @ (0 | 2..) = u32::from_le_bytes(*version) {
-        return Err(format!("it has version {version} of the format, and this Modloom reads up to {VERSION}"));
+        return Err(format!(
+            "it has version {version} of the format, and this Modloom reads up to {VERSION}"
+        ));
     }
     let mut unpacked_left = UNPACKED_BYTES;
     loop {
@@ -176,18 +191,32 @@ pub fn read(file: &[u8], mut found: impl FnMut(Record) -> Result<(), String>) ->
 fn next_record(rest: &mut &[u8], unpacked_left: &mut usize) -> Result<Option<Record>, String> {
     // After a power cut, a file may end in zeros.
     let is_blank = rest.iter().all(|&byte| byte == 0);
-    let Some((stated, after)) = rest.split_first_chunk::<8>().filter(|_| !is_blank) else { return Ok(None) };
+    let Some((stated, after)) = rest.split_first_chunk::<8>().filter(|_| !is_blank) else {
+        return Ok(None);
+    };
     let length = u64::from_le_bytes(*stated) as u32;
     if *stated != header(length) {
         return Err("a record's length fails its check".into());
     }
-    let Some((packed, after)) = after.split_at_checked(length as usize) else { return Ok(None) };
+    let Some((packed, after)) = after.split_at_checked(length as usize) else {
+        return Ok(None);
+    };
     // A gzip stream ends in its size.
-    let size = packed.last_chunk().map_or(0, |size| u32::from_le_bytes(*size) as usize);
-    let too_large = || format!("it unpacks to more than the limit of {} MiB", UNPACKED_BYTES / MIB);
+    let size = packed
+        .last_chunk()
+        .map_or(0, |size| u32::from_le_bytes(*size) as usize);
+    let too_large = || {
+        format!(
+            "it unpacks to more than the limit of {} MiB",
+            UNPACKED_BYTES / MIB
+        )
+    };
     *unpacked_left = unpacked_left.checked_sub(size).ok_or_else(too_large)?;
     let mut bytes = Vec::new();
-    GzDecoder::new(packed).take(size as u64 + 1).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
+    GzDecoder::new(packed)
+        .take(size as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| cause.to_string())?;
     if bytes.len() != size {
         return Err("a record is longer than its stated size".into());
     }

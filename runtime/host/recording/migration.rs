@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 use super::format::{Shown, ViewingFormat};
 use crate::view::Layout;
 
-/// The version of the viewing track's JSON. It goes up when a message needs a step in [`Migration::apply`].
+/// The version of the viewing track's JSON. It goes up when a message needs a step in
+/// [`Migration::apply`].
 ///
 /// Snapshots need no such step, since each recording holds their layout.
 const VERSION: u32 = 2;
@@ -22,7 +23,10 @@ struct Version1 {
 
 impl ViewingFormat {
     pub fn current() -> Self {
-        Self { version: VERSION, snapshot: Layout::of_snapshot().clone() }
+        Self {
+            version: VERSION,
+            snapshot: Layout::of_snapshot().clone(),
+        }
     }
 }
 
@@ -36,34 +40,48 @@ pub(super) struct Migration {
 impl Migration {
     pub fn from(format: Option<&ViewingFormat>) -> Result<Self, String> {
         let (missing_scene_keys, layout) = match format {
-            Some(ViewingFormat { version: VERSION, snapshot }) => (Map::new(), snapshot.clone()),
+            Some(ViewingFormat {
+                version: VERSION,
+                snapshot,
+            }) => (Map::new(), snapshot.clone()),
             Some(ViewingFormat { version, .. }) => {
                 return Err(format!(
                     "it has version {version} of the viewing track, and this Modloom reads up to {VERSION}"
                 ));
             }
             None => {
-                let first: Version1 = serde_json::from_str(include_str!("viewing_1.json")).expect("the file is ours");
+                let first: Version1 =
+                    serde_json::from_str(include_str!("viewing_1.json")).expect("the file is ours");
                 (first.scene_keys, first.snapshot)
             }
         };
-        Ok(Self { missing_scene_keys, old_layout: Some(layout).filter(|layout| layout != Layout::of_snapshot()) })
+        Ok(Self {
+            missing_scene_keys,
+            old_layout: Some(layout).filter(|layout| layout != Layout::of_snapshot()),
+        })
     }
 
     pub fn apply(&self, piece: &mut Shown) -> Result<(), String> {
         match piece {
             Shown::Scene(text) if !self.missing_scene_keys.is_empty() => {
-                let mut scene: Map<String, Value> = serde_json::from_str(text).map_err(|cause| cause.to_string())?;
+                let mut scene: Map<String, Value> =
+                    serde_json::from_str(text).map_err(|cause| cause.to_string())?;
                 scene.extend(self.missing_scene_keys.clone());
                 *text = Value::Object(scene).to_string();
             }
             Shown::Snapshot(bytes) => {
                 if let Some(old) = &self.old_layout {
                     let converted = Layout::of_snapshot().convert_from(old, bytes);
-                    *bytes = converted.ok_or("a snapshot does not fit its layout")?.into();
+                    *bytes = converted
+                        .ok_or("a snapshot does not fit its layout")?
+                        .into();
                 }
             }
-            Shown::Scene(_) | Shown::Elements(_) | Shown::Players(_) | Shown::Hud(_) | Shown::Event(_) => {}
+            Shown::Scene(_)
+            | Shown::Elements(_)
+            | Shown::Players(_)
+            | Shown::Hud(_)
+            | Shown::Event(_) => {}
         }
         Ok(())
     }

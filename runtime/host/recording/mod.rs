@@ -1,4 +1,5 @@
-//! Recordings: one file with a track for viewing, which needs no simulation, and one for simulating again.
+//! Recordings: one file with a track for viewing, which needs no simulation, and one for simulating
+//! again.
 
 mod checks;
 mod format;
@@ -42,12 +43,19 @@ struct Contents {
 impl Contents {
     /// Adds a stretch in place of all that was recorded from its first tick on.
     fn add_stretch(&mut self, stretch: Stretch) -> Result<(), String> {
-        let earlier = self.simulated.partition_point(|(last, _)| *last < stretch.first);
-        let before = self.simulated[..earlier].last().map_or(Tick(0), |(last, _)| *last);
+        let earlier = self
+            .simulated
+            .partition_point(|(last, _)| *last < stretch.first);
+        let before = self.simulated[..earlier]
+            .last()
+            .map_or(Tick(0), |(last, _)| *last);
         if before.after(1) != stretch.first || stretch.last < stretch.first {
             return Err("a part of it is missing".into());
         }
-        self.shown.truncate(self.shown.partition_point(|(tick, _)| *tick < stretch.first));
+        self.shown.truncate(
+            self.shown
+                .partition_point(|(tick, _)| *tick < stretch.first),
+        );
         self.shown.extend(stretch.shown);
         self.simulated.truncate(earlier);
         self.simulated.push((stretch.last, stretch.simulated));
@@ -60,9 +68,12 @@ fn mesh_key(mesh: &Mesh) -> String {
 }
 
 impl Recording {
-    /// Reads a file. One that was cut short or is damaged opens up to the last whole second before that.
+    /// Reads a file. One that was cut short or is damaged opens up to the last whole second before
+    /// that.
     pub fn open(path: &Path) -> Result<Self, Diagnostic> {
-        let read = std::fs::read(path).map_err(|cause| cause.to_string()).and_then(|bytes| Self::parse(&bytes));
+        let read = std::fs::read(path)
+            .map_err(|cause| cause.to_string())
+            .and_then(|bytes| Self::parse(&bytes));
         read.map_err(|cause| Diagnostic::error(format!("cannot open {}: {cause}", path.display())))
     }
 
@@ -77,7 +88,8 @@ impl Recording {
                     contents.assets.insert(key, bytes.into_vec().into());
                 }
                 Record::Mesh(mesh, vertices, triangles) => {
-                    let whole = Mesh::new(mesh.asset.clone(), vertices, triangles, mesh.inputs.clone());
+                    let whole =
+                        Mesh::new(mesh.asset.clone(), vertices, triangles, mesh.inputs.clone());
                     contents.meshes.insert(mesh_key(&mesh), Arc::new(whole));
                 }
                 Record::Stretch(stretch) => contents.add_stretch(stretch)?,
@@ -90,9 +102,15 @@ impl Recording {
         };
         let migration = Migration::from(head.viewing.as_ref())?;
         for (tick, piece) in &mut contents.shown {
-            migration.apply(piece).map_err(|cause| format!("it is damaged at tick {}: {cause}", tick.0))?;
+            migration
+                .apply(piece)
+                .map_err(|cause| format!("it is damaged at tick {}: {cause}", tick.0))?;
         }
-        Ok(Self { head, contents, damage })
+        Ok(Self {
+            head,
+            contents,
+            damage,
+        })
     }
 
     /// The viewing track, in order and in today's format.
@@ -107,7 +125,10 @@ impl Recording {
 
     /// The recording's last tick.
     pub fn end(&self) -> Tick {
-        self.contents.simulated.last().map_or(Tick(0), |(last, _)| *last)
+        self.contents
+            .simulated
+            .last()
+            .map_or(Tick(0), |(last, _)| *last)
     }
 
     /// Whether the recording was ended properly, and not cut short.
@@ -123,7 +144,13 @@ impl Recording {
     /// Lists the events as `run --events` writes them, each with the tick that it belongs to.
     pub fn events(&self) -> impl Iterator<Item = (Tick, &str)> {
         let pieces = self.contents.shown.iter();
-        pieces.filter_map(|(tick, piece)| if let Shown::Event(text) = piece { Some((*tick, &**text)) } else { None })
+        pieces.filter_map(|(tick, piece)| {
+            if let Shown::Event(text) = piece {
+                Some((*tick, &**text))
+            } else {
+                None
+            }
+        })
     }
 
     /// Returns a model or a texture of the scenes, by `version/mod/path`.

@@ -1,4 +1,5 @@
-//! The match's side of a recording: it gathers both tracks, and hands them to the writer once a second.
+//! The match's side of a recording: it gathers both tracks, and hands them to the writer once a
+//! second.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,7 +19,8 @@ use modloom_sim::{SIMULATION_VERSION, Tick, TickLog};
 /// How often a second the viewing track gets a snapshot, and at most a new HUD and list of players.
 const SNAPSHOTS: u32 = 20;
 const TEXTS: u32 = 2;
-/// How many bytes may wait for the writer, and for how many milliseconds a tick waits for it to get below that.
+/// How many bytes may wait for the writer, and for how many milliseconds a tick waits for it to get
+/// below that.
 const BACKLOG_BYTES: usize = 32 * limits::MIB;
 const PATIENCE_MILLISECONDS: u32 = 100;
 
@@ -50,7 +52,12 @@ impl Recorder {
         let (jobs, queue) = channel();
         let (failed, failures) = channel();
         let backlog = Arc::<AtomicUsize>::default();
-        let writer = Writer::new(setup.rewindable, setup.disk_reserve, failed, backlog.clone());
+        let writer = Writer::new(
+            setup.rewindable,
+            setup.disk_reserve,
+            failed,
+            backlog.clone(),
+        );
         std::thread::spawn(move || writer.run(queue));
         let recorder = Self {
             jobs,
@@ -72,14 +79,22 @@ impl Recorder {
             gametype: program.gametype_id.to_string(),
             settings: setup.settings.clone(),
             spawn_rules: setup.spawn_rules.clone(),
-            registered: program.content.api.registry().names().iter().map(|&name| name.into()).collect(),
+            registered: program
+                .content
+                .api
+                .registry()
+                .names()
+                .iter()
+                .map(|&name| name.into())
+                .collect(),
             viewing: Some(ViewingFormat::current()),
         }));
         recorder
     }
 
     fn send(&self, job: Job) {
-        // The writer's thread is gone only after a panic, which has been printed. The match goes on without it.
+        // The writer's thread is gone only after a panic, which has been printed. The match goes on
+        // without it.
         self.jobs.send(job).ok();
     }
 
@@ -89,10 +104,19 @@ impl Recorder {
             return;
         }
         let sim = game.world();
-        let current = self.viewer.take().filter(|viewer| !viewer.scene.is_stale(game));
+        let current = self
+            .viewer
+            .take()
+            .filter(|viewer| !viewer.scene.is_stale(game));
         let is_new_scene = current.is_none();
         let mut viewer = current.unwrap_or_else(|| self.begin_scene(game));
-        let is_due = |rate: u32| is_new_scene || sim.tick().0.is_multiple_of((sim.tick_rate() / rate).max(1).into());
+        let is_due = |rate: u32| {
+            is_new_scene
+                || sim
+                    .tick()
+                    .0
+                    .is_multiple_of((sim.tick_rate() / rate).max(1).into())
+        };
 
         for event in events {
             self.show(game, Shown::Event(event.to_json().to_string()));
@@ -109,7 +133,10 @@ impl Recorder {
             if let Some(changes) = viewer.scene.catch_up(game) {
                 self.show(game, Shown::Elements(changes.to_string()));
             }
-            let snapshot = viewer.scene.snapshot(game).encode(&viewer.scene.own(game, None));
+            let snapshot = viewer
+                .scene
+                .snapshot(game)
+                .encode(&viewer.scene.own(game, None));
             self.show(game, Shown::Snapshot(snapshot.into()));
         }
         self.viewer = Some(viewer);
@@ -142,11 +169,23 @@ impl Recorder {
         self.scenes += 1;
         let scene = Scene::new(game, self.scenes);
         let described = scene.describe(game);
-        let owners = described.assets.iter().map(|(owner, version)| (owner.to_string(), version.clone())).collect();
+        let owners = described
+            .assets
+            .iter()
+            .map(|(owner, version)| (owner.to_string(), version.clone()))
+            .collect();
         let meshes = described.meshes().into_iter().map(String::from).collect();
         self.send(Job::Assets(game.program().clone(), owners, meshes));
-        self.show(game, Shown::Scene(serde_json::to_string(&described).expect("our types have string keys")));
-        Viewer { scene, players: Vec::new(), hud_version: None, hud: None }
+        self.show(
+            game,
+            Shown::Scene(serde_json::to_string(&described).expect("our types have string keys")),
+        );
+        Viewer {
+            scene,
+            players: Vec::new(),
+            hud_version: None,
+            hud: None,
+        }
     }
 
     /// Gives the writer what has been gathered of both tracks.
@@ -159,12 +198,18 @@ impl Recorder {
             return;
         }
         let shown_bytes: usize = shown.iter().map(|(_, shown)| shown.bytes()).sum();
-        let bytes = shown_bytes + simulated.ticks.iter().map(|(log, _)| log.bytes()).sum::<usize>();
+        let bytes = shown_bytes
+            + simulated
+                .ticks
+                .iter()
+                .map(|(log, _)| log.bytes())
+                .sum::<usize>();
         self.backlog.fetch_add(bytes, Ordering::Relaxed);
         self.send(Job::Stretch(shown, simulated, bytes));
     }
 
-    /// Says whether the writer has room for another stretch. A match that runs faster than real time may have to wait.
+    /// Says whether the writer has room for another stretch. A match that runs faster than real
+    /// time may have to wait.
     fn wait_for_writer(&self) -> bool {
         let backlog = || self.backlog.load(Ordering::Relaxed);
         for _ in 0..PATIENCE_MILLISECONDS {
@@ -218,11 +263,18 @@ impl Match {
     /// It replaces no file but a recording, and takes [`Setup::record`] or [`Setup::rewindable`].
     pub fn record_to(&mut self, path: &Path) -> Result<(), Diagnostic> {
         self.stop_recording()?;
-        let recorder = self.recorder.as_mut().ok_or_else(|| Diagnostic::error("this match keeps no recording"))?;
+        let recorder = self
+            .recorder
+            .as_mut()
+            .ok_or_else(|| Diagnostic::error("this match keeps no recording"))?;
         recorder.is_used = true;
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+        let folder = path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(".".as_ref());
         let place = if path.exists() { path } else { folder };
-        let file = check_room(place, 0, self.setup.disk_reserve).and_then(|()| format::create(path));
+        let file =
+            check_room(place, 0, self.setup.disk_reserve).and_then(|()| format::create(path));
         let file = file.map_err(|cause| cannot_write(path, &cause))?;
         recorder.send(Job::Open(file, path.into()));
         recorder.path = Some(path.into());
@@ -242,7 +294,9 @@ impl Match {
 
     /// Ends the file, and waits until it is on disk. Only a rewindable match can begin another.
     pub fn stop_recording(&mut self) -> Result<(), Diagnostic> {
-        let Some(recorder) = self.recorder.as_mut().filter(|recorder| recorder.is_used) else { return Ok(()) };
+        let Some(recorder) = self.recorder.as_mut().filter(|recorder| recorder.is_used) else {
+            return Ok(());
+        };
         let closed = recorder.close();
         if !self.setup.rewindable {
             self.recorder = None;

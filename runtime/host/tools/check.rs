@@ -57,7 +57,11 @@ impl Setup {
 
     /// Returns a new setup on a map, which has only this one's plugins and budget.
     pub(super) fn for_tool(&self, map: String) -> Self {
-        Self { registry: self.registry.clone(), budget: self.budget, ..Self::new(map) }
+        Self {
+            registry: self.registry.clone(),
+            budget: self.budget,
+            ..Self::new(map)
+        }
     }
 }
 
@@ -69,7 +73,8 @@ pub fn check_match(setup: &Setup, program: Arc<Program>) -> Diagnostics {
     }
 }
 
-/// Tries a gametype on the map of `host`. Only the top levels run, since the map was not made for it.
+/// Tries a gametype on the map of `host`. Only the top levels run, since the map was not made for
+/// it.
 pub fn check_gametype(setup: &Setup, host: &Program, gametype: &str) -> Diagnostics {
     let setup = setup.clone().gametype(gametype);
     let mut faults = Diagnostics::default();
@@ -93,11 +98,13 @@ fn diagnostics_of(mut game: Match) -> Diagnostics {
     diagnostics
 }
 
-/// Bakes a map, with the elements that its scripts declare. Warnings, and the errors behind a `None`, are added to
-/// `diagnostics`.
+/// Bakes a map, with the elements that its scripts declare. Warnings, and the errors behind a
+/// `None`, are added to `diagnostics`.
 pub fn bake(library: &mut Library, setup: &Setup, diagnostics: &mut Diagnostics) -> Option<Bake> {
     let program = setup.prepare(library.load(diagnostics)?, None, diagnostics)?;
     let mut game = Match::new(setup, program);
-    game.load().map_err(|faults| diagnostics.append(faults)).ok()?;
+    game.load()
+        .map_err(|faults| diagnostics.append(faults))
+        .ok()?;
     Some(game.bake().clone())
 }

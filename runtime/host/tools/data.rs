@@ -34,7 +34,8 @@ pub struct DefinedValue {
     pub set_by: Option<String>,
 }
 
-/// Lists the definitions of one kind and id, or of all. Warnings, and the errors behind a `None`, are added to `diagnostics`.
+/// Lists the definitions of one kind and id, or of all. Warnings, and the errors behind a `None`,
+/// are added to `diagnostics`.
 pub fn data(
     library: &mut Library,
     kind: Option<&str>,
@@ -44,7 +45,9 @@ pub fn data(
     let setup = Setup::new("");
     let registry = setup.registry.content();
     let kinds: Vec<DefinitionKind> = match kind {
-        Some(key) => vec![diagnostics.take(registry.definition_kind(key).map_err(Diagnostic::from))?],
+        Some(key) => {
+            vec![diagnostics.take(registry.definition_kind(key).map_err(Diagnostic::from))?]
+        }
         None => registry.definition_kinds().collect(),
     };
     let content = setup.build_content(library.load(diagnostics)?, None, diagnostics);
@@ -77,13 +80,26 @@ fn describe(content: &Content, kind: DefinitionKind, id: &Name) -> Definition {
             continue;
         }
         // A vector or a colour may have been written as one value, though it is shown in parts.
-        let written = authored.iter().map(|(written, _)| written).find(|written| path.starts_with(written));
-        let keys = path.iter().filter_map(|step| if let Step::Key(key) = step { Some(&**key) } else { None });
+        let written = authored
+            .iter()
+            .map(|(written, _)| written)
+            .find(|written| path.starts_with(written));
+        let keys = path.iter().filter_map(|step| {
+            if let Step::Key(key) = step {
+                Some(&**key)
+            } else {
+                None
+            }
+        });
         values.push(DefinedValue {
             path: keys.collect::<Vec<_>>().join("."),
             value: value.clone(),
             set_by: written.and_then(|path| Some(content.catalog.origin(kind, id, path)?.file())),
         });
     }
-    Definition { kind: kind.key, id: id.clone(), values }
+    Definition {
+        kind: kind.key,
+        id: id.clone(),
+        values,
+    }
 }

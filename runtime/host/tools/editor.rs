@@ -1,4 +1,5 @@
-//! What teaches an editor the formats and the Lua API. All of it is made from the types that read and declare those.
+//! What teaches an editor the formats and the Lua API. All of it is made from the types that read
+//! and declare those.
 
 use modloom_content::schema;
 use modloom_mods::Manifest;
@@ -6,7 +7,8 @@ use modloom_script::Api;
 
 use crate::Setup;
 
-/// The files for the editors of a game's modders. They know everything that its plugins have registered.
+/// The files for the editors of a game's modders. They know everything that its plugins have
+/// registered.
 impl Setup {
     /// Returns the JSON Schema of each kind of file that authors write, with its file name.
     pub fn schemas(&self) -> Vec<(&'static str, String)> {
@@ -14,7 +16,10 @@ impl Setup {
         vec![
             ("mod.schema.json", schema::of_type::<Manifest>("mod.json")),
             ("map.schema.json", schema::of_map(registry)),
-            ("elements.schema.json", schema::of_included_elements(registry)),
+            (
+                "elements.schema.json",
+                schema::of_included_elements(registry),
+            ),
             ("data.schema.json", schema::of_data(registry)),
         ]
     }
@@ -40,9 +45,15 @@ pub fn lua_definitions() -> Vec<(&'static str, String)> {
     Setup::new("").lua_definitions()
 }
 
-/// Returns the name of every native function, field and method (`Map.add`, `vehicle.position`, `vehicle:destroy`), and
-/// every event of the runtime with its fields.
+/// Returns the name of every native function, field and method (`Map.add`, `vehicle.position`,
+/// `vehicle:destroy`), and every event of the runtime with its fields.
 pub fn api_names() -> (Vec<String>, Vec<(&'static str, &'static [&'static str])>) {
     let api = Api::new(Setup::new("").registry);
-    (api.names(), api.events().iter().map(|event| (event.name, event.keys)).collect())
+    (
+        api.names(),
+        api.events()
+            .iter()
+            .map(|event| (event.name, event.keys))
+            .collect(),
+    )
 }

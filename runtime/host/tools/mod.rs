@@ -1,7 +1,8 @@
-//! What the command line does besides running a match: making, checking, testing, packing and importing mods.
+//! What the command line does besides running a match: making, checking, testing, packing and
+//! importing mods.
 //!
-//! These functions are for the built-in game. For one with [plugins](crate::Setup::plugin), use [`Setup::check`],
-//! [`Setup::test`], [`Setup::schemas`] and [`Setup::lua_definitions`].
+//! These functions are for the built-in game. For one with [plugins](crate::Setup::plugin), use
+//! [`Setup::check`], [`Setup::test`], [`Setup::schemas`] and [`Setup::lua_definitions`].
 
 mod calls;
 mod check;

@@ -9,13 +9,25 @@ use crate::Setup;
 use modloom_content::{Diagnostic, Diagnostics, Files, limits};
 use modloom_mods::{Library, has_extension, read_folder, read_zip};
 
-/// Checks the mod of this name or folder, along with those that it depends on. It returns the name of its zip and the bytes.
-/// Warnings, and the errors behind a `None`, are added to `diagnostics`.
-pub fn pack(library: &mut Library, name: &str, diagnostics: &mut Diagnostics) -> Option<(String, Vec<u8>)> {
+/// Checks the mod of this name or folder, along with those that it depends on. It returns the name
+/// of its zip and the bytes. Warnings, and the errors behind a `None`, are added to `diagnostics`.
+pub fn pack(
+    library: &mut Library,
+    name: &str,
+    diagnostics: &mut Diagnostics,
+) -> Option<(String, Vec<u8>)> {
     let is_folder = Path::new(name).join("mod.json").is_file();
-    let all = if is_folder { library.clone().with_focus(name).load(diagnostics) } else { library.load(diagnostics) }?;
+    let all = if is_folder {
+        library.clone().with_focus(name).load(diagnostics)
+    } else {
+        library.load(diagnostics)
+    }?;
     let at_folder = all.iter().find(|package| is_folder && package.in_focus);
-    let package = diagnostics.take(at_folder.map_or_else(|| all.find(name), Ok).map_err(Diagnostic::from))?;
+    let package = diagnostics.take(
+        at_folder
+            .map_or_else(|| all.find(name), Ok)
+            .map_err(Diagnostic::from),
+    )?;
     match all.with_only(all.company_of(package.name())) {
         Ok(company) => diagnostics.append(Setup::new("").check_packages(company)),
         Err(faults) => diagnostics.append(faults),
@@ -34,15 +46,23 @@ pub fn pack(library: &mut Library, name: &str, diagnostics: &mut Diagnostics) ->
             files.insert(path, bytes);
         }
     }
-    let bytes = zip(&files).map_err(|cause| Diagnostic::error(format!("cannot make the zip: {cause}")));
-    let bytes = diagnostics.take(bytes).filter(|_| !diagnostics.has_errors())?;
-    Some((format!("{}-{}.zip", package.name(), package.manifest.version), bytes))
+    let bytes =
+        zip(&files).map_err(|cause| Diagnostic::error(format!("cannot make the zip: {cause}")));
+    let bytes = diagnostics
+        .take(bytes)
+        .filter(|_| !diagnostics.has_errors())?;
+    Some((
+        format!("{}-{}.zip", package.name(), package.manifest.version),
+        bytes,
+    ))
 }
 
 /// Whether a file is for people to read, such as a licence.
 fn is_note(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_uppercase();
-    let is_legal = ["LICEN", "COPYING", "NOTICE", "README"].iter().any(|start| name.starts_with(start));
+    let is_legal = ["LICEN", "COPYING", "NOTICE", "README"]
+        .iter()
+        .any(|start| name.starts_with(start));
     let is_backup = name.ends_with('~') || has_extension(path, "bak");
     (is_legal && !is_backup) || has_extension(path, "md") || has_extension(path, "txt")
 }

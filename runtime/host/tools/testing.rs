@@ -26,8 +26,9 @@ pub struct TestResult {
     pub output: Vec<String>,
 }
 
-/// Runs the cases in `tests/*.lua` of the named mods, or else of all that are not built in, whose mod, file or name
-/// contains `filter`. With only built-in mods, it runs theirs. It fails if their content does not load.
+/// Runs the cases in `tests/*.lua` of the named mods, or else of all that are not built in, whose
+/// mod, file or name contains `filter`. With only built-in mods, it runs theirs. It fails if their
+/// content does not load.
 pub fn test(
     packages: &Packages,
     names: &[String],
@@ -47,7 +48,11 @@ impl Setup {
         mut report: impl FnMut(TestResult),
     ) -> Result<(), Diagnostics> {
         for package in choose(packages, names)? {
-            let files: Vec<&str> = package.files.in_folder("tests", ".lua").map(|(path, _)| path).collect();
+            let files: Vec<&str> = package
+                .files
+                .in_folder("tests", ".lua")
+                .map(|(path, _)| path)
+                .collect();
             if files.is_empty() {
                 continue;
             }
@@ -61,21 +66,37 @@ impl Setup {
 }
 
 /// Chooses the mods to test.
-fn choose<'a>(packages: &'a Packages, names: &[String]) -> Result<Vec<&'a Arc<Package>>, Diagnostic> {
+fn choose<'a>(
+    packages: &'a Packages,
+    names: &[String],
+) -> Result<Vec<&'a Arc<Package>>, Diagnostic> {
     if !names.is_empty() {
-        return names.iter().map(|name| packages.find(name).map_err(Diagnostic::from)).collect();
+        return names
+            .iter()
+            .map(|name| packages.find(name).map_err(Diagnostic::from))
+            .collect();
     }
     let are_all_built_in = packages.iter().all(|package| package.built_in);
-    Ok(packages.iter().filter(|package| are_all_built_in || !package.built_in).collect())
+    Ok(packages
+        .iter()
+        .filter(|package| are_all_built_in || !package.built_in)
+        .collect())
 }
 
 /// Calls `work` now, and again whenever the library's files have changed, until it fails.
-pub fn on_each_save<E>(library: &Library, mut work: impl FnMut() -> Result<(), E>) -> Result<Infallible, E> {
+pub fn on_each_save<E>(
+    library: &Library,
+    mut work: impl FnMut() -> Result<(), E>,
+) -> Result<Infallible, E> {
     let mut watcher = Watcher::new(library.clone());
     let mut last: Option<Packages> = None;
     loop {
         let now = watcher.read(&mut Diagnostics::default());
-        if !now.as_ref().zip(last.as_ref()).is_some_and(|(now, last)| now.same_as(last)) {
+        if !now
+            .as_ref()
+            .zip(last.as_ref())
+            .is_some_and(|(now, last)| now.same_as(last))
+        {
             work()?;
         }
         last = now;
@@ -97,7 +118,11 @@ impl Suite {
     fn new(game: &Setup, all: &Packages, package: &Arc<Package>) -> Result<Self, Diagnostics> {
         let name = package.name();
         let mut inline = "inline".to_owned();
-        while package.files.paths().any(|path| path.contains(&format!("/{inline}."))) {
+        while package
+            .files
+            .paths()
+            .any(|path| path.contains(&format!("/{inline}.")))
+        {
             inline += "_";
         }
         let tested = Arc::new(package.with_files([(&*format!("maps/{inline}.json"), &b"{}"[..])])?);
@@ -106,8 +131,15 @@ impl Suite {
 
         let setup = game.for_tool(format!("{name}/{inline}")).log_events();
         let mut diagnostics = Diagnostics::default();
-        let program = setup.prepare(packages, None, &mut diagnostics).ok_or(diagnostics)?;
-        Ok(Self { name: name.clone(), inline, setup, program })
+        let program = setup
+            .prepare(packages, None, &mut diagnostics)
+            .ok_or(diagnostics)?;
+        Ok(Self {
+            name: name.clone(),
+            inline,
+            setup,
+            program,
+        })
     }
 
     /// Loads a test file in a new VM, and returns the names of its cases.
@@ -117,26 +149,50 @@ impl Suite {
         let thread = game.scripts.new_test(package)?;
         let mut case = Case::new(self, game, thread);
         match case.resume(&[file.into()]) {
-            TestStep::Failed(failure) => Err(self.program.content.syntax_error(&self.name, file).unwrap_or(failure)),
+            TestStep::Failed(failure) => Err(self
+                .program
+                .content
+                .syntax_error(&self.name, file)
+                .unwrap_or(failure)),
             TestStep::Request(request) if request.len() == 2 => {
-                let names = request[1].entries().iter().map(|(_, name)| name.to_string()).collect();
+                let names = request[1]
+                    .entries()
+                    .iter()
+                    .map(|(_, name)| name.to_string())
+                    .collect();
                 Ok((case, names))
             }
-            _ => Err(Diagnostic::error("a test file may not yield at its top level").in_file(&self.name, file)),
+            _ => Err(
+                Diagnostic::error("a test file may not yield at its top level")
+                    .in_file(&self.name, file),
+            ),
         }
     }
 
     /// Runs the cases of one file whose mod, file or name contains `filter`.
     fn run_file(&self, file: &str, filter: &str, report: &mut impl FnMut(TestResult)) {
-        let blank =
-            TestResult { package: self.name.clone(), file: file.into(), name: None, failure: None, output: Vec::new() };
+        let blank = TestResult {
+            package: self.name.clone(),
+            file: file.into(),
+            name: None,
+            failure: None,
+            output: Vec::new(),
+        };
         let names = match self.open(file) {
             Ok((_, names)) => names,
-            Err(failure) => return report(TestResult { failure: Some(failure), ..blank }),
+            Err(failure) => {
+                return report(TestResult {
+                    failure: Some(failure),
+                    ..blank
+                });
+            }
         };
         for (number, name) in (1..).zip(names) {
             if format!("{}/{file} {name}", self.name).contains(filter) {
-                let mut result = TestResult { name: Some(name), ..blank.clone() };
+                let mut result = TestResult {
+                    name: Some(name),
+                    ..blank.clone()
+                };
                 result.failure = self.run_case(file, number, &mut result.output).err();
                 report(result);
             }
@@ -144,7 +200,12 @@ impl Suite {
     }
 
     /// Runs a case, counted from 1. What it and the mods print is added to `output`.
-    fn run_case(&self, file: &str, number: u32, output: &mut Vec<String>) -> Result<(), Diagnostic> {
+    fn run_case(
+        &self,
+        file: &str,
+        number: u32,
+        output: &mut Vec<String>,
+    ) -> Result<(), Diagnostic> {
         let (mut case, _) = self.open(file)?;
         let outcome = self.play(&mut case, file, number);
         let expects_errors = case.expects_errors;
@@ -156,7 +217,8 @@ impl Suite {
                 && error.severity == Severity::Error
             {
                 // An assertion that fails in one of the test's own handlers is never expected.
-                let is_in_test = error.package.as_ref() == Some(&self.name) && error.file.as_deref() == Some(file);
+                let is_in_test = error.package.as_ref() == Some(&self.name)
+                    && error.file.as_deref() == Some(file);
                 if is_in_test || !expects_errors {
                     script_error.get_or_insert(error);
                 }
@@ -176,7 +238,8 @@ impl Suite {
                 TestStep::Request(request) => request,
             };
             let Some(answer) = case.answer(&request) else {
-                let error = Diagnostic::error("the case ran past the limit of a million ticks or calls");
+                let error =
+                    Diagnostic::error("the case ran past the limit of a million ticks or calls");
                 return Err(error.in_file(&self.name, file));
             };
             reply = answer;

@@ -1,7 +1,8 @@
-//! The binary layout of a snapshot, as data. It is derived from the structs, so it cannot differ from what they write.
+//! The binary layout of a snapshot, as data. It is derived from the structs, so it cannot differ
+//! from what they write.
 //!
-//! The client's decoder is generated from it. A recording keeps the layout that it was made with, so that its snapshots
-//! can be converted after fields have come or gone.
+//! The client's decoder is generated from it. A recording keeps the layout that it was made with,
+//! so that its snapshots can be converted after fields have come or gone.
 
 use std::sync::LazyLock;
 
@@ -38,7 +39,8 @@ pub enum Layout {
     Array(u8, Box<Self>),
     /// The named fields, in order.
     Struct(Vec<(String, Self)>),
-    /// A value in a unit of its own, with the name of the method of the client's `Reader` that reads it.
+    /// A value in a unit of its own, with the name of the method of the client's `Reader` that
+    /// reads it.
     Quantised(String, Box<Self>),
 }
 
@@ -50,7 +52,9 @@ impl Layout {
             settings.inline_subschemas = true;
             let mut generator = settings.into_generator();
             let mut fields = fields_of(generator.root_schema_for::<Snapshot>().as_value());
-            fields.append(&mut fields_of(generator.root_schema_for::<Own>().as_value()));
+            fields.append(&mut fields_of(
+                generator.root_schema_for::<Own>().as_value(),
+            ));
             Layout::Struct(fields)
         });
         &LAYOUT
@@ -74,7 +78,12 @@ impl Layout {
 
     fn of_plain(schema: &Schema) -> Self {
         if let Some(variants) = schema["oneOf"].as_array() {
-            let word = |variant: &Schema| variant["const"].as_str().expect("a snapshot's enums have no data").into();
+            let word = |variant: &Schema| {
+                variant["const"]
+                    .as_str()
+                    .expect("a snapshot's enums have no data")
+                    .into()
+            };
             return Self::Enum(variants.iter().map(word).collect());
         }
         let item = || Box::new(Self::of(&schema["items"]));
@@ -91,13 +100,16 @@ impl Layout {
                 None => Self::List(item()),
             },
             "object" if schema["properties"].is_object() => Self::Struct(fields_of(schema)),
-            _ => panic!("a snapshot holds whole numbers, text, documented enums, lists and structs, and not {schema}"),
+            _ => panic!(
+                "a snapshot holds whole numbers, text, documented enums, lists and structs, and not {schema}"
+            ),
         }
     }
 
     /// Converts bytes of the layout `old` to this one, unless they are damaged.
     ///
-    /// Fields are matched by name, and words of an enum too. What is new, or has changed its type, becomes zero or empty.
+    /// Fields are matched by name, and words of an enum too. What is new, or has changed its type,
+    /// becomes zero or empty.
     pub(crate) fn convert_from(&self, old: &Self, mut bytes: &[u8]) -> Option<Vec<u8>> {
         let mut converted = Vec::with_capacity(bytes.len());
         old.convert(self, &mut bytes, &mut converted)?;
@@ -115,7 +127,11 @@ impl Layout {
                 }
                 for (name, new) in new_fields {
                     match old_fields.iter().position(|(old_name, _)| old_name == name) {
-                        Some(place) => old_fields[place].1.convert(new, &mut values[place], output)?,
+                        Some(place) => {
+                            old_fields[place]
+                                .1
+                                .convert(new, &mut values[place], output)?
+                        }
                         None => new.write_zero(output),
                     }
                 }
@@ -130,7 +146,13 @@ impl Layout {
             }
             (Self::Enum(old_words), Self::Enum(new_words)) => {
                 let word = old_words.get(read_varint(input)? as usize)?;
-                write_varint(new_words.iter().position(|other| other == word).unwrap_or(0) as u64, output);
+                write_varint(
+                    new_words
+                        .iter()
+                        .position(|other| other == word)
+                        .unwrap_or(0) as u64,
+                    output,
+                );
             }
             _ => {
                 self.take(input)?;
@@ -171,7 +193,8 @@ impl Layout {
                 plain.take(input)?;
             }
         }
-        // A layout from a file may describe a value without bytes, of which a list could have any number.
+        // A layout from a file may describe a value without bytes, of which a list could have any
+        // number.
         Some(&start[..start.len() - input.len()]).filter(|taken| !taken.is_empty())
     }
 
@@ -203,7 +226,9 @@ impl Layout {
 
 fn fields_of(schema: &Schema) -> Vec<(String, Layout)> {
     let properties = schema["properties"].as_object().into_iter().flatten();
-    properties.map(|(name, field)| (name.clone(), Layout::of(field))).collect()
+    properties
+        .map(|(name, field)| (name.clone(), Layout::of(field)))
+        .collect()
 }
 
 fn read_varint(input: &mut &[u8]) -> Option<u64> {

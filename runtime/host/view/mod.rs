@@ -1,7 +1,9 @@
-//! What a client is shown of a match: a scene that rarely changes, and snapshots that say where everything is.
+//! What a client is shown of a match: a scene that rarely changes, and snapshots that say where
+//! everything is.
 //!
-//! The browser client's types and its decoder of snapshots are generated from these structs. A renderer in the same process
-//! can use them too, or read [`Match::elements`] and [`Match::world`] at full precision.
+//! The browser client's types and its decoder of snapshots are generated from these structs. A
+//! renderer in the same process can use them too, or read [`Match::elements`] and [`Match::world`]
+//! at full precision.
 
 mod layout;
 mod people;
@@ -17,14 +19,16 @@ use serde::{Deserialize, Serialize};
 
 pub use self::layout::Layout;
 pub use self::people::{
-    CharacterView, Condition, DropView, OwnCharacter, Posture, PowerupView, ProjectileView, PromptView, SlotView,
-    TraceView,
+    CharacterView, Condition, DropView, OwnCharacter, Posture, PowerupView, ProjectileView,
+    PromptView, SlotView, TraceView,
 };
 pub use self::quantised::{
-    Angle, ById, Centimetres, Decimetres, Hash, Mask, OptionalPlace, Position, Rgb, Rotation, Share, Steering,
+    Angle, ById, Centimetres, Decimetres, Hash, Mask, OptionalPlace, Position, Rgb, Rotation,
+    Share, Steering,
 };
 pub use self::scene::{
-    BodyInfo, Description, ElementChanges, IconInfo, PowerupInfo, Scene, SceneElement, VehicleInfo, WeaponInfo,
+    BodyInfo, Description, ElementChanges, IconInfo, PowerupInfo, Scene, SceneElement, VehicleInfo,
+    WeaponInfo,
 };
 pub use self::snapshot::{MovedElement, OpenContainer, Own, Snapshot, VehicleView};
 use crate::Match;

@@ -11,7 +11,8 @@ use super::{Angle, Decimetres, OptionalPlace, Position, Rotation, Scene, Share};
 
 /// The furthest that a camera is looked for room behind a character, in metres.
 const FURTHEST_CAMERA: f32 = 25.0;
-/// The speed from which a character that does not aim faces the way that it walks, in metres a second.
+/// The speed from which a character that does not aim faces the way that it walks, in metres a
+/// second.
 const WALKING_SPEED: f32 = 0.5;
 
 /// A character that is not in a vehicle.
@@ -112,7 +113,8 @@ pub struct TraceView {
     pub weapon: u32,
     /// The id of the character that fired. A script's explosion has 0.
     pub shooter: u32,
-    /// Where the shot began. A weapon's explosion has no start, and that of a script starts at its edge.
+    /// Where the shot began. A weapon's explosion has no start, and that of a script starts at its
+    /// edge.
     pub from: Option<Position>,
     /// Where the shot ended, or the centre of the explosion.
     pub to: Position,
@@ -232,16 +234,29 @@ impl Scene {
     pub(super) fn own_character(&self, sim: &Sim, character: Character<'_>) -> OwnCharacter {
         let inventory = character.inventory;
         let slots = inventory.weapons().map(|id| {
-            let ammo = sim.definitions().weapons.get(id).and_then(|weapon| weapon.ammo.as_ref());
-            SlotView { weapon: place_of(&self.weapon_ids, id), ammo: ammo.map(|ammo| inventory.ammo(ammo)) }
+            let ammo = sim
+                .definitions()
+                .weapons
+                .get(id)
+                .and_then(|weapon| weapon.ammo.as_ref());
+            SlotView {
+                weapon: place_of(&self.weapon_ids, id),
+                ammo: ammo.map(|ammo| inventory.ammo(ammo)),
+            }
         });
-        let powerups = character
-            .powerups
-            .iter()
-            .map(|(id, expiry)| PowerupView { powerup: place_of(&self.powerup_ids, id), expiry: expiry.0 });
-        let prompts = [sim.prompt(character), sim.service_prompt(character)].into_iter().flatten();
+        let powerups = character.powerups.iter().map(|(id, expiry)| PowerupView {
+            powerup: place_of(&self.powerup_ids, id),
+            expiry: expiry.0,
+        });
+        let prompts = [sim.prompt(character), sim.service_prompt(character)]
+            .into_iter()
+            .flatten();
         let (turns, turned_to) = sim.last_turn(character);
-        let room = if character.seat.is_some() { 0.0 } else { room_behind(sim, character) };
+        let room = if character.seat.is_some() {
+            0.0
+        } else {
+            room_behind(sim, character)
+        };
         OwnCharacter {
             id: character.id.0,
             turns,
@@ -251,7 +266,12 @@ impl Scene {
             slots: slots.collect(),
             current: inventory.current_slot() as u8,
             powerups: powerups.collect(),
-            prompts: prompts.map(|prompt| PromptView { verb: prompt.verb.into(), subject: prompt.subject }).collect(),
+            prompts: prompts
+                .map(|prompt| PromptView {
+                    verb: prompt.verb.into(),
+                    subject: prompt.subject,
+                })
+                .collect(),
             lockpick: sim.lockpick_progress(character).map(Share::of),
             room: Decimetres((room * 10.0) as u8),
         }
@@ -274,16 +294,27 @@ fn posture_of(sim: &Sim, character: Character<'_>) -> Posture {
     }
 }
 
-/// Returns the yaw that a character is drawn with, in degrees: away from its cover, along its walk, or else along its aim.
+/// Returns the yaw that a character is drawn with, in degrees: away from its cover, along its walk,
+/// or else along its aim.
 fn facing(sim: &Sim, character: Character<'_>, posture: Posture, controls: &Controls) -> f32 {
-    let aims = character.definition.visual.first_person || character.inventory.current_slot() > 0 || controls.fire;
+    let aims = character.definition.visual.first_person
+        || character.inventory.current_slot() > 0
+        || controls.fire;
     let velocity = sim.character_velocity(character).with_y(0.0);
     let direction = match posture {
         Posture::HiddenLow | Posture::HiddenTall => character.cover_normal(),
-        Posture::Standing | Posture::Crouching if !aims && velocity.length() > WALKING_SPEED => Some(velocity),
-        Posture::Standing | Posture::Crouching | Posture::Down | Posture::Exposed | Posture::Picking => None,
+        Posture::Standing | Posture::Crouching if !aims && velocity.length() > WALKING_SPEED => {
+            Some(velocity)
+        }
+        Posture::Standing
+        | Posture::Crouching
+        | Posture::Down
+        | Posture::Exposed
+        | Posture::Picking => None,
     };
-    direction.map_or(controls.yaw, |direction| RealField::atan2(-direction.x, -direction.z).to_degrees())
+    direction.map_or(controls.yaw, |direction| {
+        RealField::atan2(-direction.x, -direction.z).to_degrees()
+    })
 }
 
 /// Returns how far it is from a character's eyes, back along its aim, to the map.

@@ -1,6 +1,7 @@
 //! Numbers as snapshots hold them.
 //!
-//! The schema of each type names the method of the browser client's `Reader` that turns it back into plain units.
+//! The schema of each type names the method of the browser client's `Reader` that turns it back
+//! into plain units.
 
 use modloom_content::Name;
 use rapier3d::glamx::{Quat, Vec3};
@@ -25,7 +26,8 @@ macro_rules! quantised {
 quantised! {
     /// A position in 256ths of a metre.
     Position([i32; 3]) is read by "position";
-    /// A quaternion. Two bits give the place of its largest component, and 12 bits each other one, lowest bit first.
+    /// A quaternion. Two bits give the place of its largest component, and 12 bits each other one,
+    /// lowest bit first.
     Rotation([u8; 5]) is read by "rotation";
     /// An angle in 4,096ths of a turn.
     Angle(i16) is read by "angle";
@@ -58,9 +60,11 @@ impl<T> FromIterator<T> for ById<T> {
     }
 }
 
-/// Returns a definition's place in a scene's list. One that a reload has taken away is past its end.
+/// Returns a definition's place in a scene's list. One that a reload has taken away is past its
+/// end.
 pub(super) fn place_of(ids: &[Name], id: &str) -> u32 {
-    ids.binary_search_by(|other| (**other).cmp(id)).unwrap_or(ids.len()) as u32
+    ids.binary_search_by(|other| (**other).cmp(id))
+        .unwrap_or(ids.len()) as u32
 }
 
 impl Position {
@@ -77,8 +81,11 @@ impl Position {
 impl Rotation {
     pub(super) fn of(rotation: Quat) -> Self {
         let parts = rotation.to_array();
-        let largest = (0..4).max_by(|&a, &b| parts[a].abs().total_cmp(&parts[b].abs())).unwrap_or(3);
-        // The largest is made positive, and none of the others can then pass the square root of a half.
+        let largest = (0..4)
+            .max_by(|&a, &b| parts[a].abs().total_cmp(&parts[b].abs()))
+            .unwrap_or(3);
+        // The largest is made positive, and none of the others can then pass the square root of a
+        // half.
         let scale = std::f32::consts::SQRT_2 * ROTATION_STEPS * parts[largest].signum();
         let mut bits = 0;
         for place in (0..4).rev().filter(|&place| place != largest) {
@@ -97,10 +104,13 @@ impl Rotation {
         bits >>= 2;
         let mut parts = [0.0; 4];
         for place in (0..4).filter(|&place| place != largest) {
-            parts[place] = ((bits & 0xfff) as f32 - 2048.0) / (std::f32::consts::SQRT_2 * ROTATION_STEPS);
+            parts[place] =
+                ((bits & 0xfff) as f32 - 2048.0) / (std::f32::consts::SQRT_2 * ROTATION_STEPS);
             bits >>= 12;
         }
-        parts[largest] = (1.0 - Quat::from_array(parts).length_squared()).max(0.0).sqrt();
+        parts[largest] = (1.0 - Quat::from_array(parts).length_squared())
+            .max(0.0)
+            .sqrt();
         Quat::from_array(parts)
     }
 }

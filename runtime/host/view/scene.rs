@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use modloom_content::kinds::{Checkpoint, RacePickup};
 use modloom_content::{
-    Armor, BakedElement, Body, BodyModel, Color, Drive, Name, Powerup, RenderDescriptor, Vector, VehicleDefinition,
-    VehicleModel, Weapon, json,
+    Armor, BakedElement, Body, BodyModel, Color, Drive, Name, Powerup, RenderDescriptor, Vector,
+    VehicleDefinition, VehicleModel, Weapon, json,
 };
 use modloom_mods::{Packages, is_asset, is_level};
 use modloom_sim::{AddedElements, ElementIndex};
@@ -220,22 +220,53 @@ impl Scene {
         let program = game.program();
         let bake = game.bake();
         let definitions = &program.content.definitions;
-        let baked = bake.elements().filter_map(|element| Some((game.world().slot_of(element.id())?, element)));
-        let added = self.added.iter().map(|(index, element)| (*index, &**element));
+        let baked = bake
+            .elements()
+            .filter_map(|element| Some((game.world().slot_of(element.id())?, element)));
+        let added = self
+            .added
+            .iter()
+            .map(|(index, element)| (*index, &**element));
         let mut description = Description {
             assets: BTreeMap::new(),
-            elements: baked.chain(added).filter_map(|(index, element)| SceneElement::of(index, element)).collect(),
+            elements: baked
+                .chain(added)
+                .filter_map(|(index, element)| SceneElement::of(index, element))
+                .collect(),
             serial: self.serial,
             map_id: &program.map_id,
             name: program.map.file.name.as_ref().unwrap_or(&program.map_id),
             gametype: &program.gametype_id,
             tick_rate: program.gametype.tick_rate,
             rescue_command: definitions.game_defaults().rescue_command.as_deref(),
-            vehicles: definitions.vehicles.iter().map(|(id, vehicle)| VehicleInfo::of(id, vehicle)).collect(),
-            bodies: definitions.bodies.iter().map(|(id, body)| BodyInfo::of(id, body)).collect(),
-            weapons: definitions.weapons.iter().map(|(id, weapon)| WeaponInfo::of(id, weapon)).collect(),
-            powerups: definitions.powerups.iter().map(|(id, powerup)| PowerupInfo::of(id, powerup)).collect(),
-            icons: definitions.icons.iter().map(|(id, icon)| IconInfo { id, path: &icon.path }).collect(),
+            vehicles: definitions
+                .vehicles
+                .iter()
+                .map(|(id, vehicle)| VehicleInfo::of(id, vehicle))
+                .collect(),
+            bodies: definitions
+                .bodies
+                .iter()
+                .map(|(id, body)| BodyInfo::of(id, body))
+                .collect(),
+            weapons: definitions
+                .weapons
+                .iter()
+                .map(|(id, weapon)| WeaponInfo::of(id, weapon))
+                .collect(),
+            powerups: definitions
+                .powerups
+                .iter()
+                .map(|(id, powerup)| PowerupInfo::of(id, powerup))
+                .collect(),
+            icons: definitions
+                .icons
+                .iter()
+                .map(|(id, icon)| IconInfo {
+                    id,
+                    path: &icon.path,
+                })
+                .collect(),
             route: bake.route(),
             pickup_table: bake.pickup_table().collect(),
             pickup_table_hash: format!("{:016x}", self.pickup_table_hash),
@@ -244,7 +275,8 @@ impl Scene {
         description
     }
 
-    /// Returns the elements that have been added and removed during play since the last call, if there are any.
+    /// Returns the elements that have been added and removed during play since the last call, if
+    /// there are any.
     pub fn changes(&mut self, game: &Match) -> Option<ElementChanges<'_>> {
         let now = game.world().added_elements();
         if Arc::ptr_eq(now, &self.added) {
@@ -252,8 +284,12 @@ impl Scene {
         }
         let before = std::mem::replace(&mut self.added, now.clone());
         let removed = not_in(&before, now).map(|(index, _)| index.number());
-        let added = not_in(&self.added, &before).filter_map(|(index, element)| SceneElement::of(*index, element));
-        Some(ElementChanges { removed: removed.collect(), added: added.collect() })
+        let added = not_in(&self.added, &before)
+            .filter_map(|(index, element)| SceneElement::of(*index, element));
+        Some(ElementChanges {
+            removed: removed.collect(),
+            added: added.collect(),
+        })
     }
 
     /// Returns [`Self::changes`] as JSON.
@@ -263,7 +299,10 @@ impl Scene {
 
     /// Lists the pickups that were added during play, which have no bit in the mask.
     pub(super) fn added_pickups(&self) -> impl Iterator<Item = ElementIndex> {
-        self.added.iter().filter(|(_, element)| element.descriptor.is_pickup).map(|(index, _)| *index)
+        self.added
+            .iter()
+            .filter(|(_, element)| element.descriptor.is_pickup)
+            .map(|(index, _)| *index)
     }
 }
 
@@ -272,18 +311,26 @@ fn not_in<'a>(
     elements: &'a AddedElements,
     others: &AddedElements,
 ) -> impl Iterator<Item = &'a (ElementIndex, Arc<BakedElement>)> + use<'a> {
-    let known: FxHashSet<_> = others.iter().map(|(index, element)| (*index, Arc::as_ptr(element))).collect();
-    elements.iter().filter(move |(index, element)| !known.contains(&(*index, Arc::as_ptr(element))))
+    let known: FxHashSet<_> = others
+        .iter()
+        .map(|(index, element)| (*index, Arc::as_ptr(element)))
+        .collect();
+    elements
+        .iter()
+        .filter(move |(index, element)| !known.contains(&(*index, Arc::as_ptr(element))))
 }
 
 impl<'a> Description<'a> {
     /// Lists the meshes of the scene's elements, as `mod/path`.
     pub fn meshes(&self) -> BTreeSet<&str> {
-        self.elements.iter().filter_map(|element| element.render.mesh.as_deref()).collect()
+        self.elements
+            .iter()
+            .filter_map(|element| element.render.mesh.as_deref())
+            .collect()
     }
 
-    /// Returns a hash of the models and textures of each mod that has a mesh here. It goes into their addresses, so that
-    /// clients fetch only what has changed.
+    /// Returns a hash of the models and textures of each mod that has a mesh here. It goes into
+    /// their addresses, so that clients fetch only what has changed.
     fn asset_versions(&self, packages: &'a Packages) -> BTreeMap<&'a str, String> {
         let mut meshes = self.meshes();
         meshes.extend(self.vehicles.iter().filter_map(|vehicle| vehicle.mesh));
@@ -291,7 +338,12 @@ impl<'a> Description<'a> {
         let mut versions = BTreeMap::new();
         for (owner, _) in meshes.into_iter().filter_map(|mesh| mesh.split_once('/')) {
             if let Some(package) = packages.get(owner) {
-                let version = || format!("{:016x}", package.files.hash(|path| is_asset(path) || is_level(path)));
+                let version = || {
+                    format!(
+                        "{:016x}",
+                        package.files.hash(|path| is_asset(path) || is_level(path))
+                    )
+                };
                 versions.entry(&**package.name()).or_insert_with(version);
             }
         }
@@ -301,13 +353,19 @@ impl<'a> Description<'a> {
 
 impl<'a> SceneElement<'a> {
     fn of(index: ElementIndex, element: &'a BakedElement) -> Option<Self> {
-        let is_goal = element.descriptor.get::<Checkpoint>().is_some_and(|checkpoint| checkpoint.is_goal);
+        let is_goal = element
+            .descriptor
+            .get::<Checkpoint>()
+            .is_some_and(|checkpoint| checkpoint.is_goal);
         Some(Self {
             render: element.render.as_ref()?,
             index: index.number(),
             id: element.id(),
             kind: &element.descriptor.kind,
-            pickup_type: element.authored.keys::<RacePickup>().and_then(|keys| keys.pickup_type.as_deref()),
+            pickup_type: element
+                .authored
+                .keys::<RacePickup>()
+                .and_then(|keys| keys.pickup_type.as_deref()),
             is_goal: is_goal.then_some(true),
         })
     }
@@ -347,12 +405,22 @@ impl<'a> BodyInfo<'a> {
 impl<'a> WeaponInfo<'a> {
     fn of(id: &'a str, weapon: &'a Weapon) -> Self {
         let name = weapon.name.as_deref().unwrap_or(id);
-        Self { id, name, color: weapon.color, splash: weapon.splash, range: weapon.range }
+        Self {
+            id,
+            name,
+            color: weapon.color,
+            splash: weapon.splash,
+            range: weapon.range,
+        }
     }
 }
 
 impl<'a> PowerupInfo<'a> {
     fn of(id: &'a str, powerup: &'a Powerup) -> Self {
-        Self { id, name: powerup.name.as_deref().unwrap_or(id), color: powerup.color }
+        Self {
+            id,
+            name: powerup.name.as_deref().unwrap_or(id),
+            color: powerup.color,
+        }
     }
 }

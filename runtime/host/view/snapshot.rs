@@ -1,7 +1,7 @@
 //! Quantised snapshots. Each one is complete in itself, so that a lost one costs nothing.
 //!
-//! A new field needs only its declaration and its value here. The client's decoder is generated from these structs, and
-//! an old recording gets zero for the field.
+//! A new field needs only its declaration and its value here. The client's decoder is generated
+//! from these structs, and an old recording gets zero for the field.
 
 use modloom_sim::{ElementIndex, PlayerId, Sim, Vehicle};
 use schemars::JsonSchema;
@@ -9,12 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use super::quantised::place_of;
 use super::{
-    ById, Centimetres, CharacterView, DropView, Hash, Mask, OwnCharacter, Position, ProjectileView, Rgb, Rotation,
-    Scene, Share, Steering, TraceView,
+    ById, Centimetres, CharacterView, DropView, Hash, Mask, OwnCharacter, Position, ProjectileView,
+    Rgb, Rotation, Scene, Share, Steering, TraceView,
 };
 use crate::Match;
 
-/// What every client sees at one tick. On the wire it is in the postcard format, with [`Own`] behind it.
+/// What every client sees at one tick. On the wire it is in the postcard format, with [`Own`]
+/// behind it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(rename = "SharedSnapshot")]
@@ -26,7 +27,8 @@ pub struct Snapshot {
     pub scene: u32,
     /// A client applies the mask only to the pickup table that has this hash.
     pub pickup_table_hash: Hash,
-    /// The indices of the elements that are disabled or removed, apart from those that the mask covers.
+    /// The indices of the elements that are disabled or removed, apart from those that the mask
+    /// covers.
     pub hidden: Vec<u32>,
     /// The elements that are not where they were authored.
     pub moved: ById<MovedElement>,
@@ -50,7 +52,8 @@ pub struct Snapshot {
 #[schemars(rename = "OwnSnapshot")]
 #[non_exhaustive]
 pub struct Own {
-    /// Bit `i % 8` of byte `i / 8` says whether entry `i` of the pickup table is there for this player.
+    /// Bit `i % 8` of byte `i / 8` says whether entry `i` of the pickup table is there for this
+    /// player.
     pub pickup_active_mask: Mask,
     /// The indices of the pickups made during play that are gone for this player.
     pub taken: Vec<u32>,
@@ -118,23 +121,41 @@ impl Scene {
     /// Returns the match as everyone sees it now.
     pub fn snapshot(&self, game: &Match) -> Snapshot {
         let sim = game.world();
-        let moved = sim.moved_elements().into_iter().map(|(index, pose)| MovedElement {
-            id: index.number(),
-            position: Position::of(pose.translation),
-            rotation: Rotation::of(pose.rotation),
-        });
+        let moved = sim
+            .moved_elements()
+            .into_iter()
+            .map(|(index, pose)| MovedElement {
+                id: index.number(),
+                position: Position::of(pose.translation),
+                rotation: Rotation::of(pose.rotation),
+            });
         let opened = sim.open_containers().into_iter();
-        let on_foot = sim.characters().filter(|character| character.seat.is_none());
+        let on_foot = sim
+            .characters()
+            .filter(|character| character.seat.is_none());
         Snapshot {
             tick: sim.tick().0,
             scene: self.serial,
             pickup_table_hash: Hash(self.pickup_table_hash.to_be_bytes()),
             hidden: sim.hidden_elements().map(ElementIndex::number).collect(),
             moved: moved.collect(),
-            opened: opened.map(|(index, items)| OpenContainer { id: index.number(), items: items as u32 }).collect(),
-            vehicles: sim.vehicles().map(|vehicle| self.vehicle(sim, vehicle)).collect(),
-            characters: on_foot.map(|character| self.character(sim, character)).collect(),
-            projectiles: sim.projectiles().map(|projectile| self.projectile(projectile)).collect(),
+            opened: opened
+                .map(|(index, items)| OpenContainer {
+                    id: index.number(),
+                    items: items as u32,
+                })
+                .collect(),
+            vehicles: sim
+                .vehicles()
+                .map(|vehicle| self.vehicle(sim, vehicle))
+                .collect(),
+            characters: on_foot
+                .map(|character| self.character(sim, character))
+                .collect(),
+            projectiles: sim
+                .projectiles()
+                .map(|projectile| self.projectile(projectile))
+                .collect(),
             drops: sim.drops().map(|dropped| self.dropped(dropped)).collect(),
             traces: sim.traces().map(|trace| self.trace(trace)).collect(),
         }
@@ -146,21 +167,29 @@ impl Scene {
         let progress = player.and_then(|id| sim.player(id));
         let character = player.and_then(|id| sim.character_of(id));
         let vehicle = player.and_then(|id| sim.vehicle_of(id));
-        let taken = self.added_pickups().filter(|&index| !sim.is_present(index, player));
+        let taken = self
+            .added_pickups()
+            .filter(|&index| !sim.is_present(index, player));
         Own {
             pickup_active_mask: Mask(sim.pickup_active_mask(player)),
             taken: taken.map(ElementIndex::number).collect(),
             checkpoints: progress.map_or(0, |player| player.checkpoints),
-            next_checkpoint: progress.and_then(|player| player.next_checkpoint).map(ElementIndex::number),
+            next_checkpoint: progress
+                .and_then(|player| player.next_checkpoint)
+                .map(ElementIndex::number),
             character: character.map(|character| self.own_character(sim, character)),
             vehicle: vehicle.map(|vehicle| vehicle.id.0),
-            speed: Centimetres(vehicle.map_or(0, |vehicle| (vehicle.velocity.length() * 100.0).round() as u32)),
+            speed: Centimetres(vehicle.map_or(0, |vehicle| {
+                (vehicle.velocity.length() * 100.0).round() as u32
+            })),
             nitro: Share::of(vehicle.map_or(0.0, |vehicle| vehicle.nitro)),
         }
     }
 
     fn vehicle(&self, sim: &Sim, vehicle: Vehicle<'_>) -> VehicleView {
-        let driver = vehicle.driver().and_then(|id| sim.live_character(id).ok()?.player);
+        let driver = vehicle
+            .driver()
+            .and_then(|id| sim.live_character(id).ok()?.player);
         VehicleView {
             id: vehicle.id.0,
             definition: place_of(&self.vehicle_ids, &vehicle.vehicle_id),

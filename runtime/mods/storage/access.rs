@@ -25,7 +25,8 @@ struct Change {
 pub struct StorageChanges(Arc<BTreeMap<(Name, Name), Change>>);
 
 impl StorageChanges {
-    /// Estimates the memory that the changes do not share with a `newer` state of the same match, in bytes.
+    /// Estimates the memory that the changes do not share with a `newer` state of the same match,
+    /// in bytes.
     pub fn bytes_beyond(&self, newer: &Self) -> usize {
         if Arc::ptr_eq(&self.0, &newer.0) {
             return 0;
@@ -33,7 +34,9 @@ impl StorageChanges {
         let mut bytes = 0;
         for (key, change) in self.0.iter() {
             bytes += CHANGE_BYTES + key.1.len();
-            let Some(value) = &change.current else { continue };
+            let Some(value) = &change.current else {
+                continue;
+            };
             let newer_value = newer.0.get(key).and_then(|newer| newer.current.as_ref());
             if !newer_value.is_some_and(|newer| Arc::ptr_eq(newer, value)) {
                 bytes += value.len();
@@ -57,7 +60,11 @@ pub struct StorageAccess {
 impl StorageAccess {
     /// Gives a match access. One that can be rewound also keeps what it has changed.
     pub fn new(storage: Storage, can_be_rewound: bool) -> Self {
-        Self { storage, changes: can_be_rewound.then(StorageChanges::default), ..Self::default() }
+        Self {
+            storage,
+            changes: can_be_rewound.then(StorageChanges::default),
+            ..Self::default()
+        }
     }
 
     /// Waits until no other match uses a mod's entries.
@@ -66,7 +73,13 @@ impl StorageAccess {
     }
 
     /// Sets or deletes an entry, unless that would make the mod's entries grow past `limit` bytes.
-    pub fn set(&mut self, transaction: &Transaction, key: &str, value: Stored, limit: usize) -> Result<(), String> {
+    pub fn set(
+        &mut self,
+        transaction: &Transaction,
+        key: &str,
+        value: Stored,
+        limit: usize,
+    ) -> Result<(), String> {
         let before = transaction.get(key);
         if before == value {
             return Ok(());
@@ -75,17 +88,35 @@ impl StorageAccess {
         if let Some(StorageChanges(changes)) = &mut self.changes {
             let changes = Arc::make_mut(changes);
             let key = (transaction.package().clone(), key.into());
-            let original = changes.remove(&key).map_or(before, |earlier| earlier.original);
+            let original = changes
+                .remove(&key)
+                .map_or(before, |earlier| earlier.original);
             if original != value {
-                changes.insert(key, Change { original, current: value });
+                changes.insert(
+                    key,
+                    Change {
+                        original,
+                        current: value,
+                    },
+                );
             }
         }
         Ok(())
     }
 
-    fn write(&mut self, transaction: &Transaction, key: &str, value: Stored, limit: usize) -> Result<(), String> {
+    fn write(
+        &mut self,
+        transaction: &Transaction,
+        key: &str,
+        value: Stored,
+        limit: usize,
+    ) -> Result<(), String> {
         transaction.set(key, value, limit)?;
-        if !self.unsaved.iter().any(|entries| Arc::ptr_eq(entries, &transaction.0)) {
+        if !self
+            .unsaved
+            .iter()
+            .any(|entries| Arc::ptr_eq(entries, &transaction.0))
+        {
             self.unsaved.push(transaction.0.clone());
         }
         Ok(())
@@ -96,10 +127,14 @@ impl StorageAccess {
         self.changes.get_or_insert_default().clone()
     }
 
-    /// Gives every entry that the match has ever changed the value that it had at the time of `wanted`.
+    /// Gives every entry that the match has ever changed the value that it had at the time of
+    /// `wanted`.
     pub fn restore(&mut self, wanted: &StorageChanges) -> Result<(), String> {
         let present = self.changes();
-        let undone = present.0.iter().filter(|(key, _)| !wanted.0.contains_key(key));
+        let undone = present
+            .0
+            .iter()
+            .filter(|(key, _)| !wanted.0.contains_key(key));
         let undone = undone.map(|(key, change)| (key, &change.original));
         let redone = wanted.0.iter().map(|(key, change)| (key, &change.current));
         for ((package, key), value) in undone.chain(redone) {
@@ -112,7 +147,8 @@ impl StorageAccess {
         Ok(())
     }
 
-    /// Hands the match's changes to the writer. It returns a failure to write, once for as long as that lasts.
+    /// Hands the match's changes to the writer. It returns a failure to write, once for as long as
+    /// that lasts.
     pub fn save(&mut self) -> Option<Diagnostic> {
         if !self.unsaved.is_empty() {
             self.storage.0.enqueue(&std::mem::take(&mut self.unsaved));

@@ -29,24 +29,37 @@ impl Database {
             std::fs::create_dir_all(folder).ok();
         }
         let connection = Connection::open(path).map_err(failed)?;
-        // Reads are served from memory, so a second process would work from stale values and overwrite new ones.
+        // Reads are served from memory, so a second process would work from stale values and
+        // overwrite new ones.
         connection.busy_timeout(PATIENCE).map_err(failed)?;
-        connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").map_err(failed)?;
+        connection
+            .execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+            .map_err(failed)?;
         let header = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
             FROM pragma_application_id, pragma_user_version";
-        let found = connection.query_row(header, [], |row| <(i32, i32, i32)>::try_from(row)).map_err(failed)?;
-        let refused = |why| Diagnostic::error(format!("{} {why}, and is left as it is", path.display()));
+        let found = connection
+            .query_row(header, [], |row| <(i32, i32, i32)>::try_from(row))
+            .map_err(failed)?;
+        let refused =
+            |why| Diagnostic::error(format!("{} {why}, and is left as it is", path.display()));
         let setup = match found {
             (APPLICATION, VERSION, _) => String::new(),
             (APPLICATION, version, _) => {
-                return Err(refused(format!("has version {version} of the storage format, but this is {VERSION}"))
-                    .with_help("use a newer Modloom"));
+                return Err(refused(format!(
+                    "has version {version} of the storage format, but this is {VERSION}"
+                ))
+                .with_help("use a newer Modloom"));
             }
             (0, 0, 0) => schema(),
             _ => return Err(refused("is another program's database".into())),
         };
-        connection.execute_batch(&format!("{setup} COMMIT")).map_err(failed)?;
-        Ok(Self { connection, path: path.into() })
+        connection
+            .execute_batch(&format!("{setup} COMMIT"))
+            .map_err(failed)?;
+        Ok(Self {
+            connection,
+            path: path.into(),
+        })
     }
 
     /// The bytes of a new file with these entries.
@@ -55,17 +68,29 @@ impl Database {
         let failed = |cause| failure("make", path, &cause);
         let connection = Connection::open_in_memory().map_err(failed)?;
         connection.execute_batch(&schema()).map_err(failed)?;
-        let mut database = Self { connection, path: path.into() };
+        let mut database = Self {
+            connection,
+            path: path.into(),
+        };
         database.write(entries)?;
-        Ok(database.connection.serialize(rusqlite::MAIN_DB).map_err(failed)?.to_vec())
+        Ok(database
+            .connection
+            .serialize(rusqlite::MAIN_DB)
+            .map_err(failed)?
+            .to_vec())
     }
 
     /// Calls `found` with the mod, the key and the value of every entry.
     pub fn read(&self, mut found: impl FnMut(Name, String, Arc<[u8]>)) -> Result<(), Diagnostic> {
-        let read = self.connection.prepare("SELECT mod, key, value FROM entries").and_then(|mut all| {
-            all.query_map([], |row| <(String, String, Vec<u8>)>::try_from(row))?
-                .try_for_each(|row| row.map(|(package, key, value)| found(package.into(), key, value.into())))
-        });
+        let read = self
+            .connection
+            .prepare("SELECT mod, key, value FROM entries")
+            .and_then(|mut all| {
+                all.query_map([], |row| <(String, String, Vec<u8>)>::try_from(row))?
+                    .try_for_each(|row| {
+                        row.map(|(package, key, value)| found(package.into(), key, value.into()))
+                    })
+            });
         read.map_err(|cause| failure("read", &self.path, &cause))
     }
 
@@ -77,7 +102,8 @@ impl Database {
     /// Makes a deleted file again, empty.
     pub fn remake(&mut self) -> Result<(), Diagnostic> {
         // The old connection closes first, because it takes its journal with it.
-        self.connection = Connection::open_in_memory().map_err(|cause| failure("open", &self.path, &cause))?;
+        self.connection =
+            Connection::open_in_memory().map_err(|cause| failure("open", &self.path, &cause))?;
         *self = Self::open(&self.path)?;
         Ok(())
     }
@@ -86,7 +112,8 @@ impl Database {
     pub fn write(&mut self, changes: &Changes) -> Result<(), Diagnostic> {
         let written = self.connection.transaction().and_then(|transaction| {
             let mut set = transaction.prepare("REPLACE INTO entries VALUES (?, ?, ?)")?;
-            let mut delete = transaction.prepare("DELETE FROM entries WHERE mod = ? AND key = ?")?;
+            let mut delete =
+                transaction.prepare("DELETE FROM entries WHERE mod = ? AND key = ?")?;
             for ((package, key), value) in changes {
                 match value {
                     Some(value) => set.execute(params![&**package, key, &**value])?,
@@ -111,7 +138,10 @@ fn schema() -> String {
 }
 
 fn failure(verb: &str, path: &Path, cause: &rusqlite::Error) -> Diagnostic {
-    let error = Diagnostic::error(format!("cannot {verb} the storage file {}: {cause}", path.display()));
+    let error = Diagnostic::error(format!(
+        "cannot {verb} the storage file {}: {cause}",
+        path.display()
+    ));
     match cause.sqlite_error_code() {
         Some(ErrorCode::DatabaseBusy) => {
             error.with_help("another Modloom is using it; stop that, or name another file")

@@ -31,7 +31,8 @@ struct State {
     bytes: usize,
     /// The first thread has its turn, and the others wait in the order in which they came.
     queue: VecDeque<ThreadId>,
-    /// How many transactions the first thread has open. A test and the mod that it calls have one each.
+    /// How many transactions the first thread has open. A test and the mod that it calls have one
+    /// each.
     open_transactions: usize,
     /// The changes of the open transactions.
     pending: Changes,
@@ -70,7 +71,12 @@ fn entry_bytes(key: &str, value: Option<&Arc<[u8]>>) -> usize {
 
 impl ModEntries {
     pub(super) fn new(name: Name, is_on_disk: bool) -> Self {
-        Self { name, is_on_disk, state: Mutex::default(), turn_ended: Condvar::new() }
+        Self {
+            name,
+            is_on_disk,
+            state: Mutex::default(),
+            turn_ended: Condvar::new(),
+        }
     }
 
     /// Adds an entry that was read from the file.
@@ -82,21 +88,31 @@ impl ModEntries {
     /// Replaces the entries by a copy of those that `other` has at this moment.
     pub(super) fn copy_from(&self, other: &Self) {
         let other = lock(&other.state);
-        *lock(&self.state) = State { entries: other.entries.clone(), bytes: other.bytes, ..State::default() };
+        *lock(&self.state) = State {
+            entries: other.entries.clone(),
+            bytes: other.bytes,
+            ..State::default()
+        };
     }
 
-    /// Waits until no other thread uses the entries, and opens a transaction. It fails after [`TURN_TIMEOUT`].
+    /// Waits until no other thread uses the entries, and opens a transaction. It fails after
+    /// [`TURN_TIMEOUT`].
     pub(super) fn begin(self: Arc<Self>) -> Result<Transaction, String> {
         let this_thread = thread::current().id();
         let mut state = lock(&self.state);
         if !state.is_turn_of(this_thread) {
             state.queue.push_back(this_thread);
             let must_wait = |state: &mut State| !state.is_turn_of(this_thread);
-            let waited = self.turn_ended.wait_timeout_while(state, TURN_TIMEOUT, must_wait);
+            let waited = self
+                .turn_ended
+                .wait_timeout_while(state, TURN_TIMEOUT, must_wait);
             state = waited.unwrap_or_else(PoisonError::into_inner).0;
             if !state.is_turn_of(this_thread) {
                 state.queue.retain(|&thread| thread != this_thread);
-                return Err(format!("another room has used the storage of `{}` for too long", self.name));
+                return Err(format!(
+                    "another room has used the storage of `{}` for too long",
+                    self.name
+                ));
             }
         }
         state.open_transactions += 1;
@@ -126,24 +142,38 @@ impl Transaction {
     }
 
     /// Sets or deletes an entry, unless that would make the entries grow past `limit` bytes.
-    pub(super) fn set(&self, key: &str, value: Option<Arc<[u8]>>, limit: usize) -> Result<(), String> {
+    pub(super) fn set(
+        &self,
+        key: &str,
+        value: Option<Arc<[u8]>>,
+        limit: usize,
+    ) -> Result<(), String> {
         let mut state = lock(&self.0.state);
         let new_bytes = state.bytes_after_put(key, value.as_ref());
         // A mod that is already past its limit may still shrink.
         if new_bytes > limit && new_bytes > state.bytes {
-            return Err(format!("the mod has reached its limit of {} MiB of storage", limit / limits::MIB));
+            return Err(format!(
+                "the mod has reached its limit of {} MiB of storage",
+                limit / limits::MIB
+            ));
         }
         if self.0.is_on_disk {
-            state.pending.insert((self.0.name.clone(), key.into()), value.clone());
+            state
+                .pending
+                .insert((self.0.name.clone(), key.into()), value.clone());
         }
         state.put(key, value);
         Ok(())
     }
 
-    /// Calls `visit` with each key that begins with `prefix`, in byte order, until `visit` returns `Break`.
+    /// Calls `visit` with each key that begins with `prefix`, in byte order, until `visit` returns
+    /// `Break`.
     pub fn visit_keys(&self, prefix: &str, mut visit: impl FnMut(&str) -> ControlFlow<()>) {
         let state = lock(&self.0.state);
-        for (key, _) in state.entries.range::<str, _>((Bound::Included(prefix), Bound::Unbounded)) {
+        for (key, _) in state
+            .entries
+            .range::<str, _>((Bound::Included(prefix), Bound::Unbounded))
+        {
             if !key.starts_with(prefix) || visit(key).is_break() {
                 return;
             }

@@ -13,18 +13,26 @@ use super::{Changes, Shared, Storage, WriteQueue, lock};
 const PULSE: Duration = Duration::from_millis(200);
 
 impl Storage {
-    /// Opens a storage file, or makes it. No other process can use it meanwhile. Call [`Self::flush`] before exiting.
+    /// Opens a storage file, or makes it. No other process can use it meanwhile. Call
+    /// [`Self::flush`] before exiting.
     pub fn open(path: &Path) -> Result<Self, Diagnostic> {
         let database = Database::open(path)?;
-        let shared = Arc::new(Shared { is_on_disk: true, ..Shared::default() });
+        let shared = Arc::new(Shared {
+            is_on_disk: true,
+            ..Shared::default()
+        });
         database.read(|package, key, value| shared.entries_of(&package).load(&key, value))?;
         let weak = Arc::downgrade(&shared);
-        let writer = std::thread::Builder::new().name("storage".into()).spawn(move || write(&weak, database));
-        writer.map_err(|cause| Diagnostic::error(format!("cannot start writing storage: {cause}")))?;
+        let writer = std::thread::Builder::new()
+            .name("storage".into())
+            .spawn(move || write(&weak, database));
+        writer
+            .map_err(|cause| Diagnostic::error(format!("cannot start writing storage: {cause}")))?;
         Ok(Self(shared))
     }
 
-    /// Returns the bytes of a storage file that holds every entry. Matches may go on using the storage meanwhile.
+    /// Returns the bytes of a storage file that holds every entry. Matches may go on using the
+    /// storage meanwhile.
     pub fn backup(&self) -> Result<Vec<u8>, Diagnostic> {
         Database::image_of(&self.0.everything()?)
     }
@@ -35,7 +43,10 @@ impl Shared {
     fn everything(&self) -> Result<Changes, Diagnostic> {
         let mut all = Changes::new();
         for entries in self.all_mods() {
-            entries.begin().map_err(Diagnostic::error)?.copy_into(&mut all);
+            entries
+                .begin()
+                .map_err(Diagnostic::error)?
+                .copy_into(&mut all);
         }
         Ok(all)
     }
@@ -45,7 +56,9 @@ impl Shared {
 fn write(shared: &Weak<Shared>, mut database: Database) {
     while let Some(shared) = shared.upgrade() {
         let is_idle = |queue: &mut WriteQueue| queue.changes.is_empty();
-        let waited = shared.queue_changed.wait_timeout_while(lock(&shared.queue), PULSE, is_idle);
+        let waited = shared
+            .queue_changed
+            .wait_timeout_while(lock(&shared.queue), PULSE, is_idle);
         let (mut queue, _) = waited.unwrap_or_else(PoisonError::into_inner);
         let mut changes = std::mem::take(&mut queue.changes);
         if changes.is_empty() {
@@ -72,7 +85,8 @@ fn write(shared: &Weak<Shared>, mut database: Database) {
     }
 }
 
-/// Writes the changes. If the file has been deleted, they become all the entries, and go to a new file.
+/// Writes the changes. If the file has been deleted, they become all the entries, and go to a new
+/// file.
 fn save(shared: &Shared, database: &mut Database, changes: &mut Changes) -> Result<(), Diagnostic> {
     if database.is_gone() {
         *changes = shared.everything()?;

@@ -1,4 +1,5 @@
-//! What mods keep between matches. It is all in memory. With the feature `sqlite`, a thread writes the changes to a file.
+//! What mods keep between matches. It is all in memory. With the feature `sqlite`, a thread writes
+//! the changes to a file.
 
 mod access;
 #[cfg(feature = "sqlite")]
@@ -42,7 +43,8 @@ struct WriteQueue {
     failure: Option<Diagnostic>,
 }
 
-/// The data behind these locks is whole between any two statements, so what a panic left behind is still used.
+/// The data behind these locks is whole between any two statements, so what a panic left behind is
+/// still used.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -56,7 +58,10 @@ impl Shared {
             }
             Arc::new(entries)
         };
-        lock(&self.mods).entry(package.clone()).or_insert_with(new).clone()
+        lock(&self.mods)
+            .entry(package.clone())
+            .or_insert_with(new)
+            .clone()
     }
 
     fn all_mods(&self) -> Vec<Arc<ModEntries>> {
@@ -79,15 +84,24 @@ impl Storage {
         self.0.enqueue(&self.0.all_mods());
         let mut queue = lock(&self.0.queue);
         queue.failure = None;
-        let is_busy =
-            |queue: &mut WriteQueue| (queue.is_writing || !queue.changes.is_empty()) && queue.failure.is_none();
-        let queue = self.0.queue_changed.wait_while(queue, is_busy).unwrap_or_else(PoisonError::into_inner);
+        let is_busy = |queue: &mut WriteQueue| {
+            (queue.is_writing || !queue.changes.is_empty()) && queue.failure.is_none()
+        };
+        let queue = self
+            .0
+            .queue_changed
+            .wait_while(queue, is_busy)
+            .unwrap_or_else(PoisonError::into_inner);
         queue.failure.clone().map_or(Ok(()), Err)
     }
 
-    /// Returns a copy in memory, for trying mods out on real data. Using it changes nothing here, and holds up no match.
+    /// Returns a copy in memory, for trying mods out on real data. Using it changes nothing here,
+    /// and holds up no match.
     pub fn scratch_copy(&self) -> Self {
-        Self(Arc::new(Shared { original: Some(self.clone()), ..Shared::default() }))
+        Self(Arc::new(Shared {
+            original: Some(self.clone()),
+            ..Shared::default()
+        }))
     }
 
     /// Says why the last write failed, until one works.

@@ -17,9 +17,10 @@ const TABLE_BYTES: usize = 4 * limits::MIB;
 
 /// A type that a parameter of a declared function can have.
 ///
-/// These are `bool`, `f64`, `u32`, `&str` and `Name` (both up to 256 bytes), `String`, `Vec3`, the ids of players,
-/// characters and vehicles, `Handle`, [`Seconds`], [`DefinitionId`], [`Json`], [`Value`], a table that
-/// [`lua_table!`](crate::lua_table) declares, and an `Option` of any of those.
+/// These are `bool`, `f64`, `u32`, `&str` and `Name` (both up to 256 bytes), `String`, `Vec3`, the
+/// ids of players, characters and vehicles, `Handle`, [`Seconds`], [`DefinitionId`], [`Json`],
+/// [`Value`], a table that [`lua_table!`](crate::lua_table) declares, and an `Option` of any of
+/// those.
 pub trait Argument<'a>: LuaType + Sized {
     /// Reads the next argument. An error calls it `name`.
     #[doc(hidden)]
@@ -71,22 +72,34 @@ impl Args<'_> {
     #[inline]
     pub(crate) fn get<T: FromValue>(&self, position: usize) -> LuaResult<T> {
         // No such type takes a long string, so there is no need to copy one.
-        if self.bytes(position).is_some_and(|text| text.len() > limits::ID_BYTES) {
+        if self
+            .bytes(position)
+            .is_some_and(|text| text.len() > limits::ID_BYTES)
+        {
             return Err(self.mismatch(position, T::EXPECTED));
         }
-        let value = self.scalar(position).ok().or_else(|| self.value_up_to(position, "", TABLE_BYTES).ok());
-        value.as_ref().and_then(T::from_value).ok_or_else(|| self.mismatch(position, T::EXPECTED))
+        let value = self
+            .scalar(position)
+            .ok()
+            .or_else(|| self.value_up_to(position, "", TABLE_BYTES).ok());
+        value
+            .as_ref()
+            .and_then(T::from_value)
+            .ok_or_else(|| self.mismatch(position, T::EXPECTED))
     }
 
     /// Returns a string of UTF-8 with at most `most_bytes`.
     pub(crate) fn text(&self, position: usize, most_bytes: usize) -> Option<&str> {
-        let bytes = self.bytes(position).filter(|bytes| bytes.len() <= most_bytes)?;
+        let bytes = self
+            .bytes(position)
+            .filter(|bytes| bytes.len() <= most_bytes)?;
         std::str::from_utf8(bytes).ok()
     }
 
     /// Returns a name or an id.
     pub(crate) fn name(&self, position: usize) -> LuaResult<&str> {
-        self.text(position, limits::ID_BYTES).ok_or_else(|| self.mismatch(position, Name::EXPECTED))
+        self.text(position, limits::ID_BYTES)
+            .ok_or_else(|| self.mismatch(position, Name::EXPECTED))
     }
 
     pub(crate) fn table(&self, position: usize) -> LuaResult<Value> {
@@ -98,8 +111,11 @@ impl Args<'_> {
 
     /// Returns the line that makes this call, as the origin of what it writes.
     pub(crate) fn origin(&self, vm: &Vm) -> LuaResult<Origin> {
-        let place = self.caller().and_then(|frame| vm.source_at(&frame.chunk, frame.line));
-        let (chunk, line) = place.ok_or("call it from a function of your own, so that errors have a place")?;
+        let place = self
+            .caller()
+            .and_then(|frame| vm.source_at(&frame.chunk, frame.line));
+        let (chunk, line) =
+            place.ok_or("call it from a function of your own, so that errors have a place")?;
         Ok(Origin::Script(chunk.source.clone(), line))
     }
 }
@@ -146,7 +162,11 @@ impl<T: FromValue> FromValue for Option<T> {
     const EXPECTED: &'static str = T::EXPECTED;
 
     fn from_value(value: &Value) -> Option<Self> {
-        if *value == Value::Nil { Some(None) } else { T::from_value(value).map(Some) }
+        if *value == Value::Nil {
+            Some(None)
+        } else {
+            T::from_value(value).map(Some)
+        }
     }
 }
 
@@ -156,7 +176,10 @@ fn whole_number(value: &Value) -> Option<u32> {
 }
 
 fn short_text(value: &Value) -> Option<Name> {
-    value.as_str().filter(|text| text.len() <= limits::ID_BYTES).map(Name::from)
+    value
+        .as_str()
+        .filter(|text| text.len() <= limits::ID_BYTES)
+        .map(Name::from)
 }
 
 fn definition_id(value: &Value) -> Option<DefinitionId> {
@@ -170,7 +193,9 @@ fn vector(value: &Value) -> Option<Vec3> {
     let vector = match value {
         Value::Vector(vector) => *vector,
         Value::Table(table) if table.entries.len() == 3 => {
-            let axes = table.items().unwrap_or_else(|| vec![value.get("x"), value.get("y"), value.get("z")]);
+            let axes = table
+                .items()
+                .unwrap_or_else(|| vec![value.get("x"), value.get("y"), value.get("z")]);
             let coordinate = |axis: usize| axes[axis].as_number().map(|number| number as f32);
             Vec3::new(coordinate(0)?, coordinate(1)?, coordinate(2)?)
         }
@@ -193,7 +218,8 @@ macro_rules! plain_arguments {
 
 plain_arguments!(bool, f64, u32, Name, DefinitionId, Vec3);
 
-/// Lets each type of handle be an argument. Handles are read without a copy, since fields are read so often.
+/// Lets each type of handle be an argument. Handles are read without a copy, since fields are read
+/// so often.
 macro_rules! handle_arguments {
     ($($type:ty: $convert:expr),*) => {$(
         impl Argument<'_> for $type {
@@ -269,7 +295,8 @@ impl Argument<'_> for Seconds {
     }
 }
 
-/// A table that has the shape of the JSON of `T`. Its class for editors comes from the schema of `T`.
+/// A table that has the shape of the JSON of `T`. Its class for editors comes from the schema of
+/// `T`.
 #[derive(Clone, Debug, Default)]
 pub struct Json<T> {
     /// What the table holds.
@@ -290,7 +317,10 @@ impl<T: DeserializeOwned + JsonSchema> Argument<'_> for Json<T> {
         let table = arguments.table()?;
         let bytes = table.bytes();
         meter::prepay(bytes / 4)?;
-        Ok(Self { value: json::read(&table.to_content()?)?, bytes })
+        Ok(Self {
+            value: json::read(&table.to_content()?)?,
+            bytes,
+        })
     }
 }
 

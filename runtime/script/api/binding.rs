@@ -1,5 +1,5 @@
-//! Declaring a Lua function, field or method once. Its argument checks, its editor types and its entry in the reference
-//! all come from that declaration.
+//! Declaring a Lua function, field or method once. Its argument checks, its editor types and its
+//! entry in the reference all come from that declaration.
 
 use std::sync::Arc;
 
@@ -9,13 +9,16 @@ use super::{Call, LuaType, Types};
 use crate::Value;
 use crate::raw::Reply;
 
-/// Declares Lua functions, fields and methods as Rust functions, and collects them in a constant called `LUA_API`.
+/// Declares Lua functions, fields and methods as Rust functions, and collects them in a constant
+/// called `LUA_API`.
 ///
-/// The name says where each one appears in Lua. `Bell.ring` is a function of the global table `Bell`, `player.rings` is a
-/// field of every player, and `vehicle:honk` is a method of every vehicle. A field or a method gets its handle first.
+/// The name says where each one appears in Lua. `Bell.ring` is a function of the global table
+/// `Bell`, `player.rings` is a field of every player, and `vehicle:honk` is a method of every
+/// vehicle. A field or a method gets its handle first.
 ///
-/// A parameter has any type that is an [`Argument`](crate::Argument). The result is a [`LuaType`] that turns into a
-/// [`Value`], or a [`LuaResult`] of one. `fuel` is charged for each call, and one unit stands for about 10 ns.
+/// A parameter has any type that is an [`Argument`](crate::Argument). The result is a [`LuaType`]
+/// that turns into a [`Value`], or a [`LuaResult`] of one. `fuel` is charged for each call, and one
+/// unit stands for about 10 ns.
 ///
 /// ```
 /// # use modloom_script::{Call, LuaResult, lua_api};
@@ -63,7 +66,8 @@ macro_rules! lua_api {
     };
 }
 
-/// The result of a Lua function that can fail. An error is raised at the line that called the function.
+/// The result of a Lua function that can fail. An error is raised at the line that called the
+/// function.
 pub type LuaResult<T = ()> = Result<T, String>;
 
 /// The declarations of one [`lua_api!`](crate::lua_api). `Registry::lua` gives them to scripts.
@@ -105,7 +109,11 @@ impl HostFunction {
         name: &str,
         closure: impl Fn(&mut Call<'_, '_>) -> LuaResult<Value> + Send + Sync + 'static,
     ) -> Self {
-        Self { table: table.into(), name: name.into(), closure: Arc::new(closure) }
+        Self {
+            table: table.into(),
+            name: name.into(),
+            closure: Arc::new(closure),
+        }
     }
 }
 

@@ -42,7 +42,13 @@ impl Natives for Context<'_> {
             return self.call_other(function - api.members.len(), args);
         };
         let work_before = self.sim.work().done();
-        let mut call = Call { sim: self.sim, scripts: self.scripts, vm, args, values: Vec::new() };
+        let mut call = Call {
+            sim: self.sim,
+            scripts: self.scripts,
+            vm,
+            args,
+            values: Vec::new(),
+        };
         let reply = call.run(member);
         meter::charge(self.sim.work().take_back(work_before));
         reply.map_err(|cause| explain(member, args, cause))
@@ -56,20 +62,39 @@ impl Context<'_> {
             return metamethod(&self.vm.api, args);
         }
         // What a top level draws through another mod must not change at a reload either.
-        let Scripts { declaring, reloadable, journal, .. } = &mut *self.scripts;
-        let declarer = declaring.as_ref().and_then(|declaring| reloadable.mods.get(&declaring.name));
+        let Scripts {
+            declaring,
+            reloadable,
+            journal,
+            ..
+        } = &mut *self.scripts;
+        let declarer = declaring
+            .as_ref()
+            .and_then(|declaring| reloadable.mods.get(&declaring.name));
         let stream = declarer.map_or(&self.vm.random, |loaded| &loaded.vm.random);
-        common::call(function - handles::METAMETHODS.len(), self.vm, stream, args, |report| journal.report(report))
+        common::call(
+            function - handles::METAMETHODS.len(),
+            self.vm,
+            stream,
+            args,
+            |report| journal.report(report),
+        )
     }
 }
 
-/// Puts a member's name before its error. A method that was called without its handle gets an error that says so.
+/// Puts a member's name before its error. A method that was called without its handle gets an error
+/// that says so.
 #[cold]
 fn explain(member: &Member, args: &Args<'_>, cause: String) -> String {
     let label = member.label();
-    let has_handle = args.token(0).is_some_and(|token| member.belongs_to(token.kind));
+    let has_handle = args
+        .token(0)
+        .is_some_and(|token| member.belongs_to(token.kind));
     if matches!(member.form, Form::Method(_)) && !has_handle {
-        return format!("{label}: expected a {} to call it on; write `:` for `.`", member.owner);
+        return format!(
+            "{label}: expected a {} to call it on; write `:` for `.`",
+            member.owner
+        );
     }
     format!("{label}: {cause}")
 }
@@ -91,7 +116,8 @@ impl<'a> Call<'a, '_> {
         self.vm.name()
     }
 
-    /// Returns an argument of a function from `Setup::function`, counted from 0. One that is missing is nil.
+    /// Returns an argument of a function from `Setup::function`, counted from 0. One that is
+    /// missing is nil.
     pub fn argument(&self, position: usize) -> &Value {
         self.values.get(position).unwrap_or(&Value::Nil)
     }
@@ -107,7 +133,11 @@ impl<'a> Call<'a, '_> {
         self.check_event_depth()?;
         meter::prepay(FUEL_PER_COMMAND)?;
         let claim = Claim::of(&command);
-        let removed = if let Command::RemoveElement(id) = &command { Some(id.clone()) } else { None };
+        let removed = if let Command::RemoveElement(id) = &command {
+            Some(id.clone())
+        } else {
+            None
+        };
         let made = match catch_unwind(AssertUnwindSafe(|| self.sim.apply(command))) {
             Ok(outcome) => outcome?,
             Err(panic) => {
@@ -195,7 +225,9 @@ impl<'a> Call<'a, '_> {
 
     /// Warns of a likely mistake at the calling line, once for that line.
     pub(super) fn warn(&mut self, problem: Problem) {
-        let Some(caller) = self.args.caller() else { return };
+        let Some(caller) = self.args.caller() else {
+            return;
+        };
         let Ok(origin) = self.origin() else { return };
         if self.vm.warned.borrow_mut().insert(caller) {
             meter::charge(FUEL_PER_WARNING);
@@ -203,18 +235,32 @@ impl<'a> Call<'a, '_> {
         }
     }
 
-    /// Notes what a script makes as it starts, so that a second copy after a reload can be pointed out.
-    pub(super) fn note_startup(&mut self, thing: Lasting, position: Vec3, noun: impl FnOnce() -> String) {
+    /// Notes what a script makes as it starts, so that a second copy after a reload can be pointed
+    /// out.
+    pub(super) fn note_startup(
+        &mut self,
+        thing: Lasting,
+        position: Vec3,
+        noun: impl FnOnce() -> String,
+    ) {
         if self.scripts.startups.is_open
             && let Ok(origin) = self.origin()
         {
-            self.scripts.startups.latest.push(Made { thing, noun: noun(), position, origin });
+            self.scripts.startups.latest.push(Made {
+                thing,
+                noun: noun(),
+                position,
+                origin,
+            });
         }
     }
 
     /// Returns the mod whose top level is running, if one is.
     pub(super) fn declared_by(&self) -> Option<Name> {
-        self.scripts.declaring.as_ref().map(|declaring| declaring.name.clone())
+        self.scripts
+            .declaring
+            .as_ref()
+            .map(|declaring| declaring.name.clone())
     }
 
     /// Notes that the running top level depends on the map or the definitions.
@@ -236,7 +282,11 @@ impl<'a> Call<'a, '_> {
         self.check_bodies()?;
         let body = self.apply(command)?.expect("the command makes a body");
         self.note_body(body);
-        let noun = if matches!(body, Handle::Vehicle(_)) { "vehicle" } else { "character" };
+        let noun = if matches!(body, Handle::Vehicle(_)) {
+            "vehicle"
+        } else {
+            "character"
+        };
         self.note_startup(Lasting::Body(body), position, || noun.into());
         Ok(body)
     }
@@ -245,23 +295,33 @@ impl<'a> Call<'a, '_> {
     pub(super) fn check_bodies(&mut self) -> LuaResult {
         let match_limit = 2 * limits::BODIES;
         if self.sim.bodies_without_players() >= match_limit {
-            return Err(format!("the match has reached its limit of {match_limit} bodies; destroy some first"));
+            return Err(format!(
+                "the match has reached its limit of {match_limit} bodies; destroy some first"
+            ));
         }
         let limit = self.vm.account.budget.bodies;
-        let Some(bodies) = self.scripts.bodies.get_mut(self.vm.name()) else { return Ok(()) };
+        let Some(bodies) = self.scripts.bodies.get_mut(self.vm.name()) else {
+            return Ok(());
+        };
         if bodies.len() < limit {
             return Ok(());
         }
         meter::charge(bodies.len());
         bodies.retain(|&body| self.sim.exists(body));
         if bodies.len() >= limit {
-            return Err(format!("the mod has reached its limit of {limit} bodies; destroy some first"));
+            return Err(format!(
+                "the mod has reached its limit of {limit} bodies; destroy some first"
+            ));
         }
         Ok(())
     }
 
     /// Puts a body on the calling mod's account.
     pub(super) fn note_body(&mut self, body: Handle) {
-        self.scripts.bodies.entry(self.vm.name().clone()).or_default().push(body);
+        self.scripts
+            .bodies
+            .entry(self.vm.name().clone())
+            .or_default()
+            .push(body);
     }
 }

@@ -1,7 +1,9 @@
 //! `Characters`, and character handles.
 
 use modloom_content::{Effect, Name};
-use modloom_sim::{CharacterId, Command, Controls, Entity, Equipment, Health, PlayerId, Status, Tick, VehicleId};
+use modloom_sim::{
+    CharacterId, Command, Controls, Entity, Equipment, Health, PlayerId, Status, Tick, VehicleId,
+};
 use rapier3d::glamx::Vec3;
 
 use super::call::FUEL_PER_BODY;
@@ -52,7 +54,8 @@ lua_api!(
         call.sim.character_ids().collect()
     }
 
-    /// Creates a pedestrian. It respawns at this position. The call fails once the mod has reached its limit of bodies.
+    /// Creates a pedestrian. It respawns at this position. The call fails once the mod has reached
+    /// its limit of bodies.
     ///
     /// ```lua
     /// local guard = Characters.spawn { position = { 4, 0, -6 }, yaw = 90 }
@@ -101,13 +104,17 @@ lua_api!(
     /// The position of the character's feet.
     #[lua("character.position")]
     fn position(call: &Call, character: CharacterId) -> LuaResult<Vec3> {
-        Ok(call.sim.character_position(call.sim.live_character(character)?))
+        Ok(call
+            .sim
+            .character_position(call.sim.live_character(character)?))
     }
 
     /// The character's velocity, in metres a second.
     #[lua("character.velocity")]
     fn velocity(call: &Call, character: CharacterId) -> LuaResult<Vec3> {
-        Ok(call.sim.character_velocity(call.sim.live_character(character)?))
+        Ok(call
+            .sim
+            .character_velocity(call.sim.live_character(character)?))
     }
 
     /// Whether the character stands on something.
@@ -131,7 +138,9 @@ lua_api!(
     /// How the character holds itself.
     #[lua("character.stance")]
     fn stance(call: &Call, character: CharacterId) -> LuaResult<StanceName> {
-        Ok(StanceName(call.sim.live_character(character)?.stance().name()))
+        Ok(StanceName(
+            call.sim.live_character(character)?.stance().name(),
+        ))
     }
 
     /// Why the character is down.
@@ -157,19 +166,29 @@ lua_api!(
     /// How far the character is with picking a lock, from 0 to 1.
     #[lua("character.lockpick")]
     fn lockpick(call: &Call, character: CharacterId) -> LuaResult<Option<f64>> {
-        Ok(call.sim.lockpick_progress(call.sim.live_character(character)?))
+        Ok(call
+            .sim
+            .lockpick_progress(call.sim.live_character(character)?))
     }
 
     /// The vehicle that the character sits in.
     #[lua("character.vehicle")]
     fn vehicle(call: &Call, character: CharacterId) -> LuaResult<Option<VehicleId>> {
-        Ok(call.sim.live_character(character)?.seat.map(|(vehicle, _)| vehicle))
+        Ok(call
+            .sim
+            .live_character(character)?
+            .seat
+            .map(|(vehicle, _)| vehicle))
     }
 
     /// The number of the character's seat. Seat 1 drives.
     #[lua("character.seat")]
     fn seat(call: &Call, character: CharacterId) -> LuaResult<Option<u32>> {
-        Ok(call.sim.live_character(character)?.seat.map(|(_, seat)| seat as u32 + 1))
+        Ok(call
+            .sim
+            .live_character(character)?
+            .seat
+            .map(|(_, seat)| seat as u32 + 1))
     }
 
     /// The character's weapons and ammo.
@@ -185,7 +204,8 @@ lua_api!(
         Ok(call.sim.live_component::<Equipment>(character)?.bag.clone())
     }
 
-    /// Teleports the character, out of its seat if it has one. One that is put into the ground is lifted onto it.
+    /// Teleports the character, out of its seat if it has one. One that is put into the ground is
+    /// lifted onto it.
     #[lua("character:setPosition", fuel = 500)]
     fn set_position(call: &mut Call, character: CharacterId, position: Vec3) -> LuaResult {
         call.command(Command::Teleport(Entity::Character(character), position))
@@ -209,7 +229,8 @@ lua_api!(
         call.command(Command::SetArmor(character, armor))
     }
 
-    /// Gives the character an input, which holds until it is replaced. Fields that are left out are 0 or false.
+    /// Gives the character an input, which holds until it is replaced. Fields that are left out are
+    /// 0 or false.
     ///
     /// ```lua
     /// character:setInput { forward = 1, yaw = 90, sprint = true }
@@ -219,10 +240,20 @@ lua_api!(
         call.command(Command::SetInput(character, input.value.into()))
     }
 
-    /// Damages the character at the tick's damage step, where a handler of `character:damage` can cancel that.
+    /// Damages the character at the tick's damage step, where a handler of `character:damage` can
+    /// cancel that.
     #[lua("character:damage", fuel = 300)]
-    fn damage(call: &mut Call, character: CharacterId, amount: f64, options: Option<DamageOptions>) -> LuaResult {
-        call.command(damage_command(Entity::Character(character), amount, options))
+    fn damage(
+        call: &mut Call,
+        character: CharacterId,
+        amount: f64,
+        options: Option<DamageOptions>,
+    ) -> LuaResult {
+        call.command(damage_command(
+            Entity::Character(character),
+            amount,
+            options,
+        ))
     }
 
     /// Applies an effect, as an item does.
@@ -232,33 +263,71 @@ lua_api!(
     /// ```
     #[lua("character:applyEffect", fuel = FUEL_PER_BODY / 3)]
     fn apply_effect(call: &mut Call, character: CharacterId, effect: Json<Effect>) -> LuaResult {
-        call.command(Command::ApplyEffect(Entity::Character(character), effect.value))
+        call.command(Command::ApplyEffect(
+            Entity::Character(character),
+            effect.value,
+        ))
     }
 
     /// Knocks the character down for some seconds.
     #[lua("character:knockDown", fuel = 500)]
-    fn knock_down(call: &mut Call, character: CharacterId, seconds: Seconds, status: Option<Status>) -> LuaResult {
-        call.command(Command::KnockDown { character, seconds: seconds.0, status })
+    fn knock_down(
+        call: &mut Call,
+        character: CharacterId,
+        seconds: Seconds,
+        status: Option<Status>,
+    ) -> LuaResult {
+        call.command(Command::KnockDown {
+            character,
+            seconds: seconds.0,
+            status,
+        })
     }
 
-    /// Seats the character at once. The default is seat 1, which drives. It fails if the seat is taken.
+    /// Seats the character at once. The default is seat 1, which drives. It fails if the seat is
+    /// taken.
     #[lua("character:enter", fuel = 300)]
-    fn enter(call: &mut Call, character: CharacterId, vehicle: VehicleId, seat: Option<u32>) -> LuaResult {
-        call.command(Command::Enter { character, vehicle, seat: seat.unwrap_or(1) })
+    fn enter(
+        call: &mut Call,
+        character: CharacterId,
+        vehicle: VehicleId,
+        seat: Option<u32>,
+    ) -> LuaResult {
+        call.command(Command::Enter {
+            character,
+            vehicle,
+            seat: seat.unwrap_or(1),
+        })
     }
 
     /// Returns the tick at which a powerup runs out, if the character has it.
     #[lua("character:powerupExpiry")]
-    fn powerup_expiry(call: &Call, character: CharacterId, id: DefinitionId) -> LuaResult<Option<Tick>> {
+    fn powerup_expiry(
+        call: &Call,
+        character: CharacterId,
+        id: DefinitionId,
+    ) -> LuaResult<Option<Tick>> {
         let equipment = call.sim.live_component::<Equipment>(character)?;
         call.sim.definitions().powerup(&id.0)?;
-        Ok(equipment.powerups.get(&id.0).copied().filter(|expiry| call.sim.tick() < *expiry))
+        Ok(equipment
+            .powerups
+            .get(&id.0)
+            .copied()
+            .filter(|expiry| call.sim.tick() < *expiry))
     }
 
     /// Removes one item from the character's bag, and returns whether there was one.
     #[lua("character:removeFromBag")]
-    fn remove_from_bag(call: &mut Call, character: CharacterId, classname: Name) -> LuaResult<bool> {
-        let had_one = call.sim.live_component::<Equipment>(character)?.bag.contains(&classname);
+    fn remove_from_bag(
+        call: &mut Call,
+        character: CharacterId,
+        classname: Name,
+    ) -> LuaResult<bool> {
+        let had_one = call
+            .sim
+            .live_component::<Equipment>(character)?
+            .bag
+            .contains(&classname);
         call.command(Command::RemoveFromBag(character, classname))?;
         Ok(had_one)
     }

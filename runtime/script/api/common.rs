@@ -37,7 +37,9 @@ const FUNCTIONS: [(&str, &str, Common); 6] = [
 
 /// Lists where these functions appear in Lua.
 pub fn slots<'a>() -> impl Iterator<Item = Slot<'a>> {
-    FUNCTIONS.into_iter().map(|(table, name, _)| Slot::Function(table, name))
+    FUNCTIONS
+        .into_iter()
+        .map(|(table, name, _)| Slot::Function(table, name))
 }
 
 /// Calls the function at this place in [`slots`]. Random numbers come from `stream`.
@@ -63,7 +65,10 @@ pub fn call(
             Err(cause) => Err(format!("require: {cause}")),
         },
         Common::Load => {
-            let compiled = vm.chunks.get(args.name(0)?).ok_or("require: no such file")?;
+            let compiled = vm
+                .chunks
+                .get(args.name(0)?)
+                .ok_or("require: no such file")?;
             let chunk = compiled.clone().map_err(|error| error.summary())?;
             meter::charge(chunk.source.text.len());
             Ok(Reply::Chunk(chunk))
@@ -104,9 +109,19 @@ fn log(vm: &Vm, line: &[u8], mut report: impl FnMut(Report)) {
     meter::charge(100);
     if vm.account.take_line() {
         let text = String::from_utf8_lossy(&line[..line.len().min(LINE_BYTES)]).into();
-        report(Report::Print { package: vm.name().clone(), text });
+        report(Report::Print {
+            package: vm.name().clone(),
+            text,
+        });
     } else if !vm.account.flooded.replace(true) {
-        let message = format!("`{}` prints too much; from here on it gets one line a tick", vm.name());
-        report(Report::Diagnostic(Diagnostic::error(message).in_mod(vm.name()).with_severity(Severity::Warning)));
+        let message = format!(
+            "`{}` prints too much; from here on it gets one line a tick",
+            vm.name()
+        );
+        report(Report::Diagnostic(
+            Diagnostic::error(message)
+                .in_mod(vm.name())
+                .with_severity(Severity::Warning),
+        ));
     }
 }

@@ -45,7 +45,9 @@ lua_api!(
     fn all(call: &mut Call, kind: KindName) -> LuaResult<DefinitionsById> {
         let kind = find_kind(call, &kind)?;
         let ids = call.scripts.program.content.definitions.ids(kind);
-        let entries = ids.into_iter().map(|id| (&**id, definition(call, kind, id).into()));
+        let entries = ids
+            .into_iter()
+            .map(|id| (&**id, definition(call, kind, id).into()));
         Ok(DefinitionsById(Value::record(entries)))
     }
 
@@ -55,7 +57,12 @@ lua_api!(
     /// Data.define("vehicles", "taxi", { extends = "sedan", topSpeed = 40 })
     /// ```
     #[lua("Data.define")]
-    fn define(_: &Call, _kind: KindName, _id: DefinitionId, _definition: ReadOnlyTable) -> LuaResult {
+    fn define(
+        _: &Call,
+        _kind: KindName,
+        _id: DefinitionId,
+        _definition: ReadOnlyTable,
+    ) -> LuaResult {
         Err(TOO_LATE.into())
     }
 
@@ -79,5 +86,10 @@ fn find_kind(call: &mut Call, KindName(key): &KindName) -> LuaResult<DefinitionK
 
 fn definition(call: &Call, kind: DefinitionKind, id: &str) -> Option<ReadOnlyTable> {
     meter::charge(FUEL_PER_DEFINITION);
-    call.scripts.program.content.definitions.to_json(kind, id).map(ReadOnlyTable::new)
+    call.scripts
+        .program
+        .content
+        .definitions
+        .to_json(kind, id)
+        .map(ReadOnlyTable::new)
 }

@@ -1,4 +1,5 @@
-//! The editor definitions and the reference, which are written from the declarations and the table of events.
+//! The editor definitions and the reference, which are written from the declarations and the table
+//! of events.
 
 use indexmap::IndexMap;
 use modloom_sim::EventType;
@@ -53,12 +54,22 @@ impl<'a> Entry<'a> {
             Body::Closure(_) => {
                 let parameters = vec![("...".into(), "any".into())];
                 let doc = "A function of the host program.".into();
-                return Self { member, doc, fuel: 0, parameters, result: Some("any".into()) };
+                return Self {
+                    member,
+                    doc,
+                    fuel: 0,
+                    parameters,
+                    result: Some("any".into()),
+                };
             }
         };
         types.is_result = false;
         let mut parameters = Vec::new();
-        for (name, lua_type) in binding.parameters.iter().skip(usize::from(member.form != Form::Function)) {
+        for (name, lua_type) in binding
+            .parameters
+            .iter()
+            .skip(usize::from(member.form != Form::Function))
+        {
             let lua_type = lua_type(types);
             match lua_type.strip_suffix(" ...") {
                 Some(each) => parameters.push(("...".into(), each.into())),
@@ -67,15 +78,26 @@ impl<'a> Entry<'a> {
         }
         types.is_result = true;
         let result = Some((binding.result)(types)).filter(|result| result != "nil");
-        let lines: Vec<&str> = binding.doc.lines().map(|line| line.strip_prefix(' ').unwrap_or(line)).collect();
-        Self { member, doc: lines.join("\n"), fuel: binding.fuel, parameters, result }
+        let lines: Vec<&str> = binding
+            .doc
+            .lines()
+            .map(|line| line.strip_prefix(' ').unwrap_or(line))
+            .collect();
+        Self {
+            member,
+            doc: lines.join("\n"),
+            fuel: binding.fuel,
+            parameters,
+            result,
+        }
     }
 
     fn is_field(&self) -> bool {
         matches!(self.member.form, Form::Field(_))
     }
 
-    /// Returns the LuaLS definition of a function or a method, whose name is `prefix` and then the member's.
+    /// Returns the LuaLS definition of a function or a method, whose name is `prefix` and then the
+    /// member's.
     fn function_definition(&self, prefix: &str) -> String {
         let mut text = comment(&self.doc);
         for (name, lua_type) in &self.parameters {
@@ -84,23 +106,42 @@ impl<'a> Entry<'a> {
         if let Some(result) = &self.result {
             text += &format!("---@return {result}\n");
         }
-        let names: Vec<&str> = self.parameters.iter().map(|(name, _)| name.as_str()).collect();
-        text + &format!("function {prefix}{}({}) end", self.member.name, names.join(", "))
+        let names: Vec<&str> = self
+            .parameters
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .collect();
+        text + &format!(
+            "function {prefix}{}({}) end",
+            self.member.name,
+            names.join(", ")
+        )
     }
 
     /// Returns the member's entry in the reference.
     fn reference(&self) -> String {
         let mut signature = self.member.label();
         if !self.is_field() {
-            let parameters: Vec<String> =
-                self.parameters.iter().map(|(name, lua_type)| format!("{name}: {lua_type}")).collect();
+            let parameters: Vec<String> = self
+                .parameters
+                .iter()
+                .map(|(name, lua_type)| format!("{name}: {lua_type}"))
+                .collect();
             signature += &format!("({})", parameters.join(", "));
         }
         if let Some(result) = &self.result {
             signature += &format!(": {result}");
         }
-        let fuel = if self.fuel > 0 { format!(" (fuel: {})", self.fuel) } else { String::new() };
-        format!("### {}\n\n`{signature}`{fuel}\n\n{}", self.member.label(), self.doc)
+        let fuel = if self.fuel > 0 {
+            format!(" (fuel: {})", self.fuel)
+        } else {
+            String::new()
+        };
+        format!(
+            "### {}\n\n`{signature}`{fuel}\n\n{}",
+            self.member.label(),
+            self.doc
+        )
     }
 }
 
@@ -115,7 +156,10 @@ impl Api {
         let mut types = Types::new(&self.registry);
         let mut by_owner = IndexMap::<&str, Vec<Entry<'_>>>::new();
         for member in &self.members {
-            by_owner.entry(&member.owner).or_default().push(Entry::new(member, &mut types));
+            by_owner
+                .entry(&member.owner)
+                .or_default()
+                .push(Entry::new(member, &mut types));
         }
         Described { by_owner, types }
     }
@@ -124,18 +168,35 @@ impl Api {
     pub fn editor_definitions(&self) -> Vec<(&'static str, String)> {
         let described = self.describe();
         vec![
-            ("luau.lua", include_str!("../../../scripts/types/luau.lua").into()),
-            ("handles.lua", definitions_file(handle_definitions(&described))),
-            ("globals.lua", definitions_file(global_definitions(&described))),
-            ("test.lua", include_str!("../../../scripts/types/test.lua").into()),
-            ("events.lua", definitions_file(event_definitions(&described, &self.events))),
+            (
+                "luau.lua",
+                include_str!("../../../scripts/types/luau.lua").into(),
+            ),
+            (
+                "handles.lua",
+                definitions_file(handle_definitions(&described)),
+            ),
+            (
+                "globals.lua",
+                definitions_file(global_definitions(&described)),
+            ),
+            (
+                "test.lua",
+                include_str!("../../../scripts/types/test.lua").into(),
+            ),
+            (
+                "events.lua",
+                definitions_file(event_definitions(&described, &self.events)),
+            ),
         ]
     }
 
     /// Returns the reference of the whole API, in Markdown.
     pub fn reference(&self) -> String {
         let described = self.describe();
-        let mut blocks = vec![format!("# Lua reference\n\n<!-- {GENERATED} -->\n\n{REFERENCE_INTRODUCTION}")];
+        let mut blocks = vec![format!(
+            "# Lua reference\n\n<!-- {GENERATED} -->\n\n{REFERENCE_INTRODUCTION}"
+        )];
         for (owner, entries) in &described.by_owner {
             if entries[0].member.form == Form::Function {
                 blocks.push(format!("## {owner}"));
@@ -178,7 +239,11 @@ fn global_definitions(described: &Described<'_>) -> Vec<String> {
     for (owner, entries) in &described.by_owner {
         if entries[0].member.form == Form::Function && *owner != "Events" {
             blocks.push(format!("{owner} = {{}}"));
-            blocks.extend(entries.iter().map(|entry| entry.function_definition(&format!("{owner}."))));
+            blocks.extend(
+                entries
+                    .iter()
+                    .map(|entry| entry.function_definition(&format!("{owner}."))),
+            );
         }
     }
     blocks
@@ -188,12 +253,20 @@ fn handle_definitions(described: &Described<'_>) -> Vec<String> {
     let kinds = TokenKind::ALL.map(|kind| (kind.name(), kind.class(), ": Handle"));
     let mut blocks = Vec::new();
     for (owner, class, parent) in [(ANY_HANDLE, "Handle", "")].into_iter().chain(kinds) {
-        let entries = described.by_owner.get(owner).map(Vec::as_slice).unwrap_or_default();
+        let entries = described
+            .by_owner
+            .get(owner)
+            .map(Vec::as_slice)
+            .unwrap_or_default();
         let mut text = format!("---@class {class}{parent}");
         let mut methods = Vec::new();
         for entry in entries {
             if entry.is_field() {
-                text += &field_definition(&entry.member.name, entry.result.as_deref().unwrap_or("nil"), &entry.doc);
+                text += &field_definition(
+                    &entry.member.name,
+                    entry.result.as_deref().unwrap_or("nil"),
+                    &entry.doc,
+                );
             } else {
                 methods.push(entry.function_definition(&format!("{class}:")));
             }
@@ -212,8 +285,15 @@ fn event_definitions(described: &Described<'_>, events: &[&EventType]) -> Vec<St
     let mut overloads = Vec::new();
     for event in events {
         let class = event_class(event);
-        let parent = if event.cancellable { "CancellableEvent" } else { "Event" };
-        let mut text = format!("{}---@class {class}: {parent}", comment(event.summary.trim()));
+        let parent = if event.cancellable {
+            "CancellableEvent"
+        } else {
+            "Event"
+        };
+        let mut text = format!(
+            "{}---@class {class}: {parent}",
+            comment(event.summary.trim())
+        );
         for (key, lua_type) in event.keys.iter().zip(event.types) {
             text += &field_definition(key, lua_type, "");
         }
@@ -232,7 +312,8 @@ fn event_definitions(described: &Described<'_>, events: &[&EventType]) -> Vec<St
         table += &comment(&entry.doc);
         for (name, class) in &overloads {
             for filter in ["", "filter: table, "] {
-                let signature = format!("fun(name: {name}, {filter}handler: fun(e: {class})): Subscription");
+                let signature =
+                    format!("fun(name: {name}, {filter}handler: fun(e: {class})): Subscription");
                 table += &format!("---@field {} {signature}\n", entry.member.name);
             }
         }
@@ -244,7 +325,9 @@ fn event_definitions(described: &Described<'_>, events: &[&EventType]) -> Vec<St
 
 /// Returns the line of a field, which begins with the end of the line before it.
 fn field_definition(key: &str, lua_type: &str, doc: &str) -> String {
-    format!("\n---@field {key} {lua_type} {}", doc.replace('\n', " ")).trim_end().into()
+    format!("\n---@field {key} {lua_type} {}", doc.replace('\n', " "))
+        .trim_end()
+        .into()
 }
 
 fn event_reference(event: &EventType) -> String {
@@ -252,8 +335,12 @@ fn event_reference(event: &EventType) -> String {
     if event.cancellable {
         text += " A handler can cancel it.";
     }
-    let fields: Vec<String> =
-        event.keys.iter().zip(event.types).map(|(key, lua_type)| format!("`{key}: {lua_type}`")).collect();
+    let fields: Vec<String> = event
+        .keys
+        .iter()
+        .zip(event.types)
+        .map(|(key, lua_type)| format!("`{key}: {lua_type}`"))
+        .collect();
     if !fields.is_empty() {
         text += &format!("\n\n{}", fields.join(", "));
     }
@@ -274,13 +361,18 @@ fn comment(doc: &str) -> String {
 
 /// Returns the class of an event. `map:marker_hit` has `MapMarkerHitEvent`.
 fn event_class(event: &EventType) -> String {
-    let words = event.name.split(|character: char| !character.is_alphanumeric());
+    let words = event
+        .name
+        .split(|character: char| !character.is_alphanumeric());
     words.map(capitalised).collect::<String>() + "Event"
 }
 
 /// Returns the name in Lua of a parameter. `vehicle_id` is `vehicleId`.
 fn camel_case(name: &str) -> String {
-    let mut words = name.trim_start_matches("r#").split('_').filter(|word| !word.is_empty());
+    let mut words = name
+        .trim_start_matches("r#")
+        .split('_')
+        .filter(|word| !word.is_empty());
     let first = words.next().unwrap_or_default().to_owned();
     first + &words.map(capitalised).collect::<String>()
 }

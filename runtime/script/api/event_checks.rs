@@ -1,4 +1,5 @@
-//! Finds the subscriptions that can never match, and the events that a mod emits without having declared them.
+//! Finds the subscriptions that can never match, and the events that a mod emits without having
+//! declared them.
 
 use modloom_content::{Definitions, Problem, near_miss, unknown};
 use modloom_mods::{Manifest, RESERVED_NAMES};
@@ -8,17 +9,26 @@ use super::{Api, LuaResult};
 use crate::{Content, Value, matches};
 
 impl Api {
-    /// Lists the prefixes of the events that the runtime and the host emit. No mod can have one of these as its name.
+    /// Lists the prefixes of the events that the runtime and the host emit. No mod can have one of
+    /// these as its name.
     pub(crate) fn reserved_prefixes(&self) -> impl Iterator<Item = &'static str> {
-        let of_host = self.registry.host_events().iter().filter_map(|event| event.name.split(':').next());
+        let of_host = self
+            .registry
+            .host_events()
+            .iter()
+            .filter_map(|event| event.name.split(':').next());
         RESERVED_NAMES.into_iter().chain(of_host)
     }
 
     fn events_matching(&self, pattern: &str) -> impl Iterator<Item = &'static EventType> {
-        self.events.iter().copied().filter(move |event| matches(pattern, event.name))
+        self.events
+            .iter()
+            .copied()
+            .filter(move |event| matches(pattern, event.name))
     }
 
-    /// Checks an event's name or pattern. It returns the fields that such events can have, unless a mod emits them.
+    /// Checks an event's name or pattern. It returns the fields that such events can have, unless a
+    /// mod emits them.
     pub fn check_pattern(&self, pattern: &str) -> LuaResult<Option<Vec<&'static str>>> {
         let stem = pattern.strip_suffix('*').unwrap_or(pattern);
         if stem.contains('*') {
@@ -35,7 +45,11 @@ impl Api {
             return Err(self.unknown_event(pattern, stem).into());
         }
         let mut keys = Vec::new();
-        for key in self.events_matching(pattern).flat_map(|event| event.keys).chain(&["name", "tick"]) {
+        for key in self
+            .events_matching(pattern)
+            .flat_map(|event| event.keys)
+            .chain(&["name", "tick"])
+        {
             if !keys.contains(key) {
                 keys.push(*key);
             }
@@ -61,10 +75,19 @@ pub(super) fn check_subscription(
     pattern: &str,
     filter: &[(String, Value)],
 ) -> Result<(), Problem> {
-    let Some((owner, _)) = pattern.split_once(':') else { return Ok(()) };
-    if content.api.reserved_prefixes().any(|reserved| reserved == owner) {
+    let Some((owner, _)) = pattern.split_once(':') else {
+        return Ok(());
+    };
+    if content
+        .api
+        .reserved_prefixes()
+        .any(|reserved| reserved == owner)
+    {
         // A mod that is absent may define what the filter names.
-        let is_complete = manifest.optional_depends.keys().all(|name| content.packages.get(name).is_some());
+        let is_complete = manifest
+            .optional_depends
+            .keys()
+            .all(|name| content.packages.get(name).is_some());
         for (key, value) in filter {
             check_type(&content.api, pattern, key, value)?;
             // The host's events may use the names of the runtime's fields for other things.
@@ -81,17 +104,27 @@ pub(super) fn check_subscription(
         if manifest.optional_depends.contains_key(owner) {
             return Ok(());
         }
-        let mut owners: Vec<&str> = content.packages.iter().map(|package| &**package.name()).collect();
+        let mut owners: Vec<&str> = content
+            .packages
+            .iter()
+            .map(|package| &**package.name())
+            .collect();
         for prefix in content.api.reserved_prefixes() {
             owners.push(prefix);
         }
         let help = match near_miss(owner, &owners) {
             Some(meant) => format!("did you mean `{meant}`?"),
-            None => format!("if that mod may be absent, add `{owner}` to `optionalDepends` in mod.json"),
+            None => {
+                format!("if that mod may be absent, add `{owner}` to `optionalDepends` in mod.json")
+            }
         };
-        return Err(Problem::new(format!("there is no mod `{owner}` to emit `{pattern}`")).with_help(help));
+        return Err(
+            Problem::new(format!("there is no mod `{owner}` to emit `{pattern}`")).with_help(help),
+        );
     };
-    let Some(declared) = &package.manifest.events else { return Ok(()) };
+    let Some(declared) = &package.manifest.events else {
+        return Ok(());
+    };
     let mut fields = vec!["name", "tick"];
     let mut is_declared = false;
     for (_, event) in declared.iter().filter(|(name, _)| matches(pattern, name)) {
@@ -109,23 +142,40 @@ pub(super) fn check_subscription(
 
 /// Checks that a filter's key is among the fields that the events of a pattern have.
 pub(super) fn check_field(pattern: &str, key: &str, fields: &[&str]) -> Result<(), Problem> {
-    if fields.contains(&key) { Ok(()) } else { Err(unknown(&format!("`{pattern}` field"), key, fields)) }
+    if fields.contains(&key) {
+        Ok(())
+    } else {
+        Err(unknown(&format!("`{pattern}` field"), key, fields))
+    }
 }
 
 /// Checks an event of the calling mod against what its manifest declares, if that declares any.
-pub(super) fn check_emitted(manifest: &Manifest, name: &str, payload: &Value) -> Result<(), Problem> {
-    let Some(declared) = &manifest.events else { return Ok(()) };
+pub(super) fn check_emitted(
+    manifest: &Manifest,
+    name: &str,
+    payload: &Value,
+) -> Result<(), Problem> {
+    let Some(declared) = &manifest.events else {
+        return Ok(());
+    };
     let Some(event) = declared.get(name) else {
         let known: Vec<&String> = declared.keys().collect();
         let help = match near_miss(name, &known) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None => "add it to `events` in mod.json".into(),
         };
-        return Err(Problem::new(format!("the mod does not declare the event `{name}`")).with_help(help));
+        return Err(
+            Problem::new(format!("the mod does not declare the event `{name}`")).with_help(help),
+        );
     };
     for (key, _) in payload.entries() {
-        if let Some(key) = key.as_str().filter(|key| !event.fields.iter().any(|field| field == key)) {
-            let problem = Problem::new(format!("the mod does not declare the field `{key}` of `{name}`"));
+        if let Some(key) = key
+            .as_str()
+            .filter(|key| !event.fields.iter().any(|field| field == key))
+        {
+            let problem = Problem::new(format!(
+                "the mod does not declare the field `{key}` of `{name}`"
+            ));
             return Err(problem.with_help("add it to that event's `fields` in mod.json"));
         }
     }
@@ -141,7 +191,10 @@ fn check_type(api: &Api, pattern: &str, key: &str, value: &Value) -> Result<(), 
         }
     }
     if !types.is_empty() && !types.iter().any(|lua_type| is_of_type(value, lua_type)) {
-        let message = format!("`{key}` is never {}, so this filter matches nothing", value.describe());
+        let message = format!(
+            "`{key}` is never {}, so this filter matches nothing",
+            value.describe()
+        );
         return Err(Problem::new(message).with_help(format!("that field's type is `{}`", types[0])));
     }
     Ok(())
@@ -150,7 +203,11 @@ fn check_type(api: &Api, pattern: &str, key: &str, value: &Value) -> Result<(), 
 /// Checks the value of a field that names one of a known set of things.
 fn check_name(key: &str, text: &str, definitions: &Definitions) -> Result<(), Problem> {
     match key {
-        "button" => one_of("button", text, Button::ALL.iter().map(|button| button.name())),
+        "button" => one_of(
+            "button",
+            text,
+            Button::ALL.iter().map(|button| button.name()),
+        ),
         "status" => one_of("status", text, Status::ALL.map(Status::name)),
         "pickupType" => definitions.race_pickup_type(text).map(drop),
         "weapon" => definitions.weapon(text).map(drop),
@@ -158,7 +215,8 @@ fn check_name(key: &str, text: &str, definitions: &Definitions) -> Result<(), Pr
         "classname" => match definitions.classname(text) {
             Some((id, _)) if **id == *text => Ok(()),
             Some((id, _)) => {
-                let problem = Problem::new(format!("events never name an item by its alias `{text}`"));
+                let problem =
+                    Problem::new(format!("events never name an item by its alias `{text}`"));
                 Err(problem.with_help(format!("write `{id}`")))
             }
             None => Err(unknown("item", text, definitions.items.keys())),
@@ -179,6 +237,14 @@ fn is_of_type(value: &Value, lua_type: &str) -> bool {
     }
 }
 
-fn one_of<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> Result<(), Problem> {
-    if known.clone().into_iter().any(|other| other == name) { Ok(()) } else { Err(unknown(what, name, known)) }
+fn one_of<'a>(
+    what: &str,
+    name: &str,
+    known: impl IntoIterator<Item = &'a str> + Clone,
+) -> Result<(), Problem> {
+    if known.clone().into_iter().any(|other| other == name) {
+        Ok(())
+    } else {
+        Err(unknown(what, name, known))
+    }
 }

@@ -29,7 +29,8 @@ lua_api!(
         Json::new(call.sim.spawn_rules().clone())
     }
 
-    /// Changes some of the spawn rules. What a top level sets is replaced at a reload, and what a handler sets stays.
+    /// Changes some of the spawn rules. What a top level sets is replaced at a reload, and what a
+    /// handler sets stays.
     ///
     /// ```lua
     /// Gametype.setItemSpawnRules { respawn = { weapon = 5 } }
@@ -72,14 +73,15 @@ lua_api!(
         call.sim.round()
     }
 
-    /// Begins the next round. That brings back the pickups that are due, fills containers, and clears drops and
-    /// projectiles.
+    /// Begins the next round. That brings back the pickups that are due, fills containers, and
+    /// clears drops and projectiles.
     #[lua("Game.nextRound")]
     fn next_round(call: &mut Call) -> LuaResult {
         call.command(Command::NextRound)
     }
 
-    /// Sets whether the game is live, which is the default. Pickups and checkpoints count only while it is.
+    /// Sets whether the game is live, which is the default. Pickups and checkpoints count only
+    /// while it is.
     #[lua("Game.setLive")]
     fn set_live(call: &mut Call, live: bool) -> LuaResult {
         call.command(Command::SetLive(live))
@@ -92,8 +94,8 @@ lua_api!(
         call.command(Command::SetVehicleCollisions(collisions))
     }
 
-    /// Ends the match with a result, which is plain data. Only the first call counts. `modloom run` prints
-    /// `result.standings` as a table.
+    /// Ends the match with a result, which is plain data. Only the first call counts. `modloom run`
+    /// prints `result.standings` as a table.
     ///
     /// ```lua
     /// Game.finish { standings = { { name = player.name, coins = 10 } } }
@@ -113,22 +115,29 @@ lua_api!(
         maps.into_iter().collect()
     }
 
-    /// Chooses the map that a server loads after this match. If that map fails to load, the server goes on as if it had
-    /// not been chosen.
+    /// Chooses the map that a server loads after this match. If that map fails to load, the server
+    /// goes on as if it had not been chosen.
     #[lua("Game.setNextMap")]
     fn set_next_map(call: &mut Call, id: &str) -> LuaResult {
         call.check_in_play()?;
         let packages = &call.scripts.program.content.packages;
         meter::charge(FUEL_PER_ENTRY * packages.iter().count());
         packages.find_map(id).map_err(|error| error.summary())?;
-        call.scripts.next_match = Some(NextMatch { map: id.into(), title: None });
+        call.scripts.next_match = Some(NextMatch {
+            map: id.into(),
+            title: None,
+        });
         Ok(())
     }
 
     /// Lists what the room plays in turn. Outside a dedicated server, each map is an entry.
     #[lua("Game.rotation")]
     fn rotation(call: &Call) -> Vec<RotationEntry> {
-        let entries = call.scripts.rotation.clone().unwrap_or_else(|| every_map(call));
+        let entries = call
+            .scripts
+            .rotation
+            .clone()
+            .unwrap_or_else(|| every_map(call));
         meter::charge(1_000 + FUEL_PER_ENTRY * entries.len());
         entries
     }
@@ -141,7 +150,10 @@ lua_api!(
         let Some(entry) = entries.iter().find(|entry| entry.title == title) else {
             return Err(unknown("match", &title, entries.iter().map(|entry| &entry.title)).into());
         };
-        call.scripts.next_match = Some(NextMatch { map: entry.map.clone(), title: Some(title) });
+        call.scripts.next_match = Some(NextMatch {
+            map: entry.map.clone(),
+            title: Some(title),
+        });
         Ok(())
     }
 );
@@ -151,7 +163,12 @@ fn every_map(call: &Call) -> Vec<RotationEntry> {
     let program = &call.scripts.program;
     let mut entries = Vec::new();
     for map in program.content.packages.map_ids() {
-        entries.push(RotationEntry { is_current: map == program.map_id, title: map.clone(), gametype: None, map });
+        entries.push(RotationEntry {
+            is_current: map == program.map_id,
+            title: map.clone(),
+            gametype: None,
+            map,
+        });
     }
     entries
 }

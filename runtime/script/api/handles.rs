@@ -11,8 +11,11 @@ use crate::{Token, Value, lua_api};
 type Metamethod = fn(&Api, &Args<'_>) -> LuaResult<Reply>;
 
 /// Lua calls `__index` only for a key that is no field or method.
-pub(super) const METAMETHODS: [(&str, Metamethod); 3] =
-    [("__index", refuse_unknown_member), ("__newindex", refuse_assignment), ("__tostring", to_string)];
+pub(super) const METAMETHODS: [(&str, Metamethod); 3] = [
+    ("__index", refuse_unknown_member),
+    ("__newindex", refuse_assignment),
+    ("__tostring", to_string),
+];
 
 lua_api!(
     /// The handle's number among those of its kind. It stays readable after the thing is gone.
@@ -25,9 +28,9 @@ lua_api!(
     #[lua("handle:exists")]
     fn exists(call: &Call, handle: Token) -> bool {
         match handle.kind {
-            TokenKind::Player | TokenKind::Character | TokenKind::Vehicle => {
-                handle.handle().is_some_and(|handle| call.sim.exists(handle))
-            }
+            TokenKind::Player | TokenKind::Character | TokenKind::Vehicle => handle
+                .handle()
+                .is_some_and(|handle| call.sim.exists(handle)),
             TokenKind::Inventory => call.sim.entities().contains(CharacterId(handle.id as u32)),
             TokenKind::Timer => call.scripts.timers.get(handle.id).is_some(),
             TokenKind::Subscription => call.scripts.subscriptions.get(handle.id).is_some(),
@@ -39,7 +42,10 @@ impl Argument<'_> for Token {
     #[inline]
     fn read(arguments: &mut Arguments<'_>, _: &str) -> LuaResult<Self> {
         let position = arguments.advance();
-        arguments.args.token(position).ok_or_else(|| arguments.args.mismatch(position, "a handle"))
+        arguments
+            .args
+            .token(position)
+            .ok_or_else(|| arguments.args.mismatch(position, "a handle"))
     }
 }
 
@@ -93,13 +99,17 @@ fn to_string(_: &Api, args: &Args<'_>) -> LuaResult<Reply> {
 
 fn refuse_assignment(_: &Api, args: &Args<'_>) -> LuaResult<Reply> {
     let noun = subject(args)?.kind.name();
-    Err(format!("a {noun}'s fields only read; its methods write, as in `vehicle:setHealth(500)`"))
+    Err(format!(
+        "a {noun}'s fields only read; its methods write, as in `vehicle:setHealth(500)`"
+    ))
 }
 
 fn refuse_unknown_member(api: &Api, args: &Args<'_>) -> LuaResult<Reply> {
     let kind = subject(args)?.kind;
     let noun = kind.name();
-    let key = args.scalar(1).map_or_else(String::from, |key| key.to_string());
+    let key = args
+        .scalar(1)
+        .map_or_else(String::from, |key| key.to_string());
     let members = || api.members.iter().filter(|member| member.belongs_to(kind));
     let known: Vec<&str> = members().map(|member| member.name.as_str()).collect();
     let mut problem = unknown(&format!("{noun} field"), &key, &known);
@@ -108,11 +118,16 @@ fn refuse_unknown_member(api: &Api, args: &Args<'_>) -> LuaResult<Reply> {
     let (verb, subject) = key.split_at_checked(3).unwrap_or_default();
     let mut fields = members().filter(|member| matches!(member.form, Form::Field(_)));
     if let Some(field) = fields.find(|field| field.name.eq_ignore_ascii_case(subject)) {
-        let is_misspelt_setter = near_miss(&key, &known).is_some_and(|meant| meant.starts_with("set"));
+        let is_misspelt_setter =
+            near_miss(&key, &known).is_some_and(|meant| meant.starts_with("set"));
         if verb == "get" {
             problem = problem.with_help(format!("read the field `{noun}.{}`", field.name));
         } else if verb == "set" && !is_misspelt_setter {
-            problem = problem.with_help(format!("`{}` is read-only; a {noun} has {}", field.name, quoted(&known)));
+            problem = problem.with_help(format!(
+                "`{}` is read-only; a {noun} has {}",
+                field.name,
+                quoted(&known)
+            ));
         }
     }
     Err(problem.into())

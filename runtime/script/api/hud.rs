@@ -14,31 +14,40 @@ use crate::raw::meter;
 const SCOREBOARD: &str = "scoreboard";
 /// The largest entry, in bytes. Every change of one is sent to clients.
 const LARGEST_ENTRY: usize = 256 * 1024;
-/// The least that an entry counts as, in bytes. This bounds how many of them all the screens can have.
+/// The least that an entry counts as, in bytes. This bounds how many of them all the screens can
+/// have.
 const SMALLEST_ENTRY: usize = 4_096;
 
 lua_api!(
-    /// Shows a label to one player, or else to everyone. It replaces the entry with the same id. Ids are private to the
-    /// mod.
+    /// Shows a label to one player, or else to everyone. It replaces the entry with the same id.
+    /// Ids are private to the mod.
     ///
     /// ```lua
     /// Hud.set("fuel", { text = "Fuel", progress = 0.4, anchor = "bottomLeft" }, player)
     /// ```
     #[lua("Hud.set")]
     fn set(call: &mut Call, id: &str, label: Json<Label>, player: Option<PlayerId>) -> LuaResult {
-        let Json { value: mut label, bytes } = label;
+        let Json {
+            value: mut label,
+            bytes,
+        } = label;
         label.progress = label.progress.map(|progress| progress.clamp(0.0, 1.0));
         show(call, id, player, Widget::Label(label), bytes)
     }
 
-    /// Shows a menu to one player, or else to everyone. The option that a player chooses runs as that player's command.
+    /// Shows a menu to one player, or else to everyone. The option that a player chooses runs as
+    /// that player's command.
     ///
     /// ```lua
     /// Hud.menu("vote", { title = "Again?", options = { { label = "Yes", command = "vote yes" } } })
     /// ```
     #[lua("Hud.menu")]
     fn menu(call: &mut Call, id: &str, menu: Json<Menu>, player: Option<PlayerId>) -> LuaResult {
-        let mut keys = menu.value.options.iter().filter_map(|option| option.key.as_ref());
+        let mut keys = menu
+            .value
+            .options
+            .iter()
+            .filter_map(|option| option.key.as_ref());
         if let Some(problem) = keys.find_map(|key| check_key(key).err()) {
             call.warn(problem);
         }
@@ -52,7 +61,13 @@ lua_api!(
     /// ```
     #[lua("Hud.scoreboard")]
     fn scoreboard(call: &mut Call, scoreboard: Json<Scoreboard>) -> LuaResult {
-        show(call, SCOREBOARD, None, Widget::Scoreboard(scoreboard.value), scoreboard.bytes)
+        show(
+            call,
+            SCOREBOARD,
+            None,
+            Widget::Scoreboard(scoreboard.value),
+            scoreboard.bytes,
+        )
     }
 
     /// Removes an entry from one player's screen, or else from every screen.
@@ -65,14 +80,28 @@ lua_api!(
     }
 );
 
-fn show(call: &mut Call, id: &str, player: Option<PlayerId>, widget: Widget, bytes: usize) -> LuaResult {
+fn show(
+    call: &mut Call,
+    id: &str,
+    player: Option<PlayerId>,
+    widget: Widget,
+    bytes: usize,
+) -> LuaResult {
     call.check_player(player)?;
     if bytes > LARGEST_ENTRY {
-        return Err(format!("the entry is larger than the limit of {} KiB", LARGEST_ENTRY / 1024));
+        return Err(format!(
+            "the entry is larger than the limit of {} KiB",
+            LARGEST_ENTRY / 1024
+        ));
     }
     let entry = Entry {
         _held: call.vm.account.held.take(bytes.max(SMALLEST_ENTRY))?,
-        shown: Arc::new(HudEntry::new(call.vm.name().clone(), id.into(), widget, bytes)),
+        shown: Arc::new(HudEntry::new(
+            call.vm.name().clone(),
+            id.into(),
+            widget,
+            bytes,
+        )),
         declared_by: call.declared_by(),
     };
     call.scripts.hud.set(player, entry)

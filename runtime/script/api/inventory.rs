@@ -39,16 +39,24 @@ lua_api!(
 
     /// Gives a weapon, and no ammo. With full slots it drops a gun, as a swap does.
     #[lua("inventory:giveWeapon", fuel = FUEL_PER_BODY / 3)]
-    fn give_weapon(call: &mut Call, inventory: InventoryId, id: DefinitionId) -> LuaResult<GivenWeapon> {
+    fn give_weapon(
+        call: &mut Call,
+        inventory: InventoryId,
+        id: DefinitionId,
+    ) -> LuaResult<GivenWeapon> {
         let before = inventory.find(call.sim)?.clone();
         let acquired = !inventory.holds(call.sim, &id)?;
         call.command(Command::GiveWeapon(inventory.character(), id.0))?;
         let after = inventory.find(call.sim)?;
-        let dropped = before.weapons().find(|weapon| after.slot_of(weapon).is_none()).cloned();
+        let dropped = before
+            .weapons()
+            .find(|weapon| after.slot_of(weapon).is_none())
+            .cloned();
         Ok(GivenWeapon { acquired, dropped })
     }
 
-    /// Removes a weapon, and returns whether it has. The guns after it move up. The weapon in the first slot stays.
+    /// Removes a weapon, and returns whether it has. The guns after it move up. The weapon in the
+    /// first slot stays.
     #[lua("inventory:removeWeapon")]
     fn remove_weapon(call: &mut Call, inventory: InventoryId, id: DefinitionId) -> LuaResult<bool> {
         let count_before = inventory.find(call.sim)?.weapons().len();
@@ -58,7 +66,11 @@ lua_api!(
 
     /// Puts a weapon in hand, and returns whether the inventory has it.
     #[lua("inventory:setCurrentWeapon")]
-    fn set_current_weapon(call: &mut Call, inventory: InventoryId, id: DefinitionId) -> LuaResult<bool> {
+    fn set_current_weapon(
+        call: &mut Call,
+        inventory: InventoryId,
+        id: DefinitionId,
+    ) -> LuaResult<bool> {
         let is_held = inventory.holds(call.sim, &id)?;
         if is_held {
             call.command(Command::SetCurrentWeapon(inventory.character(), id.0))?;
@@ -80,14 +92,32 @@ lua_api!(
 
     /// Adds ammo of one type, up to the type's capacity.
     #[lua("inventory:giveAmmo")]
-    fn give_ammo(call: &mut Call, inventory: InventoryId, ammo: DefinitionId, amount: u32) -> LuaResult {
-        call.command(Command::GiveAmmo { character: inventory.character(), ammo: ammo.0, amount })
+    fn give_ammo(
+        call: &mut Call,
+        inventory: InventoryId,
+        ammo: DefinitionId,
+        amount: u32,
+    ) -> LuaResult {
+        call.command(Command::GiveAmmo {
+            character: inventory.character(),
+            ammo: ammo.0,
+            amount,
+        })
     }
 
     /// Sets the ammo of one type, up to the type's capacity.
     #[lua("inventory:setAmmo")]
-    fn set_ammo(call: &mut Call, inventory: InventoryId, ammo: DefinitionId, amount: u32) -> LuaResult {
-        call.command(Command::SetAmmo { character: inventory.character(), ammo: ammo.0, amount })
+    fn set_ammo(
+        call: &mut Call,
+        inventory: InventoryId,
+        ammo: DefinitionId,
+        amount: u32,
+    ) -> LuaResult {
+        call.command(Command::SetAmmo {
+            character: inventory.character(),
+            ammo: ammo.0,
+            amount,
+        })
     }
 
     /// Returns how much ammo of one type the inventory has.

@@ -1,6 +1,7 @@
 //! Checks the event names, filters and keys that stand as plain strings in a script's calls.
 //!
-//! The API checks them as it is called. `check` runs few handlers, so it gives the same checks what it reads here.
+//! The API checks them as it is called. `check` runs few handlers, so it gives the same checks what
+//! it reads here.
 
 use super::event_checks::{check_emitted, check_field, check_subscription};
 use super::keys::check_key;
@@ -9,7 +10,8 @@ use crate::{Content, Value};
 use modloom_content::Problem;
 use modloom_mods::Manifest;
 
-/// Checks one call of the API by the mod with this manifest. `called` is a name such as `Events.on`.
+/// Checks one call of the API by the mod with this manifest. `called` is a name such as
+/// `Events.on`.
 pub fn check_literals(
     content: &Content,
     manifest: &Manifest,
@@ -33,7 +35,9 @@ fn check_listener(
     name: &[Token<'_>],
     filter: &[Token<'_>],
 ) -> Result<(), Problem> {
-    let Some(pattern) = string(name) else { return Ok(()) };
+    let Some(pattern) = string(name) else {
+        return Ok(());
+    };
     let keys = content.api.check_pattern(pattern).map_err(Problem::new)?;
     let mut values = Vec::new();
     for (key, value) in fields(filter) {
@@ -47,9 +51,23 @@ fn check_listener(
     check_subscription(content, manifest, pattern, &values)
 }
 
-fn check_event(manifest: &Manifest, name: &[Token<'_>], payload: &[Token<'_>]) -> Result<(), Problem> {
-    let Some(name) = string(name) else { return Ok(()) };
-    check_emitted(manifest, name, &Value::record(fields(payload).into_iter().map(|(key, _)| (key, true.into()))))
+fn check_event(
+    manifest: &Manifest,
+    name: &[Token<'_>],
+    payload: &[Token<'_>],
+) -> Result<(), Problem> {
+    let Some(name) = string(name) else {
+        return Ok(());
+    };
+    check_emitted(
+        manifest,
+        name,
+        &Value::record(
+            fields(payload)
+                .into_iter()
+                .map(|(key, _)| (key, true.into())),
+        ),
+    )
 }
 
 /// Checks each `key = "..."` in a table, at any depth.
@@ -65,7 +83,11 @@ fn check_keys(table: &[Token<'_>]) -> Result<(), Problem> {
 
 /// Returns the text of an expression that is one string and nothing else.
 fn string<'a>(expression: &[Token<'a>]) -> Option<&'a str> {
-    if let [token] = expression { token.plain_string() } else { None }
+    if let [token] = expression {
+        token.plain_string()
+    } else {
+        None
+    }
 }
 
 /// Lists the named fields of an expression that is a table, each with its value.

@@ -17,10 +17,12 @@ use crate::raw::meter;
 use crate::reload_warnings::Lasting;
 use crate::{Value, lua_api, lua_table};
 
-/// What counts toward the mod's memory for an element: the bytes of its descriptor beyond these, and half of those
-/// that its author wrote. The rest of every element is bounded by the limit on their number.
+/// What counts toward the mod's memory for an element: the bytes of its descriptor beyond these,
+/// and half of those that its author wrote. The rest of every element is bounded by the limit on
+/// their number.
 const UNCOUNTED_BYTES: usize = 340;
-/// The fuel for baking an element or copying one of its forms, and for changing a solid one during play.
+/// The fuel for baking an element or copying one of its forms, and for changing a solid one during
+/// play.
 const FUEL_PER_ELEMENT: usize = 300;
 const FUEL_PER_SOLID: usize = 4_000;
 /// The fuel for building one triangle of a collision shape.
@@ -107,7 +109,8 @@ lua_api!(
         call.scripts.program.map_id.clone()
     }
 
-    /// Returns the id of the map as `MOD/NAME`, whatever other mods are there. That suits a key in `Storage`.
+    /// Returns the id of the map as `MOD/NAME`, whatever other mods are there. That suits a key in
+    /// `Storage`.
     #[lua("Map.fullId")]
     fn full_id(call: &Call) -> String {
         let program = &call.scripts.program;
@@ -115,8 +118,9 @@ lua_api!(
         format!("{}/{name}", program.map.origin.source().package)
     }
 
-    /// Adds an element in the shape of its JSON, and returns its id. It makes up an id if there is none. At a top level
-    /// the element is baked with the map, and in a handler it appears at once. It fails for an id that is in use.
+    /// Adds an element in the shape of its JSON, and returns its id. It makes up an id if there is
+    /// none. At a top level the element is baked with the map, and in a handler it appears at once.
+    /// It fails for an id that is in use.
     ///
     /// ```lua
     /// local id = Map.add { kind = "race_pickup", pickupType = "nitro", position = { 0, 1, -40 } }
@@ -139,8 +143,9 @@ lua_api!(
         Ok(id)
     }
 
-    /// Removes an element. One of the baked map keeps its id after a handler has removed it, so to take an element away
-    /// and bring it back, use `Map.setEnabled`. Only a top level can remove a checkpoint of the route.
+    /// Removes an element. One of the baked map keeps its id after a handler has removed it, so to
+    /// take an element away and bring it back, use `Map.setEnabled`. Only a top level can remove a
+    /// checkpoint of the route.
     #[lua("Map.remove")]
     fn remove(call: &mut Call, id: Name) -> LuaResult {
         if call.scripts.declaring.is_some() {
@@ -158,10 +163,16 @@ lua_api!(
             call.vm.api.registry.content().kind(kind)?;
         }
         call.pay_for_whole_map();
-        let added = call.sim.added_elements().iter().map(|(_, element)| &**element);
+        let added = call
+            .sim
+            .added_elements()
+            .iter()
+            .map(|(_, element)| &**element);
         let mut ids = Vec::new();
         for element in call.scripts.bake.elements().chain(added) {
-            let is_of_kind = kind.as_ref().is_none_or(|KindName(kind)| element.authored.kind.name == *kind);
+            let is_of_kind = kind
+                .as_ref()
+                .is_none_or(|KindName(kind)| element.authored.kind.name == *kind);
             if is_of_kind && call.element(element.id()).is_some() {
                 ids.push(element.id().clone());
             }
@@ -173,14 +184,18 @@ lua_api!(
     #[lua("Map.get", fuel = FUEL_PER_ELEMENT)]
     fn get(call: &mut Call, id: &str) -> Option<ElementTable> {
         call.note_content_read();
-        Some(ElementTable(ReadOnlyTable::new(call.element(id)?.authored.to_json())))
+        Some(ElementTable(ReadOnlyTable::new(
+            call.element(id)?.authored.to_json(),
+        )))
     }
 
     /// Returns an element's authoritative descriptor, read-only, or nil.
     #[lua("Map.getBaked", fuel = FUEL_PER_ELEMENT)]
     fn get_baked(call: &mut Call, id: &str) -> Option<ReadOnlyTable> {
         call.note_content_read();
-        call.element(id)?.authoritative_json().map(ReadOnlyTable::new)
+        call.element(id)?
+            .authoritative_json()
+            .map(ReadOnlyTable::new)
     }
 
     /// Returns an element's render descriptor, read-only, or nil.
@@ -190,7 +205,8 @@ lua_api!(
         call.element(id)?.render_json().map(ReadOnlyTable::new)
     }
 
-    /// Returns whether an element is enabled and is not waiting to return, for one player or else for everyone.
+    /// Returns whether an element is enabled and is not waiting to return, for one player or else
+    /// for everyone.
     #[lua("Map.isActive")]
     fn is_active(call: &Call, id: &str, player: Option<PlayerId>) -> LuaResult<bool> {
         call.check_player(player)?;
@@ -213,16 +229,26 @@ lua_api!(
         call.command(Command::SetEnabled(id, enabled))
     }
 
-    /// Moves a trigger, a decoration or a movable object at a steady pace, or else at once. It replaces an earlier move,
-    /// and fails for any other element.
+    /// Moves a trigger, a decoration or a movable object at a steady pace, or else at once. It
+    /// replaces an earlier move, and fails for any other element.
     ///
     /// ```lua
     /// Map.move("lift", { position = { 0, 8, -20 } }, 4)
     /// ```
     #[lua("Map.move", fuel = 100)]
-    fn move_element(call: &mut Call, id: Name, to: Destination, seconds: Option<Seconds>) -> LuaResult {
+    fn move_element(
+        call: &mut Call,
+        id: Name,
+        to: Destination,
+        seconds: Option<Seconds>,
+    ) -> LuaResult {
         let seconds = seconds.map_or(0.0, |Seconds(seconds)| seconds);
-        call.command(Command::Move { element_id: id, position: to.position, rotation: to.rotation, seconds })
+        call.command(Command::Move {
+            element_id: id,
+            position: to.position,
+            rotation: to.rotation,
+            seconds,
+        })
     }
 
     /// Returns where an element is now.
@@ -247,7 +273,8 @@ lua_api!(
         call.sim.placed_entity(call.sim.element(id)?)
     }
 
-    /// Returns whether a door or a container is open. A door counts as open once it has begun to open.
+    /// Returns whether a door or a container is open. A door counts as open once it has begun to
+    /// open.
     #[lua("Map.isOpen")]
     fn is_open(call: &Call, id: &str) -> LuaResult<bool> {
         let (_, fixture) = call.sim.find_fixture(id)?;
@@ -302,7 +329,8 @@ lua_api!(
         call.scripts.bake.pickup_table().cloned().collect()
     }
 
-    /// Returns the bytes of the active mask. It has one bit for each entry of the pickup table, lowest bit first.
+    /// Returns the bytes of the active mask. It has one bit for each entry of the pickup table,
+    /// lowest bit first.
     #[lua("Map.activeMask")]
     fn active_mask(call: &Call, player: Option<PlayerId>) -> LuaResult<Bytes> {
         call.check_player(player)?;
@@ -329,7 +357,10 @@ impl Call<'_, '_> {
 
     /// Returns the fuel for making an element come or go during play.
     fn fuel_to_switch(&self, id: &str) -> usize {
-        if self.element(id).is_some_and(|element| element.is_body || element.descriptor.solid.is_some()) {
+        if self
+            .element(id)
+            .is_some_and(|element| element.is_body || element.descriptor.solid.is_some())
+        {
             return FUEL_PER_SOLID;
         }
         self.sim.vehicles().len() + self.sim.characters().len()
@@ -342,7 +373,11 @@ impl Call<'_, '_> {
         {
             // A declared element gets the same id after a reload, and so keeps its cooldown.
             let id = match &self.scripts.declaring {
-                Some(declaring) => format!("{}#{}", declaring.name, declaring.top_level.declarations.len() + 1),
+                Some(declaring) => format!(
+                    "{}#{}",
+                    declaring.name,
+                    declaring.top_level.declarations.len() + 1
+                ),
                 None => format!("{}+{}", self.vm.name(), self.scripts.next_id()),
             };
             keys.insert("id".into(), Json::String(id));
@@ -360,7 +395,10 @@ impl Call<'_, '_> {
             && !self.vm.meshes.borrow().contains_key(&mesh.asset)
         {
             let held = quota.take(mesh.bytes())?;
-            self.vm.meshes.borrow_mut().insert(mesh.asset.clone(), (mesh.clone(), held));
+            self.vm
+                .meshes
+                .borrow_mut()
+                .insert(mesh.asset.clone(), (mesh.clone(), held));
         }
         quota.take(element.descriptor.bytes().saturating_sub(UNCOUNTED_BYTES) + table_bytes / 2)
     }
@@ -390,7 +428,9 @@ impl Call<'_, '_> {
         let element = self.scripts.landed(element);
         self.command(Command::AddElement(element.clone().into()))?;
         let position = element.descriptor.position.to_vec3();
-        self.note_startup(Lasting::Element(id.clone()), position, || element.authored.kind.name.to_string());
+        self.note_startup(Lasting::Element(id.clone()), position, || {
+            element.authored.kind.name.to_string()
+        });
         meter::charge(self.fuel_to_switch(&id));
         if let Some(body) = entity(self, &id) {
             self.note_body(body.into());

@@ -1,4 +1,5 @@
-//! The Lua API. Each global or kind of handle has one file, which declares its members with `lua_api!`.
+//! The Lua API. Each global or kind of handle has one file, which declares its members with
+//! `lua_api!`.
 //!
 //! None of this code touches Lua itself. It deals in plain values.
 
@@ -107,16 +108,30 @@ impl Member {
         let kind = TokenKind::ALL.into_iter().find(|kind| kind.name() == owner);
         let is_of_handle = kind.is_some() || owner == ANY_HANDLE;
         let form = if label.contains(':') {
-            assert!(is_of_handle, "`{label}` is a method, but `{owner}` is no kind of handle");
-            assert!(!binding.parameters.is_empty(), "the method `{label}` must take its handle first");
+            assert!(
+                is_of_handle,
+                "`{label}` is a method, but `{owner}` is no kind of handle"
+            );
+            assert!(
+                !binding.parameters.is_empty(),
+                "the method `{label}` must take its handle first"
+            );
             Form::Method(kind)
         } else if is_of_handle {
-            assert!(binding.parameters.len() == 1, "the field `{label}` must take its handle and nothing else");
+            assert!(
+                binding.parameters.len() == 1,
+                "the field `{label}` must take its handle and nothing else"
+            );
             Form::Field(kind)
         } else {
             Form::Function
         };
-        Self { owner: owner.into(), name: name.into(), form, body: Body::Declared(binding) }
+        Self {
+            owner: owner.into(),
+            name: name.into(),
+            form,
+            body: Body::Declared(binding),
+        }
     }
 
     fn of_closure(function: &HostFunction) -> Self {
@@ -130,7 +145,11 @@ impl Member {
 
     /// Returns the member's name in messages: `Map.add`, `vehicle.position` or `vehicle:destroy`.
     fn label(&self) -> String {
-        let mark = if matches!(self.form, Form::Method(_)) { ':' } else { '.' };
+        let mark = if matches!(self.form, Form::Method(_)) {
+            ':'
+        } else {
+            '.'
+        };
         format!("{}{mark}{}", self.owner, self.name)
     }
 
@@ -143,12 +162,19 @@ impl Member {
 }
 
 impl Api {
-    /// Collects the built-in API and what the host has registered. A later member replaces one of the same name.
+    /// Collects the built-in API and what the host has registered. A later member replaces one of
+    /// the same name.
     pub fn new(registry: Arc<Registry>) -> Self {
-        let declared = BUILT_IN.iter().chain(registry.script_apis::<LuaApi>()).flat_map(|api| api.0);
+        let declared = BUILT_IN
+            .iter()
+            .chain(registry.script_apis::<LuaApi>())
+            .flat_map(|api| api.0);
         let closures = registry.script_apis::<HostFunction>();
         let mut by_label = IndexMap::new();
-        for member in declared.map(Member::declared).chain(closures.map(Member::of_closure)) {
+        for member in declared
+            .map(Member::declared)
+            .chain(closures.map(Member::of_closure))
+        {
             by_label.insert(member.label(), member);
         }
         for event in registry.host_events() {
@@ -156,7 +182,11 @@ impl Api {
             assert!(is_new, "the event `{}` is registered twice", event.name);
         }
         let events = registry.event_types().chain(&SCRIPT_EVENTS).collect();
-        Self { registry, members: by_label.into_values().collect(), events }
+        Self {
+            registry,
+            members: by_label.into_values().collect(),
+            events,
+        }
     }
 
     /// The components, kinds, effects and events that this API belongs to.
@@ -164,7 +194,8 @@ impl Api {
         &self.registry
     }
 
-    /// Lists the name of every function, field and method, such as `Map.add`, `vehicle.position` or `vehicle:destroy`.
+    /// Lists the name of every function, field and method, such as `Map.add`, `vehicle.position` or
+    /// `vehicle:destroy`.
     pub fn names(&self) -> Vec<String> {
         let mut names = Vec::new();
         for (_, slot) in self.member_slots() {
@@ -183,12 +214,16 @@ impl Api {
         &self.events
     }
 
-    /// Lists where each native function of a match's VMs appears in Lua, with the number by which Lua calls it.
+    /// Lists where each native function of a match's VMs appears in Lua, with the number by which
+    /// Lua calls it.
     ///
-    /// The members come first, then the metamethods of handles, and then the functions that every VM has.
+    /// The members come first, then the metamethods of handles, and then the functions that every
+    /// VM has.
     pub(crate) fn slots(&self) -> Vec<(usize, Slot<'_>)> {
         let mut slots = self.member_slots();
-        let metamethods = handles::METAMETHODS.iter().map(|(name, _)| Slot::Metamethod(name));
+        let metamethods = handles::METAMETHODS
+            .iter()
+            .map(|(name, _)| Slot::Metamethod(name));
         slots.extend((self.members.len()..).zip(metamethods.chain(common::slots())));
         slots
     }
@@ -196,11 +231,17 @@ impl Api {
     fn member_slots(&self) -> Vec<(usize, Slot<'_>)> {
         let mut slots = Vec::new();
         for (number, member) in self.members.iter().enumerate() {
-            let kinds = TokenKind::ALL.into_iter().filter(|kind| member.belongs_to(*kind));
+            let kinds = TokenKind::ALL
+                .into_iter()
+                .filter(|kind| member.belongs_to(*kind));
             match member.form {
                 Form::Function => slots.push((number, Slot::Function(&member.owner, &member.name))),
-                Form::Field(_) => slots.extend(kinds.map(|kind| (number, Slot::Field(kind, &member.name)))),
-                Form::Method(_) => slots.extend(kinds.map(|kind| (number, Slot::Method(kind, &member.name)))),
+                Form::Field(_) => {
+                    slots.extend(kinds.map(|kind| (number, Slot::Field(kind, &member.name))))
+                }
+                Form::Method(_) => {
+                    slots.extend(kinds.map(|kind| (number, Slot::Method(kind, &member.name))))
+                }
             }
         }
         slots

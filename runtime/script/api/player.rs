@@ -64,7 +64,8 @@ lua_api!(
         Ok(call.sim.live_player(player)?.name.clone())
     }
 
-    /// A text that stands for the player across reconnects and matches. Taking a name does not give its key.
+    /// A text that stands for the player across reconnects and matches. Taking a name does not give
+    /// its key.
     #[lua("player.key")]
     fn key(call: &Call, player: PlayerId) -> LuaResult<Name> {
         Ok(call.sim.live_player(player)?.key.clone())
@@ -91,21 +92,37 @@ lua_api!(
     /// The vehicle that the player sits in.
     #[lua("player.vehicle")]
     fn vehicle(call: &Call, player: PlayerId) -> LuaResult<Option<VehicleId>> {
-        let Some(character) = call.sim.live_player(player)?.character else { return Ok(None) };
-        Ok(call.sim.live_character(character)?.seat.map(|(vehicle, _)| vehicle))
+        let Some(character) = call.sim.live_player(player)?.character else {
+            return Ok(None);
+        };
+        Ok(call
+            .sim
+            .live_character(character)?
+            .seat
+            .map(|(vehicle, _)| vehicle))
     }
 
     /// The inventory of the player's character.
     #[lua("player.inventory")]
     fn inventory(call: &Call, player: PlayerId) -> LuaResult<Option<InventoryId>> {
-        Ok(call.sim.live_player(player)?.character.map(|character| InventoryId(character.0)))
+        Ok(call
+            .sim
+            .live_player(player)?
+            .character
+            .map(|character| InventoryId(character.0)))
     }
 
     /// The weapon that the action key would swap to.
     #[lua("player.swapPrompt")]
     fn swap_prompt(call: &Call, player: PlayerId) -> LuaResult<Option<Name>> {
-        let Some(character) = call.sim.live_player(player)?.character else { return Ok(None) };
-        Ok(call.sim.live_component::<Equipment>(character)?.swap_prompt.clone())
+        let Some(character) = call.sim.live_player(player)?.character else {
+            return Ok(None);
+        };
+        Ok(call
+            .sim
+            .live_component::<Equipment>(character)?
+            .swap_prompt
+            .clone())
     }
 
     /// How many checkpoints the player has passed.
@@ -121,8 +138,8 @@ lua_api!(
         Ok(call.sim.next_checkpoint_id(player).cloned())
     }
 
-    /// Gives the player a new character. The old one is removed, with the vehicle that came with it. The player's team
-    /// and progress stay. It fails for a player who is leaving.
+    /// Gives the player a new character. The old one is removed, with the vehicle that came with
+    /// it. The player's team and progress stay. It fails for a player who is leaving.
     ///
     /// ```lua
     /// player:spawn { spawnPointId = "pole", vehicleId = "sedan" }
@@ -130,16 +147,28 @@ lua_api!(
     #[lua("player:spawn", fuel = 2_000)]
     fn spawn(call: &mut Call, player: PlayerId, options: Option<SpawnOptions>) -> LuaResult {
         let Some(options) = options else {
-            return call.command(Command::Spawn { player, place: Place::Anywhere, rotation: None, vehicle_id: None });
+            return call.command(Command::Spawn {
+                player,
+                place: Place::Anywhere,
+                rotation: None,
+                vehicle_id: None,
+            });
         };
         let place = match (options.spawn_point_id, options.position) {
-            (Some(_), Some(_)) => return Err("expected `spawnPointId` or `position`, and not both".into()),
+            (Some(_), Some(_)) => {
+                return Err("expected `spawnPointId` or `position`, and not both".into());
+            }
             (Some(id), None) => Place::SpawnPoint(id),
             (None, Some(position)) => Place::Ground(position),
             (None, None) => Place::Anywhere,
         };
         let vehicle_id = options.vehicle_id.map(|id| id.0);
-        call.command(Command::Spawn { player, place, rotation: options.rotation, vehicle_id })
+        call.command(Command::Spawn {
+            player,
+            place,
+            rotation: options.rotation,
+            vehicle_id,
+        })
     }
 
     /// Removes the player's character, and the vehicle that came with it.
@@ -160,10 +189,20 @@ lua_api!(
         call.command(Command::FreezePlayer(player, frozen))
     }
 
-    /// Chooses the checkpoint that counts next for the player. A `count` replaces `player.checkpoints`.
+    /// Chooses the checkpoint that counts next for the player. A `count` replaces
+    /// `player.checkpoints`.
     #[lua("player:setNextCheckpoint")]
-    fn set_next_checkpoint(call: &mut Call, player: PlayerId, id: Option<Name>, count: Option<u32>) -> LuaResult {
-        call.command(Command::SetNextCheckpoint { player, checkpoint_id: id, count })
+    fn set_next_checkpoint(
+        call: &mut Call,
+        player: PlayerId,
+        id: Option<Name>,
+        count: Option<u32>,
+    ) -> LuaResult {
+        call.command(Command::SetNextCheckpoint {
+            player,
+            checkpoint_id: id,
+            count,
+        })
     }
 
     /// Shows the player a short message. It is cut after 1,000 bytes.
@@ -175,17 +214,26 @@ lua_api!(
         Ok(())
     }
 
-    /// Sends a bot to a position. Nil leaves the bot to itself. It fails for a player that is no bot.
+    /// Sends a bot to a position. Nil leaves the bot to itself. It fails for a player that is no
+    /// bot.
     ///
     /// ```lua
     /// player:setGoal(Map.position("lever"), { use = true })
     /// ```
     #[lua("player:setGoal")]
-    fn set_goal(call: &mut Call, player: PlayerId, position: Option<Vec3>, options: Option<GoalOptions>) -> LuaResult {
+    fn set_goal(
+        call: &mut Call,
+        player: PlayerId,
+        position: Option<Vec3>,
+        options: Option<GoalOptions>,
+    ) -> LuaResult {
         if !call.sim.live_player(player)?.is_bot {
             return Err("only a bot takes a goal".into());
         }
         let uses = options.and_then(|options| options.uses).unwrap_or(false);
-        call.command(Command::SetGoal(player, position.map(|position| Goal { position, uses })))
+        call.command(Command::SetGoal(
+            player,
+            position.map(|position| Goal { position, uses }),
+        ))
     }
 );

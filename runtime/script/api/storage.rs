@@ -39,14 +39,18 @@ lua_api!(
     /// [kept between matches](formats.md#storage).
     #[lua("Storage.get", fuel = FUEL_PER_KEY)]
     fn get(call: &Call, key: Key) -> LuaResult<Value> {
-        let Some(bytes) = transaction(call.vm, &call.scripts.storage)?.get(key.0) else { return Ok(Value::Nil) };
-        let stored: Stored = postcard::from_bytes(&bytes).map_err(|cause| format!("the value is damaged: {cause}"))?;
+        let Some(bytes) = transaction(call.vm, &call.scripts.storage)?.get(key.0) else {
+            return Ok(Value::Nil);
+        };
+        let stored: Stored = postcard::from_bytes(&bytes)
+            .map_err(|cause| format!("the value is damaged: {cause}"))?;
         let value = Value::from(stored);
         meter::charge(value.bytes() / 4);
         Ok(value)
     }
 
-    /// Stores plain data without handles. Nil deletes the entry. It fails at a top level, and past the mod's limit.
+    /// Stores plain data without handles. Nil deletes the entry. It fails at a top level, and past
+    /// the mod's limit.
     ///
     /// ```lua
     /// Storage.set(Map.fullId() .. "/" .. player.key, { seconds = 61.5 })
@@ -59,7 +63,11 @@ lua_api!(
         let mut bytes = None;
         if value != Value::Nil {
             let stored = Stored::try_from(value)?;
-            bytes = Some(postcard::to_stdvec(&stored).expect("a vector takes any bytes").into());
+            bytes = Some(
+                postcard::to_stdvec(&stored)
+                    .expect("a vector takes any bytes")
+                    .into(),
+            );
         }
         let limit = call.scripts.program.budget.storage;
         let transaction = transaction(call.vm, &call.scripts.storage)?;
@@ -80,22 +88,30 @@ lua_api!(
         transaction(call.vm, &call.scripts.storage)?.visit_keys(prefix, |key| {
             keys.push(key.to_owned());
             meter::charge(FUEL_PER_KEY + key.len() / 4);
-            if meter::is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if meter::is_empty() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         });
         Ok(keys)
     }
 );
 
-/// Returns the transaction of the running call. It begins at the call's first use of `Storage`, and ends with the call.
+/// Returns the transaction of the running call. It begins at the call's first use of `Storage`, and
+/// ends with the call.
 fn transaction<'a>(vm: &'a Vm, storage: &StorageAccess) -> LuaResult<Ref<'a, Transaction>> {
     if vm.transaction.borrow().is_none() {
         let begun = meter::wait(|| storage.begin(vm.name()))?;
         vm.transaction.replace(Some(begun));
     }
-    Ok(Ref::map(vm.transaction.borrow(), |open| open.as_ref().expect("the transaction has just begun")))
+    Ok(Ref::map(vm.transaction.borrow(), |open| {
+        open.as_ref().expect("the transaction has just begun")
+    }))
 }
 
-/// A value on disk, in the postcard format. Files depend on the order of these variants, so new ones go last.
+/// A value on disk, in the postcard format. Files depend on the order of these variants, so new
+/// ones go last.
 #[derive(Serialize, Deserialize)]
 enum Stored {
     Bool(bool),
@@ -115,10 +131,17 @@ impl TryFrom<Value> for Stored {
             Value::Text(text) => Self::Text(text),
             Value::Vector(vector) => Self::Vector(vector.to_array()),
             Value::Table(table) => {
-                let entries = table.entries.into_iter().map(|(key, value)| Ok((key.try_into()?, value.try_into()?)));
+                let entries = table
+                    .entries
+                    .into_iter()
+                    .map(|(key, value)| Ok((key.try_into()?, value.try_into()?)));
                 Self::Table(entries.collect::<Result<_, String>>()?)
             }
-            other => return Err(format!("{other} means nothing in another match; for a player, store its `key`")),
+            other => {
+                return Err(format!(
+                    "{other} means nothing in another match; for a player, store its `key`"
+                ));
+            }
         })
     }
 }
@@ -131,8 +154,14 @@ impl From<Stored> for Value {
             Stored::Text(text) => Self::Text(text),
             Stored::Vector(parts) => Self::Vector(parts.into()),
             Stored::Table(entries) => {
-                let entries = entries.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
-                Self::Table(Box::new(Table { entries, ..Table::default() }))
+                let entries = entries
+                    .into_iter()
+                    .map(|(key, value)| (key.into(), value.into()))
+                    .collect();
+                Self::Table(Box::new(Table {
+                    entries,
+                    ..Table::default()
+                }))
             }
         }
     }

@@ -5,10 +5,11 @@ use modloom_content::unknown;
 use super::{Arguments, FromValue, LuaResult};
 use crate::Value;
 
-/// Declares a struct that Lua sees as a table. Each field has its name in Rust, its name in Lua, and its type.
+/// Declares a struct that Lua sees as a table. Each field has its name in Rust, its name in Lua,
+/// and its type.
 ///
-/// The struct can be a parameter or the result of a declared function. A key that it does not have is an error. Unlike
-/// [`Json`](crate::Json), it can hold handles and native vectors.
+/// The struct can be a parameter or the result of a declared function. A key that it does not have
+/// is an error. Unlike [`Json`](crate::Json), it can hold handles and native vectors.
 ///
 /// ```
 /// # use modloom_script::lua_table;
@@ -80,6 +81,12 @@ impl TableFields {
     /// Converts one field.
     pub fn get<T: FromValue>(&self, key: &str) -> LuaResult<T> {
         let value = self.0.get(key);
-        T::from_value(value).ok_or_else(|| format!("expected {} for `{key}`, found {}", T::EXPECTED, value.describe()))
+        T::from_value(value).ok_or_else(|| {
+            format!(
+                "expected {} for `{key}`, found {}",
+                T::EXPECTED,
+                value.describe()
+            )
+        })
     }
 }

@@ -58,14 +58,20 @@ impl Argument<'_> for TaskFunction {
 lua_api!(
     /// Calls a function once, after at least one tick. A reload or a rewind ends such a timer.
     ///
-    /// Given the name of an event, the timer emits that event with the payload, as `Events.emit` does. A named timer
-    /// outlives reloads and rewinds, so use one for what must happen, such as shutting a door.
+    /// Given the name of an event, the timer emits that event with the payload, as `Events.emit`
+    /// does. A named timer outlives reloads and rewinds, so use one for what must happen, such as
+    /// shutting a door.
     ///
     /// ```lua
     /// Timer.after(3, "vault:shut", { doorId = "gate" })
     /// ```
     #[lua("Timer.after")]
-    fn after(call: &mut Call, seconds: Seconds, action: TimerAction, payload: Option<Payload>) -> LuaResult<TimerId> {
+    fn after(
+        call: &mut Call,
+        seconds: Seconds,
+        action: TimerAction,
+        payload: Option<Payload>,
+    ) -> LuaResult<TimerId> {
         let ticks = call.scripts.delay(seconds.0);
         match action {
             TimerAction::Call(function) => {
@@ -75,13 +81,16 @@ lua_api!(
             TimerAction::Emit(name) => {
                 let (message, held) = own_event(call, name, payload)?;
                 let timer = start(call, ticks, Action::Emit(message), Some(held))?;
-                call.note_startup(Lasting::Timer(timer.0), Vec3::ZERO, || format!("timer `{name}`"));
+                call.note_startup(Lasting::Timer(timer.0), Vec3::ZERO, || {
+                    format!("timer `{name}`")
+                });
                 Ok(timer)
             }
         }
     }
 
-    /// Calls a function again and again, at least one tick apart. A reload or a rewind ends the timer.
+    /// Calls a function again and again, at least one tick apart. A reload or a rewind ends the
+    /// timer.
     #[lua("Timer.every")]
     fn every(call: &mut Call, seconds: Seconds, action: TimerFunction) -> LuaResult<TimerId> {
         let period = call.scripts.delay(seconds.0);
@@ -89,16 +98,23 @@ lua_api!(
         start(call, period, Action::Every(callback, period), None)
     }
 
-    /// Ends a timer or a task, and returns whether it was pending. It fails for a timer of another mod.
+    /// Ends a timer or a task, and returns whether it was pending. It fails for a timer of another
+    /// mod.
     #[lua("Timer.cancel")]
     fn cancel(call: &mut Call, timer: TimerId) -> LuaResult<bool> {
-        if call.scripts.timers.get(timer.0).is_some_and(|timer| timer.owner != call.vm.key) {
+        if call
+            .scripts
+            .timers
+            .get(timer.0)
+            .is_some_and(|timer| timer.owner != call.vm.key)
+        {
             return Err("this timer belongs to another mod".into());
         }
         Ok(call.scripts.timers.cancel(timer.0))
     }
 
-    /// Starts a function in which `Timer.wait` works. It starts at once, or after `mod:started` if a top level made it.
+    /// Starts a function in which `Timer.wait` works. It starts at once, or after `mod:started` if
+    /// a top level made it.
     ///
     /// ```lua
     /// Timer.task(function()
@@ -116,7 +132,8 @@ lua_api!(
         Ok(timer)
     }
 
-    /// Pauses a task for some seconds, or else for one tick. It fails outside a function that `Timer.task` runs.
+    /// Pauses a task for some seconds, or else for one tick. It fails outside a function that
+    /// `Timer.task` runs.
     #[lua("Timer.wait")]
     fn wait(_: &Call, _seconds: Option<Seconds>) {
         // This only checks the argument. The prelude then yields it to the runtime.
@@ -131,8 +148,15 @@ fn start(call: &mut Call, ticks: u64, action: Action, payload: Option<Held>) -> 
         Some(held) => held,
         None => account.held.take(TIMER_BYTES)?,
     };
-    let timer = Timer { action, owner: call.vm.key.clone(), declared_by: call.declared_by(), _held: [count, memory] };
+    let timer = Timer {
+        action,
+        owner: call.vm.key.clone(),
+        declared_by: call.declared_by(),
+        _held: [count, memory],
+    };
     let id = call.scripts.next_id();
-    call.scripts.timers.schedule(id, call.sim.tick().after(ticks), Rc::new(timer));
+    call.scripts
+        .timers
+        .schedule(id, call.sim.tick().after(ticks), Rc::new(timer));
     Ok(TimerId(id))
 }

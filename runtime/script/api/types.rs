@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use modloom_content::{Name, schema};
-use modloom_sim::{Button, CharacterId, Entity, Handle, PlayerId, Registry, Status, Tick, VehicleId};
+use modloom_sim::{
+    Button, CharacterId, Entity, Handle, PlayerId, Registry, Status, Tick, VehicleId,
+};
 use rapier3d::glamx::Vec3;
 use schemars::JsonSchema;
 use serde_json::{Map, Value as Schema};
@@ -56,7 +58,11 @@ lua_types! {
 impl LuaType for Vec3 {
     /// A script may give a vector in three spellings, and always gets a native one.
     fn lua_type(types: &mut Types) -> String {
-        if types.is_result { "vector".into() } else { "Vector".into() }
+        if types.is_result {
+            "vector".into()
+        } else {
+            "Vector".into()
+        }
     }
 }
 
@@ -107,24 +113,48 @@ impl Types {
     pub(super) fn new(registry: &Registry) -> Self {
         let content = registry.content();
         let aliases = BTreeMap::from([
-            ("Button", one_of(Button::ALL.iter().map(|button| button.name()))),
-            ("DefinitionKind", one_of(content.definition_kinds().map(|kind| kind.key))),
+            (
+                "Button",
+                one_of(Button::ALL.iter().map(|button| button.name())),
+            ),
+            (
+                "DefinitionKind",
+                one_of(content.definition_kinds().map(|kind| kind.key)),
+            ),
             ("ElementKind", one_of(content.kind_names())),
             ("Status", one_of(Status::ALL.map(Status::name))),
         ]);
-        let mut types = Self { is_result: false, classes: BTreeMap::new(), aliases, definitions: Map::new() };
+        let mut types = Self {
+            is_result: false,
+            classes: BTreeMap::new(),
+            aliases,
+            definitions: Map::new(),
+        };
         // These two schemas know the element kinds and the effects that the host has added.
         types.add_definitions(&schema::of_map(content));
         types.add_definitions(&schema::of_data(content));
         types
     }
 
-    /// Adds a class whose fields are each a key, a type and a doc comment. It returns the name of the class.
+    /// Adds a class whose fields are each a key, a type and a doc comment. It returns the name of
+    /// the class.
     #[doc(hidden)]
-    pub fn add_class(&mut self, name: &str, doc: &str, fields: Vec<(&str, String, &str)>) -> String {
-        let mut class = Class { doc: doc.trim().into(), fields: Vec::new() };
+    pub fn add_class(
+        &mut self,
+        name: &str,
+        doc: &str,
+        fields: Vec<(&str, String, &str)>,
+    ) -> String {
+        let mut class = Class {
+            doc: doc.trim().into(),
+            fields: Vec::new(),
+        };
         for (key, lua_type, doc) in fields {
-            class.fields.push(ClassField { key: key.into(), lua_type, doc: doc.trim().into() });
+            class.fields.push(ClassField {
+                key: key.into(),
+                lua_type,
+                doc: doc.trim().into(),
+            });
         }
         self.classes.insert(name.into(), class);
         name.into()
@@ -132,7 +162,11 @@ impl Types {
 
     /// Gives a field of a class another type than its schema has.
     pub(super) fn set_field_type(&mut self, class: &str, key: &str, lua_type: &str) {
-        let fields = self.classes.get_mut(class).into_iter().flat_map(|class| &mut class.fields);
+        let fields = self
+            .classes
+            .get_mut(class)
+            .into_iter()
+            .flat_map(|class| &mut class.fields);
         for field in fields.filter(|field| field.key == key) {
             field.lua_type = lua_type.into();
         }
@@ -142,12 +176,15 @@ impl Types {
     fn add_definitions(&mut self, text: &str) -> Schema {
         let root: Schema = serde_json::from_str(text).expect("a generated schema is JSON");
         for (name, definition) in root["definitions"].as_object().into_iter().flatten() {
-            self.definitions.entry(name).or_insert_with(|| definition.clone());
+            self.definitions
+                .entry(name)
+                .or_insert_with(|| definition.clone());
         }
         root
     }
 
-    /// Returns the type of a named schema. An object becomes a class, and anything else is written out in place.
+    /// Returns the type of a named schema. An object becomes a class, and anything else is written
+    /// out in place.
     pub(super) fn of_definition(&mut self, name: &str) -> String {
         if name == "Vector" || self.classes.contains_key(name) {
             return name.into();
@@ -158,13 +195,26 @@ impl Types {
             return self.of_schema(&definition);
         }
         // The class is there before its fields are, since one of them may be of this class too.
-        self.classes.insert(name.into(), Class { doc: String::new(), fields: Vec::new() });
+        self.classes.insert(
+            name.into(),
+            Class {
+                doc: String::new(),
+                fields: Vec::new(),
+            },
+        );
         let fields = self.fields_of(&definition, &variants);
-        self.classes.insert(name.into(), Class { doc: description(&definition), fields });
+        self.classes.insert(
+            name.into(),
+            Class {
+                doc: description(&definition),
+                fields,
+            },
+        );
         name.into()
     }
 
-    /// Lists every key of some variants of an object. A key that several of them have gets all their types.
+    /// Lists every key of some variants of an object. A key that several of them have gets all
+    /// their types.
     fn fields_of(&mut self, object: &Schema, variants: &[&Schema]) -> Vec<ClassField> {
         let mut schemas_by_key = indexmap::IndexMap::<&str, Vec<&Schema>>::new();
         for variant in variants {
@@ -183,20 +233,32 @@ impl Types {
             // A key that means different things in different variants gets no comment.
             let doc = description(schemas[0]);
             let is_agreed = schemas.iter().all(|schema| description(schema) == doc);
-            fields.push(ClassField { key: key.into(), lua_type, doc: if is_agreed { doc } else { String::new() } });
+            fields.push(ClassField {
+                key: key.into(),
+                lua_type,
+                doc: if is_agreed { doc } else { String::new() },
+            });
         }
         fields
     }
 
     fn of_schema(&mut self, schema: &Schema) -> String {
-        if let Some(name) = schema["$ref"].as_str().and_then(|path| path.strip_prefix("#/definitions/")) {
+        if let Some(name) = schema["$ref"]
+            .as_str()
+            .and_then(|path| path.strip_prefix("#/definitions/"))
+        {
             return self.of_definition(name);
         }
         if !schema["const"].is_null() {
             return schema["const"].to_string();
         }
         if let Some(values) = schema["enum"].as_array() {
-            return union(values.iter().filter(|value| !value.is_null()).map(Schema::to_string));
+            return union(
+                values
+                    .iter()
+                    .filter(|value| !value.is_null())
+                    .map(Schema::to_string),
+            );
         }
         for keyword in ["oneOf", "anyOf", "allOf"] {
             if let Some(variants) = schema[keyword].as_array() {
@@ -205,9 +267,12 @@ impl Types {
         }
         match &schema["type"] {
             Schema::String(name) => self.of_json_type(name, schema),
-            Schema::Array(names) => {
-                union(names.iter().filter_map(Schema::as_str).map(|name| self.of_json_type(name, schema)))
-            }
+            Schema::Array(names) => union(
+                names
+                    .iter()
+                    .filter_map(Schema::as_str)
+                    .map(|name| self.of_json_type(name, schema)),
+            ),
             _ => "any".into(),
         }
     }
@@ -219,17 +284,23 @@ impl Types {
             "array" => list_of(&self.of_schema(&schema["items"])),
             "object" if schema["properties"].is_object() => {
                 let fields = self.fields_of(schema, &[schema]);
-                let fields: Vec<String> =
-                    fields.iter().map(|field| format!("{}: {}", field.key, field.lua_type)).collect();
+                let fields: Vec<String> = fields
+                    .iter()
+                    .map(|field| format!("{}: {}", field.key, field.lua_type))
+                    .collect();
                 format!("{{ {} }}", fields.join(", "))
             }
-            "object" => format!("table<string, {}>", self.of_schema(&schema["additionalProperties"])),
+            "object" => format!(
+                "table<string, {}>",
+                self.of_schema(&schema["additionalProperties"])
+            ),
             scalar => scalar.into(),
         }
     }
 }
 
-/// Lists the objects that a schema is made of: the schema itself, the variants of an enum, or the kinds of element.
+/// Lists the objects that a schema is made of: the schema itself, the variants of an enum, or the
+/// kinds of element.
 fn object_variants(schema: &Schema) -> Vec<&Schema> {
     let list = |keyword: &str| schema[keyword].as_array().into_iter().flatten();
     let mut variants = vec![schema];
@@ -240,11 +311,16 @@ fn object_variants(schema: &Schema) -> Vec<&Schema> {
 }
 
 fn requires(object: &Schema, key: &str) -> bool {
-    object["required"].as_array().is_some_and(|keys| keys.contains(&key.into()))
+    object["required"]
+        .as_array()
+        .is_some_and(|keys| keys.contains(&key.into()))
 }
 
 fn description(schema: &Schema) -> String {
-    schema["description"].as_str().unwrap_or_default().replace('\n', " ")
+    schema["description"]
+        .as_str()
+        .unwrap_or_default()
+        .replace('\n', " ")
 }
 
 /// Joins types with `|`, and leaves out repeats.
@@ -265,5 +341,9 @@ fn one_of<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 fn list_of(item: &str) -> String {
-    if item.contains(['|', '?']) && !item.ends_with(")[]") { format!("({item})[]") } else { format!("{item}[]") }
+    if item.contains(['|', '?']) && !item.ends_with(")[]") {
+        format!("({item})[]")
+    } else {
+        format!("{item}[]")
+    }
 }

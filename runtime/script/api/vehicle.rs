@@ -154,7 +154,8 @@ lua_api!(
         call.command(Command::SetLocked(vehicle, locked))
     }
 
-    /// Holds the vehicle in place, in the air too. Nothing moves a frozen vehicle, so movable objects pass through it.
+    /// Holds the vehicle in place, in the air too. Nothing moves a frozen vehicle, so movable
+    /// objects pass through it.
     #[lua("vehicle:setFrozen", fuel = 500)]
     fn set_frozen(call: &mut Call, vehicle: VehicleId, frozen: bool) -> LuaResult {
         call.command(Command::FreezeVehicle(vehicle, frozen))
@@ -163,17 +164,25 @@ lua_api!(
     /// Turns the vehicle into another kind, as a `vehicle_change` pickup does.
     #[lua("vehicle:change", fuel = FUEL_PER_BODY)]
     fn change(call: &mut Call, vehicle: VehicleId, vehicle_id: DefinitionId) -> LuaResult {
-        let effect = Effect::VehicleChange { vehicle_id: Some(VehicleRef(vehicle_id.0)) };
+        let effect = Effect::VehicleChange {
+            vehicle_id: Some(VehicleRef(vehicle_id.0)),
+        };
         call.command(Command::ApplyEffect(Entity::Vehicle(vehicle), effect))
     }
 
-    /// Damages the vehicle at the tick's damage step, where a handler of `vehicle:damage` can cancel that.
+    /// Damages the vehicle at the tick's damage step, where a handler of `vehicle:damage` can
+    /// cancel that.
     ///
     /// ```lua
     /// vehicle:damage(250, { attacker = player, cause = "mine" })
     /// ```
     #[lua("vehicle:damage", fuel = 300)]
-    fn damage(call: &mut Call, vehicle: VehicleId, amount: f64, options: Option<DamageOptions>) -> LuaResult {
+    fn damage(
+        call: &mut Call,
+        vehicle: VehicleId,
+        amount: f64,
+        options: Option<DamageOptions>,
+    ) -> LuaResult {
         call.command(damage_command(Entity::Vehicle(vehicle), amount, options))
     }
 
@@ -197,7 +206,19 @@ lua_api!(
     }
 );
 
-pub(super) fn damage_command(target: Entity, amount: f64, options: Option<DamageOptions>) -> Command {
-    let DamageOptions { attacker, cause } = options.unwrap_or(DamageOptions { attacker: None, cause: None });
-    Command::Damage { target, amount, attacker, cause: cause.unwrap_or_else(|| "script".into()) }
+pub(super) fn damage_command(
+    target: Entity,
+    amount: f64,
+    options: Option<DamageOptions>,
+) -> Command {
+    let DamageOptions { attacker, cause } = options.unwrap_or(DamageOptions {
+        attacker: None,
+        cause: None,
+    });
+    Command::Damage {
+        target,
+        amount,
+        attacker,
+        cause: cause.unwrap_or_else(|| "script".into()),
+    }
 }

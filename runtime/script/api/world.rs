@@ -65,7 +65,11 @@ impl FromValue for Handles {
 
     fn from_value(value: &Value) -> Option<Self> {
         let handles = match value {
-            Value::Table(list) => list.entries.iter().map(|(_, item)| item.as_handle()).collect::<Option<_>>()?,
+            Value::Table(list) => list
+                .entries
+                .iter()
+                .map(|(_, item)| item.as_handle())
+                .collect::<Option<_>>()?,
             single => vec![single.as_handle()?],
         };
         Some(Self(handles))
@@ -85,12 +89,22 @@ lua_api!(
     /// local hit = World.raycast(vehicle.position, vehicle.position + vehicle.forward * 30, { ignore = vehicle })
     /// ```
     #[lua("World.raycast", fuel = 100)]
-    fn raycast(call: &Call, from: Vec3, to: Vec3, options: Option<RayOptions>) -> LuaResult<Option<RayHit>> {
+    fn raycast(
+        call: &Call,
+        from: Vec3,
+        to: Vec3,
+        options: Option<RayOptions>,
+    ) -> LuaResult<Option<RayHit>> {
         let ignored = match options.and_then(|options| options.ignore) {
             Some(Handles(handles)) => bodies_of(call.sim, &handles)?,
             None => FxHashSet::default(),
         };
-        let Some(hit) = call.sim.raycast(from, to, |entity| ignored.contains(&entity))? else { return Ok(None) };
+        let Some(hit) = call
+            .sim
+            .raycast(from, to, |entity| ignored.contains(&entity))?
+        else {
+            return Ok(None);
+        };
         Ok(Some(RayHit {
             position: hit.position,
             normal: hit.normal,
@@ -101,7 +115,8 @@ lua_api!(
         }))
     }
 
-    /// Lists the vehicles, and the characters on foot, that reach into a sphere. The nearest comes first.
+    /// Lists the vehicles, and the characters on foot, that reach into a sphere. The nearest comes
+    /// first.
     #[lua("World.overlap", fuel = 40)]
     fn overlap(call: &Call, position: Vec3, radius: f64) -> LuaResult<Vec<Entity>> {
         within("the radius", radius, 0.0..=2.0 * limits::DISTANCE)?;
@@ -125,14 +140,20 @@ lua_api!(
         drops
     }
 
-    /// Sets off a blast that works as [a weapon's splash](arena.md#items) does. Its damage has the cause `explosion`.
+    /// Sets off a blast that works as [a weapon's splash](arena.md#items) does. Its damage has the
+    /// cause `explosion`.
     ///
     /// ```lua
     /// World.explode(Map.position("barrel"), { radius = 8, attacker = player })
     /// ```
     #[lua("World.explode", fuel = 40)]
     fn explode(call: &mut Call, position: Vec3, options: Option<BlastOptions>) -> LuaResult {
-        let options = options.unwrap_or(BlastOptions { radius: None, damage: None, push: None, attacker: None });
+        let options = options.unwrap_or(BlastOptions {
+            radius: None,
+            damage: None,
+            push: None,
+            attacker: None,
+        });
         call.command(Command::Explode(Blast {
             position,
             radius: options.radius.unwrap_or(5.0),

@@ -1,6 +1,8 @@
-//! Reading and writing the layout of Luau's bytecode, as far as needed to replace each function's instructions.
+//! Reading and writing the layout of Luau's bytecode, as far as needed to replace each function's
+//! instructions.
 //!
-//! The input is always the output of our own compiler, so a layout that is not the expected one is a panic.
+//! The input is always the output of our own compiler, so a layout that is not the expected one is
+//! a panic.
 
 /// The version of the bytecode that the Luau in `Cargo.toml` writes.
 const VERSION: u8 = 14;
@@ -20,9 +22,16 @@ impl Function {
 }
 
 /// The same bytecode, with each function's instructions replaced by what `change` makes of them.
-pub fn rewrite<E>(bytecode: &[u8], change: impl Fn(&Function) -> Result<Function, E>) -> Result<Vec<u8>, E> {
+pub fn rewrite<E>(
+    bytecode: &[u8],
+    change: impl Fn(&Function) -> Result<Function, E>,
+) -> Result<Vec<u8>, E> {
     let mut input = Input(bytecode);
-    assert_eq!(input.byte(), VERSION, "the version of Luau's bytecode has changed");
+    assert_eq!(
+        input.byte(),
+        VERSION,
+        "the version of Luau's bytecode has changed"
+    );
     let _types_version = input.byte();
     for _string in 0..input.number() {
         let length = input.number();
@@ -44,7 +53,10 @@ pub fn rewrite<E>(bytecode: &[u8], change: impl Fn(&Function) -> Result<Function
     Ok(output)
 }
 
-fn rewrite_function<E>(bytes: &[u8], change: impl Fn(&Function) -> Result<Function, E>) -> Result<Vec<u8>, E> {
+fn rewrite_function<E>(
+    bytes: &[u8],
+    change: impl Fn(&Function) -> Result<Function, E>,
+) -> Result<Vec<u8>, E> {
     let mut input = Input(bytes);
     let header = input.take(5);
     let types = input.number();
@@ -71,8 +83,13 @@ fn rewrite_function<E>(bytes: &[u8], change: impl Fn(&Function) -> Result<Functi
     output.extend(new.code.iter().flat_map(|word| word.to_le_bytes()));
     output.extend(constants_and_names);
     write_lines(&mut output, &new.lines);
-    assert_eq!(input.byte(), 0, "the names of locals name places of instructions, and would have to move with them");
-    // The slots in which calls note their targets name such places too. They are left out, like those calls.
+    assert_eq!(
+        input.byte(),
+        0,
+        "the names of locals name places of instructions, and would have to move with them"
+    );
+    // The slots in which calls note their targets name such places too. They are left out, like
+    // those calls.
     for _slot in 0..input.number() {
         let _kind = input.byte();
         input.number();
@@ -107,7 +124,8 @@ impl<'a> Input<'a> {
 
     /// Luau writes a number with seven bits to a byte, as postcard does.
     fn number(&mut self) -> usize {
-        let (number, rest) = postcard::take_from_bytes(self.0).expect("the compiler has written a number here");
+        let (number, rest) =
+            postcard::take_from_bytes(self.0).expect("the compiler has written a number here");
         self.0 = rest;
         number
     }
@@ -138,7 +156,8 @@ impl<'a> Input<'a> {
         self.take(fixed_length);
     }
 
-    /// Each word has a small offset from the base line of its span. Both are written as differences.
+    /// Each word has a small offset from the base line of its span. Both are written as
+    /// differences.
     fn lines(&mut self, words: usize) -> Vec<u32> {
         assert_eq!(self.byte(), 1, "scripts are compiled with their lines");
         let span = 1 << self.byte();

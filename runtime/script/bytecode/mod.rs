@@ -1,8 +1,9 @@
 //! Adds interrupts to compiled Lua, so that no stretch of code can run for long without one.
 //!
-//! Luau interrupts a script only at calls, returns and loop turns. Between those, one instruction can take
-//! milliseconds: it may compare two long strings, read one as a number, or follow a long chain in a hash table.
-//! A jump back by zero does nothing but interrupt, and one goes in before too many such instructions in a row.
+//! Luau interrupts a script only at calls, returns and loop turns. Between those, one instruction
+//! can take milliseconds: it may compare two long strings, read one as a number, or follow a long
+//! chain in a hash table. A jump back by zero does nothing but interrupt, and one goes in before
+//! too many such instructions in a row.
 
 mod format;
 
@@ -10,7 +11,8 @@ use smallvec::{SmallVec, smallvec};
 
 use self::format::Function;
 
-/// How many times the longest string may be read between two interrupts. One reading takes up to 6 ms.
+/// How many times the longest string may be read between two interrupts. One reading takes up to 6
+/// ms.
 const MOST_READINGS: u32 = 12;
 
 // The numbers of Luau's instructions, from its `Bytecode.h`.
@@ -49,7 +51,8 @@ impl Instruction {
             7 | 8 | 12 | 15 | 16 | 20 => 2,
             // Comparisons.
             27..=32 | 77..=80 => 2,
-            // New tables and lists, `for ... in`, wide constants, and fast calls with several arguments.
+            // New tables and lists, `for ... in`, wide constants, and fast calls with several
+            // arguments.
             53 | 55 | FORGLOOP | 66 | 60 | 74 | 75 => 2,
             CALLFB => 2,
             ..=IDIVK | FASTPCALL => 1,
@@ -62,7 +65,8 @@ impl Instruction {
         match self.opcode() {
             // Globals, imports and tables.
             7 | 8 | 12..=18 => 1,
-            // Comparisons, negation and length. Each of them may also run a metamethod that is a built-in.
+            // Comparisons, negation and length. Each of them may also run a metamethod that is a
+            // built-in.
             27..=32 | 51 | 52 => 1,
             // Arithmetic on two values, and on a value and a constant.
             33..=38 | 81 => 2,
@@ -78,11 +82,17 @@ impl Instruction {
     }
 
     fn interrupts(self) -> bool {
-        matches!(self.opcode(), CALL | CALLFB | RETURN | JUMPBACK | JUMPX | FORNLOOP | FORGLOOP)
+        matches!(
+            self.opcode(),
+            CALL | CALLFB | RETURN | JUMPBACK | JUMPX | FORNLOOP | FORGLOOP
+        )
     }
 
     fn always_jumps(self) -> bool {
-        matches!(self.opcode(), JUMP | FORGPREP | FORGPREP_INEXT | FORGPREP_NEXT)
+        matches!(
+            self.opcode(),
+            JUMP | FORGPREP | FORGPREP_INEXT | FORGPREP_NEXT
+        )
     }
 
     /// Its operand C, which says how many words a fast call or a `LOADB` skips.
@@ -93,7 +103,9 @@ impl Instruction {
     /// Where it may jump to from the word `at`.
     fn target(self, at: usize) -> Option<usize> {
         let offset = match self.opcode() {
-            JUMP..=32 | FORNPREP..=FORGPREP_INEXT | FORGPREP_NEXT | FORGPREP..=80 => self.0 as i32 >> 16,
+            JUMP..=32 | FORNPREP..=FORGPREP_INEXT | FORGPREP_NEXT | FORGPREP..=80 => {
+                self.0 as i32 >> 16
+            }
             JUMPX => self.0 as i32 >> 8,
             LOADB => self.skip() as i32,
             _ => return None,
@@ -107,7 +119,9 @@ impl Instruction {
             JUMPX => (offset.abs() < 1 << 23).then_some(self.0 & 0xff | (offset as u32) << 8),
             // It skips only another `LOADB`, before which nothing is added.
             LOADB => Some(self.0),
-            _ => i16::try_from(offset).ok().map(|offset| self.0 & 0xffff | (offset as u32) << 16),
+            _ => i16::try_from(offset)
+                .ok()
+                .map(|offset| self.0 & 0xffff | (offset as u32) << 16),
         }
     }
 }
@@ -117,7 +131,9 @@ pub struct TooLong(pub usize);
 
 /// The same bytecode with more interrupts.
 pub fn add_interrupts(bytecode: &[u8]) -> Result<Vec<u8>, TooLong> {
-    format::rewrite(bytecode, |function| insert(function, &find_places(&function.code)))
+    format::rewrite(bytecode, |function| {
+        insert(function, &find_places(&function.code))
+    })
 }
 
 /// Says for each word whether an interrupt must come before it.
@@ -134,13 +150,17 @@ fn find_places(code: &[u32]) -> Vec<bool> {
         // Nothing may come between a list of values of any length and the call that takes it.
         let may_take_list = matches!(instruction.opcode(), FASTCALL | FASTPCALL);
         let follows_list = may_take_list && matches!(previous.opcode(), CALL | GETVARARGS);
-        if instruction.readings() > 0 && readings + instruction.readings() > MOST_READINGS && !follows_list {
+        if instruction.readings() > 0
+            && readings + instruction.readings() > MOST_READINGS
+            && !follows_list
+        {
             places[at] = true;
             readings = 0;
         }
         readings += instruction.readings();
         if instruction.opcode() == CONCAT {
-            // The result may be past the limit on strings, and must not be read before that is noticed.
+            // The result may be past the limit on strings, and must not be read before that is
+            // noticed.
             readings = MOST_READINGS;
         }
         if instruction.interrupts() {
@@ -152,7 +172,8 @@ fn find_places(code: &[u32]) -> Vec<bool> {
         if instruction.always_jumps() {
             readings = 0;
         }
-        // A fast call skips the ordinary call behind it, and with that the interrupt. The two must stay together.
+        // A fast call skips the ordinary call behind it, and with that the interrupt. The two must
+        // stay together.
         if instruction.is_fast_call() {
             previous = Instruction(CALL.into());
             at += instruction.skip() + 2;
@@ -164,8 +185,9 @@ fn find_places(code: &[u32]) -> Vec<bool> {
     places
 }
 
-/// Gives the words that take the place of an instruction. Two kinds of call become plain ones: one notes its target,
-/// which serves only to inline, and the other goes straight to Luau's `pcall`, past the wrapper of the prelude.
+/// Gives the words that take the place of an instruction. Two kinds of call become plain ones: one
+/// notes its target, which serves only to inline, and the other goes straight to Luau's `pcall`,
+/// past the wrapper of the prelude.
 fn plain_words(words: &[u32]) -> SmallVec<[u32; 2]> {
     match Instruction(words[0]).opcode() {
         CALLFB => smallvec![words[0] & !0xff | u32::from(CALL)],

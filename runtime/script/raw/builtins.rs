@@ -15,7 +15,8 @@ pub const UNWRAPPABLE_BUILTINS: [&str; 4] = ["tonumber", "unpack", "table.unpack
 const ORIGINAL: c_int = ffi::lua_upvalueindex(1);
 const PLACE: c_int = ffi::lua_upvalueindex(2);
 
-/// Removes every global that is not in `allowed`, and wraps the built-ins that have a price. SAFETY: in a protected call.
+/// Removes every global that is not in `allowed`, and wraps the built-ins that have a price.
+/// SAFETY: in a protected call.
 pub(super) unsafe fn restrict(state: *mut lua_State, allowed: &[&str]) {
     unsafe {
         let top = ffi::lua_gettop(state);
@@ -55,10 +56,13 @@ unsafe fn wrap(state: *mut lua_State, library: &CStr, name: &CStr, place: usize)
     }
 }
 
-/// Runs a built-in in the wrapper's own frame, and charges for it. No wrapped built-in has upvalues.
+/// Runs a built-in in the wrapper's own frame, and charges for it. No wrapped built-in has
+/// upvalues.
 unsafe extern "C-unwind" fn charged(state: *mut lua_State) -> c_int {
     unsafe {
-        let Some(original) = ffi::lua_tocfunction(state, ORIGINAL) else { return 0 };
+        let Some(original) = ffi::lua_tocfunction(state, ORIGINAL) else {
+            return 0;
+        };
         let call = Call::new(state);
         match PRICES[ffi::lua_tointeger_(state, PLACE) as usize].2 {
             Price::Call => original(state),
@@ -76,7 +80,10 @@ unsafe extern "C-unwind" fn charged(state: *mut lua_State) -> c_int {
             Price::Match => {
                 check_pattern(state, &call, call.position(3, 1));
                 let results = original(state);
-                meter::spend(state, prices::matched(&call, call.results(results).total_length()));
+                meter::spend(
+                    state,
+                    prices::matched(&call, call.results(results).total_length()),
+                );
                 results
             }
             Price::Substitute => {
@@ -92,7 +99,8 @@ unsafe extern "C-unwind" fn charged(state: *mut lua_State) -> c_int {
     }
 }
 
-/// `string.find`. Luau's plain search may compare the whole needle at every place, so a linear one stands in for it.
+/// `string.find`. Luau's plain search may compare the whole needle at every place, so a linear one
+/// stands in for it.
 /// SAFETY: in a wrapper.
 unsafe fn find(state: *mut lua_State, original: ffi::lua_CFunction, call: &Call) -> c_int {
     unsafe {
@@ -111,8 +119,16 @@ unsafe fn find(state: *mut lua_State, original: ffi::lua_CFunction, call: &Call)
             meter::spend(state, prices::matched(call, end.saturating_sub(start)));
             return results;
         }
-        let found = text.get(start..).and_then(|rest| memchr::memmem::find(rest, needle));
-        meter::spend(state, prices::searched(found.unwrap_or(text.len().saturating_sub(start)), needle.len()));
+        let found = text
+            .get(start..)
+            .and_then(|rest| memchr::memmem::find(rest, needle));
+        meter::spend(
+            state,
+            prices::searched(
+                found.unwrap_or(text.len().saturating_sub(start)),
+                needle.len(),
+            ),
+        );
         let Some(offset) = found else {
             ffi::lua_pushnil(state);
             return 1;
@@ -123,7 +139,8 @@ unsafe fn find(state: *mut lua_State, original: ffi::lua_CFunction, call: &Call)
     }
 }
 
-/// `utf8.offset`. Luau walks a byte at a time, which makes a loop over the characters of a text needlessly slow.
+/// `utf8.offset`. Luau walks a byte at a time, which makes a loop over the characters of a text
+/// needlessly slow.
 /// SAFETY: in a wrapper.
 unsafe fn offset(state: *mut lua_State, original: ffi::lua_CFunction, call: &Call) -> c_int {
     unsafe {
@@ -136,17 +153,32 @@ unsafe fn offset(state: *mut lua_State, original: ffi::lua_CFunction, call: &Cal
             meter::spend(state, prices::counted(call.position(3, 1).abs_diff(found)));
             return results;
         }
-        // Asked for the first character from the position, Luau checks the position and gives it back.
-        let position = ffi::luaL_optinteger(state, 3, if steps > 0 { 1 } else { text.len() as ffi::lua_Integer + 1 });
+        // Asked for the first character from the position, Luau checks the position and gives it
+        // back.
+        let position = ffi::luaL_optinteger(
+            state,
+            3,
+            if steps > 0 {
+                1
+            } else {
+                text.len() as ffi::lua_Integer + 1
+            },
+        );
         ffi::lua_settop(state, 1);
         ffi::lua_pushinteger(state, 1);
         ffi::lua_pushinteger(state, position);
         original(state);
         let start = ffi::lua_tointeger_(state, -1) as usize - 1;
         let (found, end) = if steps > 0 {
-            (characters::step_forward(text, start, steps as usize - 1), text.len())
+            (
+                characters::step_forward(text, start, steps as usize - 1),
+                text.len(),
+            )
         } else {
-            (characters::step_back(text, start, steps.unsigned_abs() as usize), 0)
+            (
+                characters::step_back(text, start, steps.unsigned_abs() as usize),
+                0,
+            )
         };
         meter::spend(state, prices::counted(start.abs_diff(found.unwrap_or(end))));
         match found {
@@ -157,8 +189,8 @@ unsafe fn offset(state: *mut lua_State, original: ffi::lua_CFunction, call: &Cal
     }
 }
 
-/// Refuses a pattern that could run for long without an interrupt. Luau has none while it repeats a set, and reads the
-/// whole set for each byte of the text from `start` on. SAFETY: in a wrapper.
+/// Refuses a pattern that could run for long without an interrupt. Luau has none while it repeats a
+/// set, and reads the whole set for each byte of the text from `start` on. SAFETY: in a wrapper.
 unsafe fn check_pattern(state: *mut lua_State, call: &Call, start: usize) {
     const MOST_STEPS: usize = 1 << 26;
     let text = call.length(1).saturating_sub(start);
@@ -201,9 +233,14 @@ fn longest_repeated_set(pattern: &[u8]) -> usize {
     longest
 }
 
-/// The place of the `]` that closes the set at `start`. A `]` that comes first in a set belongs to it.
+/// The place of the `]` that closes the set at `start`. A `]` that comes first in a set belongs to
+/// it.
 fn end_of_set(pattern: &[u8], start: usize) -> usize {
-    let mut at = if pattern.get(start + 1) == Some(&b'^') { start + 2 } else { start + 1 };
+    let mut at = if pattern.get(start + 1) == Some(&b'^') {
+        start + 2
+    } else {
+        start + 1
+    };
     loop {
         at += if pattern.get(at) == Some(&b'%') { 2 } else { 1 };
         if pattern.get(at).is_none_or(|byte| *byte == b']') {

@@ -7,7 +7,8 @@ fn begins_character(byte: u8) -> bool {
     byte & 0xc0 != 0x80
 }
 
-/// The offset of the character that is `steps` characters after the one at `start`. The text's end counts as one.
+/// The offset of the character that is `steps` characters after the one at `start`. The text's end
+/// counts as one.
 pub(super) fn step_forward(text: &[u8], start: usize, mut steps: usize) -> Option<usize> {
     let mut from = start + 1;
     while let Some(block) = text.get(from..from + BLOCK) {
@@ -18,10 +19,13 @@ pub(super) fn step_forward(text: &[u8], start: usize, mut steps: usize) -> Optio
         steps -= characters;
         from += BLOCK;
     }
-    (from..=text.len()).filter(|&at| text.get(at).copied().is_none_or(begins_character)).nth(steps - 1)
+    (from..=text.len())
+        .filter(|&at| text.get(at).copied().is_none_or(begins_character))
+        .nth(steps - 1)
 }
 
-/// The offset of the character that is `steps` characters before the one at `start`. The first byte always begins one.
+/// The offset of the character that is `steps` characters before the one at `start`. The first byte
+/// always begins one.
 pub(super) fn step_back(text: &[u8], start: usize, mut steps: usize) -> Option<usize> {
     let mut until = start;
     while until > BLOCK {
@@ -32,5 +36,8 @@ pub(super) fn step_back(text: &[u8], start: usize, mut steps: usize) -> Option<u
         steps -= characters;
         until -= BLOCK;
     }
-    (0..until).rev().filter(|&at| at == 0 || begins_character(text[at])).nth(steps - 1)
+    (0..until)
+        .rev()
+        .filter(|&at| at == 0 || begins_character(text[at]))
+        .nth(steps - 1)
 }

@@ -1,7 +1,8 @@
 //! Counting what scripts spend, stopping them when it runs out, and noting where they were.
 //!
-//! Fuel is counted for loop turns, calls, allocation and native work. One unit is about 10 ns, and the count is the
-//! same in every process. The clock is only a backstop for work that fuel does not see.
+//! Fuel is counted for loop turns, calls, allocation and native work. One unit is about 10 ns, and
+//! the count is the same in every process. The clock is only a backstop for work that fuel does not
+//! see.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_int, c_void};
@@ -57,7 +58,11 @@ pub struct Fault {
 
 impl Fault {
     pub fn new(message: String) -> Self {
-        Self { message, frames: Vec::new(), limit: None }
+        Self {
+            message,
+            frames: Vec::new(),
+            limit: None,
+        }
     }
 }
 
@@ -90,7 +95,8 @@ struct Meter {
 }
 
 thread_local! {
-    /// One meter for all the VMs of a thread, so that a call into another mod is paid for by the caller.
+    /// One meter for all the VMs of a thread, so that a call into another mod is paid for by the
+    /// caller.
     static METER: Meter = const {
         Meter {
             fuel: Cell::new(i64::MAX),
@@ -178,21 +184,39 @@ pub fn run<T>(fuel: i64, start: Instant, time: Duration, body: impl FnOnce() -> 
             limit: Some(limit),
         });
         let fuel = fuel - meter.fuel.get().max(0);
-        (result, Spent { fuel, allocated: meter.allocated.get(), waited: meter.waited.get(), overrun })
+        (
+            result,
+            Spent {
+                fuel,
+                allocated: meter.allocated.get(),
+                waited: meter.waited.get(),
+                overrun,
+            },
+        )
     })
 }
 
-/// Charges the running call. If that empties it, the script is stopped at its next loop turn or call.
+/// Charges the running call. If that empties it, the script is stopped at its next loop turn or
+/// call.
 #[inline]
 pub fn charge(fuel: usize) {
-    METER.with(|meter| meter.fuel.set(meter.fuel.get().saturating_sub_unsigned(fuel as u64)));
+    METER.with(|meter| {
+        meter
+            .fuel
+            .set(meter.fuel.get().saturating_sub_unsigned(fuel as u64))
+    });
 }
 
-/// Charges for work that is yet to be done. It fails if the running call cannot pay, and the work must then be left.
+/// Charges for work that is yet to be done. It fails if the running call cannot pay, and the work
+/// must then be left.
 #[inline]
 pub fn prepay(fuel: usize) -> Result<(), String> {
     charge(fuel);
-    if is_empty() { Err("the script ran out of fuel".into()) } else { Ok(()) }
+    if is_empty() {
+        Err("the script ran out of fuel".into())
+    } else {
+        Ok(())
+    }
 }
 
 /// Whether the running call has run out of fuel or time.
@@ -201,14 +225,16 @@ pub fn is_empty() -> bool {
     METER.with(Meter::is_empty)
 }
 
-/// Makes the running call count as stopped if it has run out. Native work that has given up for that reason calls this.
+/// Makes the running call count as stopped if it has run out. Native work that has given up for
+/// that reason calls this.
 pub fn stop_if_empty() {
     if is_empty() {
         METER.with(|meter| meter.is_stopped.set(true));
     }
 }
 
-/// Stops the running call, because a native function has panicked. That is reported in place of any other limit.
+/// Stops the running call, because a native function has panicked. That is reported in place of any
+/// other limit.
 #[cold]
 pub(super) fn stop_for_panic(message: &str) {
     PANIC_MESSAGE.set(message.into());
@@ -220,7 +246,12 @@ pub(super) fn stop_for_panic(message: &str) {
 
 /// The limit for which the running call has been stopped, if it has.
 pub fn reached_limit() -> Option<Limit> {
-    METER.with(|meter| meter.is_stopped.get().then(|| meter.other_limit.get().unwrap_or(Limit::Fuel)))
+    METER.with(|meter| {
+        meter
+            .is_stopped
+            .get()
+            .then(|| meter.other_limit.get().unwrap_or(Limit::Fuel))
+    })
 }
 
 /// Runs `body`, which may wait for another thread. That time is not taken from the running call.
@@ -230,7 +261,9 @@ pub fn wait<T>(body: impl FnOnce() -> T) -> T {
     let waited = start.elapsed();
     METER.with(|meter| {
         meter.waited.set(meter.waited.get() + waited);
-        meter.deadline.set(meter.deadline.get().map(|deadline| deadline + waited));
+        meter
+            .deadline
+            .set(meter.deadline.get().map(|deadline| deadline + waited));
     });
     result
 }
@@ -250,7 +283,8 @@ pub(super) fn allowing_long_strings(body: impl FnOnce()) {
     body();
 }
 
-/// Whether a script has made a string past the limit since the last call. It may have kept that string.
+/// Whether a script has made a string past the limit since the last call. It may have kept that
+/// string.
 pub fn take_long_string() -> bool {
     METER.with(|meter| meter.has_made_long_string.take())
 }
@@ -271,7 +305,8 @@ unsafe extern "C-unwind" fn interrupt(state: *mut lua_State, gc_phase: c_int) {
     }
 }
 
-/// Charges the running call, and raises an error if it has nothing left. SAFETY: an error may be raised here.
+/// Charges the running call, and raises an error if it has nothing left. SAFETY: an error may be
+/// raised here.
 #[inline]
 pub(super) unsafe fn spend(state: *mut lua_State, fuel: usize) {
     charge(fuel);
@@ -280,7 +315,8 @@ pub(super) unsafe fn spend(state: *mut lua_State, fuel: usize) {
     }
 }
 
-/// Once a call has run out it keeps failing, so `pcall` cannot keep it alive. SAFETY: an error may be raised here.
+/// Once a call has run out it keeps failing, so `pcall` cannot keep it alive. SAFETY: an error may
+/// be raised here.
 #[cold]
 unsafe fn stop(state: *mut lua_State) {
     if !METER.with(|meter| meter.is_stopped.replace(true)) {
@@ -293,7 +329,8 @@ unsafe fn stop(state: *mut lua_State) {
     }
 }
 
-/// Luau calls this after it has allocated. Nothing may be raised here, so a long string stops the script a little later.
+/// Luau calls this after it has allocated. Nothing may be raised here, so a long string stops the
+/// script a little later.
 unsafe extern "C-unwind" fn on_allocate(
     _: *mut lua_State,
     _: *mut c_void,
@@ -307,16 +344,22 @@ unsafe extern "C-unwind" fn on_allocate(
         return;
     }
     METER.with(|meter| {
-        if new > limits::STRING_BYTES + STRING_HEADER && kind == ffi::LUA_TSTRING && !meter.is_lenient.get() {
+        if new > limits::STRING_BYTES + STRING_HEADER
+            && kind == ffi::LUA_TSTRING
+            && !meter.is_lenient.get()
+        {
             meter.run_into(Limit::StringLength);
             meter.has_made_long_string.set(true);
         }
-        meter.allocated.set(meter.allocated.get().wrapping_add(new - old));
+        meter
+            .allocated
+            .set(meter.allocated.get().wrapping_add(new - old));
     });
     charge(2 + new / BYTES_PER_FUEL);
 }
 
-/// The message handler of every protected call. It allocates nothing in Lua, so it also works when memory has run out.
+/// The message handler of every protected call. It allocates nothing in Lua, so it also works when
+/// memory has run out.
 pub(super) unsafe extern "C-unwind" fn on_error(state: *mut lua_State) -> c_int {
     ERROR_FRAMES.set(unsafe { frames(state) });
     1
@@ -333,40 +376,65 @@ pub(super) unsafe fn frames(state: *mut lua_State) -> Vec<Frame> {
 
 /// SAFETY: `state` is live for as long as the iterator is used.
 pub(super) unsafe fn own_frames(state: *mut lua_State) -> impl Iterator<Item = Frame> {
-    (0..unsafe { ffi::lua_stackdepth(state) }).filter_map(move |level| unsafe { frame(state, level) })
+    (0..unsafe { ffi::lua_stackdepth(state) })
+        .filter_map(move |level| unsafe { frame(state, level) })
 }
 
 /// The frame at a level, or the function at a negative stack index. SAFETY: `state` is live.
 pub(super) unsafe fn frame(state: *mut lua_State, level: c_int) -> Option<Frame> {
     unsafe {
         let mut info: ffi::lua_Debug = std::mem::zeroed();
-        if ffi::lua_getinfo(state, level, c"sln".as_ptr(), &raw mut info) == 0 || info.currentline < 0 {
+        if ffi::lua_getinfo(state, level, c"sln".as_ptr(), &raw mut info) == 0
+            || info.currentline < 0
+        {
             return None;
         }
-        let text =
-            |text: *const _| (!std::ptr::eq(text, std::ptr::null())).then(|| CStr::from_ptr(text).to_string_lossy());
+        let text = |text: *const _| {
+            (!std::ptr::eq(text, std::ptr::null())).then(|| CStr::from_ptr(text).to_string_lossy())
+        };
         let source = text(info.source)?;
-        let chunk = source.strip_prefix('=').filter(|chunk| !chunk.starts_with(RUNTIME))?.into();
-        let function = text(info.name).map(|name| name[..name.floor_char_boundary(limits::ID_BYTES)].into());
-        Some(Frame { chunk, line: info.currentline as usize, function })
+        let chunk = source
+            .strip_prefix('=')
+            .filter(|chunk| !chunk.starts_with(RUNTIME))?
+            .into();
+        let function =
+            text(info.name).map(|name| name[..name.floor_char_boundary(limits::ID_BYTES)].into());
+        Some(Frame {
+            chunk,
+            line: info.currentline as usize,
+            function,
+        })
     }
 }
 
-/// The fault of a call that ended with `status`, its error on top of the stack. SAFETY: `state` is live. This never raises.
+/// The fault of a call that ended with `status`, its error on top of the stack. SAFETY: `state` is
+/// live. This never raises.
 pub(super) unsafe fn fault(state: *mut lua_State, status: c_int, frames: Vec<Frame>) -> Fault {
     if status == ffi::LUA_ERRMEM {
-        return Fault { message: String::new(), frames, limit: Some(Limit::Memory) };
+        return Fault {
+            message: String::new(),
+            frames,
+            limit: Some(Limit::Memory),
+        };
     }
     let top = unsafe { ffi::lua_gettop(state) };
     let mut message = match unsafe { super::stack::bytes(state, top) } {
         Some(text) => String::from_utf8_lossy(&text[..text.len().min(ERROR_BYTES)]).into_owned(),
         None => {
-            let value = unsafe { Reader::new(state, Sharing::Copy).up_to(ERROR_BYTES).read(top, "the error value") };
+            let value = unsafe {
+                Reader::new(state, Sharing::Copy)
+                    .up_to(ERROR_BYTES)
+                    .read(top, "the error value")
+            };
             value.map_or_else(|cause| cause, |value| value.to_string())
         }
     };
     message.truncate(message.floor_char_boundary(2_000));
     // A memory error that passed through `pcall` or a coroutine arrives as this text.
     let limit = message.ends_with(OUT_OF_MEMORY).then_some(Limit::Memory);
-    Fault { message, frames, limit }
+    Fault {
+        message,
+        frames,
+        limit,
+    }
 }

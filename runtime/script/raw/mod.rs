@@ -1,8 +1,10 @@
-//! The only unsafe code: a thin layer over Luau's C API. Everything above it deals in plain [`Value`]s.
+//! The only unsafe code: a thin layer over Luau's C API. Everything above it deals in plain
+//! [`Value`]s.
 //!
-//! Luau raises errors as C++ exceptions, which unwind through Rust frames and run their destructors. Any call that
-//! allocates may raise one, so every use of a VM happens either inside [`Machine::protect`] or inside a native
-//! function, which only ever runs under it. Rust's panics must not go the other way, and stop in `natives.rs`.
+//! Luau raises errors as C++ exceptions, which unwind through Rust frames and run their
+//! destructors. Any call that allocates may raise one, so every use of a VM happens either inside
+//! [`Machine::protect`] or inside a native function, which only ever runs under it. Rust's panics
+//! must not go the other way, and stop in `natives.rs`.
 #![allow(unsafe_code)]
 
 mod builtins;
@@ -30,7 +32,8 @@ use self::stack::{Reader, Sharing};
 use super::{Chunk, Value};
 use modloom_content::limits;
 
-/// Larger scripts are interpreted: compiling them to machine code would hold up the tick that loads them.
+/// Larger scripts are interpreted: compiling them to machine code would hold up the tick that loads
+/// them.
 const JIT_SOURCE_BYTES: usize = 128 * 1024;
 /// How many keys of a table are looked at for an error message.
 const LISTED_NAMES: usize = 500;
@@ -65,14 +68,16 @@ pub enum Resumed {
 }
 
 impl Machine {
-    /// A VM with only the `globals` of the standard library, these native functions, and the prelude run in it.
+    /// A VM with only the `globals` of the standard library, these native functions, and the
+    /// prelude run in it.
     pub(crate) fn new(
         globals: &[&str],
         slots: &[(usize, Slot<'_>)],
         prelude: &Chunk,
         memory: usize,
     ) -> Result<Rc<Self>, Fault> {
-        let lua = Lua::new_with(StdLib::ALL_SAFE, LuaOptions::new()).map_err(|error| Fault::new(error.to_string()))?;
+        let lua = Lua::new_with(StdLib::ALL_SAFE, LuaOptions::new())
+            .map_err(|error| Fault::new(error.to_string()))?;
         let state = lua.state();
         // SAFETY: the state is new and has no memory limit yet, so these calls cannot raise.
         let (on_error, trampoline) = unsafe {
@@ -103,7 +108,8 @@ impl Machine {
             ffi::lua_setreadonly(state, ffi::LUA_GLOBALSINDEX, 0);
             meter::attach(state);
         })?;
-        lua.set_memory_limit(memory).map_err(|error| Fault::new(error.to_string()))?;
+        lua.set_memory_limit(memory)
+            .map_err(|error| Fault::new(error.to_string()))?;
         Ok(machine)
     }
 
@@ -113,7 +119,8 @@ impl Machine {
         unsafe { self.protect_on(self.state, None, body) }
     }
 
-    /// The same on any thread. The frame starts with a copy of the value at the positive index `argument`, or else empty.
+    /// The same on any thread. The frame starts with a copy of the value at the positive index
+    /// `argument`, or else empty.
     /// SAFETY: `state` is the main thread of this VM, or the thread that is running in it.
     unsafe fn protect_on<T>(
         &self,
@@ -125,7 +132,8 @@ impl Machine {
         let mut result = None;
         let mut run = |state| result = body.take().map(|body| body(state));
         let mut run: &mut dyn FnMut(*mut lua_State) = &mut run;
-        // SAFETY: none of these calls raises once the stack has room, and `run` outlives the `lua_pcall` that uses it.
+        // SAFETY: none of these calls raises once the stack has room, and `run` outlives the
+        // `lua_pcall` that uses it.
         unsafe {
             if ffi::lua_checkstack(state, 5) == 0 {
                 return Err(meter::fault(state, ffi::LUA_ERRMEM, Vec::new()));
@@ -172,7 +180,10 @@ impl Machine {
 
     /// Keeps the value at `index`. SAFETY: `state` is a thread of this VM, in a protected call.
     unsafe fn reference(self: &Rc<Self>, state: *mut lua_State, index: c_int) -> Reference {
-        Reference { machine: self.clone(), slot: unsafe { ffi::lua_ref(state, index) } }
+        Reference {
+            machine: self.clone(),
+            slot: unsafe { ffi::lua_ref(state, index) },
+        }
     }
 
     /// A copy of a global. Tables that it holds twice, or in a cycle, stay one table.
@@ -185,7 +196,9 @@ impl Machine {
         // SAFETY: under `protect`.
         let copy = self.protect(|state| unsafe {
             ffi::lua_rawgetfield(state, ffi::LUA_GLOBALSINDEX, name.as_ptr());
-            Reader::new(state, Sharing::Keep).up_to(bytes).read(1, &name.to_string_lossy())
+            Reader::new(state, Sharing::Keep)
+                .up_to(bytes)
+                .read(1, &name.to_string_lossy())
         });
         copy.map_err(|fault| fault.message)?
     }
@@ -198,7 +211,8 @@ impl Machine {
         })
     }
 
-    /// The names of the globals, or else of the members of the global `table`. It looks at a limited number of them.
+    /// The names of the globals, or else of the members of the global `table`. It looks at a
+    /// limited number of them.
     pub fn names_in(&self, table: Option<&str>) -> Vec<String> {
         let mut names = Vec::new();
         // SAFETY: under `protect`, whose frame starts empty.
@@ -237,14 +251,16 @@ impl Machine {
     /// Frees all garbage.
     pub fn collect(&self) {
         // SAFETY: under `protect`. If it fails for lack of memory, the garbage merely stays.
-        self.protect(|state| unsafe { ffi::lua_gc(state, ffi::LUA_GCCOLLECT, 0) }).ok();
+        self.protect(|state| unsafe { ffi::lua_gc(state, ffi::LUA_GCCOLLECT, 0) })
+            .ok();
     }
 }
 
 impl Drop for Machine {
     fn drop(&mut self) {
         struct Unreachable(#[expect(dead_code, reason = "it is only dropped")] Option<Lua>);
-        // SAFETY: the machine had the only handle of the state, and the state holds nothing of this thread's.
+        // SAFETY: the machine had the only handle of the state, and the state holds nothing of this
+        // thread's.
         unsafe impl Send for Unreachable {}
 
         if self.memory() > SLOW_TO_FREE {
@@ -262,7 +278,11 @@ impl Reference {
     }
 
     /// Calls the function, and copies what it returns.
-    pub fn call(&self, natives: &mut dyn Natives, arguments: &[Value]) -> Result<Vec<Value>, Fault> {
+    pub fn call(
+        &self,
+        natives: &mut dyn Natives,
+        arguments: &[Value],
+    ) -> Result<Vec<Value>, Fault> {
         self.call_for(natives, arguments, ffi::LUA_MULTRET)
     }
 
@@ -272,7 +292,12 @@ impl Reference {
         Ok(())
     }
 
-    fn call_for(&self, natives: &mut dyn Natives, arguments: &[Value], results: c_int) -> Result<Vec<Value>, Fault> {
+    fn call_for(
+        &self,
+        natives: &mut dyn Natives,
+        arguments: &[Value],
+        results: c_int,
+    ) -> Result<Vec<Value>, Fault> {
         // SAFETY: under `protect`, whose frame starts empty.
         self.machine.enter(natives, |state| unsafe {
             self.push(state);
@@ -309,8 +334,9 @@ impl Reference {
 
     /// Runs the coroutine until it yields or ends.
     pub fn resume(&self, natives: &mut dyn Natives, arguments: &[Value]) -> Result<Resumed, Fault> {
-        // SAFETY: under `protect`. Values are made on the protected thread and only moved to the other, and the
-        // coroutine is checked to be suspended, since scripts can resume or close it themselves.
+        // SAFETY: under `protect`. Values are made on the protected thread and only moved to the
+        // other, and the coroutine is checked to be suspended, since scripts can resume or close it
+        // themselves.
         self.machine.enter(natives, |state| unsafe {
             self.push(state);
             let thread = ffi::lua_tothread(state, 1);
@@ -333,8 +359,13 @@ impl Reference {
                 ffi::LUA_OK => Ok(Resumed::Finished),
                 ffi::LUA_YIELD => {
                     move_values(thread, state, ffi::lua_gettop(thread))?;
-                    let placed = |message| Fault { frames: meter::frames(thread), ..Fault::new(message) };
-                    stack::read_all(state, 2, "the argument").map(Resumed::Yielded).map_err(placed)
+                    let placed = |message| Fault {
+                        frames: meter::frames(thread),
+                        ..Fault::new(message)
+                    };
+                    stack::read_all(state, 2, "the argument")
+                        .map(Resumed::Yielded)
+                        .map_err(placed)
                 }
                 status => {
                     move_values(thread, state, 1)?;
@@ -349,7 +380,9 @@ impl Reference {
         // SAFETY: under `protect`.
         let place = self.machine.protect(|state| unsafe {
             self.push(state);
-            (ffi::lua_type(state, 1) == ffi::LUA_TFUNCTION).then(|| meter::frame(state, -1)).flatten()
+            (ffi::lua_type(state, 1) == ffi::LUA_TFUNCTION)
+                .then(|| meter::frame(state, -1))
+                .flatten()
         });
         place.ok().flatten()
     }
@@ -362,7 +395,8 @@ impl Drop for Reference {
     }
 }
 
-/// Runs the closure that [`Machine::protect_on`] passes as its last argument. Scripts cannot reach this function.
+/// Runs the closure that [`Machine::protect_on`] passes as its last argument. Scripts cannot reach
+/// this function.
 unsafe extern "C-unwind" fn trampoline(state: *mut lua_State) -> c_int {
     unsafe {
         let run = ffi::lua_tolightuserdata(state, -1).cast::<&mut dyn FnMut(*mut lua_State)>();
@@ -372,18 +406,27 @@ unsafe extern "C-unwind" fn trampoline(state: *mut lua_State) -> c_int {
     0
 }
 
-/// Pushes a chunk as a function. SAFETY: in a protected call. The bytecode is our own compiler's, never a mod's.
+/// Pushes a chunk as a function. SAFETY: in a protected call. The bytecode is our own compiler's,
+/// never a mod's.
 unsafe fn load(state: *mut lua_State, chunk: &Chunk, jit: bool) {
     let name = CString::new(format!("={}", chunk.name())).unwrap_or_default();
     unsafe {
-        // With safeenv on, Luau would resolve `State.n` once, as the chunk loads, and never look again.
+        // With safeenv on, Luau would resolve `State.n` once, as the chunk loads, and never look
+        // again.
         ffi::lua_setsafeenv(state, ffi::LUA_GLOBALSINDEX, 0);
-        let status = ffi::luau_load(state, name.as_ptr(), chunk.bytecode.as_ptr().cast(), chunk.bytecode.len(), 0);
+        let status = ffi::luau_load(
+            state,
+            name.as_ptr(),
+            chunk.bytecode.as_ptr().cast(),
+            chunk.bytecode.len(),
+            0,
+        );
         ffi::lua_setsafeenv(state, ffi::LUA_GLOBALSINDEX, 1);
         if status != ffi::LUA_OK {
             ffi::lua_error(state);
         }
-        if jit && chunk.source.text.len() <= JIT_SOURCE_BYTES && ffi::luau_codegen_supported() != 0 {
+        if jit && chunk.source.text.len() <= JIT_SOURCE_BYTES && ffi::luau_codegen_supported() != 0
+        {
             ffi::luau_codegen_compile(state, -1);
         }
     }

@@ -19,12 +19,14 @@ use crate::{Chunk, Value};
 const FUEL_PER_CALL: usize = 4;
 /// Raising an error unwinds the native stack, which is slow.
 const FUEL_PER_ERROR: usize = 500;
-/// How much native stack calls that nest through Rust may use. Luau's own limit counts within one VM alone.
+/// How much native stack calls that nest through Rust may use. Luau's own limit counts within one
+/// VM alone.
 const STACK_BYTES: usize = 512 * 1024;
 
 /// The native functions of a VM, by number.
 pub trait Natives {
-    /// Calls one of the functions. No Lua error can pass through this, since no method of [`Args`] raises one.
+    /// Calls one of the functions. No Lua error can pass through this, since no method of [`Args`]
+    /// raises one.
     fn call(&mut self, function: usize, args: &Args<'_>) -> Result<Reply, String>;
 }
 
@@ -65,7 +67,8 @@ pub struct Args<'a> {
     subject: Option<Token>,
 }
 
-// SAFETY, for all of these: an `Args` exists only during its native call, whose arguments stay on the stack.
+// SAFETY, for all of these: an `Args` exists only during its native call, whose arguments stay on
+// the stack.
 impl Args<'_> {
     pub fn len(&self) -> usize {
         unsafe { ffi::lua_gettop(self.state) as usize }
@@ -115,7 +118,11 @@ impl Args<'_> {
 
     /// The same, unless the copy would take more than this many bytes.
     pub fn value_up_to(&self, position: usize, name: &str, bytes: usize) -> Result<Value, String> {
-        unsafe { Reader::new(self.state, Sharing::Copy).up_to(bytes).read(Self::index(position), name) }
+        unsafe {
+            Reader::new(self.state, Sharing::Copy)
+                .up_to(bytes)
+                .read(Self::index(position), name)
+        }
     }
 
     /// A copy of every argument from `first` on.
@@ -126,12 +133,18 @@ impl Args<'_> {
     /// Keeps an argument that is a function or a coroutine.
     pub fn reference(&self, position: usize) -> Result<Reference, String> {
         let index = Self::index(position);
-        if !matches!(unsafe { ffi::lua_type(self.state, index) }, ffi::LUA_TFUNCTION | ffi::LUA_TTHREAD) {
+        if !matches!(
+            unsafe { ffi::lua_type(self.state, index) },
+            ffi::LUA_TFUNCTION | ffi::LUA_TTHREAD
+        ) {
             return Err("expected a function or a coroutine".into());
         }
         // Keeping a value allocates, which is the one thing here that could raise an error.
-        let kept =
-            unsafe { self.machine.protect_on(self.state, Some(index), |state| self.machine.reference(state, 1)) };
+        let kept = unsafe {
+            self.machine.protect_on(self.state, Some(index), |state| {
+                self.machine.reference(state, 1)
+            })
+        };
         kept.map_err(|_| meter::OUT_OF_MEMORY.into())
     }
 
@@ -159,7 +172,10 @@ struct Restore {
 
 impl Restore {
     fn replacing(loan: Option<Loan>) -> Self {
-        Self { loan: LOAN.replace(loan), stack_base: STACK_BASE.get() }
+        Self {
+            loan: LOAN.replace(loan),
+            stack_base: STACK_BASE.get(),
+        }
     }
 }
 
@@ -176,26 +192,34 @@ pub(super) fn lend<T>(
     machine: &Rc<Machine>,
     body: impl FnOnce() -> Result<T, Fault>,
 ) -> Result<T, Fault> {
-    // SAFETY: only the lifetime changes, and `restore` withdraws the pointer before that lifetime ends.
-    let natives =
-        unsafe { std::mem::transmute::<NonNull<dyn Natives + '_>, NonNull<dyn Natives>>(NonNull::from(natives)) };
+    // SAFETY: only the lifetime changes, and `restore` withdraws the pointer before that lifetime
+    // ends.
+    let natives = unsafe {
+        std::mem::transmute::<NonNull<dyn Natives + '_>, NonNull<dyn Natives>>(NonNull::from(
+            natives,
+        ))
+    };
     let restore = Restore::replacing(Some((natives, NonNull::from(machine))));
     let here = (&raw const restore).addr();
     if restore.stack_base == 0 {
         STACK_BASE.set(here);
     } else if restore.stack_base.abs_diff(here) > STACK_BYTES {
-        return Err(Fault::new("stack overflow: calls between mods and tasks nest too deeply".into()));
+        return Err(Fault::new(
+            "stack overflow: calls between mods and tasks nest too deeply".into(),
+        ));
     }
     body()
 }
 
-/// Makes the native functions, and pushes the prelude's `native` table. SAFETY: in a protected call.
+/// Makes the native functions, and pushes the prelude's `native` table. SAFETY: in a protected
+/// call.
 pub(super) unsafe fn install(state: *mut lua_State, slots: &[(usize, Slot<'_>)]) {
     unsafe {
         ffi::lua_rawcheckstack(state, 16);
         ffi::lua_createtable(state, 0, 0);
         let private = ffi::lua_gettop(state);
-        // The metatable of all handles comes next, and then a table of members for each kind of handle.
+        // The metatable of all handles comes next, and then a table of members for each kind of
+        // handle.
         let metatable = private + 1;
         let first_class = private + 2;
         for _ in 0..=TokenKind::ALL.len() {
@@ -208,14 +232,18 @@ pub(super) unsafe fn install(state: *mut lua_State, slots: &[(usize, Slot<'_>)])
                 Slot::Function("native", name) => (private, name),
                 Slot::Function(global, name) => {
                     let global = CString::new(global).unwrap_or_default();
-                    if ffi::lua_rawgetfield(state, ffi::LUA_GLOBALSINDEX, global.as_ptr()) != ffi::LUA_TTABLE {
+                    if ffi::lua_rawgetfield(state, ffi::LUA_GLOBALSINDEX, global.as_ptr())
+                        != ffi::LUA_TTABLE
+                    {
                         ffi::lua_createtable(state, 0, 0);
                         ffi::lua_pushvalue(state, -1);
                         ffi::lua_rawsetfield(state, ffi::LUA_GLOBALSINDEX, global.as_ptr());
                     }
                     (ffi::lua_gettop(state), name)
                 }
-                Slot::Method(kind, name) | Slot::Field(kind, name) => (first_class + kind as c_int, name),
+                Slot::Method(kind, name) | Slot::Field(kind, name) => {
+                    (first_class + kind as c_int, name)
+                }
                 Slot::Metamethod(name) => (metatable, name),
             };
             stack::push_bytes(state, name.as_bytes());
@@ -228,9 +256,16 @@ pub(super) unsafe fn install(state: *mut lua_State, slots: &[(usize, Slot<'_>)])
             ffi::lua_settop(state, top);
         }
 
-        // All light userdata share one metatable. Its `__index` keeps each kind's members, and then the fallback.
+        // All light userdata share one metatable. Its `__index` keeps each kind's members, and then
+        // the fallback.
         ffi::lua_rawgetfield(state, metatable, c"__index".as_ptr());
-        ffi::lua_pushcclosurek(state, index, std::ptr::null(), TokenKind::ALL.len() as c_int + 1, None);
+        ffi::lua_pushcclosurek(
+            state,
+            index,
+            std::ptr::null(),
+            TokenKind::ALL.len() as c_int + 1,
+            None,
+        );
         ffi::lua_rawsetfield(state, metatable, c"__index".as_ptr());
         ffi::lua_pushliteral(state, c"handle");
         ffi::lua_rawsetfield(state, metatable, c"__metatable".as_ptr());
@@ -250,19 +285,30 @@ pub(super) unsafe fn install(state: *mut lua_State, slots: &[(usize, Slot<'_>)])
 }
 
 unsafe extern "C-unwind" fn function(state: *mut lua_State) -> c_int {
-    unsafe { dispatch(state, ffi::lua_tointeger_(state, ffi::lua_upvalueindex(1)), None) }
+    unsafe {
+        dispatch(
+            state,
+            ffi::lua_tointeger_(state, ffi::lua_upvalueindex(1)),
+            None,
+        )
+    }
 }
 
 unsafe extern "C-unwind" fn index(state: *mut lua_State) -> c_int {
     unsafe {
-        let Some(handle) = stack::token(state, 1) else { return 0 };
+        let Some(handle) = stack::token(state, 1) else {
+            return 0;
+        };
         ffi::lua_pushvalue(state, 2);
         match ffi::lua_rawget(state, ffi::lua_upvalueindex(handle.kind as c_int + 1)) {
             ffi::LUA_TFUNCTION => 1,
             ffi::LUA_TNUMBER => dispatch(state, ffi::lua_tointeger_(state, -1), Some(handle)),
             _ => dispatch(
                 state,
-                ffi::lua_tointeger_(state, ffi::lua_upvalueindex(TokenKind::ALL.len() as c_int + 1)),
+                ffi::lua_tointeger_(
+                    state,
+                    ffi::lua_upvalueindex(TokenKind::ALL.len() as c_int + 1),
+                ),
                 None,
             ),
         }
@@ -277,20 +323,28 @@ unsafe fn dispatch(state: *mut lua_State, function: c_int, subject: Option<Token
         let taken = Restore::replacing(None);
         let mut uses_jit = false;
         let reply = match taken.loan {
-            // SAFETY: `lend` is further up the stack and keeps both alive, and taking the loan made it ours alone.
+            // SAFETY: `lend` is further up the stack and keeps both alive, and taking the loan made
+            // it ours alone.
             Some((mut natives, machine)) => {
-                let args = Args { state, machine: machine.as_ref(), subject };
+                let args = Args {
+                    state,
+                    machine: machine.as_ref(),
+                    subject,
+                };
                 uses_jit = args.machine.uses_jit.get();
                 call_without_panic(natives.as_mut(), function as usize, &args)
             }
             None => Err("the API cannot be used here".into()),
         };
         drop(taken);
-        // A call that could not pay for its work has left some of it undone, and its reply must not be used.
+        // A call that could not pay for its work has left some of it undone, and its reply must not
+        // be used.
         meter::spend(state, 0);
         match reply {
             // A native function starts with room on its stack for these.
-            Ok(Reply::One(Value::Vector(vector))) => ffi::lua_pushvector(state, vector.x, vector.y, vector.z),
+            Ok(Reply::One(Value::Vector(vector))) => {
+                ffi::lua_pushvector(state, vector.x, vector.y, vector.z)
+            }
             Ok(Reply::One(Value::Number(number))) => ffi::lua_pushnumber(state, number),
             Ok(Reply::One(value)) => stack::push(state, &value),
             Ok(Reply::Chunk(chunk)) => super::load(state, &chunk, uses_jit),
@@ -303,7 +357,9 @@ unsafe fn dispatch(state: *mut lua_State, function: c_int, subject: Option<Token
             }
             Err(message) => {
                 meter::spend(state, FUEL_PER_ERROR + message.len());
-                let place = meter::own_frames(state).next().map(|frame| format!("{}:{}: ", frame.chunk, frame.line));
+                let place = meter::own_frames(state)
+                    .next()
+                    .map(|frame| format!("{}:{}: ", frame.chunk, frame.line));
                 stack::push_bytes(state, (place.unwrap_or_default() + &message).as_bytes());
                 ffi::lua_error(state);
             }
@@ -312,10 +368,15 @@ unsafe fn dispatch(state: *mut lua_State, function: c_int, subject: Option<Token
     }
 }
 
-/// Calls a native function. A panic must not unwind through Luau, whose `catch` would let it pass and skip its clean-up.
-/// So a panic stops the script as an overrun does, which `pcall` cannot catch, and marks the VM for retirement.
+/// Calls a native function. A panic must not unwind through Luau, whose `catch` would let it pass
+/// and skip its clean-up. So a panic stops the script as an overrun does, which `pcall` cannot
+/// catch, and marks the VM for retirement.
 #[inline]
-fn call_without_panic(natives: &mut dyn Natives, function: usize, args: &Args<'_>) -> Result<Reply, String> {
+fn call_without_panic(
+    natives: &mut dyn Natives,
+    function: usize,
+    args: &Args<'_>,
+) -> Result<Reply, String> {
     match catch_unwind(AssertUnwindSafe(|| natives.call(function, args))) {
         Ok(reply) => reply,
         Err(panic) => {
@@ -329,6 +390,9 @@ fn call_without_panic(natives: &mut dyn Natives, function: usize, args: &Args<'_
 
 /// Returns what a panic said.
 pub fn panic_message(panic: &(dyn Any + Send)) -> String {
-    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    let text = panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or(panic.downcast_ref::<&str>().copied());
     text.unwrap_or("no message").into()
 }

@@ -1,7 +1,9 @@
-//! The price of every built-in, in fuel. It comes on top of the call and of what the built-in allocates.
+//! The price of every built-in, in fuel. It comes on top of the call and of what the built-in
+//! allocates.
 //!
-//! A price follows the range that a call touches, and not the size of the whole string, table or buffer. Work that
-//! depends on what the C API does not show, such as the empty slots of a table, is bounded and left to the clock.
+//! A price follows the range that a call touches, and not the size of the whole string, table or
+//! buffer. Work that depends on what the C API does not show, such as the empty slots of a table,
+//! is bounded and left to the clock.
 
 use std::ffi::{CStr, c_int};
 
@@ -22,13 +24,15 @@ const FUEL_PER_ITEM: usize = 10;
 
 #[derive(Clone, Copy)]
 pub(super) enum Price {
-    /// The call alone. The built-in does little, allocates as much as it does, or calls back into Lua.
+    /// The call alone. The built-in does little, allocates as much as it does, or calls back into
+    /// Lua.
     Call,
     /// It follows from the arguments, and is paid before the work.
     Before(fn(&Call) -> usize),
     /// It follows from the results. The work is at most one pass over a string or a table.
     After(fn(&Call, &Call) -> usize),
-    /// `string.find` and `string.match` pay for the text that they match. Each failed attempt is an interrupt.
+    /// `string.find` and `string.match` pay for the text that they match. Each failed attempt is an
+    /// interrupt.
     Find,
     Match,
     /// `string.gsub` pays for the whole text, which it copies.
@@ -104,7 +108,8 @@ pub(super) const PRICES: &[(&CStr, &[&CStr], Price)] = &[
     ], Price::Before(arguments)),
 ];
 
-/// Some values on the stack of a running built-in: its arguments, or its results. They count from 1.
+/// Some values on the stack of a running built-in: its arguments, or its results. They count from
+/// 1.
 pub(super) struct Call {
     state: *mut lua_State,
     /// The stack index before the first of them.
@@ -112,16 +117,25 @@ pub(super) struct Call {
     count: c_int,
 }
 
-// SAFETY, for all of these: a `Call` exists only during its built-in, and reads only slots below the stack's top.
+// SAFETY, for all of these: a `Call` exists only during its built-in, and reads only slots below
+// the stack's top.
 impl Call {
     /// SAFETY: `state` is running a built-in, and outlives the result.
     pub unsafe fn new(state: *mut lua_State) -> Self {
-        Self { state, base: 0, count: unsafe { ffi::lua_gettop(state) } }
+        Self {
+            state,
+            base: 0,
+            count: unsafe { ffi::lua_gettop(state) },
+        }
     }
 
     /// The `count` values on top of the stack.
     pub fn results(&self, count: c_int) -> Self {
-        Self { state: self.state, base: unsafe { ffi::lua_gettop(self.state) } - count, count }
+        Self {
+            state: self.state,
+            base: unsafe { ffi::lua_gettop(self.state) } - count,
+            count,
+        }
     }
 
     fn count(&self) -> usize {
@@ -129,7 +143,11 @@ impl Call {
     }
 
     fn kind(&self, at: c_int) -> c_int {
-        if at > self.count { ffi::LUA_TNIL } else { unsafe { ffi::lua_type(self.state, self.base + at) } }
+        if at > self.count {
+            ffi::LUA_TNIL
+        } else {
+            unsafe { ffi::lua_type(self.state, self.base + at) }
+        }
     }
 
     /// The length of a string, a table or a buffer. Anything else has none.
@@ -144,7 +162,10 @@ impl Call {
 
     /// The lengths of all the strings, added up.
     pub fn total_length(&self) -> usize {
-        (1..=self.count).filter(|&at| self.kind(at) == ffi::LUA_TSTRING).map(|at| self.length(at)).sum()
+        (1..=self.count)
+            .filter(|&at| self.kind(at) == ffi::LUA_TSTRING)
+            .map(|at| self.length(at))
+            .sum()
     }
 
     /// A whole number as the built-ins read it, which may be from a string.
@@ -158,10 +179,15 @@ impl Call {
         self.number(at).map_or(usize::MAX, |number| number as usize)
     }
 
-    /// The offset in the first argument that a position stands for. A negative position counts from the end.
+    /// The offset in the first argument that a position stands for. A negative position counts from
+    /// the end.
     pub fn position(&self, at: c_int, default: i32) -> usize {
         let position = self.number(at).unwrap_or(default.into());
-        let offset = if position < 0.0 { self.length(1) as f64 + position } else { position - 1.0 };
+        let offset = if position < 0.0 {
+            self.length(1) as f64 + position
+        } else {
+            position - 1.0
+        };
         offset as usize
     }
 
@@ -170,7 +196,8 @@ impl Call {
     }
 
     fn text(&self, at: c_int) -> Option<&[u8]> {
-        (self.kind(at) == ffi::LUA_TSTRING).then(|| unsafe { stack::bytes(self.state, self.base + at) })?
+        (self.kind(at) == ffi::LUA_TSTRING)
+            .then(|| unsafe { stack::bytes(self.state, self.base + at) })?
     }
 
     /// The lengths of the strings in the list at `at`, added up.
@@ -194,7 +221,8 @@ fn arguments(call: &Call) -> usize {
     call.count() / MOVED + call.total_length() / READ
 }
 
-/// Each item reads its argument whole, unless it is a string that a precision cuts short, as in `%.3s`.
+/// Each item reads its argument whole, unless it is a string that a precision cuts short, as in
+/// `%.3s`.
 pub(super) fn formatted(call: &Call) -> usize {
     const LONGEST_PRECISION: usize = 99;
     let mut bytes = call.length(1);
@@ -204,12 +232,21 @@ pub(super) fn formatted(call: &Call) -> usize {
         && let Some(percent) = memchr::memchr(b'%', format)
     {
         let item = &format[percent + 1..];
-        let Some(end) = item.iter().position(|byte| !b"-+ #.0123456789".contains(byte)) else { break };
+        let Some(end) = item
+            .iter()
+            .position(|byte| !b"-+ #.0123456789".contains(byte))
+        else {
+            break;
+        };
         if item[end] != b'%' {
             argument += 1;
             let is_cut = item[end] == b's' && item[..end].contains(&b'.');
             let length = call.text(argument).map_or(0, <[u8]>::len);
-            bytes += if is_cut { length.min(LONGEST_PRECISION) } else { length };
+            bytes += if is_cut {
+                length.min(LONGEST_PRECISION)
+            } else {
+                length
+            };
         }
         format = &item[end + 1..];
     }
@@ -224,7 +261,8 @@ fn made_string(_: &Call, results: &Call) -> usize {
     results.length(1) / HASHED
 }
 
-/// How many indices lie between two arguments, which by default are the ends of the list in the first.
+/// How many indices lie between two arguments, which by default are the ends of the list in the
+/// first.
 fn range(call: &Call, first: c_int, last: c_int) -> usize {
     let first = call.number(first).unwrap_or(1.0);
     let last = call.number(last).unwrap_or_else(|| call.length(1) as f64);
@@ -247,7 +285,8 @@ fn shifted(call: &Call) -> usize {
 /// The bytes of a buffer from an offset on, up to a count. The three are the numbers of arguments.
 fn bytes_from(call: &Call, buffer: c_int, offset: c_int, count: c_int) -> usize {
     let offset = call.number(offset).unwrap_or(0.0) as usize;
-    call.amount(count).min(call.length(buffer).saturating_sub(offset))
+    call.amount(count)
+        .min(call.length(buffer).saturating_sub(offset))
 }
 
 fn found_in_table(call: &Call, results: &Call) -> usize {
@@ -255,11 +294,16 @@ fn found_in_table(call: &Call, results: &Call) -> usize {
     (last - call.number(3).unwrap_or(1.0)) as usize / READ
 }
 
-/// Each item has a part in about twice the logarithm of their number of comparisons. An order function pays for itself.
+/// Each item has a part in about twice the logarithm of their number of comparisons. An order
+/// function pays for itself.
 fn sorted(call: &Call) -> usize {
     let items = call.length(1);
     let comparisons = 2 * items.max(2).ilog2() as usize;
-    let compared_bytes = if call.kind(2) == ffi::LUA_TNIL { call.length_of_items(1) } else { 0 };
+    let compared_bytes = if call.kind(2) == ffi::LUA_TNIL {
+        call.length_of_items(1)
+    } else {
+        0
+    };
     (items + compared_bytes / (4 * COPIED)).saturating_mul(comparisons)
 }
 
@@ -280,7 +324,10 @@ pub(super) fn matched(call: &Call, bytes: usize) -> usize {
 
 /// A pattern that goes over the whole text, unless it is anchored or may match only a few times.
 pub(super) fn substituted(call: &Call) -> usize {
-    let stops_early = call.text(2).is_some_and(|pattern| pattern.starts_with(b"^")) || call.number(4).is_some();
+    let stops_early = call
+        .text(2)
+        .is_some_and(|pattern| pattern.starts_with(b"^"))
+        || call.number(4).is_some();
     let per_fuel = if stops_early { HASHED } else { READ };
     call.length(1) / per_fuel + (call.length(2) + call.length(3)) / READ
 }
@@ -299,15 +346,23 @@ mod tests {
         for global in ALLOWED_GLOBALS.into_iter().filter(|global| *global != "_G") {
             match lua.globals().get(global).unwrap() {
                 Value::Function(_) => built_ins.push(format!("_G.{global}")),
-                Value::Table(library) => built_ins.extend(functions(&library).map(|name| format!("{global}.{name}"))),
+                Value::Table(library) => {
+                    built_ins.extend(functions(&library).map(|name| format!("{global}.{name}")))
+                }
                 _ => {}
             }
         }
         // The runtime replaces the first two, and the prelude removes the third.
-        built_ins.retain(|name| !["math.random", "math.randomseed", "debug.info"].contains(&name.as_str()));
+        built_ins.retain(|name| {
+            !["math.random", "math.randomseed", "debug.info"].contains(&name.as_str())
+        });
         let mut priced = Vec::new();
         for (library, names, _) in PRICES {
-            priced.extend(names.iter().map(|name| format!("{}.{}", library.to_string_lossy(), name.to_string_lossy())));
+            priced.extend(
+                names.iter().map(|name| {
+                    format!("{}.{}", library.to_string_lossy(), name.to_string_lossy())
+                }),
+            );
         }
         built_ins.sort();
         priced.sort();
@@ -316,6 +371,8 @@ mod tests {
 
     fn functions(library: &Table) -> impl Iterator<Item = String> {
         let members = library.pairs::<String, Value>().map(Result::unwrap);
-        members.filter(|(_, value)| value.is_function()).map(|(name, _)| name)
+        members
+            .filter(|(_, value)| value.is_function())
+            .map(|(name, _)| name)
     }
 }

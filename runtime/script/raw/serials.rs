@@ -1,4 +1,5 @@
-//! Numbers that stand in for addresses, so that a table or a function has the same text in every run.
+//! Numbers that stand in for addresses, so that a table or a function has the same text in every
+//! run.
 
 use std::ffi::{CStr, c_int};
 
@@ -7,14 +8,18 @@ use mlua::ffi::{self, lua_State};
 use super::prices::{self, Call};
 use super::{meter, stack};
 
-/// The upvalues of both wrappers: the built-in, and a weak table of each value's number with the last number at key 1.
+/// The upvalues of both wrappers: the built-in, and a weak table of each value's number with the
+/// last number at key 1.
 const ORIGINAL: c_int = ffi::lua_upvalueindex(1);
 const SERIALS: c_int = ffi::lua_upvalueindex(2);
 
-/// Wraps `tostring` and `string.format`, which string interpolation uses too. SAFETY: in a protected call.
+/// Wraps `tostring` and `string.format`, which string interpolation uses too. SAFETY: in a
+/// protected call.
 pub(super) unsafe fn install(state: *mut lua_State) {
-    let wrappers: [(&CStr, &CStr, ffi::lua_CFunction); 2] =
-        [(c"_G", c"tostring", tostring), (c"string", c"format", format)];
+    let wrappers: [(&CStr, &CStr, ffi::lua_CFunction); 2] = [
+        (c"_G", c"tostring", tostring),
+        (c"string", c"format", format),
+    ];
     unsafe {
         ffi::lua_createtable(state, 1, 0);
         let serials = ffi::lua_gettop(state);
@@ -45,7 +50,8 @@ unsafe extern "C-unwind" fn format(state: *mut lua_State) -> c_int {
     unsafe {
         meter::spend(state, prices::formatted(&Call::new(state)));
         // `%*` is the one format that takes any value. With the others, a table must stay an error.
-        let takes_any = || stack::bytes(state, 1).is_some_and(|text| text.windows(2).any(|pair| pair == b"%*"));
+        let takes_any =
+            || stack::bytes(state, 1).is_some_and(|text| text.windows(2).any(|pair| pair == b"%*"));
         let arguments = 2..=ffi::lua_gettop(state);
         if arguments.clone().any(|index| has_address(state, index)) && takes_any() {
             for index in arguments {
@@ -56,7 +62,8 @@ unsafe extern "C-unwind" fn format(state: *mut lua_State) -> c_int {
     }
 }
 
-/// Runs the built-in in the wrapper's own frame. SAFETY: in a wrapper. Neither built-in has upvalues.
+/// Runs the built-in in the wrapper's own frame. SAFETY: in a wrapper. Neither built-in has
+/// upvalues.
 unsafe fn call_original(state: *mut lua_State) -> c_int {
     unsafe { ffi::lua_tocfunction(state, ORIGINAL).map_or(0, |original| original(state)) }
 }
@@ -64,7 +71,10 @@ unsafe fn call_original(state: *mut lua_State) -> c_int {
 /// SAFETY: `state` is live.
 unsafe fn has_address(state: *mut lua_State, index: c_int) -> bool {
     let kind = unsafe { ffi::lua_type(state, index) };
-    matches!(kind, ffi::LUA_TTABLE | ffi::LUA_TFUNCTION | ffi::LUA_TTHREAD | ffi::LUA_TBUFFER)
+    matches!(
+        kind,
+        ffi::LUA_TTABLE | ffi::LUA_TFUNCTION | ffi::LUA_TTHREAD | ffi::LUA_TBUFFER
+    )
 }
 
 /// Replaces an argument that would show its address with its text. SAFETY: in a wrapper.
@@ -95,8 +105,12 @@ unsafe fn replace_with_text(state: *mut lua_State, index: c_int) {
             ffi::lua_rawset(state, SERIALS);
             ffi::lua_settop(state, top);
         }
-        let kind = CStr::from_ptr(ffi::lua_typename(state, ffi::lua_type(state, index))).to_string_lossy();
-        stack::push_bytes(state, format!("{kind}: 0x{:016x}", serial as u64).as_bytes());
+        let kind =
+            CStr::from_ptr(ffi::lua_typename(state, ffi::lua_type(state, index))).to_string_lossy();
+        stack::push_bytes(
+            state,
+            format!("{kind}: 0x{:016x}", serial as u64).as_bytes(),
+        );
         ffi::lua_replace(state, index);
     }
 }

@@ -13,7 +13,8 @@ use modloom_sim::{Field, Tick};
 
 /// The registry keys of the metatables of events that cannot and that can be cancelled.
 const EVENT_METATABLES: [&CStr; 2] = [c"event", c"cancellable event"];
-/// The most that one copy may come to. A table that holds another many times over can be small in Lua and vast as a copy.
+/// The most that one copy may come to. A table that holds another many times over can be small in
+/// Lua and vast as a copy.
 const COPY_BYTES: usize = 128 * limits::MIB;
 const FUEL_PER_VALUE: usize = 4;
 /// How many bytes of a string one unit of fuel copies.
@@ -59,21 +60,35 @@ fn refuse(cause: impl Into<String>) -> Result<Value, Refusal> {
 
 impl Reader {
     pub fn new(state: *mut lua_State, sharing: Sharing) -> Self {
-        Self { state, sharing, seen: FxHashMap::default(), depth: 0, bytes: 0, most_bytes: COPY_BYTES }
+        Self {
+            state,
+            sharing,
+            seen: FxHashMap::default(),
+            depth: 0,
+            bytes: 0,
+            most_bytes: COPY_BYTES,
+        }
     }
 
     /// Lowers the most that the copy may come to, in bytes.
     pub fn up_to(self, bytes: usize) -> Self {
-        Self { most_bytes: bytes.min(self.most_bytes), ..self }
+        Self {
+            most_bytes: bytes.min(self.most_bytes),
+            ..self
+        }
     }
 
-    /// Copies the value at a positive `index`, which errors call `name`. SAFETY: the state is live. This never raises.
+    /// Copies the value at a positive `index`, which errors call `name`. SAFETY: the state is live.
+    /// This never raises.
     #[inline]
     pub unsafe fn read(mut self, index: c_int, name: &str) -> Result<Value, String> {
         let top = unsafe { ffi::lua_gettop(self.state) };
         unsafe { self.value(index) }.map_err(|Refusal(cause, path)| {
             unsafe { ffi::lua_settop(self.state, top) };
-            format!("{name}{} {cause}", path.into_iter().rev().take(8).collect::<String>())
+            format!(
+                "{name}{} {cause}",
+                path.into_iter().rev().take(8).collect::<String>()
+            )
         })
     }
 
@@ -81,14 +96,23 @@ impl Reader {
         let state = self.state;
         let value = match unsafe { scalar(state, index) } {
             Some(value) => value,
-            None if unsafe { ffi::lua_type(state, index) } == ffi::LUA_TTABLE => unsafe { self.table(index)? },
-            None => return refuse(format!("is a {}, which is not plain data", unsafe { type_name(state, index) })),
+            None if unsafe { ffi::lua_type(state, index) } == ffi::LUA_TTABLE => unsafe {
+                self.table(index)?
+            },
+            None => {
+                return refuse(format!("is a {}, which is not plain data", unsafe {
+                    type_name(state, index)
+                }));
+            }
         };
         let bytes = value.own_bytes();
         meter::charge(FUEL_PER_VALUE + (bytes - size_of::<Value>()) / BYTES_PER_FUEL);
         self.bytes += bytes;
         if self.bytes > self.most_bytes {
-            return refuse(format!("is past the limit of {} for a copy", limits::size(self.most_bytes)));
+            return refuse(format!(
+                "is past the limit of {} for a copy",
+                limits::size(self.most_bytes)
+            ));
         }
         if meter::is_empty() {
             return refuse("is too large to copy with the fuel that is left");
@@ -103,11 +127,16 @@ impl Reader {
             let number = self.seen.len() as u32;
             match (self.seen.get(&address), self.sharing) {
                 (Some(&first), Sharing::Keep) => return Ok(Value::Again(first)),
-                (Some(_), Sharing::Copy) => return refuse("contains itself, and a cycle cannot be copied"),
+                (Some(_), Sharing::Copy) => {
+                    return refuse("contains itself, and a cycle cannot be copied");
+                }
                 (None, _) => self.seen.insert(address, number),
             };
             if self.depth == limits::NESTING || ffi::lua_checkstack(state, 4) == 0 {
-                return refuse(format!("nests deeper than the limit of {}", limits::NESTING));
+                return refuse(format!(
+                    "nests deeper than the limit of {}",
+                    limits::NESTING
+                ));
             }
             if has_own_metatable(state, index) {
                 return refuse("has a metatable, which is not plain data");
@@ -122,9 +151,17 @@ impl Reader {
                     break;
                 }
                 let key = self.value(top + 1).map_err(|Refusal(cause, _)| {
-                    // Where the copy has become too large, the key at which that showed is not to blame.
+                    // Where the copy has become too large, the key at which that showed is not to
+                    // blame.
                     let is_too_large = self.bytes > self.most_bytes || meter::is_empty();
-                    Refusal(if is_too_large { cause } else { format!("has a key that {cause}") }, Vec::new())
+                    Refusal(
+                        if is_too_large {
+                            cause
+                        } else {
+                            format!("has a key that {cause}")
+                        },
+                        Vec::new(),
+                    )
                 })?;
                 let value = self.value(top + 2).map_err(|Refusal(cause, mut path)| {
                     path.push(key.as_step());
@@ -141,7 +178,11 @@ impl Reader {
             if self.sharing == Sharing::Copy {
                 self.seen.remove(&address);
             }
-            Ok(Value::Table(Box::new(Table { entries, frozen: false, shared: self.sharing == Sharing::Keep })))
+            Ok(Value::Table(Box::new(Table {
+                entries,
+                frozen: false,
+                shared: self.sharing == Sharing::Keep,
+            })))
         }
     }
 }
@@ -170,9 +211,9 @@ pub(super) unsafe fn scalar(state: *mut lua_State, index: c_int) -> Option<Value
             ffi::LUA_TBOOLEAN => Value::Bool(ffi::lua_toboolean(state, index) != 0),
             ffi::LUA_TNUMBER => Value::Number(ffi::lua_tonumber(state, index)),
             ffi::LUA_TSTRING => Value::Text(bytes(state, index)?.into()),
-            ffi::LUA_TVECTOR => {
-                Value::Vector(Vec3::from_array(ffi::lua_tovector(state, index).cast::<[f32; 3]>().read()))
-            }
+            ffi::LUA_TVECTOR => Value::Vector(Vec3::from_array(
+                ffi::lua_tovector(state, index).cast::<[f32; 3]>().read(),
+            )),
             ffi::LUA_TLIGHTUSERDATA => Value::Handle(token(state, index)?),
             _ => return None,
         })
@@ -183,12 +224,17 @@ pub(super) unsafe fn scalar(state: *mut lua_State, index: c_int) -> Option<Value
 #[inline]
 pub(super) unsafe fn token(state: *mut lua_State, index: c_int) -> Option<Token> {
     unsafe {
-        let kind = *TokenKind::ALL.get(usize::try_from(ffi::lua_lightuserdatatag(state, index) - 1).ok()?)?;
-        Some(Token { kind, id: ffi::lua_tolightuserdata(state, index).addr() as u64 })
+        let kind = *TokenKind::ALL
+            .get(usize::try_from(ffi::lua_lightuserdatatag(state, index) - 1).ok()?)?;
+        Some(Token {
+            kind,
+            id: ffi::lua_tolightuserdata(state, index).addr() as u64,
+        })
     }
 }
 
-/// The string at `index`. SAFETY: `state` is live, and the string stays on the stack while the bytes are used.
+/// The string at `index`. SAFETY: `state` is live, and the string stays on the stack while the
+/// bytes are used.
 #[inline]
 pub(super) unsafe fn bytes<'a>(state: *mut lua_State, index: c_int) -> Option<&'a [u8]> {
     unsafe {
@@ -212,9 +258,15 @@ pub(super) unsafe fn type_name(state: *mut lua_State, index: c_int) -> &'static 
 }
 
 /// Copies every value from `first` to the top. SAFETY: `state` is live.
-pub(super) unsafe fn read_all(state: *mut lua_State, first: c_int, name: &str) -> Result<Vec<Value>, String> {
+pub(super) unsafe fn read_all(
+    state: *mut lua_State,
+    first: c_int,
+    name: &str,
+) -> Result<Vec<Value>, String> {
     unsafe {
-        (first..=ffi::lua_gettop(state)).map(|index| Reader::new(state, Sharing::Copy).read(index, name)).collect()
+        (first..=ffi::lua_gettop(state))
+            .map(|index| Reader::new(state, Sharing::Copy).read(index, name))
+            .collect()
     }
 }
 
@@ -234,7 +286,8 @@ pub(super) unsafe fn push(state: *mut lua_State, value: &Value) {
     }
 }
 
-/// Pushes a value. For a copy of `State`, `tables` has the stack index and the length of the list of tables so far.
+/// Pushes a value. For a copy of `State`, `tables` has the stack index and the length of the list
+/// of tables so far.
 unsafe fn push_within(state: *mut lua_State, value: &Value, tables: &mut Option<(c_int, c_int)>) {
     unsafe {
         match value {
@@ -253,7 +306,11 @@ unsafe fn push_within(state: *mut lua_State, value: &Value, tables: &mut Option<
             Value::Table(table) => {
                 ffi::lua_rawcheckstack(state, 4);
                 let listed = table.leading_items();
-                ffi::lua_createtable(state, listed as c_int, (table.entries.len() - listed) as c_int);
+                ffi::lua_createtable(
+                    state,
+                    listed as c_int,
+                    (table.entries.len() - listed) as c_int,
+                );
                 if let Some((list, count)) = tables {
                     *count += 1;
                     ffi::lua_pushvalue(state, -1);
@@ -295,7 +352,8 @@ unsafe fn push_token(state: *mut lua_State, token: Token) {
     };
 }
 
-/// Pops the metatables that the prelude returned: two for events, and the one of vectors. SAFETY: in a protected call.
+/// Pops the metatables that the prelude returned: two for events, and the one of vectors. SAFETY:
+/// in a protected call.
 pub(super) unsafe fn keep_metatables(state: *mut lua_State) {
     unsafe {
         // All vectors share one metatable, so setting it on any vector sets it for all.
@@ -312,10 +370,22 @@ pub(super) unsafe fn keep_metatables(state: *mut lua_State) {
 /// Pushes a new event table. SAFETY: in a protected call, with room for five values.
 pub(super) unsafe fn push_event(state: *mut lua_State, event: &Payload<'_>) {
     unsafe {
-        ffi::lua_createtable(state, 0, (2 + event.keys.len() + event.custom.len()) as c_int);
+        ffi::lua_createtable(
+            state,
+            0,
+            (2 + event.keys.len() + event.custom.len()) as c_int,
+        );
         set_field(state, "name", Field::Text(event.name));
         set_field(state, "tick", Field::Number(event.tick.0 as f64));
-        set_field(state, "cancelled", if event.cancelled { Field::Bool(true) } else { Field::Nil });
+        set_field(
+            state,
+            "cancelled",
+            if event.cancelled {
+                Field::Bool(true)
+            } else {
+                Field::Nil
+            },
+        );
         for (key, value) in event.keys.iter().zip(event.values) {
             set_field(state, key, *value);
         }
@@ -325,7 +395,11 @@ pub(super) unsafe fn push_event(state: *mut lua_State, event: &Payload<'_>) {
             push(state, value);
             ffi::lua_rawset(state, -3);
         }
-        ffi::lua_rawgetfield(state, ffi::LUA_REGISTRYINDEX, EVENT_METATABLES[usize::from(event.cancellable)].as_ptr());
+        ffi::lua_rawgetfield(
+            state,
+            ffi::LUA_REGISTRYINDEX,
+            EVENT_METATABLES[usize::from(event.cancellable)].as_ptr(),
+        );
         ffi::lua_setmetatable(state, -2);
     }
 }
@@ -342,7 +416,11 @@ unsafe fn set_field(state: *mut lua_State, key: &str, value: Field<'_>) {
             Field::Effect(amount, vehicle_id) => {
                 ffi::lua_createtable(state, 0, 2);
                 set_field(state, "amount", amount.map_or(Field::Nil, Field::Number));
-                set_field(state, "vehicleId", vehicle_id.map_or(Field::Nil, Field::Text));
+                set_field(
+                    state,
+                    "vehicleId",
+                    vehicle_id.map_or(Field::Nil, Field::Text),
+                );
             }
             other => push_within(state, &other.into(), &mut None),
         }

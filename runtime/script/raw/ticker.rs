@@ -1,5 +1,6 @@
-//! A counter that goes up every few milliseconds. Reading it is far cheaper than reading the clock, so a script can
-//! do that at every loop turn, and looks at the clock only when the counter has changed.
+//! A counter that goes up every few milliseconds. Reading it is far cheaper than reading the clock,
+//! so a script can do that at every loop turn, and looks at the clock only when the counter has
+//! changed.
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
@@ -13,7 +14,9 @@ const IDLE_PERIODS: u32 = 200;
 static COUNT: AtomicU32 = AtomicU32::new(0);
 static IS_WANTED: AtomicBool = AtomicBool::new(false);
 static THREAD: LazyLock<Thread> = LazyLock::new(|| {
-    let spawned = thread::Builder::new().name("script clock".into()).spawn(run);
+    let spawned = thread::Builder::new()
+        .name("script clock".into())
+        .spawn(run);
     spawned.expect("a thread can be started").thread().clone()
 });
 

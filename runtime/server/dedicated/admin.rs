@@ -35,12 +35,18 @@ const IN_THE_OPEN: &str = "the token could be read on its way from a public addr
 pub enum Order {
     /// Sends away the player with this name or key, or one `tab` of a player.
     Kick { player: String },
-    /// Sends away and keeps out an address, or the player with this name or key, who may have left already.
+    /// Sends away and keeps out an address, or the player with this name or key, who may have left
+    /// already.
     Ban { player: String },
     /// Ends the bans on this name, key or address.
     Unban { player: String },
-    /// Begins a match on a map at once, as its entry in the rotation has it. The rotation goes on from that entry.
-    Map { room: Option<String>, map: String, gametype: Option<String> },
+    /// Begins a match on a map at once, as its entry in the rotation has it. The rotation goes on
+    /// from that entry.
+    Map {
+        room: Option<String>,
+        map: String,
+        gametype: Option<String>,
+    },
     /// Lets a mod play again.
     Enable { name: String },
     /// Takes a mod out of every room, along with those that depend on it.
@@ -53,16 +59,21 @@ pub enum Order {
 
 pub fn routes(hub: Arc<Hub>) -> Router {
     let probe = |passes: fn(&Hub) -> bool| {
-        get(
-            async move |State(hub): State<Arc<Hub>>| {
-                if passes(&hub) { (StatusCode::OK, "ok") } else { (StatusCode::SERVICE_UNAVAILABLE, "not now") }
-            },
-        )
+        get(async move |State(hub): State<Arc<Hub>>| {
+            if passes(&hub) {
+                (StatusCode::OK, "ok")
+            } else {
+                (StatusCode::SERVICE_UNAVAILABLE, "not now")
+            }
+        })
     };
     Router::new()
         .route("/api/status", get(status))
         .route("/api/backup", get(backup))
-        .route("/api/order", post(order).layer(DefaultBodyLimit::max(16 * 1024)))
+        .route(
+            "/api/order",
+            post(order).layer(DefaultBodyLimit::max(16 * 1024)),
+        )
         .route_layer(middleware::from_fn_with_state(hub.clone(), with_token))
         .route("/api/rooms", get(lobby))
         .route("/healthz", probe(Hub::is_healthy))
@@ -76,19 +87,31 @@ pub fn routes(hub: Arc<Hub>) -> Router {
 }
 
 fn has_token(hub: &Hub, headers: &HeaderMap) -> bool {
-    let offered = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
+    let offered = headers
+        .get(header::AUTHORIZATION)
+        .and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
     offered.is_some_and(|token| hub.token.is(token))
 }
 
-/// A server that listens on one public address alone is called on that address by its own machine too.
+/// A server that listens on one public address alone is called on that address by its own machine
+/// too.
 fn is_in_the_open(hub: &Hub, seat: &Seat, headers: &HeaderMap) -> bool {
-    let peer = if seat.peer == hub.address.ip() { Ipv4Addr::LOCALHOST.into() } else { seat.peer };
+    let peer = if seat.peer == hub.address.ip() {
+        Ipv4Addr::LOCALHOST.into()
+    } else {
+        seat.peer
+    };
     seat.proxies().is_in_the_open(peer, headers)
 }
 
 fn unauthorized() -> Response {
     let body = Json(json!({ "error": "that needs the operator's token" }));
-    (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], body).into_response()
+    (
+        StatusCode::UNAUTHORIZED,
+        [(header::WWW_AUTHENTICATE, "Bearer")],
+        body,
+    )
+        .into_response()
 }
 
 fn failure(status: StatusCode, error: &str) -> Response {
@@ -104,10 +127,18 @@ async fn with_token(
     if is_in_the_open(&hub, &seat, request.headers()) {
         return failure(StatusCode::FORBIDDEN, IN_THE_OPEN);
     }
-    if has_token(&hub, request.headers()) { next.run(request).await } else { unauthorized() }
+    if has_token(&hub, request.headers()) {
+        next.run(request).await
+    } else {
+        unauthorized()
+    }
 }
 
-async fn metrics(State(hub): State<Arc<Hub>>, Extension(seat): Extension<Arc<Seat>>, headers: HeaderMap) -> Response {
+async fn metrics(
+    State(hub): State<Arc<Hub>>,
+    Extension(seat): Extension<Arc<Seat>>,
+    headers: HeaderMap,
+) -> Response {
     let is_local = seat.peer.is_loopback() && !is_forwarded(&headers);
     if !is_local && !has_token(&hub, &headers) {
         return unauthorized();
@@ -115,7 +146,13 @@ async fn metrics(State(hub): State<Arc<Hub>>, Extension(seat): Extension<Arc<Sea
     if is_in_the_open(&hub, &seat, &headers) {
         return failure(StatusCode::FORBIDDEN, IN_THE_OPEN);
     }
-    ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], hub.metrics.encode())
+    (
+        [(
+            header::CONTENT_TYPE,
+            "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        )],
+        hub.metrics.encode(),
+    )
         .into_response()
 }
 
@@ -141,7 +178,11 @@ async fn status(State(hub): State<Arc<Hub>>) -> Json<Value> {
     let mut status = json!(*lock(&hub.overview));
     status["name"] = json!(config.name);
     status["budget"] = json!(config.budget);
-    status["rooms"] = hub.rooms().iter().map(|room| json!(room.report())).collect();
+    status["rooms"] = hub
+        .rooms()
+        .iter()
+        .map(|room| json!(room.report()))
+        .collect();
     status["recentPlayers"] = json!(hub.recent_players());
     status["bans"] = json!(hub.kept.get().bans);
     Json(status)
@@ -149,7 +190,10 @@ async fn status(State(hub): State<Arc<Hub>>) -> Json<Value> {
 
 async fn backup(State(hub): State<Arc<Hub>>) -> Response {
     let copy = move || hub.storage.backup().map_err(|fault| fault.summary());
-    match tokio::task::spawn_blocking(copy).await.unwrap_or_else(|cause| Err(cause.to_string())) {
+    match tokio::task::spawn_blocking(copy)
+        .await
+        .unwrap_or_else(|cause| Err(cause.to_string()))
+    {
         Ok(bytes) => ([(header::CONTENT_TYPE, "application/vnd.sqlite3")], bytes).into_response(),
         Err(error) => failure(StatusCode::INTERNAL_SERVER_ERROR, &error),
     }
@@ -157,11 +201,15 @@ async fn backup(State(hub): State<Arc<Hub>>) -> Response {
 
 async fn order(State(hub): State<Arc<Hub>>, body: Bytes) -> Response {
     let carry_out = move || {
-        let order = serde_json::from_slice(&body).map_err(|cause| format!("that is no order: {cause}"))?;
+        let order =
+            serde_json::from_slice(&body).map_err(|cause| format!("that is no order: {cause}"))?;
         tracing::info!(?order, "the operator gives an order");
         hub.carry_out(order)
     };
-    match tokio::task::spawn_blocking(carry_out).await.unwrap_or_else(|cause| Err(cause.to_string())) {
+    match tokio::task::spawn_blocking(carry_out)
+        .await
+        .unwrap_or_else(|cause| Err(cause.to_string()))
+    {
         Ok(()) => Json(json!({})).into_response(),
         Err(error) => failure(StatusCode::BAD_REQUEST, &error),
     }
@@ -173,15 +221,42 @@ impl Hub {
             Order::Kick { player } => self.kick(player),
             Order::Ban { player } => self.ban(&player),
             Order::Unban { player } => self.unban(&player),
-            Order::Map { room, map, gametype } => self.ask(room, |reply| RoomOrder::ChangeMap { map, gametype, reply }),
+            Order::Map {
+                room,
+                map,
+                gametype,
+            } => self.ask(room, |reply| RoomOrder::ChangeMap {
+                map,
+                gametype,
+                reply,
+            }),
             Order::Run { room, line } => self.ask(room, |reply| RoomOrder::Run(line, reply)),
-            Order::Enable { name } => wait_for(|reply| drop(self.switches.send(Switch { name, on: true, reply }))),
-            Order::Disable { name } => wait_for(|reply| drop(self.switches.send(Switch { name, on: false, reply }))),
-            Order::Stop => self.stop.send(Stop::Asked).map_err(|_| "the server is stopping already".into()),
+            Order::Enable { name } => wait_for(|reply| {
+                drop(self.switches.send(Switch {
+                    name,
+                    on: true,
+                    reply,
+                }))
+            }),
+            Order::Disable { name } => wait_for(|reply| {
+                drop(self.switches.send(Switch {
+                    name,
+                    on: false,
+                    reply,
+                }))
+            }),
+            Order::Stop => self
+                .stop
+                .send(Stop::Asked)
+                .map_err(|_| "the server is stopping already".into()),
         }
     }
 
-    fn ask(&self, room: Option<String>, order: impl FnOnce(Reply) -> RoomOrder) -> Result<(), String> {
+    fn ask(
+        &self,
+        room: Option<String>,
+        order: impl FnOnce(Reply) -> RoomOrder,
+    ) -> Result<(), String> {
         let room = self.room(room.as_deref())?;
         wait_for(|reply| room.order(order(reply)))
     }
@@ -190,5 +265,7 @@ impl Hub {
 fn wait_for(ask: impl FnOnce(Reply)) -> Result<(), String> {
     let (reply, replied) = channel();
     ask(reply);
-    replied.recv_timeout(Duration::from_secs(30)).map_err(|_| "the server is too busy to answer")?
+    replied
+        .recv_timeout(Duration::from_secs(30))
+        .map_err(|_| "the server is too busy to answer")?
 }

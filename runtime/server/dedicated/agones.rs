@@ -12,8 +12,8 @@ use super::remote::local_agent;
 
 /// The time between two rounds. Agones asks for a ping every 5 s by default.
 const ROUND: Duration = Duration::from_millis(500);
-/// How often a change to the list of players is tried. Agones answers a full list, a missing list and a duplicate with
-/// the same status as a passing fault.
+/// How often a change to the list of players is tried. Agones answers a full list, a missing list
+/// and a duplicate with the same status as a passing fault.
 const TRIES: u8 = 3;
 
 struct Sidecar {
@@ -35,11 +35,20 @@ enum Listing {
 /// Runs until the sidecar has been told of the shutdown.
 pub fn run(hub: &Hub, port: u16, follows_allocation: bool) {
     let agent = local_agent(Duration::from_secs(2));
-    let mut sidecar = Sidecar { agent, port, is_silent: false, players: BTreeMap::new() };
+    let mut sidecar = Sidecar {
+        agent,
+        port,
+        is_silent: false,
+        players: BTreeMap::new(),
+    };
     let mut is_ready = false;
-    // The sidecar may start after us, so whatever it has not taken is tried again in the next round.
+    // The sidecar may start after us, so whatever it has not taken is tried again in the next
+    // round.
     loop {
-        if hub.is_stopping() && hub.rooms().is_empty() && sidecar.post("shutdown", &json!({})) == Some(true) {
+        if hub.is_stopping()
+            && hub.rooms().is_empty()
+            && sidecar.post("shutdown", &json!({})) == Some(true)
+        {
             return;
         }
         if hub.is_healthy() {
@@ -49,28 +58,48 @@ pub fn run(hub: &Hub, port: u16, follows_allocation: bool) {
             is_ready = sidecar.post("ready", &json!({})) == Some(true);
         }
         if is_ready && follows_allocation && !hub.is_allocated.load(Ordering::Relaxed) {
-            hub.is_allocated.store(sidecar.is_allocated(), Ordering::Relaxed);
+            hub.is_allocated
+                .store(sidecar.is_allocated(), Ordering::Relaxed);
         }
-        let players = hub.rooms().into_iter().flat_map(|room| room.report().players);
+        let players = hub
+            .rooms()
+            .into_iter()
+            .flat_map(|room| room.report().players);
         sidecar.list(&players.map(|person| person.key).collect());
         std::thread::sleep(ROUND);
     }
 }
 
 impl Sidecar {
-    /// Brings the list `players` up to date. Those who have left go first, which makes room in a full list.
+    /// Brings the list `players` up to date. Those who have left go first, which makes room in a
+    /// full list.
     fn list(&mut self, present: &BTreeSet<String>) {
-        let gone: Vec<String> = self.players.keys().filter(|key| !present.contains(*key)).cloned().collect();
+        let gone: Vec<String> = self
+            .players
+            .keys()
+            .filter(|key| !present.contains(*key))
+            .cloned()
+            .collect();
         for key in gone {
-            let Some(is_removed) = self.change_list("removeValue", &key) else { return };
-            let refusals = if let Listing::Removing(refusals) = self.players[&key] { refusals + 1 } else { 1 };
+            let Some(is_removed) = self.change_list("removeValue", &key) else {
+                return;
+            };
+            let refusals = if let Listing::Removing(refusals) = self.players[&key] {
+                refusals + 1
+            } else {
+                1
+            };
             if is_removed || refusals >= TRIES {
                 self.players.remove(&key);
             } else {
                 self.players.insert(key, Listing::Removing(refusals));
             }
             if is_removed {
-                for listing in self.players.values_mut().filter(|listing| matches!(listing, Listing::Adding(_))) {
+                for listing in self
+                    .players
+                    .values_mut()
+                    .filter(|listing| matches!(listing, Listing::Adding(_)))
+                {
                     *listing = Listing::Adding(0);
                 }
             }
@@ -81,13 +110,25 @@ impl Sidecar {
                 Some(Listing::Adding(refusals)) => *refusals,
                 Some(Listing::Removing(_)) | None => 0,
             };
-            let Some(is_added) = self.change_list("addValue", key) else { return };
-            self.players.insert(key.clone(), if is_added { Listing::Listed } else { Listing::Adding(refusals + 1) });
+            let Some(is_added) = self.change_list("addValue", key) else {
+                return;
+            };
+            self.players.insert(
+                key.clone(),
+                if is_added {
+                    Listing::Listed
+                } else {
+                    Listing::Adding(refusals + 1)
+                },
+            );
         }
     }
 
     fn change_list(&mut self, verb: &str, key: &str) -> Option<bool> {
-        self.post(&format!("v1beta1/lists/players:{verb}"), &json!({ "value": key }))
+        self.post(
+            &format!("v1beta1/lists/players:{verb}"),
+            &json!({ "value": key }),
+        )
     }
 
     fn is_allocated(&self) -> bool {
@@ -100,9 +141,15 @@ impl Sidecar {
     fn post(&mut self, path: &str, body: &Value) -> Option<bool> {
         let answer = self.agent.post(self.url(path)).send_json(body);
         match &answer {
-            Err(cause) if !self.is_silent => tracing::warn!(%cause, "the Agones sidecar does not answer; trying again"),
+            Err(cause) if !self.is_silent => {
+                tracing::warn!(%cause, "the Agones sidecar does not answer; trying again")
+            }
             Ok(answer) if !answer.status().is_success() => {
-                tracing::warn!(path, status = answer.status().as_u16(), "Agones refuses a call")
+                tracing::warn!(
+                    path,
+                    status = answer.status().as_u16(),
+                    "Agones refuses a call"
+                )
             }
             _ => {}
         }

@@ -43,8 +43,16 @@ impl GoodMods {
         let folder = data.join(FOLDER);
         let index = fs::read(folder.join(INDEX_FILE));
         let has_run = index.is_ok();
-        let versions = index.ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
-        Self { folder, versions, has_changed: !has_run, has_run }
+        let versions = index
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default();
+        Self {
+            folder,
+            versions,
+            has_changed: !has_run,
+            has_run,
+        }
     }
 
     /// The hash of a mod's good version.
@@ -52,16 +60,25 @@ impl GoodMods {
         self.versions.get(name).map(|version| version.hash)
     }
 
-    /// The mod that was last seen at a location. A zip that is named as `pack` names them counts as its mod's.
+    /// The mod that was last seen at a location. A zip that is named as `pack` names them counts as
+    /// its mod's.
     pub fn name_at(&self, location: &Path) -> Option<Name> {
         let stem = location.file_stem().unwrap_or_default().to_string_lossy();
         let is_named_for = |name: &str| match stem.strip_prefix(name) {
             Some("") => true,
-            Some(rest) => rest.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())),
+            Some(rest) => rest
+                .strip_prefix('-')
+                .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())),
             None => false,
         };
-        let was_there = self.versions.iter().find(|(_, version)| version.location == location.to_string_lossy());
-        was_there.map(|(name, _)| name).or_else(|| self.versions.keys().find(|name| is_named_for(name))).cloned()
+        let was_there = self
+            .versions
+            .iter()
+            .find(|(_, version)| version.location == location.to_string_lossy());
+        was_there
+            .map(|(name, _)| name)
+            .or_else(|| self.versions.keys().find(|name| is_named_for(name)))
+            .cloned()
     }
 
     /// A mod's good version.
@@ -71,26 +88,39 @@ impl GoodMods {
         if version.package.is_none() {
             let package = Package::new(read_zip(&copy, &|_| true).ok()?).ok()?;
             version.hash = package.hash;
-            version.package = Some(Arc::new(Package { location: Some(version.location.clone().into()), ..package }));
+            version.package = Some(Arc::new(Package {
+                location: Some(version.location.clone().into()),
+                ..package
+            }));
         }
         version.package.clone()
     }
 
     /// Takes a version as its mod's good one.
     pub fn keep(&mut self, package: &Arc<Package>) {
-        let Some(location) = package.location() else { return };
+        let Some(location) = package.location() else {
+            return;
+        };
         let location = location.to_string_lossy().into_owned();
         let old = self.versions.get(package.name());
         let is_saved = old.is_some_and(|old| old.hash == package.hash && !old.is_unsaved);
         let is_unsaved = !is_saved || !copy_of(&self.folder, package.name()).exists();
         self.has_changed |= is_unsaved || old.is_some_and(|old| old.location != location);
-        let version = Version { location, hash: package.hash, package: Some(package.clone()), is_unsaved };
+        let version = Version {
+            location,
+            hash: package.hash,
+            package: Some(package.clone()),
+            is_unsaved,
+        };
         self.versions.insert(package.name().clone(), version);
     }
 
     /// Forgets the mods that the operator has removed.
     pub fn retain(&mut self, is_there: impl Fn(&str) -> bool) {
-        let removed: Vec<_> = self.versions.extract_if(.., |name, _| !is_there(name)).collect();
+        let removed: Vec<_> = self
+            .versions
+            .extract_if(.., |name, _| !is_there(name))
+            .collect();
         for (name, _) in removed {
             self.has_changed = true;
             // A copy that stays behind is in no index, and so is never read.
@@ -110,13 +140,20 @@ impl GoodMods {
     }
 
     fn write(&mut self) -> io::Result<()> {
-        for (name, version) in self.versions.iter_mut().filter(|(_, version)| version.is_unsaved) {
+        for (name, version) in self
+            .versions
+            .iter_mut()
+            .filter(|(_, version)| version.is_unsaved)
+        {
             if let Some(package) = &version.package {
                 write_whole(&copy_of(&self.folder, name), &zip(&package.files)?)?;
             }
             version.is_unsaved = false;
         }
-        write_whole(&self.folder.join(INDEX_FILE), &serde_json::to_vec_pretty(&self.versions)?)
+        write_whole(
+            &self.folder.join(INDEX_FILE),
+            &serde_json::to_vec_pretty(&self.versions)?,
+        )
     }
 }
 

@@ -16,7 +16,8 @@ use crate::network::lock;
 use crate::session::Assets;
 use crate::socket::{Link, Request};
 
-/// How long a room may go without a tick before it counts as stuck. Loading a large map takes a second or two.
+/// How long a room may go without a tick before it counts as stuck. Loading a large map takes a
+/// second or two.
 const STUCK: Duration = Duration::from_secs(10);
 
 pub type Reply = Sender<Result<(), String>>;
@@ -24,7 +25,8 @@ pub type Reply = Sender<Result<(), String>>;
 pub type Chooser = Arc<dyn Fn(&Link) -> bool + Send + Sync>;
 
 pub enum RoomOrder {
-    /// New stock comes with the running match's map, baked already, so that no tick waits for a bake.
+    /// New stock comes with the running match's map, baked already, so that no tick waits for a
+    /// bake.
     Stock(Arc<RoomStock>, Option<Box<Slot>>),
     ChangeMap {
         map: String,
@@ -60,8 +62,16 @@ impl RoomHandle {
         let (orders, ordered) = channel();
         let assets = Assets::default();
         let name = stock.config.name.clone();
-        let report = Report { name: name.clone(), max_players: stock.config.max_players, ..Report::default() };
-        let published = Arc::new(Mutex::new(Published { report, reported: Instant::now(), slot: None }));
+        let report = Report {
+            name: name.clone(),
+            max_players: stock.config.max_players,
+            ..Report::default()
+        };
+        let published = Arc::new(Mutex::new(Published {
+            report,
+            reported: Instant::now(),
+            slot: None,
+        }));
         let meter = hub.metrics.meter(&name);
         let recordings = hub.data.join(recordings::FOLDER).join(&name);
         let run = {
@@ -69,8 +79,18 @@ impl RoomHandle {
             let published = published.clone();
             move || Room::new(stock, assets, published, meter, recordings).run(&inbox, &ordered)
         };
-        let thread = std::thread::Builder::new().name(format!("room {name}")).stack_size(8 << 20).spawn(run)?;
-        Ok(Arc::new(Self { name, requests, assets, orders, published, thread }))
+        let thread = std::thread::Builder::new()
+            .name(format!("room {name}"))
+            .stack_size(8 << 20)
+            .spawn(run)?;
+        Ok(Arc::new(Self {
+            name,
+            requests,
+            assets,
+            orders,
+            published,
+            thread,
+        }))
     }
 
     pub fn order(&self, order: RoomOrder) {

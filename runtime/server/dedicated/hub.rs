@@ -49,7 +49,11 @@ impl Hub {
     }
 
     pub fn set_config(&self, config: Config) {
-        self.seats.limit(config.connections, config.connections_per_address, config.proxies());
+        self.seats.limit(
+            config.connections,
+            config.connections_per_address,
+            config.proxies(),
+        );
         *lock(&self.config) = Arc::new(config);
     }
 
@@ -60,7 +64,10 @@ impl Hub {
     /// The room of this name, or else the first.
     pub fn room(&self, name: Option<&str>) -> Result<Arc<RoomHandle>, String> {
         let rooms = self.rooms();
-        let found = rooms.iter().find(|room| name.is_none_or(|name| name == room.name)).cloned();
+        let found = rooms
+            .iter()
+            .find(|room| name.is_none_or(|name| name == room.name))
+            .cloned();
         let missing = |name| unknown("room", name, rooms.iter().map(|room| &room.name)).to_string();
         found.ok_or_else(|| name.map_or("no room is open".into(), missing))
     }
@@ -99,6 +106,8 @@ impl Venue for Hub {
     }
 
     fn asset(&self, _: &str, package: &str, path: &str) -> Option<Arc<[u8]>> {
-        self.rooms().iter().find_map(|room| room.assets.get(package, path))
+        self.rooms()
+            .iter()
+            .find_map(|room| room.assets.get(package, path))
     }
 }

@@ -1,4 +1,5 @@
-//! The files in the data folder that outlast a run: the token, and what the operator has banned and disabled.
+//! The files in the data folder that outlast a run: the token, and what the operator has banned and
+//! disabled.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -55,7 +56,9 @@ impl Kept {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Decisions::default(),
             read => read
                 .and_then(|bytes| Ok(serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)?))
-                .map_err(|cause| failed(&path, cause).with_help("mend it, or delete it to forget every ban"))?,
+                .map_err(|cause| {
+                    failed(&path, cause).with_help("mend it, or delete it to forget every ban")
+                })?,
         };
         Ok(Self(path, Mutex::new(decisions)))
     }
@@ -65,16 +68,25 @@ impl Kept {
     }
 
     pub fn is_banned(&self, key: &str, address: IpAddr) -> bool {
-        lock(&self.1).bans.iter().any(|ban| ban.covers(key, address))
+        lock(&self.1)
+            .bans
+            .iter()
+            .any(|ban| ban.covers(key, address))
     }
 
     /// The change holds for this run even if it cannot be saved.
     pub fn change(&self, change: impl FnOnce(&mut Decisions)) -> Result<(), String> {
         let mut decisions = lock(&self.1);
         change(&mut decisions);
-        let saved = write_whole(&self.0, json::pretty(&json::to_value(&*decisions)).as_bytes());
+        let saved = write_whole(
+            &self.0,
+            json::pretty(&json::to_value(&*decisions)).as_bytes(),
+        );
         saved.map_err(|cause| {
-            format!("it holds until the server stops, since {} cannot be written: {cause}", self.0.display())
+            format!(
+                "it holds until the server stops, since {} cannot be written: {cause}",
+                self.0.display()
+            )
         })
     }
 }
@@ -89,11 +101,14 @@ pub fn token(data: &Path) -> Result<Token, Diagnostic> {
     };
     match fs::read_to_string(&path).as_deref().map(str::trim) {
         Ok("") => make().map_err(|cause| failed(&path, cause)),
-        Ok(token) if token.len() < 16 => {
-            Err(failed(&path, "a token has at least 16 characters; delete the file to get a new one"))
-        }
+        Ok(token) if token.len() < 16 => Err(failed(
+            &path,
+            "a token has at least 16 characters; delete the file to get a new one",
+        )),
         Ok(token) => Ok(Token(token.into())),
-        Err(cause) if cause.kind() == ErrorKind::NotFound => make().map_err(|cause| failed(&path, cause)),
+        Err(cause) if cause.kind() == ErrorKind::NotFound => {
+            make().map_err(|cause| failed(&path, cause))
+        }
         Err(cause) => Err(failed(&path, cause)),
     }
 }

@@ -39,21 +39,47 @@ pub struct Meter {
 
 impl Metrics {
     pub fn new() -> Self {
-        let tick_seconds =
-            ByRoom::new_with_constructor((|| Histogram::new(exponential_buckets(0.000_125, 2.0, 12))) as fn() -> _);
+        let tick_seconds = ByRoom::new_with_constructor(
+            (|| Histogram::new(exponential_buckets(0.000_125, 2.0, 12))) as fn() -> _,
+        );
         let (problems, late_ticks, players, errors, restarts) = Default::default();
         let registry = Registry::with_prefix("modloom");
-        let mut it = Self { registry, problems, tick_seconds, late_ticks, players, errors, restarts };
+        let mut it = Self {
+            registry,
+            problems,
+            tick_seconds,
+            late_ticks,
+            players,
+            errors,
+            restarts,
+        };
         it.registry.register(
             "problems",
             "Mods, rotation entries and configs that are turned away",
             it.problems.clone(),
         );
-        it.registry.register("tick_seconds", "The time that a tick and its messages take", it.tick_seconds.clone());
-        it.registry.register("late_ticks", "Ticks that ended after the next was due", it.late_ticks.clone());
-        it.registry.register("players", "People who are connected", it.players.clone());
-        it.registry.register("errors", "Script errors, failed reloads and failures to write", it.errors.clone());
-        it.registry.register("room_restarts", "Panics after which a room began a new match", it.restarts.clone());
+        it.registry.register(
+            "tick_seconds",
+            "The time that a tick and its messages take",
+            it.tick_seconds.clone(),
+        );
+        it.registry.register(
+            "late_ticks",
+            "Ticks that ended after the next was due",
+            it.late_ticks.clone(),
+        );
+        it.registry
+            .register("players", "People who are connected", it.players.clone());
+        it.registry.register(
+            "errors",
+            "Script errors, failed reloads and failures to write",
+            it.errors.clone(),
+        );
+        it.registry.register(
+            "room_restarts",
+            "Panics after which a room began a new match",
+            it.restarts.clone(),
+        );
         it
     }
 
@@ -72,7 +98,8 @@ impl Metrics {
 
     pub fn encode(&self) -> String {
         let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &self.registry).expect("a string takes any text");
+        prometheus_client::encoding::text::encode(&mut text, &self.registry)
+            .expect("a string takes any text");
         text
     }
 }
@@ -81,11 +108,17 @@ impl Meter {
     pub fn tick(&mut self, took: Duration, is_late: bool, tick_rate: u32) {
         self.tick_seconds.observe(took.as_secs_f64());
         self.late_ticks.inc_by(is_late.into());
-        let (count, sum, longest) = (self.second.0 + 1, self.second.1 + took, self.second.2.max(took));
+        let (count, sum, longest) = (
+            self.second.0 + 1,
+            self.second.1 + took,
+            self.second.2.max(took),
+        );
         self.second = (count, sum, longest);
         if count >= tick_rate {
-            self.chart.drain(..(self.chart.len() + 1).saturating_sub(CHARTED));
-            self.chart.push_back([sum / count, longest].map(|time| time.as_micros() as f64 / 1e3));
+            self.chart
+                .drain(..(self.chart.len() + 1).saturating_sub(CHARTED));
+            self.chart
+                .push_back([sum / count, longest].map(|time| time.as_micros() as f64 / 1e3));
             self.second = Default::default();
         }
     }

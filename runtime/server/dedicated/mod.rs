@@ -1,4 +1,5 @@
-//! The dedicated server: many rooms, mods that are dropped in, and an operator in place of a designer.
+//! The dedicated server: many rooms, mods that are dropped in, and an operator in place of a
+//! designer.
 
 mod admin;
 mod agones;
@@ -48,7 +49,8 @@ use modloom_host::{Diagnostic, Diagnostics, Library, Setup, Storage};
 pub struct Dedicated {
     /// Where its mods come from.
     pub library: Library,
-    /// What every match starts from. Its gametype, settings and spawn rules go over those of the config.
+    /// What every match starts from. Its gametype, settings and spawn rules go over those of the
+    /// config.
     pub setup: Setup,
     /// The config file, which need not be there.
     pub config: PathBuf,
@@ -58,7 +60,8 @@ pub struct Dedicated {
     pub data: PathBuf,
     /// The REST port of an Agones sidecar.
     pub agones_port: Option<u16>,
-    /// Makes it stop once it has had players or has been allocated by Agones, and has then been empty for this long.
+    /// Makes it stop once it has had players or has been allocated by Agones, and has then been
+    /// empty for this long.
     pub stop_when_empty: Option<Duration>,
 }
 
@@ -81,12 +84,25 @@ pub struct Serving {
 impl Dedicated {
     /// A server that reads `server.json` and keeps its files in `data`.
     pub fn new(library: Library, data: impl Into<PathBuf>) -> Self {
-        let (setup, config, overrides, data) =
-            (Setup::new(""), "server.json".into(), Overrides::default(), data.into());
-        Self { library, setup, config, overrides, data, agones_port: None, stop_when_empty: None }
+        let (setup, config, overrides, data) = (
+            Setup::new(""),
+            "server.json".into(),
+            Overrides::default(),
+            data.into(),
+        );
+        Self {
+            library,
+            setup,
+            config,
+            overrides,
+            data,
+            agones_port: None,
+            stop_when_empty: None,
+        }
     }
 
-    /// Takes its port, loads the mods and opens the rooms. From now on SIGTERM and Ctrl+C go to [`Serving::wait`].
+    /// Takes its port, loads the mods and opens the rooms. From now on SIGTERM and Ctrl+C go to
+    /// [`Serving::wait`].
     pub fn start(self) -> Result<Serving, Diagnostics> {
         let mut file = ConfigFile::new(self.config, self.overrides, &self.data);
         let config = file.parse().or_else(|faults| file.fall_back(faults))?;
@@ -97,10 +113,16 @@ impl Dedicated {
             faults.push(fault);
             faults
         };
-        // The storage file is locked, so a second server stops here, before it touches the first one's files.
-        let storage = Storage::open(&self.data.join(kept::STORAGE_FILE)).map_err(with_config_faults)?;
+        // The storage file is locked, so a second server stops here, before it touches the first
+        // one's files.
+        let storage =
+            Storage::open(&self.data.join(kept::STORAGE_FILE)).map_err(with_config_faults)?;
         let bind = config.bind;
-        let failed = |cause| with_config_faults(Diagnostic::error(format!("cannot serve on {bind}: {cause}")));
+        let failed = |cause| {
+            with_config_faults(Diagnostic::error(format!(
+                "cannot serve on {bind}: {cause}"
+            )))
+        };
         let listener = TcpListener::bind(bind).map_err(failed)?;
         let address = network::reachable(listener.local_addr().map_err(failed)?);
         let (stop, stops) = channel();
@@ -136,7 +158,10 @@ impl Dedicated {
             .name("steward".into())
             .stack_size(8 << 20)
             .spawn(move || steward.run(&switched));
-        if let Err(cause) = write_whole(&hub.data.join(kept::ADDRESS_FILE), format!("{address}\n").as_bytes()) {
+        if let Err(cause) = write_whole(
+            &hub.data.join(kept::ADDRESS_FILE),
+            format!("{address}\n").as_bytes(),
+        ) {
             tracing::error!(%cause, "cannot write the address file, so the console will not find this server");
         }
         Ok(Serving {
@@ -156,29 +181,42 @@ impl Serving {
         self.hub.address
     }
 
-    /// Serves until a signal or the operator stops it. Then it ends the recordings and flushes the storage.
+    /// Serves until a signal or the operator stops it. Then it ends the recordings and flushes the
+    /// storage.
     pub fn wait(self) -> Result<(), Diagnostic> {
         let mut last_player: Option<Instant> = None;
         let why = loop {
             if let Ok(why) = self.stops.recv_timeout(Duration::from_millis(250)) {
                 break why;
             }
-            let has_players = self.hub.rooms().iter().any(|room| !room.report().players.is_empty());
-            let is_newly_allocated = last_player.is_none() && self.hub.is_allocated.load(Ordering::Relaxed);
+            let has_players = self
+                .hub
+                .rooms()
+                .iter()
+                .any(|room| !room.report().players.is_empty());
+            let is_newly_allocated =
+                last_player.is_none() && self.hub.is_allocated.load(Ordering::Relaxed);
             if has_players || is_newly_allocated {
                 last_player = Some(Instant::now());
-            } else if last_player.zip(self.stop_when_empty).is_some_and(|(since, most)| since.elapsed() >= most) {
+            } else if last_player
+                .zip(self.stop_when_empty)
+                .is_some_and(|(since, most)| since.elapsed() >= most)
+            {
                 break Stop::Asked;
             }
         };
         tracing::info!("stopping");
         self.hub.stopping.store(true, Ordering::Relaxed);
         drop(self.steward.join());
-        self.hub.rooms().iter().for_each(|room| room.close("the server is stopping"));
+        self.hub
+            .rooms()
+            .iter()
+            .for_each(|room| room.close("the server is stopping"));
         let flushed = self.hub.storage.flush();
         drop(std::fs::remove_file(self.hub.data.join(kept::ADDRESS_FILE)));
         lock(&self.hub.rooms).clear();
-        // Agones ends the pod once it is told of the shutdown. A process that left first would be started again.
+        // Agones ends the pod once it is told of the shutdown. A process that left first would be
+        // started again.
         if self.has_sidecar && matches!(why, Stop::Asked) {
             self.stops.iter().find(|why| matches!(why, Stop::Signal));
         }

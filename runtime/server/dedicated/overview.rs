@@ -35,14 +35,26 @@ struct ModStatus {
 }
 
 impl Overview {
-    pub fn new(stock: &Stock, disabled: &BTreeSet<String>, problems: Vec<String>, is_checking: bool) -> Self {
+    pub fn new(
+        stock: &Stock,
+        disabled: &BTreeSet<String>,
+        problems: Vec<String>,
+        is_checking: bool,
+    ) -> Self {
         let mut gametypes = BTreeSet::new();
         for room in &stock.rooms {
             gametypes.extend(room.content.definitions.gametypes.keys().cloned());
         }
         Self {
-            mods: stock.packages.iter().map(|package| ModStatus::new(package, stock, disabled)).collect(),
-            maps: stock.packages.without(|name| disabled.contains(name)).map_ids(),
+            mods: stock
+                .packages
+                .iter()
+                .map(|package| ModStatus::new(package, stock, disabled))
+                .collect(),
+            maps: stock
+                .packages
+                .without(|name| disabled.contains(name))
+                .map_ids(),
             gametypes,
             problems,
             is_checking,
@@ -53,10 +65,16 @@ impl Overview {
 impl ModStatus {
     fn new(package: &Package, stock: &Stock, disabled: &BTreeSet<String>) -> Self {
         let name = package.name();
-        let lacking = stock.rooms.iter().filter(|room| room.content.packages.get(name).is_none());
+        let lacking = stock
+            .rooms
+            .iter()
+            .filter(|room| room.content.packages.get(name).is_none());
         let lacking: Vec<&str> = lacking.map(|room| &*room.config.name).collect();
         let playing = lacking.len() < stock.rooms.len();
-        let is_in_config = stock.rooms.iter().any(|room| room.config.disabled_mods.iter().any(|own| **own == **name));
+        let is_in_config = stock
+            .rooms
+            .iter()
+            .any(|room| room.config.disabled_mods.iter().any(|own| **own == **name));
         let state = if disabled.contains(&**name) {
             "disabled".into()
         } else if lacking.is_empty() {
@@ -71,7 +89,9 @@ impl ModStatus {
         Self {
             name: name.clone(),
             version: package.manifest.version.to_string(),
-            location: package.location().map(|location| location.display().to_string()),
+            location: package
+                .location()
+                .map(|location| location.display().to_string()),
             disabled: disabled.contains(&**name),
             playing,
             state,
@@ -91,9 +111,20 @@ pub fn describe(faults: &Diagnostics) -> String {
 pub fn problems_of(shelf: &Shelf, stock: &Stock, config: &Config) -> Vec<String> {
     let mut problems = Vec::new();
     for (location, rejection) in &shelf.rejected {
-        let has_stand_in = rejection.name.as_ref().is_some_and(|name| shelf.get(name).is_some());
-        let fate = if has_stand_in { "is rejected, and its old version plays on" } else { "is left out" };
-        problems.push(format!("{} {fate}: {}", location.display(), describe(&rejection.faults)));
+        let has_stand_in = rejection
+            .name
+            .as_ref()
+            .is_some_and(|name| shelf.get(name).is_some());
+        let fate = if has_stand_in {
+            "is rejected, and its old version plays on"
+        } else {
+            "is left out"
+        };
+        problems.push(format!(
+            "{} {fate}: {}",
+            location.display(),
+            describe(&rejection.faults)
+        ));
     }
     for Skipped { room, map, faults } in &stock.skipped {
         let problem = format!("the room `{room}` skips `{map}`: {}", describe(faults));
@@ -106,11 +137,19 @@ pub fn problems_of(shelf: &Shelf, stock: &Stock, config: &Config) -> Vec<String>
         named.extend(&room.disabled_mods);
         named.extend(room.rotation.iter().flat_map(|entry| entry.settings.keys()));
     }
-    for name in named.into_iter().filter(|name| stock.packages.get(name).is_none()) {
-        problems.push(format!("the config names the mod `{name}`, which is not loaded"));
+    for name in named
+        .into_iter()
+        .filter(|name| stock.packages.get(name).is_none())
+    {
+        problems.push(format!(
+            "the config names the mod `{name}`, which is not loaded"
+        ));
     }
     for room in stock.rooms.iter().filter(|room| room.rotation.0.is_empty()) {
-        problems.push(format!("the room `{}` has no map to play", room.config.name));
+        problems.push(format!(
+            "the room `{}` has no map to play",
+            room.config.name
+        ));
     }
     problems
 }

@@ -8,7 +8,8 @@ use super::hub::Hub;
 use modloom_host::content::limits;
 
 pub const FOLDER: &str = "recordings";
-/// The time between two looks at the folder. A file that is younger may be in use before its room has reported it.
+/// The time between two looks at the folder. A file that is younger may be in use before its room
+/// has reported it.
 const INTERVAL: Duration = Duration::from_secs(2);
 
 pub struct Pruner {
@@ -27,11 +28,17 @@ fn list(folder: &Path) -> Vec<File> {
     let mut files = Vec::new();
     for entry in children(folder).flat_map(|room| children(&room.path())) {
         let path = entry.path();
-        if path.extension().is_some_and(|extension| extension == "mlrec")
+        if path
+            .extension()
+            .is_some_and(|extension| extension == "mlrec")
             && let Ok(metadata) = entry.metadata()
             && let Ok(modified) = metadata.modified()
         {
-            files.push(File { path, bytes: metadata.len(), modified });
+            files.push(File {
+                path,
+                bytes: metadata.len(),
+                modified,
+            });
         }
     }
     files
@@ -39,23 +46,36 @@ fn list(folder: &Path) -> Vec<File> {
 
 impl Pruner {
     pub fn new() -> Self {
-        Self { next_look: Instant::now() }
+        Self {
+            next_look: Instant::now(),
+        }
     }
 
     /// Deletes recordings until the rest fit. One that is still being written stays.
     pub fn prune(&mut self, hub: &Hub) {
-        let Some(mebibytes) = hub.config().recordings.max_size else { return };
+        let Some(mebibytes) = hub.config().recordings.max_size else {
+            return;
+        };
         if Instant::now() < self.next_look {
             return;
         }
         self.next_look = Instant::now() + INTERVAL;
         let most = (mebibytes * limits::MIB as f64) as u64;
-        let open: Vec<PathBuf> =
-            hub.rooms().iter().filter_map(|room| room.report().recording).map(Into::into).collect();
+        let open: Vec<PathBuf> = hub
+            .rooms()
+            .iter()
+            .filter_map(|room| room.report().recording)
+            .map(Into::into)
+            .collect();
         let mut files = list(&hub.data.join(FOLDER));
         files.sort_by_key(|file| file.modified);
         let mut total: u64 = files.iter().map(|file| file.bytes).sum();
-        for File { path, bytes, modified } in files {
+        for File {
+            path,
+            bytes,
+            modified,
+        } in files
+        {
             if total <= most {
                 break;
             }
@@ -67,7 +87,9 @@ impl Pruner {
                     total -= bytes;
                     tracing::info!(file = %path.display(), "an old recording is deleted");
                 }
-                Err(cause) => tracing::warn!(file = %path.display(), %cause, "cannot delete an old recording"),
+                Err(cause) => {
+                    tracing::warn!(file = %path.display(), %cause, "cannot delete an old recording")
+                }
             }
         }
     }

@@ -40,8 +40,16 @@ pub struct Person {
 
 impl Person {
     pub fn of(client: &Client) -> Self {
-        let Link { name, key, address, .. } = &client.link;
-        Self { id: client.player, name: name.clone(), key: key.clone(), address: *address, tab: tab_of(&client.link) }
+        let Link {
+            name, key, address, ..
+        } = &client.link;
+        Self {
+            id: client.player,
+            name: name.clone(),
+            key: key.clone(),
+            address: *address,
+            tab: tab_of(&client.link),
+        }
     }
 }
 
@@ -68,15 +76,29 @@ impl FuelGauge {
     pub fn read(&mut self, game: &Match) -> Vec<ModUsage> {
         let (now, before) = (game.world().tick(), std::mem::take(&mut self.0));
         let usage = game.usage().into_iter().map(|usage| {
-            let (name, fuel) = (usage.package, usage.handlers.iter().map(|handler| handler.fuel).sum());
+            let (name, fuel) = (
+                usage.package,
+                usage.handlers.iter().map(|handler| handler.fuel).sum(),
+            );
             let (then, used, rate) = before.get(&name).copied().unwrap_or_default();
             let rate = u64::checked_sub(fuel, used)
                 .and_then(|more| more.checked_div(now.0.checked_sub(then.0)?))
                 .unwrap_or(rate);
             self.0.insert(name.clone(), (now, fuel, rate));
-            let own = game.failing_places().filter(|(error, _)| error.package.as_ref() == Some(&name));
-            let errors = own.take(10).map(|(error, count)| (error.summary(), count)).collect();
-            ModUsage { name, memory: usage.memory, fuel_per_tick: rate, suspended: usage.suspended, errors }
+            let own = game
+                .failing_places()
+                .filter(|(error, _)| error.package.as_ref() == Some(&name));
+            let errors = own
+                .take(10)
+                .map(|(error, count)| (error.summary(), count))
+                .collect();
+            ModUsage {
+                name,
+                memory: usage.memory,
+                fuel_per_tick: rate,
+                suspended: usage.suspended,
+                errors,
+            }
         });
         usage.collect()
     }

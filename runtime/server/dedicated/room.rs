@@ -81,7 +81,9 @@ impl Room {
             has_panicked = true;
             self.meter.restarts.inc();
             self.complain(Topic::Panic, PANICKED.into());
-            drop(catch_unwind(AssertUnwindSafe(|| self.session.running = None)));
+            drop(catch_unwind(AssertUnwindSafe(|| {
+                self.session.running = None
+            })));
             // A panic that comes back at once must not take a whole core.
             std::thread::sleep(REPORT_EVERY);
         }
@@ -89,8 +91,13 @@ impl Room {
 
     fn play(&mut self, inbox: &Receiver<Request>, orders: &Receiver<RoomOrder>) {
         loop {
-            // Requests wait for the tick, so that no number of them can bring it forward or put it off.
-            std::thread::sleep(self.session.next_tick.saturating_duration_since(Instant::now()));
+            // Requests wait for the tick, so that no number of them can bring it forward or put it
+            // off.
+            std::thread::sleep(
+                self.session
+                    .next_tick
+                    .saturating_duration_since(Instant::now()),
+            );
             let (started, had_people) = (Instant::now(), !self.session.clients.is_empty());
             self.session.is_due();
             for order in orders.try_iter() {
@@ -101,7 +108,10 @@ impl Room {
                 }
                 self.obey(order);
             }
-            inbox.try_iter().take(256).for_each(|request| self.handle(request));
+            inbox
+                .try_iter()
+                .take(256)
+                .for_each(|request| self.handle(request));
             if !self.session.clients.is_empty() {
                 self.tick(started);
             } else if had_people {
@@ -116,15 +126,28 @@ impl Room {
     }
 
     fn tick(&mut self, started: Instant) {
-        if self.session.game().is_some_and(|game| game.world().tick().0 == 0) && self.stock.record {
+        if self
+            .session
+            .game()
+            .is_some_and(|game| game.world().tick().0 == 0)
+            && self.stock.record
+        {
             self.record();
         }
-        if self.session.game().is_some_and(|game| game.result().is_some()) {
+        if self
+            .session
+            .game()
+            .is_some_and(|game| game.result().is_some())
+        {
             // There is nothing left to come back to, and one who has gone has no say in the vote.
             self.session.expire(Duration::ZERO);
         }
-        let is_over = self.session.step(self.stock.config.bots, self.stock.config.intermission);
-        let Some(game) = self.session.game() else { return self.session.publish_texts(true) };
+        let is_over = self
+            .session
+            .step(self.stock.config.bots, self.stock.config.intermission);
+        let Some(game) = self.session.game() else {
+            return self.session.publish_texts(true);
+        };
         let (tick, rate) = (game.world().tick().0, game.world().tick_rate());
         if self
             .slot
@@ -141,7 +164,11 @@ impl Room {
         if is_due(TEXTS) || is_due(1) {
             self.session.publish_texts(is_due(1));
         }
-        self.meter.tick(started.elapsed(), Instant::now() > self.session.next_tick, rate);
+        self.meter.tick(
+            started.elapsed(),
+            Instant::now() > self.session.next_tick,
+            rate,
+        );
         if is_over {
             self.next_match();
         }
@@ -151,13 +178,17 @@ impl Room {
         match request {
             Request::Connect(link) => self.admit(link),
             Request::Disconnect(number) => self.session.clients.disconnect(number),
-            Request::Message(number, FromClient::Command { line }) => self.session.command(number, &line),
+            Request::Message(number, FromClient::Command { line }) => {
+                self.session.command(number, &line)
+            }
             Request::Message(_, FromClient::Design { .. }) | Request::Stop => {}
         }
     }
 
     fn admit(&mut self, link: Link) {
-        let Session { clients, running, .. } = &mut self.session;
+        let Session {
+            clients, running, ..
+        } = &mut self.session;
         while clients.len() >= self.stock.config.max_players && !clients.knows(&link) {
             if !clients.make_room_for(&link, running.as_mut().map(|running| &mut running.game)) {
                 return link.refuse("this room is full");
@@ -175,7 +206,11 @@ impl Room {
                 // Only now may the map go that was baked for this.
                 drop(baked);
             }
-            RoomOrder::ChangeMap { map, gametype, reply } => {
+            RoomOrder::ChangeMap {
+                map,
+                gametype,
+                reply,
+            } => {
                 let changed = self.change_map(&map, gametype);
                 drop(reply.send(changed.map_err(|faults| faults.summary())));
             }
@@ -183,7 +218,11 @@ impl Room {
                 drop(reply.send(self.run_line(&line)));
             }
             RoomOrder::Kick(is_meant, reason) => {
-                let game = self.session.running.as_mut().map(|running| &mut running.game);
+                let game = self
+                    .session
+                    .running
+                    .as_mut()
+                    .map(|running| &mut running.game);
                 self.session.clients.send_away(game, reason, &*is_meant);
             }
             RoomOrder::Close(_) => {}
@@ -201,7 +240,8 @@ impl Room {
         Ok(())
     }
 
-    /// Reloads the match with new mods or settings. If its map is gone, or nobody is here, a new match begins.
+    /// Reloads the match with new mods or settings. If its map is gone, or nobody is here, a new
+    /// match begins.
     fn restock(&mut self, stock: Arc<RoomStock>) {
         let is_new_rotation = !stock.rotation.entries().eq(self.stock.rotation.entries());
         let is_mended = self.stock.is_makeshift && !stock.is_makeshift;
@@ -215,7 +255,9 @@ impl Room {
         if begins_afresh {
             return self.rotate();
         }
-        let Some(slot) = self.renewed_slot() else { return self.rotate() };
+        let Some(slot) = self.renewed_slot() else {
+            return self.rotate();
+        };
         if is_empty && !self.is_up_to_date(&slot) {
             return self.replay(Some(slot));
         }
@@ -228,7 +270,9 @@ impl Room {
 
     /// Whether the match has the program of a slot, and is recorded just as the config asks.
     fn is_up_to_date(&self, slot: &Slot) -> bool {
-        let Some(running) = &self.session.running else { return false };
+        let Some(running) = &self.session.running else {
+            return false;
+        };
         let setup = running.game.setup();
         Arc::ptr_eq(running.game.program(), &slot.program)
             && setup.record == self.stock.record
@@ -237,7 +281,9 @@ impl Room {
 
     fn reload(&mut self, slot: Slot) {
         let rotation = self.stock.rotation.for_scripts(self.place_of(&slot.entry));
-        let Some(game) = self.session.game() else { return };
+        let Some(game) = self.session.game() else {
+            return;
+        };
         game.set_rotation(Some(rotation));
         if !Arc::ptr_eq(game.program(), &slot.program)
             && let Err(faults) = game.switch(slot.program.clone().into(), Instant::now())
@@ -258,21 +304,33 @@ impl Room {
         self.slot = Some(slot);
     }
 
-    /// The place of an entry in the rotation. Of several that are alike, it is the one whose turn it was last.
+    /// The place of an entry in the rotation. Of several that are alike, it is the one whose turn
+    /// it was last.
     fn place_of(&self, entry: &Entry) -> Option<usize> {
-        self.stock.rotation.find(self.turn.saturating_sub(1), |listed| listed.entry == *entry)
+        self.stock
+            .rotation
+            .find(self.turn.saturating_sub(1), |listed| listed.entry == *entry)
     }
 
-    /// Begins a match on a map. If the rotation has the map, its entry's settings apply and the rotation goes on from it.
+    /// Begins a match on a map. If the rotation has the map, its entry's settings apply and the
+    /// rotation goes on from it.
     fn change_map(&mut self, map: &str, gametype: Option<String>) -> Result<(), Diagnostics> {
         let stock = self.stock.clone();
         let map = shortest_id(&stock.content.packages, map);
         let has_map = |listed: &Listed| listed.map_id == map;
-        let has_both = |listed: &Listed| has_map(listed) && gametype.is_some() && listed.entry.gametype == gametype;
-        let place = stock.rotation.find(self.turn, has_both).or_else(|| stock.rotation.find(self.turn, has_map));
+        let has_both = |listed: &Listed| {
+            has_map(listed) && gametype.is_some() && listed.entry.gametype == gametype
+        };
+        let place = stock
+            .rotation
+            .find(self.turn, has_both)
+            .or_else(|| stock.rotation.find(self.turn, has_map));
         let mut entry = match place {
             Some(at) => stock.rotation.0[at].entry.clone(),
-            None => Entry { map, ..Entry::default() },
+            None => Entry {
+                map,
+                ..Entry::default()
+            },
         };
         entry.gametype = gametype.or(entry.gametype);
         let turn = self.turn;
@@ -286,21 +344,30 @@ impl Room {
 
     /// Goes to the match that a script has chosen, or else on in the rotation.
     fn next_match(&mut self) {
-        let Some(NextMatch { map, title }) = self.session.game().and_then(|game| game.next_match().cloned()) else {
+        let Some(NextMatch { map, title }) = self
+            .session
+            .game()
+            .and_then(|game| game.next_match().cloned())
+        else {
             return self.rotate();
         };
         let map = shortest_id(&self.stock.content.packages, &map);
-        let is_chosen = |listed: &Listed| listed.map_id == map && title.as_ref().is_none_or(|it| *it == listed.title);
+        let is_chosen = |listed: &Listed| {
+            listed.map_id == map && title.as_ref().is_none_or(|it| *it == listed.title)
+        };
         if let Some(at) = self.stock.rotation.find(self.turn, is_chosen) {
             self.turn = at;
-        } else if self.try_start(&Entry { map, ..Entry::default() }) {
+        } else if self.try_start(&Entry {
+            map,
+            ..Entry::default()
+        }) {
             return;
         }
         self.rotate();
     }
 
-    /// Begins the next entry of the rotation that starts. If none does, it begins a shipped map, or else waits for new
-    /// stock.
+    /// Begins the next entry of the rotation that starts. If none does, it begins a shipped map, or
+    /// else waits for new stock.
     fn rotate(&mut self) {
         let stock = self.stock.clone();
         let entries = &stock.rotation.0;
@@ -332,14 +399,23 @@ impl Room {
     }
 
     fn try_start(&mut self, entry: &Entry) -> bool {
-        let Err(faults) = self.stock.prepare(entry).and_then(|slot| self.start(slot)) else { return true };
+        let Err(faults) = self.stock.prepare(entry).and_then(|slot| self.start(slot)) else {
+            return true;
+        };
         let map = &entry.map;
-        self.complain(Topic::Start(map.clone()), format!("`{map}` does not start: {}", faults.summary()));
+        self.complain(
+            Topic::Start(map.clone()),
+            format!("`{map}` does not start: {}", faults.summary()),
+        );
         false
     }
 
     fn start(&mut self, slot: Slot) -> Result<(), Diagnostics> {
-        let mut setup = slot.setup.clone().log_events().seed(getrandom::u64().unwrap_or_default());
+        let mut setup = slot
+            .setup
+            .clone()
+            .log_events()
+            .seed(getrandom::u64().unwrap_or_default());
         if self.stock.record {
             setup = setup.record();
         }
@@ -347,10 +423,20 @@ impl Room {
         let (mut game, left_out) = slot.load(&setup, Some(rotation))?;
         game.begin();
         self.end_match();
-        tracing::info!(map = slot.program.map_id, gametype = &*slot.program.gametype_id, "a match begins");
+        tracing::info!(
+            map = slot.program.map_id,
+            gametype = &*slot.program.gametype_id,
+            "a match begins"
+        );
         self.troubles.mend(&Topic::Start(slot.entry.map.clone()));
         if left_out.has_errors() {
-            self.complain(Topic::LeftOut, format!("this match is played without some scripts: {}", left_out.summary()));
+            self.complain(
+                Topic::LeftOut,
+                format!(
+                    "this match is played without some scripts: {}",
+                    left_out.summary()
+                ),
+            );
         }
         self.slot = Some(slot);
         self.session.begin(game);
@@ -368,7 +454,9 @@ impl Room {
     }
 
     fn record(&mut self) {
-        let Some(game) = self.session.game().filter(|game| game.setup().record) else { return };
+        let Some(game) = self.session.game().filter(|game| game.setup().record) else {
+            return;
+        };
         match record_beside(game, &recording_name(&self.recordings, game)) {
             Ok(path) => tracing::info!(file = %path.display(), "recording"),
             Err(fault) => self.complain(Topic::Recording, fault.summary()),
@@ -382,17 +470,31 @@ impl Room {
     }
 
     fn pass_on_notices(&mut self) {
-        for notice in self.session.game().map(Match::take_notices).unwrap_or_default() {
+        for notice in self
+            .session
+            .game()
+            .map(Match::take_notices)
+            .unwrap_or_default()
+        {
             match notice {
-                Notice::Print { package, text } => tracing::info!("mod" = &*package, text, "a mod prints"),
-                Notice::Diagnostic(fault) if fault.severity == Severity::Error => self.log_error(&fault.summary()),
+                Notice::Print { package, text } => {
+                    tracing::info!("mod" = &*package, text, "a mod prints")
+                }
+                Notice::Diagnostic(fault) if fault.severity == Severity::Error => {
+                    self.log_error(&fault.summary())
+                }
                 Notice::Diagnostic(warning) => tracing::warn!(warning = warning.summary()),
-                Notice::Reloaded { mods, .. } if !mods.is_empty() => tracing::info!(mods = mods.join(", "), "reloaded"),
+                Notice::Reloaded { mods, .. } if !mods.is_empty() => {
+                    tracing::info!(mods = mods.join(", "), "reloaded")
+                }
                 // The room itself has said why a reload failed.
                 _ => {}
             }
         }
-        if let Some(fault) = self.session.game().and_then(|game| game.recording_failure().map(Diagnostic::summary))
+        if let Some(fault) = self
+            .session
+            .game()
+            .and_then(|game| game.recording_failure().map(Diagnostic::summary))
             && self.stock.record
         {
             self.troubles.add(Topic::Recording, fault);
@@ -425,8 +527,14 @@ impl Room {
             errors: self.troubles.list(game, &mods),
             mods,
             tick_milliseconds: self.meter.chart.clone(),
-            recording: game.and_then(Match::recording_path).map(|path| path.display().to_string()),
+            recording: game
+                .and_then(Match::recording_path)
+                .map(|path| path.display().to_string()),
         };
-        *lock(&self.published) = Published { report, reported: Instant::now(), slot: self.slot.clone() };
+        *lock(&self.published) = Published {
+            report,
+            reported: Instant::now(),
+            slot: self.slot.clone(),
+        };
     }
 }

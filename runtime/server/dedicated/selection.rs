@@ -1,4 +1,5 @@
-//! Deciding which version of each mod plays. A broken one is turned away, and the last good one stays.
+//! Deciding which version of each mod plays. A broken one is turned away, and the last good one
+//! stays.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -12,7 +13,8 @@ use super::trials::{Examiner, Subject, Trial};
 use modloom_host::hosting::Content;
 use modloom_host::{Diagnostics, Library, Name, Package, Packages};
 
-/// How long trials may keep a change waiting, and how much longer the first few may. The others run afterwards.
+/// How long trials may keep a change waiting, and how much longer the first few may. The others run
+/// afterwards.
 const WAITING_TIME: Duration = Duration::from_millis(400);
 const FIRST_TRIALS_TIME: Duration = Duration::from_secs(2);
 const FIRST_TRIALS: usize = 12;
@@ -44,8 +46,8 @@ pub struct Selection<'a> {
 }
 
 impl Selection<'_> {
-    /// Rejects versions until the rest work. It gives the stock, and the trials for which there was no time. It fails
-    /// only if no mod can be left out to mend a fault.
+    /// Rejects versions until the rest work. It gives the stock, and the trials for which there was
+    /// no time. It fails only if no mod can be left out to mend a fault.
     pub fn decide(mut self, shelf: &mut Shelf) -> Result<(Stock, VecDeque<Trial>), Diagnostics> {
         let deadline = Instant::now() + WAITING_TIME;
         loop {
@@ -96,30 +98,52 @@ impl Selection<'_> {
             let playing = packages.without(|name| self.is_off_in(room, name));
             rooms.push(self.examiner.content(playing)?);
         }
-        // A mod may be disabled because it clashes with another, so it is left out of the check of any that can do
-        // without it. It is checked itself like any other.
-        let is_off = |name: &str| self.config.rooms.iter().any(|room| self.is_off_in(room, name));
-        let off: BTreeSet<&str> = shelf.chosen().map(|package| &**package.name()).filter(|name| is_off(name)).collect();
+        // A mod may be disabled because it clashes with another, so it is left out of the check of
+        // any that can do without it. It is checked itself like any other.
+        let is_off = |name: &str| {
+            self.config
+                .rooms
+                .iter()
+                .any(|room| self.is_off_in(room, name))
+        };
+        let off: BTreeSet<&str> = shelf
+            .chosen()
+            .map(|package| &**package.name())
+            .filter(|name| is_off(name))
+            .collect();
         let mut checked: Vec<Arc<Content>> = Vec::new();
         for name in shelf.new_names() {
-            if checked.iter().all(|content| content.packages.get(name).is_none()) {
+            if checked
+                .iter()
+                .all(|content| content.packages.get(name).is_none())
+            {
                 let needed = packages.with_dependencies(name);
                 let is_unwanted = |other: &str| off.contains(other) && !needed.contains(other);
-                let company = packages.without(|other| is_unwanted(other) && !Library::is_built_in(other));
+                let company =
+                    packages.without(|other| is_unwanted(other) && !Library::is_built_in(other));
                 checked.push(self.examiner.content(company)?);
             }
         }
-        Ok(Plan { packages, rooms, checked })
+        Ok(Plan {
+            packages,
+            rooms,
+            checked,
+        })
     }
 
-    /// The new versions that the faults name; or one without which there are fewer; or the old ones that they name.
+    /// The new versions that the faults name; or one without which there are fewer; or the old ones
+    /// that they name.
     fn blame_for_plan(&mut self, shelf: &Shelf, faults: &Diagnostics) -> Culprits {
         let named_and_new = named_in(faults, |name| shelf.is_new(name));
         if !named_and_new.is_empty() {
             return named_and_new;
         }
         for name in suspects(shelf, faults).into_iter().take(SUSPECTS) {
-            let remaining = self.plan(shelf, shelf.chosen_without(name)).err().unwrap_or_default().errors();
+            let remaining = self
+                .plan(shelf, shelf.chosen_without(name))
+                .err()
+                .unwrap_or_default()
+                .errors();
             if remaining.iter().count() < faults.iter().count() {
                 return [(name.clone(), faults.clone())].into();
             }
@@ -130,8 +154,15 @@ impl Selection<'_> {
     /// The trials of a plan, with those first that are the most likely to fail or to matter.
     fn trials(&self, shelf: &Shelf, plan: &Plan) -> Vec<Trial> {
         let mut ranked: Vec<(u8, Trial)> = Vec::new();
-        let mut add =
-            |rank, content: &Arc<Content>, subject| ranked.push((rank, Trial { content: content.clone(), subject }));
+        let mut add = |rank, content: &Arc<Content>, subject| {
+            ranked.push((
+                rank,
+                Trial {
+                    content: content.clone(),
+                    subject,
+                },
+            ))
+        };
         for (room, content) in self.config.rooms.iter().zip(&plan.rooms) {
             for (at, entry) in entries_of(room, content).into_iter().enumerate() {
                 add(if at == 0 { 1 } else { 4 }, content, Subject::Entry(entry));
@@ -142,13 +173,23 @@ impl Selection<'_> {
             for package in content.packages.iter() {
                 let owner = package.name();
                 for (_, name) in package.files.in_folder("maps", ".json") {
-                    let subject = Subject::Map { owner: owner.clone(), name: name.into() };
+                    let subject = Subject::Map {
+                        owner: owner.clone(),
+                        name: name.into(),
+                    };
                     add(if shelf.is_new(owner) { 3 } else { 5 }, content, subject);
                 }
             }
             for (id, gametype) in &content.definitions.gametypes {
-                let is_new = gametype.script_file.as_ref().is_some_and(|(owner, _)| shelf.is_new(owner));
-                add(if is_new { 2 } else { 6 }, content, Subject::Gametype(id.clone()));
+                let is_new = gametype
+                    .script_file
+                    .as_ref()
+                    .is_some_and(|(owner, _)| shelf.is_new(owner));
+                add(
+                    if is_new { 2 } else { 6 },
+                    content,
+                    Subject::Gametype(id.clone()),
+                );
             }
         }
         ranked.sort_by_key(|(rank, _)| *rank);
@@ -156,14 +197,27 @@ impl Selection<'_> {
     }
 
     /// Runs the trials for which there is time, and gives the new versions that fail them.
-    fn examine(&mut self, shelf: &Shelf, plan: &Plan, deadline: Instant, postponed: &mut VecDeque<Trial>) -> Culprits {
+    fn examine(
+        &mut self,
+        shelf: &Shelf,
+        plan: &Plan,
+        deadline: Instant,
+        postponed: &mut VecDeque<Trial>,
+    ) -> Culprits {
         let mut culprits = Culprits::new();
         for (at, trial) in self.trials(shelf, plan).into_iter().enumerate() {
             let owner = owner_of(&trial);
-            if owner.as_ref().is_some_and(|owner| culprits.contains_key(owner)) {
+            if owner
+                .as_ref()
+                .is_some_and(|owner| culprits.contains_key(owner))
+            {
                 continue;
             }
-            let own_deadline = if at < FIRST_TRIALS { deadline + FIRST_TRIALS_TIME } else { deadline };
+            let own_deadline = if at < FIRST_TRIALS {
+                deadline + FIRST_TRIALS_TIME
+            } else {
+                deadline
+            };
             let is_due = Instant::now() < own_deadline || self.examiner.has_failed_before(&trial);
             if !is_due && self.examiner.known(&trial).is_none() {
                 postponed.push_back(trial);
@@ -183,27 +237,49 @@ impl Selection<'_> {
         culprits
     }
 
-    /// The new versions that the faults name, or one without which the trial passes. A good version is never blamed.
+    /// The new versions that the faults name, or one without which the trial passes. A good version
+    /// is never blamed.
     fn blame_for_trial(&mut self, shelf: &Shelf, trial: &Trial, faults: &Diagnostics) -> Culprits {
         let named = named_in(faults, |name| shelf.is_new(name));
         if !named.is_empty() {
             return named;
         }
-        // A fault in no mod's files is the config's, unless the config worked with the mod's old version, or before the
-        // mod brought a map of the same name.
+        // A fault in no mod's files is the config's, unless the config worked with the mod's old
+        // version, or before the mod brought a map of the same name.
         let takes_the_name = |name: &Name| match &trial.subject {
-            Subject::Entry(entry) => trial.content.packages.find_map(&format!("{name}/{}", entry.map)).is_ok(),
+            Subject::Entry(entry) => trial
+                .content
+                .packages
+                .find_map(&format!("{name}/{}", entry.map))
+                .is_ok(),
             _ => false,
         };
         let is_in_a_mod = !faults.mods().is_empty();
         let has_run = self.has_run;
-        let is_suspect =
-            |name: &&Name| is_in_a_mod || shelf.has_good_version(name) || (has_run && takes_the_name(name));
-        for name in suspects(shelf, faults).into_iter().filter(is_suspect).take(SUSPECTS) {
-            let Ok(packages) = self.assemble(shelf.chosen_without(name)) else { continue };
+        let is_suspect = |name: &&Name| {
+            is_in_a_mod || shelf.has_good_version(name) || (has_run && takes_the_name(name))
+        };
+        for name in suspects(shelf, faults)
+            .into_iter()
+            .filter(is_suspect)
+            .take(SUSPECTS)
+        {
+            let Ok(packages) = self.assemble(shelf.chosen_without(name)) else {
+                continue;
+            };
             let packages = packages.without(|other| trial.content.packages.get(other).is_none());
-            let Ok(content) = self.examiner.content(packages) else { continue };
-            if !self.examiner.verdict(&Trial { content, subject: trial.subject.clone() }).faults.has_errors() {
+            let Ok(content) = self.examiner.content(packages) else {
+                continue;
+            };
+            if !self
+                .examiner
+                .verdict(&Trial {
+                    content,
+                    subject: trial.subject.clone(),
+                })
+                .faults
+                .has_errors()
+            {
                 return [(name.clone(), faults.clone())].into();
             }
         }
@@ -211,19 +287,29 @@ impl Selection<'_> {
     }
 
     fn stock(&mut self, plan: Plan) -> Stock {
-        let mut stock = Stock { packages: plan.packages, ..Stock::default() };
+        let mut stock = Stock {
+            packages: plan.packages,
+            ..Stock::default()
+        };
         for (room, content) in self.config.rooms.iter().zip(plan.rooms) {
             let mut skipped = Vec::new();
-            let mut entries = self.playable(room, &content, entries_of(room, &content), &mut skipped);
+            let mut entries =
+                self.playable(room, &content, entries_of(room, &content), &mut skipped);
             stock.skipped.append(&mut skipped);
             // A slip must not leave a room with nothing to play.
             let is_makeshift = entries.is_empty();
             if is_makeshift && let Some(earlier) = self.earlier.room(&room.name) {
-                entries = self.playable(room, &content, earlier.rotation.entries().cloned().collect(), &mut skipped);
+                entries = self.playable(
+                    room,
+                    &content,
+                    earlier.rotation.entries().cloned().collect(),
+                    &mut skipped,
+                );
             }
             for last_resort in [default_entries, shipped_entries] {
                 if entries.is_empty() {
-                    entries = self.playable(room, &content, last_resort(&content.packages), &mut skipped);
+                    entries =
+                        self.playable(room, &content, last_resort(&content.packages), &mut skipped);
                 }
             }
             stock.rooms.push(Arc::new(RoomStock {
@@ -238,7 +324,8 @@ impl Selection<'_> {
         stock
     }
 
-    /// The entries that are not known to fail. They are tried until one has passed, and any without its map is tried.
+    /// The entries that are not known to fail. They are tried until one has passed, and any without
+    /// its map is tried.
     fn playable(
         &mut self,
         room: &RoomConfig,
@@ -248,13 +335,23 @@ impl Selection<'_> {
     ) -> Vec<Entry> {
         let mut playable = Vec::new();
         for entry in entries {
-            let trial = Trial { content: content.clone(), subject: Subject::Entry(entry.clone()) };
-            let must_be_tried = playable.is_empty() || content.packages.find_map(&entry.map).is_err();
-            let verdict = if must_be_tried { Some(self.examiner.verdict(&trial)) } else { self.examiner.known(&trial) };
+            let trial = Trial {
+                content: content.clone(),
+                subject: Subject::Entry(entry.clone()),
+            };
+            let must_be_tried =
+                playable.is_empty() || content.packages.find_map(&entry.map).is_err();
+            let verdict = if must_be_tried {
+                Some(self.examiner.verdict(&trial))
+            } else {
+                self.examiner.known(&trial)
+            };
             match verdict.filter(|verdict| verdict.is_unplayable) {
-                Some(verdict) => {
-                    skipped.push(Skipped { room: room.name.clone(), map: entry.map, faults: verdict.faults })
-                }
+                Some(verdict) => skipped.push(Skipped {
+                    room: room.name.clone(),
+                    map: entry.map,
+                    faults: verdict.faults,
+                }),
                 None => playable.push(entry),
             }
         }
@@ -263,7 +360,11 @@ impl Selection<'_> {
 }
 
 fn entries_of(room: &RoomConfig, content: &Content) -> Vec<Entry> {
-    if room.rotation.is_empty() { default_entries(&content.packages) } else { room.rotation.clone() }
+    if room.rotation.is_empty() {
+        default_entries(&content.packages)
+    } else {
+        room.rotation.clone()
+    }
 }
 
 /// The mod whose map or gametype a trial tries.
@@ -271,7 +372,16 @@ fn owner_of(Trial { content, subject }: &Trial) -> Option<Name> {
     match subject {
         Subject::Scripts => None,
         Subject::Map { owner, .. } => Some(owner.clone()),
-        Subject::Gametype(id) => Some(content.definitions.gametypes.get(id)?.script_file.as_ref()?.0.clone()),
+        Subject::Gametype(id) => Some(
+            content
+                .definitions
+                .gametypes
+                .get(id)?
+                .script_file
+                .as_ref()?
+                .0
+                .clone(),
+        ),
         Subject::Entry(entry) => Some(content.packages.find_map(&entry.map).ok()?.0.name().clone()),
     }
 }
@@ -281,16 +391,23 @@ fn named_in(faults: &Diagnostics, can_be_blamed: impl Fn(&str) -> bool) -> Culpr
     let mut culprits = Culprits::new();
     for fault in faults.iter() {
         if let Some(name) = fault.package.as_ref().filter(|name| can_be_blamed(name)) {
-            culprits.entry(name.clone()).or_default().push(fault.clone());
+            culprits
+                .entry(name.clone())
+                .or_default()
+                .push(fault.clone());
         }
     }
     culprits
 }
 
-/// The new versions, with those first that are the most likely to have caused a fault in the files of another mod.
+/// The new versions, with those first that are the most likely to have caused a fault in the files
+/// of another mod.
 fn suspects<'a>(shelf: &'a Shelf, faults: &Diagnostics) -> Vec<&'a Name> {
     let reaches_others = |package: &Arc<Package>| {
-        package.files.paths().any(|path| path == "main.lua" || path.starts_with("data"))
+        package
+            .files
+            .paths()
+            .any(|path| path == "main.lua" || path.starts_with("data"))
             || Library::is_built_in(package.name())
     };
     let mut names: Vec<&Name> = shelf.new_names().rev().collect();
@@ -304,7 +421,12 @@ fn suspects<'a>(shelf: &'a Shelf, faults: &Diagnostics) -> Vec<&'a Name> {
 /// Spares the culprits that depend on another culprit, since they may work with its old version.
 fn without_victims(shelf: &Shelf, culprits: Culprits) -> Culprits {
     let is_victim = |name: &Name| {
-        shelf.get(name).is_some_and(|package| package.manifest.dependencies().any(|other| culprits.contains_key(other)))
+        shelf.get(name).is_some_and(|package| {
+            package
+                .manifest
+                .dependencies()
+                .any(|other| culprits.contains_key(other))
+        })
     };
     let mut causes = culprits.clone();
     causes.retain(|name, _| !is_victim(name));

@@ -17,7 +17,8 @@ pub struct Rejection {
 
 #[derive(Default)]
 pub struct Shelf {
-    /// The first version of each mod is the chosen one. A mod whose versions were all rejected has none left.
+    /// The first version of each mod is the chosen one. A mod whose versions were all rejected has
+    /// none left.
     versions: BTreeMap<Name, VecDeque<Arc<Package>>>,
     /// The hash of each mod's last good version.
     good_hashes: BTreeMap<Name, u64>,
@@ -25,14 +26,17 @@ pub struct Shelf {
 }
 
 impl Shelf {
-    /// Sorts what is on disk. Of several versions of a mod the highest comes first, so that a new zip can be dropped in
-    /// beside the old one.
+    /// Sorts what is on disk. Of several versions of a mod the highest comes first, so that a new
+    /// zip can be dropped in beside the old one.
     pub fn new(found: Survey, good: &mut GoodMods) -> Self {
         let mut shelf = Self::default();
         let mut on_disk: BTreeMap<Name, Vec<Arc<Package>>> = BTreeMap::new();
         for (location, package, faults) in found {
             if let Some(package) = package {
-                on_disk.entry(package.name().clone()).or_default().push(package);
+                on_disk
+                    .entry(package.name().clone())
+                    .or_default()
+                    .push(package);
                 continue;
             }
             let name = good.name_at(&location);
@@ -43,24 +47,41 @@ impl Shelf {
         }
         for (name, mut versions) in on_disk {
             let good_hash = good.hash_of(&name);
-            versions.sort_by_key(|it| (std::cmp::Reverse(it.manifest.version.clone()), Some(it.hash) != good_hash));
-            if versions.iter().all(|package| Some(package.hash) != good_hash)
+            versions.sort_by_key(|it| {
+                (
+                    std::cmp::Reverse(it.manifest.version.clone()),
+                    Some(it.hash) != good_hash,
+                )
+            });
+            if versions
+                .iter()
+                .all(|package| Some(package.hash) != good_hash)
                 && let Some(last_good) = good.get(&name)
             {
                 shelf.add_last_good(&mut versions, last_good);
             }
-            shelf.good_hashes.extend(good.hash_of(&name).map(|hash| (name.clone(), hash)));
+            shelf
+                .good_hashes
+                .extend(good.hash_of(&name).map(|hash| (name.clone(), hash)));
             shelf.versions.insert(name, versions.into());
         }
         shelf
     }
 
-    /// Puts the last good version behind what has taken its place. If its place is gone, any other version goes first.
+    /// Puts the last good version behind what has taken its place. If its place is gone, any other
+    /// version goes first.
     fn add_last_good(&self, versions: &mut Vec<Arc<Package>>, last_good: Arc<Package>) {
-        let is_unreadable = last_good.location().is_some_and(|location| self.rejected.contains_key(location));
-        let at = match versions.iter().position(|package| package.location == last_good.location) {
+        let is_unreadable = last_good
+            .location()
+            .is_some_and(|location| self.rejected.contains_key(location));
+        let at = match versions
+            .iter()
+            .position(|package| package.location == last_good.location)
+        {
             Some(successor) => successor + 1,
-            None if is_unreadable => versions.partition_point(|it| it.manifest.version >= last_good.manifest.version),
+            None if is_unreadable => {
+                versions.partition_point(|it| it.manifest.version >= last_good.manifest.version)
+            }
             None => versions.len(),
         };
         versions.insert(at, last_good);
@@ -70,14 +91,25 @@ impl Shelf {
     pub fn reject_twins(&mut self, found: &Survey) {
         for (location, package, _) in found {
             let Some(package) = package else { continue };
-            let Some(chosen) = self.get(package.name()) else { continue };
-            if chosen.location == package.location || chosen.manifest.version != package.manifest.version {
+            let Some(chosen) = self.get(package.name()) else {
+                continue;
+            };
+            if chosen.location == package.location
+                || chosen.manifest.version != package.manifest.version
+            {
                 continue;
             }
             let other = chosen.location().unwrap_or(location).display();
-            let message = format!("two mods are called `{}`, with one version: this and {other}", package.name());
-            let faults = Diagnostic::error(message).with_help("remove or rename one of them").into();
-            self.rejected.entry(location.clone()).or_insert(Rejection { name: None, faults });
+            let message = format!(
+                "two mods are called `{}`, with one version: this and {other}",
+                package.name()
+            );
+            let faults = Diagnostic::error(message)
+                .with_help("remove or rename one of them")
+                .into();
+            self.rejected
+                .entry(location.clone())
+                .or_insert(Rejection { name: None, faults });
         }
     }
 
@@ -101,13 +133,19 @@ impl Shelf {
     }
 
     /// The versions that would be chosen if that of one mod were rejected.
-    pub fn chosen_without<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Arc<Package>> + Clone {
-        self.versions.iter().filter_map(move |(own, versions)| versions.get(usize::from(**own == *name)))
+    pub fn chosen_without<'a>(
+        &'a self,
+        name: &'a str,
+    ) -> impl Iterator<Item = &'a Arc<Package>> + Clone {
+        self.versions
+            .iter()
+            .filter_map(move |(own, versions)| versions.get(usize::from(**own == *name)))
     }
 
     /// Whether the chosen version of a mod has yet to prove good.
     pub fn is_new(&self, name: &str) -> bool {
-        self.get(name).is_some_and(|package| self.good_hashes.get(name) != Some(&package.hash))
+        self.get(name)
+            .is_some_and(|package| self.good_hashes.get(name) != Some(&package.hash))
     }
 
     /// The names of those mods.
@@ -123,7 +161,10 @@ impl Shelf {
     pub fn reject(&mut self, name: &Name, faults: Diagnostics) {
         let package = self.versions.get_mut(name).and_then(VecDeque::pop_front);
         if let Some(location) = package.and_then(|package| package.location.clone()) {
-            self.rejected.entry(location).or_insert(Rejection { name: Some(name.clone()), faults });
+            self.rejected.entry(location).or_insert(Rejection {
+                name: Some(name.clone()),
+                faults,
+            });
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Making an entry of a rotation ready to play. A map is baked when it is needed, and lasts while a room plays it.
+//! Making an entry of a rotation ready to play. A map is baked when it is needed, and lasts while a
+//! room plays it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, Weak};
@@ -18,7 +19,8 @@ pub struct Slot {
     pub program: Arc<Program>,
 }
 
-/// The programs that have been made of one map. Its lock is held during a bake, so that rooms wait for one bake.
+/// The programs that have been made of one map. Its lock is held during a bake, so that rooms wait
+/// for one bake.
 type Programs = Arc<Mutex<Vec<Weak<Program>>>>;
 
 /// Prepares entries. Its clones share the maps that they have baked.
@@ -31,34 +33,57 @@ pub struct Baker {
 
 impl Baker {
     pub fn new(base: Setup) -> Self {
-        Self { base, by_map: Arc::default() }
+        Self {
+            base,
+            by_map: Arc::default(),
+        }
     }
 
-    /// Prepares an entry. With the slot that is being played, it prepares a reload of that, which stays on its map.
-    pub fn prepare(&self, content: &Arc<Content>, entry: &Entry, playing: Option<&Slot>) -> Result<Slot, Diagnostics> {
+    /// Prepares an entry. With the slot that is being played, it prepares a reload of that, which
+    /// stays on its map.
+    pub fn prepare(
+        &self,
+        content: &Arc<Content>,
+        entry: &Entry,
+        playing: Option<&Slot>,
+    ) -> Result<Slot, Diagnostics> {
         let mut settings = vec![(MAP_VOTE.into(), "enabled".into(), true.into())];
         for (name, own) in &entry.settings {
-            settings.extend(own.iter().map(|(key, value)| (name.clone(), key.clone(), value.clone())));
+            settings.extend(
+                own.iter()
+                    .map(|(key, value)| (name.clone(), key.clone(), value.clone())),
+            );
         }
         settings.extend(self.base.settings.iter().cloned());
         // A mod that is disabled or left out must not take the match with it.
         settings.retain(|(name, ..)| content.packages.get(name).is_some());
         let mut setup = self.base.clone();
         setup.map = playing.map_or_else(|| entry.map.clone(), Slot::full_map_id);
-        setup.gametype = self.base.gametype.clone().or_else(|| entry.gametype.clone());
+        setup.gametype = self
+            .base
+            .gametype
+            .clone()
+            .or_else(|| entry.gametype.clone());
         setup.settings = settings;
         setup.spawn_rules = entry.item_spawn_rules.clone().under(&self.base.spawn_rules);
         let is_current = |slot: &&Slot| {
-            slot.entry == *entry && Arc::ptr_eq(&slot.program.content, content) && slot.program.budget == setup.budget
+            slot.entry == *entry
+                && Arc::ptr_eq(&slot.program.content, content)
+                && slot.program.budget == setup.budget
         };
         let program = match playing.filter(is_current) {
             Some(slot) => slot.program.clone(),
             None => self.bake(content, &setup, playing.map(|slot| slot.program.clone()))?,
         };
-        Ok(Slot { entry: entry.clone(), setup, program })
+        Ok(Slot {
+            entry: entry.clone(),
+            setup,
+            program,
+        })
     }
 
-    /// Makes the program of a setup. It takes the map from `earlier` or from any other program that has it baked.
+    /// Makes the program of a setup. It takes the map from `earlier` or from any other program that
+    /// has it baked.
     pub fn bake(
         &self,
         content: &Arc<Content>,
@@ -66,13 +91,20 @@ impl Baker {
         earlier: Option<Arc<Program>>,
     ) -> Result<Arc<Program>, Diagnostics> {
         let (package, path) = content.packages.find_map(&setup.map)?;
-        let programs = lock(&self.by_map).entry((package.name().clone(), path.clone())).or_default().clone();
+        let programs = lock(&self.by_map)
+            .entry((package.name().clone(), path.clone()))
+            .or_default()
+            .clone();
         let mut programs = lock(&programs);
         programs.retain(|program| program.strong_count() > 0);
-        let mut known = earlier.into_iter().chain(programs.iter().filter_map(Weak::upgrade));
+        let mut known = earlier
+            .into_iter()
+            .chain(programs.iter().filter_map(Weak::upgrade));
         let baked = known.find(|program| program.has_baked(content, package, &path));
         let mut faults = Diagnostics::default();
-        let program = setup.prepare_map(content, baked.as_deref(), &mut faults).ok_or(faults)?;
+        let program = setup
+            .prepare_map(content, baked.as_deref(), &mut faults)
+            .ok_or(faults)?;
         programs.push(Arc::downgrade(&program));
         Ok(program)
     }
@@ -86,8 +118,9 @@ impl Slot {
         format!("{}/{name}", source.package)
     }
 
-    /// Makes a match and runs its top levels. One that fails leaves out the scripts of its mod and of those that depend
-    /// on it, unless the map or the gametype needs them. It gives the faults of the mods that are left out too.
+    /// Makes a match and runs its top levels. One that fails leaves out the scripts of its mod and
+    /// of those that depend on it, unless the map or the gametype needs them. It gives the faults
+    /// of the mods that are left out too.
     pub fn load(
         &self,
         setup: &Setup,
@@ -99,15 +132,20 @@ impl Slot {
         let mut passed_over = Diagnostics::default();
         loop {
             let playing = packages.without(|name| broken.contains(name));
-            let left_out = packages.iter().filter(|package| playing.get(package.name()).is_none());
+            let left_out = packages
+                .iter()
+                .filter(|package| playing.get(package.name()).is_none());
             let mut game = Match::new(setup, self.program.clone());
             for package in left_out {
                 game.leave_out_scripts(package);
             }
             game.set_rotation(rotation.clone());
-            let Err(faults) = game.load() else { return Ok((game, passed_over)) };
+            let Err(faults) = game.load() else {
+                return Ok((game, passed_over));
+            };
             let named = faults.errors().mods();
-            let can_go_on = !named.is_subset(&broken) && named.iter().all(|name| !needed.contains(&**name));
+            let can_go_on =
+                !named.is_subset(&broken) && named.iter().all(|name| !needed.contains(&**name));
             passed_over.append(faults);
             if !can_go_on {
                 return Err(passed_over);

@@ -39,7 +39,8 @@ pub struct Switch {
 struct Outcome {
     shelf: Shelf,
     stock: Stock,
-    /// The trials that have yet to run. Until they have, the new versions play but do not count as good.
+    /// The trials that have yet to run. Until they have, the new versions play but do not count as
+    /// good.
     postponed: VecDeque<Trial>,
 }
 
@@ -61,9 +62,14 @@ pub struct Steward {
 }
 
 impl Steward {
-    /// Loads the mods and opens the rooms. The first start needs something of the rotation to play. A server that has
-    /// run starts with whatever it can play.
-    pub fn start(hub: Arc<Hub>, library: Library, base: Setup, file: ConfigFile) -> Result<Self, Diagnostics> {
+    /// Loads the mods and opens the rooms. The first start needs something of the rotation to play.
+    /// A server that has run starts with whatever it can play.
+    pub fn start(
+        hub: Arc<Hub>,
+        library: Library,
+        base: Setup,
+        file: ConfigFile,
+    ) -> Result<Self, Diagnostics> {
         // A server may have hundreds of maps, and plays few at a time.
         let library = library.with_packed_files();
         let mut steward = Self {
@@ -80,7 +86,9 @@ impl Steward {
             pruner: Pruner::new(),
             hub,
         };
-        let outcome = steward.first_outcome().map_err(|faults| steward.with_hint(faults))?;
+        let outcome = steward
+            .first_outcome()
+            .map_err(|faults| steward.with_hint(faults))?;
         if !steward.good.has_run && outcome.stock.rooms.iter().all(|room| room.is_makeshift) {
             let mut faults = Diagnostics::default();
             for problem in problems_of(&outcome.shelf, &outcome.stock, &steward.hub.config()) {
@@ -98,12 +106,13 @@ impl Steward {
 
     fn first_outcome(&mut self) -> Result<Outcome, Diagnostics> {
         let disabled = self.disabled.clone();
-        self.select(&self.hub.config(), &disabled).or_else(|faults| {
-            let last_good = self.file.fall_back(faults)?;
-            let outcome = self.select(&last_good, &disabled)?;
-            self.hub.set_config(last_good);
-            Ok(outcome)
-        })
+        self.select(&self.hub.config(), &disabled)
+            .or_else(|faults| {
+                let last_good = self.file.fall_back(faults)?;
+                let outcome = self.select(&last_good, &disabled)?;
+                self.hub.set_config(last_good);
+                Ok(outcome)
+            })
     }
 
     fn with_hint(&self, mut faults: Diagnostics) -> Diagnostics {
@@ -118,7 +127,9 @@ impl Steward {
     pub fn run(mut self, switches: &Receiver<Switch>) {
         while !self.hub.is_stopping() {
             let is_idle = self.current.postponed.is_empty();
-            let mods_changed = self.watcher.wait(if is_idle { POLL } else { Duration::ZERO });
+            let mods_changed = self
+                .watcher
+                .wait(if is_idle { POLL } else { Duration::ZERO });
             let trials_ended = !is_idle && !mods_changed && self.run_postponed_trials();
             if self.file.has_changed() || mods_changed || trials_ended {
                 self.follow_files();
@@ -127,7 +138,11 @@ impl Steward {
                 // The operator may have stopped waiting.
                 drop(reply.send(self.switch(name, on)));
             }
-            if self.save_fault.as_ref().is_some_and(|(_, since)| since.elapsed() > SAVE_RETRY) {
+            if self
+                .save_fault
+                .as_ref()
+                .is_some_and(|(_, since)| since.elapsed() > SAVE_RETRY)
+            {
                 self.save_good_mods();
                 self.report();
             }
@@ -146,8 +161,8 @@ impl Steward {
         self.current.postponed.is_empty()
     }
 
-    /// Puts the config file and the mods folder in force, or as much of them as works. A config file that is gone leaves
-    /// the last config in force.
+    /// Puts the config file and the mods folder in force, or as much of them as works. A config
+    /// file that is gone leaves the last config in force.
     fn follow_files(&mut self) {
         let disabled = self.disabled.clone();
         let parsed = self.file.parse();
@@ -166,7 +181,8 @@ impl Steward {
                 self.adopt(outcome);
             }
             Err(faults) => {
-                // No config loads, as when the mods folder is gone, and the password and limits of a new one must apply.
+                // No config loads, as when the mods folder is gone, and the password and limits of
+                // a new one must apply.
                 if let Some(config) = config {
                     self.hub.set_config(config);
                 }
@@ -189,7 +205,8 @@ impl Steward {
         self.adopt(outcome);
     }
 
-    /// Enables or disables a mod, unless the others would not load or a room would lose all of its rotation.
+    /// Enables or disables a mod, unless the others would not load or a room would lose all of its
+    /// rotation.
     fn switch(&mut self, name: String, on: bool) -> Result<(), String> {
         let config = self.hub.config();
         if name == "base" && !on {
@@ -199,8 +216,15 @@ impl Steward {
             if !self.current.shelf.has(&name) {
                 self.current.stock.packages.find(&name)?;
             }
-            if let Some(room) = config.rooms.iter().find(|room| on && room.disabled_mods.contains(&name)) {
-                return Err(format!("the config has `{name}` among the `disabledMods` of the room `{}`", room.name));
+            if let Some(room) = config
+                .rooms
+                .iter()
+                .find(|room| on && room.disabled_mods.contains(&name))
+            {
+                return Err(format!(
+                    "the config has `{name}` among the `disabledMods` of the room `{}`",
+                    room.name
+                ));
             }
         }
         let mut disabled = self.disabled.clone();
@@ -210,10 +234,16 @@ impl Steward {
             disabled.insert(name.clone());
         }
         let outcome = self.select(&config, &disabled);
-        let outcome = outcome.map_err(|faults| format!("the other mods would not load: {}", faults.summary()))?;
+        let outcome = outcome
+            .map_err(|faults| format!("the other mods would not load: {}", faults.summary()))?;
         for room in outcome.stock.rooms.iter().filter(|room| room.is_makeshift) {
             let room = &room.config.name;
-            if self.current.stock.room(room).is_some_and(|before| !before.is_makeshift) {
+            if self
+                .current
+                .stock
+                .room(room)
+                .is_some_and(|before| !before.is_makeshift)
+            {
                 let condition = if on { "with" } else { "without" };
                 return Err(format!(
                     "{condition} `{name}`, the room `{room}` could play nothing of its rotation; change that first"
@@ -222,11 +252,17 @@ impl Steward {
         }
         self.disabled = disabled;
         self.adopt(outcome);
-        self.hub.kept.change(|decisions| decisions.disabled_mods = self.disabled.clone())
+        self.hub
+            .kept
+            .change(|decisions| decisions.disabled_mods = self.disabled.clone())
     }
 
     /// Reads the mods folder, and decides what would play. The rooms notice nothing of it.
-    fn select(&mut self, config: &Config, disabled: &BTreeSet<String>) -> Result<Outcome, Diagnostics> {
+    fn select(
+        &mut self,
+        config: &Config,
+        disabled: &BTreeSet<String>,
+    ) -> Result<Outcome, Diagnostics> {
         let mut faults = Diagnostics::default();
         let found = self.watcher.survey(&mut faults);
         // With a mods folder unread, its mods would all seem to be gone.
@@ -235,7 +271,11 @@ impl Steward {
         }
         let mut shelf = Shelf::new(found.clone(), &mut self.good);
         let earlier = &self.current.stock;
-        let playing = earlier.rooms.iter().map(|room| room.content.clone()).collect();
+        let playing = earlier
+            .rooms
+            .iter()
+            .map(|room| room.content.clone())
+            .collect();
         self.examiner.begin(config.laid_over(&self.base), playing);
         let selection = Selection {
             library: self.watcher.library(),
@@ -247,28 +287,49 @@ impl Steward {
         };
         let decided = catch_unwind(AssertUnwindSafe(|| selection.decide(&mut shelf)));
         self.examiner.end();
-        let (stock, postponed) = decided.map_err(|_| Diagnostic::error("loading the mods panicked"))??;
+        let (stock, postponed) =
+            decided.map_err(|_| Diagnostic::error("loading the mods panicked"))??;
         shelf.reject_twins(&found);
-        Ok(Outcome { shelf, stock, postponed })
+        Ok(Outcome {
+            shelf,
+            stock,
+            postponed,
+        })
     }
 
     /// Hands an outcome to the rooms.
     fn adopt(&mut self, outcome: Outcome) {
-        for package in outcome.stock.packages.iter().filter(|package| !package.built_in) {
-            if self.current.stock.packages.get(package.name()).is_none_or(|old| old.hash != package.hash) {
+        for package in outcome
+            .stock
+            .packages
+            .iter()
+            .filter(|package| !package.built_in)
+        {
+            if self
+                .current
+                .stock
+                .packages
+                .get(package.name())
+                .is_none_or(|old| old.hash != package.hash)
+            {
                 tracing::info!("mod" = &**package.name(), version = %package.manifest.version, "a mod is loaded");
             }
         }
         self.current = outcome;
         self.examiner.forget_the_rest();
         self.load_faults = None;
-        let Outcome { shelf, postponed, .. } = &self.current;
+        let Outcome {
+            shelf, postponed, ..
+        } = &self.current;
         // A mods folder that is empty from the start may be a volume that is not mounted yet.
         self.has_seen_mods |= !shelf.is_empty();
         if self.has_seen_mods {
             self.good.retain(|name| shelf.has(name));
         }
-        for package in shelf.chosen().filter(|package| postponed.is_empty() || !shelf.is_new(package.name())) {
+        for package in shelf
+            .chosen()
+            .filter(|package| postponed.is_empty() || !shelf.is_new(package.name()))
+        {
             self.good.keep(package);
         }
         self.supply();
@@ -285,7 +346,10 @@ impl Steward {
         let mut unwanted = self.hub.rooms();
         let mut open = Vec::new();
         for stock in &self.current.stock.rooms {
-            if let Some(at) = unwanted.iter().position(|room| room.name == stock.config.name) {
+            if let Some(at) = unwanted
+                .iter()
+                .position(|room| room.name == stock.config.name)
+            {
                 open.push_mut(unwanted.remove(at)).supply(stock.clone());
                 continue;
             }
@@ -302,10 +366,17 @@ impl Steward {
 
     /// Logs each new problem, and tells the operator's API of the mods.
     fn report(&self) {
-        let Outcome { shelf, stock, postponed } = &self.current;
+        let Outcome {
+            shelf,
+            stock,
+            postponed,
+        } = &self.current;
         let mut problems = Vec::new();
         if let Some(faults) = &self.file.faults {
-            problems.push(format!("the config is rejected, and the last good one holds: {}", describe(faults)));
+            problems.push(format!(
+                "the config is rejected, and the last good one holds: {}",
+                describe(faults)
+            ));
         }
         if let Some(faults) = &self.load_faults {
             problems.push(format!("the mods do not load: {}", describe(faults)));
@@ -316,7 +387,11 @@ impl Steward {
 
         let overview = Overview::new(stock, &self.disabled, problems, !postponed.is_empty());
         let known = lock(&self.hub.overview).problems.clone();
-        for problem in overview.problems.iter().filter(|problem| !known.contains(problem)) {
+        for problem in overview
+            .problems
+            .iter()
+            .filter(|problem| !known.contains(problem))
+        {
             tracing::error!("{problem}");
         }
         *lock(&self.hub.overview) = overview;

@@ -13,7 +13,8 @@ pub struct RoomStock {
     pub config: RoomConfig,
     pub record: bool,
     pub rotation: Rotation,
-    /// Whether nothing of its own rotation can be played, so that it has its last one, a default one or none.
+    /// Whether nothing of its own rotation can be played, so that it has its last one, a default
+    /// one or none.
     pub is_makeshift: bool,
     pub content: Arc<Content>,
     pub baker: Baker,
@@ -39,12 +40,15 @@ impl RoomStock {
         self.baker.prepare(&self.content, entry, None)
     }
 
-    /// Prepares a reload of the match that is being played. If the config has changed its entry, the change applies.
+    /// Prepares a reload of the match that is being played. If the config has changed its entry,
+    /// the change applies.
     pub fn renew(&self, playing: &Slot) -> Result<Slot, Diagnostics> {
         let own = &playing.entry;
         let is_like = |entry: &&Entry| entry.map == own.map && entry.gametype == own.gametype;
         let same = self.rotation.entries().find(|entry| *entry == own);
-        let entry = same.or_else(|| self.rotation.entries().find(is_like)).unwrap_or(own);
+        let entry = same
+            .or_else(|| self.rotation.entries().find(is_like))
+            .unwrap_or(own);
         self.baker.prepare(&self.content, entry, Some(playing))
     }
 }

@@ -31,7 +31,8 @@ pub struct Trial {
 #[derive(Clone, Default)]
 pub struct Verdict {
     pub faults: Diagnostics,
-    /// Whether an entry cannot be played at all. It may have faults and still play, without some mods.
+    /// Whether an entry cannot be played at all. It may have faults and still play, without some
+    /// mods.
     pub is_unplayable: bool,
 }
 
@@ -78,10 +79,14 @@ impl Examiner {
         }
     }
 
-    /// Begins the examination of another state of the mods or the config. `playing` is the content that rooms have.
+    /// Begins the examination of another state of the mods or the config. `playing` is the content
+    /// that rooms have.
     pub fn begin(&mut self, base: Setup, playing: Vec<Arc<Content>>) {
         self.earlier_verdicts.append(&mut self.verdicts);
-        let failed = self.earlier_verdicts.iter().filter(|(_, verdict)| verdict.faults.has_errors());
+        let failed = self
+            .earlier_verdicts
+            .iter()
+            .filter(|(_, verdict)| verdict.faults.has_errors());
         self.earlier_failures = failed.map(|((subject, _), _)| subject.clone()).collect();
         self.storage = base.storage.as_ref().map(Storage::scratch_copy);
         self.baker.base = base;
@@ -93,22 +98,38 @@ impl Examiner {
         self.contents.clear();
     }
 
-    /// Drops the verdicts that the last examination has not asked for, once its outcome is in force.
+    /// Drops the verdicts that the last examination has not asked for, once its outcome is in
+    /// force.
     pub fn forget_the_rest(&mut self) {
         self.earlier_verdicts.clear();
     }
 
     /// Compiles and merges some mods. What is the same as in earlier content is taken from there.
     pub fn content(&mut self, packages: Packages) -> Result<Arc<Content>, Diagnostics> {
-        if let Some(same) = self.contents.iter().find(|content| content.packages.same_as(&packages)) {
+        if let Some(same) = self
+            .contents
+            .iter()
+            .find(|content| content.packages.same_as(&packages))
+        {
             return Ok(same.clone());
         }
         let has_same_names = |content: &&Arc<Content>| {
-            content.packages.iter().map(|package| package.name()).eq(packages.iter().map(|package| package.name()))
+            content
+                .packages
+                .iter()
+                .map(|package| package.name())
+                .eq(packages.iter().map(|package| package.name()))
         };
-        let earlier = self.contents.iter().find(has_same_names).or(self.contents.first());
+        let earlier = self
+            .contents
+            .iter()
+            .find(has_same_names)
+            .or(self.contents.first());
         let mut faults = Diagnostics::default();
-        let content = self.baker.base.build_content(packages, earlier.map(Arc::as_ref), &mut faults);
+        let content =
+            self.baker
+                .base
+                .build_content(packages, earlier.map(Arc::as_ref), &mut faults);
         if faults.has_errors() {
             return Err(faults);
         }
@@ -118,7 +139,8 @@ impl Examiner {
     /// The verdict on a trial, if it has been run.
     pub fn known(&mut self, trial: &Trial) -> Option<Verdict> {
         let key = trial.key(self.baker.base.budget);
-        self.verdicts.extend(self.earlier_verdicts.remove_entry(&key));
+        self.verdicts
+            .extend(self.earlier_verdicts.remove_entry(&key));
         self.verdicts.get(&key).cloned()
     }
 
@@ -132,9 +154,13 @@ impl Examiner {
         if let Some(known) = self.known(trial) {
             return known;
         }
-        let panicked = |_| Verdict { faults: Diagnostic::error("trying it out panicked").into(), is_unplayable: true };
+        let panicked = |_| Verdict {
+            faults: Diagnostic::error("trying it out panicked").into(),
+            is_unplayable: true,
+        };
         let verdict = catch_unwind(AssertUnwindSafe(|| self.run(trial))).unwrap_or_else(panicked);
-        self.verdicts.insert(trial.key(self.baker.base.budget), verdict.clone());
+        self.verdicts
+            .insert(trial.key(self.baker.base.budget), verdict.clone());
         verdict
     }
 
@@ -156,15 +182,27 @@ impl Examiner {
                 };
                 match slot.and_then(|slot| slot.load(&setup_of(&slot), None)) {
                     Ok((_, left_out)) => faults = left_out,
-                    Err(errors) => return Verdict { faults: errors.errors(), is_unplayable: true },
+                    Err(errors) => {
+                        return Verdict {
+                            faults: errors.errors(),
+                            is_unplayable: true,
+                        };
+                    }
                 }
             }
         }
-        Verdict { faults: faults.errors(), is_unplayable: false }
+        Verdict {
+            faults: faults.errors(),
+            is_unplayable: false,
+        }
     }
 
     /// Prepares a map as its maker has meant it, without the operator's settings.
-    fn bake(&self, content: &Arc<Content>, map: &str) -> Result<(Setup, Arc<Program>), Diagnostics> {
+    fn bake(
+        &self,
+        content: &Arc<Content>,
+        map: &str,
+    ) -> Result<(Setup, Arc<Program>), Diagnostics> {
         let mut setup = self.baker.base.for_trial().on_map(map);
         setup.settings.clear();
         setup.spawn_rules = SpawnRules::default();
@@ -172,10 +210,17 @@ impl Examiner {
         Ok((setup, program))
     }
 
-    /// Tries a gametype on the first map. If it fails there but a map is made for it, that map's own trial counts.
+    /// Tries a gametype on the first map. If it fails there but a map is made for it, that map's
+    /// own trial counts.
     fn try_gametype(&self, content: &Arc<Content>, id: &Name) -> Diagnostics {
-        let mut maps = content.packages.map_ids().into_iter().filter_map(|map| self.bake(content, &map).ok());
-        let Some((setup, first)) = maps.next() else { return Diagnostics::default() };
+        let mut maps = content
+            .packages
+            .map_ids()
+            .into_iter()
+            .filter_map(|map| self.bake(content, &map).ok());
+        let Some((setup, first)) = maps.next() else {
+            return Diagnostics::default();
+        };
         let faults = check_gametype(&setup, &first, id);
         if faults.has_errors() && maps.any(|(_, program)| program.gametype_id == *id) {
             return Diagnostics::default();

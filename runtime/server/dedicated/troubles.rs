@@ -41,18 +41,32 @@ impl Troubles {
 
     /// Gives the maps that did not start another chance, and says whether there were any.
     pub fn restock(&mut self) -> bool {
-        self.0.extract_if(.., |topic, _| matches!(topic, Topic::Start(_))).count() > 0
+        self.0
+            .extract_if(.., |topic, _| matches!(topic, Topic::Start(_)))
+            .count()
+            > 0
     }
 
     /// All of them, with those of the storage and of the running scripts.
     pub fn list(&self, game: Option<&Match>, mods: &[ModUsage]) -> Vec<String> {
         let mut list: Vec<String> = self.0.values().cloned().collect();
         if let Some(game) = game {
-            list.extend(game.setup().storage.iter().filter_map(|storage| Some(storage.failure()?.summary())));
-            list.extend(game.failing_places().take(MOST_PLACES).map(|(error, _)| error.summary()));
+            list.extend(
+                game.setup()
+                    .storage
+                    .iter()
+                    .filter_map(|storage| Some(storage.failure()?.summary())),
+            );
+            list.extend(
+                game.failing_places()
+                    .take(MOST_PLACES)
+                    .map(|(error, _)| error.summary()),
+            );
         }
         for ModUsage { name, .. } in mods.iter().filter(|usage| usage.suspended) {
-            list.push(format!("`{name}` is suspended until it is reloaded or the next match begins"));
+            list.push(format!(
+                "`{name}` is suspended until it is reloaded or the next match begins"
+            ));
         }
         list
     }

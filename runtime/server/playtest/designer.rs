@@ -23,14 +23,20 @@ impl<R: FnMut(Notice)> Room<R> {
                 self.session.paused = true;
                 self.step();
             }
-            Design::Speed { factor } => self.session.speed = factor.clamp(*SPEEDS.start(), *SPEEDS.end()),
+            Design::Speed { factor } => {
+                self.session.speed = factor.clamp(*SPEEDS.start(), *SPEEDS.end())
+            }
             Design::Restart => self.restart(),
             Design::Timeline => return Ok(json::to_value(self.timeline())),
-            Design::Rewind { tick } | Design::Seek { tick } => self.rewind(tick).map_err(|faults| faults.summary())?,
+            Design::Rewind { tick } | Design::Seek { tick } => {
+                self.rewind(tick).map_err(|faults| faults.summary())?
+            }
             Design::Resume { rerun } => self.resume(rerun),
             Design::Loop { on: true, until } => self.start_loop(until)?,
             Design::Loop { on: false, .. } => self.stop_loop(),
-            Design::Record { on: false } => game.stop_recording().map_err(|fault| fault.summary())?,
+            Design::Record { on: false } => {
+                game.stop_recording().map_err(|fault| fault.summary())?
+            }
             Design::Record { on: true } => {
                 let path = record_beside(game, &recording_name("recordings".as_ref(), game))
                     .map_err(|fault| fault.summary())?;
@@ -48,25 +54,49 @@ impl<R: FnMut(Notice)> Room<R> {
             }
             Design::State { r#mod } => return Ok(game.state(&r#mod)?.to_readable()),
             Design::Evaluate { r#mod, code } => {
-                return Ok(game.evaluate(&r#mod, &code)?.iter().map(|it| it.to_readable()).collect());
+                return Ok(game
+                    .evaluate(&r#mod, &code)?
+                    .iter()
+                    .map(|it| it.to_readable())
+                    .collect());
             }
             Design::Volumes => return Ok(json::to_value(volumes(game))),
-            Design::Inspect { element_id } => return Ok(json::to_value(inspect(game, element(game, &element_id)?))),
-            Design::Move { element_id, from, to } => {
+            Design::Inspect { element_id } => {
+                return Ok(json::to_value(inspect(game, element(game, &element_id)?)));
+            }
+            Design::Move {
+                element_id,
+                from,
+                to,
+            } => {
                 Vector::new(to[0], to[1], to[2]).in_world()?;
                 let origin = &element(game, &element_id)?.origin;
                 self.editor.apply(
                     game,
                     origin,
-                    &Edit::Move { id: element_id.clone(), from, to: to.map(to_centimetres) },
+                    &Edit::Move {
+                        id: element_id.clone(),
+                        from,
+                        to: to.map(to_centimetres),
+                    },
                 )?;
             }
             Design::Delete { element_id } => {
-                self.editor.apply(game, &element(game, &element_id)?.origin, &Edit::Remove(element_id.clone()))?;
+                self.editor.apply(
+                    game,
+                    &element(game, &element_id)?.origin,
+                    &Edit::Remove(element_id.clone()),
+                )?;
             }
-            Design::Place { pickup_type, position } => {
-                let pickup = new_pickup(game, &pickup_type, position, |id| self.editor.has_placed(id))?;
-                self.editor.apply(game, &game.program().map.origin, &Edit::Add(pickup.clone()))?;
+            Design::Place {
+                pickup_type,
+                position,
+            } => {
+                let pickup = new_pickup(game, &pickup_type, position, |id| {
+                    self.editor.has_placed(id)
+                })?;
+                self.editor
+                    .apply(game, &game.program().map.origin, &Edit::Add(pickup.clone()))?;
                 return Ok(pickup["id"].clone());
             }
             Design::Undo => return self.editor.undo().map(Value::String),
@@ -82,7 +112,8 @@ impl<R: FnMut(Notice)> Room<R> {
 }
 
 fn element<'a>(game: &'a Match, id: &str) -> Result<&'a BakedElement, String> {
-    game.element(id).ok_or_else(|| format!("there is no element `{id}`"))
+    game.element(id)
+        .ok_or_else(|| format!("there is no element `{id}`"))
 }
 
 fn to_centimetres(metres: f64) -> f64 {
@@ -132,12 +163,20 @@ fn new_pickup(
     let definitions = &game.program().content.definitions;
     let (_, definition) = definitions.race_pickup_type(pickup_type)?;
     Vector::new(x, y + PICKUP_HEIGHT, z).in_world()?;
-    let id =
-        (1..).map(|number| format!("{pickup_type}_{number}")).find(|id| game.element(id).is_none() && !is_taken(id));
+    let id = (1..)
+        .map(|number| format!("{pickup_type}_{number}"))
+        .find(|id| game.element(id).is_none() && !is_taken(id));
     let position = [x, y + PICKUP_HEIGHT, z].map(to_centimetres);
-    let mut pickup = json!({ "id": id, "kind": "race_pickup", "pickupType": pickup_type, "position": position });
-    if definition.effects.contains(&Effect::VehicleChange { vehicle_id: None }) {
-        let vehicle = definitions.vehicles.get_key_value("sports").or(definitions.vehicles.first_key_value());
+    let mut pickup =
+        json!({ "id": id, "kind": "race_pickup", "pickupType": pickup_type, "position": position });
+    if definition
+        .effects
+        .contains(&Effect::VehicleChange { vehicle_id: None })
+    {
+        let vehicle = definitions
+            .vehicles
+            .get_key_value("sports")
+            .or(definitions.vehicles.first_key_value());
         pickup["effect"] = json!({ "vehicleId": vehicle.map(|(id, _)| id) });
     }
     Ok(pickup)

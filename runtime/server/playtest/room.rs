@@ -36,8 +36,13 @@ pub(super) struct Room<R> {
 
 impl<R: FnMut(Notice)> Room<R> {
     pub fn new(mut playtest: Playtest, assets: Assets, report: R) -> Self {
-        playtest.setup = playtest.setup.log_events().rewindable().leave_out_broken_mods();
-        let (session, (editor, rewinding, faults, workshop)) = (Session::new(assets), Default::default());
+        playtest.setup = playtest
+            .setup
+            .log_events()
+            .rewindable()
+            .leave_out_broken_mods();
+        let (session, (editor, rewinding, faults, workshop)) =
+            (Session::new(assets), Default::default());
         let mut room = Self {
             playtest,
             session,
@@ -59,8 +64,14 @@ impl<R: FnMut(Notice)> Room<R> {
                 Ok(Request::Stop) | Err(TryRecvError::Disconnected) => return self.end_recording(),
                 Ok(request) => self.handle(request),
                 Err(TryRecvError::Empty) => {
-                    // On Windows a sleep is exact, and a wait on a channel goes in steps of 15.6 ms.
-                    std::thread::sleep(self.session.next_tick.saturating_duration_since(Instant::now()).min(POLL));
+                    // On Windows a sleep is exact, and a wait on a channel goes in steps of 15.6
+                    // ms.
+                    std::thread::sleep(
+                        self.session
+                            .next_tick
+                            .saturating_duration_since(Instant::now())
+                            .min(POLL),
+                    );
                     false
                 }
             };
@@ -69,7 +80,8 @@ impl<R: FnMut(Notice)> Room<R> {
                 changed = true;
             }
             if self.session.is_due() {
-                // The match waits for its first player, so that nobody misses the start while the page loads.
+                // The match waits for its first player, so that nobody misses the start while the
+                // page loads.
                 if !self.session.paused && !self.session.clients.is_empty() {
                     self.step();
                 }
@@ -83,8 +95,16 @@ impl<R: FnMut(Notice)> Room<R> {
 
     /// Starts watching the library afresh, for the playtest's map.
     pub fn watch(&mut self) {
-        let current = self.session.game().filter(|_| !self.wants_new_match).map(|game| game.program().clone());
-        match Reloader::start(self.playtest.library.clone(), self.playtest.setup.clone(), current) {
+        let current = self
+            .session
+            .game()
+            .filter(|_| !self.wants_new_match)
+            .map(|game| game.program().clone());
+        match Reloader::start(
+            self.playtest.library.clone(),
+            self.playtest.setup.clone(),
+            current,
+        ) {
             Ok(reloader) => self.reloader = Some(reloader),
             Err(fault) => self.fail(fault.into()),
         }
@@ -98,7 +118,9 @@ impl<R: FnMut(Notice)> Room<R> {
                 }
             }
             (_, Prepared::Offer(offer)) => {
-                if let Some(game) = offer.answer(|candidate, _| Match::start(&self.playtest.setup, candidate)) {
+                if let Some(game) =
+                    offer.answer(|candidate, _| Match::start(&self.playtest.setup, candidate))
+                {
                     self.begin(game);
                 }
             }
@@ -133,7 +155,9 @@ impl<R: FnMut(Notice)> Room<R> {
     fn begin(&mut self, mut game: Match) {
         self.end_recording();
         if let Some(path) = &self.playtest.record {
-            (self.report)(record_beside(&mut game, path).map_or_else(Notice::Diagnostic, Notice::Recording));
+            (self.report)(
+                record_beside(&mut game, path).map_or_else(Notice::Diagnostic, Notice::Recording),
+            );
         }
         self.show_faults(Diagnostics::default());
         self.session.begin(game);
@@ -147,14 +171,20 @@ impl<R: FnMut(Notice)> Room<R> {
     }
 
     fn fail(&mut self, faults: Diagnostics) {
-        let notice = if self.session.running.is_some() { Notice::ReloadFailed } else { Notice::LoadFailed };
+        let notice = if self.session.running.is_some() {
+            Notice::ReloadFailed
+        } else {
+            Notice::LoadFailed
+        };
         (self.report)(notice(faults.clone()));
         self.show_faults(faults);
     }
 
     fn show_faults(&mut self, faults: Diagnostics) {
         self.faults = faults;
-        self.session.clients.tell_designers(&faults_message(&self.faults));
+        self.session
+            .clients
+            .tell_designers(&faults_message(&self.faults));
     }
 
     pub fn step(&mut self) {
@@ -163,7 +193,11 @@ impl<R: FnMut(Notice)> Room<R> {
         if self.follow_loop() || !is_over || self.wants_new_match {
             return;
         }
-        match self.session.game().and_then(|game| game.next_match().cloned()) {
+        match self
+            .session
+            .game()
+            .and_then(|game| game.next_match().cloned())
+        {
             Some(next) => {
                 self.playtest.setup = self.playtest.setup.clone().on_map(next.map);
                 self.wants_new_match = true;
@@ -185,10 +219,16 @@ impl<R: FnMut(Notice)> Room<R> {
                 }
             }
             Request::Disconnect(number) => self.session.clients.disconnect(number),
-            Request::Message(number, FromClient::Command { line }) => self.session.command(number, &line),
+            Request::Message(number, FromClient::Command { line }) => {
+                self.session.command(number, &line)
+            }
             Request::Message(number, FromClient::Design { id, request }) => {
                 let reply = ToClient::reply(id, self.design(request));
-                self.session.clients.get(number).into_iter().for_each(|client| client.send(&reply));
+                self.session
+                    .clients
+                    .get(number)
+                    .into_iter()
+                    .for_each(|client| client.send(&reply));
                 return true;
             }
         }
@@ -200,35 +240,72 @@ impl<R: FnMut(Notice)> Room<R> {
         let events = self.session.publish_world();
         self.session.publish_texts(true);
         self.log(&events);
-        let workshop = self.session.game().map(|game| describe(game)).unwrap_or_default();
+        let workshop = self
+            .session
+            .game()
+            .map(|game| describe(game))
+            .unwrap_or_default();
         if workshop != self.workshop {
-            self.session.clients.tell_designers(&ToClient::Workshop(&workshop));
+            self.session
+                .clients
+                .tell_designers(&ToClient::Workshop(&workshop));
             self.workshop = workshop;
         }
     }
 
     fn log(&mut self, events: &[Logged]) {
-        let Some((tick, notices)) = self.session.game().map(|game| (game.world().tick(), game.take_notices())) else {
+        let Some((tick, notices)) = self
+            .session
+            .game()
+            .map(|game| (game.world().tick(), game.take_notices()))
+        else {
             return;
         };
-        let mut entries: Vec<LogEntry> = events.iter().take(LOGGED_PER_TICK).map(LogEntry::of).collect();
-        let mut add = |kind, name: &str, text| entries.push(LogEntry { tick, kind, name: name.into(), text });
+        let mut entries: Vec<LogEntry> = events
+            .iter()
+            .take(LOGGED_PER_TICK)
+            .map(LogEntry::of)
+            .collect();
+        let mut add = |kind, name: &str, text| {
+            entries.push(LogEntry {
+                tick,
+                kind,
+                name: name.into(),
+                text,
+            })
+        };
         if let Some(more @ 1..) = events.len().checked_sub(LOGGED_PER_TICK) {
-            add(LogKind::Warning, "log", format!("{more} more events in this tick"));
+            add(
+                LogKind::Warning,
+                "log",
+                format!("{more} more events in this tick"),
+            );
         }
         for notice in notices {
             match &notice {
                 Notice::Print { package, text } => add(LogKind::Print, package, text.clone()),
                 Notice::Diagnostic(diagnostic) => {
-                    let kind = if diagnostic.severity == Severity::Error { LogKind::Error } else { LogKind::Warning };
-                    add(kind, diagnostic.package.as_deref().unwrap_or_default(), diagnostic.summary());
+                    let kind = if diagnostic.severity == Severity::Error {
+                        LogKind::Error
+                    } else {
+                        LogKind::Warning
+                    };
+                    add(
+                        kind,
+                        diagnostic.package.as_deref().unwrap_or_default(),
+                        diagnostic.summary(),
+                    );
                 }
                 Notice::Reloaded { mods, took } => {
                     self.show_faults(Diagnostics::default());
                     let milliseconds = took.as_secs_f64() * 1e3;
-                    self.session.clients.tell_designers(&ToClient::Reloaded { mods, milliseconds });
+                    self.session
+                        .clients
+                        .tell_designers(&ToClient::Reloaded { mods, milliseconds });
                 }
-                Notice::ReloadFailed(faults) | Notice::LoadFailed(faults) | Notice::PassedOver(faults) => {
+                Notice::ReloadFailed(faults)
+                | Notice::LoadFailed(faults)
+                | Notice::PassedOver(faults) => {
                     self.show_faults(faults.clone());
                 }
                 _ => {}
@@ -236,7 +313,10 @@ impl<R: FnMut(Notice)> Room<R> {
             (self.report)(notice);
         }
         if !entries.is_empty() {
-            self.session.clients.tell_designers(&ToClient::Log { entries: &entries, replace: false });
+            self.session.clients.tell_designers(&ToClient::Log {
+                entries: &entries,
+                replace: false,
+            });
         }
     }
 }
@@ -246,17 +326,35 @@ fn describe(game: &Match) -> Workshop {
     let map_mod = program.map.origin.source().package.clone();
     let admin_commands = game.commands().filter(|(_, info)| info.admin);
     Workshop {
-        mods: packages.iter().map(|package| package.name().clone()).collect(),
-        map_is_built_in: packages.get(&map_mod).is_some_and(|package| package.built_in),
+        mods: packages
+            .iter()
+            .map(|package| package.name().clone())
+            .collect(),
+        map_is_built_in: packages
+            .get(&map_mod)
+            .is_some_and(|package| package.built_in),
         map_mod,
-        pickup_types: program.content.definitions.race_pickup_types.keys().cloned().collect(),
-        admin_commands: admin_commands.map(|(name, info)| (name.into(), info.clone())).collect(),
+        pickup_types: program
+            .content
+            .definitions
+            .race_pickup_types
+            .keys()
+            .cloned()
+            .collect(),
+        admin_commands: admin_commands
+            .map(|(name, info)| (name.into(), info.clone()))
+            .collect(),
         recording: game.recording_path().map(|path| path.display().to_string()),
     }
 }
 
 fn faults_message(faults: &Diagnostics) -> ToClient<'_> {
     ToClient::Faults {
-        faults: faults.iter().filter(|fault| fault.severity == Severity::Error).take(20).map(Into::into).collect(),
+        faults: faults
+            .iter()
+            .filter(|fault| fault.severity == Severity::Error)
+            .take(20)
+            .map(Into::into)
+            .collect(),
     }
 }

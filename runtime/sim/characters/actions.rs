@@ -9,7 +9,8 @@ use crate::{Button, CharacterId, Entity, Event, Hooks, Sim};
 pub struct KeyAction {
     /// The key. The HUD shows the prompts of [`Button::Use`] and [`Button::Service`].
     pub button: Button,
-    /// Says what pressing the key would do for a character now, or `None` where the action does not apply.
+    /// Says what pressing the key would do for a character now, or `None` where the action does not
+    /// apply.
     pub prompt: fn(&Sim, &CharacterState) -> Option<Prompt>,
     /// Carries the action out for a character that has pressed the key where it applies.
     pub perform: fn(&mut Sim, CharacterId, &mut dyn Hooks),
@@ -19,17 +20,22 @@ pub struct KeyAction {
 pub(crate) fn act(sim: &mut Sim, hooks: &mut dyn Hooks) {
     let mut buttons = vec![Button::Use, Button::Cover];
     buttons.extend(sim.registry.key_actions.iter().map(|action| action.button));
-    let is_busy = |character: &CharacterState| !character.is_free() || character.input.holds_any(&buttons);
+    let is_busy =
+        |character: &CharacterState| !character.is_free() || character.input.holds_any(&buttons);
     let limit = sim.work().stage_limit();
     for id in sim.entities.ids_where::<CharacterId, _>(is_busy) {
         if sim.work().must_stop(limit) {
             return;
         }
         // The handlers of an earlier character's events may have removed this one.
-        let Some(character) = sim.entities.get::<CharacterState>(id) else { continue };
+        let Some(character) = sim.entities.get::<CharacterState>(id) else {
+            continue;
+        };
         if let Activity::Boarding(boarding) = character.activity {
             sim.continue_boarding(id, boarding);
-        } else if let Some((action, _)) = sim.key_action(character, |button| character.presses(button)) {
+        } else if let Some((action, _)) =
+            sim.key_action(character, |button| character.presses(button))
+        {
             (action.perform)(sim, id, hooks);
         } else {
             sim.update_cover(id);
@@ -41,16 +47,22 @@ pub(crate) fn act(sim: &mut Sim, hooks: &mut dyn Hooks) {
 
 /// Tells scripts when the action key comes to offer a player a swap.
 pub(crate) fn update_swap_prompts(sim: &mut Sim) {
-    let may_change = |equipment: &Equipment| equipment.swap_prompt.is_some() || equipment.inventory.is_full();
+    let may_change =
+        |equipment: &Equipment| equipment.swap_prompt.is_some() || equipment.inventory.is_full();
     let limit = sim.work().stage_limit();
     for id in sim.entities.ids_where::<CharacterId, _>(may_change) {
         let character = &sim.entities[id];
-        let Some(player) = character.player else { continue };
+        let Some(player) = character.player else {
+            continue;
+        };
         if sim.work().must_stop(limit) {
             return;
         }
-        let offered =
-            if let Some(Action::Swap(source)) = sim.action(character) { sim.weapon_at(source).cloned() } else { None };
+        let offered = if let Some(Action::Swap(source)) = sim.action(character) {
+            sim.weapon_at(source).cloned()
+        } else {
+            None
+        };
         let equipment = sim.entities.of_mut::<Equipment>(id);
         if equipment.swap_prompt == offered {
             continue;
@@ -63,19 +75,28 @@ pub(crate) fn update_swap_prompts(sim: &mut Sim) {
 }
 
 impl Sim {
-    /// Finds the first registered action that applies to a character, among those whose key passes a test.
+    /// Finds the first registered action that applies to a character, among those whose key passes
+    /// a test.
     pub(super) fn key_action(
         &self,
         character: &CharacterState,
         is_key: impl Fn(Button) -> bool,
     ) -> Option<(KeyAction, Prompt)> {
-        let mut actions = self.registry.key_actions.iter().filter(|action| is_key(action.button));
+        let mut actions = self
+            .registry
+            .key_actions
+            .iter()
+            .filter(|action| is_key(action.button));
         actions.find_map(|action| Some((*action, (action.prompt)(self, character)?)))
     }
 
     fn use_action_key(&mut self, id: CharacterId, hooks: &mut dyn Hooks) {
         let character = &self.entities[id];
-        let action = if character.input.holds(Button::Use) { self.action(character) } else { None };
+        let action = if character.input.holds(Button::Use) {
+            self.action(character)
+        } else {
+            None
+        };
         // Picking a lock goes on while the key is held. Everything else takes a new press.
         let is_pressed = character.presses(Button::Use);
         let player = character.player;
@@ -93,7 +114,11 @@ impl Sim {
             Action::Open(index) => self.set_open(index, true, Some(entity)),
             Action::Close(index) => self.set_open(index, false, Some(entity)),
             Action::Rattle(index) => {
-                self.emit(Event::FoundLocked { element_id: self.descriptor(index).id.clone(), character: id, player });
+                self.emit(Event::FoundLocked {
+                    element_id: self.descriptor(index).id.clone(),
+                    character: id,
+                    player,
+                });
             }
             Action::Enter(vehicle, seat) => self.begin_boarding(id, vehicle, seat, hooks),
             Action::Carjack(vehicle) => self.begin_boarding(id, vehicle, 0, hooks),

@@ -34,7 +34,11 @@ impl Status {
 impl CharacterState {
     /// Why the character is down, if there is a reason.
     pub fn status(&self) -> Option<Status> {
-        if let Activity::Down { status, .. } = self.activity { status } else { None }
+        if let Activity::Down { status, .. } = self.activity {
+            status
+        } else {
+            None
+        }
     }
 }
 
@@ -46,7 +50,9 @@ pub(crate) fn wear_off(entities: &mut Entities, rules: &Rules, tick: Tick) {
         }
     }
     let mut back_to_full = Vec::new();
-    for (character, Health(health), overheal) in entities.query_mut::<(&CharacterState, &mut Health, &mut Overheal)>() {
+    for (character, Health(health), overheal) in
+        entities.query_mut::<(&CharacterState, &mut Health, &mut Overheal)>()
+    {
         if overheal.wears_at > tick {
             continue;
         }
@@ -64,18 +70,24 @@ pub(crate) fn wear_off(entities: &mut Entities, rules: &Rules, tick: Tick) {
 
 /// Stands up the characters whose time on the ground is over.
 pub(crate) fn end_knockdowns(sim: &mut Sim) {
-    let has_rested =
-        |character: &CharacterState| matches!(character.activity, Activity::Down { until, .. } if until <= sim.tick);
+    let has_rested = |character: &CharacterState| matches!(character.activity, Activity::Down { until, .. } if until <= sim.tick);
     for id in sim.entities.ids_where(has_rested) {
         sim.stand_up(id);
     }
 }
 
 impl Sim {
-    /// Knocks a character down, out of its seat if it has one. One that is down already stays so until the later end.
+    /// Knocks a character down, out of its seat if it has one. One that is down already stays so
+    /// until the later end.
     ///
     /// `by` is the vehicle that throws the character down.
-    pub(crate) fn knock_down(&mut self, id: CharacterId, seconds: f64, status: Option<Status>, by: Option<VehicleId>) {
+    pub(crate) fn knock_down(
+        &mut self,
+        id: CharacterId,
+        seconds: f64,
+        status: Option<Status>,
+        by: Option<VehicleId>,
+    ) {
         if !self.entities.is_alive(id) {
             return;
         }
@@ -84,13 +96,29 @@ impl Sim {
         let mut until = self.after(seconds);
         let mut status = status;
         let mut spared_by = by;
-        if let Activity::Down { until: old_until, status: old_status, spared_by: old_vehicle } = character.activity {
+        if let Activity::Down {
+            until: old_until,
+            status: old_status,
+            spared_by: old_vehicle,
+        } = character.activity
+        {
             until = until.max(old_until);
             status = status.or(old_status);
             spared_by = spared_by.or(old_vehicle);
         }
-        self.emit(Event::CharacterKnockedDown { character: id, player: character.player, status });
-        self.lay_down(id, Activity::Down { until, status, spared_by });
+        self.emit(Event::CharacterKnockedDown {
+            character: id,
+            player: character.player,
+            status,
+        });
+        self.lay_down(
+            id,
+            Activity::Down {
+                until,
+                status,
+                spared_by,
+            },
+        );
     }
 
     fn lay_down(&mut self, id: CharacterId, down: Activity) {
@@ -105,7 +133,14 @@ impl Sim {
         self.drop_guns(id);
         self.entities.of_mut::<Equipment>(id).powerups.clear();
         // The knockdown is over at once, so a character that a script heals gets up in that tick.
-        self.lay_down(id, Activity::Down { until: self.tick, status: None, spared_by: None });
+        self.lay_down(
+            id,
+            Activity::Down {
+                until: self.tick,
+                status: None,
+                spared_by: None,
+            },
+        );
     }
 
     /// Stands up a character that is down and alive.
@@ -115,7 +150,10 @@ impl Sim {
         }
         self.entities[id].activity = Activity::Free;
         self.rebuild_character_body(id);
-        self.emit(Event::CharacterStoodUp { character: id, player: self.entities[id].player });
+        self.emit(Event::CharacterStoodUp {
+            character: id,
+            player: self.entities[id].player,
+        });
         if self.entities[id].update_crouch(&self.physics, self.rules.dt()) {
             self.rebuild_character_body(id);
         }

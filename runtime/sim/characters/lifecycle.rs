@@ -18,11 +18,16 @@ use crate::{CharacterId, Controls, Entity, Health, Input, Inventory, PlayerId, S
 /// The steps, in metres, in which a character is lifted out of the ground.
 const LIFT_STEP: f32 = 0.05;
 
-/// Makes a rigid body that fits the stance of a character on foot, and fits the character's toucher to it.
+/// Makes a rigid body that fits the stance of a character on foot, and fits the character's toucher
+/// to it.
 ///
-/// Physics lets vehicles and other characters push the body. The map stops a character by its own casts, which no push
-/// gets past.
-pub(super) fn create_body(character: &CharacterState, toucher: &mut Toucher, physics: &mut Physics) -> RigidBody {
+/// Physics lets vehicles and other characters push the body. The map stops a character by its own
+/// casts, which no push gets past.
+pub(super) fn create_body(
+    character: &CharacterState,
+    toucher: &mut Toucher,
+    physics: &mut Physics,
+) -> RigidBody {
     let capsule = character.capsule();
     // The low dominance lets vehicles push a character, and not the other way round.
     let body = RigidBodyBuilder::dynamic()
@@ -31,14 +36,21 @@ pub(super) fn create_body(character: &CharacterState, toucher: &mut Toucher, phy
         .gravity_scale(0.0)
         .dominance_group(-1);
     let handle = physics.insert_body(body);
-    let meets = if character.is_up() { VEHICLES | CHARACTERS } else { QUERIES };
-    let collider = ColliderBuilder::capsule_y((capsule.height / 2.0 - capsule.radius).max(0.0), capsule.radius)
-        .translation(Vec3::Y * capsule.height / 2.0)
-        .mass(character.definition.mass as f32)
-        .friction(0.0)
-        .friction_combine_rule(CoefficientCombineRule::Min)
-        .collision_groups(physics::groups(CHARACTERS, meets))
-        .user_data(Owner::Character(character.id.0).pack());
+    let meets = if character.is_up() {
+        VEHICLES | CHARACTERS
+    } else {
+        QUERIES
+    };
+    let collider = ColliderBuilder::capsule_y(
+        (capsule.height / 2.0 - capsule.radius).max(0.0),
+        capsule.radius,
+    )
+    .translation(Vec3::Y * capsule.height / 2.0)
+    .mass(character.definition.mass as f32)
+    .friction(0.0)
+    .friction_combine_rule(CoefficientCombineRule::Min)
+    .collision_groups(physics::groups(CHARACTERS, meets))
+    .user_data(Owner::Character(character.id.0).pack());
     physics.add_collider(collider, Some(handle));
     toucher.resize(capsule.half_extents());
     RigidBody { handle }
@@ -56,9 +68,13 @@ impl Sim {
     ) -> Checked<CharacterId> {
         let (body, definition) = self.rules.definitions.body(body)?;
         let capsule = Capsule::of(definition, false);
-        let feet = self.room_at(feet, capsule, capsule.height, WORLD).unwrap_or(feet);
+        let feet = self
+            .room_at(feet, capsule, capsule.height, WORLD)
+            .unwrap_or(feet);
         // A button that is already down is no press.
-        let input = player.map(|player| self.entities[player].input()).unwrap_or_default();
+        let input = player
+            .map(|player| self.entities[player].input())
+            .unwrap_or_default();
         let id = id.unwrap_or_else(|| self.entities.next_id());
         let state = CharacterState {
             id,
@@ -86,13 +102,29 @@ impl Sim {
         let mut toucher = Toucher::new(capsule.centre(feet), capsule.half_extents());
         let rigid_body = create_body(&state, &mut toucher, &mut self.physics);
         let health = Health(definition.health);
-        self.entities.spawn_as(id, (state, equipment, health, Controller::default(), toucher, rigid_body));
+        self.entities.spawn_as(
+            id,
+            (
+                state,
+                equipment,
+                health,
+                Controller::default(),
+                toucher,
+                rigid_body,
+            ),
+        );
         self.turn_character(id, yaw);
         Ok(id)
     }
 
     /// Creates a pedestrian. It respawns at this position, unless it `stays` where it dies.
-    pub(crate) fn add_pedestrian(&mut self, body: &str, feet: Vec3, yaw: f32, stays: bool) -> Checked<CharacterId> {
+    pub(crate) fn add_pedestrian(
+        &mut self,
+        body: &str,
+        feet: Vec3,
+        yaw: f32,
+        stays: bool,
+    ) -> Checked<CharacterId> {
         let id = self.add_character(None, None, body, feet, yaw)?;
         if !stays {
             self.entities.insert(id, Post { feet, yaw });
@@ -142,7 +174,14 @@ impl Sim {
 
     /// Turns a character's aim, until its next input says otherwise.
     pub(crate) fn turn_character(&mut self, id: CharacterId, yaw: f32) {
-        let turn = |input: &mut Input| *input = Controls { yaw, pitch: 0.0, ..Controls::from(*input) }.into();
+        let turn = |input: &mut Input| {
+            *input = Controls {
+                yaw,
+                pitch: 0.0,
+                ..Controls::from(*input)
+            }
+            .into()
+        };
         turn(&mut self.entities[id].input);
         turn(self.steering_input_mut(id));
         let controller = self.entities.of_mut::<Controller>(id);
@@ -150,33 +189,50 @@ impl Sim {
         controller.turned_to = yaw;
     }
 
-    /// Teleports a character, out of its seat if it has one. One that is put into the ground is lifted onto it.
+    /// Teleports a character, out of its seat if it has one. One that is put into the ground is
+    /// lifted onto it.
     pub(crate) fn place_character(&mut self, id: CharacterId, feet: Vec3) {
         self.leave_seat(id);
         let capsule = self.entities[id].capsule();
-        let feet = self.room_at(feet, capsule, capsule.height, WORLD).unwrap_or(feet);
+        let feet = self
+            .room_at(feet, capsule, capsule.height, WORLD)
+            .unwrap_or(feet);
         let character = &mut self.entities[id];
         character.motion.feet = feet;
         character.motion.footing = None;
         if character.is_up() {
             character.activity = Activity::Free;
         }
-        self.entities.of_mut::<Toucher>(id).teleport(capsule.centre(feet));
+        self.entities
+            .of_mut::<Toucher>(id)
+            .teleport(capsule.centre(feet));
         self.rebuild_character_body(id);
     }
 
-    /// Moves a character on foot a short way. Unlike a teleport, this touches the triggers in between.
+    /// Moves a character on foot a short way. Unlike a teleport, this touches the triggers in
+    /// between.
     pub(super) fn shift_character(&mut self, id: CharacterId, feet: Vec3) {
         self.entities[id].motion.feet = feet;
-        self.physics.teleport(self.entities.body_handle(id), Pose3::from_translation(feet));
+        self.physics
+            .teleport(self.entities.body_handle(id), Pose3::from_translation(feet));
     }
 
-    /// Finds the lowest place, up to `lift` above `feet`, at which a capsule overlaps nothing in these groups.
-    pub(super) fn room_at(&self, feet: Vec3, capsule: Capsule, lift: f32, meets: Group) -> Option<Vec3> {
-        let region = capsule.aabb(feet).merged(&capsule.aabb(feet + Vec3::Y * lift));
+    /// Finds the lowest place, up to `lift` above `feet`, at which a capsule overlaps nothing in
+    /// these groups.
+    pub(super) fn room_at(
+        &self,
+        feet: Vec3,
+        capsule: Capsule,
+        lift: f32,
+        meets: Group,
+    ) -> Option<Vec3> {
+        let region = capsule
+            .aabb(feet)
+            .merged(&capsule.aabb(feet + Vec3::Y * lift));
         let obstacles = Obstacles::within(&self.physics, capsule, region, meets, None);
         let step = LIFT_STEP.max(lift / 64.0);
-        let mut lifted = (0..=(lift / step) as usize).map(|steps| feet + Vec3::Y * step * steps as f32);
+        let mut lifted =
+            (0..=(lift / step) as usize).map(|steps| feet + Vec3::Y * step * steps as f32);
         let clear = lifted.find(|&feet| obstacles.is_clear(feet))?;
         match obstacles.cast(clear, feet - clear) {
             Some((share, _)) => Some(clear.lerp(feet, share)),
@@ -184,7 +240,8 @@ impl Sim {
         }
     }
 
-    /// After a reload, gives each character its body's new definition. One that has lost its own keeps the old one.
+    /// After a reload, gives each character its body's new definition. One that has lost its own
+    /// keeps the old one.
     pub(crate) fn reload_characters(&mut self) {
         let definitions = self.rules.definitions.clone();
         let ids: Vec<CharacterId> = self.entities.ids().collect();
@@ -200,7 +257,9 @@ impl Sim {
                 self.rebuild_character_body(id);
             }
             let own_weapon = self.entities[id].definition.weapon.clone();
-            self.entities.inventory_mut(id).reload(own_weapon.as_ref(), &definitions);
+            self.entities
+                .inventory_mut(id)
+                .reload(own_weapon.as_ref(), &definitions);
         }
     }
 }

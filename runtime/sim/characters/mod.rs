@@ -32,15 +32,22 @@ pub(crate) use self::obstacles::{Capsule, Piece};
 pub use self::prompts::Prompt;
 use self::stride::Motion;
 use crate::{
-    Button, CharacterId, Controls, Entities, Input, Inventory, PlayerId, Registry, Rules, Sim, Tick, VehicleId,
+    Button, CharacterId, Controls, Entities, Input, Inventory, PlayerId, Registry, Rules, Sim,
+    Tick, VehicleId,
 };
 
 /// How high a character's eyes are, as a share of its height.
 const EYES: f32 = 0.9;
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.component::<CharacterState>().component::<Equipment>().component::<Controller>();
-    registry.component::<Post>().component::<Death>().component::<Overheal>();
+    registry
+        .component::<CharacterState>()
+        .component::<Equipment>()
+        .component::<Controller>();
+    registry
+        .component::<Post>()
+        .component::<Death>()
+        .component::<Overheal>();
 }
 
 /// The main component of a character: what it is, where it is and what it is doing.
@@ -70,7 +77,8 @@ pub struct CharacterState {
     pub(crate) previous_input: Input,
     activity: Activity,
     crouching: bool,
-    /// Whether an object has closed over the character. It then stays where it is, and is not pushed out on the far side.
+    /// Whether an object has closed over the character. It then stays where it is, and is not
+    /// pushed out on the far side.
     is_crushed: bool,
     /// Whether the last `character:entered` still lacks its `character:exited`.
     owes_exit: bool,
@@ -94,7 +102,12 @@ pub struct Equipment {
 
 impl Equipment {
     /// Returns the product of one factor of all the powerups that are active at `tick`.
-    pub(crate) fn factor(&self, rules: &Rules, tick: Tick, factor: impl Fn(&Powerup) -> f64) -> f64 {
+    pub(crate) fn factor(
+        &self,
+        rules: &Rules,
+        tick: Tick,
+        factor: impl Fn(&Powerup) -> f64,
+    ) -> f64 {
         let mut product = 1.0;
         for (id, expiry) in &self.powerups {
             if tick < *expiry
@@ -260,8 +273,8 @@ impl CharacterState {
     }
 }
 
-/// A view of one character in the world: a player's, or a pedestrian. It also has every field and method of
-/// [`CharacterState`].
+/// A view of one character in the world: a player's, or a pedestrian. It also has every field and
+/// method of [`CharacterState`].
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Character<'a> {
@@ -281,13 +294,27 @@ pub struct Character<'a> {
 
 impl<'a> Character<'a> {
     fn new(state: &'a CharacterState, entities: &'a Entities) -> Self {
-        let Equipment { armor, inventory, bag, powerups, .. } = entities.of(state.id);
-        Self { health: entities.health(state.id), armor: *armor, inventory, bag, powerups, state }
+        let Equipment {
+            armor,
+            inventory,
+            bag,
+            powerups,
+            ..
+        } = entities.of(state.id);
+        Self {
+            health: entities.health(state.id),
+            armor: *armor,
+            inventory,
+            bag,
+            powerups,
+            state,
+        }
     }
 
     /// Whether taking an item would cost the character the gun in its hand.
     pub(crate) fn must_swap_for(&self, item: &Item) -> bool {
-        item.weapon().is_some_and(|weapon| self.inventory.must_swap_for(weapon))
+        item.weapon()
+            .is_some_and(|weapon| self.inventory.must_swap_for(weapon))
     }
 }
 
@@ -311,11 +338,14 @@ impl Borrow<CharacterState> for &Character<'_> {
     }
 }
 
-/// The methods that are about one character take a [`Character`] or a [`CharacterState`], by value or by reference.
+/// The methods that are about one character take a [`Character`] or a [`CharacterState`], by value
+/// or by reference.
 impl Sim {
     /// The characters, oldest first.
     pub fn characters(&self) -> impl ExactSizeIterator<Item = Character<'_>> {
-        self.entities.in_order::<CharacterId, CharacterState>().map(|state| Character::new(state, &self.entities))
+        self.entities
+            .in_order::<CharacterId, CharacterState>()
+            .map(|state| Character::new(state, &self.entities))
     }
 
     /// One character, if it is still there.
@@ -351,7 +381,8 @@ impl Sim {
         }
     }
 
-    /// Returns how often the world has turned a character, as by a teleport, and the yaw of the last such turn.
+    /// Returns how often the world has turned a character, as by a teleport, and the yaw of the
+    /// last such turn.
     pub fn last_turn(&self, character: impl Borrow<CharacterState>) -> (u8, f32) {
         let controller = self.entities.of::<Controller>(character.borrow().id);
         (controller.turns, controller.turned_to)

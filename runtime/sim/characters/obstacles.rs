@@ -1,7 +1,8 @@
 //! Casting an upright capsule against what is around it.
 //!
-//! The casts step along exact distances to the capsule's axis. So they need no skin, do not catch on seams, and are as
-//! exact on a floor that is kilometres wide as on a small one, where a general convex cast is not.
+//! The casts step along exact distances to the capsule's axis. So they need no skin, do not catch
+//! on seams, and are as exact on a floor that is kilometres wide as on a small one, where a general
+//! convex cast is not.
 
 use rapier3d::glamx::{Pose3, Vec3};
 use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
@@ -35,7 +36,10 @@ pub struct Capsule {
 
 impl Capsule {
     pub fn of(body: &Body, crouching: bool) -> Self {
-        Self { radius: body.radius as f32, height: body.height_when(crouching) }
+        Self {
+            radius: body.radius as f32,
+            height: body.height_when(crouching),
+        }
     }
 
     pub fn half_extents(self) -> Vec3 {
@@ -52,7 +56,12 @@ impl Capsule {
 
     /// The point of its surface or inside that is nearest to `point`.
     pub fn nearest(self, feet: Vec3, point: Vec3) -> Vec3 {
-        let on_axis = feet.with_y(point.y.min(feet.y + self.height - self.radius).max(feet.y + self.radius));
+        let on_axis = feet.with_y(
+            point
+                .y
+                .min(feet.y + self.height - self.radius)
+                .max(feet.y + self.radius),
+        );
         on_axis.move_towards(point, self.radius)
     }
 }
@@ -79,23 +88,45 @@ pub struct Piece<'a> {
 
 impl<'a> Piece<'a> {
     fn new(form: Convex<'a>, pose: Pose3, collider: ColliderHandle) -> Self {
-        let mut piece = Self { form, pose, aabb: Aabb::new_invalid(), collider };
+        let mut piece = Self {
+            form,
+            pose,
+            aabb: Aabb::new_invalid(),
+            collider,
+        };
         piece.aabb = piece.form.shape().compute_aabb(&pose);
         piece
     }
 
     pub fn cuboid(pose: Pose3, half: Vec3) -> Self {
-        Self::new(Convex::Box(Cuboid::new(half)), pose, ColliderHandle::invalid())
+        Self::new(
+            Convex::Box(Cuboid::new(half)),
+            pose,
+            ColliderHandle::invalid(),
+        )
     }
 
     fn contact_with_ball(&self, centre: Vec3, radius: f32) -> Contact {
         let local = self.pose.inverse_transform_point(centre);
         let nearest = self.form.shape().project_local_point(local, false);
-        let side = if nearest.is_inside && !matches!(self.form, Convex::Triangle(_)) { -1.0 } else { 1.0 };
+        let side = if nearest.is_inside && !matches!(self.form, Convex::Triangle(_)) {
+            -1.0
+        } else {
+            1.0
+        };
         let (away, distance) = (local - nearest.point).normalize_and_length();
-        let normal = if distance > 0.0 { self.pose.rotation * away * side } else { Vec3::Y };
+        let normal = if distance > 0.0 {
+            self.pose.rotation * away * side
+        } else {
+            Vec3::Y
+        };
         let point = centre - normal * distance * side;
-        Contact { gap: distance * side - radius, normal, point, collider: self.collider }
+        Contact {
+            gap: distance * side - radius,
+            normal,
+            point,
+            collider: self.collider,
+        }
     }
 
     /// The distance is convex along the axis, and the normal says which way it falls.
@@ -123,9 +154,15 @@ impl<'a> Piece<'a> {
         nearest
     }
 
-    /// The share of `motion`, below `limit`, after which a capsule meets it. The distance is convex in time, so Newton's
-    /// steps approach that from before it.
-    pub fn cast(&self, capsule: Capsule, feet: Vec3, motion: Vec3, limit: f32) -> Option<(f32, Contact)> {
+    /// The share of `motion`, below `limit`, after which a capsule meets it. The distance is convex
+    /// in time, so Newton's steps approach that from before it.
+    pub fn cast(
+        &self,
+        capsule: Capsule,
+        feet: Vec3,
+        motion: Vec3,
+        limit: f32,
+    ) -> Option<(f32, Contact)> {
         let mut share = 0.0;
         for steps_left in (0..16).rev() {
             let contact = self.contact(capsule, feet + motion * share);
@@ -151,8 +188,18 @@ pub struct Obstacles<'a> {
 
 impl<'a> Obstacles<'a> {
     /// With `ahead`, what moves is taken where it will be after a step of that many seconds.
-    pub fn within(physics: &'a Physics, capsule: Capsule, region: Aabb, meets: Group, ahead: Option<f32>) -> Self {
-        let mut found = Self { capsule, pieces: SmallVec::new(), work: &physics.work };
+    pub fn within(
+        physics: &'a Physics,
+        capsule: Capsule,
+        region: Aabb,
+        meets: Group,
+        ahead: Option<f32>,
+    ) -> Self {
+        let mut found = Self {
+            capsule,
+            pieces: SmallVec::new(),
+            work: &physics.work,
+        };
         for (handle, collider) in physics.near(region, meets) {
             found.add(physics, handle, collider, &region, ahead);
         }
@@ -167,23 +214,39 @@ impl<'a> Obstacles<'a> {
         region: &Aabb,
         ahead: Option<f32>,
     ) {
-        let moved = collider.parent().zip(ahead).map(|(body, dt)| physics.pose_after(body, dt));
+        let moved = collider
+            .parent()
+            .zip(ahead)
+            .map(|(body, dt)| physics.pose_after(body, dt));
         let pose = moved.unwrap_or(*collider.position());
         let shape = collider.shape();
-        if let (Owner::Vehicle(_), Some(hull), Some(body)) = (Owner::of(collider), shape.as_cuboid(), collider.parent())
+        if let (Owner::Vehicle(_), Some(hull), Some(body)) =
+            (Owner::of(collider), shape.as_cuboid(), collider.parent())
         {
             // A vehicle counts as its whole box, with the gap under its hull.
-            let half = hull.half_extents + collider.position_wrt_parent().map_or(Vec3::ZERO, |lift| lift.translation);
+            let half = hull.half_extents
+                + collider
+                    .position_wrt_parent()
+                    .map_or(Vec3::ZERO, |lift| lift.translation);
             let pose = moved.unwrap_or(*physics.bodies[body].position());
-            self.pieces.push(Piece::new(Convex::Box(Cuboid::new(half)), pose, handle));
+            self.pieces
+                .push(Piece::new(Convex::Box(Cuboid::new(half)), pose, handle));
             return;
         }
-        for_each_part(shape, &region.transform_by(&pose.inverse()), |part, offset| {
-            physics.work.add(GATHERING_WORK);
-            if self.pieces.len() < MOST_PIECES {
-                self.pieces.push(Piece::new(part, offset.map_or(pose, |offset| pose * *offset), handle));
-            }
-        });
+        for_each_part(
+            shape,
+            &region.transform_by(&pose.inverse()),
+            |part, offset| {
+                physics.work.add(GATHERING_WORK);
+                if self.pieces.len() < MOST_PIECES {
+                    self.pieces.push(Piece::new(
+                        part,
+                        offset.map_or(pose, |offset| pose * *offset),
+                        handle,
+                    ));
+                }
+            },
+        );
     }
 
     /// Takes out the pieces of some colliders.
@@ -194,13 +257,21 @@ impl<'a> Obstacles<'a> {
 
     fn meeting(&self, region: Aabb) -> impl Iterator<Item = &Piece<'a>> {
         self.work.add(self.pieces.len() / 4);
-        self.pieces.iter().filter(move |piece| piece.aabb.intersects(&region)).inspect(|_| self.work.add(TEST_WORK))
+        self.pieces
+            .iter()
+            .filter(move |piece| piece.aabb.intersects(&region))
+            .inspect(|_| self.work.add(TEST_WORK))
     }
 
     /// Every contact whose gap is less than `gap`.
     pub fn contacts(&self, feet: Vec3, gap: f32) -> impl Iterator<Item = Contact> {
-        let near = self.meeting(self.capsule.aabb(feet + Vec3::Y * gap.min(0.0)).loosened(gap.max(0.0)));
-        near.map(move |piece| piece.contact(self.capsule, feet)).filter(move |contact| contact.gap < gap)
+        let near = self.meeting(
+            self.capsule
+                .aabb(feet + Vec3::Y * gap.min(0.0))
+                .loosened(gap.max(0.0)),
+        );
+        near.map(move |piece| piece.contact(self.capsule, feet))
+            .filter(move |contact| contact.gap < gap)
     }
 
     pub fn is_clear(&self, feet: Vec3) -> bool {
@@ -209,12 +280,18 @@ impl<'a> Obstacles<'a> {
 
     /// The share of `motion` after which the capsule first meets something.
     pub fn cast(&self, feet: Vec3, motion: Vec3) -> Option<(f32, Contact)> {
-        let swept = self.capsule.aabb(feet).merged(&self.capsule.aabb(feet + motion));
-        // At a seam it touches a face and the next one's edge at once. The face is the nearer, and has the true normal.
+        let swept = self
+            .capsule
+            .aabb(feet)
+            .merged(&self.capsule.aabb(feet + motion));
+        // At a seam it touches a face and the next one's edge at once. The face is the nearer, and
+        // has the true normal.
         let mut first: Option<(f32, Contact)> = None;
         for piece in self.meeting(swept) {
             let limit = first.map_or(1.0, |(share, _)| (share + 0.1).min(1.0));
-            let Some((share, contact)) = piece.cast(self.capsule, feet, motion, limit) else { continue };
+            let Some((share, contact)) = piece.cast(self.capsule, feet, motion, limit) else {
+                continue;
+            };
             if first.is_none_or(|(earliest, other)| (share, contact.gap) < (earliest, other.gap)) {
                 first = Some((share, contact));
             }
@@ -225,7 +302,12 @@ impl<'a> Obstacles<'a> {
     pub fn cast_ray_down(&self, from: Vec3, reach: f32) -> Option<RayIntersection> {
         let ray = Ray::new(from, Vec3::NEG_Y);
         let near = self.meeting(Aabb::new(ray.point_at(reach), from));
-        let hits = near.filter_map(|piece| piece.form.shape().cast_ray_and_get_normal(&piece.pose, &ray, reach, true));
+        let hits = near.filter_map(|piece| {
+            piece
+                .form
+                .shape()
+                .cast_ray_and_get_normal(&piece.pose, &ray, reach, true)
+        });
         hits.min_by(|a, b| a.time_of_impact.total_cmp(&b.time_of_impact))
     }
 }

@@ -44,8 +44,9 @@ pub(super) struct Target {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Prompt {
-    /// `take`, `swap`, `open`, `close`, `locked`, `drive`, `ride`, `carjack`, `lockpick`, `step_out` or `bail_out`.
-    /// For a garage it is `respray` or `store`, and a [`KeyAction`](crate::KeyAction) may have any other.
+    /// `take`, `swap`, `open`, `close`, `locked`, `drive`, `ride`, `carjack`, `lockpick`,
+    /// `step_out` or `bail_out`. For a garage it is `respray` or `store`, and a
+    /// [`KeyAction`](crate::KeyAction) may have any other.
     pub verb: &'static str,
     /// What players call the item, weapon, vehicle, door or container.
     pub subject: String,
@@ -54,7 +55,10 @@ pub struct Prompt {
 impl Prompt {
     /// Creates a prompt.
     pub fn new(verb: &'static str, subject: impl Into<String>) -> Self {
-        Self { verb, subject: subject.into() }
+        Self {
+            verb,
+            subject: subject.into(),
+        }
     }
 }
 
@@ -62,7 +66,8 @@ impl CharacterState {
     /// Returns how far a point is from the character's axis, between its feet and its head.
     fn distance_to(&self, point: Vec3) -> f32 {
         let feet = self.motion.feet;
-        feet.with_y(point.y.min(feet.y + self.capsule().height).max(feet.y)).distance(point)
+        feet.with_y(point.y.min(feet.y + self.capsule().height).max(feet.y))
+            .distance(point)
     }
 }
 
@@ -79,11 +84,25 @@ impl Sim {
         Some(match self.action(character)? {
             Action::Take(source) => {
                 let id = &self.item_at(source, None)?.classname;
-                Prompt::new("take", definitions.items.get(id).and_then(|item| item.name.as_deref()).unwrap_or(id))
+                Prompt::new(
+                    "take",
+                    definitions
+                        .items
+                        .get(id)
+                        .and_then(|item| item.name.as_deref())
+                        .unwrap_or(id),
+                )
             }
             Action::Swap(source) => {
                 let id = self.weapon_at(source)?;
-                Prompt::new("swap", definitions.weapons.get(id).and_then(|weapon| weapon.name.as_deref()).unwrap_or(id))
+                Prompt::new(
+                    "swap",
+                    definitions
+                        .weapons
+                        .get(id)
+                        .and_then(|weapon| weapon.name.as_deref())
+                        .unwrap_or(id),
+                )
             }
             Action::Open(index) => Prompt::new("open", kind_of(index)),
             Action::Close(index) => Prompt::new("close", kind_of(index)),
@@ -99,17 +118,21 @@ impl Sim {
 
     /// What the service key would do for a character now.
     pub fn service_prompt(&self, character: impl Borrow<CharacterState>) -> Option<Prompt> {
-        self.key_action(character.borrow(), |button| button == Button::Service).map(|(_, prompt)| prompt)
+        self.key_action(character.borrow(), |button| button == Button::Service)
+            .map(|(_, prompt)| prompt)
     }
 
     pub(super) fn weapon_at(&self, source: Source) -> Option<&Name> {
         self.item_at(source, None)?.weapon()
     }
 
-    /// Returns what the action key would do. On foot it takes the nearest target. In a tie an item comes first, then a
-    /// container, then a door, and then a vehicle.
+    /// Returns what the action key would do. On foot it takes the nearest target. In a tie an item
+    /// comes first, then a container, then a door, and then a vehicle.
     pub(super) fn action(&self, character: &CharacterState) -> Option<Action> {
-        let is_busy = matches!(character.activity, Activity::Down { .. } | Activity::Boarding(_));
+        let is_busy = matches!(
+            character.activity,
+            Activity::Down { .. } | Activity::Boarding(_)
+        );
         if is_busy || !self.entities.is_alive(character.id) {
             return None;
         }
@@ -119,34 +142,67 @@ impl Sim {
         self.work().add(self.vehicles().len() + self.drops().len());
         let mut targets = self.things_in_reach(Character::new(character, &self.entities));
         targets.extend(self.vehicle_doors_in_reach(character));
-        let nearest = targets.iter().map(|target| target.distance).reduce(f32::min)?;
-        targets.iter().find(|target| target.distance < nearest + TIE).map(|target| target.action)
+        let nearest = targets
+            .iter()
+            .map(|target| target.distance)
+            .reduce(f32::min)?;
+        targets
+            .iter()
+            .find(|target| target.distance < nearest + TIE)
+            .map(|target| target.action)
     }
 
     /// Lists the items, containers and doors that a character can use, in that order.
     fn things_in_reach(&self, character: Character<'_>) -> Vec<Target> {
         let reach = character.definition.reach.thing as f32;
-        let near = self.triggers_near(character.centre(), character.capsule().half_extents() + reach);
+        let near = self.triggers_near(
+            character.centre(),
+            character.capsule().half_extents() + reach,
+        );
 
         let mut targets = Vec::new();
-        let items = near.iter().filter(|&&index| self.descriptor(index).is::<Item>());
-        for source in items.map(|&index| Source::Element(index)).chain(self.drops_near(&character)) {
-            let Some(position) = self.source_position(source) else { continue };
+        let items = near
+            .iter()
+            .filter(|&&index| self.descriptor(index).is::<Item>());
+        for source in items
+            .map(|&index| Source::Element(index))
+            .chain(self.drops_near(&character))
+        {
+            let Some(position) = self.source_position(source) else {
+                continue;
+            };
             let middle = position + Vec3::Y * ITEM_MIDDLE;
-            if let Some(action) = self.item_action(character, source, self.can_reach(&character, middle)) {
-                targets.push(Target { distance: character.distance_to(middle), action });
+            if let Some(action) =
+                self.item_action(character, source, self.can_reach(&character, middle))
+            {
+                targets.push(Target {
+                    distance: character.distance_to(middle),
+                    action,
+                });
             }
         }
 
         let mut containers = Vec::new();
         let mut doors = Vec::new();
         for &index in &near {
-            let Some(fixture) = self.entities.get::<Fixture>(index) else { continue };
+            let Some(fixture) = self.entities.get::<Fixture>(index) else {
+                continue;
+            };
             let grips = self.grips_of(index, character.centre()).into_iter();
             let reachable = grips.filter(|&grip| self.can_reach(&character, grip));
-            let Some(distance) = reachable.map(|grip| character.distance_to(grip)).reduce(f32::min) else { continue };
-            let mut contents = self.filled_slots(index).map(|slot| Source::Container { container: index, slot });
-            if let Some(action) = contents.find_map(|source| self.item_action(character, source, true)) {
+            let Some(distance) = reachable
+                .map(|grip| character.distance_to(grip))
+                .reduce(f32::min)
+            else {
+                continue;
+            };
+            let mut contents = self.filled_slots(index).map(|slot| Source::Container {
+                container: index,
+                slot,
+            });
+            if let Some(action) =
+                contents.find_map(|source| self.item_action(character, source, true))
+            {
                 targets.push(Target { distance, action });
             }
             let action = if fixture.open {
@@ -171,16 +227,31 @@ impl Sim {
     fn can_reach(&self, character: &CharacterState, point: Vec3) -> bool {
         let eyes = character.eyes();
         character.distance_to(point) <= character.definition.reach.thing as f32
-            && self.physics.is_open(eyes, point.move_towards(eyes, 0.05), SIGHT)
+            && self
+                .physics
+                .is_open(eyes, point.move_towards(eyes, 0.05), SIGHT)
     }
 
-    /// Returns what the action key would do with an item, unless the character takes that by walking over it.
-    fn item_action(&self, character: Character<'_>, source: Source, is_in_reach: bool) -> Option<Action> {
+    /// Returns what the action key would do with an item, unless the character takes that by
+    /// walking over it.
+    fn item_action(
+        &self,
+        character: Character<'_>,
+        source: Source,
+        is_in_reach: bool,
+    ) -> Option<Action> {
         let item = self.item_at(source, character.player)?;
         let reaches = is_in_reach || item.take == Take::Near;
-        if !self.needs_key(character, item) || !reaches || !self.may_take(character.id, source, item, true) {
+        if !self.needs_key(character, item)
+            || !reaches
+            || !self.may_take(character.id, source, item, true)
+        {
             return None;
         }
-        Some(if character.must_swap_for(item) { Action::Swap(source) } else { Action::Take(source) })
+        Some(if character.must_swap_for(item) {
+            Action::Swap(source)
+        } else {
+            Action::Take(source)
+        })
     }
 }

@@ -33,8 +33,9 @@ struct Rehearsal<'a> {
 }
 
 impl Sim {
-    /// Returns where a body comes to stand if it heads from `from` for `to` by the straight way, with a jump at the start
-    /// or without. It rides jump pads and teleports. There is no such place if it is hurt on the way, or falls for good.
+    /// Returns where a body comes to stand if it heads from `from` for `to` by the straight way,
+    /// with a jump at the start or without. It rides jump pads and teleports. There is no such
+    /// place if it is hurt on the way, or falls for good.
     pub fn rehearse(&self, body: &Body, from: Vec3, to: Vec3, jumps: bool) -> Option<Vec3> {
         let mut rehearsal = Rehearsal {
             sim: self,
@@ -53,9 +54,15 @@ impl Sim {
 
     /// Whether a collider is a door that will not stay in the way.
     fn is_unlocked_door(&self, owner: Owner) -> bool {
-        let Owner::Element(index) = owner else { return false };
+        let Owner::Element(index) = owner else {
+            return false;
+        };
         let index = ElementIndex(index);
-        self.descriptor(index).is::<Door>() && self.entities.get::<Fixture>(index).is_some_and(|door| !door.locked)
+        self.descriptor(index).is::<Door>()
+            && self
+                .entities
+                .get::<Fixture>(index)
+                .is_some_and(|door| !door.locked)
     }
 }
 
@@ -81,7 +88,8 @@ impl Rehearsal<'_> {
     }
 
     fn distance_to_goal(&self, from: Vec3) -> f32 {
-        self.goal.map_or(0.0, |goal| (goal - from).with_y(0.0).length())
+        self.goal
+            .map_or(0.0, |goal| (goal - from).with_y(0.0).length())
     }
 
     /// Moves the body by one stride toward its goal, under gravity.
@@ -108,16 +116,30 @@ impl Rehearsal<'_> {
 
     fn stride(&mut self, own_velocity: Vec3, dt: f32) {
         let physics = &self.sim.physics;
-        let region = self.gait.reach(self.capsule, self.motion.feet, (own_velocity + self.motion.push) * dt);
-        let obstacles = Obstacles::within(physics, self.capsule, region, WORLD, None)
-            .without(|collider| self.sim.is_unlocked_door(Owner::of(&physics.colliders[collider])));
-        self.motion = Walker { obstacles, gait: self.gait }.stride(self.motion, own_velocity, dt);
+        let region = self.gait.reach(
+            self.capsule,
+            self.motion.feet,
+            (own_velocity + self.motion.push) * dt,
+        );
+        let obstacles =
+            Obstacles::within(physics, self.capsule, region, WORLD, None).without(|collider| {
+                self.sim
+                    .is_unlocked_door(Owner::of(&physics.colliders[collider]))
+            });
+        self.motion = Walker {
+            obstacles,
+            gait: self.gait,
+        }
+        .stride(self.motion, own_velocity, dt);
     }
 
     /// Lets the triggers around the body act on it. It returns `None` if the way ends badly here.
     fn touch_triggers(&mut self) -> Option<()> {
         let sim = self.sim;
-        for trigger in sim.triggers_around(self.capsule.centre(self.motion.feet), self.capsule.half_extents()) {
+        for trigger in sim.triggers_around(
+            self.capsule.centre(self.motion.feet),
+            self.capsule.half_extents(),
+        ) {
             let descriptor = sim.descriptor(trigger);
             if descriptor.is::<Hurt>() {
                 return None;
@@ -126,11 +148,17 @@ impl Rehearsal<'_> {
                 let is_first_pad = self.goal.take().is_some();
                 if is_first_pad || self.motion.footing.is_some() {
                     self.motion.push = pad.launch_velocity(self.motion.feet, sim.rules.gravity);
-                    // Each throw counts as some flight, so that a pad which throws a body onto itself comes to an end.
+                    // Each throw counts as some flight, so that a pad which throws a body onto
+                    // itself comes to an end.
                     self.seconds_in_air += 0.5;
                 }
             } else if let Some(teleport) = descriptor.get::<Teleport>() {
-                let feet = sim.room_at(teleport.target.to_vec3(), self.capsule, self.capsule.height, WORLD)?;
+                let feet = sim.room_at(
+                    teleport.target.to_vec3(),
+                    self.capsule,
+                    self.capsule.height,
+                    WORLD,
+                )?;
                 self.motion = Motion::at_rest(feet);
                 self.goal = None;
                 break;

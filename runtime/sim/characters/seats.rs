@@ -20,14 +20,20 @@ impl VehicleState {
         self.half_extents() + character.definition.radius as f32 + BESIDE
     }
 
-    /// Returns where this character stands at a seat's door, as an offset from the vehicle's centre.
+    /// Returns where this character stands at a seat's door, as an offset from the vehicle's
+    /// centre.
     pub(super) fn door(&self, seat: usize, character: &CharacterState) -> Vec3 {
         let door = self.definition.seats[seat].door.to_vec3();
         let rim = self.rim(character);
-        if door.z.abs() >= rim.z { door } else { door.with_x(door.x.abs().max(rim.x).copysign(door.x)) }
+        if door.z.abs() >= rim.z {
+            door
+        } else {
+            door.with_x(door.x.abs().max(rim.x).copysign(door.x))
+        }
     }
 
-    /// Turns an offset from the vehicle's centre into a place at the height of its wheels, however it is tilted.
+    /// Turns an offset from the vehicle's centre into a place at the height of its wheels, however
+    /// it is tilted.
     pub(super) fn on_ground(&self, offset: Vec3) -> Vec3 {
         self.pose.translation + self.level_rotation() * offset.with_y(-self.half_extents().y)
     }
@@ -40,7 +46,12 @@ impl Sim {
         let seats = &self.live_vehicle(vehicle)?.seats;
         let seat_index = (seat as usize).wrapping_sub(1);
         match seats.get(seat_index) {
-            None => return Err(CommandError::new(format!("expected a seat from 1 to {}, found {seat}", seats.len()))),
+            None => {
+                return Err(CommandError::new(format!(
+                    "expected a seat from 1 to {}, found {seat}",
+                    seats.len()
+                )));
+            }
             Some(Some(occupant)) if *occupant == id => return Ok(()),
             Some(Some(_)) => return Err(CommandError::new(format!("seat {seat} is taken"))),
             Some(None) => {}
@@ -60,7 +71,12 @@ impl Sim {
         }
         self.entities.of_mut::<Toucher>(id).forget(|_| true);
         self.rebuild_character_body(id);
-        self.emit(Event::CharacterEntered { character: id, player, vehicle, seat });
+        self.emit(Event::CharacterEntered {
+            character: id,
+            player,
+            vehicle,
+            seat,
+        });
         self.set_occupant(vehicle, seat_index, Some(id));
         Ok(())
     }
@@ -76,7 +92,9 @@ impl Sim {
     /// Announces that a character leaves its seat, unless that has been announced already.
     pub(crate) fn announce_exit(&mut self, id: CharacterId) {
         let character = &mut self.entities[id];
-        let Some((vehicle, seat)) = character.seat else { return };
+        let Some((vehicle, seat)) = character.seat else {
+            return;
+        };
         if !character.owes_exit {
             return;
         }
@@ -85,25 +103,46 @@ impl Sim {
         if seat == 0 {
             self.end_visits_of(Entity::Vehicle(vehicle));
         }
-        self.emit(Event::CharacterExited { character: id, player, vehicle, seat: seat as u32 + 1 });
+        self.emit(Event::CharacterExited {
+            character: id,
+            player,
+            vehicle,
+            seat: seat as u32 + 1,
+        });
     }
 
     fn set_occupant(&mut self, vehicle: VehicleId, seat: usize, to: Option<CharacterId>) {
         let from = std::mem::replace(&mut self.entities[vehicle].seats[seat], to);
         if seat == 0 {
-            // A marker's events name the driver, so the vehicle hits its markers anew with each one.
+            // A marker's events name the driver, so the vehicle hits its markers anew with each
+            // one.
             self.end_visits_of(Entity::Vehicle(vehicle));
             let player = to.and_then(|character| self.entities[character].player);
-            self.physics.wake_up(self.entities.body_handle(vehicle), true);
-            self.emit(Event::VehicleDriverChanged { vehicle, player, character: to, from, to });
+            self.physics
+                .wake_up(self.entities.body_handle(vehicle), true);
+            self.emit(Event::VehicleDriverChanged {
+                vehicle,
+                player,
+                character: to,
+                from,
+                to,
+            });
         }
     }
 
-    /// Returns where a character can stand at an offset from a vehicle: inside nothing, and with no wall between the two.
-    pub(super) fn room_beside(&self, vehicle: &VehicleState, offset: Vec3, character: &CharacterState) -> Option<Vec3> {
+    /// Returns where a character can stand at an offset from a vehicle: inside nothing, and with no
+    /// wall between the two.
+    pub(super) fn room_beside(
+        &self,
+        vehicle: &VehicleState,
+        offset: Vec3,
+        character: &CharacterState,
+    ) -> Option<Vec3> {
         let capsule = Capsule::of(&character.definition, false);
         let feet = self.room_at(vehicle.on_ground(offset), capsule, KERB, WORLD | VEHICLES)?;
-        self.physics.is_open(vehicle.pose.translation, capsule.centre(feet), WORLD).then_some(feet)
+        self.physics
+            .is_open(vehicle.pose.translation, capsule.centre(feet), WORLD)
+            .then_some(feet)
     }
 
     /// Finds the first of these offsets at which there is room, and by preference nobody else.
@@ -115,8 +154,13 @@ impl Sim {
     ) -> Option<Vec3> {
         let mut first_occupied = None;
         for offset in offsets {
-            let Some(feet) = self.room_beside(vehicle, offset, character) else { continue };
-            if self.room_at(feet, character.capsule(), 0.0, CHARACTERS).is_some() {
+            let Some(feet) = self.room_beside(vehicle, offset, character) else {
+                continue;
+            };
+            if self
+                .room_at(feet, character.capsule(), 0.0, CHARACTERS)
+                .is_some()
+            {
                 return Some(feet);
             }
             first_occupied.get_or_insert(feet);
@@ -124,7 +168,8 @@ impl Sim {
         first_occupied
     }
 
-    /// Finds where a seated character gets out: at its own door, or else at another that is not blocked.
+    /// Finds where a seated character gets out: at its own door, or else at another that is not
+    /// blocked.
     pub(super) fn way_out(&self, character: &CharacterState) -> Option<Vec3> {
         let (vehicle, own_seat) = character.seat?;
         let vehicle = &self.entities[vehicle];
@@ -134,8 +179,13 @@ impl Sim {
     }
 
     /// Finds the nearest room for a character around a vehicle, or else on top of it.
-    pub(super) fn room_around(&self, vehicle: &VehicleState, character: &CharacterState) -> Option<Vec3> {
-        let own = vehicle.level_rotation().inverse() * (self.entities.feet_of(character) - vehicle.pose.translation);
+    pub(super) fn room_around(
+        &self,
+        vehicle: &VehicleState,
+        character: &CharacterState,
+    ) -> Option<Vec3> {
+        let own = vehicle.level_rotation().inverse()
+            * (self.entities.feet_of(character) - vehicle.pose.translation);
         // The wider ring is for a vehicle that lies on its side or its nose.
         let rim = vehicle.rim(character);
         for ring in [rim, Vec3::splat(rim.length())] {
@@ -143,16 +193,27 @@ impl Sim {
                 return Some(feet);
             }
         }
-        let on_top = self.room_at(vehicle.pose.translation, character.capsule(), rim.length(), WORLD | VEHICLES)?;
-        self.physics.is_open(vehicle.pose.translation, on_top, WORLD).then_some(on_top)
+        let on_top = self.room_at(
+            vehicle.pose.translation,
+            character.capsule(),
+            rim.length(),
+            WORLD | VEHICLES,
+        )?;
+        self.physics
+            .is_open(vehicle.pose.translation, on_top, WORLD)
+            .then_some(on_top)
     }
 
     /// Takes a character out of its seat, even if every door is blocked.
     pub(crate) fn set_down(&mut self, id: CharacterId) {
         let character = &self.entities[id];
-        let Some((vehicle, _)) = character.seat else { return };
+        let Some((vehicle, _)) = character.seat else {
+            return;
+        };
         let vehicle = &self.entities[vehicle];
-        let room = self.way_out(character).or_else(|| self.room_around(vehicle, character));
+        let room = self
+            .way_out(character)
+            .or_else(|| self.room_around(vehicle, character));
         self.place_character(id, room.unwrap_or_else(|| vehicle.on_ground(Vec3::ZERO)));
     }
 }

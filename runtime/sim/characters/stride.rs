@@ -1,4 +1,5 @@
-//! One step of a capsule through its obstacles: along walls, up and down slopes and stairs, and through the air.
+//! One step of a capsule through its obstacles: along walls, up and down slopes and stairs, and
+//! through the air.
 
 use rapier3d::glamx::Vec3;
 use rapier3d::na::ComplexField;
@@ -27,16 +28,22 @@ pub struct Footing {
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Motion {
     pub feet: Vec3,
-    /// The velocity from jumps, falls and shoves. It is added to walking, and ground friction slows it down.
+    /// The velocity from jumps, falls and shoves. It is added to walking, and ground friction slows
+    /// it down.
     pub push: Vec3,
     /// What the capsule stands on. In the air it has none.
     pub footing: Option<Footing>,
 }
 
 impl Motion {
-    /// Creates the motion of a capsule that has just been put somewhere, and has yet to find the ground.
+    /// Creates the motion of a capsule that has just been put somewhere, and has yet to find the
+    /// ground.
     pub fn at_rest(feet: Vec3) -> Self {
-        Self { feet, push: Vec3::ZERO, footing: None }
+        Self {
+            feet,
+            push: Vec3::ZERO,
+            footing: None,
+        }
     }
 }
 
@@ -45,7 +52,8 @@ impl Motion {
 pub struct Gait {
     /// The highest step, in metres.
     step: f32,
-    /// The cosine of the steepest slope. A surface whose normal has at least this `y` can be stood on.
+    /// The cosine of the steepest slope. A surface whose normal has at least this `y` can be stood
+    /// on.
     level: f32,
     /// The tangent of the steepest slope.
     rise: f32,
@@ -55,7 +63,11 @@ impl Gait {
     pub fn of(body: &Body) -> Self {
         // The margin lets it stand on a slope of exactly that angle.
         let (sine, cosine) = ComplexField::sin_cos((body.slope as f32 + 0.1).to_radians());
-        Self { step: body.step as f32, level: cosine, rise: sine / cosine }
+        Self {
+            step: body.step as f32,
+            level: cosine,
+            rise: sine / cosine,
+        }
     }
 
     /// All that a stride can reach if it goes as far as `motion`.
@@ -64,7 +76,10 @@ impl Gait {
         let upward = motion.y.abs() + across * self.rise + self.step + ESCAPE;
         let margin = Vec3::splat(across + motion.y.abs() / 2.0 + ESCAPE).with_y(upward);
         let whole = capsule.aabb(feet);
-        Aabb::new(whole.mins - margin - Vec3::Y * capsule.radius, whole.maxs + margin)
+        Aabb::new(
+            whole.mins - margin - Vec3::Y * capsule.radius,
+            whole.maxs + margin,
+        )
     }
 }
 
@@ -85,18 +100,26 @@ impl Walker<'_> {
     pub fn stride(&self, from: Motion, own: Vec3, dt: f32) -> Motion {
         let start = self.escape(from.feet);
         let across = (own + from.push).with_y(0.0) * dt;
-        // This is the height of what the capsule stands on, unless it is in the air or is leaving the ground.
-        let mut floor = from.footing.filter(|_| from.push.y <= 0.0).map(|footing| start.y + footing.lip);
+        // This is the height of what the capsule stands on, unless it is in the air or is leaving
+        // the ground.
+        let mut floor = from
+            .footing
+            .filter(|_| from.push.y <= 0.0)
+            .map(|footing| start.y + footing.lip);
         let mut slid = self.slide(start, across, from.push);
         if let Some((level, wall)) = floor.zip(slid.wall) {
-            // The lowest lift that clears the obstacle comes first, since a lintel may leave room for no more.
+            // The lowest lift that clears the obstacle comes first, since a lintel may leave room
+            // for no more.
             let highest = level + self.gait.step + SLACK;
             let over_the_edge = (wall.normal.y > 0.05).then_some(wall.point.y + SLACK);
             for top in over_the_edge.into_iter().chain([highest]) {
-                let Some((stepped, level)) = self.step_up(start, across, from.push, top.min(highest), highest) else {
+                let Some((stepped, level)) =
+                    self.step_up(start, across, from.push, top.min(highest), highest)
+                else {
                     continue;
                 };
-                let gets_further = (stepped.feet - slid.feet).dot(across) > 1e-3 * across.length_squared();
+                let gets_further =
+                    (stepped.feet - slid.feet).dot(across) > 1e-3 * across.length_squared();
                 if gets_further {
                     slid = stepped;
                     floor = Some(level);
@@ -105,9 +128,14 @@ impl Walker<'_> {
             }
         }
         let Slid { feet, push, .. } = slid;
-        let stays_down = floor.and_then(|floor| self.step_down(feet, floor, across.length() * self.gait.rise));
+        let stays_down =
+            floor.and_then(|floor| self.step_down(feet, floor, across.length() * self.gait.rise));
         match stays_down {
-            Some((feet, footing)) => Motion { feet, push: push.with_y(0.0), footing: Some(footing) },
+            Some((feet, footing)) => Motion {
+                feet,
+                push: push.with_y(0.0),
+                footing: Some(footing),
+            },
             None => self.fly(feet, push, dt),
         }
     }
@@ -116,9 +144,19 @@ impl Walker<'_> {
     fn escape(&self, start: Vec3) -> Vec3 {
         let mut feet = start;
         for _ in 0..3 {
-            let deepest = self.obstacles.contacts(feet, -CLEAR / 2.0).min_by(|a, b| a.gap.total_cmp(&b.gap));
-            let Some(Contact { normal, gap, .. }) = deepest else { break };
-            feet = self.glide(feet, normal * (-gap).min(ESCAPE - feet.distance(start)).max(0.0)).0;
+            let deepest = self
+                .obstacles
+                .contacts(feet, -CLEAR / 2.0)
+                .min_by(|a, b| a.gap.total_cmp(&b.gap));
+            let Some(Contact { normal, gap, .. }) = deepest else {
+                break;
+            };
+            feet = self
+                .glide(
+                    feet,
+                    normal * (-gap).min(ESCAPE - feet.distance(start)).max(0.0),
+                )
+                .0;
         }
         feet
     }
@@ -138,7 +176,8 @@ impl Walker<'_> {
             if let Some(other) = last_normal
                 && motion.dot(other) < 0.0
             {
-                motion = rest.project_onto_normalized(other.cross(contact.normal).normalize_or_zero());
+                motion =
+                    rest.project_onto_normalized(other.cross(contact.normal).normalize_or_zero());
             }
             last_normal = Some(contact.normal);
             first_contact.get_or_insert(contact);
@@ -148,7 +187,11 @@ impl Walker<'_> {
 
     /// Moves on the level, and up the slopes that it can walk. Anything steeper is an upright wall.
     fn slide(&self, feet: Vec3, across: Vec3, push: Vec3) -> Slid {
-        let mut slid = Slid { feet, push, wall: None };
+        let mut slid = Slid {
+            feet,
+            push,
+            wall: None,
+        };
         if across == Vec3::ZERO {
             return slid;
         }
@@ -180,10 +223,22 @@ impl Walker<'_> {
         slid
     }
 
-    /// Lifts the feet to the height `top`, slides, and comes down on something no higher than `highest`.
-    fn step_up(&self, start: Vec3, across: Vec3, push: Vec3, top: f32, highest: f32) -> Option<(Slid, f32)> {
+    /// Lifts the feet to the height `top`, slides, and comes down on something no higher than
+    /// `highest`.
+    fn step_up(
+        &self,
+        start: Vec3,
+        across: Vec3,
+        push: Vec3,
+        top: f32,
+        highest: f32,
+    ) -> Option<(Slid, f32)> {
         let lift = Vec3::Y * (top - start.y).max(0.0);
-        let lift = lift * self.obstacles.cast(start, lift).map_or(1.0, |(share, _)| share);
+        let lift = lift
+            * self
+                .obstacles
+                .cast(start, lift)
+                .map_or(1.0, |(share, _)| share);
         let slid = self.slide(start + lift, across, push);
         let (feet, _, floor) = self.land(slid.feet, slid.feet.y - start.y + SLACK, highest)?;
         (floor <= highest).then_some((Slid { feet, ..slid }, floor))
@@ -198,16 +253,31 @@ impl Walker<'_> {
             return None;
         }
         // It walks off an edge as if its foot were flat, so that a jump from there loses no height.
-        let height = if contact.normal.y >= self.gait.level { landed.y } else { landed.y.max(feet.y.min(floor)) };
-        Some((feet.with_y(height), Footing { lip: floor - height, collider: contact.collider }))
+        let height = if contact.normal.y >= self.gait.level {
+            landed.y
+        } else {
+            landed.y.max(feet.y.min(floor))
+        };
+        Some((
+            feet.with_y(height),
+            Footing {
+                lip: floor - height,
+                collider: contact.collider,
+            },
+        ))
     }
 
-    /// Drops by up to `reach` onto something that it can stand on. Gives its feet, the contact and the floor's height.
+    /// Drops by up to `reach` onto something that it can stand on. Gives its feet, the contact and
+    /// the floor's height.
     fn land(&self, feet: Vec3, reach: f32, highest: f32) -> Option<(Vec3, Contact, f32)> {
         let (share, first) = self.obstacles.cast(feet, Vec3::NEG_Y * reach)?;
         let feet = feet + Vec3::NEG_Y * reach * share;
         if first.normal.y >= self.gait.level {
-            return Some((feet - Vec3::Y * first.gap.max(-CLEAR) / first.normal.y, first, first.point.y));
+            return Some((
+                feet - Vec3::Y * first.gap.max(-CLEAR) / first.normal.y,
+                first,
+                first.point.y,
+            ));
         }
         // At the foot of a steep slope, it touches that and the floor at once.
         self.obstacles
@@ -215,7 +285,8 @@ impl Walker<'_> {
             .find_map(|contact| Some((feet, contact, self.floor_at(&contact, highest)?)))
     }
 
-    /// The height of the floor that a contact belongs to. An edge's normal says nothing, so that is looked for behind it.
+    /// The height of the floor that a contact belongs to. An edge's normal says nothing, so that is
+    /// looked for behind it.
     fn floor_at(&self, &Contact { normal, point, .. }: &Contact, highest: f32) -> Option<f32> {
         if normal.y >= self.gait.level {
             return Some(point.y);
@@ -226,7 +297,9 @@ impl Walker<'_> {
         for inset in [0.02, 0.2] {
             let top = (point.y + 3.0 * inset).min(highest) + SLACK;
             let from = (point - normal.with_y(0.0).normalize_or_zero() * inset).with_y(top);
-            if let Some(hit) = self.obstacles.cast_ray_down(from, (top - point.y + 3.0 * SLACK).max(0.0))
+            if let Some(hit) = self
+                .obstacles
+                .cast_ray_down(from, (top - point.y + 3.0 * SLACK).max(0.0))
                 && hit.time_of_impact > 0.0
                 && hit.normal.y >= self.gait.level
             {
@@ -243,7 +316,10 @@ impl Walker<'_> {
         let standing = |feet: Vec3, floor: f32, collider| Motion {
             feet,
             push: stopped,
-            footing: Some(Footing { lip: floor - feet.y, collider }),
+            footing: Some(Footing {
+                lip: floor - feet.y,
+                collider,
+            }),
         };
         let highest = start.y + self.obstacles.capsule.radius;
         if rise <= 0.0
@@ -256,8 +332,16 @@ impl Walker<'_> {
             (feet, Some(contact)) if push.y < -1.0 && feet.y - start.y > rise * 0.05 => {
                 standing(feet, feet.y, contact.collider)
             }
-            (feet, Some(contact)) if contact.normal.y < -0.7 => Motion { feet, push: stopped, footing: None },
-            (feet, _) => Motion { feet, push, footing: None },
+            (feet, Some(contact)) if contact.normal.y < -0.7 => Motion {
+                feet,
+                push: stopped,
+                footing: None,
+            },
+            (feet, _) => Motion {
+                feet,
+                push,
+                footing: None,
+            },
         }
     }
 }

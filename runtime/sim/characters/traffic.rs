@@ -1,4 +1,5 @@
-//! What vehicles do to people on foot: shoving them, running them over, and ending up on top of them.
+//! What vehicles do to people on foot: shoving them, running them over, and ending up on top of
+//! them.
 
 use rapier3d::glamx::Vec3;
 use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
@@ -21,7 +22,8 @@ const HIGHEST_THROW: f32 = 5.0;
 /// The work of testing a vehicle against a character.
 const ENCOUNTER_WORK: usize = 40;
 
-/// Sweeps vehicles through the tick before physics does, so that none passes through anyone at any speed.
+/// Sweeps vehicles through the tick before physics does, so that none passes through anyone at any
+/// speed.
 pub(crate) fn hit_pedestrians(sim: &mut Sim) {
     let limit = sim.work().stage_limit();
     for (vehicle, character) in sim.encounters(sim.rules.dt(), limit) {
@@ -33,7 +35,8 @@ pub(crate) fn hit_pedestrians(sim: &mut Sim) {
     }
 }
 
-/// Sets down beside its vehicle each character that has been pushed into one, or has got up under it.
+/// Sets down beside its vehicle each character that has been pushed into one, or has got up under
+/// it.
 pub(crate) fn free_trapped_characters(sim: &mut Sim) {
     let limit = sim.work().stage_limit();
     for (vehicle, character) in sim.encounters(0.0, limit) {
@@ -59,18 +62,31 @@ impl Sim {
             return pairs;
         }
         let mut on_foot = self.entities.query::<(&CharacterState, &RigidBody)>();
-        let speeds = on_foot.iter().map(|(character, _)| character.velocity.length());
-        let Some(top_speed) = speeds.reduce(f32::max) else { return pairs };
+        let speeds = on_foot
+            .iter()
+            .map(|(character, _)| character.velocity.length());
+        let Some(top_speed) = speeds.reduce(f32::max) else {
+            return pairs;
+        };
         for vehicle in self.entities.in_order::<VehicleId, VehicleState>() {
             if self.work().is_past(limit) {
                 break;
             }
-            if self.physics.is_set_aside(self.entities.body_handle(vehicle.id)) {
+            if self
+                .physics
+                .is_set_aside(self.entities.body_handle(vehicle.id))
+            {
                 continue;
             }
-            let now = Aabb::from_half_extents(Vec3::ZERO, vehicle.half_extents()).transform_by(&vehicle.pose);
-            let swept = now.merged(&now.translated(vehicle.velocity * dt)).loosened(top_speed * dt);
-            for character in self.entities_in(swept, CHARACTERS).filter_map(Entity::character) {
+            let now = Aabb::from_half_extents(Vec3::ZERO, vehicle.half_extents())
+                .transform_by(&vehicle.pose);
+            let swept = now
+                .merged(&now.translated(vehicle.velocity * dt))
+                .loosened(top_speed * dt);
+            for character in self
+                .entities_in(swept, CHARACTERS)
+                .filter_map(Entity::character)
+            {
                 pairs.push((vehicle.id, character));
             }
         }
@@ -81,19 +97,26 @@ impl Sim {
     fn hit(&mut self, by: VehicleId, id: CharacterId) {
         let vehicle = &self.entities[by];
         let character = &self.entities[id];
-        let is_spared = matches!(character.activity, Activity::Down { spared_by, .. } if spared_by == Some(by));
+        let is_spared =
+            matches!(character.activity, Activity::Down { spared_by, .. } if spared_by == Some(by));
         if is_spared || !self.entities.is_alive(id) {
             return;
         }
         let feet = character.motion.feet;
         let motion = (character.velocity - vehicle.velocity) * self.rules.dt();
-        let Some((_, contact)) = vehicle.as_obstacle().cast(character.capsule(), feet, motion, 1.0) else { return };
+        let Some((_, contact)) = vehicle
+            .as_obstacle()
+            .cast(character.capsule(), feet, motion, 1.0)
+        else {
+            return;
+        };
         // A character that lands or stands on the roof rides along.
         if contact.normal.y >= 0.7 {
             return;
         }
 
-        // Walking into a vehicle is stopped by the character's own cast, so only running away counts.
+        // Walking into a vehicle is stopped by the character's own cast, so only running away
+        // counts.
         let speed = vehicle.velocity.dot(contact.normal);
         let closing = speed - character.velocity.dot(contact.normal).max(0.0);
         let push = character.motion.push;
@@ -108,8 +131,14 @@ impl Sim {
             self.set_vehicle_velocity(by, vehicle.velocity - contact.normal * closing * share);
             self.entities[id].shove(throw);
             self.knock_down(id, body.down.ragdoll, None, Some(by));
-            let amount = ((f64::from(closing) - body.impact.shove_speed) * body.impact.damage).round();
-            self.hurt(Entity::Character(id), amount, Some(self.entities.blame(Entity::Vehicle(by))), "vehicle");
+            let amount =
+                ((f64::from(closing) - body.impact.shove_speed) * body.impact.damage).round();
+            self.hurt(
+                Entity::Character(id),
+                amount,
+                Some(self.entities.blame(Entity::Vehicle(by))),
+                "vehicle",
+            );
         } else if character.is_up() && speed > 0.2 {
             let shove = to_keep_ahead + aside * (speed.min(4.0) * ASIDE - push.dot(aside)).max(0.0);
             self.entities[id].shove(shove.with_y(0.0));
@@ -121,7 +150,9 @@ impl Sim {
         self.work().add(ENCOUNTER_WORK);
         let vehicle = &self.entities[vehicle];
         let character = &self.entities[id];
-        let contact = vehicle.as_obstacle().contact(character.capsule(), character.motion.feet);
+        let contact = vehicle
+            .as_obstacle()
+            .contact(character.capsule(), character.motion.feet);
         if character.is_up()
             && contact.gap < -INSIDE
             && let Some(feet) = self.room_around(vehicle, character)

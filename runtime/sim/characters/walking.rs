@@ -15,7 +15,8 @@ use crate::physics::{Physics, VEHICLES, WORLD};
 use crate::triggers::Toucher;
 use crate::{Button, CharacterId, Controls, Entities, Health, Player, Rules, Tick, VehicleState};
 
-/// A shove slower than this wears off as if it were this fast, and so comes to an end. It is in metres a second.
+/// A shove slower than this wears off as if it were this fast, and so comes to an end. It is in
+/// metres a second.
 const STOPPING_SPEED: f32 = 1.5;
 
 /// Fixes the input that each character heeds in this tick.
@@ -24,7 +25,9 @@ pub(crate) fn take_inputs(entities: &mut Entities) {
     let mut characters = access.view::<(&mut CharacterState, &Controller)>();
     let players = access.view::<&Player>();
     for entity in access.in_order::<CharacterId>() {
-        let Some((character, controller)) = characters.get_mut(entity) else { continue };
+        let Some((character, controller)) = characters.get_mut(entity) else {
+            continue;
+        };
         character.previous_input = character.input;
         character.input = match character.player.and_then(|id| players.get(id)) {
             Some(player) => player.input(),
@@ -33,7 +36,8 @@ pub(crate) fn take_inputs(entities: &mut Entities) {
     }
 }
 
-/// Moves each character on foot by its input and its push. Its rigid body gets the velocity that takes it there.
+/// Moves each character on foot by its input and its push. Its rigid body gets the velocity that
+/// takes it there.
 pub(crate) fn walk_characters(
     entities: &mut Entities,
     physics: &mut Physics,
@@ -42,13 +46,21 @@ pub(crate) fn walk_characters(
     tick: Tick,
 ) {
     let access = entities.access();
-    let mut on_foot = access.view::<(&mut CharacterState, &mut RigidBody, &mut Toucher, &Health, &Equipment)>();
+    let mut on_foot = access.view::<(
+        &mut CharacterState,
+        &mut RigidBody,
+        &mut Toucher,
+        &Health,
+        &Equipment,
+    )>();
     let vehicles = access.view::<&VehicleState>();
     let dt = rules.dt();
     let kill_height = rules.kill_height(elements);
     let limit = physics.work.stage_limit();
     for entity in access.in_order::<CharacterId>() {
-        let Some((character, body, toucher, health, equipment)) = on_foot.get_mut(entity) else { continue };
+        let Some((character, body, toucher, health, equipment)) = on_foot.get_mut(entity) else {
+            continue;
+        };
         if physics.is_set_aside(body.handle) {
             continue;
         }
@@ -61,7 +73,8 @@ pub(crate) fn walk_characters(
             *body = create_body(character, toucher, physics);
         }
 
-        // A character that is lost stays where it was lost, so that its position stays within bounds.
+        // A character that is lost stays where it was lost, so that its position stays within
+        // bounds.
         let is_lost = character.motion.feet.y < kill_height && !health.is_alive();
         let carried = character.shift_by_platform(physics, dt);
         let mut motion = character.motion;
@@ -82,13 +95,16 @@ pub(crate) fn walk_characters(
     }
 }
 
-/// Moves each character on foot as far as the physics step has pushed its body, where the map lets it go.
+/// Moves each character on foot as far as the physics step has pushed its body, where the map lets
+/// it go.
 pub(crate) fn apply_pushes(entities: &mut Entities, physics: &mut Physics) {
     let access = entities.access();
     let mut on_foot = access.view::<(&mut CharacterState, &RigidBody)>();
     let limit = physics.work.stage_limit();
     for entity in access.in_order::<CharacterId>() {
-        let Some((character, body)) = on_foot.get_mut(entity) else { continue };
+        let Some((character, body)) = on_foot.get_mut(entity) else {
+            continue;
+        };
         if physics.is_set_aside(body.handle) {
             continue;
         }
@@ -101,12 +117,14 @@ pub(crate) fn apply_pushes(entities: &mut Entities, physics: &mut Physics) {
         }
         let mut sideways = pushed.with_y(0.0);
         if sideways.length() <= 1e-4 {
-            // Physics pushes characters in exactly the same place along their axes. They part sideways instead, and at
-            // different speeds, so that a heap of them comes apart too.
+            // Physics pushes characters in exactly the same place along their axes. They part
+            // sideways instead, and at different speeds, so that a heap of them comes apart too.
             let share = if character.id.0 % 3 == 0 { 0.5 } else { 1.0 };
             sideways = Vec3::X * pushed.y * share;
         }
-        let (feet, _) = character.walker(physics, sideways, None).glide(character.motion.feet, sideways);
+        let (feet, _) = character
+            .walker(physics, sideways, None)
+            .glide(character.motion.feet, sideways);
         character.motion.feet = feet;
         physics.teleport(body.handle, Pose3::from_translation(feet));
     }
@@ -121,15 +139,22 @@ impl CharacterState {
 
     /// Returns the groups that stop the character. Vehicles drive over one that is down.
     pub(super) fn obstacle_groups(&self) -> Group {
-        if self.is_up() { WORLD | VEHICLES } else { WORLD }
+        if self.is_up() {
+            WORLD | VEHICLES
+        } else {
+            WORLD
+        }
     }
 
-    /// Crouches the character, or stands it up if there is room. Says whether it changed, and so needs a new body.
+    /// Crouches the character, or stands it up if there is room. Says whether it changed, and so
+    /// needs a new body.
     pub(super) fn update_crouch(&mut self, physics: &Physics, dt: f32) -> bool {
         let wants_to_crouch = match &self.activity {
             Activity::Down { .. } => true,
             Activity::Cover(cover) => cover.crouches(),
-            Activity::Free | Activity::Boarding(_) | Activity::PickingLock { .. } => self.input.holds(Button::Crouch),
+            Activity::Free | Activity::Boarding(_) | Activity::PickingLock { .. } => {
+                self.input.holds(Button::Crouch)
+            }
         };
         if wants_to_crouch == self.crouching {
             return false;
@@ -137,7 +162,9 @@ impl CharacterState {
         if !wants_to_crouch {
             let standing = Capsule::of(&self.definition, false);
             let feet = self.motion.feet;
-            if !Obstacles::within(physics, standing, standing.aabb(feet), WORLD, Some(dt)).is_clear(feet) {
+            if !Obstacles::within(physics, standing, standing.aabb(feet), WORLD, Some(dt))
+                .is_clear(feet)
+            {
                 return false;
             }
         }
@@ -145,11 +172,13 @@ impl CharacterState {
         true
     }
 
-    /// Returns the velocity that the character gives itself. `speed_factor` is that of its powerups.
+    /// Returns the velocity that the character gives itself. `speed_factor` is that of its
+    /// powerups.
     fn own_velocity(&self, speed_factor: f64, vehicles: &View<'_, &VehicleState>, dt: f32) -> Vec3 {
         let body = &self.definition;
-        let toward =
-            |goal: Vec3, speed: f64| ((goal - self.motion.feet).with_y(0.0) / dt).clamp_length_max(speed as f32);
+        let toward = |goal: Vec3, speed: f64| {
+            ((goal - self.motion.feet).with_y(0.0) / dt).clamp_length_max(speed as f32)
+        };
         match &self.activity {
             Activity::Free => {
                 let pace = if self.crouching {
@@ -162,7 +191,9 @@ impl CharacterState {
                 self.wish() * (pace * speed_factor).min(limits::SPEED) as f32
             }
             Activity::Boarding(boarding) => {
-                let waypoint = vehicles.get(boarding.vehicle).and_then(|vehicle| boarding.next_waypoint(self, vehicle));
+                let waypoint = vehicles
+                    .get(boarding.vehicle)
+                    .and_then(|vehicle| boarding.next_waypoint(self, vehicle));
                 waypoint.map_or(Vec3::ZERO, |waypoint| toward(waypoint, body.walk))
             }
             Activity::Cover(cover) => toward(cover.place(), body.sprint.max(body.cover.pace)),
@@ -172,28 +203,45 @@ impl CharacterState {
 
     /// Returns how far what the character stands on takes it in this tick.
     fn shift_by_platform(&self, physics: &Physics, dt: f32) -> Vec3 {
-        let platform = self.motion.footing.and_then(|footing| physics.colliders.get(footing.collider)?.parent());
-        platform.map_or(Vec3::ZERO, |platform| physics.shift_of(platform, self.motion.feet, dt))
+        let platform = self
+            .motion
+            .footing
+            .and_then(|footing| physics.colliders.get(footing.collider)?.parent());
+        platform.map_or(Vec3::ZERO, |platform| {
+            physics.shift_of(platform, self.motion.feet, dt)
+        })
     }
 
     /// Returns the character's motion after this tick.
-    fn stride(&self, own_velocity: Vec3, carried: Vec3, physics: &Physics, rules: &Rules) -> Motion {
+    fn stride(
+        &self,
+        own_velocity: Vec3,
+        carried: Vec3,
+        physics: &Physics,
+        rules: &Rules,
+    ) -> Motion {
         let dt = rules.dt();
         let mut motion = self.motion;
         let is_standing = motion.footing.is_some() && motion.push.y <= 0.0;
         if is_standing && self.input.holds(Button::Jump) && self.is_free() {
             motion.push.y = self.definition.jump as f32;
         } else if is_standing {
-            let loss = motion.push.length().max(STOPPING_SPEED) * self.definition.friction as f32 * dt;
+            let loss =
+                motion.push.length().max(STOPPING_SPEED) * self.definition.friction as f32 * dt;
             motion.push = motion.push.move_towards(Vec3::ZERO, loss);
         }
-        // Half of gravity comes before the move and half after, which makes an arc the same at any tick rate.
+        // Half of gravity comes before the move and half after, which makes an arc the same at any
+        // tick rate.
         let fall = |motion: &mut Motion| {
             motion.push.y = (motion.push.y - rules.gravity * dt / 2.0).max(-limits::SPEED as f32);
         };
         fall(&mut motion);
 
-        let walker = self.walker(physics, carried.abs() + ((own_velocity + motion.push) * dt).abs(), Some(dt));
+        let walker = self.walker(
+            physics,
+            carried.abs() + ((own_velocity + motion.push) * dt).abs(),
+            Some(dt),
+        );
         if carried != Vec3::ZERO {
             (motion.feet, _) = walker.glide(motion.feet, carried);
         }
@@ -211,6 +259,9 @@ impl CharacterState {
         let capsule = self.capsule();
         let gait = Gait::of(&self.definition);
         let region = gait.reach(capsule, self.motion.feet, motion);
-        Walker { obstacles: Obstacles::within(physics, capsule, region, self.obstacle_groups(), ahead), gait }
+        Walker {
+            obstacles: Obstacles::within(physics, capsule, region, self.obstacle_groups(), ahead),
+            gait,
+        }
     }
 }

@@ -19,7 +19,8 @@ use crate::{CharacterId, CharacterState, DropId, Entities, Entity, Hooks, Rules,
 const LIFETIME: f64 = 30.0;
 /// How long a drop must lie still to have settled, in seconds.
 const STILLNESS: f64 = 0.2;
-/// After this many seconds, a drop that never lies still, as on a moving platform, counts as settled all the same.
+/// After this many seconds, a drop that never lies still, as on a moving platform, counts as
+/// settled all the same.
 const RESTLESS: f64 = 5.0;
 /// How many drops there can be. The oldest goes early.
 const MOST_DROPS: usize = 1_024;
@@ -57,11 +58,16 @@ impl Dropped {
 
     fn is_near(&self, character: &CharacterState) -> bool {
         let reach = NEAR_RADIUS.max(character.definition.reach.thing as f32);
-        self.settled && (self.pose.translation - character.motion.feet).abs().max_element() <= reach
+        self.settled
+            && (self.pose.translation - character.motion.feet)
+                .abs()
+                .max_element()
+                <= reach
     }
 }
 
-/// Copies each drop's pose from the physics step, and removes those that are too old, lost, or no longer defined.
+/// Copies each drop's pose from the physics step, and removes those that are too old, lost, or no
+/// longer defined.
 pub(crate) fn update_drops(
     entities: &mut Entities,
     physics: &mut Physics,
@@ -78,7 +84,9 @@ pub(crate) fn update_drops(
             drop.moved_at = tick;
         }
         let is_falling = body.linvel().y <= -3.0;
-        if has_passed(drop.moved_at, STILLNESS) || (has_passed(drop.dropped_at, RESTLESS) && !is_falling) {
+        if has_passed(drop.moved_at, STILLNESS)
+            || (has_passed(drop.dropped_at, RESTLESS) && !is_falling)
+        {
             drop.settled = true;
         }
         let is_lost = drop.pose.translation.y < rules.kill_height(elements);
@@ -107,8 +115,16 @@ struct Offer {
 
 /// Offers each drop to the players who are near it, the nearest first.
 pub(crate) fn touch_drops(sim: &mut Sim, hooks: &mut dyn Hooks) {
-    for Offer { drop, character, .. } in find_offers(&mut sim.entities) {
-        let latch = sim.take(Source::Drop(drop), Entity::Character(character), false, hooks);
+    for Offer {
+        drop, character, ..
+    } in find_offers(&mut sim.entities)
+    {
+        let latch = sim.take(
+            Source::Drop(drop),
+            Entity::Character(character),
+            false,
+            hooks,
+        );
         if latch != Latch::Armed
             && let Some(drop) = sim.entities.get_mut::<Dropped>(drop)
         {
@@ -127,17 +143,30 @@ fn find_offers(entities: &mut Entities) -> Vec<Offer> {
     let access = entities.access();
     let mut drops = access.view::<&mut Dropped>();
     let characters = access.view::<&CharacterState>();
-    let all_characters = access.in_order::<CharacterId>().filter_map(|entity| characters.get(entity));
-    let of_players: Vec<&CharacterState> = all_characters.filter(|character| character.player.is_some()).collect();
+    let all_characters = access
+        .in_order::<CharacterId>()
+        .filter_map(|entity| characters.get(entity));
+    let of_players: Vec<&CharacterState> = all_characters
+        .filter(|character| character.player.is_some())
+        .collect();
     for entity in access.in_order::<DropId>() {
-        let Some(drop) = drops.get_mut(entity) else { continue };
+        let Some(drop) = drops.get_mut(entity) else {
+            continue;
+        };
         let mut still_refused = Vec::new();
-        for character in of_players.iter().filter(|character| drop.is_near(character)) {
+        for character in of_players
+            .iter()
+            .filter(|character| drop.is_near(character))
+        {
             if drop.refused.contains(&character.id) {
                 still_refused.push(character.id);
             } else {
                 let distance = character.motion.feet.distance(drop.pose.translation);
-                offers.push(Offer { distance, drop: drop.number, character: character.id });
+                offers.push(Offer {
+                    distance,
+                    drop: drop.number,
+                    character: character.id,
+                });
             }
         }
         drop.refused = still_refused;
@@ -153,7 +182,9 @@ impl Sim {
     }
 
     pub(crate) fn drops_near(&self, character: &CharacterState) -> impl Iterator<Item = Source> {
-        self.drops().filter(|drop| drop.is_near(character)).map(|drop| Source::Drop(drop.number))
+        self.drops()
+            .filter(|drop| drop.is_near(character))
+            .map(|drop| Source::Drop(drop.number))
     }
 
     /// Throws a weapon that has just left a character's inventory, with the ammo that goes with it.
@@ -161,16 +192,28 @@ impl Sim {
         if let Some(oldest) = self.entities.oldest_if_full(MOST_DROPS) {
             self.remove_drop(oldest);
         }
-        let ammo = self.entities.inventory_mut(owner).release_ammo(&weapon, &self.rules.definitions);
+        let ammo = self
+            .entities
+            .inventory_mut(owner)
+            .release_ammo(&weapon, &self.rules.definitions);
         let character = &self.entities[owner];
-        let pose = Pose3::from_parts(character.capsule().centre(self.entities.feet_of(character)), heading);
+        let pose = Pose3::from_parts(
+            character.capsule().centre(self.entities.feet_of(character)),
+            heading,
+        );
         let body = self.throw_body(pose);
 
         let number: DropId = self.entities.next_id();
-        let effect = Effect::Weapon { weapon: weapon.clone(), amount: Some(ammo.into()) };
+        let effect = Effect::Weapon {
+            weapon: weapon.clone(),
+            amount: Some(ammo.into()),
+        };
         let item = Item::new(self.classname_of_weapon(&weapon), vec![effect], Take::Near);
         let drop = Dropped {
-            item: Arc::new(Descriptor::loose_item(format!("drop_{}", number.0).into(), item)),
+            item: Arc::new(Descriptor::loose_item(
+                format!("drop_{}", number.0).into(),
+                item,
+            )),
             weapon,
             ammo,
             pose,
@@ -186,8 +229,11 @@ impl Sim {
     /// Makes the rigid body of a drop, with a random spin.
     fn throw_body(&mut self, pose: Pose3) -> RigidBody {
         let spin = Vec3::from_array(std::array::from_fn(|_| self.random.signed_fraction() * 8.0));
-        let body =
-            RigidBodyBuilder::dynamic().pose(pose).linvel(pose.rotation * TOSS).angvel(spin).angular_damping(2.0);
+        let body = RigidBodyBuilder::dynamic()
+            .pose(pose)
+            .linvel(pose.rotation * TOSS)
+            .angvel(spin)
+            .angular_damping(2.0);
         let handle = self.physics.insert_body(body);
         let collider = ColliderBuilder::cuboid(HALF_EXTENTS.x, HALF_EXTENTS.y, HALF_EXTENTS.z)
             .friction(1.0)
@@ -200,7 +246,11 @@ impl Sim {
     /// Returns the id of the first item that gives a weapon, or else the id of the weapon itself.
     fn classname_of_weapon(&self, weapon: &Name) -> Name {
         for (classname, item) in &self.rules.definitions.items {
-            if item.effects.iter().any(|effect| effect.weapon() == Some(weapon)) {
+            if item
+                .effects
+                .iter()
+                .any(|effect| effect.weapon() == Some(weapon))
+            {
                 return classname.clone();
             }
         }
@@ -209,10 +259,17 @@ impl Sim {
 
     /// Scatters all of a character's weapons but its body's own.
     pub(crate) fn drop_guns(&mut self, id: CharacterId) {
-        let guns: Vec<Name> = self.entities.inventory_mut(id).weapons().skip(1).cloned().collect();
+        let guns: Vec<Name> = self
+            .entities
+            .inventory_mut(id)
+            .weapons()
+            .skip(1)
+            .cloned()
+            .collect();
         for gun in guns {
             self.entities.inventory_mut(id).remove(&gun);
-            let heading = Quat::from_rotation_y(self.random.signed_fraction() * std::f32::consts::PI);
+            let heading =
+                Quat::from_rotation_y(self.random.signed_fraction() * std::f32::consts::PI);
             self.drop_weapon(id, gun, heading);
         }
     }

@@ -11,7 +11,10 @@ use modloom_content::{Name, Weapon};
 
 use crate::damage::Damage;
 use crate::physics::{CHARACTERS, SIGHT, VEHICLES};
-use crate::{Button, CharacterId, CharacterState, Entities, Entity, Equipment, Event, Handle, RayHit, Sim, Tick};
+use crate::{
+    Button, CharacterId, CharacterState, Entities, Entity, Equipment, Event, Handle, RayHit, Sim,
+    Tick,
+};
 
 /// A hit adds `damage * push` divided by this, in metres a second.
 const PUSH_UNIT: f64 = 32.0;
@@ -26,7 +29,8 @@ const PELLET_WORK: usize = 60;
 /// The work of resolving one damage with its two events.
 const DAMAGE_WORK: usize = 300;
 
-/// An explosion that a script sets off. Its numbers mean what a weapon's `splash`, `damage` and `push` do.
+/// An explosion that a script sets off. Its numbers mean what a weapon's `splash`, `damage` and
+/// `push` do.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Blast {
     /// Its centre.
@@ -72,11 +76,13 @@ pub(crate) fn fire_weapons(sim: &mut Sim) {
     }
 }
 
-/// Puts the weapons that characters ask for in their hands, and lists the characters that fire in this tick.
+/// Puts the weapons that characters ask for in their hands, and lists the characters that fire in
+/// this tick.
 fn ready_weapons(entities: &mut Entities, tick: Tick) -> Vec<CharacterId> {
     let mut shooters = Vec::new();
     // A character without a rigid body sits in a vehicle.
-    let on_foot = entities.query_mut::<(&CharacterState, &mut Equipment, &crate::bodies::RigidBody)>();
+    let on_foot =
+        entities.query_mut::<(&CharacterState, &mut Equipment, &crate::bodies::RigidBody)>();
     for (character, Equipment { inventory, .. }, _) in on_foot {
         if !character.is_up() {
             continue;
@@ -85,7 +91,10 @@ fn ready_weapons(entities: &mut Entities, tick: Tick) -> Vec<CharacterId> {
         if slot > 0 && slot != character.previous_input.slot() {
             inventory.equip(usize::from(slot) - 1);
         }
-        if character.input.holds(Button::Fire) && inventory.ready_at <= tick && character.has_hands_free() {
+        if character.input.holds(Button::Fire)
+            && inventory.ready_at <= tick
+            && character.has_hands_free()
+        {
             shooters.push(character.id);
         }
     }
@@ -95,11 +104,17 @@ fn ready_weapons(entities: &mut Entities, tick: Tick) -> Vec<CharacterId> {
 
 impl Sim {
     fn fire(&mut self, id: CharacterId) {
-        let Some(shot) = self.spend_shot(id) else { return };
+        let Some(shot) = self.spend_shot(id) else {
+            return;
+        };
         let character = &self.entities[id];
         let eyes = character.eyes();
         let aim = character.aim();
-        self.emit(Event::CharacterFired { character: id, player: character.player, weapon: shot.weapon.clone() });
+        self.emit(Event::CharacterFired {
+            character: id,
+            player: character.player,
+            weapon: shot.weapon.clone(),
+        });
 
         // Pellets that hit the same target are one damage.
         let mut pellets_in: Vec<(Entity, f64)> = Vec::new();
@@ -120,7 +135,12 @@ impl Sim {
             }
         }
         for (target, pellets) in pellets_in {
-            self.wound(&shot, target, shot.definition.damage * pellets, aim * Vec3::NEG_Z);
+            self.wound(
+                &shot,
+                target,
+                shot.definition.damage * pellets,
+                aim * Vec3::NEG_Z,
+            );
         }
     }
 
@@ -133,7 +153,12 @@ impl Sim {
             inventory.set_ammo(ammo, inventory.ammo(ammo).checked_sub(1)?);
         }
         inventory.ready_at = self.tick.after(self.rules.ticks(definition.interval));
-        Some(Shot { weapon, definition, shooter: id, attacker: self.entities.blame(Entity::Character(id)) })
+        Some(Shot {
+            weapon,
+            definition,
+            shooter: id,
+            attacker: self.entities.blame(Entity::Character(id)),
+        })
     }
 
     /// Traces one pellet of a weapon that hits at once, and returns the body that it hit.
@@ -154,35 +179,63 @@ impl Sim {
         }
         let around = self.random.signed_fraction() * std::f32::consts::PI;
         let outward = ComplexField::sqrt(self.random.signed_fraction().abs());
-        Quat::from_rotation_z(around) * Quat::from_rotation_x(outward * degrees.to_radians()) * Vec3::NEG_Z
+        Quat::from_rotation_z(around)
+            * Quat::from_rotation_x(outward * degrees.to_radians())
+            * Vec3::NEG_Z
     }
 
     /// Finds what a shot meets. It passes its shooter, the dead, and those who are hidden in cover.
-    pub(super) fn trace_shot(&self, shot: &Shot, from: Vec3, direction: Vec3, reach: f32) -> Option<RayHit> {
+    pub(super) fn trace_shot(
+        &self,
+        shot: &Shot,
+        from: Vec3,
+        direction: Vec3,
+        reach: f32,
+    ) -> Option<RayHit> {
         let is_passed = |id: CharacterId| {
-            id == shot.shooter || !self.entities.is_alive(id) || self.entities[id].is_exposed() == Some(false)
+            id == shot.shooter
+                || !self.entities.is_alive(id)
+                || self.entities[id].is_exposed() == Some(false)
         };
-        self.cast(from, direction, reach, |entity| entity.character().is_some_and(is_passed))
+        self.cast(from, direction, reach, |entity| {
+            entity.character().is_some_and(is_passed)
+        })
     }
 
     pub(super) fn wound(&mut self, shot: &Shot, target: Entity, amount: f64, direction: Vec3) {
-        let share = if target == Entity::Character(shot.shooter) { OWN_PUSH } else { 1.0 };
+        let share = if target == Entity::Character(shot.shooter) {
+            OWN_PUSH
+        } else {
+            1.0
+        };
         let push = direction * (amount * shot.definition.push / PUSH_UNIT) as f32 * share;
-        self.damage.push(Damage { target, amount, push, attacker: Some(shot.attacker), cause: shot.weapon.clone() });
+        self.damage.push(Damage {
+            target,
+            amount,
+            push,
+            attacker: Some(shot.attacker),
+            cause: shot.weapon.clone(),
+        });
     }
 
     pub(super) fn explode_at_hit(&mut self, shot: &Shot, hit: &RayHit) {
         self.explode(shot, hit.position + hit.normal * OFF_SURFACE, hit.entity);
     }
 
-    /// Hurts all who are in sight of `centre` and within the weapon's splash, apart from one who was hit directly.
+    /// Hurts all who are in sight of `centre` and within the weapon's splash, apart from one who
+    /// was hit directly.
     pub(super) fn explode(&mut self, shot: &Shot, centre: Vec3, hit_directly: Option<Entity>) {
         let radius = shot.definition.splash as f32;
         if radius == 0.0 {
             return;
         }
         self.add_trace(&shot.weapon, Some(shot.shooter), None, centre);
-        for Splashed { target, damage, direction } in self.splash(centre, radius, shot.definition.damage) {
+        for Splashed {
+            target,
+            damage,
+            direction,
+        } in self.splash(centre, radius, shot.definition.damage)
+        {
             if Some(target) != hit_directly {
                 self.wound(shot, target, damage, direction);
             }
@@ -196,23 +249,41 @@ impl Sim {
         // A blast on the ground must not be hidden by that ground.
         let centre = blast.position + Vec3::Y * OFF_SURFACE;
         self.add_trace(&cause, None, Some(centre + Vec3::Y * radius), centre);
-        for Splashed { target, damage, direction } in self.splash(centre, radius, blast.damage) {
+        for Splashed {
+            target,
+            damage,
+            direction,
+        } in self.splash(centre, radius, blast.damage)
+        {
             let push = direction * (damage * blast.push / PUSH_UNIT) as f32;
-            self.damage.push(Damage { target, amount: damage, push, attacker: blast.attacker, cause: cause.clone() });
+            self.damage.push(Damage {
+                target,
+                amount: damage,
+                push,
+                attacker: blast.attacker,
+                cause: cause.clone(),
+            });
         }
     }
 
     /// Lists all who are in sight of an explosion and within its radius.
     fn splash(&self, centre: Vec3, radius: f32, full_damage: f64) -> Vec<Splashed> {
         let mut reached = Vec::new();
-        for target in self.entities_in(Aabb::from_half_extents(centre, Vec3::splat(radius)), CHARACTERS | VEHICLES) {
+        for target in self.entities_in(
+            Aabb::from_half_extents(centre, Vec3::splat(radius)),
+            CHARACTERS | VEHICLES,
+        ) {
             let (middle, nearest) = self.middle_and_nearest(target, centre);
             let share = f64::from(nearest.distance(centre) / radius);
             let is_in_sight = |point: Vec3| self.physics.is_open(centre, point, SIGHT);
             if share <= 1.0 && (is_in_sight(nearest) || is_in_sight(middle)) {
                 self.work().add(DAMAGE_WORK);
                 let damage = (full_damage * (1.0 - (1.0 - EDGE_DAMAGE) * share)).round();
-                reached.push(Splashed { target, damage, direction: (middle - centre).normalize_or(Vec3::Y) });
+                reached.push(Splashed {
+                    target,
+                    damage,
+                    direction: (middle - centre).normalize_or(Vec3::Y),
+                });
             }
         }
         reached

@@ -9,7 +9,8 @@ use crate::command::{Checked, CommandError};
 use crate::{CharacterId, Entities, Equipment, Sim, Tick};
 use modloom_content::{Definitions, Name};
 
-/// A character's weapons and ammo. The weapon in the first slot is its body's own, and never leaves.
+/// A character's weapons and ammo. The weapon in the first slot is its body's own, and never
+/// leaves.
 #[derive(Clone, Debug, Serialize)]
 pub struct Inventory {
     /// Each weapon, and how many switches there had been when it last came to hand.
@@ -28,7 +29,8 @@ impl Inventory {
     /// How many slots there are.
     pub const MAX_WEAPONS: usize = 3;
 
-    /// Creates an inventory with a body's own weapon. A body without one has an empty id in its first slot.
+    /// Creates an inventory with a body's own weapon. A body without one has an empty id in its
+    /// first slot.
     pub(crate) fn new(own: Option<&Name>) -> Self {
         Self {
             slots: smallvec![(own.cloned().unwrap_or_default(), 0)],
@@ -94,9 +96,12 @@ impl Inventory {
             }
             return None;
         }
-        // The new gun replaces the one in hand. If that is the body's own weapon, it replaces the gun used longest ago.
+        // The new gun replaces the one in hand. If that is the body's own weapon, it replaces the
+        // gun used longest ago.
         let least_recent = (1..self.slots.len()).min_by_key(|&slot| self.slots[slot].1);
-        let slot = least_recent.filter(|_| self.current == 0).unwrap_or(self.current);
+        let slot = least_recent
+            .filter(|_| self.current == 0)
+            .unwrap_or(self.current);
         self.equip(slot);
         Some(std::mem::replace(&mut self.slots[slot].0, weapon.clone()))
     }
@@ -118,17 +123,21 @@ impl Inventory {
         }
     }
 
-    /// Empties the pool of a weapon that has left, unless one that is kept shares it. Returns the ammo that was in it.
+    /// Empties the pool of a weapon that has left, unless one that is kept shares it. Returns the
+    /// ammo that was in it.
     pub(super) fn release_ammo(&mut self, weapon: &str, definitions: &Definitions) -> u32 {
         let ammo_of = |weapon: &str| definitions.weapons.get(weapon)?.ammo.as_ref();
-        let Some(ammo) = ammo_of(weapon) else { return 0 };
+        let Some(ammo) = ammo_of(weapon) else {
+            return 0;
+        };
         if self.weapons().any(|kept| ammo_of(kept) == Some(ammo)) {
             return 0;
         }
         self.pools.remove(ammo).unwrap_or(0)
     }
 
-    /// After a reload, lets go of what is no longer defined, and puts the body's `own` weapon into the first slot.
+    /// After a reload, lets go of what is no longer defined, and puts the body's `own` weapon into
+    /// the first slot.
     pub(crate) fn reload(&mut self, own: Option<&Name>, definitions: &Definitions) {
         let weapons: Vec<Name> = self.weapons().cloned().collect();
         for weapon in &weapons {
@@ -138,7 +147,10 @@ impl Inventory {
         }
         self.slots[0].0 = own.cloned().unwrap_or_default();
         self.pools.retain(|ammo, amount| {
-            let capacity = definitions.ammo.get(ammo).map_or(0, |definition| definition.capacity as u32);
+            let capacity = definitions
+                .ammo
+                .get(ammo)
+                .map_or(0, |definition| definition.capacity as u32);
             *amount = capacity.min(*amount);
             *amount > 0
         });
@@ -164,8 +176,9 @@ impl Sim {
     pub(crate) fn equip(&mut self, id: CharacterId, weapon: &str) -> Checked {
         self.rules.definitions.weapon(weapon)?;
         let inventory = self.entities.inventory_mut(id);
-        let slot =
-            inventory.slot_of(weapon).ok_or_else(|| CommandError::new(format!("it does not carry `{weapon}`")))?;
+        let slot = inventory
+            .slot_of(weapon)
+            .ok_or_else(|| CommandError::new(format!("it does not carry `{weapon}`")))?;
         inventory.equip(slot);
         Ok(())
     }
@@ -179,7 +192,9 @@ impl Sim {
     /// Sets a pool, up to its capacity.
     pub(crate) fn set_ammo(&mut self, id: CharacterId, ammo: &str, amount: f64) -> Checked {
         let (ammo, definition) = self.rules.definitions.ammo_type(ammo)?;
-        self.entities.inventory_mut(id).set_ammo(ammo, amount.min(definition.capacity) as u32);
+        self.entities
+            .inventory_mut(id)
+            .set_ammo(ammo, amount.min(definition.capacity) as u32);
         Ok(())
     }
 }

@@ -1,4 +1,5 @@
-//! Rockets, bolts and grenades in flight. Each tick of theirs is a ray, so none passes through anything.
+//! Rockets, bolts and grenades in flight. Each tick of theirs is a ray, so none passes through
+//! anything.
 
 use modloom_content::Name;
 use rapier3d::glamx::Vec3;
@@ -68,20 +69,37 @@ impl Sim {
     }
 
     pub(super) fn launch(&mut self, shot: Shot, position: Vec3, direction: Vec3) {
-        if let Some(oldest) = self.entities.oldest_if_full::<ProjectileId>(MOST_PROJECTILES) {
+        if let Some(oldest) = self
+            .entities
+            .oldest_if_full::<ProjectileId>(MOST_PROJECTILES)
+        {
             self.entities.despawn_numbered(oldest);
         }
         let weapon = &shot.definition;
-        let seconds = if weapon.fuse > 0.0 { weapon.fuse } else { (weapon.range / weapon.speed).min(60.0) };
+        let seconds = if weapon.fuse > 0.0 {
+            weapon.fuse
+        } else {
+            (weapon.range / weapon.speed).min(60.0)
+        };
         let velocity = direction * weapon.speed as f32;
         let until = self.after(seconds);
         let id = self.entities.next_id();
-        self.entities.spawn_as(id, (Projectile { id, position, velocity, shot, until },));
+        self.entities.spawn_as(
+            id,
+            (Projectile {
+                id,
+                position,
+                velocity,
+                shot,
+                until,
+            },),
+        );
     }
 
     /// Removes the projectiles of a player who leaves, since nobody could answer for what they hit.
     pub(crate) fn remove_projectiles_of(&mut self, player: PlayerId) {
-        let is_theirs = |projectile: &Projectile| projectile.shot.attacker == Handle::Player(player);
+        let is_theirs =
+            |projectile: &Projectile| projectile.shot.attacker == Handle::Player(player);
         for id in self.entities.ids_where::<ProjectileId, _>(is_theirs) {
             self.entities.despawn_numbered(id);
         }
@@ -89,7 +107,13 @@ impl Sim {
 
     /// Moves a projectile by one tick, and says whether it flies on.
     fn fly(&mut self, projectile: &mut Projectile) -> bool {
-        let Projectile { shot, position, velocity, until, .. } = projectile;
+        let Projectile {
+            shot,
+            position,
+            velocity,
+            until,
+            ..
+        } = projectile;
         let dt = self.rules.dt();
         let has_fuse = shot.definition.fuse > 0.0;
         if has_fuse {

@@ -22,7 +22,8 @@ pub struct Trace {
     pub weapon: Name,
     /// Who fired. A script's explosion has no shooter.
     pub shooter: Option<CharacterId>,
-    /// Where the shot began. A weapon's explosion has no start, and that of a script starts at its edge.
+    /// Where the shot began. A weapon's explosion has no start, and that of a script starts at its
+    /// edge.
     pub from: Option<Vec3>,
     /// Where the shot ended, or the centre of the explosion.
     pub to: Vec3,
@@ -48,13 +49,29 @@ impl Sim {
         self.traces.recent.iter()
     }
 
-    pub(super) fn add_trace(&mut self, weapon: &Name, shooter: Option<CharacterId>, from: Option<Vec3>, to: Vec3) {
+    pub(super) fn add_trace(
+        &mut self,
+        weapon: &Name,
+        shooter: Option<CharacterId>,
+        from: Option<Vec3>,
+        to: Vec3,
+    ) {
         let until = self.after(LIFETIME);
-        let Traces { recent, last_serial } = &mut self.traces;
+        let Traces {
+            recent,
+            last_serial,
+        } = &mut self.traces;
         if recent.len() == MOST_TRACES {
             recent.pop_front();
         }
         *last_serial = last_serial.wrapping_add(1);
-        recent.push_back(Trace { serial: *last_serial, weapon: weapon.clone(), shooter, from, to, until });
+        recent.push_back(Trace {
+            serial: *last_serial,
+            weapon: weapon.clone(),
+            shooter,
+            from,
+            to,
+            until,
+        });
     }
 }

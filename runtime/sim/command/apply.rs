@@ -33,12 +33,19 @@ impl Sim {
     fn carry_out(&mut self, command: Command) -> Checked<Option<Handle>> {
         match command {
             // Players
-            Command::Join { name, key, is_bot } => return Ok(Some(Handle::Player(self.join(name, key, is_bot)))),
+            Command::Join { name, key, is_bot } => {
+                return Ok(Some(Handle::Player(self.join(name, key, is_bot))));
+            }
             Command::Leave(player) => {
                 self.check_staying(player)?;
                 self.leave(player);
             }
-            Command::Spawn { player, place, rotation, vehicle_id } => {
+            Command::Spawn {
+                player,
+                place,
+                rotation,
+                vehicle_id,
+            } => {
                 if let Place::Ground(ground) = place {
                     check_position(ground)?;
                 }
@@ -52,8 +59,14 @@ impl Sim {
             }
             Command::SetTeam(player, team) => self.player_mut(player)?.team = team,
             Command::FreezePlayer(player, frozen) => self.player_mut(player)?.frozen = frozen,
-            Command::SetNextCheckpoint { player, checkpoint_id, count } => {
-                let next = checkpoint_id.map(|id| self.elements.find_checkpoint(&id)).transpose()?;
+            Command::SetNextCheckpoint {
+                player,
+                checkpoint_id,
+                count,
+            } => {
+                let next = checkpoint_id
+                    .map(|id| self.elements.find_checkpoint(&id))
+                    .transpose()?;
                 let player = self.player_mut(player)?;
                 player.next_checkpoint = next;
                 player.checkpoints = count.unwrap_or(player.checkpoints);
@@ -70,12 +83,18 @@ impl Sim {
                 check_position(position)?;
                 self.check_entity(target)?;
                 match target {
-                    Entity::Vehicle(id) => self.place_vehicle(id, position, self.entities[id].pose.rotation),
+                    Entity::Vehicle(id) => {
+                        self.place_vehicle(id, position, self.entities[id].pose.rotation)
+                    }
                     Entity::Character(id) => self.place_character(id, position),
                 }
             }
             Command::SetVelocity(target, velocity) => {
-                within("a speed", velocity.length().into(), 0.0..=limits::SPEED + 0.001)?;
+                within(
+                    "a speed",
+                    velocity.length().into(),
+                    0.0..=limits::SPEED + 0.001,
+                )?;
                 self.check_entity(target)?;
                 self.set_velocity(target, velocity);
             }
@@ -89,7 +108,12 @@ impl Sim {
                 self.check_entity(target)?;
                 self.apply_effect(target, &effect, None)?;
             }
-            Command::Damage { target, amount, attacker, cause } => {
+            Command::Damage {
+                target,
+                amount,
+                attacker,
+                cause,
+            } => {
                 within("damage", amount, 0.0..=1e9)?;
                 self.check_entity(target)?;
                 self.hurt(target, amount, attacker, cause);
@@ -103,7 +127,12 @@ impl Sim {
             }
 
             // Vehicles
-            Command::SpawnVehicle { vehicle_id, position, rotation, locked } => {
+            Command::SpawnVehicle {
+                vehicle_id,
+                position,
+                rotation,
+                locked,
+            } => {
                 check_position(position)?;
                 check_angles(rotation)?;
                 let id = self.park_vehicle(&vehicle_id, position, rotation, None)?;
@@ -130,12 +159,23 @@ impl Sim {
             }
 
             // Characters
-            Command::SpawnCharacter { body, position, yaw, stays } => {
+            Command::SpawnCharacter {
+                body,
+                position,
+                yaw,
+                stays,
+            } => {
                 check_position(position)?;
                 check_angles(Vec3::Y * yaw)?;
-                return Ok(Some(Handle::Character(self.add_pedestrian(&body, position, yaw, stays)?)));
+                return Ok(Some(Handle::Character(
+                    self.add_pedestrian(&body, position, yaw, stays)?,
+                )));
             }
-            Command::Enter { character, vehicle, seat } => self.enter(character, vehicle, seat)?,
+            Command::Enter {
+                character,
+                vehicle,
+                seat,
+            } => self.enter(character, vehicle, seat)?,
             Command::SetInput(id, input) => {
                 self.live_character(id)?;
                 self.set_character_input(id, input);
@@ -145,7 +185,11 @@ impl Sim {
                 let most = self.live_character(id)?.definition.armor.max;
                 self.entities.of_mut::<Equipment>(id).armor = armor.clamp(0.0, most);
             }
-            Command::KnockDown { character, seconds, status } => {
+            Command::KnockDown {
+                character,
+                seconds,
+                status,
+            } => {
                 check_seconds(seconds)?;
                 self.live_character(character)?;
                 self.knock_down(character, seconds, status, None);
@@ -172,11 +216,19 @@ impl Sim {
                 self.live_character(id)?;
                 self.equip(id, &weapon)?;
             }
-            Command::GiveAmmo { character, ammo, amount } => {
+            Command::GiveAmmo {
+                character,
+                ammo,
+                amount,
+            } => {
                 self.live_character(character)?;
                 self.add_ammo(character, &ammo, amount.into())?;
             }
-            Command::SetAmmo { character, ammo, amount } => {
+            Command::SetAmmo {
+                character,
+                ammo,
+                amount,
+            } => {
                 self.live_character(character)?;
                 self.set_ammo(character, &ammo, amount.into())?;
             }
@@ -193,11 +245,21 @@ impl Sim {
             Command::AddElement(element) => self.add_element(element)?,
             Command::RemoveElement(id) => self.remove_element(self.elements.find(&id)?)?,
             Command::SetEnabled(id, enabled) => self.set_enabled(self.elements.find(&id)?, enabled),
-            Command::Move { element_id, position, rotation, seconds } => {
+            Command::Move {
+                element_id,
+                position,
+                rotation,
+                seconds,
+            } => {
                 check_seconds(seconds)?;
                 check_position(position.unwrap_or_default())?;
                 check_angles(rotation.unwrap_or_default())?;
-                self.move_element(self.elements.find(&element_id)?, position, rotation, self.rules.ticks(seconds))?;
+                self.move_element(
+                    self.elements.find(&element_id)?,
+                    position,
+                    rotation,
+                    self.rules.ticks(seconds),
+                )?;
             }
             Command::ResetElements(ids) => self.reset_elements(&ids),
 
@@ -228,19 +290,34 @@ impl Sim {
     #[doc(hidden)]
     pub fn host_event(&self, name: &Name, values: Vec<FieldValue>) -> Result<Event, CommandError> {
         let registered = self.registry.host_events();
-        let Some(&event_type) = registered.iter().find(|event_type| event_type.name == &**name) else {
-            let problem = unknown("event", name, registered.iter().map(|event_type| event_type.name));
-            return Err(problem.with_help("register it with `Registry::event`").into());
+        let Some(&event_type) = registered
+            .iter()
+            .find(|event_type| event_type.name == &**name)
+        else {
+            let problem = unknown(
+                "event",
+                name,
+                registered.iter().map(|event_type| event_type.name),
+            );
+            return Err(problem
+                .with_help("register it with `Registry::event`")
+                .into());
         };
         if values.len() != event_type.keys.len() {
-            return Err(CommandError::new(format!("the event `{name}` has {} fields", event_type.keys.len())));
+            return Err(CommandError::new(format!(
+                "the event `{name}` has {} fields",
+                event_type.keys.len()
+            )));
         }
         Ok(Event::Custom(CustomEvent { event_type, values }))
     }
 
     fn apply_custom(&mut self, command: &AnyValue) -> Checked {
         let Some(&apply) = self.registry.commands.get(command.name()) else {
-            let message = format!("unknown command `{}`; register it with `Registry::command`", command.name());
+            let message = format!(
+                "unknown command `{}`; register it with `Registry::command`",
+                command.name()
+            );
             return Err(CommandError::new(message));
         };
         apply(command, self)

@@ -4,9 +4,13 @@ use modloom_content::{Vector, limits, within};
 use rapier3d::glamx::Vec3;
 
 use super::{Checked, CommandError};
-use crate::{CharacterId, CharacterState, Component, Entity, Handle, Player, PlayerId, Sim, VehicleId, VehicleState};
+use crate::{
+    CharacterId, CharacterState, Component, Entity, Handle, Player, PlayerId, Sim, VehicleId,
+    VehicleState,
+};
 
-/// Each of these methods returns the main component of an entity, or else the error for a handle that was kept too long.
+/// Each of these methods returns the main component of an entity, or else the error for a handle
+/// that was kept too long.
 impl Sim {
     /// Finds a player, or says that it is gone.
     #[inline]
@@ -26,11 +30,17 @@ impl Sim {
         self.entities.get(id).ok_or_else(|| gone("vehicle", id.0))
     }
 
-    /// Finds any component of a player, a character or a vehicle, or says that it is gone or has none.
+    /// Finds any component of a player, a character or a vehicle, or says that it is gone or has
+    /// none.
     #[inline]
-    pub fn live_component<T: Component>(&self, handle: impl Into<Handle>) -> Result<&T, CommandError> {
+    pub fn live_component<T: Component>(
+        &self,
+        handle: impl Into<Handle>,
+    ) -> Result<&T, CommandError> {
         let handle = handle.into();
-        self.entities.get(handle).ok_or_else(|| self.missing(handle, std::any::type_name::<T>()))
+        self.entities
+            .get(handle)
+            .ok_or_else(|| self.missing(handle, std::any::type_name::<T>()))
     }
 
     #[cold]
@@ -65,22 +75,30 @@ impl Sim {
     }
 
     pub(crate) fn player_mut(&mut self, id: PlayerId) -> Checked<&mut Player> {
-        self.entities.get_mut(id).ok_or_else(|| gone("player", id.0))
+        self.entities
+            .get_mut(id)
+            .ok_or_else(|| gone("player", id.0))
     }
 
     pub(super) fn vehicle_mut(&mut self, id: VehicleId) -> Checked<&mut VehicleState> {
-        self.entities.get_mut(id).ok_or_else(|| gone("vehicle", id.0))
+        self.entities
+            .get_mut(id)
+            .ok_or_else(|| gone("vehicle", id.0))
     }
 }
 
 #[cold]
 fn gone(noun: &str, id: u32) -> CommandError {
-    CommandError::new(format!("{noun} {id} no longer exists; check `:exists()` before using a handle that was kept"))
+    CommandError::new(format!(
+        "{noun} {id} no longer exists; check `:exists()` before using a handle that was kept"
+    ))
 }
 
 pub(crate) fn check_position(position: Vec3) -> Checked {
     if !position.is_finite() {
-        return Err(CommandError::new("expected a position of finite numbers, found NaN or infinity"));
+        return Err(CommandError::new(
+            "expected a position of finite numbers, found NaN or infinity",
+        ));
     }
     Ok(Vector::from(position).in_world()?)
 }

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::checks::check_position;
 use crate::{
-    AddedElement, Blast, CharacterId, Entity, FieldValue, Goal, Handle, HostEvent, Input, PlayerId, Sim, Status,
-    VehicleId,
+    AddedElement, Blast, CharacterId, Entity, FieldValue, Goal, Handle, HostEvent, Input, PlayerId,
+    Sim, Status, VehicleId,
 };
 
 /// Where a player spawns.
@@ -24,19 +24,29 @@ pub enum Place {
     Ground(Vec3),
 }
 
-/// A change to the world. It takes effect at once, and the events that it causes are delivered afterwards.
+/// A change to the world. It takes effect at once, and the events that it causes are delivered
+/// afterwards.
 ///
-/// Rotations are pitch, yaw and roll in degrees. The Lua reference describes each command under its method.
+/// Rotations are pitch, yaw and roll in degrees. The Lua reference describes each command under its
+/// method.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each variant's fields are those of the Lua call that it names")]
+#[expect(
+    missing_docs,
+    reason = "each variant's fields are those of the Lua call that it names"
+)]
 pub enum Command {
     /// Adds a player, without a character.
     Join { name: Name, key: Name, is_bot: bool },
     /// Removes a player, with its character and the vehicle that it was given.
     Leave(PlayerId),
     /// `player:spawn`
-    Spawn { player: PlayerId, place: Place, rotation: Option<Vec3>, vehicle_id: Option<Name> },
+    Spawn {
+        player: PlayerId,
+        place: Place,
+        rotation: Option<Vec3>,
+        vehicle_id: Option<Name>,
+    },
     /// `player:spectate`
     Spectate(PlayerId),
     /// `player:setTeam`
@@ -44,11 +54,20 @@ pub enum Command {
     /// `player:setFrozen`
     FreezePlayer(PlayerId, bool),
     /// `player:setNextCheckpoint`
-    SetNextCheckpoint { player: PlayerId, checkpoint_id: Option<Name>, count: Option<u32> },
+    SetNextCheckpoint {
+        player: PlayerId,
+        checkpoint_id: Option<Name>,
+        count: Option<u32>,
+    },
     /// `player:setGoal`
     SetGoal(PlayerId, Option<Goal>),
     /// `Vehicles.spawn`
-    SpawnVehicle { vehicle_id: Name, position: Vec3, rotation: Vec3, locked: bool },
+    SpawnVehicle {
+        vehicle_id: Name,
+        position: Vec3,
+        rotation: Vec3,
+        locked: bool,
+    },
     /// `setPosition`
     Teleport(Entity, Vec3),
     /// `vehicle:setRotation`
@@ -66,19 +85,37 @@ pub enum Command {
     /// `applyEffect` and `vehicle:change`
     ApplyEffect(Entity, Effect),
     /// `damage`
-    Damage { target: Entity, amount: f64, attacker: Option<Handle>, cause: Name },
+    Damage {
+        target: Entity,
+        amount: f64,
+        attacker: Option<Handle>,
+        cause: Name,
+    },
     /// `destroy`
     Destroy(Entity),
     /// `character:enter`. Seats count from 1.
-    Enter { character: CharacterId, vehicle: VehicleId, seat: u32 },
+    Enter {
+        character: CharacterId,
+        vehicle: VehicleId,
+        seat: u32,
+    },
     /// `Characters.spawn`
-    SpawnCharacter { body: Name, position: Vec3, yaw: f32, stays: bool },
+    SpawnCharacter {
+        body: Name,
+        position: Vec3,
+        yaw: f32,
+        stays: bool,
+    },
     /// `character:setInput`
     SetInput(CharacterId, Input),
     /// `character:setArmor`
     SetArmor(CharacterId, f64),
     /// `character:knockDown`
-    KnockDown { character: CharacterId, seconds: f64, status: Option<Status> },
+    KnockDown {
+        character: CharacterId,
+        seconds: f64,
+        status: Option<Status>,
+    },
     /// `character:removeFromBag`
     RemoveFromBag(CharacterId, Name),
     /// `inventory:giveWeapon`
@@ -88,9 +125,17 @@ pub enum Command {
     /// `inventory:setCurrentWeapon`
     SetCurrentWeapon(CharacterId, Name),
     /// `inventory:giveAmmo`
-    GiveAmmo { character: CharacterId, ammo: Name, amount: u32 },
+    GiveAmmo {
+        character: CharacterId,
+        ammo: Name,
+        amount: u32,
+    },
     /// `inventory:setAmmo`
-    SetAmmo { character: CharacterId, ammo: Name, amount: u32 },
+    SetAmmo {
+        character: CharacterId,
+        ammo: Name,
+        amount: u32,
+    },
     /// `Map.setOpen`
     SetOpen(Name, bool),
     /// `Map.setLocked`
@@ -104,7 +149,12 @@ pub enum Command {
     /// `Map.setEnabled`
     SetEnabled(Name, bool),
     /// `Map.move`
-    Move { element_id: Name, position: Option<Vec3>, rotation: Option<Vec3>, seconds: f64 },
+    Move {
+        element_id: Name,
+        position: Option<Vec3>,
+        rotation: Option<Vec3>,
+        seconds: f64,
+    },
     /// `Game.setLive`
     SetLive(bool),
     /// `Game.setVehicleCollisions`
@@ -113,7 +163,8 @@ pub enum Command {
     NextRound,
     /// `World.explode`
     Explode(Blast),
-    /// Makes these elements as they were authored again. It undoes what a mod that is stopped has done to them.
+    /// Makes these elements as they were authored again. It undoes what a mod that is stopped has
+    /// done to them.
     ResetElements(Vec<Name>),
     /// Repairs a vehicle, and gives it another colour.
     Respray(VehicleId),
@@ -131,14 +182,17 @@ impl Command {
 
     /// Makes the command that emits an event of the host program, whose type must be registered.
     pub fn emit<E: HostEvent>(event: &E) -> Self {
-        Self::Emit { name: E::TYPE.name.into(), values: event.to_values() }
+        Self::Emit {
+            name: E::TYPE.name.into(),
+            values: event.to_values(),
+        }
     }
 }
 
 /// A change to the world that the host program defines.
 ///
-/// Lua functions and the host itself change the host's components through such commands. They are logged, so a rollback
-/// and a recording repeat them without Lua.
+/// Lua functions and the host itself change the host's components through such commands. They are
+/// logged, so a rollback and a recording repeat them without Lua.
 pub trait CustomCommand: Data {
     /// The name under which logs and recordings know the command.
     const NAME: &'static str;
@@ -153,7 +207,8 @@ pub trait CustomCommand: Data {
 pub struct CommandError(String);
 
 impl CommandError {
-    /// Creates an error. A script that gave the command gets the message as an error at its own line.
+    /// Creates an error. A script that gave the command gets the message as an error at its own
+    /// line.
     pub fn new(message: impl Into<String>) -> Self {
         Self(message.into())
     }

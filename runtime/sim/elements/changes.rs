@@ -1,4 +1,5 @@
-//! Adding, switching, resetting and removing elements, and bringing the rest of the world in line with them.
+//! Adding, switching, resetting and removing elements, and bringing the rest of the world in line
+//! with them.
 
 use modloom_content::kinds::{Checkpoint, Item, Marker, ParkedVehicle, Pedestrian};
 use modloom_content::{Name, limits};
@@ -25,7 +26,10 @@ impl Sim {
             )));
         }
         if self.elements.tables.by_id.len() >= limits::ELEMENTS {
-            return Err(CommandError::new(format!("the map has reached the limit of {} elements", limits::ELEMENTS)));
+            return Err(CommandError::new(format!(
+                "the map has reached the limit of {} elements",
+                limits::ELEMENTS
+            )));
         }
         let index = self.elements.add(element);
         self.apply_switch(index);
@@ -74,9 +78,16 @@ impl Sim {
     fn apply_switch(&mut self, index: ElementIndex) {
         let descriptor = self.elements.descriptor(index).clone();
         if descriptor.solid.is_some() {
-            self.geometry.update_solid(index, &self.elements, &mut self.entities, &mut self.physics);
+            self.geometry.update_solid(
+                index,
+                &self.elements,
+                &mut self.entities,
+                &mut self.physics,
+            );
         }
-        if self.elements.triggers().contains(index) != self.elements.belongs_in_tree(index, &self.entities) {
+        if self.elements.triggers().contains(index)
+            != self.elements.belongs_in_tree(index, &self.entities)
+        {
             self.elements.update_trigger(index, &self.entities);
         }
         if descriptor.is::<ParkedVehicle>() || descriptor.is::<Pedestrian>() {
@@ -93,11 +104,17 @@ impl Sim {
         self.apply_changes(&changes);
     }
 
-    /// Brings the rest of the world in line with elements that have changed or gone, and with the definitions.
+    /// Brings the rest of the world in line with elements that have changed or gone, and with the
+    /// definitions.
     pub(crate) fn apply_changes(&mut self, changes: &Changes) {
         self.end_visits_to_lost_markers();
         self.forget_elements(&changes.dropped);
-        self.geometry.rebuild(changes, &self.elements, &mut self.entities, &mut self.physics);
+        self.geometry.rebuild(
+            changes,
+            &self.elements,
+            &mut self.entities,
+            &mut self.physics,
+        );
         self.reload_vehicles();
         self.reload_characters();
         for &index in changes.dropped.iter().chain(&changes.changed) {
@@ -116,14 +133,19 @@ impl Sim {
         if dropped.is_empty() {
             return;
         }
-        self.work().add(self.pickups.cooldowns.len() + self.toucher_bytes / 128);
+        self.work()
+            .add(self.pickups.cooldowns.len() + self.toucher_bytes / 128);
         let dropped: FxHashSet<ElementIndex> = dropped.iter().copied().collect();
-        self.pickups.cooldowns.forget(|absence| dropped.contains(&absence.element));
+        self.pickups
+            .cooldowns
+            .forget(|absence| dropped.contains(&absence.element));
         for toucher in self.entities.query_mut::<&mut Toucher>() {
             toucher.forget(|index| dropped.contains(&index));
         }
         for player in self.entities.query_mut::<&mut Player>() {
-            player.next_checkpoint.take_if(|index| dropped.contains(index));
+            player
+                .next_checkpoint
+                .take_if(|index| dropped.contains(index));
             player.passed.retain(|index| !dropped.contains(index));
         }
     }

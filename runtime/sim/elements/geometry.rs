@@ -1,7 +1,7 @@
 //! The colliders of a map's solids.
 //!
-//! Still primitives are merged into small compounds, which makes the world cheap to clone. Meshes, and solids that
-//! move or that scripts switch, have their own.
+//! Still primitives are merged into small compounds, which makes the world cheap to clone. Meshes,
+//! and solids that move or that scripts switch, have their own.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -29,8 +29,8 @@ pub(crate) struct Geometry {
     chunks: Arc<Vec<Chunk>>,
     /// The solids that have a collider of their own.
     separate: BTreeMap<ElementIndex, ColliderHandle>,
-    /// The solids that have yet to get a collider of their own. rapier looks at every pair of new colliders that
-    /// overlap, so a heap of them is put in over several ticks.
+    /// The solids that have yet to get a collider of their own. rapier looks at every pair of new
+    /// colliders that overlap, so a heap of them is put in over several ticks.
     waiting: BTreeSet<ElementIndex>,
 }
 
@@ -43,14 +43,25 @@ struct Chunk {
 }
 
 impl Chunk {
-    fn new(parts: Vec<ElementIndex>, elements: &Elements, entities: &Entities, physics: &mut Physics) -> Self {
+    fn new(
+        parts: Vec<ElementIndex>,
+        elements: &Elements,
+        entities: &Entities,
+        physics: &mut Physics,
+    ) -> Self {
         let mut shapes = Vec::with_capacity(parts.len());
         for &part in &parts {
             let descriptor = elements.descriptor(part);
             physics.work.add(50 + 20 * descriptor.own_triangles());
-            shapes.push((elements.transform(entities, part).pose(), descriptor.collision_shape()));
+            shapes.push((
+                elements.transform(entities, part).pose(),
+                descriptor.collision_shape(),
+            ));
         }
-        let collider = physics.add_collider(map_collider(SharedShape::compound(shapes), Owner::Chunk, SIGHT), None);
+        let collider = physics.add_collider(
+            map_collider(SharedShape::compound(shapes), Owner::Chunk, SIGHT),
+            None,
+        );
         Self { collider, parts }
     }
 }
@@ -66,15 +77,25 @@ impl Geometry {
     }
 
     /// Lists the elements of a collider that may reach into a box.
-    pub fn elements_in(&self, physics: &Physics, handle: ColliderHandle, region: &Aabb) -> Vec<ElementIndex> {
+    pub fn elements_in(
+        &self,
+        physics: &Physics,
+        handle: ColliderHandle,
+        region: &Aabb,
+    ) -> Vec<ElementIndex> {
         let collider = &physics.colliders[handle];
         if let Owner::Element(index) = Owner::of(collider) {
             return vec![ElementIndex(index)];
         }
-        let Some((chunk, compound)) = self.chunk_of(handle).zip(collider.shape().as_compound()) else {
+        let Some((chunk, compound)) = self.chunk_of(handle).zip(collider.shape().as_compound())
+        else {
             return Vec::new();
         };
-        compound.bvh().intersect_aabb(region).map(|part| chunk.parts[part as usize]).collect()
+        compound
+            .bvh()
+            .intersect_aabb(region)
+            .map(|part| chunk.parts[part as usize])
+            .collect()
     }
 
     /// The solids that have no collider yet.
@@ -82,7 +103,8 @@ impl Geometry {
         &self.waiting
     }
 
-    /// Wakes what may rest on a solid. Wheels are rays, so physics does not know that they touch it.
+    /// Wakes what may rest on a solid. Wheels are rays, so physics does not know that they touch
+    /// it.
     pub fn wake_around(&self, physics: &mut Physics, index: ElementIndex) {
         if let Some(&collider) = self.separate.get(&index) {
             wake_near(physics, collider);
@@ -98,7 +120,12 @@ impl Geometry {
     }
 
     /// Gives colliders to the solids that an earlier tick had no work left for.
-    pub fn add_waiting_objects(&mut self, elements: &Elements, entities: &mut Entities, physics: &mut Physics) {
+    pub fn add_waiting_objects(
+        &mut self,
+        elements: &Elements,
+        entities: &mut Entities,
+        physics: &mut Physics,
+    ) {
         self.add_waiting(elements, entities, physics, 0);
         if !self.waiting.is_empty() {
             physics.work.note_overload();
@@ -106,7 +133,13 @@ impl Geometry {
     }
 
     /// Gives colliders to the solids that wait for one, until a stage's work is used up.
-    fn add_waiting(&mut self, elements: &Elements, entities: &mut Entities, physics: &mut Physics, new_chunks: usize) {
+    fn add_waiting(
+        &mut self,
+        elements: &Elements,
+        entities: &mut Entities,
+        physics: &mut Physics,
+        new_chunks: usize,
+    ) {
         let limit = physics.work.stage_limit();
         while !physics.work.is_past(limit)
             && let Some(index) = self.waiting.pop_first()
@@ -116,7 +149,8 @@ impl Geometry {
         }
     }
 
-    /// Follows a reload. Compounds whose parts are all as they were stay. The caller wakes the bodies.
+    /// Follows a reload. Compounds whose parts are all as they were stay. The caller wakes the
+    /// bodies.
     pub(super) fn rebuild(
         &mut self,
         changes: &Changes,
@@ -134,20 +168,26 @@ impl Geometry {
             }
             let descriptor = elements.descriptor(index);
             if can_merge(descriptor) {
-                let square = (descriptor.position.to_vec3() / CHUNK_SIZE).round().as_ivec3();
+                let square = (descriptor.position.to_vec3() / CHUNK_SIZE)
+                    .round()
+                    .as_ivec3();
                 squares.entry([square.x, square.z]).or_default().push(index);
             } else {
                 self.waiting.insert(index);
             }
         }
-        let mut wanted: BTreeSet<&[ElementIndex]> =
-            squares.values().flat_map(|square| square.chunks(CHUNK_PARTS)).collect();
+        let mut wanted: BTreeSet<&[ElementIndex]> = squares
+            .values()
+            .flat_map(|square| square.chunks(CHUNK_PARTS))
+            .collect();
         self.add_waiting(elements, entities, physics, wanted.len());
 
         let touched: FxHashSet<ElementIndex> = changes.all().collect();
         let mut chunks = Vec::new();
         for chunk in self.chunks.iter() {
-            if chunk.parts.iter().all(|part| !touched.contains(part)) && wanted.remove(chunk.parts.as_slice()) {
+            if chunk.parts.iter().all(|part| !touched.contains(part))
+                && wanted.remove(chunk.parts.as_slice())
+            {
                 chunks.push(chunk.clone());
             } else {
                 physics.remove_collider(chunk.collider);
@@ -159,7 +199,8 @@ impl Geometry {
         self.chunks = Arc::new(chunks);
     }
 
-    /// Follows a script that added, switched or removed one solid. It has a collider of its own from then on.
+    /// Follows a script that added, switched or removed one solid. It has a collider of its own
+    /// from then on.
     pub(super) fn update_solid(
         &mut self,
         index: ElementIndex,
@@ -185,9 +226,18 @@ impl Geometry {
         physics: &mut Physics,
     ) {
         physics.work.add(self.chunks.len() * CHUNK_PARTS / 16);
-        let Some(position) = self.chunks.iter().position(|chunk| chunk.parts.contains(&index)) else { return };
+        let Some(position) = self
+            .chunks
+            .iter()
+            .position(|chunk| chunk.parts.contains(&index))
+        else {
+            return;
+        };
         let chunks = Arc::make_mut(&mut self.chunks);
-        let Chunk { collider, mut parts } = chunks.remove(position);
+        let Chunk {
+            collider,
+            mut parts,
+        } = chunks.remove(position);
         wake_near(physics, collider);
         physics.remove_collider(collider);
         parts.retain(|part| *part != index);
@@ -196,7 +246,8 @@ impl Geometry {
         }
     }
 
-    /// Gives a solid a collider of its own. A movable one also gets a body, and so becomes an entity.
+    /// Gives a solid a collider of its own. A movable one also gets a body, and so becomes an
+    /// entity.
     fn add_separate(
         &mut self,
         index: ElementIndex,
@@ -206,12 +257,15 @@ impl Geometry {
     ) {
         self.waiting.remove(&index);
         let descriptor = elements.descriptor(index);
-        let Some(solid) = &descriptor.solid else { return };
+        let Some(solid) = &descriptor.solid else {
+            return;
+        };
         let pose = elements.transform(entities, index).pose();
         let group = if solid.is_clip { CLIP } else { SIGHT };
         let builder = map_collider(descriptor.collision_shape(), Owner::Element(index.0), group);
         let collider = if solid.is_movable {
-            let handle = physics.insert_body(RigidBodyBuilder::kinematic_position_based().pose(pose));
+            let handle =
+                physics.insert_body(RigidBodyBuilder::kinematic_position_based().pose(pose));
             entities.insert(index, RigidBody { handle });
             physics.add_collider(builder, Some(handle))
         } else {
@@ -221,9 +275,16 @@ impl Geometry {
         wake_near(physics, collider);
     }
 
-    fn remove_separate(&mut self, index: ElementIndex, entities: &mut Entities, physics: &mut Physics) {
+    fn remove_separate(
+        &mut self,
+        index: ElementIndex,
+        entities: &mut Entities,
+        physics: &mut Physics,
+    ) {
         self.waiting.remove(&index);
-        let Some(collider) = self.separate.remove(&index) else { return };
+        let Some(collider) = self.separate.remove(&index) else {
+            return;
+        };
         if let Some(body) = physics.colliders[collider].parent() {
             entities.remove::<RigidBody>(index);
             physics.remove_body(body);
@@ -239,7 +300,11 @@ fn blocks(elements: &Elements, index: ElementIndex) -> bool {
 
 /// Whether a solid can be a part of a compound.
 fn can_merge(descriptor: &Descriptor) -> bool {
-    descriptor.mesh().is_none() && descriptor.solid.as_ref().is_some_and(|solid| !solid.is_movable && !solid.is_clip)
+    descriptor.mesh().is_none()
+        && descriptor
+            .solid
+            .as_ref()
+            .is_some_and(|solid| !solid.is_movable && !solid.is_clip)
 }
 
 fn map_collider(shape: SharedShape, owner: Owner, group: Group) -> ColliderBuilder {
@@ -251,7 +316,10 @@ fn map_collider(shape: SharedShape, owner: Owner, group: Group) -> ColliderBuild
 
 fn wake_near(physics: &mut Physics, collider: ColliderHandle) {
     let around = physics.colliders[collider].compute_aabb().loosened(2.0);
-    let mut near: Vec<_> = physics.near(around, VEHICLES | DROPS).filter_map(|(_, other)| other.parent()).collect();
+    let mut near: Vec<_> = physics
+        .near(around, VEHICLES | DROPS)
+        .filter_map(|(_, other)| other.parent())
+        .collect();
     physics.work.add(5 * near.len());
     near.sort_by_key(|body| body.into_raw_parts());
     for body in near {

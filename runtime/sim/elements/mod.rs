@@ -1,7 +1,7 @@
 //! The map's elements in a running match: what they are, and whether they are on.
 //!
-//! An element that stands still is only a row of these tables, so idle pickups cost nothing. One that moves or has other
-//! state also has an entity, which its [`ElementIndex`] names.
+//! An element that stands still is only a row of these tables, so idle pickups cost nothing. One
+//! that moves or has other state also has an entity, which its [`ElementIndex`] names.
 
 mod changes;
 mod fixtures;
@@ -24,15 +24,20 @@ use crate::command::{Checked, CommandError};
 use crate::triggers::{TriggerTree, Volume};
 use crate::{Registry, Sim};
 
-/// Roughly what the tables take for one element, and what the forms of an added one take besides, in bytes.
+/// Roughly what the tables take for one element, and what the forms of an added one take besides,
+/// in bytes.
 const SLOT_BYTES: usize = 320;
 const ADDED_BYTES: usize = 1_200;
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.component::<motion::Placement>().component::<Fixture>().component::<crate::spawning::PlacedBody>();
+    registry
+        .component::<motion::Placement>()
+        .component::<Fixture>()
+        .component::<crate::spawning::PlacedBody>();
 }
 
-/// An element's place in the world's tables. It stays the same for as long as the element's id does, reloads included.
+/// An element's place in the world's tables. It stays the same for as long as the element's id
+/// does, reloads included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct ElementIndex(pub(crate) u32);
 
@@ -47,11 +52,13 @@ impl ElementIndex {
     }
 }
 
-/// An element that is added during play. The world is its only owner, so it is rolled back with the world.
+/// An element that is added during play. The world is its only owner, so it is rolled back with the
+/// world.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AddedElement {
     pub(crate) descriptor: Arc<Descriptor>,
-    /// The element's other forms, which the world only keeps for scripts and renderers. A serialised log has none.
+    /// The element's other forms, which the world only keeps for scripts and renderers. A
+    /// serialised log has none.
     #[serde(skip)]
     baked: Option<Arc<BakedElement>>,
 }
@@ -65,7 +72,10 @@ impl AddedElement {
 
 impl From<Arc<BakedElement>> for AddedElement {
     fn from(baked: Arc<BakedElement>) -> Self {
-        Self { descriptor: baked.descriptor.clone(), baked: Some(baked) }
+        Self {
+            descriptor: baked.descriptor.clone(),
+            baked: Some(baked),
+        }
     }
 }
 
@@ -75,7 +85,8 @@ impl PartialEq for AddedElement {
     }
 }
 
-/// The elements that were added during play, oldest first. While a copy is kept, any change makes a new list.
+/// The elements that were added during play, oldest first. While a copy is kept, any change makes a
+/// new list.
 pub type AddedElements = Arc<Vec<(ElementIndex, Arc<BakedElement>)>>;
 
 #[derive(Clone, Debug)]
@@ -111,7 +122,8 @@ struct Tables {
 enum Switch {
     On,
     Off,
-    /// A script removed the element. A baked one keeps its index, so that the pickup table is never renumbered.
+    /// A script removed the element. A baked one keeps its index, so that the pickup table is never
+    /// renumbered.
     #[default]
     Removed,
 }
@@ -128,8 +140,8 @@ pub(crate) struct Elements {
     #[serde(skip)]
     tables: Arc<Tables>,
     switches: Vec<Switch>,
-    /// The elements that are moving or have only just stopped, in the order in which they started. Their triggers are
-    /// not in the tree.
+    /// The elements that are moving or have only just stopped, in the order in which they started.
+    /// Their triggers are not in the tree.
     moving: Vec<ElementIndex>,
     /// The doors and objects among those.
     moving_solids: Vec<ElementIndex>,
@@ -138,7 +150,9 @@ pub(crate) struct Elements {
 impl Elements {
     #[inline]
     fn slot(&self, index: ElementIndex) -> &Slot {
-        self.tables.slots[index.slot()].as_ref().expect("indices are forgotten before their slots are released")
+        self.tables.slots[index.slot()]
+            .as_ref()
+            .expect("indices are forgotten before their slots are released")
     }
 
     #[inline]
@@ -148,7 +162,11 @@ impl Elements {
 
     /// Finds the element with this id, unless a script has removed it.
     pub fn get(&self, id: &str) -> Option<ElementIndex> {
-        self.tables.by_id.get(id).copied().filter(|&index| !self.is_removed(index))
+        self.tables
+            .by_id
+            .get(id)
+            .copied()
+            .filter(|&index| !self.is_removed(index))
     }
 
     /// The same, with an error that suggests another id.
@@ -156,21 +174,30 @@ impl Elements {
         if let Some(index) = self.get(id) {
             return Ok(index);
         }
-        let ids = self.tables.slots.iter().flatten().map(|slot| &slot.descriptor.id);
+        let ids = self
+            .tables
+            .slots
+            .iter()
+            .flatten()
+            .map(|slot| &slot.descriptor.id);
         let mut problem = unknown("element", id, ids);
         if self.tables.by_id.contains_key(id) {
-            problem = problem.with_help("a script has removed it; `Map.setEnabled` takes an element away for a while");
+            problem = problem.with_help(
+                "a script has removed it; `Map.setEnabled` takes an element away for a while",
+            );
         }
         Err(problem.into())
     }
 
     pub fn checkpoint(&self, id: &str) -> Option<ElementIndex> {
-        self.get(id).filter(|&index| self.descriptor(index).is::<Checkpoint>())
+        self.get(id)
+            .filter(|&index| self.descriptor(index).is::<Checkpoint>())
     }
 
     pub fn find_checkpoint(&self, id: &str) -> Checked<ElementIndex> {
         self.find(id)?;
-        self.checkpoint(id).ok_or_else(|| CommandError::new(format!("`{id}` is not a checkpoint")))
+        self.checkpoint(id)
+            .ok_or_else(|| CommandError::new(format!("`{id}` is not a checkpoint")))
     }
 
     #[inline]
@@ -226,8 +253,17 @@ impl Elements {
         let mut bytes = self.tables.slots.len() * SLOT_BYTES;
         let mut meshes = FxHashMap::default();
         for index in self.indices() {
-            let Slot { descriptor, is_added, .. } = self.slot(index);
-            let now = newer.tables.slots.get(index.slot()).and_then(Option::as_ref).map(|slot| &slot.descriptor);
+            let Slot {
+                descriptor,
+                is_added,
+                ..
+            } = self.slot(index);
+            let now = newer
+                .tables
+                .slots
+                .get(index.slot())
+                .and_then(Option::as_ref)
+                .map(|slot| &slot.descriptor);
             if now.is_some_and(|now| Arc::ptr_eq(now, descriptor)) {
                 continue;
             }
@@ -247,7 +283,9 @@ impl Elements {
     /// Lists the indices that are in use, those of removed map elements included.
     fn indices(&self) -> impl Iterator<Item = ElementIndex> {
         let slots = self.tables.slots.iter().enumerate();
-        slots.filter(|(_, slot)| slot.is_some()).map(|(index, _)| ElementIndex(index as u32))
+        slots
+            .filter(|(_, slot)| slot.is_some())
+            .map(|(index, _)| ElementIndex(index as u32))
     }
 }
 
@@ -269,10 +307,13 @@ impl Sim {
 
     /// Lists the elements, apart from those that scripts have removed.
     pub fn elements(&self) -> impl Iterator<Item = ElementIndex> {
-        self.elements.indices().filter(|&index| !self.elements.is_removed(index))
+        self.elements
+            .indices()
+            .filter(|&index| !self.elements.is_removed(index))
     }
 
-    /// Returns what an element is. It panics for the index of an element that is no longer in the map.
+    /// Returns what an element is. It panics for the index of an element that is no longer in the
+    /// map.
     pub fn descriptor(&self, index: ElementIndex) -> &Arc<Descriptor> {
         self.elements.descriptor(index)
     }
@@ -300,9 +341,13 @@ impl Sim {
     /// Lists the elements that are disabled or removed, apart from pickups.
     pub fn hidden_elements(&self) -> impl Iterator<Item = ElementIndex> {
         let switches = self.elements.switches.iter().zip(0..);
-        let not_on = switches.filter(|(switch, _)| **switch != Switch::On).map(|(_, index)| ElementIndex(index));
+        let not_on = switches
+            .filter(|(switch, _)| **switch != Switch::On)
+            .map(|(_, index)| ElementIndex(index));
         not_on.filter(|index| {
-            self.elements.tables.slots[index.slot()].as_ref().is_some_and(|slot| !slot.descriptor.is_pickup)
+            self.elements.tables.slots[index.slot()]
+                .as_ref()
+                .is_some_and(|slot| !slot.descriptor.is_pickup)
         })
     }
 

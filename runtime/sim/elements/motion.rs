@@ -12,7 +12,8 @@ use crate::physics::Physics;
 use crate::triggers::Volume;
 use crate::{Entities, Fixture, Sim, Tick};
 
-/// How many ticks a trigger lies still before it goes back into the tree, which is costly to change.
+/// How many ticks a trigger lies still before it goes back into the tree, which is costly to
+/// change.
 const SETTLING_TICKS: u64 = 30;
 /// How many elements settle in one tick. The others wait for the next.
 const SETTLING_AT_ONCE: usize = 2_048;
@@ -27,7 +28,10 @@ pub(crate) struct Transform {
 
 impl Transform {
     pub fn authored(descriptor: &Descriptor) -> Self {
-        Self { position: descriptor.position.to_vec3(), rotation: descriptor.rotation.unwrap_or_default().to_vec3() }
+        Self {
+            position: descriptor.position.to_vec3(),
+            rotation: descriptor.rotation.unwrap_or_default().to_vec3(),
+        }
     }
 
     pub fn pose(self) -> Pose3 {
@@ -35,7 +39,10 @@ impl Transform {
     }
 
     fn lerp(self, to: Self, share: f32) -> Self {
-        Self { position: self.position.lerp(to.position, share), rotation: self.rotation.lerp(to.rotation, share) }
+        Self {
+            position: self.position.lerp(to.position, share),
+            rotation: self.rotation.lerp(to.rotation, share),
+        }
     }
 }
 
@@ -88,7 +95,11 @@ impl Elements {
     }
 
     /// Returns the placement of an element that has a trigger and takes that along.
-    pub(super) fn trigger_placement<'a>(&self, entities: &'a Entities, index: ElementIndex) -> Option<&'a Placement> {
+    pub(super) fn trigger_placement<'a>(
+        &self,
+        entities: &'a Entities,
+        index: ElementIndex,
+    ) -> Option<&'a Placement> {
         let placement = entities.get(index)?;
         let trigger = self.descriptor(index).trigger?;
         (!trigger.is_fixed).then_some(placement)
@@ -115,10 +126,17 @@ impl Elements {
     }
 
     pub fn moving_triggers(&self, entities: &Entities) -> impl Iterator<Item = MovingTrigger> {
-        let present = self.moving.iter().filter(|&&element| !self.is_removed(element));
+        let present = self
+            .moving
+            .iter()
+            .filter(|&&element| !self.is_removed(element));
         present.filter_map(|&element| {
             let travel = self.trigger_placement(entities, element)?.travel;
-            Some(MovingTrigger { element, volume: self.volume(entities, element)?, travel })
+            Some(MovingTrigger {
+                element,
+                volume: self.volume(entities, element)?,
+                travel,
+            })
         })
     }
 
@@ -129,7 +147,8 @@ impl Elements {
         self.moving_solids.retain(is_moving);
     }
 
-    /// Takes a trigger out of the tree as its element starts to move, and puts it back once that has come to rest.
+    /// Takes a trigger out of the tree as its element starts to move, and puts it back once that
+    /// has come to rest.
     fn update_moved_trigger(&mut self, index: ElementIndex, entities: &Entities) {
         if self.trigger_placement(entities, index).is_some() {
             self.update_trigger(index, entities);
@@ -138,7 +157,9 @@ impl Elements {
 }
 
 fn is_moving(entities: &Entities, index: ElementIndex) -> bool {
-    entities.get::<Placement>(index).is_some_and(|placement| !placement.is_at_rest)
+    entities
+        .get::<Placement>(index)
+        .is_some_and(|placement| !placement.is_at_rest)
 }
 
 /// Advances every element that is moving by one tick.
@@ -154,9 +175,13 @@ pub(crate) fn move_elements(
     }
     let limit = physics.work.stage_limit();
     let mut settled = Vec::new();
-    let mut moved = entities.access().view::<(&mut Placement, Option<&RigidBody>)>();
+    let mut moved = entities
+        .access()
+        .view::<(&mut Placement, Option<&RigidBody>)>();
     for &index in &elements.moving {
-        let Some((placement, body)) = moved.get_mut(index) else { continue };
+        let Some((placement, body)) = moved.get_mut(index) else {
+            continue;
+        };
         let now = placement.transform_at(tick);
         if let Some(body) = body.filter(|_| tick <= placement.end) {
             if physics.work.must_stop(limit) {
@@ -206,7 +231,10 @@ impl Sim {
             )));
         }
         let from = self.elements.transform(&self.entities, index);
-        let to = Transform { position: position.unwrap_or(from.position), rotation: rotation.unwrap_or(from.rotation) };
+        let to = Transform {
+            position: position.unwrap_or(from.position),
+            rotation: rotation.unwrap_or(from.rotation),
+        };
         self.place_element(index, to, ticks);
         Ok(())
     }
@@ -237,16 +265,24 @@ impl Sim {
         {
             let pose = to.pose();
             self.geometry.wake_around(&mut self.physics, index);
-            self.geometry.count_neighbours_at(&self.physics, index, &pose);
+            self.geometry
+                .count_neighbours_at(&self.physics, index, &pose);
             self.physics.teleport(body.handle, pose);
         }
     }
 
-    /// Lists the bodies of the objects that are moving. Doors are not among them, since a door waits and crushes nobody.
+    /// Lists the bodies of the objects that are moving. Doors are not among them, since a door
+    /// waits and crushes nobody.
     pub(crate) fn moving_objects(&self) -> Vec<RigidBodyHandle> {
-        let objects =
-            self.elements.moving_solids.iter().filter(|&&index| self.entities.get::<Fixture>(index).is_none());
-        objects.filter_map(|&index| self.entities.get::<RigidBody>(index)).map(|body| body.handle).collect()
+        let objects = self
+            .elements
+            .moving_solids
+            .iter()
+            .filter(|&&index| self.entities.get::<Fixture>(index).is_none());
+        objects
+            .filter_map(|&index| self.entities.get::<RigidBody>(index))
+            .map(|body| body.handle)
+            .collect()
     }
 
     /// Lists the elements that are not where they were authored, each with where it is now.

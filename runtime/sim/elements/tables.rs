@@ -16,7 +16,8 @@ use crate::{Entities, Level, Registry};
 pub(crate) struct Changes {
     /// The elements that are new, or differ from before.
     pub changed: Vec<ElementIndex>,
-    /// The elements that are gone. They are switched off, and stay readable until they are released.
+    /// The elements that are gone. They are switched off, and stay readable until they are
+    /// released.
     pub dropped: Vec<ElementIndex>,
 }
 
@@ -28,7 +29,12 @@ impl Changes {
 
 impl Slot {
     fn new(descriptor: &Arc<Descriptor>, is_added: bool, baked: Option<Arc<BakedElement>>) -> Self {
-        Self { descriptor: descriptor.clone(), is_added, baked, volume: Volume::of(descriptor) }
+        Self {
+            descriptor: descriptor.clone(),
+            is_added,
+            baked,
+            volume: Volume::of(descriptor),
+        }
     }
 }
 
@@ -41,54 +47,85 @@ impl Elements {
     fn insert(&mut self, slot: Slot) -> ElementIndex {
         let switch = Switch::of(slot.descriptor.enabled);
         let tables = self.tables_mut();
-        let index = tables.free.pop().unwrap_or(ElementIndex(tables.slots.len() as u32));
+        let index = tables
+            .free
+            .pop()
+            .unwrap_or(ElementIndex(tables.slots.len() as u32));
         if index.slot() == tables.slots.len() {
             tables.slots.push(None);
         }
         tables.by_id.insert(slot.descriptor.id.clone(), index);
         tables.slots[index.slot()] = Some(slot);
-        self.switches.resize(self.tables.slots.len(), Switch::Removed);
+        self.switches
+            .resize(self.tables.slots.len(), Switch::Removed);
         self.switches[index.slot()] = switch;
         index
     }
 
-    /// Puts a new version of an element into its slot. What a script did stands, until the author changes that very thing.
-    fn replace(&mut self, index: ElementIndex, slot: Slot, entities: &mut Entities, registry: &Registry) {
+    /// Puts a new version of an element into its slot. What a script did stands, until the author
+    /// changes that very thing.
+    fn replace(
+        &mut self,
+        index: ElementIndex,
+        slot: Slot,
+        entities: &mut Entities,
+        registry: &Registry,
+    ) {
         let old = self.slot(index).clone();
         let new = &slot.descriptor;
         if old.descriptor.enabled != new.enabled || old.is_added != slot.is_added {
             self.switches[index.slot()] = Switch::of(new.enabled);
         }
         let was_moved_by_author = Transform::authored(&old.descriptor) != Transform::authored(new);
-        let is_under_way = entities.get::<Placement>(index).is_some_and(Placement::is_under_way);
+        let is_under_way = entities
+            .get::<Placement>(index)
+            .is_some_and(Placement::is_under_way);
         if registry.check_movable(new).is_err() || (was_moved_by_author && !is_under_way) {
             entities.remove::<Placement>(index);
         }
-        if old.descriptor.kind != new.kind || old.descriptor.is_decoration() != new.is_decoration() {
+        if old.descriptor.kind != new.kind || old.descriptor.is_decoration() != new.is_decoration()
+        {
             remove_state_of_kind(index, entities);
         }
         self.tables_mut().slots[index.slot()] = Some(slot);
     }
 
     /// Makes the elements those of a level.
-    pub fn replace_all(&mut self, level: &Level, entities: &mut Entities, registry: &Registry) -> Changes {
+    pub fn replace_all(
+        &mut self,
+        level: &Level,
+        entities: &mut Entities,
+        registry: &Registry,
+    ) -> Changes {
         let mut changes = Changes::default();
-        let mut is_kept = vec![false; self.tables.slots.len() + level.elements.len() + level.added.len()];
+        let mut is_kept =
+            vec![false; self.tables.slots.len() + level.elements.len() + level.added.len()];
         let mut lists = Lists::default();
         let baked = level.elements.iter().map(|descriptor| (descriptor, None));
-        let added = level.added.iter().map(|added| (&added.descriptor, Some(added)));
+        let added = level
+            .added
+            .iter()
+            .map(|added| (&added.descriptor, Some(added)));
         for (descriptor, added) in baked.chain(added) {
             let is_added = added.is_some();
             let forms = added.and_then(|added| added.baked.clone());
             let index = match self.tables.by_id.get(&descriptor.id) {
-                Some(&index) if self.slot(index).is_added == is_added && self.descriptor(index) == descriptor => {
+                Some(&index)
+                    if self.slot(index).is_added == is_added
+                        && self.descriptor(index) == descriptor =>
+                {
                     if is_added && let Some(slot) = &mut self.tables_mut().slots[index.slot()] {
                         slot.baked = forms.clone();
                     }
                     index
                 }
                 Some(&index) => {
-                    self.replace(index, Slot::new(descriptor, is_added, forms.clone()), entities, registry);
+                    self.replace(
+                        index,
+                        Slot::new(descriptor, is_added, forms.clone()),
+                        entities,
+                        registry,
+                    );
                     changes.changed.push(index);
                     index
                 }
@@ -101,7 +138,10 @@ impl Elements {
             is_kept[index.slot()] = true;
             lists.add(index, descriptor, is_added, forms);
         }
-        changes.dropped = self.indices().filter(|index| !is_kept[index.slot()]).collect();
+        changes.dropped = self
+            .indices()
+            .filter(|index| !is_kept[index.slot()])
+            .collect();
         for index in &changes.dropped {
             self.switches[index.slot()] = Switch::Removed;
         }
@@ -137,7 +177,8 @@ impl Elements {
         index
     }
 
-    /// Takes an element that was added during play out of the lists, and returns the work that this took.
+    /// Takes an element that was added during play out of the lists, and returns the work that this
+    /// took.
     pub(super) fn unlist(&mut self, index: ElementIndex) -> usize {
         let tables = self.tables_mut();
         tables.spawn_points.retain(|other| *other != index);
@@ -150,7 +191,9 @@ impl Elements {
     pub(super) fn reset(&mut self, ids: &[Name], entities: &mut Entities) -> Changes {
         let mut changes = Changes::default();
         for id in ids {
-            let Some(&index) = self.tables.by_id.get(id) else { continue };
+            let Some(&index) = self.tables.by_id.get(id) else {
+                continue;
+            };
             entities.remove::<Placement>(index);
             self.switches[index.slot()] = Switch::of(self.descriptor(index).enabled);
             changes.changed.push(index);
@@ -188,17 +231,23 @@ impl Elements {
         for index in changes.all() {
             self.store_volume(index, entities);
         }
-        let in_tree = self.indices().filter(|&index| self.belongs_in_tree(index, entities));
-        let volumes: Vec<_> = in_tree.filter_map(|index| Some((index, *self.resting_volume(index)?))).collect();
+        let in_tree = self
+            .indices()
+            .filter(|&index| self.belongs_in_tree(index, entities));
+        let volumes: Vec<_> = in_tree
+            .filter_map(|index| Some((index, *self.resting_volume(index)?)))
+            .collect();
         self.tables_mut().triggers.rebuild(&volumes);
     }
 
-    /// Whether an element has a trigger that stands still. One that is switched off stays in the tree, so that it knows
-    /// who is inside.
+    /// Whether an element has a trigger that stands still. One that is switched off stays in the
+    /// tree, so that it knows who is inside.
     pub(super) fn belongs_in_tree(&self, index: ElementIndex, entities: &Entities) -> bool {
         self.slot(index).volume.is_some()
             && !self.is_removed(index)
-            && self.trigger_placement(entities, index).is_none_or(Placement::is_at_rest)
+            && self
+                .trigger_placement(entities, index)
+                .is_none_or(Placement::is_at_rest)
     }
 
     /// Notes where an element's trigger is now.
@@ -232,7 +281,13 @@ struct Lists {
 }
 
 impl Lists {
-    fn add(&mut self, index: ElementIndex, descriptor: &Descriptor, is_added: bool, forms: Option<Arc<BakedElement>>) {
+    fn add(
+        &mut self,
+        index: ElementIndex,
+        descriptor: &Descriptor,
+        is_added: bool,
+        forms: Option<Arc<BakedElement>>,
+    ) {
         if let Some(forms) = forms {
             self.added.push((index, forms));
         }
@@ -253,7 +308,8 @@ impl Lists {
     }
 }
 
-/// Removes the components that an element's old kind gave it. Those that the world keeps for any element stay.
+/// Removes the components that an element's old kind gave it. Those that the world keeps for any
+/// element stay.
 fn remove_state_of_kind(index: ElementIndex, entities: &mut Entities) {
     let placement = entities.remove::<Placement>(index);
     let placed_body = entities.remove::<PlacedBody>(index);

@@ -14,7 +14,8 @@ const ENTITY_BYTES: usize = 56;
 
 /// Data that an entity can have. Every type that derives `Clone` and `Serialize` has this trait.
 ///
-/// What it serialises goes into the world's hash. So it must not hold a `HashMap`, whose order differs in each process.
+/// What it serialises goes into the world's hash. So it must not hold a `HashMap`, whose order
+/// differs in each process.
 pub trait Component: Clone + Serialize + Send + Sync + 'static {}
 
 impl<T: Clone + Serialize + Send + Sync + 'static> Component for T {}
@@ -43,7 +44,10 @@ impl ComponentType {
             copy_column: copy_column::<T>,
             write: |entities, entity, bytes| {
                 if let Err(cause) = postcard::to_io(&entities.get::<T>(entity), bytes) {
-                    panic!("the component `{}` cannot be serialised: {cause}", type_name::<T>());
+                    panic!(
+                        "the component `{}` cannot be serialised: {cause}",
+                        type_name::<T>()
+                    );
                 }
             },
         }
@@ -52,28 +56,47 @@ impl ComponentType {
 
 fn copy_column<T: Component>(from: &Archetype, to: &ColumnBatchBuilder) {
     let column = from.get::<&T>().expect("the archetype has this column");
-    let mut writer = to.writer::<T>().expect("the batch has the archetype's columns");
+    let mut writer = to
+        .writer::<T>()
+        .expect("the batch has the archetype's columns");
     for component in column.iter() {
-        assert!(writer.push(component.clone()).is_ok(), "the batch is as long as the archetype");
+        assert!(
+            writer.push(component.clone()).is_ok(),
+            "the batch is as long as the archetype"
+        );
     }
 }
 
 impl Entities {
     fn types_in<'a>(&'a self, archetype: &'a Archetype) -> impl Iterator<Item = &'a ComponentType> {
-        self.types.iter().filter(|component| archetype.has_dynamic(component.id))
+        self.types
+            .iter()
+            .filter(|component| archetype.has_dynamic(component.id))
     }
 
-    /// Lists every entity in the order of the ids, so that the result does not depend on how hecs has arranged them.
+    /// Lists every entity in the order of the ids, so that the result does not depend on how hecs
+    /// has arranged them.
     fn all_in_order(&self) -> impl Iterator<Item = hecs::Entity> {
-        let numbered = self.ids.tables.iter().flat_map(|table| &table.rows).map(|(_, entity)| *entity);
-        [self.ids.global].into_iter().chain(numbered).chain(self.ids.elements.values().copied())
+        let numbered = self
+            .ids
+            .tables
+            .iter()
+            .flat_map(|table| &table.rows)
+            .map(|(_, entity)| *entity);
+        [self.ids.global]
+            .into_iter()
+            .chain(numbered)
+            .chain(self.ids.elements.values().copied())
     }
 
     /// Estimates the bytes that a clone takes, without what the components hold on the heap.
     pub(crate) fn bytes(&self) -> usize {
         let mut bytes = 0;
         for archetype in self.world.archetypes() {
-            let row: usize = self.types_in(archetype).map(|component| component.size).sum();
+            let row: usize = self
+                .types_in(archetype)
+                .map(|component| component.size)
+                .sum();
             bytes += (ENTITY_BYTES + row) * archetype.len() as usize;
         }
         bytes
@@ -90,10 +113,12 @@ impl Clone for Entities {
             by_slot[entity.id() as usize] = entity;
         }
 
-        // hecs searches its free slots whenever an entity is put into a given one. So every slot is filled first.
+        // hecs searches its free slots whenever an entity is put into a given one. So every slot is
+        // filled first.
         let mut world = World::new();
         let placeholders: Vec<hecs::Entity> = world.spawn_batch((0..slots).map(|_| ())).collect();
-        // Empty archetypes are copied too, since queries go through archetypes in the order of their creation.
+        // Empty archetypes are copied too, since queries go through archetypes in the order of
+        // their creation.
         for archetype in self.world.archetypes() {
             let mut columns = ColumnBatchType::new();
             for component in self.types_in(archetype) {
@@ -103,14 +128,27 @@ impl Clone for Entities {
             for component in self.types_in(archetype) {
                 (component.copy_column)(archetype, &batch);
             }
-            let entities: Vec<hecs::Entity> = archetype.ids().iter().map(|&slot| by_slot[slot as usize]).collect();
-            world.spawn_column_batch_at(&entities, batch.build().expect("every column has been filled"));
+            let entities: Vec<hecs::Entity> = archetype
+                .ids()
+                .iter()
+                .map(|&slot| by_slot[slot as usize])
+                .collect();
+            world.spawn_column_batch_at(
+                &entities,
+                batch.build().expect("every column has been filled"),
+            );
         }
         for entity in &free {
-            world.despawn(placeholders[entity.id() as usize]).expect("a free slot still has its placeholder");
+            world
+                .despawn(placeholders[entity.id() as usize])
+                .expect("a free slot still has its placeholder");
         }
         world.set_freelist(&free);
-        Self { world, ids: self.ids.clone(), types: self.types.clone() }
+        Self {
+            world,
+            ids: self.ids.clone(),
+            types: self.types.clone(),
+        }
     }
 }
 

@@ -1,10 +1,14 @@
 //! The tables that lead from the ids of a match to hecs's entities.
 //!
-//! hecs reuses its entities, and promises no order. So ids are ours, and whatever depends on order goes by them.
+//! hecs reuses its entities, and promises no order. So ids are ours, and whatever depends on order
+//! goes by them.
 
 use std::collections::BTreeMap;
 
-use crate::{CharacterId, DropId, ElementIndex, Entity, Global, Handle, PlayerId, ProjectileId, ThingId, VehicleId};
+use crate::{
+    CharacterId, DropId, ElementIndex, Entity, Global, Handle, PlayerId, ProjectileId, ThingId,
+    VehicleId,
+};
 
 /// The entities of one sort, in the order of their ids.
 #[derive(Clone, Debug, Default)]
@@ -16,8 +20,13 @@ pub struct IdTable {
 impl IdTable {
     #[inline]
     fn position(&self, id: u32) -> Option<usize> {
-        // Unless a later entity has been removed, an entity is as far from the end as its id is from the last id.
-        let guess = self.rows.len().wrapping_sub(self.last_id.wrapping_sub(id) as usize).wrapping_sub(1);
+        // Unless a later entity has been removed, an entity is as far from the end as its id is
+        // from the last id.
+        let guess = self
+            .rows
+            .len()
+            .wrapping_sub(self.last_id.wrapping_sub(id) as usize)
+            .wrapping_sub(1);
         if self.rows.get(guess).is_some_and(|(own, _)| *own == id) {
             return Some(guess);
         }
@@ -57,8 +66,8 @@ pub struct Ids {
     pub(super) elements: BTreeMap<ElementIndex, hecs::Entity>,
 }
 
-/// Something that names an entity: the id of a player, a character, a vehicle, a drop, a projectile or a thing, a
-/// [`Handle`], an [`Entity`], an [`ElementIndex`], or [`Global`].
+/// Something that names an entity: the id of a player, a character, a vehicle, a drop, a projectile
+/// or a thing, a [`Handle`], an [`Entity`], an [`ElementIndex`], or [`Global`].
 pub trait Key: Copy {
     #[doc(hidden)]
     fn find(self, ids: &Ids) -> Option<hecs::Entity>;
@@ -91,7 +100,14 @@ macro_rules! numbered {
     )*};
 }
 
-numbered!(PlayerId = 0, CharacterId = 1, VehicleId = 2, DropId = 3, ProjectileId = 4, ThingId = 5);
+numbered!(
+    PlayerId = 0,
+    CharacterId = 1,
+    VehicleId = 2,
+    DropId = 3,
+    ProjectileId = 4,
+    ThingId = 5
+);
 
 impl Key for Entity {
     #[inline]

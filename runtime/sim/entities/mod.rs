@@ -18,21 +18,28 @@ pub use self::ids::Key;
 pub(crate) use self::ids::Numbered;
 use self::ids::{Found, Ids};
 use crate::{
-    CharacterId, CharacterState, DropId, ElementIndex, Player, PlayerId, ProjectileId, Registry, ThingId, VehicleId,
-    VehicleState,
+    CharacterId, CharacterState, DropId, ElementIndex, Player, PlayerId, ProjectileId, Registry,
+    ThingId, VehicleId, VehicleState,
 };
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.component::<PlayerId>().component::<CharacterId>().component::<VehicleId>();
-    registry.component::<DropId>().component::<ProjectileId>().component::<ThingId>().component::<ElementIndex>();
+    registry
+        .component::<PlayerId>()
+        .component::<CharacterId>()
+        .component::<VehicleId>();
+    registry
+        .component::<DropId>()
+        .component::<ProjectileId>()
+        .component::<ThingId>()
+        .component::<ElementIndex>();
     registry.component::<Player>();
 }
 
-/// Everything that moves or has state in play: players, characters, vehicles, drops, projectiles, the elements that have
-/// state, and the host's own things.
+/// Everything that moves or has state in play: players, characters, vehicles, drops, projectiles,
+/// the elements that have state, and the host's own things.
 ///
-/// Each entity has its id as a component, so a query such as `(&ElementIndex, &Plant)` tells whose a component is.
-/// Giving an entity a component whose type is not registered panics.
+/// Each entity has its id as a component, so a query such as `(&ElementIndex, &Plant)` tells whose
+/// a component is. Giving an entity a component whose type is not registered panics.
 pub struct Entities {
     world: World,
     ids: Ids,
@@ -42,7 +49,11 @@ pub struct Entities {
 impl Entities {
     pub(crate) fn new(types: Arc<Vec<ComponentType>>) -> Self {
         let mut world = World::new();
-        let ids = Ids { global: world.spawn(()), tables: Default::default(), elements: BTreeMap::new() };
+        let ids = Ids {
+            global: world.spawn(()),
+            tables: Default::default(),
+            elements: BTreeMap::new(),
+        };
         Self { world, ids, types }
     }
 
@@ -56,9 +67,11 @@ impl Entities {
     #[inline]
     pub fn get<T: Component>(&self, key: impl Key) -> Option<&T> {
         let entity = key.find(&self.ids)?;
-        // hecs's safe lookup returns a guard, which costs two atomic operations and cannot be handed out as `&T`.
-        // SAFETY: The entity came from this world. Nothing holds a unique borrow of the component, since every way to
-        // get one takes `&mut self`: `query` admits only shared queries, and the world itself is never handed out.
+        // hecs's safe lookup returns a guard, which costs two atomic operations and cannot be
+        // handed out as `&T`.
+        // SAFETY: The entity came from this world. Nothing holds a unique borrow of the component,
+        // since every way to get one takes `&mut self`: `query` admits only shared queries, and the
+        // world itself is never handed out.
         #[expect(unsafe_code)]
         unsafe { self.world.get_unchecked::<&T>(entity) }.ok()
     }
@@ -66,20 +79,34 @@ impl Entities {
     /// Returns a component of an entity, to change it.
     #[inline]
     pub fn get_mut<T: Component>(&mut self, key: impl Key) -> Option<&mut T> {
-        self.world.query_one_mut::<&mut T>(key.find(&self.ids)?).ok()
+        self.world
+            .query_one_mut::<&mut T>(key.find(&self.ids)?)
+            .ok()
     }
 
-    /// Gives an entity a component, in place of any of the same type. It does nothing if the entity is gone.
+    /// Gives an entity a component, in place of any of the same type. It does nothing if the entity
+    /// is gone.
     ///
-    /// The component goes when the entity does: when a player leaves, a body is destroyed or an element is removed.
+    /// The component goes when the entity does: when a player leaves, a body is destroyed or an
+    /// element is removed.
     pub fn insert<T: Component>(&mut self, key: impl Key, component: T) {
-        assert!(self.is_registered(TypeId::of::<T>()), "the component `{}` is not registered", type_name::<T>());
+        assert!(
+            self.is_registered(TypeId::of::<T>()),
+            "the component `{}` is not registered",
+            type_name::<T>()
+        );
         let entity = match (key.find(&self.ids), key.element()) {
             (Some(entity), _) => entity,
-            (None, Some(element)) => *self.ids.elements.entry(element).or_insert(self.world.spawn((element,))),
+            (None, Some(element)) => *self
+                .ids
+                .elements
+                .entry(element)
+                .or_insert(self.world.spawn((element,))),
             (None, None) => return,
         };
-        self.world.insert_one(entity, component).expect("the tables of ids hold only living entities");
+        self.world
+            .insert_one(entity, component)
+            .expect("the tables of ids hold only living entities");
     }
 
     /// Takes a component from an entity.
@@ -123,23 +150,35 @@ impl Entities {
     pub(crate) fn spawn_as<I: Numbered, B: DynamicBundle>(&mut self, id: I, components: B) {
         let mut builder = hecs::EntityBuilder::new();
         builder.add(id).add_bundle(components);
-        let is_known = builder.component_types().all(|component| self.is_registered(component));
-        assert!(is_known, "one of the components `{}` is not registered", type_name::<B>());
+        let is_known = builder
+            .component_types()
+            .all(|component| self.is_registered(component));
+        assert!(
+            is_known,
+            "one of the components `{}` is not registered",
+            type_name::<B>()
+        );
         let entity = self.world.spawn(builder.build());
         self.ids.tables[I::TABLE].insert(id.into(), entity);
     }
 
     /// Removes an entity with all its components, and returns the work that this took.
     pub(crate) fn despawn_numbered<I: Numbered>(&mut self, id: I) -> usize {
-        let Some((entity, moved)) = self.ids.tables[I::TABLE].remove(id.into()) else { return 0 };
-        self.world.despawn(entity).expect("the tables of ids hold only living entities");
+        let Some((entity, moved)) = self.ids.tables[I::TABLE].remove(id.into()) else {
+            return 0;
+        };
+        self.world
+            .despawn(entity)
+            .expect("the tables of ids hold only living entities");
         2 * (moved + 1)
     }
 
     /// Removes all the state of an element.
     pub(crate) fn despawn_element(&mut self, element: ElementIndex) {
         if let Some(entity) = self.ids.elements.remove(&element) {
-            self.world.despawn(entity).expect("the tables of ids hold only living entities");
+            self.world
+                .despawn(entity)
+                .expect("the tables of ids hold only living entities");
         }
     }
 
@@ -147,19 +186,26 @@ impl Entities {
     #[inline]
     #[track_caller]
     pub(crate) fn of<T: Component>(&self, key: impl Key) -> &T {
-        self.get(key).expect("the entity is there and has the component")
+        self.get(key)
+            .expect("the entity is there and has the component")
     }
 
     /// Returns a component that the entity is known to have, to change it.
     #[inline]
     #[track_caller]
     pub(crate) fn of_mut<T: Component>(&mut self, key: impl Key) -> &mut T {
-        self.get_mut(key).expect("the entity is there and has the component")
+        self.get_mut(key)
+            .expect("the entity is there and has the component")
     }
 
     /// Lists the ids of one sort, oldest first.
-    pub(crate) fn ids<I: Numbered>(&self) -> impl DoubleEndedIterator<Item = I> + ExactSizeIterator {
-        self.ids.tables[I::TABLE].rows.iter().map(|(id, _)| I::from(*id))
+    pub(crate) fn ids<I: Numbered>(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = I> + ExactSizeIterator {
+        self.ids.tables[I::TABLE]
+            .rows
+            .iter()
+            .map(|(id, _)| I::from(*id))
     }
 
     /// Returns the oldest entity of a sort, if there are `most` of that sort already.
@@ -169,11 +215,17 @@ impl Entities {
 
     /// Lists the component `T`, which every entity of the sort `I` has, oldest first.
     pub(crate) fn in_order<I: Numbered, T: Component>(&self) -> impl ExactSizeIterator<Item = &T> {
-        self.ids.tables[I::TABLE].rows.iter().map(|(_, entity)| self.of(Found(*entity)))
+        self.ids.tables[I::TABLE]
+            .rows
+            .iter()
+            .map(|(_, entity)| self.of(Found(*entity)))
     }
 
     /// Lists the ids of the entities whose component `T` passes a test, in order.
-    pub(crate) fn ids_where<I: Component + Copy + Ord, T: Component>(&self, test: impl Fn(&T) -> bool) -> Vec<I> {
+    pub(crate) fn ids_where<I: Component + Copy + Ord, T: Component>(
+        &self,
+        test: impl Fn(&T) -> bool,
+    ) -> Vec<I> {
         let mut ids = Vec::new();
         for (id, component) in &mut self.query::<(&I, &T)>() {
             if test(component) {

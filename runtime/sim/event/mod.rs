@@ -54,7 +54,11 @@ impl Event {
     /// Describes the event as scripts see it.
     #[inline]
     pub fn describe(&self) -> &'static EventType {
-        if let Self::Custom(event) = self { event.event_type } else { self.kind().describe() }
+        if let Self::Custom(event) = self {
+            event.event_type
+        } else {
+            self.kind().describe()
+        }
     }
 
     /// The event's name in Lua.
@@ -78,7 +82,8 @@ pub trait HostEvent {
     fn to_values(&self) -> Vec<FieldValue>;
 }
 
-/// Declares an event of the host program as a struct. Each field has its name in Rust, its name in Lua, and its type.
+/// Declares an event of the host program as a struct. Each field has its name in Rust, its name in
+/// Lua, and its type.
 ///
 /// ```
 /// # use modloom_sim::{PlayerId, event};
@@ -137,7 +142,10 @@ impl CustomEvent {
 
 impl<E: HostEvent> From<E> for Event {
     fn from(event: E) -> Self {
-        Self::Custom(CustomEvent { event_type: E::TYPE, values: event.to_values() })
+        Self::Custom(CustomEvent {
+            event_type: E::TYPE,
+            values: event.to_values(),
+        })
     }
 }
 
@@ -195,7 +203,10 @@ pub struct Granted {
 
 impl Granted {
     pub(crate) fn of(pickup: &RacePickup) -> Self {
-        Self { amount: pickup.effect.amount, vehicle_id: pickup.effect.vehicle_id.clone().map(|vehicle| vehicle.0) }
+        Self {
+            amount: pickup.effect.amount,
+            vehicle_id: pickup.effect.vehicle_id.clone().map(|vehicle| vehicle.0),
+        }
     }
 }
 

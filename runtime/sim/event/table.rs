@@ -12,7 +12,8 @@ macro_rules! events {
         $(#[doc = $doc:literal])+
         $variant:ident $name:literal, cancellable: $cancellable:literal { $($field:ident $key:literal: $type:ty),* }
     )*) => {
-        /// Something that happened in the world, or is about to. The Lua reference describes the fields.
+        /// Something that happened in the world, or is about to. The Lua reference describes the
+        /// fields.
         #[derive(Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub enum Event {
@@ -70,7 +71,8 @@ events! {
         pickup_id "pickupId": Name, pickup_type "pickupType": Name, player "player": PlayerId,
         vehicle "vehicle": VehicleId
     }
-    /// A race pickup's effects have been applied. It has a `respawnTick` if it returns at a known tick.
+    /// A race pickup's effects have been applied. It has a `respawnTick` if it returns at a known
+    /// tick.
     RacePickupConsumed "map:race_pickup_consumed", cancellable: false {
         pickup_id "pickupId": Name, pickup_type "pickupType": Name, player "player": PlayerId,
         vehicle "vehicle": VehicleId, effect "effect": Granted, respawn_tick "respawnTick": Option<Tick>
@@ -148,8 +150,8 @@ events! {
     VehicleChanged "vehicle:changed", cancellable: false {
         vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, from "from": Name, to "to": Name
     }
-    /// A vehicle is about to lose health. In a collision the attacker is the other player, or its vehicle if no player
-    /// drives that.
+    /// A vehicle is about to lose health. In a collision the attacker is the other player, or its
+    /// vehicle if no player drives that.
     VehicleDamage "vehicle:damage", cancellable: true {
         vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, amount "amount": f64,
         attacker "attacker": Option<Handle>, cause "cause": Name
@@ -159,7 +161,8 @@ events! {
         vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, amount "amount": f64,
         attacker "attacker": Option<Handle>, cause "cause": Name
     }
-    /// A vehicle's health reached zero. The cause is `impact`, `fall`, `crush`, `script`, or what `damage` was given.
+    /// A vehicle's health reached zero. The cause is `impact`, `fall`, `crush`, `script`, or what
+    /// `damage` was given.
     VehicleWrecked "vehicle:wrecked", cancellable: false {
         vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, attacker "attacker": Option<Handle>,
         cause "cause": Name

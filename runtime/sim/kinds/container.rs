@@ -32,7 +32,13 @@ impl Behavior for Container {
     }
 
     fn prepare(&self, sim: &mut Sim, element: ElementIndex) {
-        sim.entities.insert(element, Fixture { open: self.open, locked: self.locked });
+        sim.entities.insert(
+            element,
+            Fixture {
+                open: self.open,
+                locked: self.locked,
+            },
+        );
         sim.entities.insert(element, Contents::default());
     }
 
@@ -64,14 +70,20 @@ impl Sim {
 
     /// Lists the slots of a container whose items can be taken now.
     pub(crate) fn filled_slots(&self, index: ElementIndex) -> impl Iterator<Item = usize> {
-        let count = self.descriptor(index).get::<Container>().map_or(0, |container| container.items.len());
+        let count = self
+            .descriptor(index)
+            .get::<Container>()
+            .map_or(0, |container| container.items.len());
         (0..count).filter(move |&slot| self.item_in(index, slot).is_some())
     }
 
     /// Lists the open containers, each with the number of items in it.
     pub fn open_containers(&self) -> Vec<(ElementIndex, usize)> {
         let mut open = Vec::new();
-        for (&index, fixture, _) in &mut self.entities.query::<(&ElementIndex, &Fixture, &Contents)>() {
+        for (&index, fixture, _) in &mut self
+            .entities
+            .query::<(&ElementIndex, &Fixture, &Contents)>()
+        {
             if fixture.open {
                 open.push((index, self.filled_slots(index).count()));
             }

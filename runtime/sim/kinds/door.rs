@@ -35,7 +35,8 @@ struct Leaf {
     side: f32,
     /// When an automatic door closes again.
     closes_at: Option<Tick>,
-    /// The travel toward which the door was moving when it pinched someone, for as long as it does. It may move back.
+    /// The travel toward which the door was moving when it pinched someone, for as long as it does.
+    /// It may move back.
     blocked_toward: Option<f32>,
 }
 
@@ -48,7 +49,10 @@ impl Leaf {
     fn transform(&self, descriptor: &Descriptor, door: &Door) -> Transform {
         let Transform { position, rotation } = Transform::authored(descriptor);
         if let Some(slide) = door.slide {
-            return Transform { position: position + slide.to_vec3() * self.travel, rotation };
+            return Transform {
+                position: position + slide.to_vec3() * self.travel,
+                rotation,
+            };
         }
         let hinge = descriptor.pose() * (Vec3::X * descriptor.bounds().mins.x);
         let angle = 90.0 * self.side * self.travel;
@@ -70,8 +74,19 @@ impl Behavior for Door {
     }
 
     fn prepare(&self, sim: &mut Sim, element: ElementIndex) {
-        let leaf = Leaf { travel: full_travel(self.open), side: 1.0, closes_at: None, blocked_toward: None };
-        sim.entities.insert(element, Fixture { open: self.open, locked: self.locked });
+        let leaf = Leaf {
+            travel: full_travel(self.open),
+            side: 1.0,
+            closes_at: None,
+            blocked_toward: None,
+        };
+        sim.entities.insert(
+            element,
+            Fixture {
+                open: self.open,
+                locked: self.locked,
+            },
+        );
         sim.entities.insert(element, leaf);
         if self.open {
             sim.place_element(element, leaf.transform(sim.descriptor(element), self), 0);
@@ -112,8 +127,11 @@ impl Sim {
     /// Sets a door moving, after it has been opened or closed. It does nothing to a container.
     pub(crate) fn start_swinging(&mut self, index: ElementIndex, by: Option<Entity>) {
         let pose = self.descriptor(index).pose();
-        let is_behind = by.is_some_and(|entity| pose.inverse_transform_point(self.position(entity)).z < 0.0);
-        let Some(leaf) = self.entities.get_mut::<Leaf>(index) else { return };
+        let is_behind =
+            by.is_some_and(|entity| pose.inverse_transform_point(self.position(entity)).z < 0.0);
+        let Some(leaf) = self.entities.get_mut::<Leaf>(index) else {
+            return;
+        };
         leaf.closes_at = None;
         // A door swings away from whoever opens it.
         if leaf.travel == 0.0 {
@@ -123,7 +141,12 @@ impl Sim {
     }
 
     fn swing_door(&mut self, index: ElementIndex, descriptor: &Descriptor, door: &Door) {
-        if self.entities.of::<Leaf>(index).closes_at.is_some_and(|tick| tick <= self.tick) {
+        if self
+            .entities
+            .of::<Leaf>(index)
+            .closes_at
+            .is_some_and(|tick| tick <= self.tick)
+        {
             self.set_open(index, false, None);
         }
         let is_opening = self.entities.of::<Fixture>(index).open;
@@ -155,7 +178,13 @@ impl Sim {
     }
 
     /// Whether a door would meet a vehicle on its way to the travel `next`.
-    fn has_vehicle_ahead(&self, leaf: Leaf, descriptor: &Descriptor, door: &Door, next: f32) -> bool {
+    fn has_vehicle_ahead(
+        &self,
+        leaf: Leaf,
+        descriptor: &Descriptor,
+        door: &Door,
+        next: f32,
+    ) -> bool {
         let bounds = descriptor.bounds();
         let mut half = bounds.half_extents();
         if door.slide.is_some() {
@@ -164,7 +193,10 @@ impl Sim {
         }
         (1..=PROBES).any(|probe| {
             let travel = leaf.travel + (next - leaf.travel) * probe as f32 / PROBES as f32;
-            let pose = Leaf { travel, ..leaf }.transform(descriptor, door).pose().prepend_translation(bounds.center());
+            let pose = Leaf { travel, ..leaf }
+                .transform(descriptor, door)
+                .pose()
+                .prepend_translation(bounds.center());
             self.physics.overlaps(pose, &Cuboid::new(half), VEHICLES)
         })
     }
@@ -172,14 +204,21 @@ impl Sim {
     /// Whether a door presses into a vehicle or a character.
     fn is_pinching(&self, index: ElementIndex) -> bool {
         if let Some(body) = self.entities.get::<RigidBody>(index)
-            && !self.vehicles_squeezed_by(body.handle, VEHICLE_PINCH).is_empty()
+            && !self
+                .vehicles_squeezed_by(body.handle, VEHICLE_PINCH)
+                .is_empty()
         {
             return true;
         }
         let pose = self.element_pose(index);
         let bounds = self.descriptor(index).bounds();
-        let slab = Piece::cuboid(pose * Pose3::from_translation(bounds.center()), bounds.half_extents());
-        let mut near = self.entities_in(bounds.transform_by(&pose), CHARACTERS).filter_map(Entity::character);
+        let slab = Piece::cuboid(
+            pose * Pose3::from_translation(bounds.center()),
+            bounds.half_extents(),
+        );
+        let mut near = self
+            .entities_in(bounds.transform_by(&pose), CHARACTERS)
+            .filter_map(Entity::character);
         near.any(|id| {
             let character = &self.entities[id];
             slab.contact(character.capsule(), character.motion.feet).gap < -PINCH

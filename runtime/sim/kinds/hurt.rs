@@ -24,7 +24,11 @@ pub(crate) struct Hurt {
 
 impl Default for Hurt {
     fn default() -> Self {
-        Self { damage: 10.0, interval: 1.0, shape: None }
+        Self {
+            damage: 10.0,
+            interval: 1.0,
+            shape: None,
+        }
     }
 }
 
@@ -43,14 +47,17 @@ impl Kind for Hurt {
     }
 }
 
-/// The component of a volume that has hurt somebody lately. It says until when each of those bodies is spared.
+/// The component of a volume that has hurt somebody lately. It says until when each of those bodies
+/// is spared.
 #[derive(Clone, Debug, Default, Serialize)]
 struct Spared(BTreeMap<Entity, Tick>);
 
 impl Behavior for Hurt {
     fn register(registry: &mut Registry) {
         registry.component::<Spared>();
-        registry.system(Stage::Movement, |sim, _| stop_sparing(&mut sim.entities, sim.tick));
+        registry.system(Stage::Movement, |sim, _| {
+            stop_sparing(&mut sim.entities, sim.tick)
+        });
     }
 
     fn touch(&self, sim: &mut Sim, touch: &Touch, _: &mut dyn Hooks) {

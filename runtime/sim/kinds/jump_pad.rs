@@ -28,7 +28,9 @@ impl JumpPad {
         let rise = way.y.max(LEAST_RISE);
         let seconds_to_fall = |height: f32| (2.0 * height / gravity).sqrt();
         let flight = seconds_to_fall(rise) + seconds_to_fall(rise - way.y);
-        (way / flight).with_y(gravity * seconds_to_fall(rise)).clamp_length_max(limits::SPEED as f32)
+        (way / flight)
+            .with_y(gravity * seconds_to_fall(rise))
+            .clamp_length_max(limits::SPEED as f32)
     }
 }
 

@@ -7,7 +7,8 @@ pub(crate) mod jump_pad;
 pub(crate) mod teleport;
 
 use modloom_content::kinds::{
-    Checkpoint, Container, Door, Item, Marker, Object, ParkedVehicle, Pedestrian, RacePickup, SpawnPoint,
+    Checkpoint, Container, Door, Item, Marker, Object, ParkedVehicle, Pedestrian, RacePickup,
+    SpawnPoint,
 };
 use modloom_content::{Descriptor, Kind};
 
@@ -37,21 +38,30 @@ pub trait Behavior: Kind {
     /// Registers what else the kind needs, such as its components and systems.
     fn register(_registry: &mut Registry) {}
 
-    /// Gives an element its components. It is called when the element comes into the map, and after each edit of it.
+    /// Gives an element its components. It is called when the element comes into the map, and after
+    /// each edit of it.
     ///
-    /// An edited element still has the components that it had before. They go when it leaves the map or changes its kind.
-    /// This method must not add or remove elements.
+    /// An edited element still has the components that it had before. They go when it leaves the
+    /// map or changes its kind. This method must not add or remove elements.
     fn prepare(&self, _sim: &mut Sim, _element: ElementIndex) {}
 
     /// Acts on a living body that is in the element's trigger.
     ///
-    /// It is called in every tick while the element is enabled and the body is inside, until [`Sim::finish_touch`].
+    /// It is called in every tick while the element is enabled and the body is inside, until
+    /// [`Sim::finish_touch`].
     fn touch(&self, _sim: &mut Sim, _touch: &Touch, _hooks: &mut dyn Hooks) {}
 
     /// Says why scripts cannot move an element of this kind, if they cannot.
     fn check_movable(descriptor: &Descriptor) -> Result<(), CommandError> {
-        if descriptor.solid.as_ref().is_some_and(|solid| !solid.is_movable) {
-            return Err(CommandError::new(format!("`{}` is a {}, which cannot move", descriptor.id, descriptor.kind)));
+        if descriptor
+            .solid
+            .as_ref()
+            .is_some_and(|solid| !solid.is_movable)
+        {
+            return Err(CommandError::new(format!(
+                "`{}` is a {}, which cannot move",
+                descriptor.id, descriptor.kind
+            )));
         }
         Ok(())
     }
@@ -86,11 +96,15 @@ impl KindBehavior {
 impl Registry {
     /// Finds the behaviour of an element. Decoration has none.
     fn behavior_of(&self, descriptor: &Descriptor) -> Option<KindBehavior> {
-        self.behaviors.get(&*descriptor.kind).copied().filter(|_| !descriptor.is_decoration())
+        self.behaviors
+            .get(&*descriptor.kind)
+            .copied()
+            .filter(|_| !descriptor.is_decoration())
     }
 
     pub(crate) fn check_movable(&self, descriptor: &Descriptor) -> Checked {
-        self.behavior_of(descriptor).map_or(Ok(()), |behavior| (behavior.check_movable)(descriptor))
+        self.behavior_of(descriptor)
+            .map_or(Ok(()), |behavior| (behavior.check_movable)(descriptor))
     }
 }
 
@@ -117,10 +131,17 @@ impl Behavior for SpawnPoint {}
 
 impl Behavior for Object {
     fn check_movable(descriptor: &Descriptor) -> Checked {
-        if descriptor.solid.as_ref().is_some_and(|solid| solid.is_movable) {
+        if descriptor
+            .solid
+            .as_ref()
+            .is_some_and(|solid| solid.is_movable)
+        {
             return Ok(());
         }
-        Err(CommandError::new(format!("`{}` cannot move; give it \"movable\": true", descriptor.id)))
+        Err(CommandError::new(format!(
+            "`{}` cannot move; give it \"movable\": true",
+            descriptor.id
+        )))
     }
 }
 
@@ -137,9 +158,15 @@ impl Behavior for Pedestrian {
 }
 
 fn body_cannot_be_moved(descriptor: &Descriptor) -> CommandError {
-    CommandError::new(format!("`{}` is a {}; use Map.entity(id):setPosition", descriptor.id, descriptor.kind))
+    CommandError::new(format!(
+        "`{}` is a {}; use Map.entity(id):setPosition",
+        descriptor.id, descriptor.kind
+    ))
 }
 
 fn fixture_cannot_be_moved(descriptor: &Descriptor) -> CommandError {
-    CommandError::new(format!("`{}` is a {}, which only opens and closes", descriptor.id, descriptor.kind))
+    CommandError::new(format!(
+        "`{}` is a {}, which only opens and closes",
+        descriptor.id, descriptor.kind
+    ))
 }

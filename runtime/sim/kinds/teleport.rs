@@ -21,13 +21,16 @@ pub(crate) struct Teleport {
 
 impl Teleport {
     fn heading(&self) -> Option<Quat> {
-        self.yaw.map(|yaw| Quat::from_rotation_y((yaw as f32).to_radians()))
+        self.yaw
+            .map(|yaw| Quat::from_rotation_y((yaw as f32).to_radians()))
     }
 
     /// Turns the level part of a velocity to the teleport's heading, if it has one.
     fn turn(&self, velocity: Vec3) -> Vec3 {
         match self.heading() {
-            Some(heading) => (heading * Vec3::NEG_Z * velocity.with_y(0.0).length()).with_y(velocity.y),
+            Some(heading) => {
+                (heading * Vec3::NEG_Z * velocity.with_y(0.0).length()).with_y(velocity.y)
+            }
             None => velocity,
         }
     }
@@ -48,7 +51,8 @@ impl Kind for Teleport {
     }
 }
 
-/// The component of a body that has come out of a teleport. It has the tick at which the body first touches what is there.
+/// The component of a body that has come out of a teleport. It has the tick at which the body first
+/// touches what is there.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 struct Arrival(Tick);
 
@@ -59,11 +63,13 @@ impl Behavior for Teleport {
 
     fn touch(&self, sim: &mut Sim, touch: &Touch, _: &mut dyn Hooks) {
         sim.finish_touch(touch);
-        // A body that arrives inside another teleport has to leave it first, so that two can lead into each other.
+        // A body that arrives inside another teleport has to leave it first, so that two can lead
+        // into each other.
         if sim.entities.get(touch.entity) == Some(&Arrival(sim.tick)) {
             return;
         }
-        sim.entities.insert(touch.entity, Arrival(sim.tick.after(1)));
+        sim.entities
+            .insert(touch.entity, Arrival(sim.tick.after(1)));
 
         let target = self.target.to_vec3();
         match touch.entity {
@@ -85,7 +91,16 @@ impl Behavior for Teleport {
             }
         }
         let element_id = sim.descriptor(touch.element).id.clone();
-        let Parties { player, character, vehicle } = sim.parties(touch.entity);
-        sim.emit(Event::Teleported { element_id, player, character, vehicle });
+        let Parties {
+            player,
+            character,
+            vehicle,
+        } = sim.parties(touch.entity);
+        sim.emit(Event::Teleported {
+            element_id,
+            player,
+            character,
+            vehicle,
+        });
     }
 }

@@ -1,7 +1,9 @@
-//! Keeps heaps out of the physics step, whose work grows with the square of the number of things in one place.
+//! Keeps heaps out of the physics step, whose work grows with the square of the number of things in
+//! one place.
 //!
-//! Before the step, each body's surroundings are priced. A crowded body that the tick cannot afford is set aside:
-//! it keeps its place and its velocity, nothing meets it, and it is tried again in the next tick.
+//! Before the step, each body's surroundings are priced. A crowded body that the tick cannot afford
+//! is set aside: it keeps its place and its velocity, nothing meets it, and it is tried again in
+//! the next tick.
 
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::*;
@@ -12,7 +14,8 @@ use super::{CHARACTERS, Owner, Physics, WORLD, seams};
 /// What all the bodies together may cost, beyond what each of them may cost in any case.
 const SHARED_WORK: usize = 6_000_000;
 const OWN_WORK: usize = 2_000;
-/// The price of a collider nearby, of a body in the way of this tick's motion, and of one that is overlapped.
+/// The price of a collider nearby, of a body in the way of this tick's motion, and of one that is
+/// overlapped.
 const NEIGHBOUR: usize = 4;
 const BODY_IN_THE_WAY: usize = 100;
 const CONTACT: usize = 1_500;
@@ -30,20 +33,31 @@ pub struct Reach {
 impl Reach {
     pub fn of(body: &RigidBody, collider: &Collider, dt: f32) -> Self {
         let now = collider.compute_aabb();
-        Self { now, swept: now.merged(&now.translated(body.linvel() * dt)).loosened(seams::GAP) }
+        Self {
+            now,
+            swept: now
+                .merged(&now.translated(body.linvel() * dt))
+                .loosened(seams::GAP),
+        }
     }
 
-    /// The price of a collider that lies in the way of `own`. It stops counting parts once that is above `most`.
+    /// The price of a collider that lies in the way of `own`. It stops counting parts once that is
+    /// above `most`.
     pub fn price_of(&self, own: &Collider, other: &Collider, most: usize) -> usize {
         if !own.collision_groups().test(other.collision_groups()) {
             return 0;
         }
         if !is_map(other) {
-            let is_character = |collider: &Collider| collider.collision_groups().memberships == CHARACTERS;
+            let is_character =
+                |collider: &Collider| collider.collision_groups().memberships == CHARACTERS;
             if !other.compute_aabb().intersects(&self.now) {
                 return BODY_IN_THE_WAY;
             }
-            return if is_character(own) && is_character(other) { CONTACT_OF_CHARACTERS } else { CONTACT };
+            return if is_character(own) && is_character(other) {
+                CONTACT_OF_CHARACTERS
+            } else {
+                CONTACT
+            };
         }
         let (parts, price) = match (other.shape().as_compound(), other.shape().as_trimesh()) {
             (Some(compound), _) if compound.shapes().len() > 2 => (compound.bvh(), SOLID),
@@ -55,8 +69,8 @@ impl Reach {
     }
 }
 
-/// How many more parts of a compound or a mesh lie where one of them does. A query there must test them all. It is the
-/// most that a few samples find.
+/// How many more parts of a compound or a mesh lie where one of them does. A query there must test
+/// them all. It is the most that a few samples find.
 pub fn heap_depth(shape: &dyn Shape) -> usize {
     const SAMPLES: usize = 8;
     const ENOUGH: usize = 1_000;
@@ -67,7 +81,9 @@ pub fn heap_depth(shape: &dyn Shape) -> usize {
     };
     let mut deepest = 0;
     for part in (0..parts).step_by(parts.div_ceil(SAMPLES).max(1)) {
-        let Some(leaf) = tree.leaf_node(part as u32) else { continue };
+        let Some(leaf) = tree.leaf_node(part as u32) else {
+            continue;
+        };
         let centre = Aabb::from_half_extents(leaf.center(), Vector::ZERO);
         deepest = deepest.max(tree.intersect_aabb(&centre).count().saturating_sub(1));
         if deepest > ENOUGH {
@@ -90,8 +106,10 @@ impl Physics {
             let collider = body.colliders()[0];
             let was_aside = !body.is_enabled();
             let mut map_nearby = SmallVec::new();
-            let Some(price) = self.price_surroundings(body, dt, OWN_WORK + shared, &mut map_nearby) else {
-                // What it took to find that out is spent, so that each further body in the heap is cheap to refuse.
+            let Some(price) = self.price_surroundings(body, dt, OWN_WORK + shared, &mut map_nearby)
+            else {
+                // What it took to find that out is spent, so that each further body in the heap is
+                // cheap to refuse.
                 shared /= 2;
                 self.work.note_overload();
                 self.bodies[handle].set_enabled(false);
@@ -130,7 +148,12 @@ impl Physics {
                 map_nearby.push(handle);
             }
             // Two bodies that both take part share the price of their contact.
-            price += NEIGHBOUR + if body.is_enabled() && !is_map(other) { full / 2 } else { full };
+            price += NEIGHBOUR
+                + if body.is_enabled() && !is_map(other) {
+                    full / 2
+                } else {
+                    full
+                };
             if price > most {
                 return None;
             }

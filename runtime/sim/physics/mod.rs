@@ -23,7 +23,8 @@ pub(super) const WORLD: Group = SIGHT.union(CLIP);
 pub(super) const VEHICLES: Group = Group::GROUP_3;
 pub(super) const CHARACTERS: Group = Group::GROUP_4;
 pub(super) const DROPS: Group = Group::GROUP_5;
-/// No collider is a member of it, so one that meets it alone is found by queries and touches nothing.
+/// No collider is a member of it, so one that meets it alone is found by queries and touches
+/// nothing.
 pub(super) const QUERIES: Group = Group::GROUP_6;
 
 /// The work of passing a collider in a query, and of testing a ray or a shape against one.
@@ -31,7 +32,8 @@ const VISIT: usize = 2;
 const TEST: usize = 10;
 /// The work of each further part of a collider that lies in the same place.
 const HEAPED_PART: usize = 4;
-/// A collider's user data has its owner in the lower half, and in the upper half how deeply its parts are heaped.
+/// A collider's user data has its owner in the lower half, and in the upper half how deeply its
+/// parts are heaped.
 const DEPTH_SHIFT: u32 = 64;
 
 pub(super) fn groups(member_of: Group, meets: Group) -> InteractionGroups {
@@ -46,9 +48,16 @@ fn is_met(collider: &Collider, meets: Group) -> bool {
 /// The same for a query that then tests the collider's shape. It counts the work of both.
 pub(super) fn is_tested(collider: &Collider, meets: Group, work: &WorkCounter) -> bool {
     let is_met = is_met(collider, meets);
-    let parts = collider.shape().as_compound().map_or(0, |compound| compound.shapes().len());
+    let parts = collider
+        .shape()
+        .as_compound()
+        .map_or(0, |compound| compound.shapes().len());
     let depth = (collider.user_data >> DEPTH_SHIFT) as usize;
-    work.add(if is_met { TEST + parts / 4 + HEAPED_PART * depth } else { VISIT });
+    work.add(if is_met {
+        TEST + parts / 4 + HEAPED_PART * depth
+    } else {
+        VISIT
+    });
     is_met
 }
 
@@ -108,10 +117,13 @@ impl Physics {
     pub fn step(&mut self, rules: &Rules, bodies: impl Iterator<Item = RigidBodyHandle>) {
         self.gravity = Vector::NEG_Y * rules.gravity;
         self.integration_parameters.dt = rules.dt();
-        // Our own sweeps replace rapier's, which pass over moving bodies and stop at the edges inside a flat mesh.
+        // Our own sweeps replace rapier's, which pass over moving bodies and stop at the edges
+        // inside a flat mesh.
         self.integration_parameters.max_ccd_substeps = 0;
 
-        let starts: Vec<_> = bodies.map(|handle| (handle, *self.bodies[handle].position())).collect();
+        let starts: Vec<_> = bodies
+            .map(|handle| (handle, *self.bodies[handle].position()))
+            .collect();
         let mut seams = std::mem::take(&mut self.seams);
         seams.sort();
         self.world.step_with_events(&seams, &());
@@ -123,7 +135,11 @@ impl Physics {
         self.bodies[body].colliders()[0]
     }
 
-    pub fn add_collider(&mut self, mut collider: ColliderBuilder, body: Option<RigidBodyHandle>) -> ColliderHandle {
+    pub fn add_collider(
+        &mut self,
+        mut collider: ColliderBuilder,
+        body: Option<RigidBodyHandle>,
+    ) -> ColliderHandle {
         collider.user_data |= (crowding::heap_depth(&*collider.shape) as u128) << DEPTH_SHIFT;
         let handle = self.insert_collider(collider, body);
         self.refresh(handle);
@@ -135,26 +151,40 @@ impl Physics {
         self.bodies[body].set_position(pose, true);
         for handle in self.bodies[body].colliders().to_vec() {
             let collider = &mut self.colliders[handle];
-            collider.set_position(pose * collider.position_wrt_parent().copied().unwrap_or_default());
+            collider
+                .set_position(pose * collider.position_wrt_parent().copied().unwrap_or_default());
             self.refresh(handle);
         }
     }
 
-    /// Queries miss a new or teleported collider until the next step, unless its box is put in the tree by hand.
+    /// Queries miss a new or teleported collider until the next step, unless its box is put in the
+    /// tree by hand.
     fn refresh(&mut self, handle: ColliderHandle) {
         let world = &mut self.world;
         let collider = &world.colliders[handle];
-        if collider.parent().is_none_or(|body| world.bodies[body].is_enabled()) {
-            world.broad_phase.set_aabb(&world.integration_parameters, handle, collider.compute_aabb());
+        if collider
+            .parent()
+            .is_none_or(|body| world.bodies[body].is_enabled())
+        {
+            world.broad_phase.set_aabb(
+                &world.integration_parameters,
+                handle,
+                collider.compute_aabb(),
+            );
         }
     }
 
     /// The colliders of these groups that may reach into a box.
-    pub fn near(&self, region: Aabb, meets: Group) -> impl Iterator<Item = (ColliderHandle, &Collider)> {
-        self.intersect_aabb_conservative(region, QueryFilter::new()).filter(move |(_, collider)| {
-            self.work.add(VISIT);
-            is_met(collider, meets)
-        })
+    pub fn near(
+        &self,
+        region: Aabb,
+        meets: Group,
+    ) -> impl Iterator<Item = (ColliderHandle, &Collider)> {
+        self.intersect_aabb_conservative(region, QueryFilter::new())
+            .filter(move |(_, collider)| {
+                self.work.add(VISIT);
+                is_met(collider, meets)
+            })
     }
 
     /// Whether a shape overlaps anything in these groups.
@@ -170,11 +200,15 @@ impl Physics {
         meets: Group,
         heeded: impl Fn(&Collider) -> bool,
     ) -> bool {
-        let is_wanted = |_, collider: &Collider| is_tested(collider, meets, &self.work) && heeded(collider);
-        self.intersect_shape(pose, shape, QueryFilter::new().predicate(&is_wanted)).next().is_some()
+        let is_wanted =
+            |_, collider: &Collider| is_tested(collider, meets, &self.work) && heeded(collider);
+        self.intersect_shape(pose, shape, QueryFilter::new().predicate(&is_wanted))
+            .next()
+            .is_some()
     }
 
-    /// The first collider of these groups that a ray meets within `reach`, among those that are `heeded`.
+    /// The first collider of these groups that a ray meets within `reach`, among those that are
+    /// `heeded`.
     pub fn first_hit(
         &self,
         ray: &Ray,
@@ -182,7 +216,8 @@ impl Physics {
         meets: Group,
         heeded: impl Fn(&Collider) -> bool,
     ) -> Option<(ColliderHandle, RayIntersection)> {
-        let is_wanted = |_, collider: &Collider| is_tested(collider, meets, &self.work) && heeded(collider);
+        let is_wanted =
+            |_, collider: &Collider| is_tested(collider, meets, &self.work) && heeded(collider);
         self.work.add(TEST);
         self.cast_ray_and_get_normal(ray, reach, true, QueryFilter::new().predicate(&is_wanted))
     }
@@ -191,12 +226,14 @@ impl Physics {
     fn time_to_hit(&self, ray: &Ray, reach: f32, meets: Group) -> Option<f32> {
         let is_wanted = |_, collider: &Collider| is_tested(collider, meets, &self.work);
         self.work.add(TEST);
-        self.cast_ray(ray, reach, true, QueryFilter::new().predicate(&is_wanted)).map(|(_, time)| time)
+        self.cast_ray(ray, reach, true, QueryFilter::new().predicate(&is_wanted))
+            .map(|(_, time)| time)
     }
 
     /// Whether nothing in these groups lies between two points.
     pub fn is_open(&self, from: Vector, to: Vector, meets: Group) -> bool {
-        self.time_to_hit(&Ray::new(from, to - from), 1.0, meets).is_none()
+        self.time_to_hit(&Ray::new(from, to - from), 1.0, meets)
+            .is_none()
     }
 
     /// Whether a body takes no part in this tick, because its place is too crowded.
@@ -232,7 +269,10 @@ impl Physics {
 impl Physics {
     /// Roughly the memory that a clone takes, in bytes. Shapes are shared.
     pub fn bytes(&self) -> usize {
-        let contacts = self.narrow_phase.contact_pairs().map(|pair| 600 + 800 * pair.manifolds().len());
+        let contacts = self
+            .narrow_phase
+            .contact_pairs()
+            .map(|pair| 600 + 800 * pair.manifolds().len());
         1_000 * self.bodies.len() + 700 * self.colliders.len() + contacts.sum::<usize>()
     }
 }
@@ -255,7 +295,12 @@ impl Clone for Physics {
             soft_bodies: self.soft_bodies.clone(),
             ccd_solver: self.ccd_solver.clone(),
         };
-        Self { world, work: WorkCounter::default(), seams: Seams::default(), jammed: Vec::new() }
+        Self {
+            world,
+            work: WorkCounter::default(),
+            seams: Seams::default(),
+            jammed: Vec::new(),
+        }
     }
 }
 

@@ -22,9 +22,13 @@ impl Convex<'_> {
     }
 }
 
-/// Calls `visit` with each convex part of `shape` that may reach into `region`, which is in the shape's own space.
-/// A part of a compound comes with its pose in that space.
-pub fn for_each_part<'a>(shape: &'a dyn Shape, region: &Aabb, mut visit: impl FnMut(Convex<'a>, Option<&Pose3>)) {
+/// Calls `visit` with each convex part of `shape` that may reach into `region`, which is in the
+/// shape's own space. A part of a compound comes with its pose in that space.
+pub fn for_each_part<'a>(
+    shape: &'a dyn Shape,
+    region: &Aabb,
+    mut visit: impl FnMut(Convex<'a>, Option<&Pose3>),
+) {
     if let Some(compound) = shape.as_compound() {
         for index in compound.bvh().intersect_aabb(region) {
             let (pose, part) = &compound.shapes()[index as usize];

@@ -1,7 +1,8 @@
 //! Keeps fast bodies from passing through the map and through each other.
 //!
-//! After the physics step, each fast body is swept from its old pose to its new one. A body that meets something is put
-//! back to the moment of impact, and keeps its velocity. The next step finds the contact and resolves it.
+//! After the physics step, each fast body is swept from its old pose to its new one. A body that
+//! meets something is put back to the moment of impact, and keeps its velocity. The next step finds
+//! the contact and resolves it.
 
 use std::collections::BTreeSet;
 
@@ -14,11 +15,14 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::{CHARACTERS, Owner, Physics, for_each_part};
 use crate::work::StageLimit;
 
-/// How far a body may go in a tick without a sweep, as a share of its least half extent. Contacts stop such a body.
+/// How far a body may go in a tick without a sweep, as a share of its least half extent. Contacts
+/// stop such a body.
 const SAFE_TRAVEL: f32 = 0.5;
-/// How deep a body goes into what it meets, in metres. With less, sliding along a surface would count as meeting it.
+/// How deep a body goes into what it meets, in metres. With less, sliding along a surface would
+/// count as meeting it.
 const SKIN: f32 = 0.04;
-/// The smaller copies of a body that are swept in turn, while it is too deep in something at the start.
+/// The smaller copies of a body that are swept in turn, while it is too deep in something at the
+/// start.
 const CORES: [f32; 5] = [0.75, 0.6, 0.45, 0.2, 0.05];
 /// The gap at which a sweep stops, in metres.
 const SLOP: f32 = 0.002;
@@ -63,7 +67,11 @@ impl Path {
             to: *collider.position(),
             is_free,
             radius: bounds.mins.abs().max(bounds.maxs.abs()).length(),
-            safe_travel: if is_free { bounds.half_extents().min_element() * SAFE_TRAVEL } else { 0.0 },
+            safe_travel: if is_free {
+                bounds.half_extents().min_element() * SAFE_TRAVEL
+            } else {
+                0.0
+            },
             is_corrected: false,
             has_met_the_map: false,
         }
@@ -75,7 +83,10 @@ impl Path {
 
     /// The most that turning moves any point of it.
     fn swing(&self) -> f32 {
-        2.0 * (self.to.rotation * self.from.rotation.conjugate()).xyz().length() * self.radius
+        2.0 * (self.to.rotation * self.from.rotation.conjugate())
+            .xyz()
+            .length()
+            * self.radius
     }
 
     fn travel(&self) -> f32 {
@@ -93,7 +104,10 @@ impl Path {
     /// A box around all that it passes through.
     fn region(&self, physics: &Physics) -> Aabb {
         let shape = physics.colliders[self.collider].shape();
-        shape.compute_aabb(&self.from).merged(&shape.compute_aabb(&self.to)).loosened(self.swing() / 4.0)
+        shape
+            .compute_aabb(&self.from)
+            .merged(&shape.compute_aabb(&self.to))
+            .loosened(self.swing() / 4.0)
     }
 
     fn end_at(&mut self, to: Pose) {
@@ -102,7 +116,8 @@ impl Path {
     }
 }
 
-/// Finds the paths near a place. rapier's own tree has each body at its new pose, which is enough to find a slow one.
+/// Finds the paths near a place. rapier's own tree has each body at its new pose, which is enough
+/// to find a slow one.
 struct PathIndex {
     /// The regions of the paths that are fast or corrected, and the path of each leaf.
     tree: Bvh,
@@ -127,10 +142,16 @@ impl PathIndex {
                 slow_travel = slow_travel.max(path.travel());
             }
         }
-        Self { tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &regions), leaves, slow_travel, path_of }
+        Self {
+            tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &regions),
+            leaves,
+            slow_travel,
+            path_of,
+        }
     }
 
-    /// Adds the new region of a path that has been corrected. Its old one stays, which only finds it more often.
+    /// Adds the new region of a path that has been corrected. Its old one stays, which only finds
+    /// it more often.
     fn add(&mut self, path: usize, region: Aabb) {
         self.tree.insert(region, self.leaves.len() as u32);
         self.leaves.push(path);
@@ -146,10 +167,14 @@ struct Impact {
     other: Option<usize>,
 }
 
-/// Corrects the poses that the physics step has just given. `starts` has the poses from before the step.
+/// Corrects the poses that the physics step has just given. `starts` has the poses from before the
+/// step.
 ///
 /// It returns the bodies that a moving part of the map has jammed against a still one.
-pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle, Pose)]) -> Vec<Owner> {
+pub(super) fn stop_at_impacts(
+    physics: &mut Physics,
+    starts: &[(RigidBodyHandle, Pose)],
+) -> Vec<Owner> {
     let mut paths = Vec::with_capacity(starts.len());
     for (body, start) in starts {
         if physics.bodies[*body].position() != start {
@@ -168,7 +193,10 @@ pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle,
         let impacts = find_impacts(physics, &mut paths, &mut index, &unchecked, limit);
         if physics.work.must_stop(limit) {
             // Where they began, they were clear of everything.
-            for path in paths.iter_mut().filter(|path| path.is_free && path.is_fast()) {
+            for path in paths
+                .iter_mut()
+                .filter(|path| path.is_free && path.is_fast())
+            {
                 path.end_at(path.from);
             }
             break;
@@ -176,14 +204,23 @@ pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle,
         unchecked.clear();
         for impact in impacts {
             // A path that has just changed is swept again in the next round.
-            if unchecked.contains(&impact.path) || impact.other.is_some_and(|other| unchecked.contains(&other)) {
+            if unchecked.contains(&impact.path)
+                || impact.other.is_some_and(|other| unchecked.contains(&other))
+            {
                 continue;
             }
             let path = &paths[impact.path];
-            if round >= ROUNDS && path.has_met_the_map && impact.other.is_some_and(|other| !paths[other].is_free) {
+            if round >= ROUNDS
+                && path.has_met_the_map
+                && impact.other.is_some_and(|other| !paths[other].is_free)
+            {
                 jammed.push(Owner::of(&physics.colliders[path.collider]));
             }
-            let changed = if round < ROUNDS { correct(&mut paths, &impact) } else { hold_back(&mut paths, &impact) };
+            let changed = if round < ROUNDS {
+                correct(&mut paths, &impact)
+            } else {
+                hold_back(&mut paths, &impact)
+            };
             for at in changed.into_iter().flatten() {
                 index.add(at, paths[at].region(physics));
                 unchecked.insert(at);
@@ -192,7 +229,10 @@ pub(super) fn stop_at_impacts(physics: &mut Physics, starts: &[(RigidBodyHandle,
         round += 1;
     }
     for path in paths.iter().filter(|path| path.is_corrected) {
-        let offset = physics.colliders[path.collider].position_wrt_parent().copied().unwrap_or_default();
+        let offset = physics.colliders[path.collider]
+            .position_wrt_parent()
+            .copied()
+            .unwrap_or_default();
         physics.teleport(path.body, path.to * offset.inverse());
     }
     jammed
@@ -221,7 +261,8 @@ fn correct(paths: &mut [Path], impact: &Impact) -> [Option<usize>; 2] {
     [Some(impact.path), Some(at)]
 }
 
-/// Keeps the free bodies of an impact where they began, and gives the paths that it changed. This ends a jam.
+/// Keeps the free bodies of an impact where they began, and gives the paths that it changed. This
+/// ends a jam.
 fn hold_back(paths: &mut [Path], impact: &Impact) -> [Option<usize>; 2] {
     [Some(impact.path), impact.other].map(|at| {
         let path = &mut paths[at?];
@@ -233,7 +274,8 @@ fn hold_back(paths: &mut [Path], impact: &Impact) -> [Option<usize>; 2] {
     })
 }
 
-/// The impacts in which an `unchecked` path has a part, the earliest first. A resting body that is hit gains a path.
+/// The impacts in which an `unchecked` path has a part, the earliest first. A resting body that is
+/// hit gains a path.
 fn find_impacts(
     physics: &Physics,
     paths: &mut Vec<Path>,
@@ -241,15 +283,24 @@ fn find_impacts(
     unchecked: &BTreeSet<usize>,
     limit: StageLimit,
 ) -> Vec<Impact> {
-    let PathIndex { tree, leaves, slow_travel, path_of } = index;
+    let PathIndex {
+        tree,
+        leaves,
+        slow_travel,
+        path_of,
+    } = index;
     let mut impacts = Vec::new();
     let mut near = Vec::new();
     for &at in unchecked {
         let own = paths[at].collider;
         let region = paths[at].region(physics);
         near.clear();
-        near.extend(tree.intersect_aabb(&region).map(|leaf| paths[leaves[leaf as usize]].collider));
-        let resting = physics.intersect_aabb_conservative(region.loosened(*slow_travel), QueryFilter::new());
+        near.extend(
+            tree.intersect_aabb(&region)
+                .map(|leaf| paths[leaves[leaf as usize]].collider),
+        );
+        let resting =
+            physics.intersect_aabb_conservative(region.loosened(*slow_travel), QueryFilter::new());
         near.extend(resting.map(|(handle, _)| handle));
         physics.work.add(NEIGHBOUR_WORK * near.len());
         near.sort_unstable_by_key(|handle| handle.into_raw_parts());
@@ -263,7 +314,9 @@ fn find_impacts(
                 continue;
             }
             let mut other = path_of.get(&handle).copied();
-            let resting_body = collider.parent().filter(|&body| other.is_none() && physics.bodies[body].is_dynamic());
+            let resting_body = collider
+                .parent()
+                .filter(|&body| other.is_none() && physics.bodies[body].is_dynamic());
             if let Some(body) = resting_body {
                 other = Some(paths.len());
                 path_of.insert(handle, paths.len());
@@ -274,7 +327,12 @@ fn find_impacts(
                 Some(other) if paths[other].is_free => (other, Some(at), &physics.colliders[own]),
                 _ => continue,
             };
-            if let Some(time) = time_of_impact(physics, &paths[path], obstacle, other.map(|other| &paths[other])) {
+            if let Some(time) = time_of_impact(
+                physics,
+                &paths[path],
+                obstacle,
+                other.map(|other| &paths[other]),
+            ) {
                 impacts.push(Impact { time, path, other });
             }
         }
@@ -283,14 +341,20 @@ fn find_impacts(
     impacts
 }
 
-/// Whether two colliders stop each other. Vehicles are swept against characters before the step, by other rules.
+/// Whether two colliders stop each other. Vehicles are swept against characters before the step, by
+/// other rules.
 fn is_swept_against(a: &Collider, b: &Collider) -> bool {
     let is_character = |collider: &Collider| collider.collision_groups().memberships == CHARACTERS;
     a.collision_groups().test(b.collision_groups()) && is_character(a) == is_character(b)
 }
 
 /// When a free body first meets a collider, which follows the path `other` or else stands still.
-fn time_of_impact(physics: &Physics, path: &Path, obstacle: &Collider, other: Option<&Path>) -> Option<f32> {
+fn time_of_impact(
+    physics: &Physics,
+    path: &Path,
+    obstacle: &Collider,
+    other: Option<&Path>,
+) -> Option<f32> {
     let relative_travel = match other {
         Some(other) => path.shift().distance(other.shift()) + path.swing() + other.swing(),
         None => path.travel(),
@@ -299,9 +363,13 @@ fn time_of_impact(physics: &Physics, path: &Path, obstacle: &Collider, other: Op
         return None;
     }
     let shape = physics.colliders[path.collider].shape();
-    let (from, to) = other.map_or((*obstacle.position(), *obstacle.position()), |other| (other.from, other.to));
+    let (from, to) = other.map_or((*obstacle.position(), *obstacle.position()), |other| {
+        (other.from, other.to)
+    });
     // This box holds the body's way as the obstacle sees it.
-    let region = shape.compute_aabb(&from.inv_mul(&path.from)).merged(&shape.compute_aabb(&to.inv_mul(&path.to)));
+    let region = shape
+        .compute_aabb(&from.inv_mul(&path.from))
+        .merged(&shape.compute_aabb(&to.inv_mul(&path.to)));
     let region = region.loosened((path.swing() + other.map_or(0.0, Path::swing)) / 4.0);
 
     let own_sweep = path.sweep();
@@ -310,14 +378,19 @@ fn time_of_impact(physics: &Physics, path: &Path, obstacle: &Collider, other: Op
     for_each_part(obstacle.shape(), &region, |part, offset| {
         let offset = offset.copied().unwrap_or_default();
         let sweep = Sweep::from_poses(&(from * offset), &(to * offset), Vector::ZERO);
-        let outline = part.shape().as_cylinder().map(|cylinder| cylinder.to_trimesh(CYLINDER_SIDES).0);
+        let outline = part
+            .shape()
+            .as_cylinder()
+            .map(|cylinder| cylinder.to_trimesh(CYLINDER_SIDES).0);
         for core in [None].into_iter().chain(CORES.map(Some)) {
             let proxy = match &outline {
                 Some(points) => Some(ToiProxy::from_points(points, 0.0)),
                 None if obstacle_shrinks && core.is_some() => shrunk(part.shape(), core),
                 None => ToiProxy::from_shape(part.shape()),
             };
-            let Some((own, proxy)) = shrunk(shape, core).zip(proxy) else { return };
+            let Some((own, proxy)) = shrunk(shape, core).zip(proxy) else {
+                return;
+            };
             physics.work.add(SWEEP_WORK);
             let found = sweep_time_of_impact(&own, &own_sweep, &proxy, &sweep, first, SLOP);
             if found.status == SweepToiStatus::Separated {
@@ -336,8 +409,14 @@ fn time_of_impact(physics: &Physics, path: &Path, obstacle: &Collider, other: Op
 fn shrunk(shape: &dyn Shape, core: Option<f32>) -> Option<ToiProxy<'static>> {
     let inner = |half: f32| half * core.unwrap_or((1.0 - SKIN / half).max(CORES[0]));
     if let Some(capsule) = shape.as_capsule() {
-        return Some(ToiProxy::from_array([capsule.segment.a, capsule.segment.b], inner(capsule.radius)));
+        return Some(ToiProxy::from_array(
+            [capsule.segment.a, capsule.segment.b],
+            inner(capsule.radius),
+        ));
     }
     let half = shape.as_cuboid()?.half_extents.map(inner);
-    Some(ToiProxy::from_array(Aabb::from_half_extents(Vector::ZERO, half).vertices(), 0.0))
+    Some(ToiProxy::from_array(
+        Aabb::from_half_extents(Vector::ZERO, half).vertices(),
+        0.0,
+    ))
 }

@@ -1,5 +1,5 @@
-//! Small triggers, sorted into the cells of the ground plane. A query reads a few short runs of memory, where a tree
-//! would miss the cache at every level.
+//! Small triggers, sorted into the cells of the ground plane. A query reads a few short runs of
+//! memory, where a tree would miss the cache at every level.
 
 use std::ops::Range;
 
@@ -27,7 +27,8 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// Builds a grid of about two triggers to a cell. It also returns the triggers that are too large or too crowded.
+    /// Builds a grid of about two triggers to a cell. It also returns the triggers that are too
+    /// large or too crowded.
     pub fn new(all: impl Iterator<Item = Candidate>) -> (Self, Vec<Candidate>) {
         let (mut small, mut rest): (Vec<_>, Vec<_>) =
             all.partition(|candidate| candidate.reach.xz().max_element() <= SMALL);
@@ -35,16 +36,25 @@ impl Grid {
         let corner = centres().reduce(Vec2::min).unwrap_or_default();
         let size = centres().reduce(Vec2::max).unwrap_or_default() - corner;
         let count = small.len().max(1) as f32;
-        let width = (size.element_product() * 2.0 / count).sqrt().max(size.max_element() / count).max(SMALL);
-        let mut grid =
-            Self { corner, cells_per_metre: 1.0 / width, last: (size / width).as_uvec2(), ..Self::default() };
+        let width = (size.element_product() * 2.0 / count)
+            .sqrt()
+            .max(size.max_element() / count)
+            .max(SMALL);
+        let mut grid = Self {
+            corner,
+            cells_per_metre: 1.0 / width,
+            last: (size / width).as_uvec2(),
+            ..Self::default()
+        };
 
         small.sort_by_cached_key(|candidate| grid.number(grid.cell(candidate.centre)));
         let mut small = small.into_iter().peekable();
         for number in 0..=grid.number(grid.last) + 1 {
             let start = grid.sorted.len();
             grid.starts.push(start as u32);
-            while let Some(candidate) = small.next_if(|candidate| grid.number(grid.cell(candidate.centre)) == number) {
+            while let Some(candidate) =
+                small.next_if(|candidate| grid.number(grid.cell(candidate.centre)) == number)
+            {
                 grid.reach = grid.reach.max(candidate.reach.xz().max_element());
                 if grid.sorted.len() - start < CROWD {
                     grid.sorted.push(candidate);
@@ -58,7 +68,9 @@ impl Grid {
 
     /// A point outside counts as in the nearest cell.
     fn cell(&self, point: Vec3) -> UVec2 {
-        ((point.xz() - self.corner) * self.cells_per_metre).as_uvec2().min(self.last)
+        ((point.xz() - self.corner) * self.cells_per_metre)
+            .as_uvec2()
+            .min(self.last)
     }
 
     fn number(&self, cell: UVec2) -> usize {
@@ -94,6 +106,8 @@ impl Grid {
         let meets = |Candidate { centre, reach, .. }: &Candidate| {
             (centre - reach).cmple(region.maxs).all() && (centre + reach).cmpge(region.mins).all()
         };
-        runs.flat_map(|run| self.sorted.get(run).unwrap_or_default()).copied().filter(meets)
+        runs.flat_map(|run| self.sorted.get(run).unwrap_or_default())
+            .copied()
+            .filter(meets)
     }
 }

@@ -1,4 +1,5 @@
-//! Markers. Each `map:marker_hit` opens a visit, and whatever ends that visit announces its `map:marker_left`.
+//! Markers. Each `map:marker_hit` opens a visit, and whatever ends that visit announces its
+//! `map:marker_left`.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +10,8 @@ use serde::Serialize;
 use super::{Touch, Toucher};
 use crate::{Behavior, ElementIndex, Entity, Event, Hooks, Parties, Registry, Sim};
 
-/// The component of a body that has been inside a marker. It has the markers that the body is inside now.
+/// The component of a body that has been inside a marker. It has the markers that the body is
+/// inside now.
 #[derive(Clone, Debug, Default, Serialize)]
 struct Visits(BTreeMap<ElementIndex, Visit>);
 
@@ -35,24 +37,55 @@ impl Behavior for Marker {
         let marker_id = sim.descriptor(touch.element).id.clone();
         let parties = sim.parties(touch.entity);
         let Visits(visits) = sim.entities.of_mut(touch.entity);
-        visits.insert(touch.element, Visit { marker_id: marker_id.clone(), parties });
-        let Parties { player, character, vehicle } = parties;
-        sim.emit(Event::MarkerHit { marker_id, player, character, vehicle });
+        visits.insert(
+            touch.element,
+            Visit {
+                marker_id: marker_id.clone(),
+                parties,
+            },
+        );
+        let Parties {
+            player,
+            character,
+            vehicle,
+        } = parties;
+        sim.emit(Event::MarkerHit {
+            marker_id,
+            player,
+            character,
+            vehicle,
+        });
     }
 }
 
 impl Sim {
     /// Ends a visit, if there is one. A body that is still inside the marker hits it again.
     pub(super) fn end_visit(&mut self, entity: Entity, marker: ElementIndex) {
-        let Some(Visits(visits)) = self.entities.get_mut(entity) else { return };
-        let Some(Visit { marker_id, parties }) = visits.remove(&marker) else { return };
+        let Some(Visits(visits)) = self.entities.get_mut(entity) else {
+            return;
+        };
+        let Some(Visit { marker_id, parties }) = visits.remove(&marker) else {
+            return;
+        };
         self.entities.of_mut::<Toucher>(entity).rearm(marker);
-        let Parties { player, character, vehicle } = parties;
-        self.emit(Event::MarkerLeft { marker_id, player, character, vehicle });
+        let Parties {
+            player,
+            character,
+            vehicle,
+        } = parties;
+        self.emit(Event::MarkerLeft {
+            marker_id,
+            player,
+            character,
+            vehicle,
+        });
     }
 
     fn visited_markers(&self, entity: Entity) -> impl Iterator<Item = ElementIndex> {
-        self.entities.get::<Visits>(entity).into_iter().flat_map(|Visits(visits)| visits.keys().copied())
+        self.entities
+            .get::<Visits>(entity)
+            .into_iter()
+            .flat_map(|Visits(visits)| visits.keys().copied())
     }
 
     /// Ends every visit of a vehicle or a character.

@@ -23,7 +23,8 @@ use crate::elements::Elements;
 use crate::pickups::Source;
 use crate::work::WorkCounter;
 use crate::{
-    CharacterId, CharacterState, ElementIndex, Entities, Entity, Hooks, Registry, Sim, VehicleId, VehicleState,
+    CharacterId, CharacterState, ElementIndex, Entities, Entity, Hooks, Registry, Sim, VehicleId,
+    VehicleState,
 };
 
 /// The most triggers that a body heeds at once.
@@ -57,8 +58,21 @@ pub struct Touch {
 
 /// Finds this tick's touches, and acts on them by time, then distance, then id.
 pub(crate) fn resolve_touches(sim: &mut Sim, hooks: &mut dyn Hooks) {
-    let Sim { entities, elements, pickups, physics, toucher_bytes, .. } = sim;
-    let mut touches = find_touches(entities, elements, &pickups.cooldowns, &physics.work, toucher_bytes);
+    let Sim {
+        entities,
+        elements,
+        pickups,
+        physics,
+        toucher_bytes,
+        ..
+    } = sim;
+    let mut touches = find_touches(
+        entities,
+        elements,
+        &pickups.cooldowns,
+        &physics.work,
+        toucher_bytes,
+    );
     let id = |touch: &Touch| &elements.descriptor(touch.element).id;
     touches.sort_unstable_by(|a, b| {
         a.is_leaving
@@ -74,7 +88,8 @@ pub(crate) fn resolve_touches(sim: &mut Sim, hooks: &mut dyn Hooks) {
     }
 }
 
-/// Sweeps every body through the triggers. `toucher_bytes` is what their lists took, and gets what they take now.
+/// Sweeps every body through the triggers. `toucher_bytes` is what their lists took, and gets what
+/// they take now.
 fn find_touches(
     entities: &mut Entities,
     elements: &Elements,
@@ -82,9 +97,22 @@ fn find_touches(
     work: &WorkCounter,
     toucher_bytes: &mut usize,
 ) -> Vec<Touch> {
-    let moving: Vec<_> = elements.moving_triggers(entities).map(toucher::MovingCandidate::from).collect();
-    let most_triggers = if *toucher_bytes > TOUCHER_BYTES { FEW_TRIGGERS } else { MOST_TRIGGERS };
-    let surroundings = Surroundings { elements, cooldowns, moving: &moving, most_triggers, work };
+    let moving: Vec<_> = elements
+        .moving_triggers(entities)
+        .map(toucher::MovingCandidate::from)
+        .collect();
+    let most_triggers = if *toucher_bytes > TOUCHER_BYTES {
+        FEW_TRIGGERS
+    } else {
+        MOST_TRIGGERS
+    };
+    let surroundings = Surroundings {
+        elements,
+        cooldowns,
+        moving: &moving,
+        most_triggers,
+        work,
+    };
     let limit = work.stage_limit();
     let mut touches = Vec::with_capacity(32);
     let mut bytes = 0;
@@ -109,7 +137,11 @@ fn find_touches(
     let mut on_foot = access.view::<(&mut Toucher, &CharacterState, &RigidBody)>();
     for entity in access.in_order::<CharacterId>() {
         if let Some((toucher, character, _)) = on_foot.get_mut(entity) {
-            sweep(toucher, Entity::Character(character.id), &Pose3::from_translation(character.centre()));
+            sweep(
+                toucher,
+                Entity::Character(character.id),
+                &Pose3::from_translation(character.centre()),
+            );
         }
     }
     *toucher_bytes = bytes;
@@ -122,7 +154,10 @@ impl Sim {
             self.end_visit(touch.entity, touch.element);
             return;
         }
-        if self.contact(touch).is_none_or(|contact| contact.latch != Latch::Armed) {
+        if self
+            .contact(touch)
+            .is_none_or(|contact| contact.latch != Latch::Armed)
+        {
             return;
         }
         if self.descriptor(touch.element).is_pickup {
@@ -135,10 +170,13 @@ impl Sim {
         }
     }
 
-    /// Returns the contact behind a touch, unless a handler has since removed or teleported either side.
+    /// Returns the contact behind a touch, unless a handler has since removed or teleported either
+    /// side.
     pub(crate) fn contact(&self, touch: &Touch) -> Option<&Contact> {
         let toucher = self.entities.get::<Toucher>(touch.entity)?;
-        toucher.contact(touch.element).filter(|_| toucher.teleports == touch.teleports)
+        toucher
+            .contact(touch.element)
+            .filter(|_| toucher.teleports == touch.teleports)
     }
 
     fn set_latch(&mut self, touch: &Touch, latch: Latch) {
@@ -154,24 +192,49 @@ impl Sim {
         self.set_latch(touch, Latch::Fired);
     }
 
-    /// Lists the enabled triggers whose boxes may meet an upright box, in the order of their indices.
+    /// Lists the enabled triggers whose boxes may meet an upright box, in the order of their
+    /// indices.
     pub(crate) fn triggers_near(&self, centre: Vec3, half: Vec3) -> Vec<ElementIndex> {
         let region = Aabb::from_half_extents(centre, half);
-        let resting = self.elements.triggers().within(&region).map(|candidate| candidate.element);
-        let moving = self.elements.moving_triggers(&self.entities).map(|trigger| trigger.element);
-        let mut found: Vec<ElementIndex> = resting.chain(moving).filter(|&index| self.is_enabled(index)).collect();
+        let resting = self
+            .elements
+            .triggers()
+            .within(&region)
+            .map(|candidate| candidate.element);
+        let moving = self
+            .elements
+            .moving_triggers(&self.entities)
+            .map(|trigger| trigger.element);
+        let mut found: Vec<ElementIndex> = resting
+            .chain(moving)
+            .filter(|&index| self.is_enabled(index))
+            .collect();
         self.work().add(10 * found.len());
         found.sort_unstable();
         found
     }
 
-    /// Lists the enabled triggers that overlap the capsule which fills an upright box, in the order of their indices.
-    pub(crate) fn triggers_around(&self, centre: Vec3, half: Vec3) -> impl Iterator<Item = ElementIndex> {
-        let capsule =
-            Sweep { to: centre, travel: Vec3::ZERO, rotation: Quat::IDENTITY, half: half - half.x, rounding: half.x };
-        self.triggers_near(centre, half).into_iter().filter(move |&index| {
-            self.elements.volume(&self.entities, index).is_some_and(|volume| volume.holds(&capsule))
-        })
+    /// Lists the enabled triggers that overlap the capsule which fills an upright box, in the order
+    /// of their indices.
+    pub(crate) fn triggers_around(
+        &self,
+        centre: Vec3,
+        half: Vec3,
+    ) -> impl Iterator<Item = ElementIndex> {
+        let capsule = Sweep {
+            to: centre,
+            travel: Vec3::ZERO,
+            rotation: Quat::IDENTITY,
+            half: half - half.x,
+            rounding: half.x,
+        };
+        self.triggers_near(centre, half)
+            .into_iter()
+            .filter(move |&index| {
+                self.elements
+                    .volume(&self.entities, index)
+                    .is_some_and(|volume| volume.holds(&capsule))
+            })
     }
 
     /// Lists the enabled elements whose triggers hold a point, in the order of their indices.
@@ -179,7 +242,8 @@ impl Sim {
         self.triggers_around(point, Vec3::splat(0.01))
     }
 
-    /// Returns the centre, the full extents and the shape of an element's trigger, where it was authored.
+    /// Returns the centre, the full extents and the shape of an element's trigger, where it was
+    /// authored.
     pub fn authored_trigger(&self, index: ElementIndex) -> Option<(Vec3, Vec3, Shape)> {
         let volume = Volume::of(self.descriptor(index))?;
         Some((volume.pose.translation, volume.half * 2.0, volume.shape))

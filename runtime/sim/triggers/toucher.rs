@@ -14,13 +14,15 @@ use crate::elements::motion::MovingTrigger;
 use crate::work::WorkCounter;
 use crate::{ElementIndex, Entity};
 
-/// How many ticks of travel ahead the neighbourhood reaches, and the most that this may come to, in metres.
+/// How many ticks of travel ahead the neighbourhood reaches, and the most that this may come to, in
+/// metres.
 const LOOK_AHEAD_TICKS: f32 = 24.0;
 const LOOK_AHEAD: f32 = 16.0;
 /// The room that it leaves on every side for steering and bumps.
 const SLACK: f32 = 1.0;
 
-/// The work of looking at a trigger nearby, and at one that moves. That of a touch includes its event.
+/// The work of looking at a trigger nearby, and at one that moves. That of a touch includes its
+/// event.
 const CANDIDATE_WORK: usize = 4;
 const MOVING_CANDIDATES_PER_WORK: usize = 2;
 const CONTACT_WORK: usize = 20;
@@ -52,12 +54,17 @@ pub struct Contact {
 impl Contact {
     /// Whether it may fire at one who is still inside.
     fn is_waiting(&self, world: &Surroundings<'_>) -> bool {
-        self.latch == Latch::Armed && !world.cooldowns.is_gone(self.element) && world.elements.is_enabled(self.element)
+        self.latch == Latch::Armed
+            && !world.cooldowns.is_gone(self.element)
+            && world.elements.is_enabled(self.element)
     }
 
-    /// Whether it is a marker that must be told of being left: by moving, by a teleport, or by being switched off.
+    /// Whether it is a marker that must be told of being left: by moving, by a teleport, or by
+    /// being switched off.
     fn is_ending(&self, world: &Surroundings<'_>) -> bool {
-        self.is_marker && (!self.inside || (self.latch == Latch::Fired && !world.elements.is_enabled(self.element)))
+        self.is_marker
+            && (!self.inside
+                || (self.latch == Latch::Fired && !world.elements.is_enabled(self.element)))
     }
 
     /// Whether something may come of it even if the body does not move.
@@ -86,21 +93,32 @@ pub struct MovingCandidate {
 }
 
 impl From<MovingTrigger> for MovingCandidate {
-    fn from(MovingTrigger { element, volume, travel }: MovingTrigger) -> Self {
-        Self { candidate: volume.candidate(element), volume, travel }
+    fn from(
+        MovingTrigger {
+            element,
+            volume,
+            travel,
+        }: MovingTrigger,
+    ) -> Self {
+        Self {
+            candidate: volume.candidate(element),
+            volume,
+            travel,
+        }
     }
 }
 
 /// The component of a body that touches triggers.
 ///
-/// The fields that every tick reads come first, and share a cache line or two. Those that are not serialised only save
-/// work, or follow from the body's definition.
+/// The fields that every tick reads come first, and share a cache line or two. Those that are not
+/// serialised only save work, or follow from the body's definition.
 #[derive(Clone, Debug, Serialize)]
 #[repr(C)]
 pub struct Toucher {
     /// Where the body's centre was after the last sweep or teleport.
     from: Vec3,
-    /// While the centre stays within `calm_radius` of this point, the body can neither enter nor leave any trigger.
+    /// While the centre stays within `calm_radius` of this point, the body can neither enter nor
+    /// leave any trigger.
     #[serde(skip)]
     anchor: Vec3,
     #[serde(skip)]
@@ -146,7 +164,10 @@ impl Toucher {
 
     /// Lists the triggers that the body is inside and that have fired.
     pub fn fired(&self) -> impl Iterator<Item = ElementIndex> {
-        self.contacts.iter().filter(|contact| contact.latch == Latch::Fired).map(|contact| contact.element)
+        self.contacts
+            .iter()
+            .filter(|contact| contact.latch == Latch::Fired)
+            .map(|contact| contact.element)
     }
 
     /// Lists the triggers that the body is inside, or has just left.
@@ -169,7 +190,10 @@ impl Toucher {
     }
 
     pub fn contact_mut(&mut self, element: ElementIndex) -> Option<&mut Contact> {
-        let position = self.contacts.binary_search_by_key(&element, |contact| contact.element).ok()?;
+        let position = self
+            .contacts
+            .binary_search_by_key(&element, |contact| contact.element)
+            .ok()?;
         Some(&mut self.contacts[position])
     }
 
@@ -197,7 +221,12 @@ impl Toucher {
 
     /// Makes a new body count as having passed a checkpoint, until it is outside that checkpoint.
     pub fn start_inside(&mut self, element: ElementIndex) {
-        self.contacts.push(Contact { element, latch: Latch::Fired, inside: true, is_marker: false });
+        self.contacts.push(Contact {
+            element,
+            latch: Latch::Fired,
+            inside: true,
+            is_marker: false,
+        });
         self.contacts.sort_by_key(|contact| contact.element);
     }
 
@@ -207,20 +236,39 @@ impl Toucher {
         self.calm_radius = 0.0;
     }
 
-    /// Sweeps the body to `pose`, brings its contacts up to date, and adds what may fire to `touches`.
+    /// Sweeps the body to `pose`, brings its contacts up to date, and adds what may fire to
+    /// `touches`.
     #[inline]
-    pub fn sweep(&mut self, entity: Entity, pose: &Pose3, world: &Surroundings<'_>, touches: &mut Vec<Touch>) {
-        let is_calm = self.anchor.distance_squared(pose.translation) < self.calm_radius * self.calm_radius
+    pub fn sweep(
+        &mut self,
+        entity: Entity,
+        pose: &Pose3,
+        world: &Surroundings<'_>,
+        touches: &mut Vec<Touch>,
+    ) {
+        let is_calm = self.anchor.distance_squared(pose.translation)
+            < self.calm_radius * self.calm_radius
             && self.version == world.elements.triggers().version()
             && world.moving.is_empty();
-        if is_calm && !self.contacts.iter().any(|contact| contact.is_restless(world)) {
+        if is_calm
+            && !self
+                .contacts
+                .iter()
+                .any(|contact| contact.is_restless(world))
+        {
             self.from = pose.translation;
         } else {
             self.examine(entity, pose, world, touches);
         }
     }
 
-    fn examine(&mut self, entity: Entity, pose: &Pose3, world: &Surroundings<'_>, touches: &mut Vec<Touch>) {
+    fn examine(
+        &mut self,
+        entity: Entity,
+        pose: &Pose3,
+        world: &Surroundings<'_>,
+        touches: &mut Vec<Touch>,
+    ) {
         let travel = pose.translation - self.from;
         self.update_neighbourhood(pose.translation, world);
         self.from = pose.translation;
@@ -229,18 +277,23 @@ impl Toucher {
         let old_contacts = std::mem::take(&mut self.contacts);
         self.find_contacts(entity, pose, travel, &old_contacts, world, touches);
         self.leave_markers(entity, &old_contacts, world, touches);
-        let candidates = self.near.len() * CANDIDATE_WORK + world.moving.len() / MOVING_CANDIDATES_PER_WORK;
-        world.work.add(candidates + (touches.len() - touches_before) * TOUCH_WORK);
+        let candidates =
+            self.near.len() * CANDIDATE_WORK + world.moving.len() / MOVING_CANDIDATES_PER_WORK;
+        world
+            .work
+            .add(candidates + (touches.len() - touches_before) * TOUCH_WORK);
     }
 
-    /// Makes `near` cover the body's way to `to`, and works out how far it can go from there without meeting anything.
+    /// Makes `near` cover the body's way to `to`, and works out how far it can go from there
+    /// without meeting anything.
     #[inline]
     fn update_neighbourhood(&mut self, to: Vec3, world: &Surroundings<'_>) {
         let swept = Aabb::new(self.from.min(to), self.from.max(to)).loosened(self.radius);
         let tree = world.elements.triggers();
         let is_outdated = self.version != tree.version() || !self.region.contains(&swept);
         if is_outdated || self.is_swamped || self.near.len() > world.most_triggers {
-            let ahead = swept.translated(((to - self.from) * LOOK_AHEAD_TICKS).clamp_length_max(LOOK_AHEAD));
+            let ahead = swept
+                .translated(((to - self.from) * LOOK_AHEAD_TICKS).clamp_length_max(LOOK_AHEAD));
             self.region = swept.merged(&ahead).loosened(SLACK);
             self.version = tree.version();
             self.near.clear();
@@ -253,11 +306,22 @@ impl Toucher {
         }
         self.is_swamped = self.near.len() > world.most_triggers;
 
-        let to_border = (to - self.region.mins).min(self.region.maxs - to).min_element() - self.radius;
-        let margin = self.near.iter().map(|candidate| candidate.margin(to, self.radius)).fold(to_border, f32::min);
+        let to_border = (to - self.region.mins)
+            .min(self.region.maxs - to)
+            .min_element()
+            - self.radius;
+        let margin = self
+            .near
+            .iter()
+            .map(|candidate| candidate.margin(to, self.radius))
+            .fold(to_border, f32::min);
         // A trigger that moves now may have stopped, anywhere, by the next tick.
         let can_be_calm = world.moving.is_empty() && !self.is_swamped;
-        self.calm_radius = if can_be_calm { (margin - ROUNDING).max(0.0) } else { 0.0 };
+        self.calm_radius = if can_be_calm {
+            (margin - ROUNDING).max(0.0)
+        } else {
+            0.0
+        };
         self.anchor = to;
     }
 
@@ -278,12 +342,21 @@ impl Toucher {
             Entity::Character(_) => (Touchers::Characters, self.half_extents.x),
         };
         let resting = self.near.iter().map(|candidate| (candidate, None));
-        let moving = world.moving.iter().map(|moving| (&moving.candidate, Some(moving)));
+        let moving = world
+            .moving
+            .iter()
+            .map(|moving| (&moving.candidate, Some(moving)));
         for (candidate, moving) in resting.chain(moving) {
             let travel = moving.map_or(own_travel, |moving| own_travel - moving.travel);
             let reach = candidate.reach + travel.abs() / 2.0 + self.radius;
-            let is_for_this_body = candidate.touchers == own_sort || candidate.touchers == Touchers::Everyone;
-            if !is_for_this_body || (candidate.centre - (to - travel / 2.0)).abs().cmpgt(reach).any() {
+            let is_for_this_body =
+                candidate.touchers == own_sort || candidate.touchers == Touchers::Everyone;
+            if !is_for_this_body
+                || (candidate.centre - (to - travel / 2.0))
+                    .abs()
+                    .cmpgt(reach)
+                    .any()
+            {
                 continue;
             }
             if self.contacts.len() > world.most_triggers {
@@ -292,8 +365,16 @@ impl Toucher {
             }
             world.work.add(CONTACT_WORK);
             let earlier = find_contact(old_contacts, candidate.element);
-            let sweep = Sweep { to, travel, rotation: pose.rotation, half: self.half_extents - rounding, rounding };
-            let Some((contact, time)) = meet(candidate, moving, &sweep, earlier, world) else { continue };
+            let sweep = Sweep {
+                to,
+                travel,
+                rotation: pose.rotation,
+                half: self.half_extents - rounding,
+                rounding,
+            };
+            let Some((contact, time)) = meet(candidate, moving, &sweep, earlier, world) else {
+                continue;
+            };
             self.contacts.push(contact);
             if let Some(time) = time {
                 touches.push(Touch {
@@ -310,7 +391,8 @@ impl Toucher {
         self.contacts.sort_by_key(|contact| contact.element);
     }
 
-    /// Adds a touch for each marker that the body has left. One that is no longer near counts as left too.
+    /// Adds a touch for each marker that the body has left. One that is no longer near counts as
+    /// left too.
     #[inline]
     fn leave_markers(
         &mut self,
@@ -321,14 +403,24 @@ impl Toucher {
     ) {
         let found = self.contacts.len();
         for old in old_contacts {
-            if old.is_marker && old.inside && find_contact(&self.contacts[..found], old.element).is_none() {
-                self.contacts.push(Contact { inside: false, ..*old });
+            if old.is_marker
+                && old.inside
+                && find_contact(&self.contacts[..found], old.element).is_none()
+            {
+                self.contacts.push(Contact {
+                    inside: false,
+                    ..*old
+                });
             }
         }
         if self.contacts.len() > found {
             self.contacts.sort_by_key(|contact| contact.element);
         }
-        for contact in self.contacts.iter().filter(|contact| contact.is_ending(world)) {
+        for contact in self
+            .contacts
+            .iter()
+            .filter(|contact| contact.is_ending(world))
+        {
             touches.push(Touch {
                 entity,
                 element: contact.element,
@@ -343,11 +435,14 @@ impl Toucher {
 }
 
 fn find_contact(contacts: &[Contact], element: ElementIndex) -> Option<&Contact> {
-    let position = contacts.binary_search_by_key(&element, |contact| contact.element).ok()?;
+    let position = contacts
+        .binary_search_by_key(&element, |contact| contact.element)
+        .ok()?;
     Some(&contacts[position])
 }
 
-/// Returns the contact between a body and a trigger after this tick, if there is one, and the time at which it may fire.
+/// Returns the contact between a body and a trigger after this tick, if there is one, and the time
+/// at which it may fire.
 #[inline]
 fn meet(
     candidate: &Candidate,
@@ -356,10 +451,26 @@ fn meet(
     earlier: Option<&Contact>,
     world: &Surroundings<'_>,
 ) -> Option<(Contact, Option<f32>)> {
-    let Candidate { element, centre, reach, is_marker, is_ball, .. } = *candidate;
+    let Candidate {
+        element,
+        centre,
+        reach,
+        is_marker,
+        is_ball,
+        ..
+    } = *candidate;
     let was_inside = earlier.filter(|earlier| earlier.inside);
     if !is_ball && sweep.misses_box(centre, reach) {
-        return was_inside.map(|earlier| (Contact { inside: false, is_marker, ..*earlier }, None));
+        return was_inside.map(|earlier| {
+            (
+                Contact {
+                    inside: false,
+                    is_marker,
+                    ..*earlier
+                },
+                None,
+            )
+        });
     }
     let volume = match moving {
         _ if is_ball => None,
@@ -368,9 +479,14 @@ fn meet(
     };
     // Every shape holds the ball of its least extent, and that test is far cheaper.
     let inner_radius = volume.map_or(reach.x, |volume| volume.half.min_element());
-    let inside = sweep.ends_in_ball(centre, inner_radius) || volume.is_some_and(|volume| volume.holds(sweep));
+    let inside = sweep.ends_in_ball(centre, inner_radius)
+        || volume.is_some_and(|volume| volume.holds(sweep));
     if let Some(earlier) = was_inside {
-        let contact = Contact { inside, is_marker, ..*earlier };
+        let contact = Contact {
+            inside,
+            is_marker,
+            ..*earlier
+        };
         let may_fire = inside && contact.is_waiting(world);
         return Some((contact, may_fire.then_some(0.0)));
     }
@@ -380,9 +496,18 @@ fn meet(
         None => sweep.entry_into_ball(centre, reach.x),
     };
     let time = entry.or(inside.then_some(1.0))?;
-    // The body is swept as it is turned now, so it can seem to start in a trigger that it has only just left.
+    // The body is swept as it is turned now, so it can seem to start in a trigger that it has only
+    // just left.
     if earlier.is_some() && time == 0.0 && !inside {
         return None;
     }
-    Some((Contact { element, latch: Latch::Armed, inside, is_marker }, Some(time)))
+    Some((
+        Contact {
+            element,
+            latch: Latch::Armed,
+            inside,
+            is_marker,
+        },
+        Some(time),
+    ))
 }

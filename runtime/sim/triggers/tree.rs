@@ -14,7 +14,8 @@ pub struct TriggerTree {
     tree: Bvh,
     /// Every trigger, by the index of its element.
     candidates: Vec<Option<Candidate>>,
-    /// How often the triggers have changed. Bodies keep the triggers near them until this number goes up.
+    /// How often the triggers have changed. Bodies keep the triggers near them until this number
+    /// goes up.
     version: u64,
     /// How many triggers have been put in one by one since the tree was last built whole.
     insertions: usize,
@@ -26,7 +27,9 @@ impl TriggerTree {
     }
 
     pub fn contains(&self, index: ElementIndex) -> bool {
-        self.candidates.get(index.0 as usize).is_some_and(Option::is_some)
+        self.candidates
+            .get(index.0 as usize)
+            .is_some_and(Option::is_some)
     }
 
     pub fn rebuild(&mut self, volumes: &[(ElementIndex, Volume)]) {
@@ -68,9 +71,12 @@ impl TriggerTree {
     fn build(&mut self) {
         let (grid, rest) = Grid::new(self.candidates.iter().flatten().copied());
         self.grid = grid;
-        // `from_iter` takes the ids of one or two leaves to be 0 and 1, so a tree that small is built by insertion.
+        // `from_iter` takes the ids of one or two leaves to be 0 and 1, so a tree that small is
+        // built by insertion.
         if rest.len() > 2 {
-            let leaves = rest.iter().map(|candidate| (candidate.element.0 as usize, around(candidate)));
+            let leaves = rest
+                .iter()
+                .map(|candidate| (candidate.element.0 as usize, around(candidate)));
             self.tree = Bvh::from_iter(BvhBuildStrategy::Binned, leaves);
         } else {
             self.tree = Bvh::new();
@@ -84,9 +90,11 @@ impl TriggerTree {
 
     /// The triggers whose boxes meet `region`, in no particular order.
     pub fn within<'a>(&'a self, region: &'a Aabb) -> impl Iterator<Item = Candidate> + 'a {
-        self.grid
-            .within(region)
-            .chain(self.tree.intersect_aabb(region).filter_map(|leaf| self.candidates[leaf as usize]))
+        self.grid.within(region).chain(
+            self.tree
+                .intersect_aabb(region)
+                .filter_map(|leaf| self.candidates[leaf as usize]),
+        )
     }
 }
 

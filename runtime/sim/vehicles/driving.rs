@@ -1,4 +1,5 @@
-//! Each vehicle's part in a tick: its driver's input before the physics step, and its impacts after it.
+//! Each vehicle's part in a tick: its driver's input before the physics step, and its impacts after
+//! it.
 
 use rapier3d::glamx::Vec3;
 
@@ -10,7 +11,8 @@ use crate::elements::Elements;
 use crate::physics::{Owner, Physics};
 use crate::{CharacterState, Controls, Entities, Entity, Health, Player, Rules, VehicleId};
 
-/// The acceleration that a grip of 1 stands for. It does not follow the map's gravity, so handling is the same everywhere.
+/// The acceleration that a grip of 1 stands for. It does not follow the map's gravity, so handling
+/// is the same everywhere.
 pub const G: f32 = 9.81;
 /// How fast the wheel turns, in full locks a second. It makes steering by keys smooth.
 const STEERING_RATE: f32 = 7.0;
@@ -40,15 +42,27 @@ struct Driver {
 }
 
 /// Turns each driver's input into forces, before the physics step.
-pub(crate) fn drive_vehicles(entities: &mut Entities, physics: &mut Physics, rules: &Rules, elements: &Elements) {
+pub(crate) fn drive_vehicles(
+    entities: &mut Entities,
+    physics: &mut Physics,
+    rules: &Rules,
+    elements: &Elements,
+) {
     let access = entities.access();
-    let mut vehicles = access.view::<(&mut VehicleState, &RigidBody, &Health, Option<&mut Wheels>)>();
+    let mut vehicles =
+        access.view::<(&mut VehicleState, &RigidBody, &Health, Option<&mut Wheels>)>();
     let characters = access.view::<(&CharacterState, &Health)>();
     let players = access.view::<&Player>();
     let driver_of = |vehicle: &VehicleState| {
         let (character, health) = characters.get(vehicle.driver()?)?;
-        let is_frozen = character.player.and_then(|id| players.get(id)).is_some_and(|player| player.frozen);
-        health.is_alive().then(|| Driver { controls: character.input.into(), is_frozen })
+        let is_frozen = character
+            .player
+            .and_then(|id| players.get(id))
+            .is_some_and(|player| player.frozen);
+        health.is_alive().then(|| Driver {
+            controls: character.input.into(),
+            is_frozen,
+        })
     };
 
     let kill_height = rules.kill_height(elements);
@@ -57,7 +71,9 @@ pub(crate) fn drive_vehicles(entities: &mut Entities, physics: &mut Physics, rul
         if physics.work.must_stop(limit) {
             return;
         }
-        let Some((vehicle, body, health, wheels)) = vehicles.get_mut(entity) else { continue };
+        let Some((vehicle, body, health, wheels)) = vehicles.get_mut(entity) else {
+            continue;
+        };
         if physics.is_set_aside(body.handle) {
             continue;
         }
@@ -85,14 +101,23 @@ pub(crate) fn drive_vehicles(entities: &mut Entities, physics: &mut Physics, rul
         match wheels {
             Some(wheels) => wheels.drive(physics, &vehicle.definition, vehicle.steering, &demand),
             None if flies => air::fly(chassis, &vehicle.definition, &demand),
-            None => chassis.set_linvel(chassis.linvel() - Vec3::Y * demand.gravity * demand.dt, false),
+            None => chassis.set_linvel(
+                chassis.linvel() - Vec3::Y * demand.gravity * demand.dt,
+                false,
+            ),
         }
         vehicle.velocity = physics.bodies[body.handle].linvel();
     }
 }
 
-/// Uses up one tick's nitro if the vehicle is boosting, and returns what the vehicle is then asked to do.
-fn burn_nitro(vehicle: &mut VehicleState, mut controls: Controls, idle: bool, rules: &Rules) -> Demand {
+/// Uses up one tick's nitro if the vehicle is boosting, and returns what the vehicle is then asked
+/// to do.
+fn burn_nitro(
+    vehicle: &mut VehicleState,
+    mut controls: Controls,
+    idle: bool,
+    rules: &Rules,
+) -> Demand {
     let definition = &vehicle.definition;
     let mut boost = 1.0;
     if vehicle.boosting {
@@ -110,8 +135,13 @@ fn burn_nitro(vehicle: &mut VehicleState, mut controls: Controls, idle: bool, ru
     }
 }
 
-/// Copies each vehicle's pose and velocity from the physics step, and damages those that it has jolted.
-pub(crate) fn read_vehicles_back(entities: &mut Entities, physics: &Physics, damage: &mut Vec<Damage>) {
+/// Copies each vehicle's pose and velocity from the physics step, and damages those that it has
+/// jolted.
+pub(crate) fn read_vehicles_back(
+    entities: &mut Entities,
+    physics: &Physics,
+    damage: &mut Vec<Damage>,
+) {
     let mut impacts = Vec::new();
     for (vehicle, body) in entities.query_mut::<(&mut VehicleState, &RigidBody)>() {
         let chassis = &physics.bodies[body.handle];
@@ -120,7 +150,8 @@ pub(crate) fn read_vehicles_back(entities: &mut Entities, physics: &Physics, dam
         vehicle.velocity = chassis.linvel();
         if jolt.length_squared() > HARMLESS_IMPACT * HARMLESS_IMPACT {
             let up = vehicle.pose.rotation * Vec3::Y;
-            let excess = (jolt - up * jolt.dot(up).max(0.0) * SPRUNG_SHARE).length() - HARMLESS_IMPACT;
+            let excess =
+                (jolt - up * jolt.dot(up).max(0.0) * SPRUNG_SHARE).length() - HARMLESS_IMPACT;
             if excess > 0.0 {
                 impacts.push((vehicle.id, excess));
             }
@@ -128,17 +159,32 @@ pub(crate) fn read_vehicles_back(entities: &mut Entities, physics: &Physics, dam
     }
     impacts.sort_unstable_by_key(|(id, _)| *id);
     for (id, excess) in impacts {
-        let attacker = rammed_by(physics, entities.of(id)).map(|other| entities.blame(Entity::Vehicle(other)));
+        let attacker =
+            rammed_by(physics, entities.of(id)).map(|other| entities.blame(Entity::Vehicle(other)));
         let amount = f64::from(excess * DAMAGE_PER_SPEED).ceil();
-        damage.push(Damage::without_push(Entity::Vehicle(id), amount, attacker, "impact"));
+        damage.push(Damage::without_push(
+            Entity::Vehicle(id),
+            amount,
+            attacker,
+            "impact",
+        ));
     }
 }
 
 /// Returns the other vehicle, if it was one that dealt this body its hardest blow.
 fn rammed_by(physics: &Physics, body: &RigidBody) -> Option<VehicleId> {
     let hull = physics.collider_of(body.handle);
-    let pairs = physics.contact_pairs_with(hull).filter(|pair| pair.has_any_active_contact());
-    let hardest = pairs.max_by(|a, b| a.total_impulse_magnitude().total_cmp(&b.total_impulse_magnitude()))?;
-    let other = if hardest.collider1 == hull { hardest.collider2 } else { hardest.collider1 };
+    let pairs = physics
+        .contact_pairs_with(hull)
+        .filter(|pair| pair.has_any_active_contact());
+    let hardest = pairs.max_by(|a, b| {
+        a.total_impulse_magnitude()
+            .total_cmp(&b.total_impulse_magnitude())
+    })?;
+    let other = if hardest.collider1 == hull {
+        hardest.collider2
+    } else {
+        hardest.collider1
+    };
     Owner::of(physics.colliders.get(other)?).entity()?.vehicle()
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use modloom_content::{Drive, VehicleDefinition, orientation};
 use rapier3d::glamx::{Pose3, Quat, Vec3};
 use rapier3d::prelude::{
-    CoefficientCombineRule, ColliderBuilder, Cuboid, Group, InteractionGroups, MassProperties, RigidBodyBuilder,
-    RigidBodyType,
+    CoefficientCombineRule, ColliderBuilder, Cuboid, Group, InteractionGroups, MassProperties,
+    RigidBodyBuilder, RigidBodyType,
 };
 use smallvec::smallvec;
 
@@ -38,12 +38,23 @@ const PAINTS: [[u8; 3]; 12] = [
 const LIFT_STEP: f32 = 0.04;
 
 fn collision_groups(meets_vehicles: bool) -> InteractionGroups {
-    physics::groups(VEHICLES, if meets_vehicles { Group::ALL } else { !VEHICLES })
+    physics::groups(
+        VEHICLES,
+        if meets_vehicles {
+            Group::ALL
+        } else {
+            !VEHICLES
+        },
+    )
 }
 
 /// Makes a rigid body from a vehicle's definition and its state.
 fn create_body(vehicle: &VehicleState, physics: &mut Physics, meets_vehicles: bool) -> RigidBody {
-    let body_type = if vehicle.is_held() { RigidBodyType::KinematicVelocityBased } else { RigidBodyType::Dynamic };
+    let body_type = if vehicle.is_held() {
+        RigidBodyType::KinematicVelocityBased
+    } else {
+        RigidBodyType::Dynamic
+    };
     // Driving applies gravity itself, so that a vehicle at rest on its springs has no velocity.
     let body = RigidBodyBuilder::new(body_type)
         .pose(vehicle.pose)
@@ -55,12 +66,20 @@ fn create_body(vehicle: &VehicleState, physics: &mut Physics, meets_vehicles: bo
     let size = vehicle.definition.size.to_vec3();
     let mass = vehicle.definition.mass as f32;
     let has_wheels = vehicle.definition.drive == Drive::Wheels;
-    let clearance = if has_wheels { wheels::clearance(size) } else { 0.0 };
+    let clearance = if has_wheels {
+        wheels::clearance(size)
+    } else {
+        0.0
+    };
     let squares = size * size;
     let inertia = (Vec3::splat(squares.element_sum()) - squares) * mass / 12.0;
     let hull = ColliderBuilder::cuboid(size.x / 2.0, (size.y - clearance) / 2.0, size.z / 2.0)
         .translation(Vec3::Y * clearance / 2.0)
-        .mass_properties(MassProperties::new(Vec3::NEG_Y * clearance / 2.0, mass, inertia))
+        .mass_properties(MassProperties::new(
+            Vec3::NEG_Y * clearance / 2.0,
+            mass,
+            inertia,
+        ))
         .friction(if has_wheels { 0.15 } else { 0.4 })
         .friction_combine_rule(CoefficientCombineRule::Min)
         .collision_groups(collision_groups(meets_vehicles))
@@ -80,7 +99,10 @@ impl Sim {
     ) -> Checked<VehicleId> {
         let (vehicle_id, definition) = self.rules.definitions.vehicle(vehicle_id)?;
         let half = definition.size.to_vec3() / 2.0;
-        let pose = self.clear_of_ground(Pose3::from_parts(ground + Vec3::Y * half.y, orientation(rotation)), half);
+        let pose = self.clear_of_ground(
+            Pose3::from_parts(ground + Vec3::Y * half.y, orientation(rotation)),
+            half,
+        );
         let id = self.entities.next_id();
         let state = VehicleState {
             id,
@@ -99,9 +121,19 @@ impl Sim {
             is_resprayed: false,
             seats: smallvec![None; definition.seats.len()],
         };
-        self.entities.spawn_as(id, (state, Health(definition.health), Toucher::new(pose.translation, half)));
+        self.entities.spawn_as(
+            id,
+            (
+                state,
+                Health(definition.health),
+                Toucher::new(pose.translation, half),
+            ),
+        );
         self.rebuild_vehicle_body(id);
-        self.emit(Event::VehicleSpawned { vehicle: id, player });
+        self.emit(Event::VehicleSpawned {
+            vehicle: id,
+            player,
+        });
         Ok(id)
     }
 
@@ -116,16 +148,21 @@ impl Sim {
         let body = create_body(vehicle, &mut self.physics, self.vehicle_collisions);
         self.entities.insert(id, body);
         if drive == Drive::Wheels {
-            self.entities.insert(id, Wheels::new(body.handle, size, &self.rules));
+            self.entities
+                .insert(id, Wheels::new(body.handle, size, &self.rules));
         } else {
             self.entities.remove::<Wheels>(id);
         }
         self.entities.of_mut::<Toucher>(id).resize(size / 2.0);
     }
 
-    /// Lifts a box as far as it needs to clear the ground. One that a wall holds is only lifted off the floor.
+    /// Lifts a box as far as it needs to clear the ground. One that a wall holds is only lifted off
+    /// the floor.
     fn clear_of_ground(&self, pose: Pose3, half: Vec3) -> Pose3 {
-        let lift = match self.physics.distance_to_map(pose.translation, Vec3::NEG_Y, half.y) {
+        let lift = match self
+            .physics
+            .distance_to_map(pose.translation, Vec3::NEG_Y, half.y)
+        {
             Some(distance) if distance > 0.0 => half.y - distance,
             _ => 0.0,
         };
@@ -158,7 +195,8 @@ impl Sim {
         }
     }
 
-    /// Turns a vehicle into another kind. It keeps its handle, occupants, velocity, heading and share of health.
+    /// Turns a vehicle into another kind. It keeps its handle, occupants, velocity, heading and
+    /// share of health.
     pub(crate) fn change_vehicle(&mut self, id: VehicleId, to: &str) -> Checked {
         let (to, definition) = self.rules.definitions.vehicle(to)?;
         let vehicle = &mut self.entities[id];
@@ -171,7 +209,12 @@ impl Sim {
         vehicle.nitro = 0.0;
         self.redefine_vehicle(id, definition.clone());
         let player = self.parties(Entity::Vehicle(id)).player;
-        self.emit(Event::VehicleChanged { vehicle: id, player, from, to });
+        self.emit(Event::VehicleChanged {
+            vehicle: id,
+            player,
+            from,
+            to,
+        });
         Ok(())
     }
 
@@ -189,7 +232,8 @@ impl Sim {
         self.rebuild_vehicle_body(id);
     }
 
-    /// After a reload, gives each vehicle its new definition. One that has lost its own keeps the old one.
+    /// After a reload, gives each vehicle its new definition. One that has lost its own keeps the
+    /// old one.
     pub(crate) fn reload_vehicles(&mut self) {
         for wheels in self.entities.query_mut::<&mut Wheels>() {
             wheels.tune(&self.rules);
@@ -197,7 +241,9 @@ impl Sim {
         let ids: Vec<VehicleId> = self.entities.ids().collect();
         for id in ids {
             let vehicle = &self.entities[id];
-            let Some(definition) = self.rules.definitions.vehicles.get(&vehicle.vehicle_id) else { continue };
+            let Some(definition) = self.rules.definitions.vehicles.get(&vehicle.vehicle_id) else {
+                continue;
+            };
             if *definition != vehicle.definition {
                 let spin = self.physics.bodies[self.entities.body_handle(id)].angvel();
                 self.redefine_vehicle(id, definition.clone());
@@ -209,7 +255,10 @@ impl Sim {
     /// Repairs a vehicle, and gives it another colour.
     pub(crate) fn respray(&mut self, id: VehicleId) {
         let vehicle = &mut self.entities[id];
-        let other_paints: Vec<[u8; 3]> = PAINTS.into_iter().filter(|paint| *paint != vehicle.color()).collect();
+        let other_paints: Vec<[u8; 3]> = PAINTS
+            .into_iter()
+            .filter(|paint| *paint != vehicle.color())
+            .collect();
         vehicle.paint = other_paints[self.random.below(other_paints.len())];
         vehicle.is_resprayed = true;
         let full = Health(vehicle.definition.health);
@@ -234,7 +283,11 @@ impl Sim {
     pub(crate) fn set_vehicle_velocity(&mut self, id: VehicleId, velocity: Vec3) {
         let body = self.entities.body_handle(id);
         let vehicle = &mut self.entities[id];
-        vehicle.velocity = if vehicle.is_held() { Vec3::ZERO } else { velocity };
+        vehicle.velocity = if vehicle.is_held() {
+            Vec3::ZERO
+        } else {
+            velocity
+        };
         self.physics.bodies[body].set_linvel(vehicle.velocity, true);
     }
 

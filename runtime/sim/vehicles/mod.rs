@@ -88,7 +88,8 @@ impl VehicleState {
         }
     }
 
-    /// Returns how fast the vehicle turns on its wheels at this speed and full lock, in radians a second.
+    /// Returns how fast the vehicle turns on its wheels at this speed and full lock, in radians a
+    /// second.
     pub fn turn_rate(&self, speed: f32) -> f32 {
         wheels::turn_rate(&self.definition, speed, false)
     }
@@ -126,12 +127,18 @@ pub struct Vehicle<'a> {
 
 impl<'a> Vehicle<'a> {
     fn new(state: &'a VehicleState, entities: &'a Entities) -> Self {
-        Self { health: entities.health(state.id), state, entities }
+        Self {
+            health: entities.health(state.id),
+            state,
+            entities,
+        }
     }
 
     /// Whether any wheel is on the ground.
     pub fn is_grounded(&self) -> bool {
-        self.entities.get::<Wheels>(self.id).is_some_and(Wheels::touch_ground)
+        self.entities
+            .get::<Wheels>(self.id)
+            .is_some_and(Wheels::touch_ground)
     }
 }
 
@@ -145,14 +152,20 @@ impl Deref for Vehicle<'_> {
 
 impl std::fmt::Debug for Vehicle<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Vehicle").field("health", &self.health).field("state", self.state).finish()
+        formatter
+            .debug_struct("Vehicle")
+            .field("health", &self.health)
+            .field("state", self.state)
+            .finish()
     }
 }
 
 impl Sim {
     /// The vehicles, oldest first.
     pub fn vehicles(&self) -> impl ExactSizeIterator<Item = Vehicle<'_>> {
-        self.entities.in_order::<VehicleId, VehicleState>().map(|state| Vehicle::new(state, &self.entities))
+        self.entities
+            .in_order::<VehicleId, VehicleState>()
+            .map(|state| Vehicle::new(state, &self.entities))
     }
 
     /// One vehicle, if it is still there.

@@ -1,7 +1,8 @@
 //! Driving on wheels.
 //!
-//! rapier's ray-cast vehicle carries the body on four springs. The tyres are ours, and act at the centre of mass:
-//! so no turn can flip a vehicle, any definition is stable at any speed, and the brakes have the same grip at every heading.
+//! rapier's ray-cast vehicle carries the body on four springs. The tyres are ours, and act at the
+//! centre of mass: so no turn can flip a vehicle, any definition is stable at any speed, and the
+//! brakes have the same grip at every heading.
 
 use rapier3d::control::{DynamicRayCastVehicleController, WheelTuning};
 use rapier3d::glamx::Vec3;
@@ -21,17 +22,20 @@ const AXLE: f32 = 0.38;
 /// The springs' natural frequency in radians a second, and their damping ratio.
 const FREQUENCY: f32 = 9.0;
 const DAMPING: f32 = 0.75;
-/// The deceleration of a vehicle that rolls freely, and the speed below which it holds still even on a slope.
+/// The deceleration of a vehicle that rolls freely, and the speed below which it holds still even
+/// on a slope.
 const ROLLING_DRAG: f32 = 1.2;
 const STANDSTILL: f32 = 0.6;
 /// Reverse speed as a share of top speed, and braking as a share of grip.
 const REVERSE: f32 = 0.3;
 const BRAKES: f32 = 0.9;
-/// The handbrake's share of the brakes, what it leaves of the sideways grip, and how much tighter it turns.
+/// The handbrake's share of the brakes, what it leaves of the sideways grip, and how much tighter
+/// it turns.
 const HANDBRAKE: f32 = 0.6;
 const DRIFT_GRIP: f32 = 0.55;
 const DRIFT_TURN: f32 = 1.6;
-/// How quickly the rate of turn follows the steering, and how firmly a jumping vehicle levels itself, per second.
+/// How quickly the rate of turn follows the steering, and how firmly a jumping vehicle levels
+/// itself, per second.
 const TURN_RESPONSE: f32 = 12.0;
 const LEVELLING: f32 = 5.0;
 
@@ -60,13 +64,19 @@ struct Ground {
 impl Wheels {
     pub(super) fn new(body: RigidBodyHandle, size: Vec3, rules: &Rules) -> Self {
         let mut springs = DynamicRayCastVehicleController::new(body);
-        let tuning =
-            WheelTuning { side_friction_stiffness: 0.0, max_suspension_force: f32::MAX, ..WheelTuning::default() };
+        let tuning = WheelTuning {
+            side_friction_stiffness: 0.0,
+            max_suspension_force: f32::MAX,
+            ..WheelTuning::default()
+        };
         for (x, z) in [(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)] {
             let mount = Vec3::new(x * TRACK * size.x, 0.0, z * AXLE * size.z);
             springs.add_wheel(mount, Vec3::NEG_Y, Vec3::X, 0.0, size.y / 2.0, &tuning);
         }
-        let mut wheels = Self { springs, platform: None };
+        let mut wheels = Self {
+            springs,
+            platform: None,
+        };
         wheels.tune(rules);
         wheels
     }
@@ -84,7 +94,10 @@ impl Wheels {
     }
 
     pub(super) fn touch_ground(&self) -> bool {
-        self.springs.wheels().iter().any(|wheel| wheel.raycast_info().is_in_contact)
+        self.springs
+            .wheels()
+            .iter()
+            .any(|wheel| wheel.raycast_info().is_in_contact)
     }
 
     pub(super) fn drive(
@@ -130,7 +143,13 @@ impl Wheels {
         let mut normals = Vec3::ZERO;
         let mut touching = 0;
         let mut platform = None;
-        for ray in self.springs.wheels().iter().map(|wheel| wheel.raycast_info()).filter(|ray| ray.is_in_contact) {
+        for ray in self
+            .springs
+            .wheels()
+            .iter()
+            .map(|wheel| wheel.raycast_info())
+            .filter(|ray| ray.is_in_contact)
+        {
             normals += ray.contact_normal_ws;
             touching += 1;
             if platform.is_none()
@@ -168,9 +187,18 @@ fn add_velocity(body: &mut RigidBody, change: Vec3) {
     body.set_linvel(body.linvel() + change, false);
 }
 
-/// The tyres: engine and brakes along the heading, grip across it, and steering about the ground's normal.
-fn grip(body: &mut RigidBody, ground: &Ground, definition: &VehicleDefinition, steering: f32, demand: &Demand) {
-    let forward = (*body.rotation() * Vec3::NEG_Z).reject_from_normalized(ground.normal).normalize_or_zero();
+/// The tyres: engine and brakes along the heading, grip across it, and steering about the ground's
+/// normal.
+fn grip(
+    body: &mut RigidBody,
+    ground: &Ground,
+    definition: &VehicleDefinition,
+    steering: f32,
+    demand: &Demand,
+) {
+    let forward = (*body.rotation() * Vec3::NEG_Z)
+        .reject_from_normalized(ground.normal)
+        .normalize_or_zero();
     let right = forward.cross(ground.normal);
     let velocity = body.linvel() - ground.velocity;
     let speed = velocity.dot(forward);
@@ -184,9 +212,13 @@ fn grip(body: &mut RigidBody, ground: &Ground, definition: &VehicleDefinition, s
         None => engine_acceleration(demand, speed) * step,
     };
     let sideways = traction * step * if handbrake { DRIFT_GRIP } else { 1.0 };
-    add_velocity(body, forward * along - right * slip.clamp(-sideways, sideways));
+    add_velocity(
+        body,
+        forward * along - right * slip.clamp(-sideways, sideways),
+    );
 
-    let wanted = ground.turn_rate - steering * turn_rate(definition, speed.abs(), handbrake) * speed.signum();
+    let wanted = ground.turn_rate
+        - steering * turn_rate(definition, speed.abs(), handbrake) * speed.signum();
     let correction = (wanted - body.angvel().dot(ground.normal)) * (TURN_RESPONSE * step).min(1.0);
     body.set_angvel(body.angvel() + ground.normal * correction, false);
 }
@@ -207,7 +239,8 @@ fn braking(demand: &Demand, speed: f32, traction: f32) -> Option<f32> {
     }
 }
 
-/// Returns the engine's acceleration, which fades toward top speed and holds the vehicle back beyond it.
+/// Returns the engine's acceleration, which fades toward top speed and holds the vehicle back
+/// beyond it.
 fn engine_acceleration(demand: &Demand, speed: f32) -> f32 {
     let throttle = demand.controls.forward;
     let top_speed = demand.top_speed * if throttle < 0.0 { REVERSE } else { 1.0 };
@@ -215,14 +248,19 @@ fn engine_acceleration(demand: &Demand, speed: f32) -> f32 {
     throttle * demand.acceleration * (1.0 - share * share * share).max(-0.6)
 }
 
-/// The rate of turn at full lock, in radians a second: as the wheels allow when slow, and as the grip allows when fast.
+/// The rate of turn at full lock, in radians a second: as the wheels allow when slow, and as the
+/// grip allows when fast.
 pub(super) fn turn_rate(definition: &VehicleDefinition, speed: f32, handbrake: bool) -> f32 {
     let wheelbase = 2.0 * AXLE * definition.size.z as f32;
     let by_lock = speed * ComplexField::tan((definition.steering as f32).to_radians()) / wheelbase;
-    by_lock.min(0.95 * definition.grip as f32 * G / speed.max(1.0) * if handbrake { DRIFT_TURN } else { 1.0 })
+    by_lock.min(
+        0.95 * definition.grip as f32 * G / speed.max(1.0)
+            * if handbrake { DRIFT_TURN } else { 1.0 },
+    )
 }
 
-/// In the air, a vehicle comes level and steers a little, so that a jump ends on its wheels. One on its roof stays there.
+/// In the air, a vehicle comes level and steers a little, so that a jump ends on its wheels. One on
+/// its roof stays there.
 fn level(body: &mut RigidBody, steering: f32, dt: f32) {
     let up = *body.rotation() * Vec3::Y;
     if up.y > 0.0 {

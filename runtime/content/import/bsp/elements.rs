@@ -26,7 +26,11 @@ const MODEL_EMISSION: f64 = 0.35;
 /// The classnames of the games' items begin with one of these.
 const ITEM_PREFIXES: [&str; 4] = ["item_", "weapon_", "ammo_", "holdable_"];
 /// Each of these keys keeps an item out of the gametypes that have the tag beside it.
-const EXCLUDING_KEYS: [(&str, &str); 3] = [("notfree", "free"), ("notteam", "team"), ("notduel", "duel")];
+const EXCLUDING_KEYS: [(&str, &str); 3] = [
+    ("notfree", "free"),
+    ("notteam", "team"),
+    ("notduel", "duel"),
+];
 
 // These are bits of `spawnflags`, whose meaning depends on the entity's classname.
 const ITEM_SUSPENDED: u32 = 1;
@@ -35,7 +39,8 @@ const HURT_STARTS_OFF: u32 = 1;
 const HURT_SLOW: u32 = 16;
 const DOOR_STARTS_OPEN: u32 = 1;
 
-/// The most targets of one entity that count. Real maps have a few, but a damaged one could take quadratic time.
+/// The most targets of one entity that count. Real maps have a few, but a damaged one could take
+/// quadratic time.
 const MAX_TARGETS: usize = 64;
 /// The least size of a trigger along each axis, in metres.
 const MIN_VOLUME_SIZE: f32 = 0.01;
@@ -48,7 +53,8 @@ const SLIME_DAMAGE: u32 = 10;
 const HURT_INTERVAL: f64 = 0.1;
 const SLOW_HURT_INTERVAL: f64 = 1.0;
 const POOL_INTERVAL: f64 = 0.7;
-/// How far the top of a pool is lowered, in metres. This spares a player on a floor that is level with the pool.
+/// How far the top of a pool is lowered, in metres. This spares a player on a floor that is level
+/// with the pool.
 const POOL_TOP_MARGIN: f32 = 0.05;
 
 // These two values of a door's `angle` are not headings.
@@ -71,7 +77,11 @@ pub(super) struct SourceFile<'a> {
 }
 
 /// Converts the world and all the entities of a BSP file.
-pub(super) fn convert(bsp: &Bsp<'_>, definitions: &Definitions, file: SourceFile<'_>) -> Result<Level, String> {
+pub(super) fn convert(
+    bsp: &Bsp<'_>,
+    definitions: &Definitions,
+    file: SourceFile<'_>,
+) -> Result<Level, String> {
     let entities = Entity::read_all(bsp.entities)?;
     let world = &entities[WORLD];
     let level = Level {
@@ -90,9 +100,16 @@ pub(super) fn convert(bsp: &Bsp<'_>, definitions: &Definitions, file: SourceFile
         level,
     };
 
-    converter.add_model(WORLD, Vec3::ZERO, &bsp.model(WORLD)?, json!({ "id": "world", "kind": "object" }))?;
+    converter.add_model(
+        WORLD,
+        Vec3::ZERO,
+        &bsp.model(WORLD)?,
+        json!({ "id": "world", "kind": "object" }),
+    )?;
     for (number, entity) in entities.iter().enumerate().skip(1) {
-        converter.add_entity(number, entity).map_err(|cause| format!("entity {number}: {cause}"))?;
+        converter
+            .add_entity(number, entity)
+            .map_err(|cause| format!("entity {number}: {cause}"))?;
     }
     Ok(converter.finish())
 }
@@ -114,7 +131,8 @@ fn index_by_target_name(entities: &[Entity]) -> BTreeMap<String, Vec<&Entity>> {
     index
 }
 
-/// Builds a [`Level`]. In its methods, `number` is an entity's place in the entity table, which becomes part of its id.
+/// Builds a [`Level`]. In its methods, `number` is an entity's place in the entity table, which
+/// becomes part of its id.
 struct Converter<'a> {
     bsp: &'a Bsp<'a>,
     definitions: &'a Definitions,
@@ -130,8 +148,15 @@ struct Converter<'a> {
 impl<'a> Converter<'a> {
     fn finish(mut self) -> Level {
         if !self.undefined_items.is_empty() {
-            let names: Vec<String> = self.undefined_items.iter().map(|name| format!("`{name}`")).collect();
-            self.level.notes.push(format!("no item is defined for {}, so the map goes without", names.join(", ")));
+            let names: Vec<String> = self
+                .undefined_items
+                .iter()
+                .map(|name| format!("`{name}`"))
+                .collect();
+            self.level.notes.push(format!(
+                "no item is defined for {}, so the map goes without",
+                names.join(", ")
+            ));
         }
         self.level
     }
@@ -180,8 +205,14 @@ impl<'a> Converter<'a> {
                 not_gametypes.push(tag.to_owned());
             }
         }
-        let suspended = if entity.has_flag(ITEM_SUSPENDED) { Some(true) } else { None };
-        let count = entity.number("count").map(|count| f64::from(count).clamp(0.0, limits::COUNT));
+        let suspended = if entity.has_flag(ITEM_SUSPENDED) {
+            Some(true)
+        } else {
+            None
+        };
+        let count = entity
+            .number("count")
+            .map(|count| f64::from(count).clamp(0.0, limits::COUNT));
         self.level.elements.push(json!({
             "id": format!("item_{number}"),
             "kind": "item",
@@ -197,16 +228,24 @@ impl<'a> Converter<'a> {
 
     /// Returns the entities that an entity's `target` names, in file order.
     fn targets(&self, entity: &Entity) -> &[&'a Entity] {
-        let Some(name) = entity.text("target") else { return &[] };
-        let Some(targets) = self.by_target_name.get(&name.to_lowercase()) else { return &[] };
+        let Some(name) = entity.text("target") else {
+            return &[];
+        };
+        let Some(targets) = self.by_target_name.get(&name.to_lowercase()) else {
+            return &[];
+        };
         &targets[..targets.len().min(MAX_TARGETS)]
     }
 
-    /// Returns the entity that says what a trigger does. A `trigger_multiple` leaves that to one of its targets.
+    /// Returns the entity that says what a trigger does. A `trigger_multiple` leaves that to one of
+    /// its targets.
     fn action_of(&self, trigger: &'a Entity) -> &'a Entity {
         if trigger.classname() == "trigger_multiple" {
             for &target in self.targets(trigger) {
-                if matches!(&*target.classname(), "target_push" | "target_teleporter" | "target_kill") {
+                if matches!(
+                    &*target.classname(),
+                    "target_push" | "target_teleporter" | "target_kill"
+                ) {
                     return target;
                 }
             }
@@ -229,9 +268,13 @@ impl<'a> Converter<'a> {
                 json!({ "kind": "teleport", "target": feet_position(exit).to_array(), "yaw": exit.yaw() })
             }
             ("trigger_hurt", _) => hurt_element(action),
-            ("target_kill", _) => json!({ "kind": "hurt", "damage": LETHAL_DAMAGE, "render": false }),
+            ("target_kill", _) => {
+                json!({ "kind": "hurt", "damage": LETHAL_DAMAGE, "render": false })
+            }
             ("trigger_push" | "trigger_teleport", None) => {
-                self.level.notes.push(format!("entity {number}, a `{classname}`, has no target and is left out"));
+                self.level.notes.push(format!(
+                    "entity {number}, a `{classname}`, has no target and is left out"
+                ));
                 return;
             }
             _ => return,
@@ -244,7 +287,8 @@ impl<'a> Converter<'a> {
     fn add_volume(&mut self, id: String, origin: Vec3, bounds: Bounds, mut element: Value) {
         let position = origin + bounds.min.midpoint(bounds.max);
         let scale = (bounds.max - bounds.min).max(Vec3::splat(MIN_VOLUME_SIZE));
-        let placement = json!({ "id": id, "position": position.to_array(), "scale": scale.to_array() });
+        let placement =
+            json!({ "id": id, "position": position.to_array(), "scale": scale.to_array() });
         json_patch::merge(&mut element, &placement);
         self.level.elements.push(element);
     }
@@ -255,9 +299,15 @@ impl<'a> Converter<'a> {
         let direction = door_direction(entity);
         let distance = direction.abs().dot(model.bounds.max - model.bounds.min) - door_lip(entity);
         let slide = direction * distance;
-        // Only a button could close a door that starts open, so it becomes an object in its open position.
+        // Only a button could close a door that starts open, so it becomes an object in its open
+        // position.
         if entity.has_flag(DOOR_STARTS_OPEN) {
-            return self.add_model(number, entity.origin() + slide, model, json!({ "id": id, "kind": "object" }));
+            return self.add_model(
+                number,
+                entity.origin() + slide,
+                model,
+                json!({ "id": id, "kind": "object" }),
+            );
         }
         let speed = entity.number("speed").unwrap_or(DEFAULT_DOOR_SPEED).abs();
         let seconds = (distance.abs() * UNITS_PER_METRE / speed).min(MAX_DOOR_SECONDS);
@@ -271,8 +321,15 @@ impl<'a> Converter<'a> {
         self.add_model(number, entity.origin(), model, door)
     }
 
-    /// Adds `element` with a model's solid and picture. The model's player clip and pools become further elements.
-    fn add_model(&mut self, number: usize, position: Vec3, model: &Model, mut element: Value) -> Result<(), String> {
+    /// Adds `element` with a model's solid and picture. The model's player clip and pools become
+    /// further elements.
+    fn add_model(
+        &mut self,
+        number: usize,
+        position: Vec3,
+        model: &Model,
+        mut element: Value,
+    ) -> Result<(), String> {
         let geometry = self.geometry_builder.build(model)?;
         let id = element["id"].as_str().unwrap_or_default().to_owned();
         let is_object = element["kind"] == "object";
@@ -314,8 +371,12 @@ impl<'a> Converter<'a> {
             Liquid::Lava => LAVA_DAMAGE,
             Liquid::Slime => SLIME_DAMAGE,
         };
-        let element = json!({ "kind": "hurt", "damage": damage, "interval": POOL_INTERVAL, "render": false });
-        let bounds = Bounds { min: pool.bounds.min, max: pool.bounds.max - Vec3::Y * POOL_TOP_MARGIN };
+        let element =
+            json!({ "kind": "hurt", "damage": damage, "interval": POOL_INTERVAL, "render": false });
+        let bounds = Bounds {
+            min: pool.bounds.min,
+            max: pool.bounds.max - Vec3::Y * POOL_TOP_MARGIN,
+        };
         self.add_volume(id, origin, bounds, element);
     }
 
@@ -323,16 +384,23 @@ impl<'a> Converter<'a> {
     fn add_mesh(&mut self, name: &str, collision: Collision) -> Name {
         let asset: Name = format!("{}/{name}", self.file.asset).into();
         let inputs = vec![(self.file.path.to_owned(), self.file.hash)];
-        let mut mesh = Mesh::new(asset.clone(), collision.vertices, collision.triangles, inputs);
+        let mut mesh = Mesh::new(
+            asset.clone(),
+            collision.vertices,
+            collision.triangles,
+            inputs,
+        );
         mesh.hulls = collision.hulls;
-        // The mesh caches its collision shape. Building that now saves time in the tick that applies a reload.
+        // The mesh caches its collision shape. Building that now saves time in the tick that
+        // applies a reload.
         mesh.shape(Vec3::ONE);
         self.level.meshes.push(Arc::new(mesh));
         asset
     }
 }
 
-/// Returns the index of an entity's model, which is written as in `*3`. Any other `model` is the name of a file.
+/// Returns the index of an entity's model, which is written as in `*3`. Any other `model` is the
+/// name of a file.
 fn model_index(entity: &Entity) -> Option<usize> {
     entity.text("model")?.strip_prefix('*')?.parse().ok()
 }
@@ -344,7 +412,10 @@ fn is_spawn_point(classname: &str) -> bool {
 
 fn looks_like_item(classname: &str) -> bool {
     // An `item_botroam` is only a hint for the games' bots.
-    ITEM_PREFIXES.iter().any(|prefix| classname.starts_with(prefix)) && classname != "item_botroam"
+    ITEM_PREFIXES
+        .iter()
+        .any(|prefix| classname.starts_with(prefix))
+        && classname != "item_botroam"
 }
 
 /// Returns the team of a spawn point. Warsow calls its teams alpha and beta.
@@ -364,8 +435,15 @@ fn feet_position(entity: &Entity) -> Vec3 {
 }
 
 fn hurt_element(trigger: &Entity) -> Value {
-    let damage = trigger.number("dmg").unwrap_or(DEFAULT_HURT_DAMAGE).clamp(0.0, LETHAL_DAMAGE);
-    let interval = if trigger.has_flag(HURT_SLOW) { SLOW_HURT_INTERVAL } else { HURT_INTERVAL };
+    let damage = trigger
+        .number("dmg")
+        .unwrap_or(DEFAULT_HURT_DAMAGE)
+        .clamp(0.0, LETHAL_DAMAGE);
+    let interval = if trigger.has_flag(HURT_SLOW) {
+        SLOW_HURT_INTERVAL
+    } else {
+        HURT_INTERVAL
+    };
     json!({
         "kind": "hurt",
         "damage": damage,
@@ -386,6 +464,10 @@ fn door_direction(door: &Entity) -> Vec3 {
 /// Returns how much of an open door still sticks out, in metres.
 fn door_lip(door: &Entity) -> f32 {
     // `Entity::number` treats zero as missing, but a lip of zero is not the default.
-    let lip = if door.text("lip").is_some() { door.number("lip").unwrap_or(0.0) } else { DEFAULT_DOOR_LIP };
+    let lip = if door.text("lip").is_some() {
+        door.number("lip").unwrap_or(0.0)
+    } else {
+        DEFAULT_DOOR_LIP
+    };
     lip / UNITS_PER_METRE
 }

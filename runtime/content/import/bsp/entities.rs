@@ -34,7 +34,8 @@ impl Entity {
         Ok(entities)
     }
 
-    /// Returns the value of a key, unless it is blank. If the key is repeated, its last value counts.
+    /// Returns the value of a key, unless it is blank. If the key is repeated, its last value
+    /// counts.
     pub(super) fn text(&self, key: &str) -> Option<&str> {
         let (_, value) = self.pairs.iter().rfind(|(name, _)| name == key)?;
         let value = value.trim();
@@ -53,7 +54,10 @@ impl Entity {
     }
 
     fn numbers(&self, key: &str) -> impl Iterator<Item = f32> {
-        self.text(key).unwrap_or_default().split_whitespace().map(parse_or_zero)
+        self.text(key)
+            .unwrap_or_default()
+            .split_whitespace()
+            .map(parse_or_zero)
     }
 
     /// Returns a number, unless it is missing or zero. The games treat those two cases alike.
@@ -76,7 +80,8 @@ impl Entity {
         from_quake_axes(Vec3::new(x, y, z)) / UNITS_PER_METRE
     }
 
-    /// Returns Quake's heading in degrees, which is 0 along +X. The value -1 means up, and -2 means down.
+    /// Returns Quake's heading in degrees, which is 0 along +X. The value -1 means up, and -2 means
+    /// down.
     pub(super) fn angle(&self) -> f32 {
         if let Some(angle) = self.number("angle") {
             return angle;
@@ -132,13 +137,17 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Reads a quoted string. `opening` is the symbol that has just been taken, which must be the opening quote.
+    /// Reads a quoted string. `opening` is the symbol that has just been taken, which must be the
+    /// opening quote.
     fn read_quoted(&mut self, opening: Option<char>) -> Result<&'a str, String> {
         let opening = opening.ok_or("is cut short")?;
         if opening != '"' {
             return Err(unexpected(opening));
         }
-        let (text, rest) = self.rest.split_once('"').ok_or("has a quote that does not end")?;
+        let (text, rest) = self
+            .rest
+            .split_once('"')
+            .ok_or("has a quote that does not end")?;
         self.rest = rest;
         Ok(text)
     }

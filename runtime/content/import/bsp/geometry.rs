@@ -1,4 +1,5 @@
-//! The triangles of a BSP model: its brushes and patches for collision, and its faces for the picture.
+//! The triangles of a BSP model: its brushes and patches for collision, and its faces for the
+//! picture.
 
 use std::ops::Range;
 
@@ -13,7 +14,8 @@ use crate::mesh::bounds;
 
 /// The most work that one file may cause, where one unit is about one test against a plane.
 ///
-/// The file's size does not limit the work, because its records can refer to the same records many times.
+/// The file's size does not limit the work, because its records can refer to the same records many
+/// times.
 const WORK_LIMIT: usize = 25 * limits::TRIANGLES;
 const WORK_PER_SIDE: usize = 50;
 const WORK_PER_VERTEX: usize = 10;
@@ -37,7 +39,8 @@ pub(super) struct Geometry {
 }
 
 impl Geometry {
-    /// Returns the collision mesh to which a brush or patch with this shader belongs, if it blocks at all.
+    /// Returns the collision mesh to which a brush or patch with this shader belongs, if it blocks
+    /// at all.
     fn collision_for(&mut self, shader: &Shader<'_>) -> Option<&mut Collision> {
         if shader.has_any(SOLID) {
             Some(&mut self.solid)
@@ -72,7 +75,8 @@ pub(super) struct FaceMesh {
 pub(super) struct Collision {
     pub(super) vertices: Vec<Vec3>,
     pub(super) triangles: Vec<[u32; 3]>,
-    /// The planes of each brush, with the distance in `w`. They tell whether a point is inside a solid.
+    /// The planes of each brush, with the distance in `w`. They tell whether a point is inside a
+    /// solid.
     pub(super) hulls: Vec<Vec<Vec4>>,
 }
 
@@ -85,13 +89,20 @@ impl Collision {
             }
         }
         if planes.len() >= MIN_HULL_PLANES {
-            let hull = planes.iter().map(|plane| plane.normal.as_vec3().extend(plane.distance as f32));
+            let hull = planes
+                .iter()
+                .map(|plane| plane.normal.as_vec3().extend(plane.distance as f32));
             self.hulls.push(hull.collect());
         }
     }
 
-    /// Adds triangles whose corners are indices into `vertices`. Those without an area are left out.
-    fn add_triangles(&mut self, vertices: impl Iterator<Item = Vec3>, triangles: impl Iterator<Item = [u32; 3]>) {
+    /// Adds triangles whose corners are indices into `vertices`. Those without an area are left
+    /// out.
+    fn add_triangles(
+        &mut self,
+        vertices: impl Iterator<Item = Vec3>,
+        triangles: impl Iterator<Item = [u32; 3]>,
+    ) {
         let first_vertex = self.vertices.len() as u32;
         self.vertices.extend(vertices);
         for triangle in triangles {
@@ -118,10 +129,12 @@ impl<'a> GeometryBuilder<'a> {
     pub(super) fn build(&mut self, model: &Model) -> Result<Geometry, String> {
         let mut geometry = Geometry::default();
         for index in model.brushes.clone() {
-            self.add_brush(index, &mut geometry).map_err(|cause| format!("brush {index}: {cause}"))?;
+            self.add_brush(index, &mut geometry)
+                .map_err(|cause| format!("brush {index}: {cause}"))?;
         }
         for index in model.faces.clone() {
-            self.add_face(index, &mut geometry).map_err(|cause| format!("face {index}: {cause}"))?;
+            self.add_face(index, &mut geometry)
+                .map_err(|cause| format!("face {index}: {cause}"))?;
         }
         Ok(geometry)
     }
@@ -130,16 +143,24 @@ impl<'a> GeometryBuilder<'a> {
     fn charge(&mut self, work: usize) -> Result<(), String> {
         self.work_done = self.work_done.saturating_add(work);
         if self.work_done > WORK_LIMIT {
-            return Err(format!("it is damaged, or has more than the limit of {} triangles", limits::TRIANGLES));
+            return Err(format!(
+                "it is damaged, or has more than the limit of {} triangles",
+                limits::TRIANGLES
+            ));
         }
         Ok(())
     }
 
     fn add_brush(&mut self, index: usize, geometry: &mut Geometry) -> Result<(), String> {
         let brush = self.bsp.brush(index)?;
-        // Every side is clipped by every other. The added 1 makes even an empty brush cost something.
+        // Every side is clipped by every other. The added 1 makes even an empty brush cost
+        // something.
         let side_count = brush.sides.len();
-        self.charge(side_count.saturating_mul(side_count.saturating_add(WORK_PER_SIDE)).saturating_add(1))?;
+        self.charge(
+            side_count
+                .saturating_mul(side_count.saturating_add(WORK_PER_SIDE))
+                .saturating_add(1),
+        )?;
         let mut planes = Vec::new();
         for side in brush.sides {
             planes.push(self.bsp.side_plane(side)?);
@@ -148,21 +169,35 @@ impl<'a> GeometryBuilder<'a> {
             return Ok(());
         }
 
-        let polygons: Vec<Vec<Vec3>> = (0..planes.len()).map(|side| brush::side_polygon(&planes, side)).collect();
+        let polygons: Vec<Vec<Vec3>> = (0..planes.len())
+            .map(|side| brush::side_polygon(&planes, side))
+            .collect();
         check_in_world(polygons.iter().flatten().copied())?;
         if let Some(collision) = geometry.collision_for(&brush.shader) {
             collision.add_brush(&planes, &polygons);
         } else {
-            let liquid = if brush.shader.has_any(LAVA) { Liquid::Lava } else { Liquid::Slime };
+            let liquid = if brush.shader.has_any(LAVA) {
+                Liquid::Lava
+            } else {
+                Liquid::Slime
+            };
             let (min, max) = bounds(&polygons.concat());
-            geometry.pools.push(Pool { liquid, bounds: Bounds { min, max } });
+            geometry.pools.push(Pool {
+                liquid,
+                bounds: Bounds { min, max },
+            });
         }
         Ok(())
     }
 
     fn add_face(&mut self, index: usize, geometry: &mut Geometry) -> Result<(), String> {
         let face = self.bsp.face(index)?;
-        self.charge(face.vertices.len().saturating_mul(WORK_PER_VERTEX).saturating_add(1))?;
+        self.charge(
+            face.vertices
+                .len()
+                .saturating_mul(WORK_PER_VERTEX)
+                .saturating_add(1),
+        )?;
         let mut vertices = Vec::new();
         for vertex in face.vertices.clone() {
             vertices.push(self.bsp.vertex(vertex)?);
@@ -177,7 +212,9 @@ impl<'a> GeometryBuilder<'a> {
             let positions = mesh.vertices.iter().map(|vertex| vertex.position);
             collision.add_triangles(positions, mesh.triangles.iter().copied());
         }
-        geometry.picture.add_face(&face, &mesh, self.bsp.lightmap_size());
+        geometry
+            .picture
+            .add_face(&face, &mesh, self.bsp.lightmap_size());
         Ok(())
     }
 
@@ -185,11 +222,17 @@ impl<'a> GeometryBuilder<'a> {
         match face.kind {
             FaceKind::Triangles { ref indices } => {
                 let triangles = self.read_triangles(indices.clone(), vertices.len())?;
-                Ok(FaceMesh { vertices, triangles })
+                Ok(FaceMesh {
+                    vertices,
+                    triangles,
+                })
             }
             FaceKind::Patch { columns, rows } => {
                 if columns.checked_mul(rows) != Some(vertices.len()) {
-                    return Err(format!("a patch of {columns} by {rows} points has {} vertices", vertices.len()));
+                    return Err(format!(
+                        "a patch of {columns} by {rows} points has {} vertices",
+                        vertices.len()
+                    ));
                 }
                 if columns < patch::CURVE_POINTS || rows < patch::CURVE_POINTS {
                     return Ok(FaceMesh::default());
@@ -201,14 +244,21 @@ impl<'a> GeometryBuilder<'a> {
         }
     }
 
-    /// Reads a range in the table of indices as the triangles of a face that has `vertex_count` vertices.
-    fn read_triangles(&mut self, indices: Range<usize>, vertex_count: usize) -> Result<Vec<[u32; 3]>, String> {
+    /// Reads a range in the table of indices as the triangles of a face that has `vertex_count`
+    /// vertices.
+    fn read_triangles(
+        &mut self,
+        indices: Range<usize>,
+        vertex_count: usize,
+    ) -> Result<Vec<[u32; 3]>, String> {
         self.charge(indices.len().saturating_mul(WORK_PER_INDEX))?;
         let mut corners = Vec::new();
         for index in indices {
             let corner = self.bsp.vertex_index(index)?;
             if corner >= vertex_count {
-                return Err(format!("it names its vertex {corner}, and has only {vertex_count}"));
+                return Err(format!(
+                    "it names its vertex {corner}, and has only {vertex_count}"
+                ));
             }
             corners.push(corner as u32);
         }
@@ -222,5 +272,8 @@ fn check_in_world(mut points: impl Iterator<Item = Vec3>) -> Result<(), String> 
     if points.all(|point| point.length() <= limits::DISTANCE as f32) {
         return Ok(());
     }
-    Err(format!("it is damaged, or past the limit of {} km from the origin", limits::DISTANCE / 1000.0))
+    Err(format!(
+        "it is damaged, or past the limit of {} km from the origin",
+        limits::DISTANCE / 1000.0
+    ))
 }

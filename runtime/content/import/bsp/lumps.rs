@@ -1,4 +1,5 @@
-//! The tables of a BSP file, which Quake calls lumps. Nothing in them is trusted: every index is checked on use.
+//! The tables of a BSP file, which Quake calls lumps. Nothing in them is trusted: every index is
+//! checked on use.
 
 use std::ops::Range;
 
@@ -11,7 +12,8 @@ pub(super) const UNITS_PER_METRE: f32 = 32.0;
 /// A lightmap's pixel has one byte each for red, green and blue.
 pub(super) const BYTES_PER_PIXEL: usize = 3;
 
-// The header holds the magic, the version and a directory. A directory entry is the offset and the length of a lump.
+// The header holds the magic, the version and a directory. A directory entry is the offset and the
+// length of a lump.
 const MAGIC_OFFSET: usize = 0;
 const VERSION_OFFSET: usize = 4;
 const DIRECTORY_OFFSET: usize = 8;
@@ -75,7 +77,9 @@ struct Record<'a>(&'a [u8]);
 
 impl Record<'_> {
     fn word_at(self, offset: usize) -> [u8; 4] {
-        self.0[offset..offset + 4].try_into().expect("it has four bytes")
+        self.0[offset..offset + 4]
+            .try_into()
+            .expect("it has four bytes")
     }
 
     fn u32_at(self, offset: usize) -> u32 {
@@ -86,7 +90,8 @@ impl Record<'_> {
         f32::from_le_bytes(self.word_at(offset))
     }
 
-    /// Reads an index or a count. A negative one becomes too large, so that it fails the check on its use.
+    /// Reads an index or a count. A negative one becomes too large, so that it fails the check on
+    /// its use.
     fn usize_at(self, offset: usize) -> usize {
         self.u32_at(offset) as usize
     }
@@ -100,7 +105,11 @@ impl Record<'_> {
 
     /// Reads a vector and converts it to our axes. It stays in Quake's units.
     fn vector_at(self, offset: usize) -> Vec3 {
-        from_quake_axes(Vec3::new(self.f32_at(offset), self.f32_at(offset + 4), self.f32_at(offset + 8)))
+        from_quake_axes(Vec3::new(
+            self.f32_at(offset),
+            self.f32_at(offset + 4),
+            self.f32_at(offset + 8),
+        ))
     }
 }
 
@@ -119,7 +128,10 @@ impl<'a> Table<'a> {
             Some(bytes) => Ok(Record(bytes)),
             None => {
                 let count = self.bytes.len() / self.record_bytes;
-                Err(format!("it names {} {index}, and has only {count}", self.name))
+                Err(format!(
+                    "it names {} {index}, and has only {count}",
+                    self.name
+                ))
             }
         }
     }
@@ -152,16 +164,29 @@ struct Directory<'a> {
 
 impl<'a> Directory<'a> {
     fn lump(&self, lump: Lump, name: &str) -> Result<&'a [u8], String> {
-        let range = self.header.range_at(DIRECTORY_OFFSET + lump as usize * DIRECTORY_ENTRY_BYTES);
-        self.file.get(range).ok_or_else(|| format!("its {name} table lies past its end, so it is cut short or damaged"))
+        let range = self
+            .header
+            .range_at(DIRECTORY_OFFSET + lump as usize * DIRECTORY_ENTRY_BYTES);
+        self.file.get(range).ok_or_else(|| {
+            format!("its {name} table lies past its end, so it is cut short or damaged")
+        })
     }
 
-    fn table(&self, lump: Lump, name: &'static str, record_bytes: usize) -> Result<Table<'a>, String> {
+    fn table(
+        &self,
+        lump: Lump,
+        name: &'static str,
+        record_bytes: usize,
+    ) -> Result<Table<'a>, String> {
         let bytes = self.lump(lump, name)?;
         if !bytes.len().is_multiple_of(record_bytes) {
             return Err(format!("its {name} table ends in the middle of a record"));
         }
-        Ok(Table { name, bytes, record_bytes })
+        Ok(Table {
+            name,
+            bytes,
+            record_bytes,
+        })
     }
 }
 
@@ -172,7 +197,8 @@ pub(super) struct Bounds {
     pub(super) max: Vec3,
 }
 
-/// A group of brushes and faces. Model 0 is the world, and the others belong to entities such as doors and triggers.
+/// A group of brushes and faces. Model 0 is the world, and the others belong to entities such as
+/// doors and triggers.
 pub(super) struct Model {
     pub(super) bounds: Bounds,
     /// The model's range in the table of faces.
@@ -245,13 +271,18 @@ pub(super) struct Bsp<'a> {
 
 impl<'a> Bsp<'a> {
     pub(super) fn read(file: &'a [u8]) -> Result<Self, String> {
-        let header = Record(file.get(..HEADER_BYTES).ok_or("it is cut short inside its header")?);
+        let header = Record(
+            file.get(..HEADER_BYTES)
+                .ok_or("it is cut short inside its header")?,
+        );
         let layout = match (&header.word_at(MAGIC_OFFSET), header.u32_at(VERSION_OFFSET)) {
             (b"IBSP", 46) => &IBSP,
             (b"FBSP", 1) => &FBSP,
             (magic, version) => {
                 let found = magic.escape_ascii();
-                return Err(format!("expected the format IBSP 46 or FBSP 1, found `{found}` {version}"));
+                return Err(format!(
+                    "expected the format IBSP 46 or FBSP 1, found `{found}` {version}"
+                ));
             }
         };
         let directory = Directory { header, file };
@@ -308,7 +339,10 @@ impl<'a> Bsp<'a> {
         let a = record.vector_at(MIN_OFFSET) / UNITS_PER_METRE;
         let b = record.vector_at(MAX_OFFSET) / UNITS_PER_METRE;
         Ok(Model {
-            bounds: Bounds { min: a.min(b), max: a.max(b) },
+            bounds: Bounds {
+                min: a.min(b),
+                max: a.max(b),
+            },
             faces: record.range_at(FACES_OFFSET),
             brushes: record.range_at(BRUSHES_OFFSET),
         })
@@ -319,7 +353,10 @@ impl<'a> Bsp<'a> {
         const SHADER_OFFSET: usize = 8;
 
         let record = self.brushes.get(index)?;
-        Ok(Brush { shader: self.shader(record.usize_at(SHADER_OFFSET))?, sides: record.range_at(SIDES_OFFSET) })
+        Ok(Brush {
+            shader: self.shader(record.usize_at(SHADER_OFFSET))?,
+            sides: record.range_at(SIDES_OFFSET),
+        })
     }
 
     /// Returns the plane of an entry in the table of brush sides.
@@ -336,7 +373,10 @@ impl<'a> Bsp<'a> {
         if !is_valid {
             return Err(format!("plane {plane_index} is damaged"));
         }
-        Ok(Plane { normal: normal.as_dvec3(), distance: distance.into() })
+        Ok(Plane {
+            normal: normal.as_dvec3(),
+            distance: distance.into(),
+        })
     }
 
     pub(super) fn face(&self, index: usize) -> Result<Face<'a>, String> {
@@ -351,7 +391,9 @@ impl<'a> Bsp<'a> {
 
         let record = self.faces.get(index)?;
         let kind = match record.u32_at(TYPE_OFFSET) {
-            TYPE_POLYGON | TYPE_MESH => FaceKind::Triangles { indices: record.range_at(INDICES_OFFSET) },
+            TYPE_POLYGON | TYPE_MESH => FaceKind::Triangles {
+                indices: record.range_at(INDICES_OFFSET),
+            },
             // In both formats, the size of a patch is the last two fields of the record.
             TYPE_PATCH => FaceKind::Patch {
                 columns: record.usize_at(self.layout.face_bytes - 8),
@@ -364,7 +406,11 @@ impl<'a> Bsp<'a> {
             shader: self.shader(record.usize_at(SHADER_OFFSET))?,
             kind,
             vertices: record.range_at(VERTICES_OFFSET),
-            lightmap: if lightmap < self.lightmap_count() { Some(lightmap) } else { None },
+            lightmap: if lightmap < self.lightmap_count() {
+                Some(lightmap)
+            } else {
+                None
+            },
         })
     }
 
@@ -376,7 +422,9 @@ impl<'a> Bsp<'a> {
         let record = self.vertices.get(index)?;
         let u = clamp_lightmap_coordinate(record.f32_at(LIGHTMAP_U_OFFSET));
         let v = clamp_lightmap_coordinate(record.f32_at(LIGHTMAP_V_OFFSET));
-        let [red, green, blue, _alpha] = record.word_at(self.layout.vertex_color_offset).map(f32::from);
+        let [red, green, blue, _alpha] = record
+            .word_at(self.layout.vertex_color_offset)
+            .map(f32::from);
         Ok(Vertex {
             position: record.vector_at(POSITION_OFFSET) / UNITS_PER_METRE,
             lightmap_uv: Vec3::new(u, v, 0.0),
@@ -384,13 +432,19 @@ impl<'a> Bsp<'a> {
         })
     }
 
-    /// Returns an entry of the table of indices. It counts from the first vertex of the face that uses it.
+    /// Returns an entry of the table of indices. It counts from the first vertex of the face that
+    /// uses it.
     pub(super) fn vertex_index(&self, index: usize) -> Result<usize, String> {
         Ok(self.indices.get(index)?.usize_at(0))
     }
 }
 
-/// Brings a coordinate into the range from 0 to 1. In a face without a lightmap, the file may hold any bits there.
+/// Brings a coordinate into the range from 0 to 1. In a face without a lightmap, the file may hold
+/// any bits there.
 fn clamp_lightmap_coordinate(coordinate: f32) -> f32 {
-    if coordinate.is_nan() { 0.0 } else { coordinate.clamp(0.0, 1.0) }
+    if coordinate.is_nan() {
+        0.0
+    } else {
+        coordinate.clamp(0.0, 1.0)
+    }
 }

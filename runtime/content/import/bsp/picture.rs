@@ -1,7 +1,8 @@
 //! What is drawn of a BSP file.
 //!
-//! The file holds no textures, so each shader gets a plain colour, which the file's lightmaps then light. The lightmaps
-//! of one model are copied into one square texture, the atlas, where each is one tile.
+//! The file holds no textures, so each shader gets a plain colour, which the file's lightmaps then
+//! light. The lightmaps of one model are copied into one square texture, the atlas, where each is
+//! one tile.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -15,14 +16,16 @@ use super::shader::{LAVA, SLIME, Shader, WATER};
 use crate::Name;
 use crate::import::glb::{self, Surface};
 
-/// The greatest width of an atlas, in pixels. A face whose lightmap does not fit is lit by its vertices.
+/// The greatest width of an atlas, in pixels. A face whose lightmap does not fit is lit by its
+/// vertices.
 const MAX_ATLAS_SIZE: usize = 4_096;
 /// The first tile of an atlas is white. Faces without a lightmap use its centre.
 const WHITE_TILE: usize = 0;
 const TILE_CENTRE: [f32; 2] = [0.5, 0.5];
 const TRANSLUCENT_ALPHA: f32 = 0.45;
 
-/// The stored light, out of 255, that is drawn as full white. The games also scale their stored light up.
+/// The stored light, out of 255, that is drawn as full white. The games also scale their stored
+/// light up.
 const FULL_LIGHT: f32 = 170.0;
 /// The brightness of a surface without any light, which keeps the darkest corner visible.
 const MIN_BRIGHTNESS: f32 = 0.25;
@@ -50,18 +53,33 @@ struct CachedPicture {
 
 impl Pictures {
     pub(super) fn new(bsp: &Bsp<'_>) -> Self {
-        let lightmaps = Lightmaps { bytes: bsp.lightmaps.into(), size: bsp.lightmap_size() };
-        Self { lightmaps, by_asset: BTreeMap::new() }
+        let lightmaps = Lightmaps {
+            bytes: bsp.lightmaps.into(),
+            size: bsp.lightmap_size(),
+        };
+        Self {
+            lightmaps,
+            by_asset: BTreeMap::new(),
+        }
     }
 
     pub(super) fn insert(&mut self, asset: Name, picture: Picture) {
-        self.by_asset.insert(asset, CachedPicture { picture, glb: OnceLock::new() });
+        self.by_asset.insert(
+            asset,
+            CachedPicture {
+                picture,
+                glb: OnceLock::new(),
+            },
+        );
     }
 
-    /// Returns the binary glTF file of a model. `asset` is the name of the model's mesh, as `mod/path`.
+    /// Returns the binary glTF file of a model. `asset` is the name of the model's mesh, as
+    /// `mod/path`.
     pub fn get(&self, asset: &str) -> Option<Arc<[u8]>> {
         let cached = self.by_asset.get(asset)?;
-        let glb = cached.glb.get_or_init(|| cached.picture.to_glb(&self.lightmaps).into());
+        let glb = cached
+            .glb
+            .get_or_init(|| cached.picture.to_glb(&self.lightmaps).into());
         Some(glb.clone())
     }
 }
@@ -79,7 +97,9 @@ impl Lightmaps {
     /// Lists the rows of one lightmap's pixels.
     fn rows(&self, lightmap: usize) -> impl Iterator<Item = &[u8]> {
         let row_bytes = BYTES_PER_PIXEL * self.size;
-        self.bytes[lightmap * row_bytes * self.size..].chunks(row_bytes).take(self.size)
+        self.bytes[lightmap * row_bytes * self.size..]
+            .chunks(row_bytes)
+            .take(self.size)
     }
 }
 
@@ -97,13 +117,18 @@ impl Picture {
         self.opaque.surface.triangles.is_empty() && self.translucent.surface.triangles.is_empty()
     }
 
-    /// Adds a face, unless its shader is not drawn. `lightmap_size` is the width of one lightmap in pixels.
+    /// Adds a face, unless its shader is not drawn. `lightmap_size` is the width of one lightmap in
+    /// pixels.
     pub(super) fn add_face(&mut self, face: &Face<'_>, mesh: &FaceMesh, lightmap_size: usize) {
         if !face.shader.is_drawn() {
             return;
         }
         let lighting = self.choose_lighting(face, lightmap_size);
-        let layer = if face.shader.is_translucent() { &mut self.translucent } else { &mut self.opaque };
+        let layer = if face.shader.is_translucent() {
+            &mut self.translucent
+        } else {
+            &mut self.opaque
+        };
         layer.add(mesh, color_of(&face.shader), lighting);
     }
 
@@ -112,7 +137,9 @@ impl Picture {
         if face.shader.is_liquid() {
             return Lighting::FullBright;
         }
-        let Some(lightmap) = face.lightmap else { return Lighting::PerVertex };
+        let Some(lightmap) = face.lightmap else {
+            return Lighting::PerVertex;
+        };
         if let Some(&tile) = self.lightmap_tiles.get(&lightmap) {
             return Lighting::Lightmap { tile };
         }
@@ -168,7 +195,8 @@ enum Lighting {
 /// The faces of a model that share one material.
 #[derive(Debug, Default)]
 struct Layer {
-    /// The surface's `uvs` are relative to each vertex's tile, because the size of the atlas is not known yet.
+    /// The surface's `uvs` are relative to each vertex's tile, because the size of the atlas is not
+    /// known yet.
     surface: Surface,
     /// The atlas tile of each vertex.
     tiles: Vec<usize>,
@@ -178,17 +206,24 @@ impl Layer {
     fn add(&mut self, mesh: &FaceMesh, color: Vec3, lighting: Lighting) {
         let surface = &mut self.surface;
         let first_vertex = surface.vertices.len() as u32;
-        surface.triangles.extend(mesh.triangles.iter().map(|triangle| triangle.map(|corner| first_vertex + corner)));
+        surface.triangles.extend(
+            mesh.triangles
+                .iter()
+                .map(|triangle| triangle.map(|corner| first_vertex + corner)),
+        );
         for vertex in &mesh.vertices {
             let light = match lighting {
-                // Squaring roughly converts sRGB to the linear values that glTF expects of vertex colours.
+                // Squaring roughly converts sRGB to the linear values that glTF expects of vertex
+                // colours.
                 Lighting::PerVertex => vertex.light.map(|stored| brightness(stored).powi(2)),
                 Lighting::Lightmap { .. } | Lighting::FullBright => Vec3::ONE,
             };
             surface.vertices.push(vertex.position);
             surface.vertex_colors.push(color * light);
             if let Lighting::Lightmap { tile } = lighting {
-                surface.uvs.push([vertex.lightmap_uv.x, vertex.lightmap_uv.y]);
+                surface
+                    .uvs
+                    .push([vertex.lightmap_uv.x, vertex.lightmap_uv.y]);
                 self.tiles.push(tile);
             } else {
                 surface.uvs.push(TILE_CENTRE);
@@ -203,7 +238,10 @@ impl Layer {
         for (&[u, v], &tile) in self.surface.uvs.iter().zip(&self.tiles) {
             let column = (tile % tiles_across) as f32;
             let row = (tile / tiles_across) as f32;
-            uvs.push([(u + column) / tiles_across as f32, (v + row) / tiles_across as f32]);
+            uvs.push([
+                (u + column) / tiles_across as f32,
+                (v + row) / tiles_across as f32,
+            ]);
         }
         Surface {
             vertices: self.surface.vertices.clone(),
@@ -221,7 +259,10 @@ fn encode_png(pixels: &[u8], size: usize) -> Vec<u8> {
     let mut encoder = png::Encoder::new(&mut file, size as u32, size as u32);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
-    encoder.write_header().and_then(|mut writer| writer.write_image_data(pixels)).expect("the sizes agree");
+    encoder
+        .write_header()
+        .and_then(|mut writer| writer.write_image_data(pixels))
+        .expect("the sizes agree");
     file
 }
 
@@ -241,6 +282,8 @@ fn color_of(shader: &Shader<'_>) -> Vec3 {
         return WATER_COLOR;
     }
     // The hash of the name picks the colour, so a shader looks the same in every map.
-    let [red, green, blue, grey, ..] = xxh3_64(shader.name).to_le_bytes().map(|byte| f32::from(byte) / 255.0);
+    let [red, green, blue, grey, ..] = xxh3_64(shader.name)
+        .to_le_bytes()
+        .map(|byte| f32::from(byte) / 255.0);
     Vec3::new(red, green, blue) * TINT_RANGE + DARKEST_GREY + GREY_RANGE * grey
 }

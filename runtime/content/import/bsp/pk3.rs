@@ -9,11 +9,15 @@ use crate::{limits, unknown};
 
 /// Returns the BSP file at `path` in an archive.
 ///
-/// If `path` is empty, it returns the archive's only BSP file, or else the one that is called `map_name`.
+/// If `path` is empty, it returns the archive's only BSP file, or else the one that is called
+/// `map_name`.
 pub(super) fn extract_bsp(pk3: &[u8], path: &str, map_name: &str) -> Result<Vec<u8>, String> {
     let mut archive = ZipArchive::new(Cursor::new(pk3)).map_err(|cause| cause.to_string())?;
     if archive.len() > limits::ZIP_ENTRIES {
-        return Err(format!("it has more than the limit of {} entries", limits::ZIP_ENTRIES));
+        return Err(format!(
+            "it has more than the limit of {} entries",
+            limits::ZIP_ENTRIES
+        ));
     }
     let mut bsp_paths = Vec::new();
     for name in archive.file_names().flatten() {
@@ -26,11 +30,18 @@ pub(super) fn extract_bsp(pk3: &[u8], path: &str, map_name: &str) -> Result<Vec<
     let entry = archive.by_name(chosen).map_err(|cause| cause.to_string())?;
     let size = entry.size();
     if size > limits::BINARY_BYTES as u64 {
-        return Err(format!("`{chosen}` is larger than the limit of {} MiB", limits::BINARY_BYTES / limits::MIB));
+        return Err(format!(
+            "`{chosen}` is larger than the limit of {} MiB",
+            limits::BINARY_BYTES / limits::MIB
+        ));
     }
-    // Asking for one byte more makes the reader reach the end of the entry, where it verifies the checksum.
+    // Asking for one byte more makes the reader reach the end of the entry, where it verifies the
+    // checksum.
     let mut bytes = Vec::new();
-    entry.take(size + 1).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
+    entry
+        .take(size + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| cause.to_string())?;
     Ok(bytes)
 }
 
@@ -47,8 +58,14 @@ fn choose_bsp<'a>(bsp_paths: &'a [String], path: &str, map_name: &str) -> Result
     if bsp_paths.len() == 1 {
         return Ok(first);
     }
-    match bsp_paths.iter().find(|candidate| file_stem(candidate).eq_ignore_ascii_case(map_name)) {
+    match bsp_paths
+        .iter()
+        .find(|candidate| file_stem(candidate).eq_ignore_ascii_case(map_name))
+    {
         Some(found) => Ok(found),
-        None => Err(format!("it holds {} maps; name one after the file's own name, as in `/{first}`", bsp_paths.len())),
+        None => Err(format!(
+            "it holds {} maps; name one after the file's own name, as in `/{first}`",
+            bsp_paths.len()
+        )),
     }
 }

@@ -35,7 +35,8 @@ impl Shader<'_> {
         if self.surface_flags & (SKY | NO_DRAW) != 0 {
             return false;
         }
-        // Flames, beams and decals get their shape from their textures, which a BSP file does not hold.
+        // Flames, beams and decals get their shape from their textures, which a BSP file does not
+        // hold.
         let is_effect = self.has_any(TRANSLUCENT) && !self.has_any(SOLID) && !self.is_liquid();
         !is_effect
     }

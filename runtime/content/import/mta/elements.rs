@@ -22,7 +22,8 @@ const ID_SUFFIX_BYTES: usize = 16;
 const MAX_DISTANCE: f64 = limits::DISTANCE * 0.7;
 /// Multiplying by this before rounding keeps six decimal places.
 const SIX_DECIMALS: f64 = 1e6;
-/// The alpha of a marker's or a checkpoint's colour. Our volumes stay see-through, whatever MTA's alpha is.
+/// The alpha of a marker's or a checkpoint's colour. Our volumes stay see-through, whatever MTA's
+/// alpha is.
 const VOLUME_ALPHA: u8 = 0x66;
 
 /// The numbers of GTA's vehicle models.
@@ -30,8 +31,8 @@ const VEHICLE_MODELS: RangeInclusive<f64> = 400.0..=611.0;
 /// The vehicle that replaces a missing or garbled one.
 const DEFAULT_VEHICLE: &str = "411";
 
-/// The diameter of a race pickup, in metres.
-/// MTA tests a radius of 3.5 m against the car's centre. We test the car's body, so our sphere is smaller.
+/// The diameter of a race pickup, in metres. MTA tests a radius of 3.5 m against the car's centre.
+/// We test the car's body, so our sphere is smaller.
 const PICKUP_DIAMETER: u32 = 5;
 /// A pickup whose `respawn` is shorter than this never disappears.
 const MIN_RESPAWN_MILLISECONDS: f64 = 50.0;
@@ -47,9 +48,11 @@ const MIN_CHECKPOINT_RADIUS: f64 = 0.5;
 const CHECKPOINT_MARGIN: f64 = 4.0;
 /// MTA multiplies a checkpoint's `size` by this in maps that its newer editor did not make.
 const OLD_SIZE_FACTOR: f64 = 4.0;
-/// MTA's plain checkpoints have no height limit. This is more than any map climbs between two of them.
+/// MTA's plain checkpoints have no height limit. This is more than any map climbs between two of
+/// them.
 const CYLINDER_HEIGHT: f64 = 20_000.0;
-/// The road may pass above or below the centre of a spherical checkpoint by its diameter divided by this.
+/// The road may pass above or below the centre of a spherical checkpoint by its diameter divided by
+/// this.
 const SPHERE_SHIFT_DIVISOR: f32 = 5.0;
 
 /// What the maps of a resource are converted to.
@@ -65,7 +68,11 @@ pub(super) struct ConvertedMap {
 }
 
 /// Converts the elements of all `maps` into one map of the mod called `mod_name`.
-pub(super) fn convert(maps: &[MapXml], mod_name: &str, diagnostics: &mut Diagnostics) -> ConvertedMap {
+pub(super) fn convert(
+    maps: &[MapXml],
+    mod_name: &str,
+    diagnostics: &mut Diagnostics,
+) -> ConvertedMap {
     let mut converter = Converter {
         mod_name,
         diagnostics,
@@ -91,7 +98,8 @@ struct Converter<'a> {
     diagnostics: &'a mut Diagnostics,
     output: ConvertedMap,
     ids: UniqueIds,
-    /// The checkpoints in file order. They are converted last, because the route may lead through all the files.
+    /// The checkpoints in file order. They are converted last, because the route may lead through
+    /// all the files.
     checkpoints: Vec<CheckpointNode<'a>>,
     unknown_tags: BTreeMap<&'a str, UnknownTag<'a>>,
 }
@@ -116,12 +124,17 @@ impl<'a> Converter<'a> {
             "spawnpoint" => self.add_spawn_point(node),
             "racepickup" => self.add_race_pickup(node),
             "pickup" if map.pickups_are_race_pickups => self.add_race_pickup(node),
-            "pickup" => self.diagnostics.push(node.warning("an on-foot pickup was skipped")),
+            "pickup" => self
+                .diagnostics
+                .push(node.warning("an on-foot pickup was skipped")),
             "marker" => self.add_marker(node),
             "object" => self.add_object(node, map),
             "vehicle" => self.add_parked_vehicle(node),
             name => {
-                let tag = self.unknown_tags.entry(name).or_insert(UnknownTag { first: node, count: 0 });
+                let tag = self.unknown_tags.entry(name).or_insert(UnknownTag {
+                    first: node,
+                    count: 0,
+                });
                 tag.count += 1;
             }
         }
@@ -146,17 +159,20 @@ impl<'a> Converter<'a> {
         let position = match read_position(node) {
             Ok(position) => position,
             Err(cause) => {
-                self.diagnostics.push(node.warning(format!("this `<{}>` was skipped: {cause}", node.name)));
+                self.diagnostics
+                    .push(node.warning(format!("this `<{}>` was skipped: {cause}", node.name)));
                 return None;
             }
         };
         let name = node.get("id").or(node.get("name")).unwrap_or(&node.name);
         let id = self.ids.claim(name);
-        let element = json!({ "id": id, "kind": kind, "position": [position.x, position.y, position.z] });
+        let element =
+            json!({ "id": id, "kind": kind, "position": [position.x, position.y, position.z] });
         Some((element, position.to_vec3()))
     }
 
-    /// Returns the id of the vehicle that a property names. If it names none, this warns and returns the default.
+    /// Returns the id of the vehicle that a property names. If it names none, this warns and
+    /// returns the default.
     fn vehicle_id_or_default(&mut self, node: &Node, key: &str) -> String {
         if let Some(id) = read_vehicle_id(node, key) {
             return id;
@@ -165,13 +181,19 @@ impl<'a> Converter<'a> {
             Some(text) => format!("{text:?} is not from 400 to 611"),
             None => "is missing".into(),
         };
-        self.diagnostics.push(node.warning(format!("the vehicle {fault}, and became {DEFAULT_VEHICLE}")));
+        self.diagnostics
+            .push(node.warning(format!("the vehicle {fault}, and became {DEFAULT_VEHICLE}")));
         DEFAULT_VEHICLE.into()
     }
 
     fn add_spawn_point(&mut self, node: &Node) {
-        let Some((mut element, position)) = self.new_element(node, "spawn_point") else { return };
-        let yaw = node.number("rotation").or(node.number("rotZ")).unwrap_or(0.0);
+        let Some((mut element, position)) = self.new_element(node, "spawn_point") else {
+            return;
+        };
+        let yaw = node
+            .number("rotation")
+            .or(node.number("rotZ"))
+            .unwrap_or(0.0);
         set_rotation(&mut element, [0.0, yaw, 0.0]);
         element["vehicleId"] = self.vehicle_id_or_default(node, "vehicle").into();
         self.output.ground.spawn_points.push(position);
@@ -179,13 +201,16 @@ impl<'a> Converter<'a> {
     }
 
     fn add_race_pickup(&mut self, node: &Node) {
-        let Some((mut element, position)) = self.new_element(node, "race_pickup") else { return };
+        let Some((mut element, position)) = self.new_element(node, "race_pickup") else {
+            return;
+        };
         let mta_type = node.get("type").unwrap_or("unknown");
         match mta_type {
             "nitro" | "repair" => element["pickupType"] = mta_type.into(),
             "vehiclechange" => {
                 element["pickupType"] = "vehicle_change".into();
-                element["effect"] = json!({ "vehicleId": self.vehicle_id_or_default(node, "vehicle") });
+                element["effect"] =
+                    json!({ "vehicleId": self.vehicle_id_or_default(node, "vehicle") });
             }
             _ => element["pickupType"] = self.define_pickup_type(node, mta_type).into(),
         }
@@ -196,18 +221,27 @@ impl<'a> Converter<'a> {
         self.output.gameplay.push(element);
     }
 
-    /// Returns the id that the mod gives to a pickup type that we do not know. It warns once for each type.
+    /// Returns the id that the mod gives to a pickup type that we do not know. It warns once for
+    /// each type.
     fn define_pickup_type(&mut self, node: &Node, mta_type: &str) -> String {
-        let id = format!("{}_{}", self.mod_name, truncate(mta_type, PICKUP_TYPE_BYTES));
+        let id = format!(
+            "{}_{}",
+            self.mod_name,
+            truncate(mta_type, PICKUP_TYPE_BYTES)
+        );
         if self.output.pickup_types.insert(id.clone()) {
-            let message = format!("the pickup type `{mta_type}` is unknown, and became `{id}`, without effects");
+            let message = format!(
+                "the pickup type `{mta_type}` is unknown, and became `{id}`, without effects"
+            );
             self.diagnostics.push(node.warning(message));
         }
         id
     }
 
     fn add_marker(&mut self, node: &Node) {
-        let Some((mut element, _)) = self.new_element(node, "marker") else { return };
+        let Some((mut element, _)) = self.new_element(node, "marker") else {
+            return;
+        };
         if let Some(marker_type @ ("arrow" | "corona" | "ring")) = node.get("type") {
             element["markerType"] = marker_type.into();
             element["shape"] = "sphere".into();
@@ -215,14 +249,19 @@ impl<'a> Converter<'a> {
             element["markerType"] = "cylinder".into();
             element["shape"] = "cylinder".into();
         }
-        let size = node.number("size").unwrap_or(DEFAULT_SIZE).clamp(MIN_MARKER_SIZE, MAX_SIZE);
+        let size = node
+            .number("size")
+            .unwrap_or(DEFAULT_SIZE)
+            .clamp(MIN_MARKER_SIZE, MAX_SIZE);
         element["scale"] = json!([size, size, size]);
         set_color(&mut element, node);
         self.output.gameplay.push(element);
     }
 
     fn add_object(&mut self, node: &Node, map: &MapXml) {
-        let Some((mut element, _)) = self.new_element(node, "object") else { return };
+        let Some((mut element, _)) = self.new_element(node, "object") else {
+            return;
+        };
         let [x, y, z] = match node.triple("rotation") {
             // The old form lists the angles in reverse order, and in radians.
             Some([z, y, x]) if map.is_old_form() => [x, y, z].map(f64::to_degrees),
@@ -239,7 +278,9 @@ impl<'a> Converter<'a> {
     }
 
     fn add_parked_vehicle(&mut self, node: &Node) {
-        let Some((mut element, position)) = self.new_element(node, "vehicle") else { return };
+        let Some((mut element, position)) = self.new_element(node, "vehicle") else {
+            return;
+        };
         let [x, y, z] = read_angles(node).map(f64::to_radians);
         // MTA turns vehicles about its Z, Y and X, which are our Y, -Z and X.
         let (yaw, pitch, roll) = DQuat::from_euler(EulerRot::YZX, z, -y, x).to_euler(EulerRot::YXZ);
@@ -266,7 +307,9 @@ impl<'a> Converter<'a> {
         let mut route: Vec<Value> = Vec::new();
         for index in order {
             let CheckpointNode { node, map } = self.checkpoints[index];
-            let Some(element) = self.convert_checkpoint(node, map) else { continue };
+            let Some(element) = self.convert_checkpoint(node, map) else {
+                continue;
+            };
             if let Some(previous) = route.last_mut() {
                 previous["nextCheckpointId"] = element["id"].clone();
             }
@@ -275,12 +318,21 @@ impl<'a> Converter<'a> {
         self.output.gameplay.extend(route);
     }
 
-    /// Returns the indices of the checkpoints that are on the route. The old form has no links, and uses file order.
+    /// Returns the indices of the checkpoints that are on the route. The old form has no links, and
+    /// uses file order.
     fn driving_order(&self) -> Vec<usize> {
-        if self.checkpoints.iter().all(|checkpoint| checkpoint.map.is_old_form()) {
+        if self
+            .checkpoints
+            .iter()
+            .all(|checkpoint| checkpoint.map.is_old_form())
+        {
             return (0..self.checkpoints.len()).collect();
         }
-        let nodes: Vec<&Node> = self.checkpoints.iter().map(|checkpoint| checkpoint.node).collect();
+        let nodes: Vec<&Node> = self
+            .checkpoints
+            .iter()
+            .map(|checkpoint| checkpoint.node)
+            .collect();
         route::first_chain(&nodes)
     }
 
@@ -307,8 +359,16 @@ impl<'a> Converter<'a> {
         }
         set_color(&mut element, node);
 
-        let max_shift = if is_cylinder { f32::MAX } else { diameter as f32 / SPHERE_SHIFT_DIVISOR };
-        self.output.ground.route.push(Station { position, max_drop: max_shift, max_rise: max_shift });
+        let max_shift = if is_cylinder {
+            f32::MAX
+        } else {
+            diameter as f32 / SPHERE_SHIFT_DIVISOR
+        };
+        self.output.ground.route.push(Station {
+            position,
+            max_drop: max_shift,
+            max_rise: max_shift,
+        });
         Some(element)
     }
 }
@@ -324,7 +384,10 @@ impl UniqueIds {
     fn new() -> Self {
         let mut taken = FxHashSet::default();
         taken.insert(ROAD_ID.into());
-        Self { taken, last_suffixes: FxHashMap::default() }
+        Self {
+            taken,
+            last_suffixes: FxHashMap::default(),
+        }
     }
 
     /// Takes the first id that is still free of `name`, `name_2`, `name_3` and so on.
@@ -347,8 +410,16 @@ fn truncate(text: &str, max_bytes: usize) -> &str {
 
 /// Returns a node's position on our axes, or the reason why it has no usable one.
 fn read_position(node: &Node) -> Result<Vector, &'static str> {
-    let from_attributes = || Some([node.number("posX")?, node.number("posY")?, node.number("posZ")?]);
-    let [x, y, z] = from_attributes().or_else(|| node.triple("position")).ok_or("it has no position")?;
+    let from_attributes = || {
+        Some([
+            node.number("posX")?,
+            node.number("posY")?,
+            node.number("posZ")?,
+        ])
+    };
+    let [x, y, z] = from_attributes()
+        .or_else(|| node.triple("position"))
+        .ok_or("it has no position")?;
     // Subtracting from zero gives 0 where negating would give -0.
     let position = Vector::new(x, z, 0.0 - y);
     if f64::from(position.to_vec3().length()) <= MAX_DISTANCE {
@@ -365,13 +436,19 @@ fn read_angles(node: &Node) -> [f64; 3] {
 
 fn read_vehicle_id(node: &Node, key: &str) -> Option<String> {
     let model = node.number(key)?;
-    if VEHICLE_MODELS.contains(&model) && model.fract() == 0.0 { Some(model.to_string()) } else { None }
+    if VEHICLE_MODELS.contains(&model) && model.fract() == 0.0 {
+        Some(model.to_string())
+    } else {
+        None
+    }
 }
 
 /// Returns how long a pickup is gone after it has been taken. Zero means that it stays.
 fn read_respawn_seconds(node: &Node) -> f64 {
     match node.number("respawn") {
-        Some(milliseconds) if milliseconds >= MIN_RESPAWN_MILLISECONDS => (milliseconds / 1000.0).min(limits::SECONDS),
+        Some(milliseconds) if milliseconds >= MIN_RESPAWN_MILLISECONDS => {
+            (milliseconds / 1000.0).min(limits::SECONDS)
+        }
         _ => 0.0,
     }
 }
@@ -404,7 +481,8 @@ fn set_rotation(element: &mut Value, degrees: [f64; 3]) {
     }
 }
 
-/// Reduces an angle in degrees to less than a full turn, and rounds it so that it is short to write.
+/// Reduces an angle in degrees to less than a full turn, and rounds it so that it is short to
+/// write.
 fn normalize_angle(degrees: f64) -> f64 {
     if !degrees.is_finite() {
         return 0.0;
@@ -419,6 +497,7 @@ fn round_to_six_decimals(number: f64) -> f64 {
 
 fn set_color(element: &mut Value, node: &Node) {
     if let Some([red, green, blue]) = read_color(node) {
-        element["visual"] = json!({ "color": format!("#{red:02x}{green:02x}{blue:02x}{VOLUME_ALPHA:02x}") });
+        element["visual"] =
+            json!({ "color": format!("#{red:02x}{green:02x}{blue:02x}{VOLUME_ALPHA:02x}") });
     }
 }

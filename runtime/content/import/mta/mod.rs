@@ -14,8 +14,8 @@ use crate::{Diagnostic, Diagnostics, Files, Severity, limits};
 
 /// Converts a resource into the files of a mod called `name`.
 ///
-/// `only` picks one `.map` file in place of those that `meta.xml` names. Whatever is skipped or replaced on the way is
-/// reported to `diagnostics`.
+/// `only` picks one `.map` file in place of those that `meta.xml` names. Whatever is skipped or
+/// replaced on the way is reported to `diagnostics`.
 pub fn import(
     resource: &Files,
     only: Option<&str>,
@@ -27,7 +27,10 @@ pub fn import(
     // The generated road is one more element.
     let element_count = map.gameplay.len() + map.placeholders.len() + 1;
     if element_count > limits::ELEMENTS {
-        let message = format!("the map has more than the limit of {} elements", limits::ELEMENTS);
+        let message = format!(
+            "the map has more than the limit of {} elements",
+            limits::ELEMENTS
+        );
         return Err(resource.maps[0].root.error(message));
     }
     let files = output::write_mod(name, &resource, &map)?;
@@ -36,7 +39,12 @@ pub fn import(
 }
 
 /// Tells the author which parts of the resource could not be brought over.
-fn note_what_is_missing(name: &str, resource: &Resource, map: &ConvertedMap, diagnostics: &mut Diagnostics) {
+fn note_what_is_missing(
+    name: &str,
+    resource: &Resource,
+    map: &ConvertedMap,
+    diagnostics: &mut Diagnostics,
+) {
     let note = |message: String| Diagnostic::error(message).with_severity(Severity::Note);
     diagnostics.push(note(format!(
         "MTA maps hold no geometry: a {} was generated in maps/{name}/road.json, \
@@ -45,6 +53,9 @@ fn note_what_is_missing(name: &str, resource: &Resource, map: &ConvertedMap, dia
         map.placeholders.len()
     )));
     if !resource.scripts.is_empty() {
-        diagnostics.push(note(format!("these scripts were not converted: {}", resource.scripts.join(", "))));
+        diagnostics.push(note(format!(
+            "these scripts were not converted: {}",
+            resource.scripts.join(", ")
+        )));
     }
 }

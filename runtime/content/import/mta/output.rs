@@ -13,26 +13,43 @@ use crate::{Diagnostic, Files, json, limits};
 /// The longest time limit that a race gets, in seconds. It is one day.
 const MAX_TIME_LIMIT: f64 = 86_400.0;
 
-/// Returns the files of a mod called `name`, whose one map has the same name. It fails if a file is too large to load.
-pub(super) fn write_mod(name: &str, resource: &Resource, map: &ConvertedMap) -> Result<Files, Diagnostic> {
+/// Returns the files of a mod called `name`, whose one map has the same name. It fails if a file is
+/// too large to load.
+pub(super) fn write_mod(
+    name: &str,
+    resource: &Resource,
+    map: &ConvertedMap,
+) -> Result<Files, Diagnostic> {
     let mut files = Files::new(name);
     files.insert("mod.json", manifest_file(name, resource));
     if !map.pickup_types.is_empty() {
-        files.insert("data/pickup-types.json", pickup_types_file(&map.pickup_types));
+        files.insert(
+            "data/pickup-types.json",
+            pickup_types_file(&map.pickup_types),
+        );
     }
 
     files.insert(format!("maps/{name}/road.glb"), road::build(&map.ground));
     files.insert(format!("maps/{name}/road.json"), road_file(&map.ground));
     let mut includes = vec![format!("{name}/road.json")];
     if !map.placeholders.is_empty() {
-        files.insert(format!("maps/{name}/objects.json"), objects_file(&map.placeholders));
+        files.insert(
+            format!("maps/{name}/objects.json"),
+            objects_file(&map.placeholders),
+        );
         includes.push(format!("{name}/objects.json"));
     }
-    files.insert(format!("maps/{name}.json"), map_file(name, resource, map, &includes));
+    files.insert(
+        format!("maps/{name}.json"),
+        map_file(name, resource, map, &includes),
+    );
 
     for (path, bytes) in files.iter() {
         if path.ends_with(".json") && bytes.len() > limits::TEXT_BYTES {
-            let message = format!("{path} would pass the limit of {} MiB", limits::TEXT_BYTES / limits::MIB);
+            let message = format!(
+                "{path} would pass the limit of {} MiB",
+                limits::TEXT_BYTES / limits::MIB
+            );
             return Err(Diagnostic::error(message));
         }
     }
@@ -63,12 +80,16 @@ fn pickup_types_file(ids: &BTreeSet<String>) -> String {
 
 fn road_file(ground: &Ground) -> String {
     let road = json!({ "id": ROAD_ID, "kind": "object", "shape": "mesh", "mesh": "road.glb", "position": [0, 0, 0] });
-    let comment = format!("// A generated {}. Replace it with real geometry.", ground.noun());
+    let comment = format!(
+        "// A generated {}. Replace it with real geometry.",
+        ground.noun()
+    );
     format!("{comment}\n{}\n", one_per_line(&[road], ""))
 }
 
 fn objects_file(placeholders: &[Value]) -> String {
-    let comment = "// Placeholders for MTA's objects, without collision. Each is tagged with its GTA model.";
+    let comment =
+        "// Placeholders for MTA's objects, without collision. Each is tagged with its GTA model.";
     format!("{comment}\n{}\n", one_per_line(placeholders, ""))
 }
 
@@ -79,7 +100,8 @@ fn map_file(name: &str, resource: &Resource, map: &ConvertedMap, includes: &[Str
         "settings": { "race": race_settings(resource) },
         "include": includes,
     });
-    // The pretty printer would spread each element over many lines, so `elements` is appended to its output as text.
+    // The pretty printer would spread each element over many lines, so `elements` is appended to
+    // its output as text.
     let head = format!("{head:#}");
     let unclosed_head = head.trim_end_matches(['\n', '}']);
     let elements = one_per_line(&map.gameplay, "  ");
@@ -101,7 +123,10 @@ fn race_settings(resource: &Resource) -> Map<String, Value> {
     if let Some(duration) = resource.setting("duration")
         && let Some(seconds) = xml::parse_number(&duration)
     {
-        settings.insert("timeLimit".into(), json!(seconds.clamp(0.0, MAX_TIME_LIMIT)));
+        settings.insert(
+            "timeLimit".into(),
+            json!(seconds.clamp(0.0, MAX_TIME_LIMIT)),
+        );
     }
     if let Some(ghost_mode) = resource.setting("ghostmode") {
         settings.insert("ghost".into(), json!(ghost_mode == "true"));
@@ -109,8 +134,12 @@ fn race_settings(resource: &Resource) -> Map<String, Value> {
     settings
 }
 
-/// Writes a JSON array with one element on each line. `indent` is the indentation of the closing bracket.
+/// Writes a JSON array with one element on each line. `indent` is the indentation of the closing
+/// bracket.
 fn one_per_line(elements: &[Value], indent: &str) -> String {
-    let lines: Vec<String> = elements.iter().map(|element| format!("\n{indent}  {element}")).collect();
+    let lines: Vec<String> = elements
+        .iter()
+        .map(|element| format!("\n{indent}  {element}"))
+        .collect();
     format!("[{}\n{indent}]", lines.join(","))
 }

@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::xml::Node;
 use crate::{Diagnostic, Diagnostics, Files};
 
-/// MTA puts one of these before the name of a setting, to say which other resources may use the setting.
+/// MTA puts one of these before the name of a setting, to say which other resources may use the
+/// setting.
 const SETTING_PREFIXES: [char; 3] = ['#', '*', '@'];
 
 /// One `.map` file.
@@ -16,19 +17,27 @@ pub(super) struct MapXml {
 }
 
 impl MapXml {
-    fn read(files: &Files, entry: &MapEntry<'_>, diagnostics: &mut Diagnostics) -> Result<Self, Diagnostic> {
+    fn read(
+        files: &Files,
+        entry: &MapEntry<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Diagnostic> {
         let root = Node::parse(files, entry.path, diagnostics)?;
         if root.name != "map" {
             return Err(root.error(format!("expected `<map>`, found `<{}>`", root.name)));
         }
-        let mut map = Self { root, pickups_are_race_pickups: entry.is_race_entry };
+        let mut map = Self {
+            root,
+            pickups_are_race_pickups: entry.is_race_entry,
+        };
         if map.is_old_form() {
             map.pickups_are_race_pickups = true;
         }
         Ok(map)
     }
 
-    /// Whether the file is in the old form, with child elements for properties and checkpoints in file order.
+    /// Whether the file is in the old form, with child elements for properties and checkpoints in
+    /// file order.
     pub(super) fn is_old_form(&self) -> bool {
         self.root.get("mod") == Some("race")
     }
@@ -56,7 +65,11 @@ pub(super) struct Resource {
 
 impl Resource {
     /// Reads a resource. `only` picks one `.map` file in place of those that `meta.xml` names.
-    pub(super) fn read(files: &Files, only: Option<&str>, diagnostics: &mut Diagnostics) -> Result<Self, Diagnostic> {
+    pub(super) fn read(
+        files: &Files,
+        only: Option<&str>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Diagnostic> {
         let mut meta = None;
         let mut entries = Vec::new();
         if let Some(path) = find_file(files, "meta.xml") {
@@ -72,7 +85,10 @@ impl Resource {
                 Some(path) => path,
                 None => find_single_map(files)?,
             };
-            entries.push(MapEntry { path, is_race_entry: false });
+            entries.push(MapEntry {
+                path,
+                is_race_entry: false,
+            });
         }
 
         let mut maps = Vec::new();
@@ -89,7 +105,8 @@ impl Resource {
         })
     }
 
-    /// Returns a setting in lower case. It comes from `meta.xml`, or else from the old form's `<options>`.
+    /// Returns a setting in lower case. It comes from `meta.xml`, or else from the old form's
+    /// `<options>`.
     pub(super) fn setting(&self, name: &str) -> Option<String> {
         let text = match self.meta_setting(name) {
             Some(text) => text,
@@ -117,14 +134,23 @@ impl Resource {
     }
 }
 
-/// Finds a file as Windows would, where resources are made: case does not matter, and `\` separates folders.
+/// Finds a file as Windows would, where resources are made: case does not matter, and `\` separates
+/// folders.
 fn find_file<'a>(files: &'a Files, name: &str) -> Option<&'a str> {
     let name = name.replace('\\', "/");
-    files.paths().find(|path| *path == name).or_else(|| files.other_case(&name))
+    files
+        .paths()
+        .find(|path| *path == name)
+        .or_else(|| files.other_case(&name))
 }
 
-/// Lists the maps that `meta.xml` names, each once. With `only`, all other maps are left out, and need not exist.
-fn map_entries<'a>(files: &'a Files, meta: &Node, only: Option<&str>) -> Result<Vec<MapEntry<'a>>, Diagnostic> {
+/// Lists the maps that `meta.xml` names, each once. With `only`, all other maps are left out, and
+/// need not exist.
+fn map_entries<'a>(
+    files: &'a Files,
+    meta: &Node,
+    only: Option<&str>,
+) -> Result<Vec<MapEntry<'a>>, Diagnostic> {
     let mut entries: Vec<MapEntry<'a>> = Vec::new();
     for node in &meta.children {
         if node.name != "map" && node.name != "race" {
@@ -139,7 +165,10 @@ fn map_entries<'a>(files: &'a Files, meta: &Node, only: Option<&str>) -> Result<
         };
         let is_wanted = only.is_none_or(|only| only == path);
         if is_wanted && entries.iter().all(|entry| entry.path != path) {
-            entries.push(MapEntry { path, is_race_entry: node.name == "race" });
+            entries.push(MapEntry {
+                path,
+                is_race_entry: node.name == "race",
+            });
         }
     }
     Ok(entries)
@@ -147,13 +176,21 @@ fn map_entries<'a>(files: &'a Files, meta: &Node, only: Option<&str>) -> Result<
 
 /// Returns the path of the resource's `.map` file. It fails unless there is exactly one.
 fn find_single_map(files: &Files) -> Result<&str, Diagnostic> {
-    let paths: Vec<&str> = files.paths().filter(|path| path.to_lowercase().ends_with(".map")).collect();
+    let paths: Vec<&str> = files
+        .paths()
+        .filter(|path| path.to_lowercase().ends_with(".map"))
+        .collect();
     if let [path] = paths[..] {
         return Ok(path);
     }
-    let message = format!("no `meta.xml` names a map, and there are {} `.map` files", paths.len());
+    let message = format!(
+        "no `meta.xml` names a map, and there are {} `.map` files",
+        paths.len()
+    );
     let help = "import one resource's folder or zip, or the `.map` file itself";
-    Err(Diagnostic::error(message).in_mod(&files.package).with_help(help))
+    Err(Diagnostic::error(message)
+        .in_mod(&files.package)
+        .with_help(help))
 }
 
 /// Returns a property of `<info>` in `meta.xml`, or else of `<meta>` in the map.

@@ -1,6 +1,8 @@
-//! Ground for a map that has none: a road from the starting grid through the checkpoints, or else a floor.
+//! Ground for a map that has none: a road from the starting grid through the checkpoints, or else a
+//! floor.
 //!
-//! The road is a ribbon for each straight leg, and a disc for each joint between legs. All lengths are in metres.
+//! The road is a ribbon for each straight leg, and a disc for each joint between legs. All lengths
+//! are in metres.
 
 use std::f32::consts::TAU;
 use std::ops::Range;
@@ -21,7 +23,8 @@ const FLOOR_MARGIN: f32 = 60.0;
 const ROAD_HALF_WIDTH: f32 = 11.0;
 /// Where a ribbon has vertices across its width, as fractions of [`ROAD_HALF_WIDTH`].
 const RIBBON_COLUMNS: [f32; 5] = [-1.0, -0.5, 0.0, 0.5, 1.0];
-/// The length of a ribbon's quads. It grows if the road would otherwise need more than [`MAX_STEPS`] of them.
+/// The length of a ribbon's quads. It grows if the road would otherwise need more than
+/// [`MAX_STEPS`] of them.
 const STEP_LENGTH: f32 = 6.0;
 const MAX_STEPS: f32 = 30_000.0;
 
@@ -30,9 +33,11 @@ const DISC_SPOKES: u32 = 16;
 /// Where a disc has vertices along each spoke, as fractions of its radius.
 const DISC_RINGS: [f32; 4] = [0.0, 0.4, 0.7, 1.0];
 
-/// A pad is the disc under a spawn point or a parked vehicle. It gives a car room to turn toward the first checkpoint.
+/// A pad is the disc under a spawn point or a parked vehicle. It gives a car room to turn toward
+/// the first checkpoint.
 const PAD_RADIUS: f32 = 20.0;
-/// How far a pad may be moved down. A car may fall a little from its spawn point, but must not start under the road.
+/// How far a pad may be moved down. A car may fall a little from its spawn point, but must not
+/// start under the road.
 const PAD_MAX_DROP: f32 = 5.0;
 /// Vehicles in the same grid cell of this size share one pad.
 const PAD_CELL_SIZE: Vec3 = Vec3::new(12.0, 3.0, 12.0);
@@ -41,7 +46,8 @@ const PAD_CELL_SIZE: Vec3 = Vec3::new(12.0, 3.0, 12.0);
 #[derive(Default)]
 pub(super) struct Ground {
     pub(super) spawn_points: Vec<Vec3>,
-    /// The checkpoints in driving order, each with how far above or below its centre the road may pass.
+    /// The checkpoints in driving order, each with how far above or below its centre the road may
+    /// pass.
     pub(super) route: Vec<Station>,
     pub(super) pickups: Vec<Vec3>,
     pub(super) parked_vehicles: Vec<Vec3>,
@@ -50,7 +56,11 @@ pub(super) struct Ground {
 impl Ground {
     /// The word by which messages call the ground that is generated.
     pub(super) fn noun(&self) -> &'static str {
-        if self.route.is_empty() { "floor" } else { "road" }
+        if self.route.is_empty() {
+            "floor"
+        } else {
+            "road"
+        }
     }
 }
 
@@ -65,29 +75,43 @@ pub(super) fn build(ground: &Ground) -> Vec<u8> {
     let layout = Layout::subdivide(&lines);
     let levels = Levels::new(layout.stations, &layout.lines);
 
-    let mut mesh = MeshBuilder { levels: &levels, vertices: Vec::new(), triangles: Vec::new() };
+    let mut mesh = MeshBuilder {
+        levels: &levels,
+        vertices: Vec::new(),
+        triangles: Vec::new(),
+    };
     let route = layout.lines.get(pad_count);
     for leg in layout.legs {
         mesh.add_ribbon(&levels.stations[leg.clone()]);
-        // The legs from the pads all end at the first checkpoint, which gets its disc in the next loop.
+        // The legs from the pads all end at the first checkpoint, which gets its disc in the next
+        // loop.
         if route.is_some_and(|route| route.contains(&leg.start)) {
             mesh.add_disc(levels.stations[leg.end - 1].position, JOINT_RADIUS);
         }
     }
     for (index, line) in layout.lines.iter().enumerate() {
-        let radius = if index < pad_count { PAD_RADIUS } else { JOINT_RADIUS };
+        let radius = if index < pad_count {
+            PAD_RADIUS
+        } else {
+            JOINT_RADIUS
+        };
         mesh.add_disc(levels.stations[line.start].position, radius);
     }
     if ground.route.is_empty() {
         mesh.add_floor(ground);
     }
 
-    let surface =
-        Surface { vertices: mesh.vertices, triangles: mesh.triangles, color: ASPHALT_COLOR, ..Surface::default() };
+    let surface = Surface {
+        vertices: mesh.vertices,
+        triangles: mesh.triangles,
+        color: ASPHALT_COLOR,
+        ..Surface::default()
+    };
     glb::write(&[surface], None)
 }
 
-/// Returns a centre line for each pad. That of a spawn point leads to the first checkpoint, if there is one.
+/// Returns a centre line for each pad. That of a spawn point leads to the first checkpoint, if
+/// there is one.
 fn pad_lines(ground: &Ground) -> Vec<Vec<Station>> {
     let mut lines = Vec::new();
     for pad in pads_under(&ground.spawn_points) {
@@ -109,7 +133,11 @@ fn pads_under(positions: &[Vec3]) -> Vec<Station> {
     for &position in positions {
         let cell = (position / PAD_CELL_SIZE).floor().as_ivec3();
         if used_cells.insert(cell) {
-            pads.push(Station { position, max_drop: PAD_MAX_DROP, max_rise: 0.0 });
+            pads.push(Station {
+                position,
+                max_drop: PAD_MAX_DROP,
+                max_rise: 0.0,
+            });
         }
     }
     pads
@@ -141,13 +169,18 @@ impl Layout {
         layout
     }
 
-    /// Adds evenly spaced stations up to and including `to`. The station `from` is the last that was added.
+    /// Adds evenly spaced stations up to and including `to`. The station `from` is the last that
+    /// was added.
     fn add_leg(&mut self, from: Station, to: Station, step_length: f32) {
         let start = self.stations.len() - 1;
         let steps = (horizontal_distance(from.position, to.position) / step_length).ceil();
         for step in 1..steps as usize {
             let position = from.position.lerp(to.position, step as f32 / steps);
-            self.stations.push(Station { position, max_drop: f32::MAX, max_rise: f32::MAX });
+            self.stations.push(Station {
+                position,
+                max_drop: f32::MAX,
+                max_rise: f32::MAX,
+            });
         }
         self.stations.push(to);
         self.legs.push(start..self.stations.len());
@@ -174,7 +207,9 @@ impl MeshBuilder<'_> {
     /// Adds the road along one leg. A leg without any horizontal length gets none.
     fn add_ribbon(&mut self, stations: &[Station]) {
         let forward = stations[1].position - stations[0].position;
-        let Some(right) = forward.cross(Vec3::Y).try_normalize() else { return };
+        let Some(right) = forward.cross(Vec3::Y).try_normalize() else {
+            return;
+        };
         let offsets = RIBBON_COLUMNS.map(|fraction| right * fraction * ROAD_HALF_WIDTH);
         let mut points = Vec::with_capacity(stations.len() * offsets.len());
         for station in stations {
@@ -198,9 +233,15 @@ impl MeshBuilder<'_> {
         self.add_grid(&points, DISC_RINGS.len() as u32);
     }
 
-    /// Adds one flat rectangle under the lowest spawn point, which covers all spawn points and pickups.
+    /// Adds one flat rectangle under the lowest spawn point, which covers all spawn points and
+    /// pickups.
     fn add_floor(&mut self, ground: &Ground) {
-        let height = ground.spawn_points.iter().map(|position| position.y).reduce(f32::min).unwrap_or_default();
+        let height = ground
+            .spawn_points
+            .iter()
+            .map(|position| position.y)
+            .reduce(f32::min)
+            .unwrap_or_default();
         let mut covered = ground.spawn_points.clone();
         covered.extend(&ground.pickups);
         let (min, max) = bounds(&covered);
@@ -223,14 +264,16 @@ impl MeshBuilder<'_> {
     /// Lowers rows of `columns` points by [`GROUND_DEPTH`], and joins them into quads.
     fn add_grid(&mut self, points: &[Vec3], columns: u32) {
         let first_vertex = self.vertices.len() as u32;
-        self.vertices.extend(points.iter().map(|&point| point - Vec3::Y * GROUND_DEPTH));
+        self.vertices
+            .extend(points.iter().map(|&point| point - Vec3::Y * GROUND_DEPTH));
         let rows = points.len() as u32 / columns;
         for row in 0..rows - 1 {
             for column in 0..columns - 1 {
                 let corner = first_vertex + row * columns + column;
                 let in_next_row = corner + columns;
                 self.triangles.push([corner, corner + 1, in_next_row]);
-                self.triangles.push([corner + 1, in_next_row + 1, in_next_row]);
+                self.triangles
+                    .push([corner + 1, in_next_row + 1, in_next_row]);
             }
         }
     }

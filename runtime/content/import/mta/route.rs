@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::xml::Node;
 
-/// Returns the indices of the chain of `nextid` links that holds the first checkpoint, in driving order.
+/// Returns the indices of the chain of `nextid` links that holds the first checkpoint, in driving
+/// order.
 pub(super) fn first_chain(checkpoints: &[&Node]) -> Vec<usize> {
     if checkpoints.is_empty() {
         return Vec::new();
@@ -31,11 +32,16 @@ struct Links {
 }
 
 impl Links {
-    /// Links checkpoints as MTA does: in file order, and a checkpoint keeps the first link that leads to it.
+    /// Links checkpoints as MTA does: in file order, and a checkpoint keeps the first link that
+    /// leads to it.
     ///
-    /// So a chain ends at a `nextid` that names no checkpoint, or that leads into the middle of another chain.
+    /// So a chain ends at a `nextid` that names no checkpoint, or that leads into the middle of
+    /// another chain.
     fn between(checkpoints: &[&Node]) -> Self {
-        let mut links = Self { next: vec![None; checkpoints.len()], previous: vec![None; checkpoints.len()] };
+        let mut links = Self {
+            next: vec![None; checkpoints.len()],
+            previous: vec![None; checkpoints.len()],
+        };
         // These are the checkpoints so far that lack a predecessor, by their `id`.
         let mut chain_starts: FxHashMap<&str, VecDeque<usize>> = FxHashMap::default();
         // These are the checkpoints so far that lack a successor, by their `nextid`.
@@ -43,7 +49,8 @@ impl Links {
         for (index, checkpoint) in checkpoints.iter().enumerate() {
             let id = checkpoint.get("id");
             let next_id = checkpoint.get("nextid");
-            // Both are looked up before the checkpoint is entered in either table, so it cannot link to itself.
+            // Both are looked up before the checkpoint is entered in either table, so it cannot
+            // link to itself.
             let predecessor = id.and_then(|id| chain_ends.get_mut(id)?.pop_front());
             let successor = next_id.and_then(|next_id| chain_starts.get_mut(next_id)?.pop_front());
 
@@ -66,7 +73,8 @@ impl Links {
         self.previous[to] = Some(from);
     }
 
-    /// Returns the first checkpoint of the chain that holds `member`. A ring has none, so it starts at `member`.
+    /// Returns the first checkpoint of the chain that holds `member`. A ring has none, so it starts
+    /// at `member`.
     fn start_of_chain(&self, member: usize) -> usize {
         let mut current = member;
         while let Some(previous) = self.previous[current] {

@@ -1,4 +1,5 @@
-//! Reading XML as MTA's tools write it, with undeclared prefixes, bare ampersands and a false encoding declaration.
+//! Reading XML as MTA's tools write it, with undeclared prefixes, bare ampersands and a false
+//! encoding declaration.
 
 use std::sync::Arc;
 
@@ -20,19 +21,29 @@ pub(super) struct Node {
 }
 
 impl Node {
-    /// Parses a file and returns its root. The declared encoding is ignored, and only a byte order mark counts.
-    pub(super) fn parse(files: &Files, path: &str, diagnostics: &mut Diagnostics) -> Result<Self, Diagnostic> {
+    /// Parses a file and returns its root. The declared encoding is ignored, and only a byte order
+    /// mark counts.
+    pub(super) fn parse(
+        files: &Files,
+        path: &str,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self, Diagnostic> {
         let bytes: &[u8] = files.get(path).map_or(&[], |bytes| bytes);
         let (source, encoding_error) = Source::decode_lossy(&files.package, path, bytes)?;
         if let Some(error) = encoding_error {
-            diagnostics.push(error.with_severity(Severity::Warning).with_help("those characters were replaced"));
+            diagnostics.push(
+                error
+                    .with_severity(Severity::Warning)
+                    .with_help("those characters were replaced"),
+            );
         }
         read_root(&Arc::new(source))
     }
 
     fn from_start_tag(tag: &BytesStart<'_>, source: &Arc<Source>, offset: usize) -> Self {
         let mut attributes = Vec::new();
-        // The rules of HTML allow values without quotes. An attribute that is still malformed is skipped.
+        // The rules of HTML allow values without quotes. An attribute that is still malformed is
+        // skipped.
         for attribute in tag.html_attributes().with_checks(false).flatten() {
             attributes.push((attribute.key.0.into(), unescape(&attribute.value)));
         }
@@ -46,7 +57,8 @@ impl Node {
         }
     }
 
-    /// Returns a property, unless it is blank. It is an attribute, or in the old form the text of a child element.
+    /// Returns a property, unless it is blank. It is an attribute, or in the old form the text of a
+    /// child element.
     pub(super) fn get(&self, key: &str) -> Option<&str> {
         let value = match self.attributes.iter().find(|(name, _)| name == key) {
             Some((_, value)) => value.trim(),
@@ -74,14 +86,16 @@ impl Node {
         self.children.iter().find(|child| child.name == name)
     }
 
-    /// Whether the element holds only text, and so is a property of its parent rather than a thing in the map.
+    /// Whether the element holds only text, and so is a property of its parent rather than a thing
+    /// in the map.
     pub(super) fn is_property(&self) -> bool {
         self.attributes.is_empty() && self.children.is_empty()
     }
 
     /// Returns an error that points at the `<` and the name in the element's start tag.
     pub(super) fn error(&self, message: impl Into<String>) -> Diagnostic {
-        self.source.error(self.offset..self.offset + 1 + self.name.len(), message)
+        self.source
+            .error(self.offset..self.offset + 1 + self.name.len(), message)
     }
 
     pub(super) fn warning(&self, message: impl Into<String>) -> Diagnostic {
@@ -89,7 +103,8 @@ impl Node {
     }
 }
 
-/// Reads the first element of a file with all that is inside it. Anything after that element is ignored.
+/// Reads the first element of a file with all that is inside it. Anything after that element is
+/// ignored.
 fn read_root(source: &Arc<Source>) -> Result<Node, Diagnostic> {
     let mut reader = Reader::from_str(&source.text);
     reader.config_mut().allow_dangling_amp = true;
@@ -108,13 +123,16 @@ fn read_root(source: &Arc<Source>) -> Result<Node, Diagnostic> {
         match event {
             Event::Start(tag) => {
                 if open_nodes.len() == limits::NESTING {
-                    let message = format!("the XML nests deeper than the limit of {}", limits::NESTING);
+                    let message =
+                        format!("the XML nests deeper than the limit of {}", limits::NESTING);
                     return Err(source.error(offset..offset + 1, message));
                 }
                 open_nodes.push(Node::from_start_tag(&tag, source, offset));
             }
             Event::End(_) => {
-                let Some(node) = open_nodes.pop() else { continue };
+                let Some(node) = open_nodes.pop() else {
+                    continue;
+                };
                 match open_nodes.last_mut() {
                     Some(parent) => parent.children.push(node),
                     None => return Ok(node),
@@ -122,10 +140,14 @@ fn read_root(source: &Arc<Source>) -> Result<Node, Diagnostic> {
             }
             Event::Text(text) => append_text(&mut open_nodes, &text),
             Event::CData(text) => append_text(&mut open_nodes, &text),
-            Event::GeneralRef(name) => append_text(&mut open_nodes, &unescape(&format!("&{};", &*name))),
+            Event::GeneralRef(name) => {
+                append_text(&mut open_nodes, &unescape(&format!("&{};", &*name)))
+            }
             Event::Eof => {
                 return Err(match open_nodes.last() {
-                    Some(node) => node.error(format!("the file ends before `<{}>` is closed", node.name)),
+                    Some(node) => {
+                        node.error(format!("the file ends before `<{}>` is closed", node.name))
+                    }
                     None => source.error(0..0, "the file holds no XML"),
                 });
             }
@@ -144,10 +166,16 @@ fn append_text(open_nodes: &mut [Node], text: &str) {
 /// Parses a finite number.
 pub(super) fn parse_number(text: &str) -> Option<f64> {
     let number: f64 = text.trim().parse().ok()?;
-    if number.is_finite() { Some(number) } else { None }
+    if number.is_finite() {
+        Some(number)
+    } else {
+        None
+    }
 }
 
 /// Resolves references such as `&amp;`. Text with a bare ampersand stays as it is.
 fn unescape(text: &str) -> String {
-    quick_xml::escape::unescape(text).unwrap_or(text.into()).into_owned()
+    quick_xml::escape::unescape(text)
+        .unwrap_or(text.into())
+        .into_owned()
 }
