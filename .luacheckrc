@@ -38,5 +38,6 @@ max_line_length = false
 exclude_files = { "target", "scripts/types", "**/node_modules" }
 
 files["**/tests"] = { read_globals = { "Test" } }
+files["examples/garden"] = { read_globals = { "Garden" } }
 files["scripts"] = { globals = { "debug", "print", "require" } }
 files["benches/luanti"] = { std = "luajit", read_globals = { "minetest", "vector", "VoxelArea", "VoxelManip" } }

@@ -23,8 +23,11 @@ fn main() -> Result<(), Diagnostics> {
     for _ in 0..240 {
         let before = race.world().clone();
         race.step();
-        recent.extend(race.take_logs().pop().map(|log| (before, log)));
-        recent.drain(..recent.len().saturating_sub(WINDOW));
+        let log = race.take_logs().pop().expect("each step leaves one log");
+        recent.push_back((before, log));
+        if recent.len() > WINDOW {
+            recent.pop_front();
+        }
     }
     let speed = |world: &Sim| {
         world
@@ -38,7 +41,8 @@ fn main() -> Result<(), Diagnostics> {
 
     // Now word comes that the player hit the throttle back then. An input holds, so one correction
     // is enough.
-    let (mut world, late) = (recent[0].0.clone(), &mut recent[0].1);
+    let (oldest, late) = &mut recent[0];
+    let mut world = oldest.clone();
     late.set_input(
         player,
         Controls {
@@ -49,7 +53,7 @@ fn main() -> Result<(), Diagnostics> {
     for (before, log) in &mut recent {
         *before = world.clone();
         log.replay(&mut world, |event| {
-            println!("again at tick {}: {}", log.tick().0, event.kind().name())
+            println!("again at tick {}: {}", log.tick().0, event.name())
         });
     }
     race.set_world(world);

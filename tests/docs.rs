@@ -106,6 +106,26 @@ fn every_example_of_the_reference_runs() {
     }
 }
 
+/// A sample whose fence names a file of the project, as in ```` ```rust runtime/host/garage.rs ````, is a part of that file.
+#[test]
+fn every_excerpt_is_in_its_file() {
+    let without_spaces = |text: &str| text.split_whitespace().collect::<String>();
+    let mut excerpts = 0;
+    for page in files_under("docs", "md") {
+        for (_, path, text) in fences(&std::fs::read_to_string(&page).unwrap()) {
+            if path.starts_with("runtime/") || path.starts_with("examples/") {
+                let file = std::fs::read_to_string(root().join(path)).unwrap();
+                assert!(
+                    without_spaces(&file).contains(&without_spaces(text)),
+                    "{path} no longer has:\n{text}"
+                );
+                excerpts += 1;
+            }
+        }
+    }
+    assert!(excerpts >= 10, "only {excerpts} excerpts were found");
+}
+
 #[test]
 fn every_link_within_the_project_leads_somewhere() {
     for page in files_under("docs", "md")

@@ -111,7 +111,7 @@ fn every_bsp_map_agrees_with_the_census_and_bots_play_it() {
             for event in game.take_events() {
                 match event.message {
                     Message::World(Event::ItemConsumed { player, .. }) => {
-                        drop(takers.insert(player))
+                        takers.insert(player);
                     }
                     Message::World(Event::Teleported { player, .. }) => moved.extend(player),
                     Message::World(Event::PlayerSpawned { player }) => moved.push(player),

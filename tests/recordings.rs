@@ -3,6 +3,8 @@
 use std::process::Stdio;
 
 use modloom::Recording;
+use modloom::hosting::Shown;
+use modloom::view::{Own, Snapshot};
 use modloom::world::Tick;
 use proptest::prelude::*;
 use serde_json::json;
@@ -243,33 +245,120 @@ fn a_damaged_recording_plays_up_to_the_damage_or_gets_a_clear_error() {
 /// The fixture with the simulation version in its head, which is the first record, set to
 /// `version`.
 fn with_simulation(version: u8) -> Vec<u8> {
+    with_head(FIXTURE, b"simulation", &[version])
+}
+
+/// Returns a recording in whose head the bytes after `key` are overwritten.
+fn with_head(file: &[u8], key: &[u8], replacement: &[u8]) -> Vec<u8> {
     use std::io::{Read, Write};
-    let (length, mut head) = (
-        u32::from_le_bytes(FIXTURE[12..16].try_into().unwrap()) as usize,
-        Vec::new(),
-    );
-    flate2::read::GzDecoder::new(&FIXTURE[20..][..length])
+    let length = u32::from_le_bytes(file[12..16].try_into().unwrap()) as usize;
+    let mut head = Vec::new();
+    flate2::read::GzDecoder::new(&file[20..][..length])
         .read_to_end(&mut head)
         .unwrap();
-    let at = head
-        .windows(10)
-        .position(|key| key == b"simulation")
-        .unwrap();
-    head[at + 10] = version;
-    let mut packed = flate2::write::GzEncoder::new(Vec::new(), Default::default());
-    let packed = packed
-        .write_all(&head)
-        .and_then(|()| packed.finish())
-        .unwrap();
+    let start = head
+        .windows(key.len())
+        .position(|bytes| bytes == key)
+        .unwrap()
+        + key.len();
+    head[start..][..replacement.len()].copy_from_slice(replacement);
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    encoder.write_all(&head).unwrap();
+    let packed = encoder.finish().unwrap();
     let size = (packed.len() as u32).to_le_bytes();
+    let check = xxhash_rust::xxh3::xxh3_64(&size).to_le_bytes();
     [
-        &FIXTURE[..12],
+        &file[..12],
         &size,
-        &xxhash_rust::xxh3::xxh3_64(&size).to_le_bytes()[..4],
+        &check[..4],
         &packed,
-        &FIXTURE[20 + length..],
+        &file[20 + length..],
     ]
     .concat()
+}
+
+fn snapshots(recording: &Recording) -> Vec<(Snapshot, Own)> {
+    let mut snapshots = Vec::new();
+    for (_, piece) in recording.viewing_track() {
+        if let Shown::Snapshot(bytes) = piece {
+            let (shared, own) = Snapshot::decode(bytes).unwrap();
+            assert_eq!(shared.encode(&own), **bytes);
+            snapshots.push((shared, own));
+        }
+    }
+    snapshots
+}
+
+#[test]
+fn the_viewing_track_of_version_1_is_read_in_todays_format() {
+    let recording = Recording::parse(FIXTURE).unwrap();
+    assert!(recording.is_whole());
+    let (_, Shown::Scene(scene)) = &recording.viewing_track()[0] else {
+        panic!("the track begins with no scene")
+    };
+    let scene: serde_json::Value = serde_json::from_str(scene).unwrap();
+    assert_eq!(
+        (&scene["mapId"], &scene["icons"][0]["id"]),
+        (&json!("showcase"), &json!("nitro"))
+    );
+
+    let snapshots = snapshots(&recording);
+    let (first, last) = (&snapshots[0].0, &snapshots[snapshots.len() - 1].0);
+    assert_eq!(Tick(last.tick), recording.end());
+    assert_eq!(
+        format!("{:016x}", u64::from_be_bytes(last.pickup_table_hash.0)),
+        scene["pickupTableHash"]
+    );
+    let driven = last.vehicles.0[0]
+        .position
+        .to_vec3()
+        .distance(first.vehicles.0[0].position.to_vec3());
+    assert!((10.0..500.0).contains(&driven), "{driven}");
+}
+
+/// A field under another name stands for two changes of the structs: one field has gone, and one is new.
+#[test]
+fn snapshots_of_another_layout_keep_every_field_that_is_still_there() {
+    let folder = Folder::new();
+    folder
+        .run(&[
+            "run",
+            "foundry",
+            "--bots",
+            "4",
+            "--seconds",
+            "6",
+            "--record",
+            "a.mlrec",
+        ])
+        .ok();
+    let file = std::fs::read(folder.path("a.mlrec")).unwrap();
+    let original = snapshots(&Recording::parse(&file).unwrap());
+    assert!(original.iter().any(|(shared, _)| {
+        shared
+            .characters
+            .0
+            .iter()
+            .any(|character| character.yaw.0.abs() > 200)
+    }));
+
+    let mut expected = original.clone();
+    for character in expected
+        .iter_mut()
+        .flat_map(|(shared, _)| &mut shared.characters.0)
+    {
+        character.yaw.0 = 0;
+    }
+    assert_eq!(
+        snapshots(&Recording::parse(&with_head(&file, b"\xa3ya", b"k")).unwrap()),
+        expected
+    );
+
+    let from_the_future = Recording::parse(&with_head(&file, b"version", &[9]));
+    assert_has(
+        &from_the_future.err().unwrap(),
+        &["version 9 of the viewing track"],
+    );
 }
 
 /// If the fixture stops verifying, the simulation has changed: raise `SIMULATION_VERSION`, and keep

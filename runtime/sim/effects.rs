@@ -82,7 +82,8 @@ impl Sim {
             }
             Effect::Armor { amount, plates } => {
                 let character = self.affected_character(target)?;
-                let (id, armor) = (character.id, armored(character, *amount, *plates));
+                let id = character.id;
+                let armor = armored(character, *amount, *plates);
                 self.entities.of_mut::<Equipment>(id).armor = armor;
             }
             Effect::Ammo { ammo, amount } => {

@@ -93,7 +93,7 @@ fn the_mod_is_alone_has_no_fault_and_passes_its_lua_tests() {
     let mut failures = Vec::new();
     garden::setup()
         .test(&packages, &[], "", |result| {
-            failures.push(result.failure.map(|it| it.summary()))
+            failures.push(result.failure.map(|fault| fault.summary()))
         })
         .unwrap();
     assert_eq!(failures, [None, None, None]);

@@ -82,16 +82,17 @@ impl Database {
 
     /// Calls `found` with the mod, the key and the value of every entry.
     pub fn read(&self, mut found: impl FnMut(Name, String, Arc<[u8]>)) -> Result<(), Diagnostic> {
-        let read = self
+        let failed = |cause| failure("read", &self.path, &cause);
+        let mut statement = self
             .connection
             .prepare("SELECT mod, key, value FROM entries")
-            .and_then(|mut all| {
-                all.query_map([], |row| <(String, String, Vec<u8>)>::try_from(row))?
-                    .try_for_each(|row| {
-                        row.map(|(package, key, value)| found(package.into(), key, value.into()))
-                    })
-            });
-        read.map_err(|cause| failure("read", &self.path, &cause))
+            .map_err(failed)?;
+        let rows = statement.query_map([], |row| <(String, String, Vec<u8>)>::try_from(row));
+        for row in rows.map_err(failed)? {
+            let (package, key, value) = row.map_err(failed)?;
+            found(package.into(), key, value.into());
+        }
+        Ok(())
     }
 
     /// Whether the file has been deleted. What is written to it then is lost without an error.

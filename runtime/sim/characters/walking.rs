@@ -243,7 +243,8 @@ impl CharacterState {
             Some(dt),
         );
         if carried != Vec3::ZERO {
-            (motion.feet, _) = walker.glide(motion.feet, carried);
+            let (feet, _) = walker.glide(motion.feet, carried);
+            motion.feet = feet;
         }
         motion = walker.stride(motion, own_velocity, dt);
         if motion.footing.is_none() {

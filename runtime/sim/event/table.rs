@@ -10,14 +10,19 @@ use crate::{Button, CharacterId, Handle, PlayerId, Status, Tick, VehicleId};
 macro_rules! events {
     ($(
         $(#[doc = $doc:literal])+
-        $variant:ident $name:literal, cancellable: $cancellable:literal { $($field:ident $key:literal: $type:ty),* }
+        $variant:ident $name:literal, cancellable: $cancellable:literal {
+            $($field:ident $key:literal: $type:ty),* $(,)?
+        }
     )*) => {
         /// Something that happened in the world, or is about to. The Lua reference describes the
         /// fields.
         #[derive(Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub enum Event {
-            $($(#[doc = $doc])+ $variant { $(#[doc = concat!("`", $key, "` in Lua.")] $field: $type),* },)*
+            $(
+                $(#[doc = $doc])+
+                $variant { $(#[doc = concat!("`", $key, "` in Lua.")] $field: $type),* },
+            )*
             /// An event that the host program has declared.
             Custom(CustomEvent),
         }
@@ -68,65 +73,92 @@ macro_rules! events {
 events! {
     /// An eligible vehicle touched a race pickup.
     RacePickupHit "map:race_pickup_hit", cancellable: true {
-        pickup_id "pickupId": Name, pickup_type "pickupType": Name, player "player": PlayerId,
-        vehicle "vehicle": VehicleId
+        pickup_id "pickupId": Name,
+        pickup_type "pickupType": Name,
+        player "player": PlayerId,
+        vehicle "vehicle": VehicleId,
     }
     /// A race pickup's effects have been applied. It has a `respawnTick` if it returns at a known
     /// tick.
     RacePickupConsumed "map:race_pickup_consumed", cancellable: false {
-        pickup_id "pickupId": Name, pickup_type "pickupType": Name, player "player": PlayerId,
-        vehicle "vehicle": VehicleId, effect "effect": Granted, respawn_tick "respawnTick": Option<Tick>
+        pickup_id "pickupId": Name,
+        pickup_type "pickupType": Name,
+        player "player": PlayerId,
+        vehicle "vehicle": VehicleId,
+        effect "effect": Granted,
+        respawn_tick "respawnTick": Option<Tick>,
     }
     /// A race pickup is back. The event has a `player` if the pickup's scope is `player`.
     RacePickupRespawned "map:race_pickup_respawned", cancellable: false {
-        pickup_id "pickupId": Name, pickup_type "pickupType": Name, player "player": Option<PlayerId>
+        pickup_id "pickupId": Name,
+        pickup_type "pickupType": Name,
+        player "player": Option<PlayerId>,
     }
     /// A player passed its next checkpoint. The event comes after the checkpoint's vehicle change.
     CheckpointHit "map:checkpoint_hit", cancellable: false {
-        checkpoint_id "checkpointId": Name, is_goal "isGoal": bool, player "player": PlayerId,
-        vehicle "vehicle": VehicleId
+        checkpoint_id "checkpointId": Name,
+        is_goal "isGoal": bool,
+        player "player": PlayerId,
+        vehicle "vehicle": VehicleId,
     }
     /// Something entered a marker.
     MarkerHit "map:marker_hit", cancellable: false {
-        marker_id "markerId": Name, player "player": Option<PlayerId>, character "character": Option<CharacterId>,
-        vehicle "vehicle": Option<VehicleId>
+        marker_id "markerId": Name,
+        player "player": Option<PlayerId>,
+        character "character": Option<CharacterId>,
+        vehicle "vehicle": Option<VehicleId>,
     }
     /// Something left a marker.
     MarkerLeft "map:marker_left", cancellable: false {
-        marker_id "markerId": Name, player "player": Option<PlayerId>, character "character": Option<CharacterId>,
-        vehicle "vehicle": Option<VehicleId>
+        marker_id "markerId": Name,
+        player "player": Option<PlayerId>,
+        character "character": Option<CharacterId>,
+        vehicle "vehicle": Option<VehicleId>,
     }
     /// An eligible character reached an item.
     ItemHit "map:item_hit", cancellable: true {
-        item_id "itemId": Name, classname "classname": Name,
-        player "player": Option<PlayerId>, character "character": CharacterId
+        item_id "itemId": Name,
+        classname "classname": Name,
+        player "player": Option<PlayerId>,
+        character "character": CharacterId,
     }
     /// An item's effects have been applied. It has a `respawnTick` if it returns at a known tick.
     ItemConsumed "map:item_consumed", cancellable: false {
-        item_id "itemId": Name, classname "classname": Name,
-        player "player": Option<PlayerId>, character "character": CharacterId,
-        respawn_tick "respawnTick": Option<Tick>
+        item_id "itemId": Name,
+        classname "classname": Name,
+        player "player": Option<PlayerId>,
+        character "character": CharacterId,
+        respawn_tick "respawnTick": Option<Tick>,
     }
     /// An item is back.
     ItemRespawned "map:item_respawned", cancellable: false {
-        item_id "itemId": Name, classname "classname": Name
+        item_id "itemId": Name,
+        classname "classname": Name,
     }
     /// Something passed a teleport.
     Teleported "map:teleported", cancellable: false {
-        element_id "elementId": Name, player "player": Option<PlayerId>,
-        character "character": Option<CharacterId>, vehicle "vehicle": Option<VehicleId>
+        element_id "elementId": Name,
+        player "player": Option<PlayerId>,
+        character "character": Option<CharacterId>,
+        vehicle "vehicle": Option<VehicleId>,
     }
     /// A door or a container was opened.
     Opened "map:opened", cancellable: false {
-        element_id "elementId": Name, character "character": Option<CharacterId>, player "player": Option<PlayerId>
+        element_id "elementId": Name,
+        character "character": Option<CharacterId>,
+        player "player": Option<PlayerId>,
     }
     /// A door or a container was closed.
     Closed "map:closed", cancellable: false {
-        element_id "elementId": Name, character "character": Option<CharacterId>, player "player": Option<PlayerId>
+        element_id "elementId": Name,
+        character "character": Option<CharacterId>,
+        player "player": Option<PlayerId>,
     }
     /// A character tried a door or a container that is locked.
     FoundLocked "map:found_locked", cancellable: false {
-        element_id "elementId": Name, character "character": CharacterId, player "player": Option<PlayerId>
+        element_id "elementId": Name,
+        character "character": CharacterId,
+        player "player": Option<PlayerId>,
     }
     /// A player joined.
     PlayerJoined "player:joined", cancellable: false { player "player": PlayerId }
@@ -135,112 +167,164 @@ events! {
     /// A player got a new character.
     PlayerSpawned "player:spawned", cancellable: false { player "player": PlayerId }
     /// A player pressed a button.
-    PlayerPressed "player:pressed", cancellable: false { player "player": PlayerId, button "button": Button }
+    PlayerPressed "player:pressed", cancellable: false {
+        player "player": PlayerId,
+        button "button": Button,
+    }
     /// A player released a button.
-    PlayerReleased "player:released", cancellable: false { player "player": PlayerId, button "button": Button }
+    PlayerReleased "player:released", cancellable: false {
+        player "player": PlayerId,
+        button "button": Button,
+    }
     /// The action key has come to offer a player a swap.
     SwapPrompt "player:swap_prompt", cancellable: false {
-        player "player": PlayerId, weapon "weapon": Name
+        player "player": PlayerId,
+        weapon "weapon": Name,
     }
     /// A vehicle appeared.
     VehicleSpawned "vehicle:spawned", cancellable: false {
-        vehicle "vehicle": VehicleId, player "player": Option<PlayerId>
+        vehicle "vehicle": VehicleId,
+        player "player": Option<PlayerId>,
     }
     /// A vehicle became another kind.
     VehicleChanged "vehicle:changed", cancellable: false {
-        vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, from "from": Name, to "to": Name
+        vehicle "vehicle": VehicleId,
+        player "player": Option<PlayerId>,
+        from "from": Name,
+        to "to": Name,
     }
     /// A vehicle is about to lose health. In a collision the attacker is the other player, or its
     /// vehicle if no player drives that.
     VehicleDamage "vehicle:damage", cancellable: true {
-        vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, amount "amount": f64,
-        attacker "attacker": Option<Handle>, cause "cause": Name
+        vehicle "vehicle": VehicleId,
+        player "player": Option<PlayerId>,
+        amount "amount": f64,
+        attacker "attacker": Option<Handle>,
+        cause "cause": Name,
     }
     /// A vehicle lost health.
     VehicleDamaged "vehicle:damaged", cancellable: false {
-        vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, amount "amount": f64,
-        attacker "attacker": Option<Handle>, cause "cause": Name
+        vehicle "vehicle": VehicleId,
+        player "player": Option<PlayerId>,
+        amount "amount": f64,
+        attacker "attacker": Option<Handle>,
+        cause "cause": Name,
     }
     /// A vehicle's health reached zero. The cause is `impact`, `fall`, `crush`, `script`, or what
     /// `damage` was given.
     VehicleWrecked "vehicle:wrecked", cancellable: false {
-        vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, attacker "attacker": Option<Handle>,
-        cause "cause": Name
+        vehicle "vehicle": VehicleId,
+        player "player": Option<PlayerId>,
+        attacker "attacker": Option<Handle>,
+        cause "cause": Name,
     }
     /// Someone took or left the wheel. `from` and `to` are the old and the new driver.
     VehicleDriverChanged "vehicle:driver_changed", cancellable: false {
-        vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, character "character": Option<CharacterId>,
-        from "from": Option<CharacterId>, to "to": Option<CharacterId>
+        vehicle "vehicle": VehicleId,
+        player "player": Option<PlayerId>,
+        character "character": Option<CharacterId>,
+        from "from": Option<CharacterId>,
+        to "to": Option<CharacterId>,
     }
     /// A character picked a vehicle's lock.
     VehicleUnlocked "vehicle:unlocked", cancellable: false {
-        vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, character "character": CharacterId
+        vehicle "vehicle": VehicleId,
+        player "player": Option<PlayerId>,
+        character "character": CharacterId,
     }
     /// A garage repaired a vehicle, and gave it a new colour.
     VehicleResprayed "vehicle:resprayed", cancellable: false {
-        vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, character "character": CharacterId,
-        element_id "elementId": Name
+        vehicle "vehicle": VehicleId,
+        player "player": Option<PlayerId>,
+        character "character": CharacterId,
+        element_id "elementId": Name,
     }
     /// A garage is storing a vehicle, which goes after the handlers.
     VehicleStored "vehicle:stored", cancellable: false {
-        vehicle "vehicle": VehicleId, player "player": Option<PlayerId>, character "character": CharacterId,
-        element_id "elementId": Name
+        vehicle "vehicle": VehicleId,
+        player "player": Option<PlayerId>,
+        character "character": CharacterId,
+        element_id "elementId": Name,
     }
     /// A character is about to lose health.
     CharacterDamage "character:damage", cancellable: true {
-        character "character": CharacterId, player "player": Option<PlayerId>, amount "amount": f64,
-        attacker "attacker": Option<Handle>, cause "cause": Name
+        character "character": CharacterId,
+        player "player": Option<PlayerId>,
+        amount "amount": f64,
+        attacker "attacker": Option<Handle>,
+        cause "cause": Name,
     }
     /// A character lost health.
     CharacterDamaged "character:damaged", cancellable: false {
-        character "character": CharacterId, player "player": Option<PlayerId>, amount "amount": f64,
-        attacker "attacker": Option<Handle>, cause "cause": Name
+        character "character": CharacterId,
+        player "player": Option<PlayerId>,
+        amount "amount": f64,
+        attacker "attacker": Option<Handle>,
+        cause "cause": Name,
     }
     /// A character's health reached zero.
     CharacterDied "character:died", cancellable: false {
-        character "character": CharacterId, player "player": Option<PlayerId>, attacker "attacker": Option<Handle>,
-        cause "cause": Name
+        character "character": CharacterId,
+        player "player": Option<PlayerId>,
+        attacker "attacker": Option<Handle>,
+        cause "cause": Name,
     }
     /// The runtime brought a dead character back.
     CharacterRespawned "character:respawned", cancellable: false {
-        character "character": CharacterId, player "player": Option<PlayerId>
+        character "character": CharacterId,
+        player "player": Option<PlayerId>,
     }
     /// A character was knocked down.
     CharacterKnockedDown "character:knocked_down", cancellable: false {
-        character "character": CharacterId, player "player": Option<PlayerId>, status "status": Option<Status>
+        character "character": CharacterId,
+        player "player": Option<PlayerId>,
+        status "status": Option<Status>,
     }
     /// A character got up again.
     CharacterStoodUp "character:stood_up", cancellable: false {
-        character "character": CharacterId, player "player": Option<PlayerId>
+        character "character": CharacterId,
+        player "player": Option<PlayerId>,
     }
     /// A character fired a weapon.
     CharacterFired "character:fired", cancellable: false {
-        character "character": CharacterId, player "player": Option<PlayerId>, weapon "weapon": Name
+        character "character": CharacterId,
+        player "player": Option<PlayerId>,
+        weapon "weapon": Name,
     }
     /// A character is about to go for a seat by the action key.
     CharacterEnter "character:enter", cancellable: true {
-        character "character": CharacterId, player "player": Option<PlayerId>,
-        vehicle "vehicle": VehicleId, seat "seat": u32
+        character "character": CharacterId,
+        player "player": Option<PlayerId>,
+        vehicle "vehicle": VehicleId,
+        seat "seat": u32,
     }
     /// A character is about to leave its seat by the action key.
     CharacterExit "character:exit", cancellable: true {
-        character "character": CharacterId, player "player": Option<PlayerId>,
-        vehicle "vehicle": VehicleId, seat "seat": u32
+        character "character": CharacterId,
+        player "player": Option<PlayerId>,
+        vehicle "vehicle": VehicleId,
+        seat "seat": u32,
     }
     /// A driver is being pulled out. `character` and `player` are the driver's.
     CharacterCarjacked "character:carjacked", cancellable: false {
-        character "character": CharacterId, player "player": Option<PlayerId>,
-        attacker "attacker": Handle, vehicle "vehicle": VehicleId
+        character "character": CharacterId,
+        player "player": Option<PlayerId>,
+        attacker "attacker": Handle,
+        vehicle "vehicle": VehicleId,
     }
     /// A character took a seat.
     CharacterEntered "character:entered", cancellable: false {
-        character "character": CharacterId, player "player": Option<PlayerId>, vehicle "vehicle": VehicleId,
-        seat "seat": u32
+        character "character": CharacterId,
+        player "player": Option<PlayerId>,
+        vehicle "vehicle": VehicleId,
+        seat "seat": u32,
     }
     /// A character left its seat.
     CharacterExited "character:exited", cancellable: false {
-        character "character": CharacterId, player "player": Option<PlayerId>, vehicle "vehicle": VehicleId,
-        seat "seat": u32
+        character "character": CharacterId,
+        player "player": Option<PlayerId>,
+        vehicle "vehicle": VehicleId,
+        seat "seat": u32,
     }
     /// A round began. The event comes for round 1 too, after `mod:started`.
     RoundStarted "game:round_started", cancellable: false { round "round": u32 }

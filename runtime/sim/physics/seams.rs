@@ -25,11 +25,14 @@ const INSET: f32 = 0.05;
 const SLIDING: f32 = 0.2;
 /// Two unit vectors whose dot product is above this point the same way.
 const PARALLEL: f32 = 0.9999;
+/// The work of casting a ray at one collider, and at each part of a compound.
+const WORK_PER_RAY: usize = 10;
+const WORK_PER_PART: usize = 3;
 
 /// The map's colliders around each vehicle. The physics step has no queries, so they are looked up
 /// before it.
 pub struct Seams {
-    /// By the vehicles' ids.
+    /// The colliders near each vehicle, in the order of the vehicles' ids.
     surroundings: Vec<(u32, SmallVec<[ColliderHandle; 4]>)>,
     /// Once the rays have used up a stage's work, the remaining contacts stay as they are.
     work: WorkCounter,
@@ -68,11 +71,11 @@ impl Seams {
         let Owner::Vehicle(id) = Owner::of(hull) else {
             return None;
         };
-        let at = self
+        let index = self
             .surroundings
-            .binary_search_by_key(&id, |(own, _)| *own)
+            .binary_search_by_key(&id, |(vehicle, _)| *vehicle)
             .ok()?;
-        Some(&self.surroundings[at].1)
+        Some(&self.surroundings[index].1)
     }
 }
 
@@ -80,10 +83,11 @@ impl PhysicsHooks for Seams {
     fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {
         let colliders = context.colliders;
         let hull_is_first = matches!(Owner::of(&colliders[context.collider1]), Owner::Vehicle(_));
-        let (hull, obstacle) = match hull_is_first {
-            true => (&colliders[context.collider1], &colliders[context.collider2]),
-            false => (&colliders[context.collider2], &colliders[context.collider1]),
-        };
+        let mut hull = &colliders[context.collider1];
+        let mut obstacle = &colliders[context.collider2];
+        if !hull_is_first {
+            std::mem::swap(&mut hull, &mut obstacle);
+        }
         let Some(near) = self.around(hull).filter(|_| !self.work.is_past(self.limit)) else {
             return;
         };
@@ -124,22 +128,25 @@ impl PhysicsHooks for Seams {
             surfaces.push(map.surface_over(on_map + inward, normal, hull.translation()));
         }
         let Some(Some(first)) = surfaces.first() else {
-            return drop_hidden(manifold, &surfaces);
+            drop_hidden(manifold, &surfaces);
+            return;
         };
         let is_same = |other: &Option<Surface>| {
             other
                 .as_ref()
-                .is_some_and(|it| it.normal.dot(first.normal) > PARALLEL)
+                .is_some_and(|other| other.normal.dot(first.normal) > PARALLEL)
         };
         if !surfaces.iter().all(is_same) {
-            return drop_hidden(manifold, &surfaces);
+            drop_hidden(manifold, &surfaces);
+            return;
         }
 
         *manifold.normal = first.normal * toward_hull;
         for contact in manifold.solver_contacts.iter_mut() {
-            let (on_hull, on_map) = match hull_is_first {
-                true => (contact.anchor1, &mut contact.anchor2),
-                false => (contact.anchor2, &mut contact.anchor1),
+            let (on_hull, on_map) = if hull_is_first {
+                (contact.anchor1, &mut contact.anchor2)
+            } else {
+                (contact.anchor2, &mut contact.anchor1)
             };
             contact.dist = (on_hull - first.point).dot(first.normal);
             *on_map = on_hull - first.normal * contact.dist;
@@ -150,9 +157,9 @@ impl PhysicsHooks for Seams {
 /// Removes the contacts that lie under a surface, where the manifold's other contacts still need
 /// its normal.
 fn drop_hidden(manifold: &mut ModifiableManifold<'_>, surfaces: &[Option<Surface>]) {
-    for (at, surface) in surfaces.iter().enumerate().rev() {
+    for (index, surface) in surfaces.iter().enumerate().rev() {
         if surface.is_some() {
-            manifold.solver_contacts.remove(at);
+            manifold.solver_contacts.remove(index);
         }
     }
 }
@@ -172,12 +179,11 @@ impl Surroundings<'_> {
             let Some(collider) = self.colliders.get(handle) else {
                 continue;
             };
-            self.work.add(
-                10 + 3 * collider
-                    .shape()
-                    .as_compound()
-                    .map_or(0, |parts| parts.shapes().len()),
-            );
+            let parts = collider
+                .shape()
+                .as_compound()
+                .map_or(0, |compound| compound.shapes().len());
+            self.work.add(WORK_PER_RAY + WORK_PER_PART * parts);
             let hit =
                 collider
                     .shape()
@@ -191,7 +197,7 @@ impl Surroundings<'_> {
         first
     }
 
-    /// The unbroken surface that hides a contact at `point`, if there is one. `normal` is the
+    /// Returns the unbroken surface that hides a contact at `point`, if there is one. `normal` is the
     /// contact's, and `eye` is the centre of the hull.
     fn surface_over(&self, point: Vector, normal: Vector, eye: Vector) -> Option<Surface> {
         // On its way to a point behind the contact, a ray meets the surface that the hull really
