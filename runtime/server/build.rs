@@ -16,7 +16,8 @@ fn main() {
     if let Err(cause) = bundle() {
         println!("cargo::error=cannot build the browser client: {cause}");
         println!(
-            "cargo::error=install Node 20 or later with npm, or build the library alone with --no-default-features"
+            "cargo::error=install Node 20 or later with npm, or build the library alone with \
+             --no-default-features"
         );
     }
 }
@@ -43,13 +44,20 @@ fn bundle() -> io::Result<()> {
     for name in MANIFESTS {
         fs::write(work.join(name), fs::read(source.join(name))?)?;
     }
+    install_dependencies(&work)?;
+    npm(&work, &["run", "bundle"])
+}
+
+/// Runs `npm ci`, unless the lock file is the same as at the last install.
+fn install_dependencies(work: &Path) -> io::Result<()> {
     let lock = fs::read(work.join("package-lock.json"))?;
     let installed_lock = work.join("installed-lock.json");
-    if !fs::read(&installed_lock).is_ok_and(|installed| installed == lock) {
-        npm(&work, &["ci", "--omit=dev"])?;
+    let is_installed = fs::read(&installed_lock).is_ok_and(|installed| installed == lock);
+    if !is_installed {
+        npm(work, &["ci", "--omit=dev"])?;
         fs::write(installed_lock, lock)?;
     }
-    npm(&work, &["run", "bundle"])
+    Ok(())
 }
 
 fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {

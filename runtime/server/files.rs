@@ -1,4 +1,4 @@
-//! Writing files so that nothing is lost.
+//! Writing files atomically, and naming recordings so that none is overwritten.
 
 use std::fs;
 use std::io::{self, Write};
@@ -8,7 +8,7 @@ use atomic_write_file::AtomicWriteFile;
 
 use modloom_host::{Diagnostic, Match};
 
-/// A file that takes the place of `path` once it is committed.
+/// Writes the bytes to a temporary file, which replaces `path` when the caller commits it.
 pub(crate) fn stage(path: &Path, bytes: &[u8]) -> io::Result<AtomicWriteFile> {
     if path.is_dir() {
         return Err(io::ErrorKind::IsADirectory.into());
@@ -21,16 +21,13 @@ pub(crate) fn stage(path: &Path, bytes: &[u8]) -> io::Result<AtomicWriteFile> {
 
 /// Writes a file whole or not at all, and makes the folders above it.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::create_dir_all(folder_of(path))?;
     stage(path, bytes)?.commit()
 }
 
-/// Writes a file whole or not at all, so that only this user can read it.
+/// Writes a file whole or not at all. Only the current user can read the file.
 pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
+    let folder = folder_of(path);
     fs::create_dir_all(folder)?;
     // A temporary file is private from its first moment.
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
@@ -40,39 +37,53 @@ pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// The name of a recording of a match, in `folder`.
-pub(crate) fn recording_name(folder: &Path, game: &Match) -> PathBuf {
-    folder.join(format!(
-        "{}.mlrec",
-        game.program()
-            .map_id
-            .replace(|c: char| !c.is_alphanumeric() && c != '_', "-")
-    ))
+/// Returns the folder that holds `path`. For a bare file name, that is the current folder.
+fn folder_of(path: &Path) -> &Path {
+    match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
+    }
 }
 
-/// Records to `wanted`, or to the first name with a number behind that is free.
+/// Returns a path in `folder` for a recording of the match. The file is named after the map.
+pub(crate) fn recording_name(folder: &Path, game: &Match) -> PathBuf {
+    let map_id = &game.program().map_id;
+    let stem = map_id.replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
+    folder.join(format!("{stem}.mlrec"))
+}
+
+/// Starts recording to `wanted`, and returns the path that is used. If `wanted` exists, a number is
+/// added to the name.
 pub(crate) fn record_beside(game: &mut Match, wanted: &Path) -> Result<PathBuf, Diagnostic> {
-    let (stem, extension) = (
-        wanted.file_stem().unwrap_or_default().display(),
-        wanted.extension(),
-    );
-    let extension = extension
-        .map(|it| format!(".{}", it.display()))
-        .unwrap_or_default();
-    let numbered = (2..).map(|number| wanted.with_file_name(format!("{stem}-{number}{extension}")));
-    // If this fails, so does making the file.
-    drop(wanted.parent().map(fs::create_dir_all));
-    let is_free = |path: &PathBuf| {
-        !fs::File::create_new(path).is_err_and(|it| it.kind() == io::ErrorKind::AlreadyExists)
-    };
-    let path = std::iter::once(wanted.into())
-        .chain(numbered)
-        .find(is_free)
-        .unwrap_or_default();
+    // If the folder cannot be made, `record_to` fails below and reports the error.
+    fs::create_dir_all(folder_of(wanted)).ok();
+    let path = reserve_free_name(wanted);
     if let Err(fault) = game.record_to(&path) {
-        // It is the empty file that has kept the name free.
-        drop(fs::remove_file(&path));
+        // The file only reserved the name. It is empty, so it does no harm if it stays.
+        fs::remove_file(&path).ok();
         return Err(fault);
     }
     Ok(path)
+}
+
+/// Returns the first free path among `NAME.EXT`, `NAME-2.EXT`, `NAME-3.EXT` and so on. It creates
+/// an empty file there, so that no other match takes the same name.
+fn reserve_free_name(wanted: &Path) -> PathBuf {
+    let stem = wanted.file_stem().unwrap_or_default().display();
+    let extension = match wanted.extension() {
+        Some(extension) => format!(".{}", extension.display()),
+        None => String::new(),
+    };
+    let mut path = wanted.to_path_buf();
+    let mut number = 1;
+    loop {
+        match fs::File::create_new(&path) {
+            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {
+                number += 1;
+                path = wanted.with_file_name(format!("{stem}-{number}{extension}"));
+            }
+            // Any other error occurs again when the caller opens the file, and is reported then.
+            Ok(_) | Err(_) => return path,
+        }
+    }
 }
