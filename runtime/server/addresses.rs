@@ -1,4 +1,4 @@
-//! Who a visitor is, and how it has come, when proxies may stand between.
+//! Finding a visitor's address, and whether it uses TLS, when there may be proxies in between.
 
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
@@ -7,47 +7,54 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, header};
 use ipnet::IpNet;
 
-/// The proxies whose word on a visitor counts: those of the config, and any on this machine.
+/// The header to which each proxy appends the address of its own peer.
+const FORWARDED_FOR: &str = "x-forwarded-for";
+/// The number of bits at the end of an IPv6 address that a visitor can choose freely.
+const IPV6_HOST_BITS: u32 = 64;
+
+/// The proxies whose forwarding headers are trusted: those in the config, and any on this machine.
 #[derive(Clone, Default)]
 pub(crate) struct Proxies(pub Arc<[IpNet]>);
 
 impl Proxies {
+    /// Returns whether the address belongs to a trusted proxy.
     pub fn include(&self, address: IpAddr) -> bool {
         address.is_loopback() || self.0.iter().any(|network| network.contains(&address))
     }
 
-    /// The visitor for whom trusted proxies speak, if they do.
+    /// Returns the visitor's address if trusted proxies have forwarded the request.
     pub fn visitor_behind(&self, peer: IpAddr, headers: &HeaderMap) -> Option<IpAddr> {
-        walk_back(peer, headers, |hop| self.include(hop))
+        forwarded_address(peer, headers, |hop| self.include(hop))
     }
 
-    /// Whether a request has crossed a public network without TLS, so that a token in it could be
-    /// read on the way.
+    /// Returns whether a request has crossed a public network without TLS, so that a token in it
+    /// could be read on the way.
     pub fn is_in_the_open(&self, peer: IpAddr, headers: &HeaderMap) -> bool {
-        // A private peer is allowed in any case, so it gains nothing by being believed.
-        let is_believed = |hop: IpAddr| self.include(hop) || !is_public(hop);
-        if !is_believed(peer) {
+        // A private peer is allowed in any case, so it gains nothing by forging the headers.
+        let is_trusted = |hop: IpAddr| self.include(hop) || !is_public(hop);
+        if !is_trusted(peer) {
             return true;
         }
-        // The first proxy is the one that the visitor has talked to.
-        if list(headers, "x-forwarded-proto")
-            .next()
-            .is_some_and(|scheme| scheme.eq_ignore_ascii_case("https"))
-        {
+        // The first scheme comes from the proxy that the visitor has connected to.
+        let first_scheme = header_items(headers, "x-forwarded-proto").next();
+        if first_scheme.is_some_and(|scheme| scheme.eq_ignore_ascii_case("https")) {
             return false;
         }
-        match walk_back(peer, headers, is_believed) {
-            Some(visitor) => is_public(visitor),
-            None if headers.contains_key("x-forwarded-for") => true,
-            // Docker's port forwarding hides the visitor, but the visitor still names the address
-            // that it has called.
-            None => !peer.is_loopback() && host_address(headers).is_some_and(is_public),
+        if let Some(visitor) = forwarded_address(peer, headers, is_trusted) {
+            return is_public(visitor);
         }
+        if headers.contains_key(FORWARDED_FOR) {
+            // The header cannot be read, so the visitor may be anywhere.
+            return true;
+        }
+        // Docker's port forwarding hides the visitor, but the `Host` header still has the address
+        // that the visitor has called.
+        !peer.is_loopback() && host_address(headers).is_some_and(is_public)
     }
 }
 
-/// The items of a header that may be repeated, and may hold several with commas between.
-fn list<'a>(
+/// Lists the items of a header that may be repeated, and whose values are separated by commas.
+fn header_items<'a>(
     headers: &'a HeaderMap,
     name: &str,
 ) -> impl DoubleEndedIterator<Item = &'a str> + use<'a> {
@@ -58,39 +65,56 @@ fn list<'a>(
         .map(str::trim)
 }
 
-/// Each proxy puts the address of its own peer at the end of `X-Forwarded-For`. What stands before
-/// the entry of the first believed proxy is the visitor's own claim.
-fn walk_back(
+/// Returns the earliest address in `X-Forwarded-For` that a chain of trusted proxies has written.
+/// The header is read from its end, since the visitor can forge the entries at its start.
+fn forwarded_address(
     peer: IpAddr,
     headers: &HeaderMap,
-    is_believed: impl Fn(IpAddr) -> bool,
+    is_trusted: impl Fn(IpAddr) -> bool,
 ) -> Option<IpAddr> {
     let mut visitor = None;
-    for entry in list(headers, "x-forwarded-for").rev() {
-        let with_port = || entry.parse::<SocketAddr>().ok().map(|address| address.ip());
-        match entry.parse::<IpAddr>().ok().or_else(with_port) {
-            Some(address) if is_believed(visitor.unwrap_or(peer)) => {
-                visitor = Some(address.to_canonical())
-            }
-            _ => break,
+    for entry in header_items(headers, FORWARDED_FOR).rev() {
+        let written_by = visitor.unwrap_or(peer);
+        if !is_trusted(written_by) {
+            break;
         }
+        let Some(address) = parse_with_optional_port(entry) else {
+            break;
+        };
+        visitor = Some(address.to_canonical());
     }
     visitor
 }
 
-fn host_address(headers: &HeaderMap) -> Option<IpAddr> {
-    let authority: Authority = headers.get(header::HOST)?.to_str().ok()?.parse().ok()?;
-    authority.host().trim_matches(['[', ']']).parse().ok()
+fn parse_with_optional_port(text: &str) -> Option<IpAddr> {
+    if let Ok(address) = text.parse() {
+        return Some(address);
+    }
+    let with_port: SocketAddr = text.parse().ok()?;
+    Some(with_port.ip())
 }
 
-/// Whether a request has come through a proxy.
+/// Returns the name or address in the `Host` header, in lower case and without the port.
+pub(crate) fn host_name(headers: &HeaderMap) -> Option<String> {
+    let text = headers.get(header::HOST)?.to_str().ok()?;
+    let authority: Authority = text.parse().ok()?;
+    Some(authority.host().to_lowercase())
+}
+
+/// Returns the address in the `Host` header, or `None` if the header has a name.
+pub(crate) fn host_address(headers: &HeaderMap) -> Option<IpAddr> {
+    // An IPv6 address is written in brackets.
+    host_name(headers)?.trim_matches(['[', ']']).parse().ok()
+}
+
+/// Returns whether a request has come through a proxy.
 pub(crate) fn is_forwarded(headers: &HeaderMap) -> bool {
-    ["x-forwarded-for", "forwarded", "x-real-ip"]
+    [FORWARDED_FOR, "forwarded", "x-real-ip"]
         .iter()
         .any(|name| headers.contains_key(*name))
 }
 
-/// Whether an address is outside this machine and outside private networks.
+/// Returns whether an address is outside this machine and outside private networks.
 pub(crate) fn is_public(address: IpAddr) -> bool {
     match address.to_canonical() {
         IpAddr::V4(address) => {
@@ -107,11 +131,12 @@ pub(crate) fn is_public(address: IpAddr) -> bool {
     }
 }
 
-/// What stands for one visitor. With IPv6 that is a whole network.
+/// Returns the address under which a visitor is counted. With IPv6 that is its whole /64 network.
 pub(crate) fn network_of(address: IpAddr) -> IpAddr {
     match address.to_canonical() {
         IpAddr::V6(address) if !address.is_loopback() => {
-            Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into()
+            let network_mask = u128::MAX << IPV6_HOST_BITS;
+            Ipv6Addr::from_bits(address.to_bits() & network_mask).into()
         }
         address => address,
     }
@@ -157,7 +182,7 @@ mod tests {
             );
             assert_eq!(
                 found,
-                visitor.map(|it| it.parse().unwrap()),
+                visitor.map(|address| address.parse().unwrap()),
                 "{peer} for {forwarded}"
             );
         }
@@ -165,10 +190,8 @@ mod tests {
 
     #[test]
     fn a_request_from_a_public_address_is_in_the_open_unless_a_proxy_has_taken_it_over_tls() {
-        let (public, tls) = (
-            ("x-forwarded-for", "203.0.113.5"),
-            ("x-forwarded-proto", "https"),
-        );
+        let public = ("x-forwarded-for", "203.0.113.5");
+        let tls = ("x-forwarded-proto", "https");
         for (peer, lines, is_open) in [
             ("127.0.0.1", &[][..], false),
             ("192.168.1.5", &[("host", "box:4650")], false),

@@ -16,68 +16,76 @@ use super::guard::Hosts;
 use super::protocol::{Hello, Role};
 use super::socket;
 
-/// The page may use nothing but this server, whatever a mod's model or text names.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; \
-    connect-src 'self' data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+/// The page may load nothing from other servers, whatever a mod's model or text names.
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
+    img-src 'self' data: blob:; connect-src 'self' data: blob:; base-uri 'none'; \
+    form-action 'none'; frame-ancestors 'none'";
 
-/// What lies behind the routes.
+/// These headers are set on every response to a request that has passed the host check.
+const RESPONSE_HEADERS: [(&str, &str); 5] = [
+    ("content-security-policy", CONTENT_SECURITY_POLICY),
+    ("x-content-type-options", "nosniff"),
+    ("cross-origin-resource-policy", "same-origin"),
+    ("referrer-policy", "no-referrer"),
+    ("cache-control", "no-store"),
+];
+
+/// The backend of the shared routes. Each media_type of server implements it.
 pub(crate) trait Venue: Send + Sync {
-    /// Where a visitor's messages go, and as what it comes. An error is a reason to give it.
+    /// Decides whether a client may join, and returns the channel to its room and its role. An
+    /// error is the reason for the refusal, which is sent to the client.
     fn admit(
         &self,
         hello: &Hello,
         address: IpAddr,
     ) -> Result<(Sender<socket::Request>, Role), String>;
 
-    /// A model or a texture. Scripts and JSON are never among them.
+    /// Returns a model or a texture. Scripts and JSON files are never served.
     fn asset(&self, version: &str, package: &str, path: &str) -> Option<Arc<[u8]>>;
 }
 
-/// A file of the bundled client.
+/// Makes the route for a file of the bundled client, which is embedded at compile time.
 macro_rules! bundled {
-    ($kind:literal, $name:literal) => {
+    ($media_type:literal, $name:literal) => {
         $crate::http::file(
-            $kind,
+            $media_type,
             include_str!(concat!(env!("OUT_DIR"), "/web/", $name)),
         )
     };
 }
 pub(crate) use bundled;
 
-pub(crate) fn file(kind: &'static str, text: &'static str) -> MethodRouter {
+/// Makes a route that always answers with `text`.
+pub(crate) fn file(media_type: &'static str, text: &'static str) -> MethodRouter {
     get(move || async move {
-        (
-            [(header::CONTENT_TYPE, format!("{kind}; charset=utf-8"))],
-            text,
-        )
+        let content_type = format!("{media_type}; charset=utf-8");
+        ([(header::CONTENT_TYPE, content_type)], text)
     })
 }
 
-/// The client at the path `page`, beside the routes of `more`.
+/// Makes a router that serves the client at the path `page`, and also the routes of `more`.
 pub(crate) fn router(venue: Arc<dyn Venue>, hosts: Hosts, page: &str, more: Router) -> Router {
-    let own = Router::new()
-        .route("/assets/{version}/{package}/{*path}", get(asset))
-        .route("/socket", get(socket::upgrade));
-    own.with_state(venue)
+    Router::new()
+        .route("/assets/{version}/{package}/{*path}", get(serve_asset))
+        .route("/socket", get(socket::upgrade))
+        .with_state(venue)
         .route(page, bundled!("text/html", "src/index.html"))
         .route("/main.js", bundled!("text/javascript", "dist/main.js"))
         .route("/style.css", bundled!("text/css", "dist/style.css"))
         .merge(more)
-        .layer(middleware::from_fn_with_state(Arc::new(hosts), guarded))
+        .layer(middleware::from_fn_with_state(
+            Arc::new(hosts),
+            guard_request,
+        ))
 }
 
-async fn guarded(State(hosts): State<Arc<Hosts>>, request: Request, next: Next) -> Response {
-    if let Err(why) = hosts.admit(request.headers()) {
-        return (StatusCode::FORBIDDEN, why).into_response();
+/// Checks the request's host and origin, and adds the security headers to the response.
+async fn guard_request(State(hosts): State<Arc<Hosts>>, request: Request, next: Next) -> Response {
+    if let Err(reason) = hosts.check(request.headers()) {
+        return (StatusCode::FORBIDDEN, reason).into_response();
     }
     let mut response = next.run(request).await;
-    for (name, value) in [
-        ("content-security-policy", POLICY),
-        ("x-content-type-options", "nosniff"),
-        ("cross-origin-resource-policy", "same-origin"),
-        ("referrer-policy", "no-referrer"),
-        ("cache-control", "no-store"),
-    ] {
+    for (name, value) in RESPONSE_HEADERS {
         response
             .headers_mut()
             .insert(name, HeaderValue::from_static(value));
@@ -85,17 +93,14 @@ async fn guarded(State(hosts): State<Arc<Hosts>>, request: Request, next: Next) 
     response
 }
 
-async fn asset(
+async fn serve_asset(
     State(venue): State<Arc<dyn Venue>>,
     Path((version, package, path)): Path<(String, String, String)>,
 ) -> Response {
-    // The picture of a BSP file is made as it is first asked for.
-    match tokio::task::spawn_blocking(move || venue.asset(&version, &package, &path))
-        .await
-        .ok()
-        .flatten()
-    {
-        Some(bytes) => Bytes::from_owner(bytes).into_response(),
-        None => StatusCode::NOT_FOUND.into_response(),
+    // This may block, since the model of a BSP file is built when it is first requested.
+    let lookup = tokio::task::spawn_blocking(move || venue.asset(&version, &package, &path));
+    match lookup.await {
+        Ok(Some(bytes)) => Bytes::from_owner(bytes).into_response(),
+        Ok(None) | Err(_) => StatusCode::NOT_FOUND.into_response(),
     }
 }
