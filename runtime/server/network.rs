@@ -10,49 +10,55 @@ use axum::{Extension, Router};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Runtime;
+use tower_layer::Layer;
 
 use super::addresses::{Proxies, network_of};
 
-/// How long a request's head may take, and how long a connection that is no WebSocket may last.
-const HEAD_TIME: Duration = Duration::from_secs(10);
-const HTTP_TIME: Duration = Duration::from_secs(300);
-/// What the system may hold for a client. With more, a slow one would see old snapshots, and not
-/// lose them.
-const SEND_BUFFER: usize = 64 * 1024;
+/// How long a client may take to send the head of a request.
+const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a connection may last unless it becomes a WebSocket.
+const HTTP_TIMEOUT: Duration = Duration::from_secs(300);
+const HTTP_BUFFER_BYTES: usize = 16 * 1024;
+/// How much the operating system may buffer for a client. With more, a slow client would receive
+/// old snapshots instead of skipping them.
+const SEND_BUFFER_BYTES: usize = 64 * 1024;
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
+const CORES_PER_NETWORK_THREAD: usize = 4;
 
-/// What a panic left behind is still used: the data behind our locks is whole between any two
-/// statements.
+/// Locks a mutex, even if a panic has poisoned it. That is safe because the data behind our locks
+/// is consistent between any two statements.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The connections that are open.
+/// Counts the open connections, and limits their number.
 pub(crate) struct Seats(Mutex<Counts>);
 
 struct Counts {
-    /// The most in all, and from one address other than a proxy's.
-    most: usize,
-    most_per_address: usize,
+    max_total: usize,
+    /// This limit does not apply to trusted proxies.
+    max_per_address: usize,
     proxies: Proxies,
     total: usize,
     by_network: HashMap<IpAddr, usize>,
 }
 
-/// One of them, which is free again once this is dropped.
+/// One connection's share of the limits, which is released when this is dropped.
 pub(crate) struct Seat {
     seats: Arc<Seats>,
-    /// The address at the other end, and the network that it counts toward.
+    /// The address at the other end of the connection.
     pub peer: IpAddr,
+    /// The address under which the peer is counted. With IPv6 that is its network.
     pub address: IpAddr,
 }
 
 impl Seats {
-    pub fn new(most: usize, most_per_address: usize) -> Arc<Self> {
+    pub fn new(max_total: usize, max_per_address: usize) -> Arc<Self> {
         let counts = Counts {
-            most,
-            most_per_address,
+            max_total,
+            max_per_address,
             proxies: Proxies::default(),
             total: 0,
             by_network: HashMap::new(),
@@ -60,25 +66,28 @@ impl Seats {
         Arc::new(Self(Mutex::new(counts)))
     }
 
-    pub fn limit(&self, most: usize, most_per_address: usize, proxies: Proxies) {
+    /// Changes the limits. Connections that are already open stay open.
+    pub fn limit(&self, max_total: usize, max_per_address: usize, proxies: Proxies) {
         let mut counts = lock(&self.0);
-        counts.most = most;
-        counts.most_per_address = most_per_address;
+        counts.max_total = max_total;
+        counts.max_per_address = max_per_address;
         counts.proxies = proxies;
     }
 
-    pub fn take(self: &Arc<Self>, peer: IpAddr) -> Option<Seat> {
+    /// Counts a new connection, or returns `None` if that would exceed a limit.
+    pub fn acquire(self: &Arc<Self>, peer: IpAddr) -> Option<Seat> {
         let peer = peer.to_canonical();
         let address = network_of(peer);
         let mut counts = lock(&self.0);
-        let own = counts.by_network.get(&address).copied().unwrap_or(0);
-        if counts.total >= counts.most
-            || (own >= counts.most_per_address && !counts.proxies.include(peer))
-        {
+        let from_address = counts.by_network.get(&address).copied().unwrap_or(0);
+        if counts.total >= counts.max_total {
+            return None;
+        }
+        if from_address >= counts.max_per_address && !counts.proxies.include(peer) {
             return None;
         }
         counts.total += 1;
-        counts.by_network.insert(address, own + 1);
+        counts.by_network.insert(address, from_address + 1);
         Some(Seat {
             seats: self.clone(),
             peer,
@@ -88,9 +97,10 @@ impl Seats {
 }
 
 impl Seat {
-    /// The same seat for a visitor behind a proxy.
+    /// Counts the connection again under the address of a visitor behind a proxy. It returns `None`
+    /// if that would exceed a limit.
     pub fn for_visitor(&self, address: IpAddr) -> Option<Self> {
-        self.seats.take(address)
+        self.seats.acquire(address)
     }
 
     pub fn proxies(&self) -> Proxies {
@@ -102,77 +112,86 @@ impl Drop for Seat {
     fn drop(&mut self) {
         let mut counts = lock(&self.seats.0);
         counts.total -= 1;
-        if let Some(left @ 1..) = counts.by_network.remove(&self.address).map(|own| own - 1) {
-            counts.by_network.insert(self.address, left);
+        if let Some(from_address) = counts.by_network.remove(&self.address)
+            && from_address > 1
+        {
+            counts.by_network.insert(self.address, from_address - 1);
         }
     }
 }
 
-/// Serves on threads of its own, until what it gives is dropped.
+/// Serves on background threads until the returned runtime is dropped.
 pub(crate) fn serve(
     listener: std::net::TcpListener,
     seats: Arc<Seats>,
     router: Router,
 ) -> io::Result<Runtime> {
-    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(4));
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get());
     let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(threads)
+        .worker_threads(cores.div_ceil(CORES_PER_NETWORK_THREAD))
         .enable_all()
         .build()?;
     listener.set_nonblocking(true)?;
     let listener = runtime.block_on(async { TcpListener::from_std(listener) })?;
-    runtime.spawn(async move {
-        loop {
-            let Ok((stream, peer)) = listener.accept().await else {
-                // The process may be out of file descriptors for now.
-                tokio::time::sleep(Duration::from_millis(50)).await;
-                continue;
-            };
-            let Some(seat) = seats.take(peer.ip()) else {
-                continue;
-            };
-            // Snapshots are small, and must not wait to fill a packet.
-            drop(stream.set_nodelay(true));
-            drop(socket2::SockRef::from(&stream).set_send_buffer_size(SEND_BUFFER));
-            let service = TowerToHyperService::new(tower_layer::Layer::layer(
-                &Extension(Arc::new(seat)),
-                router.clone(),
-            ));
-            let mut http = http1::Builder::new();
-            let connection = http
-                .timer(TokioTimer::new())
-                .header_read_timeout(HEAD_TIME)
-                .max_buf_size(16 * 1024);
-            let connection = connection
-                .serve_connection(TokioIo::new(stream), service)
-                .with_upgrades();
-            tokio::spawn(tokio::time::timeout(HTTP_TIME, connection));
-        }
-    });
+    runtime.spawn(accept_connections(listener, seats, router));
     Ok(runtime)
 }
 
-/// Calls `then` on Ctrl+C, or on the signal with which a service manager ends a process.
+async fn accept_connections(listener: TcpListener, seats: Arc<Seats>, router: Router) {
+    loop {
+        let Ok((stream, peer)) = listener.accept().await else {
+            // The process may be out of file descriptors for now.
+            tokio::time::sleep(ACCEPT_RETRY_DELAY).await;
+            continue;
+        };
+        // A connection that exceeds a limit is closed without an answer.
+        if let Some(seat) = seats.acquire(peer.ip()) {
+            spawn_connection(stream, seat, router.clone());
+        }
+    }
+}
+
+/// Starts a task that serves HTTP on one connection.
+fn spawn_connection(stream: TcpStream, seat: Seat, router: Router) {
+    // Snapshots are small, and must not wait to fill a packet. These two options only reduce
+    // latency, so the connection still works if they cannot be set.
+    stream.set_nodelay(true).ok();
+    socket2::SockRef::from(&stream)
+        .set_send_buffer_size(SEND_BUFFER_BYTES)
+        .ok();
+
+    let service = TowerToHyperService::new(Extension(Arc::new(seat)).layer(router));
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(HEAD_TIMEOUT)
+        .max_buf_size(HTTP_BUFFER_BYTES)
+        .serve_connection(TokioIo::new(stream), service)
+        .with_upgrades();
+    tokio::spawn(tokio::time::timeout(HTTP_TIMEOUT, connection));
+}
+
+/// Calls `on_stop` on Ctrl+C, or on the signal with which a service manager ends a process.
 pub(crate) fn on_stop_signal(
     runtime: &Runtime,
-    then: impl FnOnce() + Send + 'static,
+    on_stop: impl FnOnce() + Send + 'static,
 ) -> io::Result<()> {
-    let _inside = runtime.enter();
+    // A signal handler can only be registered inside the runtime.
+    let _runtime_context = runtime.enter();
     #[cfg(unix)]
-    let mut end = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
     #[cfg(windows)]
-    let mut end = tokio::signal::windows::ctrl_close()?;
+    let mut terminate = tokio::signal::windows::ctrl_close()?;
     runtime.spawn(async move {
         tokio::select! {
             _ = tokio::signal::ctrl_c() => {}
-            _ = end.recv() => {}
+            _ = terminate.recv() => {}
         }
-        then();
+        on_stop();
     });
     Ok(())
 }
 
-/// The address by which this machine reaches a port that it listens on.
+/// Returns the address by which this machine reaches a port that it listens on.
 pub(crate) fn reachable(address: SocketAddr) -> SocketAddr {
     match address.ip() {
         IpAddr::V4(Ipv4Addr::UNSPECIFIED) => (Ipv4Addr::LOCALHOST, address.port()).into(),
