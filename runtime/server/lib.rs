@@ -1,7 +1,7 @@
-//! The servers, and the browser client that they share. `docs/protocol.md` describes what they say.
+//! The servers, and the browser client that they share. `docs/protocol.md` lists their messages.
 //!
-//! A [`Playtest`] is for designers, a [`Dedicated`] server for strangers, and a [`Theatre`] plays a
-//! recording.
+//! A [`Playtest`] is for designers, a [`Dedicated`] server is for the public, and a
+//! [`ReplayServer`] shows a recording.
 
 mod addresses;
 mod clients;
@@ -9,20 +9,26 @@ mod dedicated;
 mod files;
 mod guard;
 mod http;
+mod hud;
+mod link;
 mod network;
 mod playtest;
 mod protocol;
-mod screen;
+mod replay_server;
 mod session;
+mod single_room;
 mod socket;
-mod theatre;
+mod viewer;
 
 pub use self::dedicated::{Dedicated, Order, Overrides, Remote, Serving};
 pub use self::files::write_whole;
 pub use self::playtest::{Playtest, Server};
-pub use self::theatre::Theatre;
+pub use self::replay_server::ReplayServer;
 
-/// The JSON Schema of a dedicated server's config file.
+/// Another name for [`ReplayServer`], which existing programs use.
+pub type Theatre = ReplayServer;
+
+/// Returns the JSON Schema of a dedicated server's config file.
 pub fn config_schema() -> String {
     modloom_host::content::schema::of_type::<dedicated::Config>("The config of a Modloom server")
 }
@@ -34,13 +40,15 @@ pub fn protocol_schema() -> serde_json::Value {
     protocol::schema()
 }
 
-/// Reads bytes as each thing that a client can send. It is for the fuzzer.
+/// Parses the bytes as each kind of message that a client can send. The fuzzer calls this.
 #[doc(hidden)]
 pub fn parse_from_client(bytes: &[u8]) {
-    drop(
-        serde_json::from_slice::<protocol::Hello>(bytes)
-            .map(|hello| socket::clean_name(&hello.name)),
-    );
-    drop(serde_json::from_slice::<protocol::FromClient>(bytes));
-    _ = bytes.try_into().map(modloom_host::world::Input::from_bytes);
+    // The fuzzer looks only for panics, so the results and the errors do not matter.
+    if let Ok(hello) = serde_json::from_slice::<protocol::Hello>(bytes) {
+        socket::clean_name(&hello.name);
+    }
+    serde_json::from_slice::<protocol::FromClient>(bytes).ok();
+    if let Ok(input_bytes) = bytes.try_into() {
+        modloom_host::world::Input::from_bytes(input_bytes);
+    }
 }

@@ -6,23 +6,25 @@ use std::time::{Duration, Instant};
 
 use axum::extract::ws::Utf8Bytes;
 
-use super::clients::{Client, Clients, GRACE};
+use super::clients::{Client, Clients, RECONNECT_GRACE};
+use super::link::Link;
 use super::network::lock;
 use super::protocol::{Role, Status, ToClient};
-use super::socket::Link;
 use modloom_host::hosting::{LAG, Program};
 use modloom_host::view::{self, Scene};
 use modloom_host::world::{Event, PlayerId};
 use modloom_host::{Logged, Match, Message};
 
-/// How often clients hear from a room that has no match, and so sends no snapshots.
+/// How often the status is repeated while a room has no match, and so sends no snapshots.
 const HEARTBEAT: Duration = Duration::from_secs(1);
-/// How many notices and how many grants one player is sent at a time. A screen has no room for
-/// more.
-const MOST_NOTICES: usize = 20;
-const MOST_GRANTS: usize = 64;
+/// How many times a second a room's clock ticks while it has no match.
+const IDLE_TICK_RATE: u32 = 60;
+/// How many notices one player is sent with each snapshot. A screen has no room for more.
+const MAX_NOTICES: usize = 20;
+/// How many `granted` messages one player is sent with each snapshot.
+const MAX_GRANTS: usize = 64;
 
-/// What is running, for the threads that serve its models and textures.
+/// Shares the running program with the threads that serve its models and textures.
 #[derive(Clone, Default)]
 pub(crate) struct Assets(Arc<Mutex<Option<Arc<Program>>>>);
 
@@ -31,15 +33,19 @@ impl Assets {
         let program = lock(&self.0).clone();
         program?.asset(package, path)
     }
+
+    fn set_program(&self, program: Arc<Program>) {
+        *lock(&self.0) = Some(program);
+    }
 }
 
-/// A match, and what clients have been told of it.
+/// A match, and the scene that its clients have received.
 pub(crate) struct Running {
     pub game: Match,
     scene: Scene,
-    /// The scene as a message, until it changes.
+    /// The encoded `scene` message, which is cached until the scene changes.
     scene_text: Option<Utf8Bytes>,
-    /// How long it has taken to tell clients of the match since the last tick.
+    /// The time spent on sending updates to clients since the last tick.
     publishing_time: Duration,
     has_stepped: bool,
     ticks_since_finish: u64,
@@ -47,46 +53,43 @@ pub(crate) struct Running {
 
 impl Running {
     fn scene_text(&mut self) -> Utf8Bytes {
-        self.scene_text
-            .get_or_insert_with(|| {
-                ToClient::Scene {
-                    scene: &self.scene.describe(&self.game),
-                }
-                .encode()
-            })
-            .clone()
+        let text = self.scene_text.get_or_insert_with(|| {
+            let scene = &self.scene.describe(&self.game);
+            ToClient::Scene { scene }.encode()
+        });
+        text.clone()
     }
 }
 
+/// A room's clients, its clock and its current match.
 pub(crate) struct Session {
-    /// There is none until something loads.
+    /// This is `None` until a match has loaded.
     pub running: Option<Running>,
     pub clients: Clients,
     pub paused: bool,
+    /// The factor by which the match runs faster than real time.
     pub speed: f64,
-    /// When the next tick is due.
+    /// The time at which the next tick is due.
     pub next_tick: Instant,
     assets: Assets,
-    scenes: u32,
-    told: (Status, Instant),
+    /// The serial number of the newest scene, by which snapshots refer to it.
+    scene_serial: u32,
+    sent_status: Status,
+    status_sent_at: Instant,
 }
 
 impl Session {
     pub fn new(assets: Assets) -> Self {
-        let (clients, next_tick, told) = (
-            Clients::default(),
-            Instant::now(),
-            (Status::default(), Instant::now()),
-        );
         Self {
             running: None,
-            clients,
+            clients: Clients::default(),
             paused: false,
             speed: 1.0,
-            next_tick,
+            next_tick: Instant::now(),
             assets,
-            scenes: 0,
-            told,
+            scene_serial: 0,
+            sent_status: Status::default(),
+            status_sent_at: Instant::now(),
         }
     }
 
@@ -96,9 +99,9 @@ impl Session {
 
     /// Moves everyone to a new match.
     pub fn begin(&mut self, game: Match) {
-        self.scenes += 1;
+        self.scene_serial += 1;
         let running = Running {
-            scene: Scene::new(&game, self.scenes),
+            scene: Scene::new(&game, self.scene_serial),
             game,
             scene_text: None,
             publishing_time: Duration::ZERO,
@@ -106,191 +109,211 @@ impl Session {
             ticks_since_finish: 0,
         };
         let running = self.running.insert(running);
-        *lock(&self.assets.0) = Some(running.game.program().clone());
+        self.assets.set_program(running.game.program().clone());
         self.clients.broadcast_text(|| running.scene_text());
-        self.clients.seat_all(&mut running.game);
+        self.clients.join_new_match(&mut running.game);
     }
 
+    /// Adds a client, gives it a player if a match is running, and sends it the current state.
     pub fn welcome(&mut self, link: Link) -> &mut Client {
         let client = self.clients.connect(link);
         if let Some(running) = &mut self.running {
             client.send_text(running.scene_text());
-            client.seat(&mut running.game);
+            client.join_match(&mut running.game);
         }
-        client.send(&ToClient::Status(&self.told.0));
+        client.send(&ToClient::Status(&self.sent_status));
         client
     }
 
     /// Runs a line that a client typed.
     pub fn command(&mut self, number: u64, line: &str) {
-        let Some((running, client)) = self.running.as_mut().zip(self.clients.get(number)) else {
+        let Some(running) = &mut self.running else {
             return;
         };
-        let ran = match client.player {
-            player if client.link.role == Role::Designer => {
-                running.game.admin_command(player, line)
-            }
-            player => player.map_or(Ok(()), |player| running.game.command(player, line)),
+        let Some(client) = self.clients.get(number) else {
+            return;
         };
-        ran.unwrap_or_else(|text| client.send(&ToClient::Notice { text: &text }));
+        let outcome = if client.link.role == Role::Designer {
+            running.game.admin_command(client.player, line)
+        } else if let Some(player) = client.player {
+            running.game.command(player, line)
+        } else {
+            return;
+        };
+        if let Err(text) = outcome {
+            client.send(&ToClient::Notice { text: &text });
+        }
     }
 
-    /// Whether a tick is due. If so, the clock moves on to the next, and those who have not come
-    /// back are removed.
+    /// Returns whether a tick is due. If so, it also schedules the next tick, and removes the
+    /// clients that have not reconnected in time.
     pub fn is_due(&mut self) -> bool {
         let now = Instant::now();
         if now < self.next_tick {
             return false;
         }
-        let rate = self.game().map_or(60, |game| game.world().tick_rate());
-        self.next_tick = (self.next_tick
-            + Duration::from_secs_f64(1.0 / (f64::from(rate) * self.speed)))
-        .max(now - LAG);
-        self.expire(GRACE);
+        let rate = self
+            .game()
+            .map_or(IDLE_TICK_RATE, |game| game.world().tick_rate());
+        let interval = Duration::from_secs_f64(1.0 / (f64::from(rate) * self.speed));
+        // After a stall, the clock catches up by at most `LAG`.
+        self.next_tick = (self.next_tick + interval).max(now - LAG);
+        self.expire(RECONNECT_GRACE);
         true
     }
 
-    /// Removes the players whose connections dropped more than `grace` ago.
+    /// Removes the players whose connections dropped at least `grace` ago.
     pub fn expire(&mut self, grace: Duration) {
-        self.clients.expire(
-            self.running.as_mut().map(|running| &mut running.game),
-            grace,
-        );
+        let game = self.running.as_mut().map(|running| &mut running.game);
+        self.clients.expire(game, grace);
     }
 
-    /// Runs a tick, and says whether the match has now been over for `intermission` seconds.
+    /// Runs a tick, and returns whether the match has now been over for `intermission` seconds.
     pub fn step(&mut self, bots: usize, intermission: f64) -> bool {
-        let Some(Running {
-            game,
-            has_stepped,
-            ticks_since_finish,
-            publishing_time,
-            ..
-        }) = &mut self.running
-        else {
+        let Some(running) = &mut self.running else {
             return false;
         };
-        game.count_host_work(std::mem::take(publishing_time));
-        // Bots join after the people who are there, who so get the front of the grid.
-        if !std::mem::replace(has_stepped, true) {
-            (0..bots).for_each(|_| _ = game.add_bot());
+        let game = &mut running.game;
+        game.count_host_work(std::mem::take(&mut running.publishing_time));
+        if !running.has_stepped {
+            running.has_stepped = true;
+            // Bots join only now, so that the people who are here get the front of the grid.
+            for _ in 0..bots {
+                game.add_bot();
+            }
         }
         if !game.is_rerunning() {
             self.clients.apply_inputs(game);
         }
         game.step();
-        *ticks_since_finish = if game.result().is_some() {
-            *ticks_since_finish + 1
-        } else {
-            0
-        };
-        game.result().is_some()
-            && *ticks_since_finish as f64 >= intermission * f64::from(game.world().tick_rate())
+        if game.result().is_none() {
+            running.ticks_since_finish = 0;
+            return false;
+        }
+        running.ticks_since_finish += 1;
+        let intermission_ticks = intermission * f64::from(game.world().tick_rate());
+        running.ticks_since_finish as f64 >= intermission_ticks
     }
 
-    /// Sends a snapshot, and what it builds on. Gives the events since the last call.
+    /// Sends the changes to the scene, the notices and the grants, and then a snapshot. It returns
+    /// the events since the last call.
     pub fn publish_world(&mut self) -> Vec<Logged> {
         let Some(running) = &mut self.running else {
             return Vec::new();
         };
         let started = Instant::now();
-        *lock(&self.assets.0) = Some(running.game.program().clone());
+        self.assets.set_program(running.game.program().clone());
         if running.scene.is_stale(&running.game) {
-            self.scenes += 1;
-            (running.scene, running.scene_text) = (Scene::new(&running.game, self.scenes), None);
+            self.scene_serial += 1;
+            running.scene = Scene::new(&running.game, self.scene_serial);
+            running.scene_text = None;
             self.clients.broadcast_text(|| running.scene_text());
         }
         if let Some(changes) = running.scene.changes(&running.game) {
             running.scene_text = None;
             self.clients.broadcast(&ToClient::Elements { changes });
         }
-        let mut notices: BTreeMap<PlayerId, Vec<String>> = BTreeMap::new();
-        for (player, text) in running.game.take_notifications() {
-            notices.entry(player).or_default().push(text);
-        }
-        for (player, texts) in notices {
-            for text in &texts[texts.len().saturating_sub(MOST_NOTICES)..] {
-                self.clients.send_to(player, &ToClient::Notice { text });
-            }
-        }
+        send_notices(&mut self.clients, &mut running.game);
         let events = running.game.take_events();
-        let mut grants: BTreeMap<PlayerId, usize> = BTreeMap::new();
-        for event in &events {
-            let (pickup_id, pickup_type, player) = match &event.message {
-                Message::World(Event::RacePickupConsumed {
-                    pickup_id,
-                    pickup_type,
-                    player,
-                    ..
-                }) => (pickup_id, &**pickup_type, *player),
-                Message::World(Event::ItemConsumed {
-                    item_id,
-                    classname,
-                    player: Some(player),
-                    ..
-                }) => {
-                    let item = running
-                        .game
-                        .program()
-                        .content
-                        .definitions
-                        .items
-                        .get(classname);
-                    (
-                        item_id,
-                        item.and_then(|item| item.name.as_deref())
-                            .unwrap_or(classname),
-                        *player,
-                    )
-                }
-                _ => continue,
-            };
-            let granted = grants.entry(player).or_default();
-            *granted += 1;
-            if *granted <= MOST_GRANTS {
-                self.clients.send_to(
-                    player,
-                    &ToClient::Granted {
-                        pickup_id,
-                        pickup_type,
-                    },
-                );
-            }
-        }
+        send_grants(&mut self.clients, &running.game, &events);
         self.clients.send_snapshots(&running.game, &running.scene);
         running.publishing_time += started.elapsed();
         events
     }
 
-    /// Sends what has changed of the HUDs and the status. Scoreboards are large, and may wait.
+    /// Sends the changes to the HUDs and the status. Scoreboards are large, so they are only
+    /// updated if `with_scores` is set.
     pub fn publish_texts(&mut self, with_scores: bool) {
         let mut status = Status {
             paused: self.paused,
             speed: self.speed,
             ..Status::default()
         };
-        if let Some(Running {
-            game,
-            publishing_time,
-            ..
-        }) = &mut self.running
-        {
+        if let Some(running) = &mut self.running {
             let started = Instant::now();
+            let game = &running.game;
             self.clients.send_huds(game, with_scores);
-            let commands = game
-                .commands()
-                .filter(|(_, info)| !info.admin)
-                .map(|(name, info)| (name.into(), info.clone()));
             status.running = true;
             status.rerunning = game.is_rerunning();
             status.finished = game.result().is_some();
             status.players = view::players(game);
-            status.commands = commands.collect();
-            *publishing_time += started.elapsed();
+            for (name, info) in game.commands() {
+                if !info.admin {
+                    status.commands.push((name.into(), info.clone()));
+                }
+            }
+            running.publishing_time += started.elapsed();
         }
-        if status != self.told.0 || (!status.running && self.told.1.elapsed() > HEARTBEAT) {
+        let needs_heartbeat = !status.running && self.status_sent_at.elapsed() > HEARTBEAT;
+        if status != self.sent_status || needs_heartbeat {
             self.clients.broadcast(&ToClient::Status(&status));
-            self.told = (status, Instant::now());
+            self.sent_status = status;
+            self.status_sent_at = Instant::now();
         }
+    }
+}
+
+/// Sends each player the newest of the notices that scripts have made for it.
+fn send_notices(clients: &mut Clients, game: &mut Match) {
+    let mut notices: BTreeMap<PlayerId, Vec<String>> = BTreeMap::new();
+    for (player, text) in game.take_notifications() {
+        notices.entry(player).or_default().push(text);
+    }
+    for (player, texts) in notices {
+        let first = texts.len().saturating_sub(MAX_NOTICES);
+        for text in &texts[first..] {
+            clients.send_to(player, &ToClient::Notice { text });
+        }
+    }
+}
+
+/// Tells each player which pickups and items it has taken in these events.
+fn send_grants(clients: &mut Clients, game: &Match, events: &[Logged]) {
+    let mut counts: BTreeMap<PlayerId, usize> = BTreeMap::new();
+    for event in events {
+        let Some((player, message)) = grant_message(game, event) else {
+            continue;
+        };
+        let count = counts.entry(player).or_default();
+        *count += 1;
+        if *count <= MAX_GRANTS {
+            clients.send_to(player, &message);
+        }
+    }
+}
+
+/// If a player has taken a pickup or an item in this event, returns that player and its message.
+fn grant_message<'a>(game: &'a Match, event: &'a Logged) -> Option<(PlayerId, ToClient<'a>)> {
+    let Message::World(event) = &event.message else {
+        return None;
+    };
+    match event {
+        Event::RacePickupConsumed {
+            pickup_id,
+            pickup_type,
+            player,
+            ..
+        } => {
+            let message = ToClient::Granted {
+                pickup_id,
+                pickup_type,
+            };
+            Some((*player, message))
+        }
+        Event::ItemConsumed {
+            item_id,
+            classname,
+            player: Some(player),
+            ..
+        } => {
+            let item = game.program().content.definitions.items.get(classname);
+            let display_name = item.and_then(|item| item.name.as_deref());
+            let message = ToClient::Granted {
+                pickup_id: item_id,
+                pickup_type: display_name.unwrap_or(classname),
+            };
+            Some((*player, message))
+        }
+        _ => None,
     }
 }

@@ -1,293 +1,325 @@
-//! One client's connection. Nothing that it sends or fails to read can hold up the room.
+//! One client's WebSocket. Nothing that the client sends or fails to read can hold up the room.
 
 use std::net::IpAddr;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use axum::Extension;
 use axum::body::Bytes;
 use axum::extract::State;
-use axum::extract::ws::{CloseFrame, Message, Utf8Bytes, WebSocket, WebSocketUpgrade};
+use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use modloom_host::view::PROTOCOL_VERSION;
+use modloom_host::world::Input;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{sleep, timeout};
 
 use super::guard::key_of;
 use super::http::Venue;
-use super::network::{Seat, lock};
-use super::protocol::{FromClient, Hello, REFUSED, Role, ToClient};
-use modloom_host::view::PROTOCOL_VERSION;
-use modloom_host::world::Input;
+use super::link::{InputSlot, MAX_WAITING_MESSAGES, close_message};
+// The dedicated server imports these two types from this module.
+pub(crate) use super::link::{Link, Request};
+use super::network::Seat;
+use super::protocol::{CLOSE_REFUSED, FromClient, Hello, Role, ToClient};
 
-/// The longest message of a designer, and of anyone else.
-const DESIGNER_BYTES: usize = 64 * 1024;
-const MESSAGE_BYTES: usize = 4 * 1024;
-const NAME_CHARACTERS: usize = 24;
-/// How long a client may take to say hello, or to accept one message.
-const PATIENCE: Duration = Duration::from_secs(10);
-/// How many messages and bytes may wait for a client before it is dropped. Of snapshots, only the
-/// newest is kept.
-const BACKLOG: usize = 4_096;
-const BACKLOG_BYTES: usize = 128 << 20;
-/// How many commands a player may send in a second. Each one spends a mod's fuel, and further ones
+/// The size limit of a message from a designer or a viewer.
+const MAX_TRUSTED_MESSAGE_BYTES: usize = 64 * 1024;
+/// The size limit of a hello, and of a message from a player.
+const MAX_MESSAGE_BYTES: usize = 4 * 1024;
+const READ_BUFFER_BYTES: usize = 1_024;
+const MAX_NAME_CHARACTERS: usize = 24;
+/// The allowed lengths of a hello's `secret` and of its `session`.
+const SECRET_BYTES: RangeInclusive<usize> = 16..=128;
+/// How long a client may take to send its hello, or to accept one message.
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a connection still counts toward the limits after it has ended. This limits how fast
+/// one address can join or guess a password.
+const RELEASE_DELAY: Duration = Duration::from_secs(1);
+/// How many commands a player may send in a second. Each one spends a mod's fuel, so further ones
 /// are dropped.
 const COMMANDS_PER_SECOND: u32 = 10;
 /// How many messages are read from a player in a second. Further ones wait.
 const MESSAGES_PER_SECOND: u32 = 500;
 const SECOND: Duration = Duration::from_secs(1);
 
-/// What a connection asks of its room. The number is the connection's.
-pub(crate) enum Request {
-    Connect(Link),
-    Message(u64, FromClient),
-    Disconnect(u64),
-    Stop,
-}
-
-/// The room's end of a connection.
-pub(crate) struct Link {
-    /// Tells this connection from any other of the same client.
-    pub number: u64,
-    pub name: String,
-    pub key: String,
-    pub session: String,
-    pub role: Role,
-    pub address: IpAddr,
-    pub messages: mpsc::Sender<Message>,
-    /// The bytes of text among those messages.
-    pub waiting_bytes: Arc<AtomicUsize>,
-    pub snapshots: watch::Sender<Bytes>,
-    pub input: Arc<InputSlot>,
-}
-
-impl Link {
-    /// Queues a message, and says whether there was room for it.
-    pub fn send(&self, text: Utf8Bytes) -> bool {
-        let waiting = self.waiting_bytes.fetch_add(text.len(), Ordering::Relaxed);
-        waiting <= BACKLOG_BYTES && self.messages.try_send(Message::Text(text)).is_ok()
-    }
-
-    /// Closes the connection, and tells the client why it must not simply try again.
-    pub fn refuse(&self, reason: &str) {
-        drop(self.messages.try_send(refusal(reason)));
-    }
-}
-
-fn refusal(reason: &str) -> Message {
-    // A close frame has room for no more.
-    Message::Close(Some(CloseFrame {
-        code: REFUSED,
-        reason: reason[..reason.floor_char_boundary(123)].into(),
-    }))
-}
-
-/// A client's input. Sending more of them gains nothing.
-#[derive(Default)]
-pub(crate) struct InputSlot(Mutex<Inputs>);
-
-#[derive(Default)]
-struct Inputs {
-    newest: Input,
-    /// What the next tick gets, and what the last one got.
-    next: Input,
-    used: Input,
-}
-
-impl InputSlot {
-    fn put(&self, input: Input) {
-        let Inputs { newest, next, used } = &mut *lock(&self.0);
-        (*newest, *next) = (input, input.after(*next, *used));
-    }
-
-    /// The input for one tick. A press or a release that was undone since the last one still
-    /// counts.
-    pub fn take(&self) -> Input {
-        let Inputs { newest, next, used } = &mut *lock(&self.0);
-        *used = std::mem::replace(next, *newest);
-        *used
-    }
-}
-
+/// Handles a request for `/socket`.
 pub(crate) async fn upgrade(
-    State(venue): State<Arc<dyn Venue>>,
-    Extension(seat): Extension<Arc<Seat>>,
+    State(backend): State<Arc<dyn Venue>>,
+    Extension(mut permit): Extension<Arc<Seat>>,
     headers: HeaderMap,
     upgrade: WebSocketUpgrade,
 ) -> Response {
-    let visitor = seat.proxies().visitor_behind(seat.peer, &headers);
-    let Some(seat) = visitor.map_or(Some(seat.clone()), |address| {
-        seat.for_visitor(address).map(Arc::new)
-    }) else {
-        return (StatusCode::SERVICE_UNAVAILABLE, "too many connections").into_response();
-    };
-    let upgrade = upgrade
-        .read_buffer_size(1_024)
-        .max_message_size(DESIGNER_BYTES)
-        .max_frame_size(DESIGNER_BYTES);
-    upgrade.on_upgrade(move |mut socket| async move {
-        if let Err(reason) = converse(&mut socket, &*venue, seat.address).await {
-            drop(timeout(PATIENCE, socket.send(refusal(&reason))).await);
-        }
-        // The seat stays taken for a moment, which limits how fast one address can join or guess a
-        // password.
-        sleep(SECOND).await;
-        drop((socket, seat));
-    })
+    if let Some(visitor) = permit.proxies().visitor_behind(permit.peer, &headers) {
+        let Some(visitor_permit) = permit.for_visitor(visitor) else {
+            return (StatusCode::SERVICE_UNAVAILABLE, "too many connections").into_response();
+        };
+        permit = Arc::new(visitor_permit);
+    }
+    upgrade
+        .read_buffer_size(READ_BUFFER_BYTES)
+        .max_message_size(MAX_TRUSTED_MESSAGE_BYTES)
+        .max_frame_size(MAX_TRUSTED_MESSAGE_BYTES)
+        .on_upgrade(move |socket| serve_socket(socket, backend, permit))
 }
 
-async fn hello(socket: &mut WebSocket) -> Result<Hello, String> {
-    let Ok(Some(Ok(Message::Text(first)))) = timeout(PATIENCE, socket.recv()).await else {
-        return Err("expected a hello".into());
+async fn serve_socket(mut socket: WebSocket, backend: Arc<dyn Venue>, permit: Arc<Seat>) {
+    if let Err(reason) = serve_client(&mut socket, &*backend, permit.address).await {
+        let refusal = close_message(CLOSE_REFUSED, &reason);
+        // The connection ends whether or not the client receives the reason.
+        timeout(CLIENT_TIMEOUT, socket.send(refusal)).await.ok();
+    }
+    sleep(RELEASE_DELAY).await;
+    drop(socket);
+    drop(permit);
+}
+
+/// Runs a connection from its hello to its end. An error is a reason to send to the client.
+async fn serve_client(
+    socket: &mut WebSocket,
+    backend: &dyn Venue,
+    address: IpAddr,
+) -> Result<(), String> {
+    let hello = receive_hello(socket).await?;
+    let (room, role) = backend.admit(&hello, address)?;
+    let mut connection = Connection::join(room, hello, role, address);
+    let outcome = connection.run(socket).await;
+    connection.send_to_room(Request::Disconnect(connection.number));
+    outcome
+}
+
+async fn receive_hello(socket: &mut WebSocket) -> Result<Hello, String> {
+    const NO_HELLO: &str = "expected a hello";
+    let Ok(Some(Ok(Message::Text(text)))) = timeout(CLIENT_TIMEOUT, socket.recv()).await else {
+        return Err(NO_HELLO.into());
     };
-    let hello: Hello = serde_json::from_str(&first)
-        .ok()
-        .filter(|_| first.len() <= MESSAGE_BYTES)
-        .ok_or("expected a hello")?;
+    let hello: Hello = serde_json::from_str(&text).map_err(|_| NO_HELLO)?;
+    if text.len() > MAX_MESSAGE_BYTES {
+        return Err(NO_HELLO.into());
+    }
     if hello.version != PROTOCOL_VERSION {
         return Err(format!(
             "this server speaks version {PROTOCOL_VERSION} of the protocol; reload the page"
         ));
     }
-    if [&hello.secret, &hello.session]
-        .iter()
-        .any(|text| !(16..=128).contains(&text.len()))
-    {
+    if !SECRET_BYTES.contains(&hello.secret.len()) || !SECRET_BYTES.contains(&hello.session.len()) {
         return Err("a secret and a session have 16 to 128 bytes each".into());
     }
     Ok(hello)
 }
 
-/// Runs a connection to its end. An error is a reason to give the client.
-async fn converse(
-    socket: &mut WebSocket,
-    venue: &dyn Venue,
-    address: IpAddr,
-) -> Result<(), String> {
-    static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
-    let hello = hello(socket).await?;
-    let (requests, role) = venue.admit(&hello, address)?;
-    let (number, input) = (
-        CONNECTIONS.fetch_add(1, Ordering::Relaxed),
-        Arc::<InputSlot>::default(),
-    );
-    let ((messages, mut waiting), (snapshots, mut newest)) =
-        (mpsc::channel(BACKLOG), watch::channel(Bytes::new()));
-    let welcome = ToClient::Welcome {
-        version: PROTOCOL_VERSION,
-        designer: role == Role::Designer,
-        replay: role == Role::Viewer,
-    };
-    let welcome = welcome.encode();
-    let waiting_bytes = Arc::new(AtomicUsize::new(welcome.len()));
-    drop(messages.try_send(Message::Text(welcome)));
-    let link = Link {
-        number,
-        name: clean_name(&hello.name),
-        key: key_of(&hello.secret),
-        session: hello.session,
-        role,
-        address,
-        messages,
-        waiting_bytes: waiting_bytes.clone(),
-        snapshots,
-        input: input.clone(),
-    };
-    drop(requests.send(Request::Connect(link)));
-
-    let (is_trusted, mut commands, mut received) =
-        (role != Role::Player, Allowance::new(), Allowance::new());
-    let outcome = loop {
-        let outgoing = tokio::select! {
-            // A scene must arrive before the snapshots that belong to it.
-            biased;
-            message = waiting.recv() => {
-                if let Some(Message::Text(text)) = &message {
-                    waiting_bytes.fetch_sub(text.len(), Ordering::Relaxed);
-                }
-                message
-            }
-            changed = newest.changed() => changed.ok().map(|()| Message::Binary(newest.borrow_and_update().clone())),
-            incoming = socket.recv() => {
-                if !is_trusted && !received.allows(MESSAGES_PER_SECOND) {
-                    sleep(SECOND.saturating_sub(received.since.elapsed())).await;
-                }
-                let text = match incoming {
-                    Some(Ok(Message::Binary(bytes))) => {
-                        let Ok(bytes) = bytes[..].try_into() else { break Err("an input has 9 bytes".into()) };
-                        input.put(Input::from_bytes(bytes));
-                        continue;
-                    }
-                    Some(Ok(Message::Text(text))) if is_trusted || text.len() <= MESSAGE_BYTES => text,
-                    Some(Ok(Message::Text(_))) => break Err(format!("a message has at most {MESSAGE_BYTES} bytes")),
-                    Some(Ok(Message::Ping(_) | Message::Pong(_))) => continue,
-                    Some(Ok(Message::Close(_)) | Err(_)) | None => break Ok(()),
-                };
-                match serde_json::from_str(&text) {
-                    Err(_) => break Err("that message is not of this protocol".into()),
-                    Ok(FromClient::Design { id, .. }) if !is_trusted => {
-                        Some(Message::Text(ToClient::reply(id, Err("that needs the designer's token".into())).encode()))
-                    }
-                    Ok(message) => {
-                        if is_trusted || commands.allows(COMMANDS_PER_SECOND) {
-                            drop(requests.send(Request::Message(number, message)));
-                        }
-                        continue;
-                    }
-                }
-            }
-        };
-        let Some(outgoing) = outgoing else {
-            break Ok(());
-        };
-        let is_last = matches!(outgoing, Message::Close(_));
-        if !matches!(timeout(PATIENCE, socket.send(outgoing)).await, Ok(Ok(()))) || is_last {
-            break Ok(());
-        }
-    };
-    drop(requests.send(Request::Disconnect(number)));
-    outcome
+/// The socket's end of a connection. The room holds the other end, which is a [`Link`].
+struct Connection {
+    number: u64,
+    /// Designers and viewers are trusted. They may send design requests, and have no rate limits.
+    is_trusted: bool,
+    room: Sender<Request>,
+    messages: mpsc::Receiver<Message>,
+    waiting_bytes: Arc<AtomicUsize>,
+    snapshots: watch::Receiver<Bytes>,
+    input: Arc<InputSlot>,
+    command_limit: RateLimit,
+    message_limit: RateLimit,
 }
 
-/// A count for the second that began at `since`.
-struct Allowance {
-    since: Instant,
+/// What a connection does next.
+enum Action {
+    Send(Message),
+    Wait,
+    End,
+}
+
+impl Connection {
+    /// Queues the welcome message, and sends the room its end of the connection.
+    fn join(room: Sender<Request>, hello: Hello, role: Role, address: IpAddr) -> Self {
+        static NEXT_NUMBER: AtomicU64 = AtomicU64::new(0);
+        let (message_sender, messages) = mpsc::channel(MAX_WAITING_MESSAGES);
+        let (snapshot_sender, snapshots) = watch::channel(Bytes::new());
+        let link = Link {
+            number: NEXT_NUMBER.fetch_add(1, Ordering::Relaxed),
+            name: clean_name(&hello.name),
+            key: key_of(&hello.secret),
+            session: hello.session,
+            role,
+            address,
+            messages: message_sender,
+            waiting_bytes: Arc::default(),
+            snapshots: snapshot_sender,
+            input: Arc::default(),
+        };
+        let welcome = ToClient::Welcome {
+            version: PROTOCOL_VERSION,
+            designer: role == Role::Designer,
+            replay: role == Role::Viewer,
+        };
+        // The queue is still empty, so it has room for this message.
+        link.send(welcome.encode());
+
+        let connection = Self {
+            number: link.number,
+            is_trusted: role != Role::Player,
+            room,
+            messages,
+            waiting_bytes: link.waiting_bytes.clone(),
+            snapshots,
+            input: link.input.clone(),
+            command_limit: RateLimit::new(COMMANDS_PER_SECOND),
+            message_limit: RateLimit::new(MESSAGES_PER_SECOND),
+        };
+        connection.send_to_room(Request::Connect(link));
+        connection
+    }
+
+    fn send_to_room(&self, request: Request) {
+        // Sending fails only if the room has stopped. Its link is then dropped, which ends `run`.
+        self.room.send(request).ok();
+    }
+
+    /// Passes messages in both directions until either side ends the connection. An error is a
+    /// reason to send to the client.
+    async fn run(&mut self, socket: &mut WebSocket) -> Result<(), String> {
+        loop {
+            let action = tokio::select! {
+                // A scene must arrive before the snapshots that belong to it.
+                biased;
+                message = self.messages.recv() => self.on_room_message(message),
+                changed = self.snapshots.changed() => match changed {
+                    Ok(()) => Action::Send(self.newest_snapshot()),
+                    Err(_) => Action::End,
+                },
+                incoming = socket.recv() => {
+                    self.throttle().await;
+                    match incoming {
+                        Some(Ok(message)) => self.on_client_message(message)?,
+                        Some(Err(_)) | None => Action::End,
+                    }
+                }
+            };
+            let outgoing = match action {
+                Action::Send(message) => message,
+                Action::Wait => continue,
+                Action::End => return Ok(()),
+            };
+            let is_last = matches!(outgoing, Message::Close(_));
+            let sent = timeout(CLIENT_TIMEOUT, socket.send(outgoing)).await;
+            let was_sent = matches!(sent, Ok(Ok(())));
+            if is_last || !was_sent {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Handles the next message of the queue. `None` means that the room has closed the queue.
+    fn on_room_message(&self, message: Option<Message>) -> Action {
+        let Some(message) = message else {
+            return Action::End;
+        };
+        if let Message::Text(text) = &message {
+            self.waiting_bytes.fetch_sub(text.len(), Ordering::Relaxed);
+        }
+        Action::Send(message)
+    }
+
+    fn newest_snapshot(&mut self) -> Message {
+        Message::Binary(self.snapshots.borrow_and_update().clone())
+    }
+
+    /// Counts a received message. If a player has sent too many, this waits for the next second.
+    async fn throttle(&mut self) {
+        if !self.is_trusted && !self.message_limit.try_count() {
+            sleep(self.message_limit.time_until_reset()).await;
+        }
+    }
+
+    fn on_client_message(&mut self, message: Message) -> Result<Action, String> {
+        match message {
+            Message::Binary(bytes) => {
+                let bytes = bytes[..].try_into().map_err(|_| "an input has 9 bytes")?;
+                self.input.put(Input::from_bytes(bytes));
+                Ok(Action::Wait)
+            }
+            Message::Text(text) => self.on_client_text(&text),
+            Message::Ping(_) | Message::Pong(_) => Ok(Action::Wait),
+            Message::Close(_) => Ok(Action::End),
+        }
+    }
+
+    fn on_client_text(&mut self, text: &str) -> Result<Action, String> {
+        if !self.is_trusted && text.len() > MAX_MESSAGE_BYTES {
+            return Err(format!("a message has at most {MAX_MESSAGE_BYTES} bytes"));
+        }
+        let Ok(message) = serde_json::from_str::<FromClient>(text) else {
+            return Err("that message is not of this protocol".into());
+        };
+        if let FromClient::Design { id, .. } = message
+            && !self.is_trusted
+        {
+            let reply = ToClient::reply(id, Err("that needs the designer's token".into()));
+            return Ok(Action::Send(Message::Text(reply.encode())));
+        }
+        if self.is_trusted || self.command_limit.try_count() {
+            self.send_to_room(Request::Message(self.number, message));
+        }
+        Ok(Action::Wait)
+    }
+}
+
+/// Limits how often something happens, by counting it in windows of one second.
+struct RateLimit {
+    max_per_second: u32,
+    window_start: Instant,
     count: u32,
 }
 
-impl Allowance {
-    fn new() -> Self {
+impl RateLimit {
+    fn new(max_per_second: u32) -> Self {
         Self {
-            since: Instant::now(),
+            max_per_second,
+            window_start: Instant::now(),
             count: 0,
         }
     }
 
-    fn allows(&mut self, most: u32) -> bool {
-        if self.since.elapsed() >= SECOND {
-            *self = Self::new();
+    /// Counts one occurrence, and returns whether it is within the limit.
+    fn try_count(&mut self) -> bool {
+        if self.window_start.elapsed() >= SECOND {
+            self.window_start = Instant::now();
+            self.count = 0;
         }
         self.count = self.count.saturating_add(1);
-        self.count <= most
+        self.count <= self.max_per_second
+    }
+
+    fn time_until_reset(&self) -> Duration {
+        SECOND.saturating_sub(self.window_start.elapsed())
     }
 }
 
-/// A name without control characters, or the marks that reorder the text around it.
+/// Shortens a player's name, and removes the characters that are not visible. A name that is then
+/// empty is replaced by a default.
 pub(crate) fn clean_name(name: &str) -> String {
-    let visible = |c: &char| {
-        !c.is_control()
-            && !matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     let name: String = name
         .trim()
         .chars()
-        .filter(visible)
-        .take(NAME_CHARACTERS)
+        .filter(|&character| is_visible(character))
+        .take(MAX_NAME_CHARACTERS)
         .collect();
     if name.is_empty() {
         "Driver".into()
     } else {
         name
     }
+}
+
+/// Returns false for control characters, and for the marks that have no width, break a line or
+/// reorder the text around them.
+fn is_visible(character: char) -> bool {
+    let is_format_mark = matches!(
+        character,
+        '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+    );
+    !character.is_control() && !is_format_mark
 }

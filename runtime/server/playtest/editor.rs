@@ -1,20 +1,23 @@
-//! Writing a designer's edits to the author's own files. They come back through the ordinary
-//! reload.
+//! Writing a designer's edits to the author's own files. The match receives them through the
+//! ordinary reload.
 
 use std::path::{Path, PathBuf};
-use std::{fs, iter};
+use std::{fs, io};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
 use crate::files::{stage, write_whole};
 use modloom_host::content::{Edit, Origin};
-use modloom_host::{Library, Match};
+use modloom_host::{Files, Library, Match};
 
 /// How many edits can be undone.
-const HISTORY: usize = 100;
+const MAX_UNDO_STEPS: usize = 100;
+const BYTE_ORDER_MARK: u16 = 0xfeff;
+/// The mods folder that is made if the library has none.
+const DEFAULT_MODS_FOLDER: &str = "mods";
 
-/// One edit that was written.
-struct Written {
+/// An edit that has been written, with the file's contents before and after it.
+struct AppliedEdit {
     path: PathBuf,
     before: Vec<u8>,
     after: Vec<u8>,
@@ -23,25 +26,26 @@ struct Written {
 
 #[derive(Default)]
 pub(super) struct Editor {
-    history: Vec<Written>,
+    history: Vec<AppliedEdit>,
 }
 
 impl Editor {
     /// Edits the file as it is on disk now, and not as it was loaded, so that a text editor's
     /// changes stay.
     pub fn apply(&mut self, game: &Match, origin: &Origin, edit: &Edit) -> Result<(), String> {
-        let path = file_of(game, origin)?;
+        let path = editable_file(game, origin)?;
         let before =
             fs::read(&path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
-        let (text, _, damaged) = UTF_8.decode(&before);
-        if damaged {
+        let (text, _, is_malformed) = UTF_8.decode(&before);
+        if is_malformed {
             return Err(format!("{} is not valid text", path.display()));
         }
         let after = encode_like(&before, &edit.apply(&text)?);
-        replace(&path, &before, &after)?;
-        self.history
-            .drain(..(self.history.len() + 1).saturating_sub(HISTORY));
-        self.history.push(Written {
+        replace_if_unchanged(&path, &before, &after)?;
+        if self.history.len() == MAX_UNDO_STEPS {
+            self.history.remove(0);
+        }
+        self.history.push(AppliedEdit {
             path,
             before,
             after,
@@ -50,30 +54,25 @@ impl Editor {
         Ok(())
     }
 
-    /// Takes the last edit back, and says which that was.
+    /// Undoes the last edit, and returns a description of it.
     pub fn undo(&mut self) -> Result<String, String> {
-        let Written {
-            path,
-            before,
-            after,
-            edit,
-        } = self.history.last().ok_or("there is nothing to undo")?;
-        replace(path, after, before)?;
-        let description = edit.describe_undoing();
+        let last = self.history.last().ok_or("there is nothing to undo")?;
+        replace_if_unchanged(&last.path, &last.after, &last.before)?;
+        let description = last.edit.describe_undoing();
         self.history.pop();
         Ok(description)
     }
 
-    /// Whether an element of this id was placed, which the match may not have reloaded yet.
+    /// Returns whether an element with this id was placed. The match may not have reloaded it yet.
     pub fn has_placed(&self, id: &str) -> bool {
         self.history
             .iter()
-            .any(|written| matches!(&written.edit, Edit::Add(element) if element["id"] == id))
+            .any(|applied| matches!(&applied.edit, Edit::Add(element) if element["id"] == id))
     }
 }
 
-/// The file on disk that holds a value, or why it cannot be edited.
-pub(super) fn file_of(game: &Match, origin: &Origin) -> Result<PathBuf, String> {
+/// Returns the file on disk that holds a value. An error says why the value cannot be edited.
+pub(super) fn editable_file(game: &Match, origin: &Origin) -> Result<PathBuf, String> {
     let source = origin.source();
     if let Origin::Script(_, line) = origin {
         return Err(format!(
@@ -98,30 +97,29 @@ pub(super) fn file_of(game: &Match, origin: &Origin) -> Result<PathBuf, String> 
     }
 }
 
-/// Text in the encoding, and with the byte order mark, of `original`.
+/// Encodes text with the same encoding and byte order mark as `original`.
 fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
-    match Encoding::for_bom(original) {
-        None => text.into(),
-        Some((encoding, mark)) if encoding == UTF_8 => {
-            [&original[..mark], text.as_bytes()].concat()
-        }
-        Some((encoding, _)) => {
-            let order = if encoding == UTF_16BE {
-                u16::to_be_bytes
-            } else {
-                u16::to_le_bytes
-            };
-            iter::once(0xfeff)
-                .chain(text.encode_utf16())
-                .flat_map(order)
-                .collect()
-        }
+    let Some((encoding, mark_length)) = Encoding::for_bom(original) else {
+        return text.into();
+    };
+    if encoding == UTF_8 {
+        return [&original[..mark_length], text.as_bytes()].concat();
     }
+    let to_bytes = if encoding == UTF_16BE {
+        u16::to_be_bytes
+    } else {
+        u16::to_le_bytes
+    };
+    let mut bytes = to_bytes(BYTE_ORDER_MARK).to_vec();
+    for unit in text.encode_utf16() {
+        bytes.extend(to_bytes(unit));
+    }
+    bytes
 }
 
-/// Replaces a file at one stroke, unless it no longer holds `expected`. That is checked at the last
-/// moment.
-fn replace(path: &Path, expected: &[u8], bytes: &[u8]) -> Result<(), String> {
+/// Replaces a file atomically, unless it no longer holds `expected`. That is checked as late as
+/// possible, so that a save from a text editor is not lost.
+fn replace_if_unchanged(path: &Path, expected: &[u8], bytes: &[u8]) -> Result<(), String> {
     let failed = |cause| format!("cannot write {}: {cause}", path.display());
     let file = stage(path, bytes).map_err(failed)?;
     if fs::read(path).map_err(failed)? != expected {
@@ -134,27 +132,33 @@ fn replace(path: &Path, expected: &[u8], bytes: &[u8]) -> Result<(), String> {
 }
 
 /// Copies the built-in mod of the match's map into the first mods folder, where it then replaces
-/// the built-in one. Gives the library that has that folder, and the copy's path.
+/// the built-in one. It returns a library with that folder, and the copy's path.
 pub(super) fn copy_to_mods(game: &Match, library: &Library) -> Result<(Library, PathBuf), String> {
     let name = &game.program().map.origin.source().package;
     let package = game.program().content.packages.find(name)?;
-    let folder = library.mods_folder();
-    let (folder, library) = folder.map_or_else(
-        || ("mods".into(), library.clone().with_folder("mods")),
-        |it| (it.clone(), library.clone()),
-    );
+    let mut library = library.clone();
+    let folder = match library.mods_folder() {
+        Some(folder) => folder.clone(),
+        None => {
+            library = library.with_folder(DEFAULT_MODS_FOLDER);
+            PathBuf::from(DEFAULT_MODS_FOLDER)
+        }
+    };
     let copy = folder.join(&**name);
     if !package.built_in || copy.exists() {
         return Err(format!("{} is there already", copy.display()));
     }
-    // It is written under a hidden name, so that the watcher never sees half a mod.
-    let staged = folder.join(format!(".{name}.copy"));
-    let written = package
-        .files
-        .iter()
-        .try_for_each(|(path, bytes)| write_whole(&staged.join(path), bytes));
-    written
-        .and_then(|()| fs::rename(&staged, &copy))
+    // The copy is written under a hidden name, so that the watcher never sees half a mod.
+    let hidden = folder.join(format!(".{name}.copy"));
+    write_and_rename(&package.files, &hidden, &copy)
         .map_err(|cause| format!("cannot write {}: {cause}", copy.display()))?;
     Ok((library, copy))
+}
+
+/// Writes the files into the folder `temporary`, and then renames that folder to `destination`.
+fn write_and_rename(files: &Files, temporary: &Path, destination: &Path) -> io::Result<()> {
+    for (path, bytes) in files.iter() {
+        write_whole(&temporary.join(path), bytes)?;
+    }
+    fs::rename(temporary, destination)
 }

@@ -2,6 +2,7 @@
 
 mod designer;
 mod editor;
+mod reporting;
 mod rewinding;
 mod room;
 
@@ -11,31 +12,29 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 
-use axum::Router;
-
 use self::room::Room;
-use super::guard::{Hosts, Token};
-use super::http::{self, Venue};
-use super::network::{self, Seats};
+use super::guard::Token;
+use super::http::Venue;
+use super::link::Request;
+use super::network;
 use super::protocol::{Hello, Role};
 use super::session::Assets;
-use super::socket::Request;
+use super::single_room;
 use modloom_host::{Library, Notice, Setup};
 
 /// A match for designers: it reloads as files are saved, and whoever has its token can inspect,
 /// edit and rewind it.
 #[non_exhaustive]
 pub struct Playtest {
-    /// What it plays.
+    /// The map and the rules of the match.
     pub setup: Setup,
-    /// Where its mods come from.
+    /// The library from which the mods are loaded.
     pub library: Library,
     /// How many bots join each match.
     pub bots: usize,
-    /// The host names by which it may be reached, besides `localhost` and plain addresses.
+    /// The host names by which the server may be reached, besides `localhost` and plain addresses.
     pub hosts: Vec<String>,
-    /// The file that each match is recorded to. If it is there already, a number is put behind its
-    /// name.
+    /// The file that each match is recorded to. If the file exists, a number is added to the name.
     pub record: Option<PathBuf>,
 }
 
@@ -47,26 +46,25 @@ pub struct Server {
     token: Token,
 }
 
-struct Door {
+/// Admits every client, and makes designers of those that have the token.
+struct PlaytestBackend {
     token: Token,
     requests: Sender<Request>,
     assets: Assets,
 }
 
-impl Venue for Door {
+impl Venue for PlaytestBackend {
     fn admit(&self, hello: &Hello, _: IpAddr) -> Result<(Sender<Request>, Role), String> {
         let is_designer = hello
             .token
             .as_ref()
             .is_some_and(|token| self.token.is(token));
-        Ok((
-            self.requests.clone(),
-            if is_designer {
-                Role::Designer
-            } else {
-                Role::Player
-            },
-        ))
+        let role = if is_designer {
+            Role::Designer
+        } else {
+            Role::Player
+        };
+        Ok((self.requests.clone(), role))
     }
 
     fn asset(&self, _: &str, package: &str, path: &str) -> Option<Arc<[u8]>> {
@@ -75,7 +73,7 @@ impl Venue for Door {
 }
 
 impl Playtest {
-    /// A playtest without bots.
+    /// Creates a playtest without bots.
     pub fn new(setup: Setup, library: Library) -> Self {
         Self {
             setup,
@@ -98,8 +96,8 @@ impl Playtest {
 }
 
 impl Server {
-    /// The page's address with the token. That is in the fragment, which browsers send to no
-    /// server.
+    /// Returns the page's address with the designer's token. The token is in the fragment, which
+    /// browsers send to no server.
     pub fn designer_url(&self) -> String {
         format!(
             "http://{}/#token={}",
@@ -111,20 +109,15 @@ impl Server {
     /// Serves until the process is interrupted or told to end. `report` gets what the match prints,
     /// its errors and its reloads.
     pub fn run(self, report: impl FnMut(Notice)) -> io::Result<()> {
-        let ((requests, inbox), assets) = (channel(), Assets::default());
-        let door = Door {
+        let (requests, inbox) = channel();
+        let assets = Assets::default();
+        let backend = Arc::new(PlaytestBackend {
             token: self.token,
             requests: requests.clone(),
             assets: assets.clone(),
-        };
-        let router = http::router(
-            Arc::new(door),
-            Hosts::Only(self.playtest.hosts.clone()),
-            "/",
-            Router::new(),
-        );
-        let network = network::serve(self.listener, Seats::new(512, 64), router)?;
-        network::on_stop_signal(&network, move || drop(requests.send(Request::Stop)))?;
+        });
+        let hosts = self.playtest.hosts.clone();
+        let _network = single_room::serve(self.listener, backend, hosts, requests)?;
         // The match keeps this thread to itself, so that no client can hold up a tick.
         Room::new(self.playtest, assets, report).run(&inbox);
         Ok(())

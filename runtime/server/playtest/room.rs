@@ -1,37 +1,38 @@
-//! The playtest's room: one match at a time, which follows the files.
+//! The playtest's room: one match at a time, which reloads when its files change.
 
 use std::sync::mpsc::{Receiver, TryRecvError};
 use std::time::{Duration, Instant};
 
 use super::Playtest;
 use super::editor::Editor;
+use super::reporting::faults_message;
 use super::rewinding::Rewinding;
 use crate::files::record_beside;
-use crate::protocol::{FromClient, LogEntry, LogKind, Role, ToClient, Workshop};
+use crate::link::{Link, Request};
+use crate::protocol::{FromClient, Role, ToClient, Workshop};
 use crate::session::{Assets, Session};
-use crate::socket::Request;
 use modloom_host::hosting::{Prepared, Reloader};
-use modloom_host::{Diagnostics, Logged, Match, Notice, Severity};
+use modloom_host::{Diagnostics, Match, Notice};
 
 /// How often the room looks for requests and for a reload between ticks.
-const POLL: Duration = Duration::from_millis(2);
-/// How many seconds a finished match plays on.
-const INTERMISSION: f64 = 10.0;
-/// How many events of one tick go to the designers' log.
-const LOGGED_PER_TICK: usize = 100;
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
+/// How long a finished match plays on.
+const INTERMISSION_SECONDS: f64 = 10.0;
 
 pub(super) struct Room<R> {
     pub playtest: Playtest,
     pub session: Session,
     pub editor: Editor,
     pub rewinding: Rewinding,
+    /// This callback passes notices to the program that runs the playtest.
     pub report: R,
+    /// The errors that keep the newest files from loading.
+    pub faults: Diagnostics,
+    /// The workshop that designers were last sent.
+    pub sent_workshop: Workshop,
     reloader: Option<Reloader>,
-    /// Whether what the reloader prepares begins a new match, and is no reload of this one.
+    /// Whether the reloader's next result begins a new match, instead of reloading the current one.
     wants_new_match: bool,
-    /// Why the newest files do not load.
-    faults: Diagnostics,
-    workshop: Workshop,
 }
 
 impl<R: FnMut(Notice)> Room<R> {
@@ -41,43 +42,33 @@ impl<R: FnMut(Notice)> Room<R> {
             .log_events()
             .rewindable()
             .leave_out_broken_mods();
-        let (session, (editor, rewinding, faults, workshop)) =
-            (Session::new(assets), Default::default());
         let mut room = Self {
             playtest,
-            session,
-            editor,
-            rewinding,
+            session: Session::new(assets),
+            editor: Editor::default(),
+            rewinding: Rewinding::default(),
             report,
+            faults: Diagnostics::default(),
+            sent_workshop: Workshop::default(),
             reloader: None,
             wants_new_match: true,
-            faults,
-            workshop,
         };
-        room.watch();
+        room.start_reloader();
         room
     }
 
+    /// Handles requests, reloads and ticks until the server stops.
     pub fn run(mut self, inbox: &Receiver<Request>) {
         loop {
-            let mut changed = match inbox.try_recv() {
-                Ok(Request::Stop) | Err(TryRecvError::Disconnected) => return self.end_recording(),
-                Ok(request) => self.handle(request),
-                Err(TryRecvError::Empty) => {
-                    // On Windows a sleep is exact, and a wait on a channel goes in steps of 15.6
-                    // ms.
-                    std::thread::sleep(
-                        self.session
-                            .next_tick
-                            .saturating_duration_since(Instant::now())
-                            .min(POLL),
-                    );
-                    false
-                }
-            };
+            let mut needs_publishing = false;
+            match inbox.try_recv() {
+                Ok(Request::Stop) | Err(TryRecvError::Disconnected) => break,
+                Ok(request) => needs_publishing = self.handle_request(request),
+                Err(TryRecvError::Empty) => self.sleep_until_next_poll(),
+            }
             if let Some(prepared) = self.reloader.as_ref().and_then(Reloader::take) {
-                self.take_in(prepared);
-                changed = true;
+                self.apply_prepared(prepared);
+                needs_publishing = true;
             }
             if self.session.is_due() {
                 // The match waits for its first player, so that nobody misses the start while the
@@ -85,48 +76,61 @@ impl<R: FnMut(Notice)> Room<R> {
                 if !self.session.paused && !self.session.clients.is_empty() {
                     self.step();
                 }
-                changed = true;
+                needs_publishing = true;
             }
-            if changed {
+            if needs_publishing {
                 self.publish();
             }
         }
+        self.end_recording();
     }
 
-    /// Starts watching the library afresh, for the playtest's map.
-    pub fn watch(&mut self) {
-        let current = self
+    /// The room sleeps instead of waiting on its channel, because on Windows a sleep is exact and a
+    /// wait on a channel goes in steps of 15.6 ms.
+    fn sleep_until_next_poll(&self) {
+        let until_tick = self
             .session
-            .game()
-            .filter(|_| !self.wants_new_match)
-            .map(|game| game.program().clone());
-        match Reloader::start(
-            self.playtest.library.clone(),
-            self.playtest.setup.clone(),
-            current,
-        ) {
+            .next_tick
+            .saturating_duration_since(Instant::now());
+        std::thread::sleep(until_tick.min(POLL_INTERVAL));
+    }
+
+    /// Starts a new reloader, which watches the library and prepares the playtest's map.
+    pub fn start_reloader(&mut self) {
+        let current_program = if self.wants_new_match {
+            None
+        } else {
+            self.session.game().map(|game| game.program().clone())
+        };
+        let library = self.playtest.library.clone();
+        let setup = self.playtest.setup.clone();
+        match Reloader::start(library, setup, current_program) {
             Ok(reloader) => self.reloader = Some(reloader),
-            Err(fault) => self.fail(fault.into()),
+            Err(fault) => self.report_failure(fault.into()),
         }
     }
 
-    fn take_in(&mut self, prepared: Prepared) {
-        match (self.session.game(), prepared) {
-            (Some(game), prepared) if !self.wants_new_match => {
-                if game.apply_prepared(prepared) {
-                    self.run_loop().unwrap_or_else(|faults| self.fail(faults));
-                }
+    /// Reloads the current match with the reloader's result, or begins a new match with it.
+    fn apply_prepared(&mut self, prepared: Prepared) {
+        if !self.wants_new_match
+            && let Some(game) = self.session.game()
+        {
+            let has_reloaded = game.apply_prepared(prepared);
+            if has_reloaded && let Err(faults) = self.restart_loop() {
+                self.report_failure(faults);
             }
-            (_, Prepared::Offer(offer)) => {
-                if let Some(game) =
-                    offer.answer(|candidate, _| Match::start(&self.playtest.setup, candidate))
-                {
+            return;
+        }
+        match prepared {
+            Prepared::Offer(offer) => {
+                let setup = &self.playtest.setup;
+                if let Some(game) = offer.answer(|candidate, _| Match::start(setup, candidate)) {
                     self.begin(game);
                 }
             }
-            (_, Prepared::Failure(faults)) => {
-                self.fail(faults);
-                // The next map does not load, so this one plays again.
+            Prepared::Failure(faults) => {
+                self.report_failure(faults);
+                // The next map does not load, so the current one plays again.
                 self.restart();
             }
         }
@@ -134,227 +138,110 @@ impl<R: FnMut(Notice)> Room<R> {
 
     /// Starts the match again from its first tick, with the version that is running.
     pub fn restart(&mut self) {
-        if let Some(game) = self.session.game() {
-            let (program, faults) = (game.program().clone(), self.faults.clone());
-            self.playtest.setup = game.setup().clone();
-            let was_leaving = std::mem::take(&mut self.wants_new_match);
-            match Match::start(&self.playtest.setup, program.into()) {
-                Ok(game) => self.begin(game),
-                Err(faults) => self.fail(faults),
-            }
-            if was_leaving {
-                self.watch();
-            }
-            // The files on disk are as broken as they were.
-            if faults.has_errors() {
-                self.show_faults(faults);
-            }
+        let Some(game) = self.session.game() else {
+            return;
+        };
+        let program = game.program().clone();
+        let earlier_faults = self.faults.clone();
+        self.playtest.setup = game.setup().clone();
+        let was_changing_map = self.wants_new_match;
+        self.wants_new_match = false;
+        match Match::start(&self.playtest.setup, program.into()) {
+            Ok(game) => self.begin(game),
+            Err(faults) => self.report_failure(faults),
+        }
+        if was_changing_map {
+            // The old reloader is still preparing the other map.
+            self.start_reloader();
+        }
+        // A restart does not mend the files on disk, so their errors are shown again.
+        if earlier_faults.has_errors() {
+            self.show_faults(earlier_faults);
         }
     }
 
     fn begin(&mut self, mut game: Match) {
         self.end_recording();
-        if let Some(path) = &self.playtest.record {
-            (self.report)(
-                record_beside(&mut game, path).map_or_else(Notice::Diagnostic, Notice::Recording),
-            );
+        if let Some(wanted) = &self.playtest.record {
+            let notice = match record_beside(&mut game, wanted) {
+                Ok(path) => Notice::Recording(path),
+                Err(fault) => Notice::Diagnostic(fault),
+            };
+            (self.report)(notice);
         }
         self.show_faults(Diagnostics::default());
         self.session.begin(game);
-        (self.wants_new_match, self.rewinding) = (false, Rewinding::default());
+        self.wants_new_match = false;
+        self.rewinding = Rewinding::default();
     }
 
     fn end_recording(&mut self) {
-        if let Some(Err(fault)) = self.session.game().map(Match::stop_recording) {
+        if let Some(game) = self.session.game()
+            && let Err(fault) = game.stop_recording()
+        {
             (self.report)(Notice::Diagnostic(fault));
         }
     }
 
-    fn fail(&mut self, faults: Diagnostics) {
-        let notice = if self.session.running.is_some() {
-            Notice::ReloadFailed
-        } else {
-            Notice::LoadFailed
-        };
-        (self.report)(notice(faults.clone()));
-        self.show_faults(faults);
-    }
-
-    fn show_faults(&mut self, faults: Diagnostics) {
-        self.faults = faults;
-        self.session
-            .clients
-            .tell_designers(&faults_message(&self.faults));
-    }
-
+    /// Runs one tick. After the intermission, it moves on to the next match.
     pub fn step(&mut self) {
-        self.seat_the_rewound();
-        let is_over = self.session.step(self.playtest.bots, INTERMISSION);
-        if self.follow_loop() || !is_over || self.wants_new_match {
-            return;
+        self.sync_players_after_rewind();
+        let is_over = self.session.step(self.playtest.bots, INTERMISSION_SECONDS);
+        self.update_loop();
+        if is_over && !self.rewinding.is_looping() && !self.wants_new_match {
+            self.start_next_match();
         }
-        match self
+    }
+
+    /// Starts loading the map that the match has chosen to follow it, or else restarts the match.
+    fn start_next_match(&mut self) {
+        let next = self
             .session
             .game()
-            .and_then(|game| game.next_match().cloned())
-        {
-            Some(next) => {
-                self.playtest.setup = self.playtest.setup.clone().on_map(next.map);
-                self.wants_new_match = true;
-                self.watch();
-            }
-            None => self.restart(),
+            .and_then(|game| game.next_match().cloned());
+        if let Some(next) = next {
+            self.playtest.setup = self.playtest.setup.clone().on_map(next.map);
+            self.wants_new_match = true;
+            self.start_reloader();
+        } else {
+            self.restart();
         }
     }
 
-    /// Says whether clients may have something new to hear before the next tick.
-    fn handle(&mut self, request: Request) -> bool {
+    /// Handles a request, and returns whether clients should be updated before the next tick.
+    fn handle_request(&mut self, request: Request) -> bool {
         match request {
+            // `run` handles this request itself.
             Request::Stop => {}
-            Request::Connect(link) => {
-                let client = self.session.welcome(link);
-                if client.link.role == Role::Designer {
-                    client.send(&faults_message(&self.faults));
-                    client.send(&ToClient::Workshop(&self.workshop));
-                }
-            }
+            Request::Connect(link) => self.welcome(link),
             Request::Disconnect(number) => self.session.clients.disconnect(number),
             Request::Message(number, FromClient::Command { line }) => {
-                self.session.command(number, &line)
+                self.session.command(number, &line);
             }
             Request::Message(number, FromClient::Design { id, request }) => {
-                let reply = ToClient::reply(id, self.design(request));
-                self.session
-                    .clients
-                    .get(number)
-                    .into_iter()
-                    .for_each(|client| client.send(&reply));
+                let reply = ToClient::reply(id, self.handle_design_request(request));
+                if let Some(client) = self.session.clients.get(number) {
+                    client.send(&reply);
+                }
                 return true;
             }
         }
         false
     }
 
-    /// Tells clients what has changed.
+    fn welcome(&mut self, link: Link) {
+        let client = self.session.welcome(link);
+        if client.link.role == Role::Designer {
+            client.send(&faults_message(&self.faults));
+            client.send(&ToClient::Workshop(&self.sent_workshop));
+        }
+    }
+
+    /// Sends clients everything that has changed.
     fn publish(&mut self) {
         let events = self.session.publish_world();
         self.session.publish_texts(true);
-        self.log(&events);
-        let workshop = self
-            .session
-            .game()
-            .map(|game| describe(game))
-            .unwrap_or_default();
-        if workshop != self.workshop {
-            self.session
-                .clients
-                .tell_designers(&ToClient::Workshop(&workshop));
-            self.workshop = workshop;
-        }
-    }
-
-    fn log(&mut self, events: &[Logged]) {
-        let Some((tick, notices)) = self
-            .session
-            .game()
-            .map(|game| (game.world().tick(), game.take_notices()))
-        else {
-            return;
-        };
-        let mut entries: Vec<LogEntry> = events
-            .iter()
-            .take(LOGGED_PER_TICK)
-            .map(LogEntry::of)
-            .collect();
-        let mut add = |kind, name: &str, text| {
-            entries.push(LogEntry {
-                tick,
-                kind,
-                name: name.into(),
-                text,
-            })
-        };
-        if let Some(more @ 1..) = events.len().checked_sub(LOGGED_PER_TICK) {
-            add(
-                LogKind::Warning,
-                "log",
-                format!("{more} more events in this tick"),
-            );
-        }
-        for notice in notices {
-            match &notice {
-                Notice::Print { package, text } => add(LogKind::Print, package, text.clone()),
-                Notice::Diagnostic(diagnostic) => {
-                    let kind = if diagnostic.severity == Severity::Error {
-                        LogKind::Error
-                    } else {
-                        LogKind::Warning
-                    };
-                    add(
-                        kind,
-                        diagnostic.package.as_deref().unwrap_or_default(),
-                        diagnostic.summary(),
-                    );
-                }
-                Notice::Reloaded { mods, took } => {
-                    self.show_faults(Diagnostics::default());
-                    let milliseconds = took.as_secs_f64() * 1e3;
-                    self.session
-                        .clients
-                        .tell_designers(&ToClient::Reloaded { mods, milliseconds });
-                }
-                Notice::ReloadFailed(faults)
-                | Notice::LoadFailed(faults)
-                | Notice::PassedOver(faults) => {
-                    self.show_faults(faults.clone());
-                }
-                _ => {}
-            }
-            (self.report)(notice);
-        }
-        if !entries.is_empty() {
-            self.session.clients.tell_designers(&ToClient::Log {
-                entries: &entries,
-                replace: false,
-            });
-        }
-    }
-}
-
-fn describe(game: &Match) -> Workshop {
-    let (program, packages) = (game.program(), &game.program().content.packages);
-    let map_mod = program.map.origin.source().package.clone();
-    let admin_commands = game.commands().filter(|(_, info)| info.admin);
-    Workshop {
-        mods: packages
-            .iter()
-            .map(|package| package.name().clone())
-            .collect(),
-        map_is_built_in: packages
-            .get(&map_mod)
-            .is_some_and(|package| package.built_in),
-        map_mod,
-        pickup_types: program
-            .content
-            .definitions
-            .race_pickup_types
-            .keys()
-            .cloned()
-            .collect(),
-        admin_commands: admin_commands
-            .map(|(name, info)| (name.into(), info.clone()))
-            .collect(),
-        recording: game.recording_path().map(|path| path.display().to_string()),
-    }
-}
-
-fn faults_message(faults: &Diagnostics) -> ToClient<'_> {
-    ToClient::Faults {
-        faults: faults
-            .iter()
-            .filter(|fault| fault.severity == Severity::Error)
-            .take(20)
-            .map(Into::into)
-            .collect(),
+        self.publish_log(&events);
+        self.publish_workshop();
     }
 }
