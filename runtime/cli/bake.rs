@@ -1,4 +1,4 @@
-//! `modloom bake`
+//! The `modloom bake` command.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use clap::Args;
 use modloom::{Diagnostics, tools};
 
 use crate::options::{MatchOptions, ModOptions};
-use crate::output::{Failure, Outcome, say, show, write_file};
+use crate::output::{Failure, Outcome, say, show_diagnostics, write_file};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -21,12 +21,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     let mut diagnostics = Diagnostics::default();
-    let bake = tools::bake(
-        &mut mods.library(),
-        &arguments.options.setup(&arguments.map),
-        &mut diagnostics,
-    );
-    show(&diagnostics);
+    let setup = arguments.options.setup(&arguments.map);
+    let bake = tools::bake(&mut mods.library(), &setup, &mut diagnostics);
+    show_diagnostics(&diagnostics);
     let bake = bake.ok_or(Failure::Reported)?;
     for (name, contents) in [
         ("authoritative.json", bake.authoritative_json()),

@@ -1,11 +1,11 @@
-//! `modloom check`
+//! The `modloom check` command.
 
 use clap::Args;
-use modloom::{Diagnostic, Severity, tools};
+use modloom::{Diagnostic, Diagnostics, Severity, tools};
 use serde_json::json;
 
 use crate::options::ModOptions;
-use crate::output::{Failure, Outcome, count, say, show};
+use crate::output::{Outcome, outcome_from, pluralize, say, show_diagnostics};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -16,29 +16,30 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     let diagnostics = tools::check(&mut mods.library());
-    let all: Vec<&Diagnostic> = diagnostics.iter().collect();
     if arguments.json {
-        say(format_args!(
-            "{:#}",
-            json!({ "diagnostics": all, "omitted": diagnostics.omitted() })
-        ))?;
+        let list: Vec<&Diagnostic> = diagnostics.iter().collect();
+        let document = json!({ "diagnostics": list, "omitted": diagnostics.omitted() });
+        say(format_args!("{document:#}"))?;
     } else {
-        show(&diagnostics);
-        let of = |severity| {
-            all.iter()
-                .filter(|diagnostic| diagnostic.severity == severity)
-                .count()
-        };
-        let more = if diagnostics.omitted() > 0 {
-            format!(", and {} more", diagnostics.omitted())
-        } else {
-            String::new()
-        };
-        say(format_args!(
-            "{}, {}{more}",
-            count(of(Severity::Error), "error"),
-            count(of(Severity::Warning), "warning")
-        ))?;
+        show_diagnostics(&diagnostics);
+        say(summary(&diagnostics))?;
     }
-    Failure::unless(!diagnostics.has_errors())
+    outcome_from(!diagnostics.has_errors())
+}
+
+/// Returns a line such as `2 errors, 1 warning`.
+fn summary(diagnostics: &Diagnostics) -> String {
+    let errors = pluralize(count(diagnostics, Severity::Error), "error");
+    let warnings = pluralize(count(diagnostics, Severity::Warning), "warning");
+    match diagnostics.omitted() {
+        0 => format!("{errors}, {warnings}"),
+        omitted => format!("{errors}, {warnings}, and {omitted} more"),
+    }
+}
+
+fn count(diagnostics: &Diagnostics, severity: Severity) -> usize {
+    diagnostics
+        .iter()
+        .filter(|diagnostic| diagnostic.severity == severity)
+        .count()
 }

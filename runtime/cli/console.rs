@@ -1,4 +1,4 @@
-//! `modloom console`
+//! The `modloom console` command.
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 use modloom::Diagnostic;
 use modloom::server::{Order, Remote};
-use serde_json::Value;
 
 use crate::options::DataOptions;
-use crate::output::{Failure, Outcome, log, plain, say};
+use crate::output::{Outcome, log, outcome_from, sanitize, say};
+use crate::server_status;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -22,7 +22,7 @@ pub struct Arguments {
 
 #[derive(Parser)]
 #[command(multicall = true)]
-struct Line {
+struct ConsoleLine {
     #[command(subcommand)]
     action: Action,
 }
@@ -84,179 +84,109 @@ enum Action {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let server = Remote::find(&arguments.data.data).map_err(Diagnostic::error)?;
-    if let Some(action) = &arguments.action {
-        return act(&server, action.clone());
+    match &arguments.action {
+        Some(action) => execute(&server, action.clone()),
+        None => execute_standard_input(&server),
     }
+}
+
+/// Runs one command for each line, and goes on after a failure. It fails if any command has failed.
+fn execute_standard_input(server: &Remote) -> Outcome {
     if io::stdin().is_terminal() {
         log("`help` lists the commands, and `quit` leaves");
     }
     let mut succeeded = true;
-    for line in io::stdin()
-        .lines()
-        .map_while(Result::ok)
-        .filter(|line| !line.trim().is_empty())
-    {
-        succeeded &= match Line::try_parse_from(words(&line)) {
-            Ok(Line {
-                action: Action::Quit,
-            }) => break,
-            Ok(Line { action }) => act(&server, action).map_err(Failure::report).is_ok(),
-            Err(error) => error.print().is_ok() && !error.use_stderr(),
+    for line in io::stdin().lines().map_while(Result::ok) {
+        if line.trim().is_empty() {
+            continue;
+        }
+        let action = match ConsoleLine::try_parse_from(split_words(&line)) {
+            Ok(parsed) => parsed.action,
+            Err(error) => {
+                // clap also returns the text of `help` as an error, which goes to standard output.
+                let was_printed = error.print().is_ok();
+                if !was_printed || error.use_stderr() {
+                    succeeded = false;
+                }
+                continue;
+            }
         };
+        if matches!(action, Action::Quit) {
+            break;
+        }
+        if let Err(failure) = execute(server, action) {
+            failure.report();
+            succeeded = false;
+        }
     }
-    Failure::unless(succeeded)
+    outcome_from(succeeded)
 }
 
-/// The words of a line. All that follows `backup` is one path, which may have spaces.
-fn words(line: &str) -> Vec<&str> {
+/// Splits a line into words. All that follows `backup` is one path, which may have spaces.
+fn split_words(line: &str) -> Vec<&str> {
     match line.trim().split_once(char::is_whitespace) {
         Some(("backup", path)) => vec!["backup", path.trim().trim_matches(['"', '\''])],
         _ => line.split_whitespace().collect(),
     }
 }
 
-fn act(server: &Remote, action: Action) -> Outcome {
-    let show = |lines: fn(&Value) -> Vec<String>| {
-        lines(&server.status().map_err(Diagnostic::error)?)
-            .iter()
-            .try_for_each(|line| say(plain(line)))
-    };
-    let order = match action {
-        Action::Rooms => return show(rooms),
-        Action::Players => return show(players),
-        Action::Mods => return show(mods),
-        Action::Bans => {
-            return show(|status| {
-                each(status, "bans")
-                    .map(|ban| cells(ban, &["name", "key", "address"]))
-                    .collect()
-            });
+fn execute(server: &Remote, action: Action) -> Outcome {
+    match action {
+        Action::Rooms => print_status(server, server_status::room_lines),
+        Action::Players => print_status(server, server_status::player_lines),
+        Action::Mods => print_status(server, server_status::mod_lines),
+        Action::Bans => print_status(server, server_status::ban_lines),
+        Action::Kick { player } => {
+            let player = player.join(" ");
+            send_order(server, &Order::Kick { player })
         }
-        Action::Kick { player } => Order::Kick {
-            player: player.join(" "),
-        },
-        Action::Ban { player } => Order::Ban {
-            player: player.join(" "),
-        },
-        Action::Unban { player } => Order::Unban {
-            player: player.join(" "),
-        },
+        Action::Ban { player } => {
+            let player = player.join(" ");
+            send_order(server, &Order::Ban { player })
+        }
+        Action::Unban { player } => {
+            let player = player.join(" ");
+            send_order(server, &Order::Unban { player })
+        }
         Action::Map {
             map,
             gametype,
             room,
-        } => Order::Map {
-            room,
-            map,
-            gametype,
-        },
-        Action::Enable { name } => Order::Enable { name },
-        Action::Disable { name } => Order::Disable { name },
-        Action::Run { room, line } => Order::Run {
-            room,
-            line: line.join(" "),
-        },
-        Action::Stop => Order::Stop,
+        } => {
+            let order = Order::Map {
+                room,
+                map,
+                gametype,
+            };
+            send_order(server, &order)
+        }
+        Action::Enable { name } => send_order(server, &Order::Enable { name }),
+        Action::Disable { name } => send_order(server, &Order::Disable { name }),
+        Action::Run { room, line } => {
+            let line = line.join(" ");
+            send_order(server, &Order::Run { room, line })
+        }
+        Action::Stop => send_order(server, &Order::Stop),
         Action::Backup { file } => {
             server.backup(&file).map_err(Diagnostic::error)?;
-            return say(format!("wrote {}", file.display()));
+            say(format!("wrote {}", file.display()))
         }
-        Action::Quit => return Ok(()),
-    };
+        Action::Quit => Ok(()),
+    }
+}
+
+/// Fetches the server's status, and prints the lines that `to_lines` makes of it.
+fn print_status(server: &Remote, to_lines: fn(&serde_json::Value) -> Vec<String>) -> Outcome {
+    let status = server.status().map_err(Diagnostic::error)?;
+    for line in to_lines(&status) {
+        say(sanitize(&line))?;
+    }
+    Ok(())
+}
+
+fn send_order(server: &Remote, order: &Order) -> Outcome {
     server
-        .order(&order)
-        .map_err(|refusal| Diagnostic::error(plain(&refusal)))?;
+        .order(order)
+        .map_err(|refusal| Diagnostic::error(sanitize(&refusal)))?;
     say("done")
-}
-
-fn each<'a>(value: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
-    value[key].as_array().into_iter().flatten()
-}
-
-fn text(value: &Value) -> String {
-    if value.is_null() {
-        "-".into()
-    } else {
-        value
-            .as_str()
-            .map_or_else(|| value.to_string(), String::from)
-    }
-}
-
-fn cells(value: &Value, keys: &[&str]) -> String {
-    keys.iter()
-        .map(|key| format!("{:<16}", text(&value[key])))
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-fn rooms(status: &Value) -> Vec<String> {
-    let room = |it: &Value| {
-        format!(
-            "{} {} of {} players",
-            cells(it, &["name", "map", "gametype"]),
-            each(it, "players").count(),
-            it["maxPlayers"]
-        )
-    };
-    let problems =
-        each(status, "problems").chain(each(status, "rooms").flat_map(|room| each(room, "errors")));
-    each(status, "rooms")
-        .map(room)
-        .chain(problems.map(|problem| format!("problem: {}", text(problem))))
-        .collect()
-}
-
-fn players(status: &Value) -> Vec<String> {
-    let mut lines = Vec::new();
-    for room in each(status, "rooms") {
-        for player in each(room, "players") {
-            let about = cells(player, &["name", "key", "address"]);
-            lines.push(format!(
-                "{} {about} tab {}",
-                cells(room, &["name"]),
-                text(&player["tab"])
-            ));
-        }
-    }
-    for player in each(status, "recentPlayers") {
-        lines.push(format!(
-            "{:<16} {}",
-            "(has left)",
-            cells(player, &["name", "key", "address"])
-        ));
-    }
-    lines
-}
-
-fn mods(status: &Value) -> Vec<String> {
-    let mut lines = Vec::new();
-    for own in each(status, "mods") {
-        lines.push(format!(
-            "{} {}",
-            cells(own, &["name", "version"]),
-            text(&own["state"])
-        ));
-        for (room, usage) in each(status, "rooms")
-            .flat_map(|room| each(room, "mods").map(move |usage| (room, usage)))
-        {
-            if usage["name"] == own["name"] {
-                let (memory, suspended) = (
-                    usage["memory"].as_u64().unwrap_or(0) / 1_024,
-                    usage["suspended"] == true,
-                );
-                let state = if suspended { ", suspended" } else { "" };
-                lines.push(format!(
-                    "  in {}: {} fuel a tick, {memory} KiB{state}",
-                    text(&room["name"]),
-                    usage["fuelPerTick"]
-                ));
-                lines.extend(
-                    each(usage, "errors")
-                        .map(|error| format!("    {} times: {}", error[1], text(&error[0]))),
-                );
-            }
-        }
-    }
-    lines
 }

@@ -1,10 +1,10 @@
-//! `modloom data`
+//! The `modloom data` command.
 
 use clap::Args;
 use modloom::{Diagnostics, tools};
 
 use crate::options::ModOptions;
-use crate::output::{Failure, Outcome, plain, say, show};
+use crate::output::{BOLD, DIM, Failure, Outcome, RESET, sanitize, say, show_diagnostics};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -18,38 +18,27 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(Arguments { kind, id, json }: &Arguments, mods: &ModOptions) -> Outcome {
+pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     let mut diagnostics = Diagnostics::default();
     let found = tools::data(
         &mut mods.library(),
-        kind.as_deref(),
-        id.as_deref(),
+        arguments.kind.as_deref(),
+        arguments.id.as_deref(),
         &mut diagnostics,
     );
-    show(&diagnostics);
+    show_diagnostics(&diagnostics);
     let definitions = found.ok_or(Failure::Reported)?;
-    if *json {
-        return say(format_args!(
-            "{:#}",
-            serde_json::json!({ "definitions": definitions })
-        ));
+    if arguments.json {
+        let document = serde_json::json!({ "definitions": definitions });
+        return say(format_args!("{document:#}"));
     }
     for definition in definitions {
-        say(format_args!(
-            "\x1b[1m{} {}\x1b[0m",
-            definition.kind,
-            plain(&definition.id)
-        ))?;
-        for it in definition.values {
-            let (line, source) = (
-                format!("{} = {}", it.path, it.value),
-                it.set_by.as_deref().unwrap_or("default"),
-            );
-            say(format_args!(
-                "  {:<44} \x1b[2m{}\x1b[0m",
-                plain(&line),
-                plain(source)
-            ))?;
+        let id = sanitize(&definition.id);
+        say(format_args!("{BOLD}{} {id}{RESET}", definition.kind))?;
+        for field in definition.values {
+            let assignment = sanitize(&format!("{} = {}", field.path, field.value));
+            let source = sanitize(field.set_by.as_deref().unwrap_or("default"));
+            say(format_args!("  {assignment:<44} {DIM}{source}{RESET}"))?;
         }
     }
     Ok(())

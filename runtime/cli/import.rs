@@ -1,11 +1,11 @@
-//! `modloom import`
+//! The `modloom import` command.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use modloom::{Diagnostic, Diagnostics, tools};
 
-use crate::output::{Failure, Outcome, say, show, write_mod};
+use crate::output::{Failure, Outcome, say, show_diagnostics, write_mod};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -19,32 +19,43 @@ pub struct Arguments {
     force: bool,
 }
 
-pub fn run(Arguments { path, out, force }: &Arguments) -> Outcome {
-    if !force
-        && out
-            .read_dir()
-            .map_or(out.exists(), |mut entries| entries.next().is_some())
-    {
-        return Err(Diagnostic::error(format!(
+pub fn run(arguments: &Arguments) -> Outcome {
+    let out = &arguments.out;
+    if !arguments.force && is_occupied(out) {
+        let message = format!(
             "{} is not empty; give --force to write over it",
             out.display()
-        ))
-        .into());
+        );
+        return Err(Diagnostic::error(message).into());
     }
-    let whole = out.canonicalize().unwrap_or_else(|_| out.clone());
-    let name = out
-        .file_name()
-        .or(whole.file_name())
-        .unwrap_or_default()
-        .to_string_lossy();
     let mut diagnostics = Diagnostics::default();
-    let files = tools::import(path, &name, &mut diagnostics);
-    show(&diagnostics);
+    let files = tools::import(&arguments.path, &folder_name(out), &mut diagnostics);
+    show_diagnostics(&diagnostics);
     let files = files.ok_or(Failure::Reported)?;
     write_mod(out, &files)?;
-    let what = match files.paths().filter(|path| path.ends_with(".bsp")).count() {
-        0 | 1 => format!("the map `{}`", files.package),
-        maps => format!("{maps} maps"),
+    let bsp_count = files.paths().filter(|path| path.ends_with(".bsp")).count();
+    let imported = if bsp_count > 1 {
+        format!("{bsp_count} maps")
+    } else {
+        format!("the map `{}`", files.package)
     };
-    say(format_args!("imported {what} into {}", out.display()))
+    say(format_args!("imported {imported} into {}", out.display()))
+}
+
+/// Returns whether there is anything at this path other than an empty folder.
+fn is_occupied(path: &Path) -> bool {
+    match path.read_dir() {
+        Ok(mut entries) => entries.next().is_some(),
+        Err(_) => path.exists(),
+    }
+}
+
+/// Returns the last part of the path. A path such as `.` has none, so it is resolved first.
+fn folder_name(folder: &Path) -> String {
+    if let Some(name) = folder.file_name() {
+        return name.to_string_lossy().into_owned();
+    }
+    let resolved = folder.canonicalize().unwrap_or_default();
+    let name = resolved.file_name().unwrap_or_default();
+    name.to_string_lossy().into_owned()
 }

@@ -12,7 +12,9 @@ mod pack;
 mod play;
 mod replay;
 mod run;
+mod run_report;
 mod serve;
+mod server_status;
 mod test;
 
 use std::process::ExitCode;
@@ -20,9 +22,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use self::options::ModOptions;
-use self::output::Failure;
 
-/// Reading a large map spends half its time in the system's allocator.
+/// With the system's allocator, reading a large map spends half its time on allocation.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -83,5 +84,11 @@ fn main() -> ExitCode {
         Command::Console(arguments) => console::run(&arguments),
         Command::Import(arguments) => import::run(&arguments),
     };
-    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            failure.report();
+            ExitCode::FAILURE
+        }
+    }
 }

@@ -1,12 +1,12 @@
-//! `modloom new`
+//! The `modloom new` command.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use modloom::{Diagnostic, Diagnostics, Library, tools};
+use modloom::{Diagnostic, Diagnostics, Library, Packages, tools};
 
-use crate::options::ModOptions;
-use crate::output::{Outcome, say, write_file, write_mod};
+use crate::options::{DEFAULT_MODS_FOLDER, ModOptions};
+use crate::output::{MANIFEST, Outcome, say, write_file, write_mod};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -21,66 +21,80 @@ pub struct Arguments {
     editor: bool,
 }
 
-pub fn run(
-    Arguments {
-        name,
-        template,
-        editor,
-    }: &Arguments,
-    mods: &ModOptions,
-) -> Outcome {
-    let (mut library, mut ignored) = (mods.library(), Diagnostics::default());
-    // A broken mod on disk does not stop a new one.
-    let others = library
-        .load(&mut ignored)
-        .or_else(|| Library::new().load(&mut ignored))
-        .unwrap_or_default();
-    let folder = match (
-        others.get(name).and_then(|package| package.location()),
-        library.mods_folder(),
-    ) {
-        (Some(existing), _) => existing.into(),
-        (_, Some(mods)) => mods.join(name),
-        _ if library
-            .folders()
-            .iter()
-            .all(|folder| folder == Path::new("mods") && !folder.exists()) =>
-        {
-            Path::new("mods").join(name)
+pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
+    let name = &arguments.name;
+    let mut library = mods.library();
+    let existing_mods = load_existing_mods(&mut library);
+    let folder = choose_folder(name, &library, &existing_mods)?;
+    let folder_error = |problem: &str| Diagnostic::error(format!("{} {problem}", folder.display()));
+
+    if arguments.editor {
+        if !folder.join(MANIFEST).is_file() {
+            return Err(folder_error("is not a mod's folder").into());
         }
-        _ => {
-            return Err(Diagnostic::error(
-                "a mod cannot lie inside another; give --mods a folder of mods",
-            )
-            .into());
-        }
-    };
-    let refuse = |why: &str| Diagnostic::error(format!("{} {why}", folder.display()));
-    if *editor && !folder.join("mod.json").is_file() {
-        return Err(refuse("is not a mod's folder").into());
-    }
-    if !editor {
-        let files = tools::new_mod(&others, name, template)?;
+    } else {
+        let files = tools::new_mod(&existing_mods, name, &arguments.template)?;
         if folder.exists() {
-            return Err(refuse("is there already; pick another name, or give --editor").into());
+            let problem = "is there already; pick another name, or give --editor";
+            return Err(folder_error(problem).into());
         }
         write_mod(&folder, &files)?;
     }
-    let missing = tools::editor_settings()
-        .into_iter()
-        .filter(|(path, _)| !folder.join(path).exists());
-    for (path, text) in missing.chain(tools::editor_references()) {
-        write_file(&folder.join(path), text.as_bytes())?;
-    }
+    write_editor_files(&folder)?;
+
     say(format_args!(
         "{} is ready to open in your editor",
         folder.display()
     ))?;
-    if *editor {
-        Ok(())
-    } else {
+    if !arguments.editor {
         say(format_args!(
             "next: `modloom play {name}`, and `modloom test {name}`"
-        ))
+        ))?;
     }
+    Ok(())
+}
+
+/// Loads the library's mods, or only the built-in ones if that fails. A broken mod on disk must not
+/// stop a new one from being made.
+fn load_existing_mods(library: &mut Library) -> Packages {
+    let mut ignored = Diagnostics::default();
+    if let Some(packages) = library.load(&mut ignored) {
+        return packages;
+    }
+    Library::new().load(&mut ignored).unwrap_or_default()
+}
+
+/// Returns the folder of the mod with this name, or else the folder in which to make that mod.
+fn choose_folder(name: &str, library: &Library, existing_mods: &Packages) -> Outcome<PathBuf> {
+    if let Some(package) = existing_mods.get(name)
+        && let Some(location) = package.location()
+    {
+        return Ok(location.into());
+    }
+    if let Some(mods_folder) = library.mods_folder() {
+        return Ok(mods_folder.join(name));
+    }
+    let default_folder = Path::new(DEFAULT_MODS_FOLDER);
+    let can_make_default_folder = library
+        .folders()
+        .iter()
+        .all(|folder| folder == default_folder && !folder.exists());
+    if can_make_default_folder {
+        return Ok(default_folder.join(name));
+    }
+    Err(Diagnostic::error("a mod cannot lie inside another; give --mods a folder of mods").into())
+}
+
+/// Writes the editor's files. Settings that exist are kept, since the author may have changed them.
+fn write_editor_files(folder: &Path) -> Outcome {
+    for (path, text) in tools::editor_settings() {
+        let path = folder.join(path);
+        if !path.exists() {
+            write_file(&path, text.as_bytes())?;
+        }
+    }
+    for (path, text) in tools::editor_references() {
+        write_file(&folder.join(path), text.as_bytes())?;
+    }
+    Ok(())
 }

@@ -1,62 +1,87 @@
 //! The options that several commands share.
+//!
+//! Here and in each command's file, the doc comment of an option is its text in `--help`.
 
+use std::io;
 use std::net::{IpAddr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use modloom::{Budget, Diagnostic, Library, Setup};
 
-use crate::output::{Outcome, log, say};
+use crate::output::{MANIFEST, Outcome, log, say};
 
+/// The mods folder that is used unless `--mods` is given.
+pub const DEFAULT_MODS_FOLDER: &str = "mods";
+pub const DEFAULT_PORT: u16 = 4650;
+/// The highest number of bots or of players that an option accepts.
+pub const MAX_PLAYERS: i64 = 4096;
 /// The ports that are tried in turn unless one is given, so that playtests of two folders can run
 /// side by side.
-const PORTS: std::ops::Range<u16> = 4650..4670;
+const PORTS: std::ops::Range<u16> = DEFAULT_PORT..4670;
+const ALLOWED_FUEL: std::ops::RangeInclusive<i64> = 1_000..=100_000_000;
 
 #[derive(Args)]
 pub struct ModOptions {
     /// A folder of mods. May be repeated [default: ./mods, or the mod that you are in]
-    #[arg(long = "mods", value_name = "DIR", global = true, env = "MODLOOM_MODS", value_parser = existing)]
+    #[arg(
+        long = "mods",
+        value_name = "DIR",
+        global = true,
+        env = "MODLOOM_MODS",
+        value_parser = parse_existing_path
+    )]
     folders: Vec<PathBuf>,
 }
 
 impl ModOptions {
+    /// Returns the library of the folders that were given, or else the default library.
     pub fn library(&self) -> Library {
-        let library = self
-            .folders
-            .iter()
-            .fold(Library::new(), Library::with_folder);
-        let is_among_mods = || {
-            Path::new("..")
-                .canonicalize()
-                .is_ok_and(|parent| parent.ends_with("mods"))
-        };
-        match self.folders.is_empty() {
-            true if Path::new("mod.json").is_file() && is_among_mods() => {
-                library.with_folder("..").with_focus(".")
-            }
-            true if Path::new("mod.json").is_file() => library.with_focus("."),
-            true if Path::new("mods").is_dir() => library.with_folder("mods"),
-            true => library.with_optional_folder("mods"),
-            false => library,
+        if self.folders.is_empty() {
+            return default_library();
         }
+        let mut library = Library::new();
+        for folder in &self.folders {
+            library = library.with_folder(folder);
+        }
+        library
     }
 
-    /// The same, but `./mods` is made if there is no folder to drop mods into.
-    pub fn library_with_a_folder(&self) -> std::io::Result<Library> {
-        if self
+    /// Returns the same as [`Self::library`], but first makes `./mods` if there is no folder to put
+    /// mods in.
+    pub fn library_with_a_folder(&self) -> io::Result<Library> {
+        let has_folder = self
             .library()
             .folders()
             .iter()
-            .all(|folder| !folder.exists())
-        {
-            if Path::new("mods").is_symlink() {
-                return Err(std::io::Error::other(
+            .any(|folder| folder.exists());
+        if !has_folder {
+            if Path::new(DEFAULT_MODS_FOLDER).is_symlink() {
+                return Err(io::Error::other(
                     "it is a link to a folder that is not there",
                 ));
             }
-            std::fs::create_dir("mods")?;
+            std::fs::create_dir(DEFAULT_MODS_FOLDER)?;
         }
         Ok(self.library())
+    }
+}
+
+/// Returns the library of `./mods`. Inside a mod's folder, the library has that mod instead, and
+/// also its neighbours if they are in a folder called `mods`.
+fn default_library() -> Library {
+    let library = Library::new();
+    if Path::new(MANIFEST).is_file() {
+        let parent = Path::new("..").canonicalize();
+        if parent.is_ok_and(|parent| parent.ends_with(DEFAULT_MODS_FOLDER)) {
+            return library.with_folder("..").with_focus(".");
+        }
+        return library.with_focus(".");
+    }
+    if Path::new(DEFAULT_MODS_FOLDER).is_dir() {
+        library.with_folder(DEFAULT_MODS_FOLDER)
+    } else {
+        library.with_optional_folder(DEFAULT_MODS_FOLDER)
     }
 }
 
@@ -85,18 +110,19 @@ pub struct BrowserOptions {
 }
 
 impl BrowserOptions {
+    /// Listens on the port that was given, or else on the first free one of [`PORTS`].
     pub fn listen(&self, address: IpAddr) -> Result<TcpListener, Diagnostic> {
-        let ports = self.port.map_or_else(|| PORTS.collect(), |port| vec![port]);
-        let addresses: Vec<SocketAddr> = ports
-            .into_iter()
-            .map(|port| (address, port).into())
-            .collect();
+        let addresses: Vec<SocketAddr> = match self.port {
+            Some(port) => vec![SocketAddr::new(address, port)],
+            None => PORTS.map(|port| SocketAddr::new(address, port)).collect(),
+        };
         TcpListener::bind(&*addresses).map_err(|cause| {
             Diagnostic::error(format!("cannot serve on {}: {cause}", addresses[0]))
         })
     }
 
-    pub fn show(&self, url: &str) -> Outcome {
+    /// Prints the address, and opens it in a browser unless `--no-open` was given.
+    pub fn open_page(&self, url: &str) -> Outcome {
         say(url)?;
         if !self.no_open && open::that_detached(url).is_err() {
             log("no browser could be opened; open that address in one");
@@ -105,51 +131,52 @@ impl BrowserOptions {
     }
 }
 
-pub fn existing(path: &str) -> Result<PathBuf, String> {
-    std::fs::metadata(path)
-        .map(|_| path.into())
-        .map_err(|cause| cause.to_string())
-}
-
 #[derive(Args)]
 pub struct MatchOptions {
     /// Play this gametype, and not the map's own
     #[arg(long, value_name = "ID")]
     gametype: Option<String>,
     /// Set a mod's setting. May be repeated
-    #[arg(long = "set", value_name = "MOD.KEY=VALUE", value_parser = setting)]
-    settings: Vec<(String, String, String)>,
+    #[arg(long = "set", value_name = "MOD.KEY=VALUE", value_parser = parse_setting)]
+    settings: Vec<Setting>,
     /// The seconds after which a weapon that was taken returns, whatever the gametype says
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     pickup_respawn_time: Option<f64>,
     /// The fuel that each mod gets a tick, at about 10 ns a unit. It can save up 25 ticks' worth
     /// [default: 200000]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1_000..=100_000_000))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(ALLOWED_FUEL))]
     pub fuel: Option<u32>,
 }
 
+/// The value of one `--set MOD.KEY=VALUE`.
+#[derive(Clone)]
+struct Setting {
+    package: String,
+    key: String,
+    value: String,
+}
+
 impl MatchOptions {
+    /// Returns the setup for a match on `map` with these options.
     pub fn setup(&self, map: &str) -> Setup {
-        self.over(Setup::new(map))
+        self.apply_to(Setup::new(map))
     }
 
-    pub fn over(&self, setup: Setup) -> Setup {
-        let setup = self
-            .fuel
-            .map(Budget::with_fuel)
-            .into_iter()
-            .fold(setup, Setup::budget);
-        let setup = self.gametype.iter().fold(setup, Setup::gametype);
-        let setup = self
-            .pickup_respawn_time
-            .into_iter()
-            .fold(setup, Setup::pickup_respawn_time);
-        self.settings
-            .iter()
-            .cloned()
-            .fold(setup, |setup, (package, key, value)| {
-                setup.setting(package, key, value)
-            })
+    /// Overrides the parts of `setup` for which an option was given.
+    pub fn apply_to(&self, mut setup: Setup) -> Setup {
+        if let Some(fuel) = self.fuel {
+            setup = setup.budget(Budget::with_fuel(fuel));
+        }
+        if let Some(gametype) = &self.gametype {
+            setup = setup.gametype(gametype);
+        }
+        if let Some(seconds) = self.pickup_respawn_time {
+            setup = setup.pickup_respawn_time(seconds);
+        }
+        for setting in &self.settings {
+            setup = setup.setting(&setting.package, &setting.key, setting.value.as_str());
+        }
+        setup
     }
 }
 
@@ -157,7 +184,12 @@ impl MatchOptions {
 #[derive(Args)]
 pub struct PlayOptions {
     /// How many bots play
-    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u16).range(..=4096))]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 0,
+        value_parser = clap::value_parser!(u16).range(..=MAX_PLAYERS)
+    )]
     pub bots: u16,
     /// The seed of everything that is random
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -172,18 +204,27 @@ impl PlayOptions {
     }
 }
 
-fn setting(text: &str) -> Result<(String, String, String), &'static str> {
-    let parts = text
-        .split_once('=')
-        .and_then(|(name, value)| Some((name.split_once('.')?, value)));
-    let ((package, key), value) = parts.ok_or("expected MOD.KEY=VALUE, such as race.laps=3")?;
-    Ok((package.into(), key.into(), value.into()))
+/// Parses a path, which must exist.
+pub fn parse_existing_path(path: &str) -> Result<PathBuf, String> {
+    std::fs::metadata(path).map_err(|cause| cause.to_string())?;
+    Ok(path.into())
 }
 
-/// Seconds from 0 up.
-pub fn seconds(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0)
-        .ok_or("expected seconds, from 0 up")
+fn parse_setting(text: &str) -> Result<Setting, &'static str> {
+    const EXPECTED: &str = "expected MOD.KEY=VALUE, such as race.laps=3";
+    let (name, value) = text.split_once('=').ok_or(EXPECTED)?;
+    let (package, key) = name.split_once('.').ok_or(EXPECTED)?;
+    Ok(Setting {
+        package: package.into(),
+        key: key.into(),
+        value: value.into(),
+    })
+}
+
+/// Parses a number of seconds, which must be finite and not negative.
+pub fn parse_seconds(text: &str) -> Result<f64, &'static str> {
+    match text.parse::<f64>() {
+        Ok(seconds) if seconds.is_finite() && seconds >= 0.0 => Ok(seconds),
+        Ok(_) | Err(_) => Err("expected seconds, from 0 up"),
+    }
 }

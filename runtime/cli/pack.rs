@@ -1,12 +1,12 @@
-//! `modloom pack`
+//! The `modloom pack` command.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use modloom::{Diagnostics, tools};
 
 use crate::options::ModOptions;
-use crate::output::{Failure, Outcome, say, show, write_file};
+use crate::output::{Failure, Outcome, say, show_diagnostics, write_file};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -18,21 +18,21 @@ pub struct Arguments {
     out: Option<PathBuf>,
 }
 
-pub fn run(Arguments { name, out }: &Arguments, mods: &ModOptions) -> Outcome {
+pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
     let mut diagnostics = Diagnostics::default();
-    let packed = tools::pack(&mut mods.library(), name, &mut diagnostics);
-    show(&diagnostics);
-    let (file, bytes) = packed.ok_or(Failure::Reported)?;
-    let path = match out.clone().unwrap_or_default() {
-        folder
-            if out.is_none()
-                || folder.is_dir()
-                || folder.to_string_lossy().ends_with(std::path::is_separator) =>
-        {
-            folder.join(file)
-        }
-        path => path,
+    let packed = tools::pack(&mut mods.library(), &arguments.name, &mut diagnostics);
+    show_diagnostics(&diagnostics);
+    let (file_name, bytes) = packed.ok_or(Failure::Reported)?;
+    let path = match &arguments.out {
+        Some(folder) if names_a_folder(folder) => folder.join(file_name),
+        Some(file) => file.clone(),
+        None => PathBuf::from(file_name),
     };
     write_file(&path, &bytes)?;
     say(path.display())
+}
+
+/// Returns whether the path is an existing folder, or ends with a separator.
+fn names_a_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
 }

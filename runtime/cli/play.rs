@@ -1,4 +1,4 @@
-//! `modloom play`
+//! The `modloom play` command.
 
 use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
@@ -35,28 +35,32 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
-    let (library, map) = match arguments.map.as_deref().unwrap_or_default() {
-        zip if zip.to_lowercase().ends_with(".zip") => {
-            std::fs::metadata(zip)
-                .map_err(|cause| Diagnostic::error(format!("cannot read {zip}: {cause}")))?;
-            (mods.library().with_focus(zip), "")
-        }
-        map => (mods.library(), map),
-    };
+    let mut map = arguments.map.as_deref().unwrap_or_default();
+    let mut library = mods.library();
+    if map.to_lowercase().ends_with(".zip") {
+        let zip = map;
+        std::fs::metadata(zip)
+            .map_err(|cause| Diagnostic::error(format!("cannot read {zip}: {cause}")))?;
+        library = library.with_focus(zip);
+        // An empty id lets the runtime pick the map.
+        map = "";
+    }
     let storage = Storage::open(&arguments.storage)?;
-    let failed = |cause| Diagnostic::error(format!("cannot serve the playtest: {cause}"));
+    let cannot_serve = |cause| Diagnostic::error(format!("cannot serve the playtest: {cause}"));
 
-    let mut playtest = Playtest::new(
-        arguments.options.setup(map).storage(storage.clone()),
-        library,
-    );
-    (playtest.bots, playtest.hosts) = (arguments.options.bots.into(), arguments.hosts.clone());
-    playtest.record.clone_from(&arguments.record);
-    let server = playtest
-        .listen(arguments.browser.listen(arguments.bind)?)
-        .map_err(failed)?;
+    let setup = arguments.options.setup(map).storage(storage.clone());
+    let mut playtest = Playtest::new(setup, library);
+    playtest.bots = arguments.options.bots.into();
+    playtest.hosts = arguments.hosts.clone();
+    playtest.record = arguments.record.clone();
+
+    let listener = arguments.browser.listen(arguments.bind)?;
+    let server = playtest.listen(listener).map_err(cannot_serve)?;
     log("this address gives the designer's powers, and without its #token it gives none:");
-    arguments.browser.show(&server.designer_url())?;
-    server.run(|notice| show_notice(&notice)).map_err(failed)?;
-    Ok(storage.flush()?)
+    arguments.browser.open_page(&server.designer_url())?;
+    server
+        .run(|notice| show_notice(&notice))
+        .map_err(cannot_serve)?;
+    storage.flush()?;
+    Ok(())
 }

@@ -1,11 +1,13 @@
-//! `modloom test`
+//! The `modloom test` command.
 
 use clap::Args;
-use modloom::Diagnostics;
 use modloom::tools::{self, TestResult};
+use modloom::{Diagnostics, Packages};
 
 use crate::options::ModOptions;
-use crate::output::{self, Failure, Outcome, log, plain, say};
+use crate::output::{
+    BOLD_RED, GREEN, Outcome, RESET, log, outcome_from, sanitize, say, show_diagnostics,
+};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -25,70 +27,85 @@ pub struct Arguments {
     watch: bool,
 }
 
-pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
-    if !arguments.watch {
-        return Failure::unless(run_once(arguments, mods)?);
-    }
-    let again = || run_once(arguments, mods).map(|_| log("waiting for a change\n"));
-    tools::on_each_save(&mods.library(), again).map(drop)
+#[derive(Default)]
+struct Tally {
+    passed: usize,
+    failed: usize,
 }
 
-/// Says whether all passed.
-fn run_once(arguments: &Arguments, mods: &ModOptions) -> Outcome<bool> {
-    let (mut passed, mut failed, mut diagnostics) = (0, 0, Diagnostics::default());
-    let packages = mods.library().load(&mut diagnostics);
-    output::show(&diagnostics);
-    let ran = packages.map(|packages| {
-        if arguments.names.is_empty() && packages.iter().all(|package| package.location().is_none())
-        {
-            log("no mod was found on disk, so these are the tests of the built-in ones");
-        }
-        tools::test(&packages, &arguments.names, &arguments.filter, |result| {
-            *if result.failure.is_some() {
-                &mut failed
-            } else {
-                &mut passed
-            } += 1;
-            // The tally below fails too if standard output is gone.
-            drop(show(&result));
-        })
-    });
-    if ran
-        .and_then(|ran| ran.inspect_err(output::show).ok())
-        .is_none()
-    {
-        failed += 1;
+pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
+    if !arguments.watch {
+        let all_passed = run_once(arguments, mods)?;
+        return outcome_from(all_passed);
     }
-    let is_mistyped = passed + failed == 0 && !arguments.filter.is_empty();
-    if is_mistyped {
+    // Failed tests do not end the watching. Only a failure to write the output does.
+    let Err(failure) = tools::on_each_save(&mods.library(), || -> Outcome {
+        run_once(arguments, mods)?;
+        log("waiting for a change\n");
+        Ok(())
+    });
+    Err(failure)
+}
+
+/// Loads the mods, runs their tests, prints the tally, and returns whether all passed.
+fn run_once(arguments: &Arguments, mods: &ModOptions) -> Outcome<bool> {
+    let mut diagnostics = Diagnostics::default();
+    let packages = mods.library().load(&mut diagnostics);
+    show_diagnostics(&diagnostics);
+    let Tally { passed, failed } = match packages {
+        Some(packages) => run_cases(arguments, &packages),
+        // Mods that do not load count as one failure.
+        None => Tally {
+            passed: 0,
+            failed: 1,
+        },
+    };
+    let filter_matches_nothing = passed + failed == 0 && !arguments.filter.is_empty();
+    if filter_matches_nothing {
         log(format_args!("no case matches `{}`", arguments.filter));
     }
     say(format_args!("{passed} passed, {failed} failed"))?;
-    Ok(failed == 0 && !is_mistyped)
+    Ok(failed == 0 && !filter_matches_nothing)
 }
 
-fn show(
-    TestResult {
-        package,
-        file,
-        name,
-        failure,
-        output,
-        ..
-    }: &TestResult,
-) -> Outcome {
-    let verdict = if failure.is_some() {
-        "\x1b[1;31mFAIL\x1b[0m"
+/// Runs the cases and prints each result. An error that stops the run counts as one failure.
+fn run_cases(arguments: &Arguments, packages: &Packages) -> Tally {
+    if arguments.names.is_empty() && packages.iter().all(|package| package.location().is_none()) {
+        log("no mod was found on disk, so these are the tests of the built-in ones");
+    }
+    let mut tally = Tally::default();
+    let outcome = tools::test(packages, &arguments.names, &arguments.filter, |result| {
+        if result.failure.is_some() {
+            tally.failed += 1;
+        } else {
+            tally.passed += 1;
+        }
+        // If standard output is gone, printing the tally fails too, and that error is reported.
+        print_result(&result).ok();
+    });
+    if let Err(faults) = outcome {
+        show_diagnostics(&faults);
+        tally.failed += 1;
+    }
+    tally
+}
+
+fn print_result(result: &TestResult) -> Outcome {
+    let verdict = if result.failure.is_some() {
+        format!("{BOLD_RED}FAIL{RESET}")
     } else {
-        "\x1b[32mok\x1b[0m  "
+        format!("{GREEN}ok{RESET}  ")
     };
+    let name = sanitize(result.name.as_deref().unwrap_or("the file does not load"));
     say(format_args!(
-        "{verdict} {package}/{file}: {}",
-        plain(name.as_deref().unwrap_or("the file does not load"))
+        "{verdict} {}/{}: {name}",
+        result.package, result.file
     ))?;
-    output.iter().for_each(|line| log(plain(line)));
-    failure
-        .iter()
-        .for_each(|failure| log(format_args!("{}\n", failure.render(true))));
+    for line in &result.output {
+        log(sanitize(line));
+    }
+    if let Some(failure) = &result.failure {
+        log(format_args!("{}\n", failure.render(true)));
+    }
     Ok(())
 }
