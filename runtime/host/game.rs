@@ -191,10 +191,10 @@ impl Match {
     }
 
     fn play_bots(&mut self) {
-        for (bot, controls, is_lost) in self.bots.play(&self.sim, self.scripts.map_version) {
+        for decision in self.bots.play(&self.sim, self.scripts.map_version) {
             // This is refused only if the command of an earlier bot has made this one leave.
-            self.set_input(bot, controls).ok();
-            if is_lost
+            self.set_input(decision.player, decision.controls).ok();
+            if decision.is_lost
                 && let Some(rescue) = self
                     .sim
                     .definitions()
@@ -203,7 +203,7 @@ impl Match {
                     .clone()
             {
                 // A gametype without this command leaves the bot where it is.
-                self.command(bot, &rescue).ok();
+                self.command(decision.player, &rescue).ok();
             }
         }
     }

@@ -1,126 +1,163 @@
-//! The line that a bot follows: straight legs from one checkpoint's centre to the next.
+//! The line that a bot in a vehicle follows: straight segments between the centres of checkpoints.
 
 use rapier3d::glamx::{Vec3, Vec3Swizzles};
 
 use modloom_content::kinds::Checkpoint;
 use modloom_sim::{ElementIndex, Sim};
 
-/// How many checkpoints past the next it plans its speed for.
-const FORESIGHT: usize = 5;
+/// The course includes this many checkpoints after the next one, so that the bot can brake in time.
+const CHECKPOINTS_AHEAD: usize = 5;
+/// The bot moves on to the next segment even if that is this much further from it, in metres.
+const SEGMENT_TOLERANCE: f32 = 0.01;
+
+/// How far from the target's centre a vehicle can pass and still touch it, in metres.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Leeway {
+    pub sideways: f32,
+    pub upward: f32,
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Course {
-    /// From the start of the leg that it is on. A wide checkpoint counts long before its centre is
-    /// reached.
-    points: Vec<Vec3>,
-    /// Which of them is the target.
-    target: usize,
+    /// The first two waypoints are the ends of the segment that the bot is on.
+    waypoints: Vec<Vec3>,
+    /// The index of the target in `waypoints`. It can be more than 1, because a wide checkpoint
+    /// counts long before the bot reaches its centre.
+    target_index: usize,
+    /// The checkpoint that is the target, if the course follows the route.
     checkpoint: Option<ElementIndex>,
-    /// How far from the target's centre it can pass, sideways and upward, and still touch it.
-    pub room: (f32, f32),
-    /// Whether it must stand still at the target.
-    pub stops: bool,
+    pub leeway: Leeway,
+    /// Whether the vehicle must stand still at the target.
+    pub stops_at_target: bool,
 }
 
 impl Course {
-    /// Heads straight for a point, and gives the distance to it.
-    pub fn go_to(&mut self, from: Vec3, to: Vec3, stops: bool) -> f32 {
-        *self = Self {
-            points: vec![from, to],
-            target: 1,
-            stops,
+    /// Creates a course that leads straight through a point.
+    pub fn through(from: Vec3, to: Vec3) -> Self {
+        Self {
+            waypoints: vec![from, to],
+            target_index: 1,
             ..Self::default()
-        };
-        from.xz().distance(to.xz())
+        }
     }
 
-    /// Keeps the course on the route. Says whether there is anywhere to go.
-    pub fn follow_route(&mut self, sim: &Sim, position: Vec3, next: ElementIndex) -> bool {
-        let linked = |index: &ElementIndex| {
-            sim.element(
-                sim.descriptor(*index)
-                    .get::<Checkpoint>()?
-                    .next_checkpoint_id
-                    .as_ref()?,
-            )
-        };
-        match self.checkpoint.replace(next) {
-            None => self.points = vec![position],
-            Some(old) => self.points.truncate(self.target + usize::from(old != next)),
+    /// Creates a course that leads straight to a point, and stops there.
+    pub fn stopping_at(from: Vec3, to: Vec3) -> Self {
+        Self {
+            stops_at_target: true,
+            ..Self::through(from, to)
         }
-        self.target = self.points.len();
-        let ahead = std::iter::successors(Some(next), linked).take(1 + FORESIGHT);
-        self.points
-            .extend(ahead.map(|index| sim.element_pose(index).translation));
+    }
+
+    /// Makes the checkpoint `next` the target, and adds the checkpoints that come after it.
+    pub fn sync_with_route(&mut self, sim: &Sim, position: Vec3, next: ElementIndex) {
+        // The waypoints from the target on are read again each time, since checkpoints may move.
+        match self.checkpoint {
+            None => self.waypoints = vec![position],
+            Some(previous) if previous == next => self.waypoints.truncate(self.target_index),
+            // The previous target stays, because the bot may not have reached its centre yet.
+            Some(_) => self.waypoints.truncate(self.target_index + 1),
+        }
+        self.checkpoint = Some(next);
+        self.target_index = self.waypoints.len();
+        let route = std::iter::successors(Some(next), |&index| checkpoint_after(sim, index));
+        for checkpoint in route.take(1 + CHECKPOINTS_AHEAD) {
+            let centre = sim.element_pose(checkpoint).translation;
+            self.waypoints.push(centre);
+        }
+
         let size = sim.descriptor(next).size.to_vec3();
-        (self.room, self.stops) = ((size.x.min(size.z) / 2.0, size.y / 2.0), false);
-
-        let off = |points: &[Vec3]| {
-            nearest(points[0], points[1], position)
-                .xz()
-                .distance(position.xz())
+        self.leeway = Leeway {
+            sideways: size.x.min(size.z) / 2.0,
+            upward: size.y / 2.0,
         };
-        while self.target > 1 && off(&self.points[1..]) <= off(&self.points) + 0.01 {
-            self.points.remove(0);
-            self.target -= 1;
+        self.stops_at_target = false;
+        self.remove_passed_segments(position);
+    }
+
+    /// Removes segments before the target for as long as the next one is as near to `position`.
+    fn remove_passed_segments(&mut self, position: Vec3) {
+        while self.target_index > 1
+            && self.distance_to_segment(1, position)
+                <= self.distance_to_segment(0, position) + SEGMENT_TOLERANCE
+        {
+            self.waypoints.remove(0);
+            self.target_index -= 1;
         }
-        sim.is_present(next, None)
     }
 
-    /// The line from the point nearest to `position` onward.
-    pub fn ahead(&self, position: Vec3) -> impl Iterator<Item = Vec3> + Clone {
-        std::iter::once(nearest(self.points[0], self.points[1], position))
-            .chain(self.points[1..].iter().copied())
+    /// Returns the horizontal distance to the segment that begins at the waypoint `index`.
+    fn distance_to_segment(&self, index: usize, position: Vec3) -> f32 {
+        let point = nearest_on_segment(self.waypoints[index], self.waypoints[index + 1], position);
+        point.xz().distance(position.xz())
     }
 
-    /// The legs from `position` to the target.
-    fn legs(&self, position: Vec3) -> impl Iterator<Item = (Vec3, Vec3)> {
-        self.ahead(position)
-            .zip(self.ahead(position).skip(1))
-            .take(self.target)
+    /// Returns the start of the segment that the bot is on.
+    pub fn segment_start(&self) -> Vec3 {
+        self.waypoints[0]
     }
 
-    /// How far it is to the target, back to the line and then along it.
-    pub fn remaining(&self, position: Vec3) -> f32 {
-        let back = self
-            .ahead(position)
-            .next()
-            .map_or(0.0, |on_line| on_line.distance(position));
-        back + self
-            .legs(position)
-            .map(|(from, to)| from.distance(to))
-            .sum::<f32>()
+    /// Returns the point nearest to `position` on the segment that the bot is on.
+    pub fn nearest_point(&self, position: Vec3) -> Vec3 {
+        nearest_on_segment(self.waypoints[0], self.waypoints[1], position)
     }
 
-    /// The point this far along the line, but never past the target.
+    /// Returns all waypoints in front of the bot, including those after the target.
+    pub fn waypoints_ahead(&self) -> &[Vec3] {
+        &self.waypoints[1..]
+    }
+
+    fn waypoints_up_to_target(&self) -> &[Vec3] {
+        &self.waypoints[1..=self.target_index]
+    }
+
+    /// Returns the distance to the target, first back to the line and then along it.
+    pub fn remaining_distance(&self, position: Vec3) -> f32 {
+        let mut from = self.nearest_point(position);
+        let back_to_line = from.distance(position);
+        let mut along_line = 0.0;
+        for &to in self.waypoints_up_to_target() {
+            along_line += from.distance(to);
+            from = to;
+        }
+        back_to_line + along_line
+    }
+
+    /// Returns the point that lies `distance` metres further along the line, or the target if that
+    /// comes first.
     pub fn look_ahead(&self, position: Vec3, mut distance: f32) -> Vec3 {
-        for (from, to) in self.legs(position) {
-            if distance < from.distance(to) {
+        let mut from = self.nearest_point(position);
+        for &to in self.waypoints_up_to_target() {
+            let length = from.distance(to);
+            if distance < length {
                 return from.move_towards(to, distance);
             }
-            distance -= from.distance(to);
+            distance -= length;
+            from = to;
         }
-        self.points[self.target]
-    }
-
-    /// The start of the leg that it is on.
-    pub fn leg_start(&self) -> Vec3 {
-        self.points[0]
+        self.waypoints[self.target_index]
     }
 }
 
-/// The point of a leg that is nearest to `position`, as seen from above unless the leg is steep.
-fn nearest(from: Vec3, to: Vec3, position: Vec3) -> Vec3 {
-    let (leg, offset) = (to - from, position - from);
-    let steep = leg.y.abs() > leg.xz().length();
-    let share = if steep {
-        offset.dot(leg) / leg.length_squared()
+fn checkpoint_after(sim: &Sim, index: ElementIndex) -> Option<ElementIndex> {
+    let checkpoint = sim.descriptor(index).get::<Checkpoint>()?;
+    sim.element(checkpoint.next_checkpoint_id.as_ref()?)
+}
+
+/// Returns the point of a segment that is nearest to `position`. Heights are ignored unless the
+/// segment is steep.
+fn nearest_on_segment(from: Vec3, to: Vec3, position: Vec3) -> Vec3 {
+    let segment = to - from;
+    let offset = position - from;
+    let is_steep = segment.y.abs() > segment.xz().length();
+    let fraction = if is_steep {
+        offset.dot(segment) / segment.length_squared()
     } else {
-        offset.xz().dot(leg.xz()) / leg.xz().length_squared()
+        offset.xz().dot(segment.xz()) / segment.xz().length_squared()
     };
-    if share.is_nan() {
-        to
-    } else {
-        from.lerp(to, share.clamp(0.0, 1.0))
+    // A segment without length gives 0 / 0.
+    if fraction.is_nan() {
+        return to;
     }
+    from.lerp(to, fraction.clamp(0.0, 1.0))
 }

@@ -1,140 +1,231 @@
-//! A bot at the wheel. It follows the route, or else hunts.
+//! A bot in a vehicle. It goes where scripts send it, or follows the route, or else rams others.
 
 use rand_pcg::Pcg32;
-use rand_pcg::rand_core::Rng;
-use rapier3d::glamx::Vec3;
+use rapier3d::glamx::{Vec3, Vec3Swizzles};
 
 use super::course::Course;
 use super::pilot::{self, Style};
+use super::{Decision, has_elapsed, random_fraction, random_signed_fraction};
 use modloom_content::Drive;
 use modloom_sim::{Controls, Player, Sim, Tick, Vehicle, VehicleId};
 
-/// In seconds: how long it pushes against something before it backs off, how long it backs off, and
-/// how long it goes without getting nearer before it respawns.
-const PUSHING: f64 = 0.8;
-const BACKING: f64 = 1.1;
-const LOST: f64 = 7.0;
-/// How near to its goal it stops, in metres.
-const ARRIVED: f32 = 3.0;
+/// A vehicle that is faster than this, in metres a second, counts as moving.
+const MOVING_SPEED: f32 = 1.5;
+/// A bot that has not moved for `BLOCKED_SECONDS` reverses for `REVERSE_SECONDS`.
+const BLOCKED_SECONDS: f64 = 0.8;
+const REVERSE_SECONDS: f64 = 1.1;
+/// An aircraft reverses with its nose down, which takes it up and away.
+const REVERSE_PITCH_DEGREES: f32 = -60.0;
+/// A bot asks for a respawn if it takes longer than `LOST_SECONDS` to get `MIN_PROGRESS` metres
+/// nearer to its checkpoint.
+const LOST_SECONDS: f64 = 7.0;
+const MIN_PROGRESS: f32 = 2.0;
+/// A bot stops this near to its goal, in metres.
+const ARRIVAL_DISTANCE: f32 = 3.0;
+
+/// A bot uses between `MIN_GRIP_SHARE` and all of its vehicle's grip.
+const MIN_GRIP_SHARE: f32 = 0.85;
+const GRIP_SHARE_RANGE: f32 = 0.15;
+/// These are the top speeds for successive attempts at one checkpoint, in metres a second. They
+/// repeat, so that a bot tries a hard section both fast and slowly.
+const MAX_SPEED_BY_ATTEMPT: [f32; 4] = [f32::MAX, f32::MAX, 25.0, 15.0];
+
+/// A bot that rams assumes that it closes in at this speed, in metres a second.
+const RAMMING_SPEED: f32 = 40.0;
+/// It predicts the other vehicle's position at most this far ahead.
+const MAX_PREDICTION_SECONDS: f32 = 0.8;
 
 #[derive(Clone)]
 pub(super) struct Driver {
     style: Style,
     vehicle: Option<VehicleId>,
     course: Course,
-    /// The last tick at which it was moving, and the tick until which it backs off.
-    moved: Tick,
-    backing_until: Tick,
-    /// Its count of checkpoints, the nearest that it has been to the next, and when.
-    best: (u32, f32, Tick),
-    /// How often it has started again since its last checkpoint. It takes turns at trying fast and
-    /// slowly.
+    /// The last tick at which the vehicle was moving or reversing.
+    moved_at: Tick,
+    reversing_until: Tick,
+    progress: Progress,
+    /// How many times the bot has got a new vehicle since its last checkpoint.
     retries: u32,
+}
+
+/// The furthest that a bot has got along its course.
+#[derive(Clone, Default)]
+struct Progress {
+    /// The number of checkpoints that the bot had passed.
+    checkpoints: u32,
+    /// The distance that was left to the target, in metres.
+    remaining_distance: f32,
+    made_at: Tick,
 }
 
 impl Driver {
     pub fn new(random: &mut Pcg32) -> Self {
-        let mut fraction = || random.next_u32() as f32 / u32::MAX as f32;
         let style = Style {
-            daring: 0.85 + 0.15 * fraction(),
-            lane: 2.0 * fraction() - 1.0,
-            most_speed: f32::MAX,
+            grip_share: MIN_GRIP_SHARE + GRIP_SHARE_RANGE * random_fraction(random),
+            lane: random_signed_fraction(random),
+            max_speed: f32::MAX,
         };
-        let (moved, backing_until, best) = Default::default();
         Self {
             style,
             vehicle: None,
             course: Course::default(),
-            moved,
-            backing_until,
-            best,
+            moved_at: Tick::default(),
+            reversing_until: Tick::default(),
+            progress: Progress::default(),
             retries: 0,
         }
     }
 
-    /// The controls for this tick, and whether to ask for a respawn.
-    pub fn drive(&mut self, sim: &Sim, player: &Player, vehicle: Vehicle<'_>) -> (Controls, bool) {
-        let (now, position) = (sim.tick(), vehicle.pose.translation);
-        let since = |tick: Tick, seconds| now > tick.after(sim.rules().ticks(seconds));
-        let earlier = self.vehicle.replace(vehicle.id);
-        let is_new = earlier != Some(vehicle.id);
-        if is_new {
+    /// Decides what the bot does in this tick.
+    pub fn drive(&mut self, sim: &Sim, player: &Player, vehicle: Vehicle<'_>) -> Decision {
+        let is_new_vehicle = self.vehicle != Some(vehicle.id);
+        let has_respawned = is_new_vehicle && self.vehicle.is_some();
+        if is_new_vehicle {
+            self.vehicle = Some(vehicle.id);
             self.course = Course::default();
         }
-        self.retries = if player.checkpoints == self.best.0 {
-            self.retries + u32::from(is_new && earlier.is_some())
+        self.update_retries(player, has_respawned);
+
+        let has_target = self.update_course(sim, player, vehicle);
+        let must_wait = !has_target || player.frozen;
+        if is_new_vehicle || must_wait || vehicle.frozen {
+            self.restart_timers(sim.tick(), player);
+        }
+        if must_wait {
+            let controls = Controls {
+                brake: true,
+                yaw: vehicle.rotation().y,
+                ..Controls::default()
+            };
+            return Decision {
+                player: player.id,
+                controls,
+                is_lost: false,
+            };
+        }
+
+        self.update_progress(sim.tick(), player, vehicle);
+        let is_on_route = player.goal.is_none() && player.next_checkpoint.is_some();
+        let is_lost = is_on_route && has_elapsed(sim, self.progress.made_at, LOST_SECONDS);
+        if is_lost {
+            self.progress.made_at = sim.tick();
+        }
+
+        self.update_reversing(sim, vehicle);
+        let controls = if self.is_reversing(sim) {
+            self.reverse_controls(sim, vehicle)
         } else {
-            0
+            self.forward_controls(sim, vehicle)
         };
-        self.style.most_speed = [f32::MAX, f32::MAX, 25.0, 15.0][self.retries as usize % 4];
-        let has_course = match (player.goal, player.next_checkpoint) {
-            (Some(goal), _) => self.course.go_to(position, goal.position, true) > ARRIVED,
-            (None, Some(next)) => self.course.follow_route(sim, position, next),
-            (None, None) if sim.route().is_empty() => prey(sim, vehicle)
-                .map(|at| self.course.go_to(position, at, false))
-                .is_some(),
-            (None, None) => false,
+        Decision {
+            player: player.id,
+            controls,
+            is_lost,
+        }
+    }
+
+    /// Counts the attempts at the current checkpoint, and sets the top speed for this one.
+    fn update_retries(&mut self, player: &Player, has_respawned: bool) {
+        if player.checkpoints != self.progress.checkpoints {
+            self.retries = 0;
+        } else if has_respawned {
+            self.retries += 1;
+        }
+        let attempt = self.retries as usize % MAX_SPEED_BY_ATTEMPT.len();
+        self.style.max_speed = MAX_SPEED_BY_ATTEMPT[attempt];
+    }
+
+    /// Points the course at the current target, and returns whether there is anywhere to go.
+    fn update_course(&mut self, sim: &Sim, player: &Player, vehicle: Vehicle<'_>) -> bool {
+        let position = vehicle.pose.translation;
+        if let Some(goal) = player.goal {
+            self.course = Course::stopping_at(position, goal.position);
+            return position.xz().distance(goal.position.xz()) > ARRIVAL_DISTANCE;
+        }
+        if let Some(checkpoint) = player.next_checkpoint {
+            self.course.sync_with_route(sim, position, checkpoint);
+            return sim.is_present(checkpoint, None);
+        }
+        if sim.route().is_empty()
+            && let Some(target) = ramming_target(sim, vehicle)
+        {
+            self.course = Course::through(position, target);
+            return true;
+        }
+        false
+    }
+
+    /// Restarts the timers that decide whether the bot is blocked or lost.
+    fn restart_timers(&mut self, now: Tick, player: &Player) {
+        self.moved_at = now;
+        self.reversing_until = now;
+        self.progress = Progress {
+            checkpoints: player.checkpoints,
+            remaining_distance: f32::MAX,
+            made_at: now,
         };
-        if is_new || !has_course || player.frozen || vehicle.frozen {
-            (self.moved, self.backing_until, self.best) =
-                (now, now, (player.checkpoints, f32::MAX, now));
-        }
-        if !has_course || player.frozen {
-            return (
-                Controls {
-                    brake: true,
-                    yaw: vehicle.rotation().y,
-                    ..Controls::default()
-                },
-                false,
-            );
-        }
+    }
 
-        let remaining = self.course.remaining(position);
-        if player.checkpoints != self.best.0 || remaining < self.best.1 - 2.0 {
-            self.best = (player.checkpoints, remaining, now);
+    fn update_progress(&mut self, now: Tick, player: &Player, vehicle: Vehicle<'_>) {
+        let remaining_distance = self.course.remaining_distance(vehicle.pose.translation);
+        let is_nearer = remaining_distance < self.progress.remaining_distance - MIN_PROGRESS;
+        if player.checkpoints != self.progress.checkpoints || is_nearer {
+            self.progress = Progress {
+                checkpoints: player.checkpoints,
+                remaining_distance,
+                made_at: now,
+            };
         }
-        let lost =
-            player.goal.is_none() && player.next_checkpoint.is_some() && since(self.best.2, LOST);
-        if lost {
-            self.best.2 = now;
-        }
-        if vehicle.velocity.length() > 1.5 || now < self.backing_until {
-            self.moved = now;
-        } else if since(self.moved, PUSHING) {
-            self.backing_until = now.after(sim.rules().ticks(BACKING));
-        }
+    }
 
-        let controls = match (vehicle.definition.drive, now < self.backing_until) {
-            (Drive::Wheels, false) => pilot::drive(sim, vehicle, &self.course, &self.style),
-            (Drive::Air, false) => pilot::fly(vehicle, &self.course, &self.style),
-            (Drive::Wheels, true) => {
-                let ahead = pilot::drive(sim, vehicle, &self.course, &self.style);
+    /// Starts to reverse if the vehicle has been blocked for too long.
+    fn update_reversing(&mut self, sim: &Sim, vehicle: Vehicle<'_>) {
+        if vehicle.velocity.length() > MOVING_SPEED || self.is_reversing(sim) {
+            self.moved_at = sim.tick();
+        } else if has_elapsed(sim, self.moved_at, BLOCKED_SECONDS) {
+            self.reversing_until = sim.tick().after(sim.rules().ticks(REVERSE_SECONDS));
+        }
+    }
+
+    fn is_reversing(&self, sim: &Sim) -> bool {
+        sim.tick() < self.reversing_until
+    }
+
+    fn forward_controls(&self, sim: &Sim, vehicle: Vehicle<'_>) -> Controls {
+        match vehicle.definition.drive {
+            Drive::Wheels => pilot::drive(sim, vehicle, &self.course, &self.style),
+            Drive::Air => pilot::fly(vehicle, &self.course, &self.style),
+        }
+    }
+
+    fn reverse_controls(&self, sim: &Sim, vehicle: Vehicle<'_>) -> Controls {
+        match vehicle.definition.drive {
+            Drive::Wheels => {
+                // In reverse, the opposite steering turns the nose toward the course.
+                let forward_steering = self.forward_controls(sim, vehicle).right;
                 Controls {
                     forward: -1.0,
-                    right: -ahead.right.signum(),
+                    right: -forward_steering.signum(),
                     ..Controls::default()
                 }
             }
-            // Backing with its nose down takes an aircraft up and away.
-            (Drive::Air, true) => Controls {
+            Drive::Air => Controls {
                 forward: -1.0,
-                pitch: -60.0,
+                pitch: REVERSE_PITCH_DEGREES,
                 yaw: vehicle.rotation().y,
                 ..Controls::default()
             },
-        };
-        (controls, lost)
+        }
     }
 }
 
-/// Where there is no route, a bot rams the nearest vehicle that is driven. This is where that one
-/// will soon be.
-fn prey(sim: &Sim, hunter: Vehicle<'_>) -> Option<Vec3> {
-    let distance = |other: &Vehicle| other.pose.translation.distance(hunter.pose.translation);
-    let others = sim
+/// Returns where the nearest other vehicle with a driver will soon be.
+fn ramming_target(sim: &Sim, vehicle: Vehicle<'_>) -> Option<Vec3> {
+    let distance = |other: &Vehicle| other.pose.translation.distance(vehicle.pose.translation);
+    let nearest = sim
         .vehicles()
-        .filter(|other| other.id != hunter.id && other.health > 0.0 && other.driver().is_some());
-    let nearest = others.min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-    Some(nearest.pose.translation + nearest.velocity * (distance(&nearest) / 40.0).min(0.8))
+        .filter(|other| other.id != vehicle.id && other.health > 0.0 && other.driver().is_some())
+        .min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+    let seconds = (distance(&nearest) / RAMMING_SPEED).min(MAX_PREDICTION_SECONDS);
+    Some(nearest.pose.translation + nearest.velocity * seconds)
 }
