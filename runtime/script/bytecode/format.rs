@@ -1,4 +1,4 @@
-//! Reading and writing the layout of Luau's bytecode, as far as needed to replace each function's
+//! Reads and writes the layout of Luau's bytecode, as far as is needed to replace each function's
 //! instructions.
 //!
 //! The input is always the output of our own compiler, so a layout that is not the expected one is
@@ -6,6 +6,20 @@
 
 /// The version of the bytecode that the Luau in `Cargo.toml` writes.
 const VERSION: u8 = 14;
+/// Each function begins with a header of this size, which is copied unchanged.
+const FUNCTION_HEADER_BYTES: usize = 5;
+
+// These kinds of constants are from Luau's `Bytecode.h`.
+const CONSTANT_NIL: u8 = 0;
+const CONSTANT_BOOLEAN: u8 = 1;
+const CONSTANT_NUMBER: u8 = 2;
+const CONSTANT_STRING: u8 = 3;
+const CONSTANT_IMPORT: u8 = 4;
+const CONSTANT_TABLE: u8 = 5;
+const CONSTANT_CLOSURE: u8 = 6;
+const CONSTANT_VECTOR: u8 = 7;
+const CONSTANT_TABLE_WITH_VALUES: u8 = 8;
+const CONSTANT_VECTOR_OF_DOUBLES: u8 = 11;
 
 /// The words of one function, and the line of each.
 #[derive(Default)]
@@ -21,35 +35,36 @@ impl Function {
     }
 }
 
-/// The same bytecode, with each function's instructions replaced by what `change` makes of them.
+/// Returns the bytecode with each function's instructions replaced by the result of `change`.
 pub fn rewrite<E>(
     bytecode: &[u8],
     change: impl Fn(&Function) -> Result<Function, E>,
 ) -> Result<Vec<u8>, E> {
-    let mut input = Input(bytecode);
+    let mut input = Reader { rest: bytecode };
     assert_eq!(
         input.byte(),
         VERSION,
         "the version of Luau's bytecode has changed"
     );
     let _types_version = input.byte();
-    for _string in 0..input.number() {
+    let string_count = input.number();
+    for _ in 0..string_count {
         let length = input.number();
-        input.take(length);
+        input.skip(length);
     }
-    // The names of userdata types end with a zero.
+    // The list of userdata types ends with a zero.
     while input.byte() != 0 {
-        input.number();
+        let _type_name = input.number();
     }
-    let functions = input.number();
-    let mut output = input.read_from(bytecode).to_vec();
-    for _ in 0..functions {
+    let function_count = input.number();
+    let mut output = input.read_since(bytecode).to_vec();
+    for _ in 0..function_count {
         let length = input.number();
         let function = rewrite_function(input.take(length), &change)?;
         write_number(&mut output, function.len());
         output.extend(function);
     }
-    output.extend(input.0);
+    output.extend(input.rest);
     Ok(output)
 }
 
@@ -57,27 +72,18 @@ fn rewrite_function<E>(
     bytes: &[u8],
     change: impl Fn(&Function) -> Result<Function, E>,
 ) -> Result<Vec<u8>, E> {
-    let mut input = Input(bytes);
-    let header = input.take(5);
-    let types = input.number();
-    input.take(types);
-    let code: Vec<u32> = (0..input.number()).map(|_| input.word()).collect();
-
-    let start = input.0;
-    for _ in 0..input.number() {
-        input.skip_constant();
-    }
-    for _inner_function in 0..input.number() {
-        input.number();
-    }
-    let _first_line = input.number();
-    let _name = input.number();
-    let constants_and_names = input.read_from(start);
-    let lines = input.lines(code.len());
+    let mut input = Reader { rest: bytes };
+    let header = input.take(FUNCTION_HEADER_BYTES);
+    let type_hints_length = input.number();
+    input.skip(type_hints_length);
+    let word_count = input.number();
+    let code: Vec<u32> = (0..word_count).map(|_| input.word()).collect();
+    let constants_and_names = input.constants_and_names();
+    let lines = input.lines(word_count);
     let new = change(&Function { code, lines })?;
 
     let mut output = header.to_vec();
-    // Type hints name the old places of instructions, and are left out.
+    // Type hints refer to the old positions of instructions, so they are left out.
     write_number(&mut output, 0);
     write_number(&mut output, new.code.len());
     output.extend(new.code.iter().flat_map(|word| word.to_le_bytes()));
@@ -88,30 +94,38 @@ fn rewrite_function<E>(
         0,
         "the names of locals name places of instructions, and would have to move with them"
     );
-    // The slots in which calls note their targets name such places too. They are left out, like
-    // those calls.
-    for _slot in 0..input.number() {
+    // The slots in which calls record their targets refer to such positions too. They are left out,
+    // like those calls.
+    let slot_count = input.number();
+    for _ in 0..slot_count {
         let _kind = input.byte();
-        input.number();
+        let _position = input.number();
     }
+    // These two zeros say that there are no names of locals, and no slots.
     output.extend([0, 0]);
-    output.extend(input.0);
+    output.extend(input.rest);
     Ok(output)
 }
 
-/// What is left to read.
-struct Input<'a>(&'a [u8]);
+/// Reads bytecode from front to back.
+struct Reader<'a> {
+    rest: &'a [u8],
+}
 
-impl<'a> Input<'a> {
+impl<'a> Reader<'a> {
     fn take(&mut self, length: usize) -> &'a [u8] {
-        let (taken, rest) = self.0.split_at(length);
-        self.0 = rest;
+        let (taken, rest) = self.rest.split_at(length);
+        self.rest = rest;
         taken
     }
 
-    /// What has been read since `start` was all that was left.
-    fn read_from(&self, start: &'a [u8]) -> &'a [u8] {
-        &start[..start.len() - self.0.len()]
+    fn skip(&mut self, length: usize) {
+        self.rest = &self.rest[length..];
+    }
+
+    /// Returns the bytes that have been read since `self.rest` was `earlier_rest`.
+    fn read_since(&self, earlier_rest: &'a [u8]) -> &'a [u8] {
+        &earlier_rest[..earlier_rest.len() - self.rest.len()]
     }
 
     fn byte(&mut self) -> u8 {
@@ -125,46 +139,61 @@ impl<'a> Input<'a> {
     /// Luau writes a number with seven bits to a byte, as postcard does.
     fn number(&mut self) -> usize {
         let (number, rest) =
-            postcard::take_from_bytes(self.0).expect("the compiler has written a number here");
-        self.0 = rest;
+            postcard::take_from_bytes(self.rest).expect("the compiler has written a number here");
+        self.rest = rest;
         number
     }
 
-    fn skip_constant(&mut self) {
-        let fixed_length = match self.byte() {
-            0 => 0,   // nil
-            1 => 1,   // a boolean
-            2 => 8,   // a number
-            4 => 4,   // an import
-            7 => 16,  // a vector
-            11 => 32, // a vector of doubles
-            // A string or a closure is a place in a list.
-            3 | 6 => {
-                self.number();
-                0
-            }
-            // A table is its keys, and may have a value for each.
-            kind @ (5 | 8) => {
-                for _ in 0..self.number() {
-                    self.number();
-                    self.take(if kind == 8 { 4 } else { 0 });
-                }
-                0
-            }
-            kind => unreachable!("the compiler writes no constant of kind {kind}"),
-        };
-        self.take(fixed_length);
+    /// Takes a function's constants, its list of inner functions, its first line and its name.
+    fn constants_and_names(&mut self) -> &'a [u8] {
+        let start = self.rest;
+        let constant_count = self.number();
+        for _ in 0..constant_count {
+            self.skip_constant();
+        }
+        let inner_function_count = self.number();
+        for _ in 0..inner_function_count {
+            let _inner_function = self.number();
+        }
+        let _first_line = self.number();
+        let _name = self.number();
+        self.read_since(start)
     }
 
-    /// Each word has a small offset from the base line of its span. Both are written as
-    /// differences.
+    fn skip_constant(&mut self) {
+        match self.byte() {
+            CONSTANT_NIL => {}
+            CONSTANT_BOOLEAN => self.skip(1),
+            CONSTANT_NUMBER => self.skip(size_of::<f64>()),
+            CONSTANT_IMPORT => self.skip(size_of::<u32>()),
+            CONSTANT_VECTOR => self.skip(size_of::<[f32; 4]>()),
+            CONSTANT_VECTOR_OF_DOUBLES => self.skip(size_of::<[f64; 4]>()),
+            CONSTANT_STRING | CONSTANT_CLOSURE => {
+                let _index = self.number();
+            }
+            kind @ (CONSTANT_TABLE | CONSTANT_TABLE_WITH_VALUES) => {
+                let key_count = self.number();
+                for _ in 0..key_count {
+                    let _key = self.number();
+                    if kind == CONSTANT_TABLE_WITH_VALUES {
+                        self.skip(size_of::<u32>());
+                    }
+                }
+            }
+            kind => unreachable!("the compiler writes no constant of kind {kind}"),
+        }
+    }
+
+    /// Reads the line of each word. The words are grouped into spans of equal length. Each span has
+    /// a base line, and each word has a small offset from it. Both are stored as the difference
+    /// from the one before.
     fn lines(&mut self, words: usize) -> Vec<u32> {
         assert_eq!(self.byte(), 1, "scripts are compiled with their lines");
-        let span = 1 << self.byte();
+        let span_length = 1 << self.byte();
         let mut offset = 0_u8;
         let mut base = 0_u32;
         let mut lines = Vec::with_capacity(words);
-        for differences in self.take(words).chunks(span) {
+        for differences in self.take(words).chunks(span_length) {
             base = base.wrapping_add(self.word());
             for &difference in differences {
                 offset = offset.wrapping_add(difference);
@@ -179,8 +208,9 @@ fn write_number(output: &mut Vec<u8>, number: usize) {
     output.extend(postcard::to_stdvec(&number).expect("a vector takes any bytes"));
 }
 
-/// Writes each word as a span of its own, with an offset of zero.
+/// Writes the line of each word. Each word is a span of its own, with an offset of zero.
 fn write_lines(output: &mut Vec<u8>, lines: &[u32]) {
+    // The 1 says that there are lines, and the 0 is the base 2 logarithm of a span's length.
     output.extend([1, 0]);
     output.resize(output.len() + lines.len(), 0);
     let mut previous = 0_u32;
