@@ -1,7 +1,7 @@
 //! Splits Lua into tokens, for messages and checks that look at how something was written.
 
-/// The symbols of two characters that must not be read as two symbols.
-const PAIRS: [&str; 15] = [
+/// Each of these is one token. Some belong to other languages, so that a hint can name them.
+const TWO_CHARACTER_SYMBOLS: [&str; 15] = [
     "==", "~=", "<=", ">=", "..", "::", "<<", ">>", "&&", "||", "!=", "++", "//", "/*", "->",
 ];
 
@@ -10,18 +10,18 @@ const PAIRS: [&str; 15] = [
 pub struct Token<'a> {
     /// The token as it is written.
     pub text: &'a str,
-    /// Where it begins, in bytes.
+    /// The offset at which the token begins, in bytes.
     pub start: usize,
 }
 
 impl<'a> Token<'a> {
-    /// Whether it is a name or a keyword.
+    /// Returns whether the token is a name or a keyword.
     pub fn is_word(&self) -> bool {
         self.text
             .starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
     }
 
-    /// The text of a string in quotes, unless it has escapes.
+    /// Returns the text between the quotes, if the token is a quoted string without escapes.
     pub fn plain_string(&self) -> Option<&'a str> {
         let inside = self
             .text
@@ -30,24 +30,18 @@ impl<'a> Token<'a> {
         (!inside.contains('\\')).then_some(inside)
     }
 
-    /// Whether it begins the arguments of a call, where it follows a name.
+    /// Returns whether the token would begin the arguments of a call if it followed a name.
     pub fn opens_arguments(&self) -> bool {
         self.text.starts_with(['(', '{', '"', '\'']) || self.text.starts_with("[[")
     }
 }
 
-/// The tokens of `text`, without its comments. A string or a comment that is not closed ends with
-/// the text.
+/// Returns the tokens of `text`, without its comments. A string or a comment that is not closed
+/// runs to the end of the text.
 pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     let mut rest = text;
     std::iter::from_fn(move || {
-        rest = rest.trim_start();
-        while let Some(comment) = rest.strip_prefix("--") {
-            let length = long_bracket(comment)
-                .or(comment.find('\n'))
-                .unwrap_or(comment.len());
-            rest = comment[length..].trim_start();
-        }
+        rest = skip_spaces_and_comments(rest);
         let start = text.len() - rest.len();
         let (token, after) = rest.split_at(token_length(rest)?);
         rest = after;
@@ -55,29 +49,42 @@ pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     })
 }
 
-/// The items of a call or of a table. `tokens` begins after the opening bracket.
+fn skip_spaces_and_comments(text: &str) -> &str {
+    let mut rest = text.trim_start();
+    while let Some(comment) = rest.strip_prefix("--") {
+        let length = match long_bracket_length(comment) {
+            Some(length) => length,
+            None => comment.find('\n').unwrap_or(comment.len()),
+        };
+        rest = comment[length..].trim_start();
+    }
+    rest
+}
+
+/// Splits the arguments of a call, or the fields of a table, at their commas. `tokens` begins after
+/// the opening bracket.
 pub fn items<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
     let mut items = Vec::new();
-    let mut start = 0;
-    let mut brackets = 0_usize;
-    let mut blocks = 0_usize;
-    for (at, token) in tokens.iter().enumerate() {
+    let mut item_start = 0;
+    let mut open_brackets = 0_usize;
+    let mut open_blocks = 0_usize;
+    for (index, token) in tokens.iter().enumerate() {
         match token.text {
-            "(" | "{" | "[" => brackets += 1,
-            ")" | "}" | "]" if brackets > 0 => brackets -= 1,
+            "(" | "{" | "[" => open_brackets += 1,
+            ")" | "}" | "]" if open_brackets > 0 => open_brackets -= 1,
             ")" | "}" | "]" => {
-                if start < at {
-                    items.push(&tokens[start..at]);
+                if item_start < index {
+                    items.push(&tokens[item_start..index]);
                 }
                 break;
             }
-            "function" => blocks += 1,
+            "function" => open_blocks += 1,
             // Outside a function, an `if` is an expression, and has no `end`.
-            "if" | "do" | "repeat" if blocks > 0 => blocks += 1,
-            "end" | "until" => blocks = blocks.saturating_sub(1),
-            "," if brackets == 0 && blocks == 0 => {
-                items.push(&tokens[start..at]);
-                start = at + 1;
+            "if" | "do" | "repeat" if open_blocks > 0 => open_blocks += 1,
+            "end" | "until" => open_blocks = open_blocks.saturating_sub(1),
+            "," if open_brackets == 0 && open_blocks == 0 => {
+                items.push(&tokens[item_start..index]);
+                item_start = index + 1;
             }
             _ => {}
         }
@@ -85,62 +92,76 @@ pub fn items<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
     items
 }
 
-/// The names that are declared anywhere as locals, parameters or loop variables.
+/// Returns the names that are declared anywhere as locals, parameters or loop variables.
 pub fn local_names<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
     let mut names = Vec::new();
-    let mut is_in_list = false;
+    let mut is_in_name_list = false;
     let mut awaits_parameters = false;
-    for pair in tokens.windows(2) {
-        let [before, token] = [pair[0], pair[1]];
-        match before.text {
-            "local" | "for" => is_in_list = true,
+    for [previous, token] in tokens.array_windows() {
+        match previous.text {
+            "local" | "for" => is_in_name_list = true,
             "function" => awaits_parameters = true,
             "(" if awaits_parameters => {
                 awaits_parameters = false;
-                is_in_list = true;
+                is_in_name_list = true;
             }
+            // A list of names goes on for as long as every other token is a comma.
             "," => {}
-            _ => is_in_list &= token.text == ",",
+            _ if token.text == "," => {}
+            _ => is_in_name_list = false,
         }
-        if is_in_list && token.is_word() {
+        if is_in_name_list && token.is_word() {
             names.push(token.text);
         }
     }
     names
 }
 
+/// Returns the length in bytes of the token at the start of `text`, or `None` if `text` is empty.
 fn token_length(text: &str) -> Option<usize> {
-    let is_in_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
     let first = text.chars().next()?;
-    Some(match first {
-        '"' | '\'' | '`' => short_string(text, first),
-        _ if is_in_word(first) => text
-            .find(|character| !is_in_word(character))
-            .unwrap_or(text.len()),
-        _ if PAIRS.iter().any(|pair| text.starts_with(pair)) => 2,
-        _ => long_bracket(text).unwrap_or(first.len_utf8()),
-    })
+    let length = if matches!(first, '"' | '\'' | '`') {
+        quoted_string_length(text, first)
+    } else if is_word_character(first) {
+        text.find(|character| !is_word_character(character))
+            .unwrap_or(text.len())
+    } else if TWO_CHARACTER_SYMBOLS
+        .iter()
+        .any(|symbol| text.starts_with(symbol))
+    {
+        2
+    } else {
+        long_bracket_length(text).unwrap_or(first.len_utf8())
+    };
+    Some(length)
 }
 
-/// The length of the string at the start of `text`.
-fn short_string(text: &str, quote: char) -> usize {
+fn is_word_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+/// Returns the length in bytes of the string at the start of `text`, with its quotes.
+fn quoted_string_length(text: &str, quote: char) -> usize {
     let mut is_escaped = false;
-    for (at, character) in text.char_indices().skip(1) {
+    for (offset, character) in text.char_indices().skip(1) {
         if character == quote && !is_escaped {
-            return at + 1;
+            return offset + 1;
         }
         is_escaped = character == '\\' && !is_escaped;
     }
     text.len()
 }
 
-/// The length of the `[[ ]]` or `[==[ ]==]` at the start of `text`, if there is one.
-fn long_bracket(text: &str) -> Option<usize> {
+/// Returns the length in bytes of the `[[ ]]` or `[==[ ]==]` at the start of `text`, if any.
+fn long_bracket_length(text: &str) -> Option<usize> {
     let inside = text.strip_prefix('[')?;
     let level = inside.len() - inside.trim_start_matches('=').len();
     if !inside[level..].starts_with('[') {
         return None;
     }
-    let close = format!("]{}]", "=".repeat(level));
-    Some(text.find(&close).map_or(text.len(), |at| at + close.len()))
+    let closing = format!("]{}]", "=".repeat(level));
+    match text.find(&closing) {
+        Some(offset) => Some(offset + closing.len()),
+        None => Some(text.len()),
+    }
 }
