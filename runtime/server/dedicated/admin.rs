@@ -17,8 +17,8 @@ use serde_json::{Value, json};
 
 use super::Stop;
 use super::handle::{Reply, RoomOrder};
-use super::hub::Hub;
-use super::steward::Switch;
+use super::state::ServerState;
+use super::supervisor::ModToggle;
 use crate::addresses::is_forwarded;
 use crate::http::bundled;
 use crate::network::{Seat, lock};
@@ -57,10 +57,10 @@ pub enum Order {
     Stop,
 }
 
-pub fn routes(hub: Arc<Hub>) -> Router {
-    let probe = |passes: fn(&Hub) -> bool| {
-        get(async move |State(hub): State<Arc<Hub>>| {
-            if passes(&hub) {
+pub fn routes(state: Arc<ServerState>) -> Router {
+    let probe = |passes: fn(&ServerState) -> bool| {
+        get(async move |State(state): State<Arc<ServerState>>| {
+            if passes(&state) {
                 (StatusCode::OK, "ok")
             } else {
                 (StatusCode::SERVICE_UNAVAILABLE, "not now")
@@ -74,29 +74,29 @@ pub fn routes(hub: Arc<Hub>) -> Router {
             "/api/order",
             post(order).layer(DefaultBodyLimit::max(16 * 1024)),
         )
-        .route_layer(middleware::from_fn_with_state(hub.clone(), with_token))
+        .route_layer(middleware::from_fn_with_state(state.clone(), with_token))
         .route("/api/rooms", get(lobby))
-        .route("/healthz", probe(Hub::is_healthy))
-        .route("/readyz", probe(Hub::is_ready))
+        .route("/healthz", probe(ServerState::is_healthy))
+        .route("/readyz", probe(ServerState::is_ready))
         .route("/metrics", get(metrics))
-        .with_state(hub)
+        .with_state(state)
         .route("/", bundled!("text/html", "src/site/index.html"))
         .route("/admin", bundled!("text/html", "src/site/index.html"))
         .route("/site.js", bundled!("text/javascript", "dist/site/site.js"))
         .route("/site.css", bundled!("text/css", "dist/site/site.css"))
 }
 
-fn has_token(hub: &Hub, headers: &HeaderMap) -> bool {
+fn has_token(state: &ServerState, headers: &HeaderMap) -> bool {
     let offered = headers
         .get(header::AUTHORIZATION)
         .and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
-    offered.is_some_and(|token| hub.token.is(token))
+    offered.is_some_and(|token| state.token.is(token))
 }
 
 /// A server that listens on one public address alone is called on that address by its own machine
 /// too.
-fn is_in_the_open(hub: &Hub, seat: &Seat, headers: &HeaderMap) -> bool {
-    let peer = if seat.peer == hub.address.ip() {
+fn is_in_the_open(state: &ServerState, seat: &Seat, headers: &HeaderMap) -> bool {
+    let peer = if seat.peer == state.address.ip() {
         Ipv4Addr::LOCALHOST.into()
     } else {
         seat.peer
@@ -119,15 +119,15 @@ fn failure(status: StatusCode, error: &str) -> Response {
 }
 
 async fn with_token(
-    State(hub): State<Arc<Hub>>,
+    State(state): State<Arc<ServerState>>,
     Extension(seat): Extension<Arc<Seat>>,
     request: Request,
     next: Next,
 ) -> Response {
-    if is_in_the_open(&hub, &seat, request.headers()) {
+    if is_in_the_open(&state, &seat, request.headers()) {
         return failure(StatusCode::FORBIDDEN, IN_THE_OPEN);
     }
-    if has_token(&hub, request.headers()) {
+    if has_token(&state, request.headers()) {
         next.run(request).await
     } else {
         unauthorized()
@@ -135,15 +135,15 @@ async fn with_token(
 }
 
 async fn metrics(
-    State(hub): State<Arc<Hub>>,
+    State(state): State<Arc<ServerState>>,
     Extension(seat): Extension<Arc<Seat>>,
     headers: HeaderMap,
 ) -> Response {
     let is_local = seat.peer.is_loopback() && !is_forwarded(&headers);
-    if !is_local && !has_token(&hub, &headers) {
+    if !is_local && !has_token(&state, &headers) {
         return unauthorized();
     }
-    if is_in_the_open(&hub, &seat, &headers) {
+    if is_in_the_open(&state, &seat, &headers) {
         return failure(StatusCode::FORBIDDEN, IN_THE_OPEN);
     }
     (
@@ -151,14 +151,14 @@ async fn metrics(
             header::CONTENT_TYPE,
             "application/openmetrics-text; version=1.0.0; charset=utf-8",
         )],
-        hub.metrics.encode(),
+        state.metrics.encode(),
     )
         .into_response()
 }
 
-async fn lobby(State(hub): State<Arc<Hub>>) -> Json<Value> {
+async fn lobby(State(state): State<Arc<ServerState>>) -> Json<Value> {
     let mut rooms = Vec::new();
-    for room in hub.rooms() {
+    for room in state.rooms() {
         let report = room.report();
         rooms.push(json!({
             "name": report.name,
@@ -169,27 +169,27 @@ async fn lobby(State(hub): State<Arc<Hub>>) -> Json<Value> {
             "isFull": report.is_full,
         }));
     }
-    let config = hub.config();
+    let config = state.config();
     Json(json!({ "name": config.name, "password": config.password.is_some(), "rooms": rooms }))
 }
 
-async fn status(State(hub): State<Arc<Hub>>) -> Json<Value> {
-    let config = hub.config();
-    let mut status = json!(*lock(&hub.overview));
+async fn status(State(state): State<Arc<ServerState>>) -> Json<Value> {
+    let config = state.config();
+    let mut status = json!(*lock(&state.overview));
     status["name"] = json!(config.name);
     status["budget"] = json!(config.budget);
-    status["rooms"] = hub
+    status["rooms"] = state
         .rooms()
         .iter()
         .map(|room| json!(room.report()))
         .collect();
-    status["recentPlayers"] = json!(hub.recent_players());
-    status["bans"] = json!(hub.kept.get().bans);
+    status["recentPlayers"] = json!(state.recent_players());
+    status["bans"] = json!(state.persisted.get().bans);
     Json(status)
 }
 
-async fn backup(State(hub): State<Arc<Hub>>) -> Response {
-    let copy = move || hub.storage.backup().map_err(|fault| fault.summary());
+async fn backup(State(state): State<Arc<ServerState>>) -> Response {
+    let copy = move || state.storage.backup().map_err(|fault| fault.summary());
     match tokio::task::spawn_blocking(copy)
         .await
         .unwrap_or_else(|cause| Err(cause.to_string()))
@@ -199,12 +199,12 @@ async fn backup(State(hub): State<Arc<Hub>>) -> Response {
     }
 }
 
-async fn order(State(hub): State<Arc<Hub>>, body: Bytes) -> Response {
+async fn order(State(state): State<Arc<ServerState>>, body: Bytes) -> Response {
     let carry_out = move || {
         let order =
             serde_json::from_slice(&body).map_err(|cause| format!("that is no order: {cause}"))?;
         tracing::info!(?order, "the operator gives an order");
-        hub.carry_out(order)
+        state.carry_out(order)
     };
     match tokio::task::spawn_blocking(carry_out)
         .await
@@ -215,7 +215,7 @@ async fn order(State(hub): State<Arc<Hub>>, body: Bytes) -> Response {
     }
 }
 
-impl Hub {
+impl ServerState {
     fn carry_out(&self, order: Order) -> Result<(), String> {
         match order {
             Order::Kick { player } => self.kick(player),
@@ -232,14 +232,14 @@ impl Hub {
             }),
             Order::Run { room, line } => self.ask(room, |reply| RoomOrder::Run(line, reply)),
             Order::Enable { name } => wait_for(|reply| {
-                drop(self.switches.send(Switch {
+                drop(self.mod_toggles.send(ModToggle {
                     name,
                     on: true,
                     reply,
                 }))
             }),
             Order::Disable { name } => wait_for(|reply| {
-                drop(self.switches.send(Switch {
+                drop(self.mod_toggles.send(ModToggle {
                     name,
                     on: false,
                     reply,

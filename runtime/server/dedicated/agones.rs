@@ -7,8 +7,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use ureq::Agent;
 
-use super::hub::Hub;
 use super::remote::local_agent;
+use super::state::ServerState;
 
 /// The time between two rounds. Agones asks for a ping every 5 s by default.
 const ROUND: Duration = Duration::from_millis(500);
@@ -33,7 +33,7 @@ enum Listing {
 }
 
 /// Runs until the sidecar has been told of the shutdown.
-pub fn run(hub: &Hub, port: u16, follows_allocation: bool) {
+pub fn run(state: &ServerState, port: u16, follows_allocation: bool) {
     let agent = local_agent(Duration::from_secs(2));
     let mut sidecar = Sidecar {
         agent,
@@ -45,23 +45,24 @@ pub fn run(hub: &Hub, port: u16, follows_allocation: bool) {
     // The sidecar may start after us, so whatever it has not taken is tried again in the next
     // round.
     loop {
-        if hub.is_stopping()
-            && hub.rooms().is_empty()
+        if state.is_stopping()
+            && state.rooms().is_empty()
             && sidecar.post("shutdown", &json!({})) == Some(true)
         {
             return;
         }
-        if hub.is_healthy() {
+        if state.is_healthy() {
             sidecar.post("health", &json!({}));
         }
-        if !is_ready && hub.is_ready() {
+        if !is_ready && state.is_ready() {
             is_ready = sidecar.post("ready", &json!({})) == Some(true);
         }
-        if is_ready && follows_allocation && !hub.is_allocated.load(Ordering::Relaxed) {
-            hub.is_allocated
+        if is_ready && follows_allocation && !state.is_allocated.load(Ordering::Relaxed) {
+            state
+                .is_allocated
                 .store(sidecar.is_allocated(), Ordering::Relaxed);
         }
-        let players = hub
+        let players = state
             .rooms()
             .into_iter()
             .flat_map(|room| room.report().players);

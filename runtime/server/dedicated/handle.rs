@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use super::hub::Hub;
+use super::prepared_entry::PreparedEntry;
+use super::prepared_rotation::PreparedRoom;
 use super::recordings;
-use super::report::Report;
+use super::report::RoomReport;
 use super::room::Room;
-use super::slot::Slot;
-use super::stock::RoomStock;
+use super::state::ServerState;
 use crate::network::lock;
 use crate::session::Assets;
 use crate::socket::{Link, Request};
@@ -22,12 +22,12 @@ const STUCK: Duration = Duration::from_secs(10);
 
 pub type Reply = Sender<Result<(), String>>;
 /// Says whether a client is meant.
-pub type Chooser = Arc<dyn Fn(&Link) -> bool + Send + Sync>;
+pub type ClientFilter = Arc<dyn Fn(&Link) -> bool + Send + Sync>;
 
 pub enum RoomOrder {
-    /// New stock comes with the running match's map, baked already, so that no tick waits for a
+    /// New prepared comes with the running match's map, baked already, so that no tick waits for a
     /// bake.
-    Stock(Arc<RoomStock>, Option<Box<Slot>>),
+    Update(Arc<PreparedRoom>, Option<Box<PreparedEntry>>),
     ChangeMap {
         map: String,
         gametype: Option<String>,
@@ -35,16 +35,16 @@ pub enum RoomOrder {
     },
     Run(String, Reply),
     /// Removes some clients, with a reason.
-    Kick(Chooser, &'static str),
+    Kick(ClientFilter, &'static str),
     Close(&'static str),
 }
 
 /// What a room keeps up to date for the other threads.
 pub struct Published {
-    pub report: Report,
+    pub report: RoomReport,
     pub reported: Instant,
     /// What it is playing.
-    pub slot: Option<Slot>,
+    pub slot: Option<PreparedEntry>,
 }
 
 pub struct RoomHandle {
@@ -57,27 +57,27 @@ pub struct RoomHandle {
 }
 
 impl RoomHandle {
-    pub fn open(hub: &Hub, stock: Arc<RoomStock>) -> io::Result<Arc<Self>> {
+    pub fn open(state: &ServerState, prepared: Arc<PreparedRoom>) -> io::Result<Arc<Self>> {
         let (requests, inbox) = channel();
         let (orders, ordered) = channel();
         let assets = Assets::default();
-        let name = stock.config.name.clone();
-        let report = Report {
+        let name = prepared.config.name.clone();
+        let report = RoomReport {
             name: name.clone(),
-            max_players: stock.config.max_players,
-            ..Report::default()
+            max_players: prepared.config.max_players,
+            ..RoomReport::default()
         };
         let published = Arc::new(Mutex::new(Published {
             report,
             reported: Instant::now(),
             slot: None,
         }));
-        let meter = hub.metrics.meter(&name);
-        let recordings = hub.data.join(recordings::FOLDER).join(&name);
+        let meter = state.metrics.for_room(&name);
+        let recordings = state.data.join(recordings::FOLDER).join(&name);
         let run = {
             let assets = assets.clone();
             let published = published.clone();
-            move || Room::new(stock, assets, published, meter, recordings).run(&inbox, &ordered)
+            move || Room::new(prepared, assets, published, meter, recordings).run(&inbox, &ordered)
         };
         let thread = std::thread::Builder::new()
             .name(format!("room {name}"))
@@ -98,14 +98,14 @@ impl RoomHandle {
         drop(self.orders.send(order));
     }
 
-    /// Hands it new stock.
-    pub fn supply(&self, stock: Arc<RoomStock>) {
+    /// Hands it new prepared.
+    pub fn update(&self, prepared: Arc<PreparedRoom>) {
         let playing = lock(&self.published).slot.clone();
-        let renewed = playing.and_then(|slot| stock.renew(&slot).ok());
-        self.order(RoomOrder::Stock(stock, renewed.map(Box::new)));
+        let renewed = playing.and_then(|slot| prepared.prepare_reload(&slot).ok());
+        self.order(RoomOrder::Update(prepared, renewed.map(Box::new)));
     }
 
-    pub fn report(&self) -> Report {
+    pub fn report(&self) -> RoomReport {
         lock(&self.published).report.clone()
     }
 

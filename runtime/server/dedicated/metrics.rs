@@ -25,7 +25,7 @@ pub struct Metrics {
 }
 
 /// The metrics of one room.
-pub struct Meter {
+pub struct RoomMetrics {
     tick_seconds: Histogram,
     late_ticks: Counter,
     pub players: Gauge,
@@ -83,9 +83,9 @@ impl Metrics {
         it
     }
 
-    pub fn meter(&self, room: &str) -> Meter {
+    pub fn for_room(&self, room: &str) -> RoomMetrics {
         let label = [("room", room.to_owned())];
-        Meter {
+        RoomMetrics {
             tick_seconds: self.tick_seconds.get_or_create_owned(&label),
             late_ticks: self.late_ticks.get_or_create_owned(&label),
             players: self.players.get_or_create_owned(&label),
@@ -104,7 +104,7 @@ impl Metrics {
     }
 }
 
-impl Meter {
+impl RoomMetrics {
     pub fn tick(&mut self, took: Duration, is_late: bool, tick_rate: u32) {
         self.tick_seconds.observe(took.as_secs_f64());
         self.late_ticks.inc_by(is_late.into());

@@ -7,21 +7,21 @@ mod config;
 mod config_file;
 mod good_mods;
 mod handle;
-mod hub;
-mod kept;
 mod metrics;
+mod mod_versions;
 mod overview;
 mod people;
+mod persisted;
+mod prepared_entry;
+mod prepared_rotation;
 mod recordings;
 mod remote;
 mod report;
 mod room;
 mod rotation;
 mod selection;
-mod shelf;
-mod slot;
-mod steward;
-mod stock;
+mod state;
+mod supervisor;
 mod trials;
 mod troubles;
 
@@ -36,9 +36,9 @@ use std::time::{Duration, Instant};
 pub use self::admin::Order;
 pub use self::config::{Config, Overrides};
 use self::config_file::ConfigFile;
-use self::hub::Hub;
 pub use self::remote::Remote;
-use self::steward::Steward;
+use self::state::ServerState;
+use self::supervisor::Supervisor;
 use super::guard::Hosts;
 use super::network::{self, Seats, lock};
 use super::{http, write_whole};
@@ -73,8 +73,8 @@ enum Stop {
 
 /// A dedicated server that is running.
 pub struct Serving {
-    hub: Arc<Hub>,
-    steward: JoinHandle<()>,
+    state: Arc<ServerState>,
+    supervisor: JoinHandle<()>,
     stops: Receiver<Stop>,
     network: tokio::runtime::Runtime,
     has_sidecar: bool,
@@ -116,7 +116,7 @@ impl Dedicated {
         // The storage file is locked, so a second server stops here, before it touches the first
         // one's files.
         let storage =
-            Storage::open(&self.data.join(kept::STORAGE_FILE)).map_err(with_config_faults)?;
+            Storage::open(&self.data.join(persisted::STORAGE_FILE)).map_err(with_config_faults)?;
         let bind = config.bind;
         let failed = |cause| {
             with_config_faults(Diagnostic::error(format!(
@@ -126,11 +126,11 @@ impl Dedicated {
         let listener = TcpListener::bind(bind).map_err(failed)?;
         let address = network::reachable(listener.local_addr().map_err(failed)?);
         let (stop, stops) = channel();
-        let (switches, switched) = channel();
-        let hub = Arc::new(Hub {
-            switches,
-            token: kept::token(&self.data)?,
-            kept: kept::Kept::open(&self.data)?,
+        let (mod_toggles, switched) = channel();
+        let state = Arc::new(ServerState {
+            mod_toggles,
+            token: persisted::token(&self.data)?,
+            persisted: persisted::PersistedDecisions::open(&self.data)?,
             data: self.data,
             address,
             metrics: metrics::Metrics::new(),
@@ -144,29 +144,39 @@ impl Dedicated {
             storage: storage.clone(),
             is_allocated: false.into(),
         });
-        hub.set_config(config);
-        let router = http::router(hub.clone(), Hosts::Any, "/play", admin::routes(hub.clone()));
-        let network = network::serve(listener, hub.seats.clone(), router).map_err(failed)?;
+        state.set_config(config);
+        let router = http::router(
+            state.clone(),
+            Hosts::Any,
+            "/play",
+            admin::routes(state.clone()),
+        );
+        let network = network::serve(listener, state.seats.clone(), router).map_err(failed)?;
         network::on_stop_signal(&network, move || drop(stop.send(Stop::Signal))).map_err(failed)?;
         if let Some(port) = self.agones_port {
-            let hub = hub.clone();
-            std::thread::spawn(move || agones::run(&hub, port, self.stop_when_empty.is_some()));
+            let state = state.clone();
+            std::thread::spawn(move || agones::run(&state, port, self.stop_when_empty.is_some()));
         }
 
-        let steward = Steward::start(hub.clone(), self.library, self.setup.storage(storage), file)?;
-        let steward = std::thread::Builder::new()
+        let supervisor = Supervisor::start(
+            state.clone(),
+            self.library,
+            self.setup.storage(storage),
+            file,
+        )?;
+        let supervisor = std::thread::Builder::new()
             .name("steward".into())
             .stack_size(8 << 20)
-            .spawn(move || steward.run(&switched));
+            .spawn(move || supervisor.run(&switched));
         if let Err(cause) = write_whole(
-            &hub.data.join(kept::ADDRESS_FILE),
+            &state.data.join(persisted::ADDRESS_FILE),
             format!("{address}\n").as_bytes(),
         ) {
             tracing::error!(%cause, "cannot write the address file, so the console will not find this server");
         }
         Ok(Serving {
-            hub,
-            steward: steward.map_err(failed)?,
+            state,
+            supervisor: supervisor.map_err(failed)?,
             stops,
             network,
             has_sidecar: self.agones_port.is_some(),
@@ -178,7 +188,7 @@ impl Dedicated {
 impl Serving {
     /// Where this machine reaches it.
     pub fn address(&self) -> SocketAddr {
-        self.hub.address
+        self.state.address
     }
 
     /// Serves until a signal or the operator stops it. Then it ends the recordings and flushes the
@@ -190,12 +200,12 @@ impl Serving {
                 break why;
             }
             let has_players = self
-                .hub
+                .state
                 .rooms()
                 .iter()
                 .any(|room| !room.report().players.is_empty());
             let is_newly_allocated =
-                last_player.is_none() && self.hub.is_allocated.load(Ordering::Relaxed);
+                last_player.is_none() && self.state.is_allocated.load(Ordering::Relaxed);
             if has_players || is_newly_allocated {
                 last_player = Some(Instant::now());
             } else if last_player
@@ -206,15 +216,17 @@ impl Serving {
             }
         };
         tracing::info!("stopping");
-        self.hub.stopping.store(true, Ordering::Relaxed);
-        drop(self.steward.join());
-        self.hub
+        self.state.stopping.store(true, Ordering::Relaxed);
+        drop(self.supervisor.join());
+        self.state
             .rooms()
             .iter()
             .for_each(|room| room.close("the server is stopping"));
-        let flushed = self.hub.storage.flush();
-        drop(std::fs::remove_file(self.hub.data.join(kept::ADDRESS_FILE)));
-        lock(&self.hub.rooms).clear();
+        let flushed = self.state.storage.flush();
+        drop(std::fs::remove_file(
+            self.state.data.join(persisted::ADDRESS_FILE),
+        ));
+        lock(&self.state.rooms).clear();
         // Agones ends the pod once it is told of the shutdown. A process that left first would be
         // started again.
         if self.has_sidecar && matches!(why, Stop::Asked) {

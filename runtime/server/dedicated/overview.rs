@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::config::Config;
-use super::shelf::Shelf;
-use super::stock::{Skipped, Stock};
+use super::mod_versions::ModVersions;
+use super::prepared_rotation::{PreparedRotation, Skipped};
 use modloom_host::content::quoted;
 use modloom_host::{Diagnostic, Diagnostics, Name, Package};
 
@@ -36,22 +36,22 @@ struct ModStatus {
 
 impl Overview {
     pub fn new(
-        stock: &Stock,
+        prepared: &PreparedRotation,
         disabled: &BTreeSet<String>,
         problems: Vec<String>,
         is_checking: bool,
     ) -> Self {
         let mut gametypes = BTreeSet::new();
-        for room in &stock.rooms {
+        for room in &prepared.rooms {
             gametypes.extend(room.content.definitions.gametypes.keys().cloned());
         }
         Self {
-            mods: stock
+            mods: prepared
                 .packages
                 .iter()
-                .map(|package| ModStatus::new(package, stock, disabled))
+                .map(|package| ModStatus::new(package, prepared, disabled))
                 .collect(),
-            maps: stock
+            maps: prepared
                 .packages
                 .without(|name| disabled.contains(name))
                 .map_ids(),
@@ -63,15 +63,15 @@ impl Overview {
 }
 
 impl ModStatus {
-    fn new(package: &Package, stock: &Stock, disabled: &BTreeSet<String>) -> Self {
+    fn new(package: &Package, prepared: &PreparedRotation, disabled: &BTreeSet<String>) -> Self {
         let name = package.name();
-        let lacking = stock
+        let lacking = prepared
             .rooms
             .iter()
             .filter(|room| room.content.packages.get(name).is_none());
         let lacking: Vec<&str> = lacking.map(|room| &*room.config.name).collect();
-        let playing = lacking.len() < stock.rooms.len();
-        let is_in_config = stock
+        let playing = lacking.len() < prepared.rooms.len();
+        let is_in_config = prepared
             .rooms
             .iter()
             .any(|room| room.config.disabled_mods.iter().any(|own| **own == **name));
@@ -108,13 +108,17 @@ pub fn describe(faults: &Diagnostics) -> String {
 }
 
 /// What is wrong with the mods and the rotations.
-pub fn problems_of(shelf: &Shelf, stock: &Stock, config: &Config) -> Vec<String> {
+pub fn problems_of(
+    mod_versions: &ModVersions,
+    prepared: &PreparedRotation,
+    config: &Config,
+) -> Vec<String> {
     let mut problems = Vec::new();
-    for (location, rejection) in &shelf.rejected {
+    for (location, rejection) in &mod_versions.rejected {
         let has_stand_in = rejection
             .name
             .as_ref()
-            .is_some_and(|name| shelf.get(name).is_some());
+            .is_some_and(|name| mod_versions.get(name).is_some());
         let fate = if has_stand_in {
             "is rejected, and its old version plays on"
         } else {
@@ -126,7 +130,7 @@ pub fn problems_of(shelf: &Shelf, stock: &Stock, config: &Config) -> Vec<String>
             describe(&rejection.faults)
         ));
     }
-    for Skipped { room, map, faults } in &stock.skipped {
+    for Skipped { room, map, faults } in &prepared.skipped {
         let problem = format!("the room `{room}` skips `{map}`: {}", describe(faults));
         if !problems.contains(&problem) {
             problems.push(problem);
@@ -139,13 +143,17 @@ pub fn problems_of(shelf: &Shelf, stock: &Stock, config: &Config) -> Vec<String>
     }
     for name in named
         .into_iter()
-        .filter(|name| stock.packages.get(name).is_none())
+        .filter(|name| prepared.packages.get(name).is_none())
     {
         problems.push(format!(
             "the config names the mod `{name}`, which is not loaded"
         ));
     }
-    for room in stock.rooms.iter().filter(|room| room.rotation.0.is_empty()) {
+    for room in prepared
+        .rooms
+        .iter()
+        .filter(|room| room.rotation.0.is_empty())
+    {
         problems.push(format!(
             "the room `{}` has no map to play",
             room.config.name

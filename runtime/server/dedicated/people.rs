@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
-use super::handle::{Chooser, RoomOrder};
-use super::hub::Hub;
-use super::kept::Ban;
-use super::report::{Person, tab_of};
+use super::handle::{ClientFilter, RoomOrder};
+use super::persisted::Ban;
+use super::report::{ConnectedPlayer, tab_of};
+use super::state::ServerState;
 use crate::addresses::{is_public, network_of};
 use crate::network::lock;
 use crate::socket::Link;
@@ -70,8 +70,8 @@ fn find<'a>(people: &'a [Visitor], wanted: &str) -> Result<Option<&'a Visitor>, 
     Ok(Some(first))
 }
 
-impl Hub {
-    fn tabs(&self) -> Vec<Person> {
+impl ServerState {
+    fn tabs(&self) -> Vec<ConnectedPlayer> {
         self.rooms()
             .iter()
             .flat_map(|room| room.report().players)
@@ -82,7 +82,7 @@ impl Hub {
         self.tabs()
             .into_iter()
             .map(
-                |Person {
+                |ConnectedPlayer {
                      name, key, address, ..
                  }| Visitor { name, key, address },
             )
@@ -104,7 +104,7 @@ impl Hub {
         reason: &'static str,
         is_meant: impl Fn(&Link) -> bool + Send + Sync + 'static,
     ) {
-        let is_meant: Chooser = Arc::new(is_meant);
+        let is_meant: ClientFilter = Arc::new(is_meant);
         for room in self.rooms() {
             room.order(RoomOrder::Kick(is_meant.clone(), reason));
         }
@@ -142,7 +142,7 @@ impl Hub {
             }
             Err(_) => self.ban_of_player(wanted)?,
         };
-        let saved = self.kept.change(|decisions| {
+        let saved = self.persisted.change(|decisions| {
             if !decisions
                 .bans
                 .iter()
@@ -224,10 +224,10 @@ impl Hub {
             Some(_) => ban.address == address,
             None => ban.key.as_deref() == Some(wanted) || ban.name.as_deref() == Some(wanted),
         };
-        if !self.kept.get().bans.iter().any(is_meant) {
+        if !self.persisted.get().bans.iter().any(is_meant) {
             return Err(format!("`{wanted}` is not banned"));
         }
-        self.kept
+        self.persisted
             .change(|decisions| decisions.bans.retain(|ban| !is_meant(ban)))
     }
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::hub::Hub;
+use super::state::ServerState;
 use modloom_host::content::limits;
 
 pub const FOLDER: &str = "recordings";
@@ -52,8 +52,8 @@ impl Pruner {
     }
 
     /// Deletes recordings until the rest fit. One that is still being written stays.
-    pub fn prune(&mut self, hub: &Hub) {
-        let Some(mebibytes) = hub.config().recordings.max_size else {
+    pub fn prune(&mut self, state: &ServerState) {
+        let Some(mebibytes) = state.config().recordings.max_size else {
             return;
         };
         if Instant::now() < self.next_look {
@@ -61,13 +61,13 @@ impl Pruner {
         }
         self.next_look = Instant::now() + INTERVAL;
         let most = (mebibytes * limits::MIB as f64) as u64;
-        let open: Vec<PathBuf> = hub
+        let open: Vec<PathBuf> = state
             .rooms()
             .iter()
             .filter_map(|room| room.report().recording)
             .map(Into::into)
             .collect();
-        let mut files = list(&hub.data.join(FOLDER));
+        let mut files = list(&state.data.join(FOLDER));
         files.sort_by_key(|file| file.modified);
         let mut total: u64 = files.iter().map(|file| file.bytes).sum();
         for File {

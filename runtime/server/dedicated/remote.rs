@@ -10,7 +10,7 @@ use ureq::http::Response;
 use ureq::{Agent, Body};
 
 use super::admin::Order;
-use super::kept::{ADDRESS_FILE, STORAGE_FILE, TOKEN_FILE};
+use super::persisted::{ADDRESS_FILE, STORAGE_FILE, TOKEN_FILE};
 use crate::files::write_private;
 
 /// How every storage file begins.

@@ -12,14 +12,14 @@ use modloom_host::{Match, Name};
 
 #[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Report {
+pub struct RoomReport {
     pub name: String,
     pub map: Option<String>,
     pub gametype: Option<Name>,
     pub max_players: usize,
     /// Whether it would turn away somebody new.
     pub is_full: bool,
-    pub players: Vec<Person>,
+    pub players: Vec<ConnectedPlayer>,
     pub mods: Vec<ModUsage>,
     /// The mean and the longest tick of each of the last seconds, in milliseconds.
     pub tick_milliseconds: VecDeque<[f64; 2]>,
@@ -29,7 +29,7 @@ pub struct Report {
 }
 
 #[derive(Clone, Serialize)]
-pub struct Person {
+pub struct ConnectedPlayer {
     pub id: Option<PlayerId>,
     pub name: String,
     pub key: String,
@@ -38,7 +38,7 @@ pub struct Person {
     pub tab: String,
 }
 
-impl Person {
+impl ConnectedPlayer {
     pub fn of(client: &Client) -> Self {
         let Link {
             name, key, address, ..

@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 
 use super::config::Entry;
 use super::handle::{Published, RoomOrder};
-use super::metrics::Meter;
-use super::report::{FuelGauge, Person, Report};
-use super::rotation::{Listed, shipped_entries, shortest_id};
-use super::slot::Slot;
-use super::stock::RoomStock;
+use super::metrics::RoomMetrics;
+use super::prepared_entry::PreparedEntry;
+use super::prepared_rotation::PreparedRoom;
+use super::report::{ConnectedPlayer, FuelGauge, RoomReport};
+use super::rotation::{TitledEntry, shipped_entries, shortest_id};
 use super::troubles::{Topic, Troubles};
 use crate::files::{record_beside, recording_name};
 use crate::network::lock;
@@ -31,12 +31,12 @@ const PANICKED: &str = "the room panicked, and has begun a new match";
 
 pub struct Room {
     session: Session,
-    stock: Arc<RoomStock>,
+    prepared: Arc<PreparedRoom>,
     /// What is being played, and the place in the rotation of what comes next.
-    slot: Option<Slot>,
+    slot: Option<PreparedEntry>,
     turn: usize,
     recordings: PathBuf,
-    meter: Meter,
+    meter: RoomMetrics,
     fuel: FuelGauge,
     troubles: Troubles,
     published: Arc<Mutex<Published>>,
@@ -44,15 +44,15 @@ pub struct Room {
 
 impl Room {
     pub fn new(
-        stock: Arc<RoomStock>,
+        prepared: Arc<PreparedRoom>,
         assets: Assets,
         published: Arc<Mutex<Published>>,
-        meter: Meter,
+        meter: RoomMetrics,
         recordings: PathBuf,
     ) -> Self {
         Self {
             session: Session::new(assets),
-            stock,
+            prepared,
             slot: None,
             turn: 0,
             recordings,
@@ -64,7 +64,7 @@ impl Room {
     }
 
     pub fn run(mut self, inbox: &Receiver<Request>, orders: &Receiver<RoomOrder>) {
-        let _span = tracing::info_span!("room", room = self.stock.config.name).entered();
+        let _span = tracing::info_span!("room", room = self.prepared.config.name).entered();
         let mut has_panicked = false;
         loop {
             let play = || {
@@ -130,7 +130,7 @@ impl Room {
             .session
             .game()
             .is_some_and(|game| game.world().tick().0 == 0)
-            && self.stock.record
+            && self.prepared.record
         {
             self.record();
         }
@@ -144,7 +144,7 @@ impl Room {
         }
         let is_over = self
             .session
-            .step(self.stock.config.bots, self.stock.config.intermission);
+            .step(self.prepared.config.bots, self.prepared.config.intermission);
         let Some(game) = self.session.game() else {
             return self.session.publish_texts(true);
         };
@@ -189,7 +189,7 @@ impl Room {
         let Session {
             clients, running, ..
         } = &mut self.session;
-        while clients.len() >= self.stock.config.max_players && !clients.knows(&link) {
+        while clients.len() >= self.prepared.config.max_players && !clients.knows(&link) {
             if !clients.make_room_for(&link, running.as_mut().map(|running| &mut running.game)) {
                 return link.refuse("this room is full");
             }
@@ -201,8 +201,8 @@ impl Room {
     /// Carries out an order. The operator may have stopped waiting for its reply.
     fn obey(&mut self, order: RoomOrder) {
         match order {
-            RoomOrder::Stock(stock, baked) => {
-                self.restock(stock);
+            RoomOrder::Update(prepared, baked) => {
+                self.restock(prepared);
                 // Only now may the map go that was baked for this.
                 drop(baked);
             }
@@ -242,10 +242,13 @@ impl Room {
 
     /// Reloads the match with new mods or settings. If its map is gone, or nobody is here, a new
     /// match begins.
-    fn restock(&mut self, stock: Arc<RoomStock>) {
-        let is_new_rotation = !stock.rotation.entries().eq(self.stock.rotation.entries());
-        let is_mended = self.stock.is_makeshift && !stock.is_makeshift;
-        self.stock = stock;
+    fn restock(&mut self, prepared: Arc<PreparedRoom>) {
+        let is_new_rotation = !prepared
+            .rotation
+            .entries()
+            .eq(self.prepared.rotation.entries());
+        let is_mended = self.prepared.uses_fallback && !prepared.uses_fallback;
+        self.prepared = prepared;
         let had_failed_starts = self.troubles.restock();
         let is_empty = self.session.clients.is_empty();
         let begins_afresh = is_empty && (is_new_rotation || had_failed_starts);
@@ -262,25 +265,28 @@ impl Room {
             return self.replay(Some(slot));
         }
         self.reload(slot);
-        if !self.stock.record {
+        if !self.prepared.record {
             self.end_recording();
             self.troubles.mend(&Topic::Recording);
         }
     }
 
     /// Whether the match has the program of a slot, and is recorded just as the config asks.
-    fn is_up_to_date(&self, slot: &Slot) -> bool {
+    fn is_up_to_date(&self, slot: &PreparedEntry) -> bool {
         let Some(running) = &self.session.running else {
             return false;
         };
         let setup = running.game.setup();
         Arc::ptr_eq(running.game.program(), &slot.program)
-            && setup.record == self.stock.record
+            && setup.record == self.prepared.record
             && setup.disk_reserve == slot.setup.disk_reserve
     }
 
-    fn reload(&mut self, slot: Slot) {
-        let rotation = self.stock.rotation.for_scripts(self.place_of(&slot.entry));
+    fn reload(&mut self, slot: PreparedEntry) {
+        let rotation = self
+            .prepared
+            .rotation
+            .for_scripts(self.place_of(&slot.entry));
         let Some(game) = self.session.game() else {
             return;
         };
@@ -307,7 +313,7 @@ impl Room {
     /// The place of an entry in the rotation. Of several that are alike, it is the one whose turn
     /// it was last.
     fn place_of(&self, entry: &Entry) -> Option<usize> {
-        self.stock
+        self.prepared
             .rotation
             .find(self.turn.saturating_sub(1), |listed| listed.entry == *entry)
     }
@@ -315,18 +321,18 @@ impl Room {
     /// Begins a match on a map. If the rotation has the map, its entry's settings apply and the
     /// rotation goes on from it.
     fn change_map(&mut self, map: &str, gametype: Option<String>) -> Result<(), Diagnostics> {
-        let stock = self.stock.clone();
-        let map = shortest_id(&stock.content.packages, map);
-        let has_map = |listed: &Listed| listed.map_id == map;
-        let has_both = |listed: &Listed| {
+        let prepared = self.prepared.clone();
+        let map = shortest_id(&prepared.content.packages, map);
+        let has_map = |listed: &TitledEntry| listed.map_id == map;
+        let has_both = |listed: &TitledEntry| {
             has_map(listed) && gametype.is_some() && listed.entry.gametype == gametype
         };
-        let place = stock
+        let place = prepared
             .rotation
             .find(self.turn, has_both)
-            .or_else(|| stock.rotation.find(self.turn, has_map));
+            .or_else(|| prepared.rotation.find(self.turn, has_map));
         let mut entry = match place {
-            Some(at) => stock.rotation.0[at].entry.clone(),
+            Some(at) => prepared.rotation.0[at].entry.clone(),
             None => Entry {
                 map,
                 ..Entry::default()
@@ -335,7 +341,7 @@ impl Room {
         entry.gametype = gametype.or(entry.gametype);
         let turn = self.turn;
         self.turn = place.map_or(turn, |at| at + 1);
-        let started = stock.prepare(&entry).and_then(|slot| self.start(slot));
+        let started = prepared.prepare(&entry).and_then(|slot| self.start(slot));
         if started.is_err() {
             self.turn = turn;
         }
@@ -351,11 +357,11 @@ impl Room {
         else {
             return self.rotate();
         };
-        let map = shortest_id(&self.stock.content.packages, &map);
-        let is_chosen = |listed: &Listed| {
+        let map = shortest_id(&self.prepared.content.packages, &map);
+        let is_chosen = |listed: &TitledEntry| {
             listed.map_id == map && title.as_ref().is_none_or(|it| *it == listed.title)
         };
-        if let Some(at) = self.stock.rotation.find(self.turn, is_chosen) {
+        if let Some(at) = self.prepared.rotation.find(self.turn, is_chosen) {
             self.turn = at;
         } else if self.try_start(&Entry {
             map,
@@ -367,10 +373,10 @@ impl Room {
     }
 
     /// Begins the next entry of the rotation that starts. If none does, it begins a shipped map, or
-    /// else waits for new stock.
+    /// else waits for new prepared.
     fn rotate(&mut self) {
-        let stock = self.stock.clone();
-        let entries = &stock.rotation.0;
+        let prepared = self.prepared.clone();
+        let entries = &prepared.rotation.0;
         for _ in entries {
             let at = self.turn % entries.len();
             self.turn = at + 1;
@@ -380,26 +386,30 @@ impl Room {
             // A room that is trying one map after another is not stuck.
             self.write_report();
         }
-        let shipped = shipped_entries(&stock.content.packages);
+        let shipped = shipped_entries(&prepared.content.packages);
         if !shipped.iter().any(|entry| self.try_start(entry)) {
             self.end_match();
         }
     }
 
-    /// What is being played, with the newest stock. There is none if that no longer loads.
-    fn renewed_slot(&self) -> Option<Slot> {
-        self.stock.renew(self.slot.as_ref()?).ok()
+    /// What is being played, with the newest prepared. There is none if that no longer loads.
+    fn renewed_slot(&self) -> Option<PreparedEntry> {
+        self.prepared.prepare_reload(self.slot.as_ref()?).ok()
     }
 
     /// Begins the same match again from its renewed slot, or else goes on in the rotation.
-    fn replay(&mut self, renewed: Option<Slot>) {
+    fn replay(&mut self, renewed: Option<PreparedEntry>) {
         if renewed.is_none_or(|slot| self.start(slot).is_err()) {
             self.rotate();
         }
     }
 
     fn try_start(&mut self, entry: &Entry) -> bool {
-        let Err(faults) = self.stock.prepare(entry).and_then(|slot| self.start(slot)) else {
+        let Err(faults) = self
+            .prepared
+            .prepare(entry)
+            .and_then(|slot| self.start(slot))
+        else {
             return true;
         };
         let map = &entry.map;
@@ -410,16 +420,19 @@ impl Room {
         false
     }
 
-    fn start(&mut self, slot: Slot) -> Result<(), Diagnostics> {
+    fn start(&mut self, slot: PreparedEntry) -> Result<(), Diagnostics> {
         let mut setup = slot
             .setup
             .clone()
             .log_events()
             .seed(getrandom::u64().unwrap_or_default());
-        if self.stock.record {
+        if self.prepared.record {
             setup = setup.record();
         }
-        let rotation = self.stock.rotation.for_scripts(self.place_of(&slot.entry));
+        let rotation = self
+            .prepared
+            .rotation
+            .for_scripts(self.place_of(&slot.entry));
         let (mut game, left_out) = slot.load(&setup, Some(rotation))?;
         game.begin();
         self.end_match();
@@ -495,7 +508,7 @@ impl Room {
             .session
             .game()
             .and_then(|game| game.recording_failure().map(Diagnostic::summary))
-            && self.stock.record
+            && self.prepared.record
         {
             self.troubles.add(Topic::Recording, fault);
         }
@@ -512,17 +525,22 @@ impl Room {
     }
 
     fn write_report(&mut self) {
-        let players: Vec<Person> = self.session.clients.connected().map(Person::of).collect();
+        let players: Vec<ConnectedPlayer> = self
+            .session
+            .clients
+            .connected()
+            .map(ConnectedPlayer::of)
+            .collect();
         let keys: BTreeSet<&str> = players.iter().map(|person| &*person.key).collect();
         let game = self.session.running.as_ref().map(|running| &running.game);
         self.meter.players.set(players.len() as i64);
         let mods = game.map(|game| self.fuel.read(game)).unwrap_or_default();
-        let report = Report {
-            name: self.stock.config.name.clone(),
+        let report = RoomReport {
+            name: self.prepared.config.name.clone(),
             map: game.map(|game| game.program().map_id.clone()),
             gametype: game.map(|game| game.program().gametype_id.clone()),
-            max_players: self.stock.config.max_players,
-            is_full: keys.len() >= self.stock.config.max_players,
+            max_players: self.prepared.config.max_players,
+            is_full: keys.len() >= self.prepared.config.max_players,
             players,
             errors: self.troubles.list(game, &mods),
             mods,

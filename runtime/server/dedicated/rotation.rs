@@ -10,7 +10,7 @@ use modloom_host::hosting::RotationEntry;
 const DEFAULT_SECONDS: f64 = 1_200.0;
 
 /// An entry of a rotation that can be played.
-pub struct Listed {
+pub struct TitledEntry {
     pub entry: Entry,
     /// The shortest id of its map.
     pub map_id: String,
@@ -19,7 +19,7 @@ pub struct Listed {
 }
 
 #[derive(Default)]
-pub struct Rotation(pub Vec<Listed>);
+pub struct Rotation(pub Vec<TitledEntry>);
 
 /// Every map of the operator's mods, or else every shipped one.
 pub fn default_entries(packages: &Packages) -> Vec<Entry> {
@@ -126,7 +126,7 @@ impl Rotation {
         let mut listed = Vec::new();
         for (map_id, entry) in map_ids.iter().zip(entries) {
             let title = title_of(map_id, entry, &by_map[&**map_id]);
-            listed.push(Listed {
+            listed.push(TitledEntry {
                 entry: entry.clone(),
                 map_id: map_id.clone(),
                 title,
@@ -140,7 +140,7 @@ impl Rotation {
     }
 
     /// The place of the first wanted entry from the place `start` on, going round.
-    pub fn find(&self, start: usize, is_wanted: impl Fn(&Listed) -> bool) -> Option<usize> {
+    pub fn find(&self, start: usize, is_wanted: impl Fn(&TitledEntry) -> bool) -> Option<usize> {
         let count = self.0.len();
         (0..count)
             .map(|ahead| (start + ahead) % count)
@@ -149,7 +149,7 @@ impl Rotation {
 
     /// The rotation as scripts see it, while the entry at the place `current` is played.
     pub fn for_scripts(&self, current: Option<usize>) -> Vec<RotationEntry> {
-        let describe = |(at, listed): (usize, &Listed)| RotationEntry {
+        let describe = |(at, listed): (usize, &TitledEntry)| RotationEntry {
             map: listed.map_id.clone(),
             gametype: listed.entry.gametype.clone(),
             title: listed.title.clone(),

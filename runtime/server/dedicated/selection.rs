@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::config::{Config, Entry, RoomConfig};
+use super::mod_versions::ModVersions;
+use super::prepared_rotation::{PreparedRoom, PreparedRotation, Skipped};
 use super::rotation::{Rotation, default_entries, shipped_entries};
-use super::shelf::Shelf;
-use super::stock::{RoomStock, Skipped, Stock};
-use super::trials::{Examiner, Subject, Trial};
+use super::trials::{Subject, Trial, TrialRunner};
 use modloom_host::hosting::Content;
 use modloom_host::{Diagnostics, Library, Name, Package, Packages};
 
@@ -38,38 +38,41 @@ pub struct Selection<'a> {
     pub library: &'a Library,
     pub config: &'a Config,
     pub disabled: &'a BTreeSet<String>,
-    pub examiner: &'a mut Examiner,
+    pub trial_runner: &'a mut TrialRunner,
     /// What the rooms play so far.
-    pub earlier: &'a Stock,
+    pub earlier: &'a PreparedRotation,
     /// Whether the server has come up before, so that the config is known to have worked.
     pub has_run: bool,
 }
 
 impl Selection<'_> {
-    /// Rejects versions until the rest work. It gives the stock, and the trials for which there was
+    /// Rejects versions until the rest work. It gives the prepared, and the trials for which there was
     /// no time. It fails only if no mod can be left out to mend a fault.
-    pub fn decide(mut self, shelf: &mut Shelf) -> Result<(Stock, VecDeque<Trial>), Diagnostics> {
+    pub fn decide(
+        mut self,
+        mod_versions: &mut ModVersions,
+    ) -> Result<(PreparedRotation, VecDeque<Trial>), Diagnostics> {
         let deadline = Instant::now() + WAITING_TIME;
         loop {
-            let culprits = match self.plan(shelf, shelf.chosen()) {
+            let culprits = match self.plan(mod_versions, mod_versions.chosen()) {
                 Ok(plan) => {
                     let mut postponed = VecDeque::new();
-                    let culprits = self.examine(shelf, &plan, deadline, &mut postponed);
+                    let culprits = self.examine(mod_versions, &plan, deadline, &mut postponed);
                     if culprits.is_empty() {
-                        return Ok((self.stock(plan), postponed));
+                        return Ok((self.prepared(plan), postponed));
                     }
                     culprits
                 }
                 Err(faults) => {
-                    let culprits = self.blame_for_plan(shelf, &faults.errors());
+                    let culprits = self.blame_for_plan(mod_versions, &faults.errors());
                     if culprits.is_empty() {
                         return Err(faults);
                     }
                     culprits
                 }
             };
-            for (name, faults) in without_victims(shelf, culprits) {
-                shelf.reject(&name, faults);
+            for (name, faults) in without_victims(mod_versions, culprits) {
+                mod_versions.reject(&name, faults);
             }
         }
     }
@@ -88,7 +91,7 @@ impl Selection<'_> {
 
     fn plan<'b>(
         &mut self,
-        shelf: &Shelf,
+        mod_versions: &ModVersions,
         versions: impl Iterator<Item = &'b Arc<Package>>,
     ) -> Result<Plan, Diagnostics> {
         let versions: Vec<Arc<Package>> = versions.cloned().collect();
@@ -96,7 +99,7 @@ impl Selection<'_> {
         let mut rooms = Vec::new();
         for room in &self.config.rooms {
             let playing = packages.without(|name| self.is_off_in(room, name));
-            rooms.push(self.examiner.content(playing)?);
+            rooms.push(self.trial_runner.content(playing)?);
         }
         // A mod may be disabled because it clashes with another, so it is left out of the check of
         // any that can do without it. It is checked itself like any other.
@@ -106,13 +109,13 @@ impl Selection<'_> {
                 .iter()
                 .any(|room| self.is_off_in(room, name))
         };
-        let off: BTreeSet<&str> = shelf
+        let off: BTreeSet<&str> = mod_versions
             .chosen()
             .map(|package| &**package.name())
             .filter(|name| is_off(name))
             .collect();
         let mut checked: Vec<Arc<Content>> = Vec::new();
-        for name in shelf.new_names() {
+        for name in mod_versions.new_names() {
             if checked
                 .iter()
                 .all(|content| content.packages.get(name).is_none())
@@ -121,7 +124,7 @@ impl Selection<'_> {
                 let is_unwanted = |other: &str| off.contains(other) && !needed.contains(other);
                 let company =
                     packages.without(|other| is_unwanted(other) && !Library::is_built_in(other));
-                checked.push(self.examiner.content(company)?);
+                checked.push(self.trial_runner.content(company)?);
             }
         }
         Ok(Plan {
@@ -133,14 +136,14 @@ impl Selection<'_> {
 
     /// The new versions that the faults name; or one without which there are fewer; or the old ones
     /// that they name.
-    fn blame_for_plan(&mut self, shelf: &Shelf, faults: &Diagnostics) -> Culprits {
-        let named_and_new = named_in(faults, |name| shelf.is_new(name));
+    fn blame_for_plan(&mut self, mod_versions: &ModVersions, faults: &Diagnostics) -> Culprits {
+        let named_and_new = named_in(faults, |name| mod_versions.is_new(name));
         if !named_and_new.is_empty() {
             return named_and_new;
         }
-        for name in suspects(shelf, faults).into_iter().take(SUSPECTS) {
+        for name in suspects(mod_versions, faults).into_iter().take(SUSPECTS) {
             let remaining = self
-                .plan(shelf, shelf.chosen_without(name))
+                .plan(mod_versions, mod_versions.chosen_without(name))
                 .err()
                 .unwrap_or_default()
                 .errors();
@@ -148,11 +151,11 @@ impl Selection<'_> {
                 return [(name.clone(), faults.clone())].into();
             }
         }
-        named_in(faults, |name| shelf.get(name).is_some())
+        named_in(faults, |name| mod_versions.get(name).is_some())
     }
 
     /// The trials of a plan, with those first that are the most likely to fail or to matter.
-    fn trials(&self, shelf: &Shelf, plan: &Plan) -> Vec<Trial> {
+    fn trials(&self, mod_versions: &ModVersions, plan: &Plan) -> Vec<Trial> {
         let mut ranked: Vec<(u8, Trial)> = Vec::new();
         let mut add = |rank, content: &Arc<Content>, subject| {
             ranked.push((
@@ -177,14 +180,18 @@ impl Selection<'_> {
                         owner: owner.clone(),
                         name: name.into(),
                     };
-                    add(if shelf.is_new(owner) { 3 } else { 5 }, content, subject);
+                    add(
+                        if mod_versions.is_new(owner) { 3 } else { 5 },
+                        content,
+                        subject,
+                    );
                 }
             }
             for (id, gametype) in &content.definitions.gametypes {
                 let is_new = gametype
                     .script_file
                     .as_ref()
-                    .is_some_and(|(owner, _)| shelf.is_new(owner));
+                    .is_some_and(|(owner, _)| mod_versions.is_new(owner));
                 add(
                     if is_new { 2 } else { 6 },
                     content,
@@ -199,13 +206,13 @@ impl Selection<'_> {
     /// Runs the trials for which there is time, and gives the new versions that fail them.
     fn examine(
         &mut self,
-        shelf: &Shelf,
+        mod_versions: &ModVersions,
         plan: &Plan,
         deadline: Instant,
         postponed: &mut VecDeque<Trial>,
     ) -> Culprits {
         let mut culprits = Culprits::new();
-        for (at, trial) in self.trials(shelf, plan).into_iter().enumerate() {
+        for (at, trial) in self.trials(mod_versions, plan).into_iter().enumerate() {
             let owner = owner_of(&trial);
             if owner
                 .as_ref()
@@ -218,14 +225,15 @@ impl Selection<'_> {
             } else {
                 deadline
             };
-            let is_due = Instant::now() < own_deadline || self.examiner.has_failed_before(&trial);
-            if !is_due && self.examiner.known(&trial).is_none() {
+            let is_due =
+                Instant::now() < own_deadline || self.trial_runner.has_failed_before(&trial);
+            if !is_due && self.trial_runner.cached_verdict(&trial).is_none() {
                 postponed.push_back(trial);
                 continue;
             }
-            let faults = self.examiner.verdict(&trial).faults;
+            let faults = self.trial_runner.verdict(&trial).faults;
             if faults.has_errors() {
-                let blamed = self.blame_for_trial(shelf, &trial, &faults);
+                let blamed = self.blame_for_trial(mod_versions, &trial, &faults);
                 // A mod that breaks the map of another would make the remaining trials fail too.
                 let spoils_others = blamed.keys().any(|name| Some(name) != owner.as_ref());
                 culprits.extend(blamed);
@@ -239,8 +247,13 @@ impl Selection<'_> {
 
     /// The new versions that the faults name, or one without which the trial passes. A good version
     /// is never blamed.
-    fn blame_for_trial(&mut self, shelf: &Shelf, trial: &Trial, faults: &Diagnostics) -> Culprits {
-        let named = named_in(faults, |name| shelf.is_new(name));
+    fn blame_for_trial(
+        &mut self,
+        mod_versions: &ModVersions,
+        trial: &Trial,
+        faults: &Diagnostics,
+    ) -> Culprits {
+        let named = named_in(faults, |name| mod_versions.is_new(name));
         if !named.is_empty() {
             return named;
         }
@@ -257,22 +270,22 @@ impl Selection<'_> {
         let is_in_a_mod = !faults.mods().is_empty();
         let has_run = self.has_run;
         let is_suspect = |name: &&Name| {
-            is_in_a_mod || shelf.has_good_version(name) || (has_run && takes_the_name(name))
+            is_in_a_mod || mod_versions.has_good_version(name) || (has_run && takes_the_name(name))
         };
-        for name in suspects(shelf, faults)
+        for name in suspects(mod_versions, faults)
             .into_iter()
             .filter(is_suspect)
             .take(SUSPECTS)
         {
-            let Ok(packages) = self.assemble(shelf.chosen_without(name)) else {
+            let Ok(packages) = self.assemble(mod_versions.chosen_without(name)) else {
                 continue;
             };
             let packages = packages.without(|other| trial.content.packages.get(other).is_none());
-            let Ok(content) = self.examiner.content(packages) else {
+            let Ok(content) = self.trial_runner.content(packages) else {
                 continue;
             };
             if !self
-                .examiner
+                .trial_runner
                 .verdict(&Trial {
                     content,
                     subject: trial.subject.clone(),
@@ -286,19 +299,19 @@ impl Selection<'_> {
         Culprits::new()
     }
 
-    fn stock(&mut self, plan: Plan) -> Stock {
-        let mut stock = Stock {
+    fn prepared(&mut self, plan: Plan) -> PreparedRotation {
+        let mut prepared = PreparedRotation {
             packages: plan.packages,
-            ..Stock::default()
+            ..PreparedRotation::default()
         };
         for (room, content) in self.config.rooms.iter().zip(plan.rooms) {
             let mut skipped = Vec::new();
             let mut entries =
                 self.playable(room, &content, entries_of(room, &content), &mut skipped);
-            stock.skipped.append(&mut skipped);
+            prepared.skipped.append(&mut skipped);
             // A slip must not leave a room with nothing to play.
-            let is_makeshift = entries.is_empty();
-            if is_makeshift && let Some(earlier) = self.earlier.room(&room.name) {
+            let uses_fallback = entries.is_empty();
+            if uses_fallback && let Some(earlier) = self.earlier.room(&room.name) {
                 entries = self.playable(
                     room,
                     &content,
@@ -312,16 +325,16 @@ impl Selection<'_> {
                         self.playable(room, &content, last_resort(&content.packages), &mut skipped);
                 }
             }
-            stock.rooms.push(Arc::new(RoomStock {
+            prepared.rooms.push(Arc::new(PreparedRoom {
                 config: room.clone(),
                 record: self.config.record,
                 rotation: Rotation::new(&content.packages, &entries),
-                is_makeshift,
+                uses_fallback,
                 content,
-                baker: self.examiner.baker.clone(),
+                preparer: self.trial_runner.preparer.clone(),
             }));
         }
-        stock
+        prepared
     }
 
     /// The entries that are not known to fail. They are tried until one has passed, and any without
@@ -342,9 +355,9 @@ impl Selection<'_> {
             let must_be_tried =
                 playable.is_empty() || content.packages.find_map(&entry.map).is_err();
             let verdict = if must_be_tried {
-                Some(self.examiner.verdict(&trial))
+                Some(self.trial_runner.verdict(&trial))
             } else {
-                self.examiner.known(&trial)
+                self.trial_runner.cached_verdict(&trial)
             };
             match verdict.filter(|verdict| verdict.is_unplayable) {
                 Some(verdict) => skipped.push(Skipped {
@@ -402,7 +415,7 @@ fn named_in(faults: &Diagnostics, can_be_blamed: impl Fn(&str) -> bool) -> Culpr
 
 /// The new versions, with those first that are the most likely to have caused a fault in the files
 /// of another mod.
-fn suspects<'a>(shelf: &'a Shelf, faults: &Diagnostics) -> Vec<&'a Name> {
+fn suspects<'a>(mod_versions: &'a ModVersions, faults: &Diagnostics) -> Vec<&'a Name> {
     let reaches_others = |package: &Arc<Package>| {
         package
             .files
@@ -410,18 +423,21 @@ fn suspects<'a>(shelf: &'a Shelf, faults: &Diagnostics) -> Vec<&'a Name> {
             .any(|path| path == "main.lua" || path.starts_with("data"))
             || Library::is_built_in(package.name())
     };
-    let mut names: Vec<&Name> = shelf.new_names().rev().collect();
+    let mut names: Vec<&Name> = mod_versions.new_names().rev().collect();
     names.sort_by_cached_key(|name| {
         let is_mentioned = faults.iter().any(|fault| fault.mentions(name));
-        (!is_mentioned, !shelf.get(name).is_some_and(reaches_others))
+        (
+            !is_mentioned,
+            !mod_versions.get(name).is_some_and(reaches_others),
+        )
     });
     names
 }
 
 /// Spares the culprits that depend on another culprit, since they may work with its old version.
-fn without_victims(shelf: &Shelf, culprits: Culprits) -> Culprits {
+fn without_victims(mod_versions: &ModVersions, culprits: Culprits) -> Culprits {
     let is_victim = |name: &Name| {
-        shelf.get(name).is_some_and(|package| {
+        mod_versions.get(name).is_some_and(|package| {
             package
                 .manifest
                 .dependencies()

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::config::Entry;
-use super::slot::{Baker, Slot};
+use super::prepared_entry::{EntryPreparer, PreparedEntry};
 use modloom_host::hosting::{Content, Program};
 use modloom_host::tools::{check_gametype, check_match};
 use modloom_host::world::SpawnRules;
@@ -55,8 +55,8 @@ impl Trial {
 }
 
 /// Builds content and runs trials. It does each only once for as long as the result is asked for.
-pub struct Examiner {
-    pub baker: Baker,
+pub struct TrialRunner {
+    pub preparer: EntryPreparer,
     /// A copy of the real storage, which the top levels of entries read as they would in a room.
     storage: Option<Storage>,
     contents: Vec<Arc<Content>>,
@@ -67,10 +67,10 @@ pub struct Examiner {
     earlier_failures: BTreeSet<String>,
 }
 
-impl Examiner {
-    pub fn new(baker: Baker) -> Self {
+impl TrialRunner {
+    pub fn new(preparer: EntryPreparer) -> Self {
         Self {
-            baker,
+            preparer,
             storage: None,
             contents: Vec::new(),
             verdicts: BTreeMap::new(),
@@ -89,7 +89,7 @@ impl Examiner {
             .filter(|(_, verdict)| verdict.faults.has_errors());
         self.earlier_failures = failed.map(|((subject, _), _)| subject.clone()).collect();
         self.storage = base.storage.as_ref().map(Storage::scratch_copy);
-        self.baker.base = base;
+        self.preparer.base = base;
         self.contents = playing;
     }
 
@@ -100,7 +100,7 @@ impl Examiner {
 
     /// Drops the verdicts that the last examination has not asked for, once its outcome is in
     /// force.
-    pub fn forget_the_rest(&mut self) {
+    pub fn forget_unused_verdicts(&mut self) {
         self.earlier_verdicts.clear();
     }
 
@@ -127,7 +127,7 @@ impl Examiner {
             .or(self.contents.first());
         let mut faults = Diagnostics::default();
         let content =
-            self.baker
+            self.preparer
                 .base
                 .build_content(packages, earlier.map(Arc::as_ref), &mut faults);
         if faults.has_errors() {
@@ -137,8 +137,8 @@ impl Examiner {
     }
 
     /// The verdict on a trial, if it has been run.
-    pub fn known(&mut self, trial: &Trial) -> Option<Verdict> {
-        let key = trial.key(self.baker.base.budget);
+    pub fn cached_verdict(&mut self, trial: &Trial) -> Option<Verdict> {
+        let key = trial.key(self.preparer.base.budget);
         self.verdicts
             .extend(self.earlier_verdicts.remove_entry(&key));
         self.verdicts.get(&key).cloned()
@@ -151,7 +151,7 @@ impl Examiner {
 
     /// The verdict on a trial, which is run now unless it has been.
     pub fn verdict(&mut self, trial: &Trial) -> Verdict {
-        if let Some(known) = self.known(trial) {
+        if let Some(known) = self.cached_verdict(trial) {
             return known;
         }
         let panicked = |_| Verdict {
@@ -160,7 +160,7 @@ impl Examiner {
         };
         let verdict = catch_unwind(AssertUnwindSafe(|| self.run(trial))).unwrap_or_else(panicked);
         self.verdicts
-            .insert(trial.key(self.baker.base.budget), verdict.clone());
+            .insert(trial.key(self.preparer.base.budget), verdict.clone());
         verdict
     }
 
@@ -174,8 +174,8 @@ impl Examiner {
             },
             Subject::Gametype(id) => faults = self.try_gametype(content, id),
             Subject::Entry(entry) => {
-                let slot = self.baker.prepare(content, entry, None);
-                let setup_of = |slot: &Slot| {
+                let slot = self.preparer.prepare(content, entry, None);
+                let setup_of = |slot: &PreparedEntry| {
                     let mut setup = slot.setup.for_trial();
                     setup.storage = self.storage.clone();
                     setup
@@ -203,10 +203,10 @@ impl Examiner {
         content: &Arc<Content>,
         map: &str,
     ) -> Result<(Setup, Arc<Program>), Diagnostics> {
-        let mut setup = self.baker.base.for_trial().on_map(map);
+        let mut setup = self.preparer.base.for_trial().on_map(map);
         setup.settings.clear();
         setup.spawn_rules = SpawnRules::default();
-        let program = self.baker.bake(content, &setup, None)?;
+        let program = self.preparer.bake(content, &setup, None)?;
         Ok((setup, program))
     }
 

@@ -10,14 +10,14 @@ use super::config::Config;
 use super::config_file::ConfigFile;
 use super::good_mods::GoodMods;
 use super::handle::{Reply, RoomHandle};
-use super::hub::Hub;
+use super::mod_versions::ModVersions;
 use super::overview::{Overview, describe, problems_of};
+use super::prepared_entry::EntryPreparer;
+use super::prepared_rotation::PreparedRotation;
 use super::recordings::Pruner;
 use super::selection::Selection;
-use super::shelf::Shelf;
-use super::slot::Baker;
-use super::stock::Stock;
-use super::trials::{Examiner, Trial};
+use super::state::ServerState;
+use super::trials::{Trial, TrialRunner};
 use crate::network::lock;
 use modloom_host::hosting::Watcher;
 use modloom_host::{Diagnostic, Diagnostics, Library, Setup};
@@ -28,7 +28,7 @@ const POLL: Duration = Duration::from_millis(100);
 const SAVE_RETRY: Duration = Duration::from_secs(5);
 
 /// The operator's wish to enable or disable a mod.
-pub struct Switch {
+pub struct ModToggle {
     pub name: String,
     pub on: bool,
     pub reply: Reply,
@@ -37,22 +37,22 @@ pub struct Switch {
 /// What the mods folder and a config come to.
 #[derive(Default)]
 struct Outcome {
-    shelf: Shelf,
-    stock: Stock,
+    mod_versions: ModVersions,
+    prepared: PreparedRotation,
     /// The trials that have yet to run. Until they have, the new versions play but do not count as
     /// good.
     postponed: VecDeque<Trial>,
 }
 
-pub struct Steward {
-    hub: Arc<Hub>,
+pub struct Supervisor {
+    state: Arc<ServerState>,
     watcher: Watcher,
     base: Setup,
     file: ConfigFile,
     disabled: BTreeSet<String>,
     good: GoodMods,
     has_seen_mods: bool,
-    examiner: Examiner,
+    trial_runner: TrialRunner,
     current: Outcome,
     /// Why the mods folder as it is now is not in force.
     load_faults: Option<Diagnostics>,
@@ -61,56 +61,61 @@ pub struct Steward {
     pruner: Pruner,
 }
 
-impl Steward {
+impl Supervisor {
     /// Loads the mods and opens the rooms. The first start needs something of the rotation to play.
     /// A server that has run starts with whatever it can play.
     pub fn start(
-        hub: Arc<Hub>,
+        state: Arc<ServerState>,
         library: Library,
         base: Setup,
         file: ConfigFile,
     ) -> Result<Self, Diagnostics> {
         // A server may have hundreds of maps, and plays few at a time.
         let library = library.with_packed_files();
-        let mut steward = Self {
+        let mut supervisor = Self {
             watcher: Watcher::new(library),
-            examiner: Examiner::new(Baker::new(base.clone())),
+            trial_runner: TrialRunner::new(EntryPreparer::new(base.clone())),
             base,
             file,
-            disabled: hub.kept.get().disabled_mods,
-            good: GoodMods::open(&hub.data),
+            disabled: state.persisted.get().disabled_mods,
+            good: GoodMods::open(&state.data),
             has_seen_mods: false,
             current: Outcome::default(),
             load_faults: None,
             save_fault: None,
             pruner: Pruner::new(),
-            hub,
+            state,
         };
-        let outcome = steward
+        let outcome = supervisor
             .first_outcome()
-            .map_err(|faults| steward.with_hint(faults))?;
-        if !steward.good.has_run && outcome.stock.rooms.iter().all(|room| room.is_makeshift) {
+            .map_err(|faults| supervisor.with_hint(faults))?;
+        if !supervisor.good.has_run && outcome.prepared.rooms.iter().all(|room| room.uses_fallback)
+        {
             let mut faults = Diagnostics::default();
-            for problem in problems_of(&outcome.shelf, &outcome.stock, &steward.hub.config()) {
+            for problem in problems_of(
+                &outcome.mod_versions,
+                &outcome.prepared,
+                &supervisor.state.config(),
+            ) {
                 faults.push(Diagnostic::error(problem));
             }
             faults.push(Diagnostic::error("nothing in the rotation can be played"));
-            return Err(steward.with_hint(faults));
+            return Err(supervisor.with_hint(faults));
         }
-        if steward.file.faults.is_none() {
-            steward.file.accept();
+        if supervisor.file.faults.is_none() {
+            supervisor.file.accept();
         }
-        steward.adopt(outcome);
-        Ok(steward)
+        supervisor.adopt(outcome);
+        Ok(supervisor)
     }
 
     fn first_outcome(&mut self) -> Result<Outcome, Diagnostics> {
         let disabled = self.disabled.clone();
-        self.select(&self.hub.config(), &disabled)
+        self.select(&self.state.config(), &disabled)
             .or_else(|faults| {
                 let last_good = self.file.fall_back(faults)?;
                 let outcome = self.select(&last_good, &disabled)?;
-                self.hub.set_config(last_good);
+                self.state.set_config(last_good);
                 Ok(outcome)
             })
     }
@@ -124,8 +129,8 @@ impl Steward {
         faults
     }
 
-    pub fn run(mut self, switches: &Receiver<Switch>) {
-        while !self.hub.is_stopping() {
+    pub fn run(mut self, mod_toggles: &Receiver<ModToggle>) {
+        while !self.state.is_stopping() {
             let is_idle = self.current.postponed.is_empty();
             let mods_changed = self
                 .watcher
@@ -134,7 +139,7 @@ impl Steward {
             if self.file.has_changed() || mods_changed || trials_ended {
                 self.follow_files();
             }
-            for Switch { name, on, reply } in switches.try_iter() {
+            for ModToggle { name, on, reply } in mod_toggles.try_iter() {
                 // The operator may have stopped waiting.
                 drop(reply.send(self.switch(name, on)));
             }
@@ -146,7 +151,7 @@ impl Steward {
                 self.save_good_mods();
                 self.report();
             }
-            self.pruner.prune(&self.hub);
+            self.pruner.prune(&self.state);
         }
     }
 
@@ -156,7 +161,7 @@ impl Steward {
         while started.elapsed() < POLL
             && let Some(trial) = self.current.postponed.pop_front()
         {
-            self.examiner.verdict(&trial);
+            self.trial_runner.verdict(&trial);
         }
         self.current.postponed.is_empty()
     }
@@ -175,7 +180,7 @@ impl Steward {
                 Err(faults) => refusal = Some(faults),
             }
         }
-        match self.select(&self.hub.config(), &disabled) {
+        match self.select(&self.state.config(), &disabled) {
             Ok(outcome) => {
                 self.file.faults = refusal.or(self.file.faults.take());
                 self.adopt(outcome);
@@ -184,7 +189,7 @@ impl Steward {
                 // No config loads, as when the mods folder is gone, and the password and limits of
                 // a new one must apply.
                 if let Some(config) = config {
-                    self.hub.set_config(config);
+                    self.state.set_config(config);
                 }
                 self.load_faults = Some(faults);
                 self.report();
@@ -193,14 +198,14 @@ impl Steward {
     }
 
     fn apply(&mut self, config: Config, outcome: Outcome) {
-        let in_force = self.hub.config();
+        let in_force = self.state.config();
         if config.bind != in_force.bind {
             tracing::warn!("a new `bind` takes effect at the next start");
         }
         if config != *in_force {
             tracing::info!("the config is applied");
         }
-        self.hub.set_config(config);
+        self.state.set_config(config);
         self.file.accept();
         self.adopt(outcome);
     }
@@ -208,13 +213,13 @@ impl Steward {
     /// Enables or disables a mod, unless the others would not load or a room would lose all of its
     /// rotation.
     fn switch(&mut self, name: String, on: bool) -> Result<(), String> {
-        let config = self.hub.config();
+        let config = self.state.config();
         if name == "base" && !on {
             return Err("the other mods would not load: every mod needs `base`".into());
         }
         if !self.disabled.contains(&name) {
-            if !self.current.shelf.has(&name) {
-                self.current.stock.packages.find(&name)?;
+            if !self.current.mod_versions.has(&name) {
+                self.current.prepared.packages.find(&name)?;
             }
             if let Some(room) = config
                 .rooms
@@ -236,13 +241,18 @@ impl Steward {
         let outcome = self.select(&config, &disabled);
         let outcome = outcome
             .map_err(|faults| format!("the other mods would not load: {}", faults.summary()))?;
-        for room in outcome.stock.rooms.iter().filter(|room| room.is_makeshift) {
+        for room in outcome
+            .prepared
+            .rooms
+            .iter()
+            .filter(|room| room.uses_fallback)
+        {
             let room = &room.config.name;
             if self
                 .current
-                .stock
+                .prepared
                 .room(room)
-                .is_some_and(|before| !before.is_makeshift)
+                .is_some_and(|before| !before.uses_fallback)
             {
                 let condition = if on { "with" } else { "without" };
                 return Err(format!(
@@ -252,8 +262,8 @@ impl Steward {
         }
         self.disabled = disabled;
         self.adopt(outcome);
-        self.hub
-            .kept
+        self.state
+            .persisted
             .change(|decisions| decisions.disabled_mods = self.disabled.clone())
     }
 
@@ -269,30 +279,31 @@ impl Steward {
         if faults.has_errors() {
             return Err(faults);
         }
-        let mut shelf = Shelf::new(found.clone(), &mut self.good);
-        let earlier = &self.current.stock;
+        let mut mod_versions = ModVersions::new(found.clone(), &mut self.good);
+        let earlier = &self.current.prepared;
         let playing = earlier
             .rooms
             .iter()
             .map(|room| room.content.clone())
             .collect();
-        self.examiner.begin(config.laid_over(&self.base), playing);
+        self.trial_runner
+            .begin(config.laid_over(&self.base), playing);
         let selection = Selection {
             library: self.watcher.library(),
             config,
             disabled,
-            examiner: &mut self.examiner,
+            trial_runner: &mut self.trial_runner,
             earlier,
             has_run: self.good.has_run,
         };
-        let decided = catch_unwind(AssertUnwindSafe(|| selection.decide(&mut shelf)));
-        self.examiner.end();
-        let (stock, postponed) =
+        let decided = catch_unwind(AssertUnwindSafe(|| selection.decide(&mut mod_versions)));
+        self.trial_runner.end();
+        let (prepared, postponed) =
             decided.map_err(|_| Diagnostic::error("loading the mods panicked"))??;
-        shelf.reject_twins(&found);
+        mod_versions.reject_duplicates(&found);
         Ok(Outcome {
-            shelf,
-            stock,
+            mod_versions,
+            prepared,
             postponed,
         })
     }
@@ -300,14 +311,14 @@ impl Steward {
     /// Hands an outcome to the rooms.
     fn adopt(&mut self, outcome: Outcome) {
         for package in outcome
-            .stock
+            .prepared
             .packages
             .iter()
             .filter(|package| !package.built_in)
         {
             if self
                 .current
-                .stock
+                .prepared
                 .packages
                 .get(package.name())
                 .is_none_or(|old| old.hash != package.hash)
@@ -316,19 +327,21 @@ impl Steward {
             }
         }
         self.current = outcome;
-        self.examiner.forget_the_rest();
+        self.trial_runner.forget_unused_verdicts();
         self.load_faults = None;
         let Outcome {
-            shelf, postponed, ..
+            mod_versions,
+            postponed,
+            ..
         } = &self.current;
         // A mods folder that is empty from the start may be a volume that is not mounted yet.
-        self.has_seen_mods |= !shelf.is_empty();
+        self.has_seen_mods |= !mod_versions.is_empty();
         if self.has_seen_mods {
-            self.good.retain(|name| shelf.has(name));
+            self.good.retain(|name| mod_versions.has(name));
         }
-        for package in shelf
+        for package in mod_versions
             .chosen()
-            .filter(|package| postponed.is_empty() || !shelf.is_new(package.name()))
+            .filter(|package| postponed.is_empty() || !mod_versions.is_new(package.name()))
         {
             self.good.keep(package);
         }
@@ -341,24 +354,24 @@ impl Steward {
         self.save_fault = self.good.save().err().map(|fault| (fault, Instant::now()));
     }
 
-    /// Opens, supplies and closes rooms, to match the stock.
+    /// Opens, supplies and closes rooms, to match the prepared.
     fn supply(&self) {
-        let mut unwanted = self.hub.rooms();
+        let mut unwanted = self.state.rooms();
         let mut open = Vec::new();
-        for stock in &self.current.stock.rooms {
+        for prepared in &self.current.prepared.rooms {
             if let Some(at) = unwanted
                 .iter()
-                .position(|room| room.name == stock.config.name)
+                .position(|room| room.name == prepared.config.name)
             {
-                open.push_mut(unwanted.remove(at)).supply(stock.clone());
+                open.push_mut(unwanted.remove(at)).update(prepared.clone());
                 continue;
             }
-            match RoomHandle::open(&self.hub, stock.clone()) {
+            match RoomHandle::open(&self.state, prepared.clone()) {
                 Ok(room) => open.push(room),
                 Err(cause) => tracing::error!(%cause, "cannot open a room"),
             }
         }
-        *lock(&self.hub.rooms) = open;
+        *lock(&self.state.rooms) = open;
         for room in unwanted {
             room.close("this room has been closed");
         }
@@ -367,8 +380,8 @@ impl Steward {
     /// Logs each new problem, and tells the operator's API of the mods.
     fn report(&self) {
         let Outcome {
-            shelf,
-            stock,
+            mod_versions,
+            prepared,
             postponed,
         } = &self.current;
         let mut problems = Vec::new();
@@ -381,12 +394,12 @@ impl Steward {
         if let Some(faults) = &self.load_faults {
             problems.push(format!("the mods do not load: {}", describe(faults)));
         }
-        problems.extend(problems_of(shelf, stock, &self.hub.config()));
+        problems.extend(problems_of(mod_versions, prepared, &self.state.config()));
         problems.extend(self.save_fault.iter().map(|(fault, _)| fault.clone()));
-        self.hub.metrics.problems.set(problems.len() as i64);
+        self.state.metrics.problems.set(problems.len() as i64);
 
-        let overview = Overview::new(stock, &self.disabled, problems, !postponed.is_empty());
-        let known = lock(&self.hub.overview).problems.clone();
+        let overview = Overview::new(prepared, &self.disabled, problems, !postponed.is_empty());
+        let known = lock(&self.state.overview).problems.clone();
         for problem in overview
             .problems
             .iter()
@@ -394,6 +407,6 @@ impl Steward {
         {
             tracing::error!("{problem}");
         }
-        *lock(&self.hub.overview) = overview;
+        *lock(&self.state.overview) = overview;
     }
 }

@@ -16,7 +16,7 @@ pub struct Rejection {
 }
 
 #[derive(Default)]
-pub struct Shelf {
+pub struct ModVersions {
     /// The first version of each mod is the chosen one. A mod whose versions were all rejected has
     /// none left.
     versions: BTreeMap<Name, VecDeque<Arc<Package>>>,
@@ -25,11 +25,11 @@ pub struct Shelf {
     pub rejected: BTreeMap<PathBuf, Rejection>,
 }
 
-impl Shelf {
+impl ModVersions {
     /// Sorts what is on disk. Of several versions of a mod the highest comes first, so that a new
     /// zip can be dropped in beside the old one.
     pub fn new(found: Survey, good: &mut GoodMods) -> Self {
-        let mut shelf = Self::default();
+        let mut mod_versions = Self::default();
         let mut on_disk: BTreeMap<Name, Vec<Arc<Package>>> = BTreeMap::new();
         for (location, package, faults) in found {
             if let Some(package) = package {
@@ -43,7 +43,9 @@ impl Shelf {
             if let Some(name) = &name {
                 on_disk.entry(name.clone()).or_default();
             }
-            shelf.rejected.insert(location, Rejection { name, faults });
+            mod_versions
+                .rejected
+                .insert(location, Rejection { name, faults });
         }
         for (name, mut versions) in on_disk {
             let good_hash = good.hash_of(&name);
@@ -58,14 +60,14 @@ impl Shelf {
                 .all(|package| Some(package.hash) != good_hash)
                 && let Some(last_good) = good.get(&name)
             {
-                shelf.add_last_good(&mut versions, last_good);
+                mod_versions.add_last_good(&mut versions, last_good);
             }
-            shelf
+            mod_versions
                 .good_hashes
                 .extend(good.hash_of(&name).map(|hash| (name.clone(), hash)));
-            shelf.versions.insert(name, versions.into());
+            mod_versions.versions.insert(name, versions.into());
         }
-        shelf
+        mod_versions
     }
 
     /// Puts the last good version behind what has taken its place. If its place is gone, any other
@@ -88,7 +90,7 @@ impl Shelf {
     }
 
     /// Reports each mod on disk that has the name and the version number of the chosen one.
-    pub fn reject_twins(&mut self, found: &Survey) {
+    pub fn reject_duplicates(&mut self, found: &Survey) {
         for (location, package, _) in found {
             let Some(package) = package else { continue };
             let Some(chosen) = self.get(package.name()) else {

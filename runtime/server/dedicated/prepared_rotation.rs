@@ -3,21 +3,21 @@
 use std::sync::Arc;
 
 use super::config::{Entry, RoomConfig};
+use super::prepared_entry::{EntryPreparer, PreparedEntry};
 use super::rotation::Rotation;
-use super::slot::{Baker, Slot};
 use modloom_host::hosting::Content;
 use modloom_host::{Diagnostics, Packages};
 
 /// All that one room needs.
-pub struct RoomStock {
+pub struct PreparedRoom {
     pub config: RoomConfig,
     pub record: bool,
     pub rotation: Rotation,
     /// Whether nothing of its own rotation can be played, so that it has its last one, a default
     /// one or none.
-    pub is_makeshift: bool,
+    pub uses_fallback: bool,
     pub content: Arc<Content>,
-    pub baker: Baker,
+    pub preparer: EntryPreparer,
 }
 
 /// An entry that cannot be played.
@@ -28,33 +28,33 @@ pub struct Skipped {
 }
 
 #[derive(Default)]
-pub struct Stock {
+pub struct PreparedRotation {
     /// The chosen version of every mod, whether or not it is disabled.
     pub packages: Packages,
-    pub rooms: Vec<Arc<RoomStock>>,
+    pub rooms: Vec<Arc<PreparedRoom>>,
     pub skipped: Vec<Skipped>,
 }
 
-impl RoomStock {
-    pub fn prepare(&self, entry: &Entry) -> Result<Slot, Diagnostics> {
-        self.baker.prepare(&self.content, entry, None)
+impl PreparedRoom {
+    pub fn prepare(&self, entry: &Entry) -> Result<PreparedEntry, Diagnostics> {
+        self.preparer.prepare(&self.content, entry, None)
     }
 
     /// Prepares a reload of the match that is being played. If the config has changed its entry,
     /// the change applies.
-    pub fn renew(&self, playing: &Slot) -> Result<Slot, Diagnostics> {
+    pub fn prepare_reload(&self, playing: &PreparedEntry) -> Result<PreparedEntry, Diagnostics> {
         let own = &playing.entry;
         let is_like = |entry: &&Entry| entry.map == own.map && entry.gametype == own.gametype;
         let same = self.rotation.entries().find(|entry| *entry == own);
         let entry = same
             .or_else(|| self.rotation.entries().find(is_like))
             .unwrap_or(own);
-        self.baker.prepare(&self.content, entry, Some(playing))
+        self.preparer.prepare(&self.content, entry, Some(playing))
     }
 }
 
-impl Stock {
-    pub fn room(&self, name: &str) -> Option<&Arc<RoomStock>> {
+impl PreparedRotation {
+    pub fn room(&self, name: &str) -> Option<&Arc<PreparedRoom>> {
         self.rooms.iter().find(|room| room.config.name == name)
     }
 }

@@ -13,7 +13,7 @@ const MAP_VOTE: &str = "map-vote";
 
 /// An entry that is ready to play.
 #[derive(Clone)]
-pub struct Slot {
+pub struct PreparedEntry {
     pub entry: Entry,
     pub setup: Setup,
     pub program: Arc<Program>,
@@ -25,13 +25,13 @@ type Programs = Arc<Mutex<Vec<Weak<Program>>>>;
 
 /// Prepares entries. Its clones share the maps that they have baked.
 #[derive(Clone)]
-pub struct Baker {
+pub struct EntryPreparer {
     /// What every match starts from.
     pub base: Setup,
     by_map: Arc<Mutex<BTreeMap<(Name, String), Programs>>>,
 }
 
-impl Baker {
+impl EntryPreparer {
     pub fn new(base: Setup) -> Self {
         Self {
             base,
@@ -45,8 +45,8 @@ impl Baker {
         &self,
         content: &Arc<Content>,
         entry: &Entry,
-        playing: Option<&Slot>,
-    ) -> Result<Slot, Diagnostics> {
+        playing: Option<&PreparedEntry>,
+    ) -> Result<PreparedEntry, Diagnostics> {
         let mut settings = vec![(MAP_VOTE.into(), "enabled".into(), true.into())];
         for (name, own) in &entry.settings {
             settings.extend(
@@ -58,7 +58,7 @@ impl Baker {
         // A mod that is disabled or left out must not take the match with it.
         settings.retain(|(name, ..)| content.packages.get(name).is_some());
         let mut setup = self.base.clone();
-        setup.map = playing.map_or_else(|| entry.map.clone(), Slot::full_map_id);
+        setup.map = playing.map_or_else(|| entry.map.clone(), PreparedEntry::full_map_id);
         setup.gametype = self
             .base
             .gametype
@@ -66,7 +66,7 @@ impl Baker {
             .or_else(|| entry.gametype.clone());
         setup.settings = settings;
         setup.spawn_rules = entry.item_spawn_rules.clone().under(&self.base.spawn_rules);
-        let is_current = |slot: &&Slot| {
+        let is_current = |slot: &&PreparedEntry| {
             slot.entry == *entry
                 && Arc::ptr_eq(&slot.program.content, content)
                 && slot.program.budget == setup.budget
@@ -75,7 +75,7 @@ impl Baker {
             Some(slot) => slot.program.clone(),
             None => self.bake(content, &setup, playing.map(|slot| slot.program.clone()))?,
         };
-        Ok(Slot {
+        Ok(PreparedEntry {
             entry: entry.clone(),
             setup,
             program,
@@ -110,7 +110,7 @@ impl Baker {
     }
 }
 
-impl Slot {
+impl PreparedEntry {
     /// The id of its map as `MOD/NAME`.
     pub fn full_map_id(&self) -> String {
         let source = self.program.map.origin.source();

@@ -9,11 +9,11 @@ use std::sync::{Arc, Mutex};
 use super::Stop;
 use super::config::Config;
 use super::handle::RoomHandle;
-use super::kept::Kept;
 use super::metrics::Metrics;
 use super::overview::Overview;
 use super::people::Visitors;
-use super::steward::Switch;
+use super::persisted::PersistedDecisions;
+use super::supervisor::ModToggle;
 use crate::guard::{Token, key_of};
 use crate::http::Venue;
 use crate::network::{Seats, lock};
@@ -22,16 +22,16 @@ use crate::socket::{Request, clean_name};
 use modloom_host::Storage;
 use modloom_host::content::unknown;
 
-pub struct Hub {
+pub struct ServerState {
     pub data: PathBuf,
     /// Where this machine reaches the server.
     pub address: SocketAddr,
     pub token: Token,
-    pub kept: Kept,
+    pub persisted: PersistedDecisions,
     pub metrics: Metrics,
     pub seats: Arc<Seats>,
     pub stop: Sender<Stop>,
-    pub switches: Sender<Switch>,
+    pub mod_toggles: Sender<ModToggle>,
     pub stopping: AtomicBool,
     pub config: Mutex<Arc<Config>>,
     /// There are none until the mods are loaded.
@@ -43,7 +43,7 @@ pub struct Hub {
     pub is_allocated: AtomicBool,
 }
 
-impl Hub {
+impl ServerState {
     pub fn config(&self) -> Arc<Config> {
         lock(&self.config).clone()
     }
@@ -86,10 +86,10 @@ impl Hub {
     }
 }
 
-impl Venue for Hub {
+impl Venue for ServerState {
     fn admit(&self, hello: &Hello, address: IpAddr) -> Result<(Sender<Request>, Role), String> {
         let key = key_of(&hello.secret);
-        if self.kept.is_banned(&key, address) {
+        if self.persisted.is_banned(&key, address) {
             return Err("you are banned from this server".into());
         }
         if let Some(password) = self.config().password.clone() {

@@ -43,13 +43,13 @@ pub struct Decisions {
     pub disabled_mods: BTreeSet<String>,
 }
 
-pub struct Kept(PathBuf, Mutex<Decisions>);
+pub struct PersistedDecisions(PathBuf, Mutex<Decisions>);
 
 fn failed(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format!("cannot use {}: {cause}", path.display()))
 }
 
-impl Kept {
+impl PersistedDecisions {
     pub fn open(data: &Path) -> Result<Self, Diagnostic> {
         let path = data.join("decisions.json");
         let decisions = match fs::read(&path) {
