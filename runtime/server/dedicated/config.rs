@@ -9,10 +9,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::config_checks::config_problems;
 use crate::addresses::Proxies;
-use modloom_host::content::{Origin, Problem, Source, json, limits, within};
+use modloom_host::content::{Origin, Source, json, limits};
 use modloom_host::world::SpawnRules;
 use modloom_host::{Budget, Diagnostics, Setup};
+
+const DEFAULT_PORT: u16 = 4650;
 
 /// What a dedicated server plays, and under which limits.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -127,7 +130,7 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             name: "Modloom".into(),
-            bind: (Ipv4Addr::UNSPECIFIED, 4650).into(),
+            bind: (Ipv4Addr::UNSPECIFIED, DEFAULT_PORT).into(),
             password: None,
             record: false,
             recordings: RecordingsConfig::default(),
@@ -142,45 +145,80 @@ impl Default for Config {
 
 impl Default for BudgetConfig {
     fn default() -> Self {
-        let Budget {
-            fuel_per_tick,
-            memory,
-            storage,
-            room_memory,
-            ..
-        } = Budget::default();
+        let budget = Budget::default();
         Self {
-            fuel: fuel_per_tick,
-            memory: memory / limits::MIB,
-            storage: storage / limits::MIB,
-            room_memory: room_memory / limits::MIB,
+            fuel: budget.fuel_per_tick,
+            memory: budget.memory / limits::MIB,
+            storage: budget.storage / limits::MIB,
+            room_memory: budget.room_memory / limits::MIB,
         }
     }
 }
 
 impl Default for RoomConfig {
     fn default() -> Self {
-        let (disabled_mods, rotation) = Default::default();
         Self {
             name: "main".into(),
             max_players: 32,
             bots: 0,
-            disabled_mods,
+            disabled_mods: Vec::new(),
             intermission: 10.0,
-            rotation,
+            rotation: Vec::new(),
         }
     }
 }
 
+impl RoomConfig {
+    /// Whether the room lists this mod in its `disabledMods`.
+    pub(super) fn disables(&self, mod_name: &str) -> bool {
+        self.disabled_mods.iter().any(|name| name == mod_name)
+    }
+}
+
 impl Config {
-    /// Reads the bytes of the file at `path`. Without a file, it is the default.
+    /// Parses the bytes of the file at `path`, and applies the overrides. Without a file, the
+    /// overrides apply to the default config.
     pub fn read(
         path: &Path,
         bytes: Option<&[u8]>,
         overrides: &Overrides,
     ) -> Result<Self, Diagnostics> {
-        let mut config =
-            bytes.map_or_else(|| Ok(Self::default()), |bytes| Self::parse(path, bytes))?;
+        let mut config = match bytes {
+            Some(bytes) => Self::parse(path, bytes)?,
+            None => Self::default(),
+        };
+        config.apply_overrides(overrides);
+        // An empty password lets everyone in.
+        if config.password.as_deref() == Some("") {
+            config.password = None;
+        }
+        Ok(config)
+    }
+
+    fn parse(path: &Path, bytes: &[u8]) -> Result<Self, Diagnostics> {
+        let source = Source::decode(&"".into(), &path.to_string_lossy(), bytes)?;
+        let origin = Origin::Json(source.clone(), Vec::new());
+        let mut diagnostics = Diagnostics::default();
+        let Some(value) = json::parse(&source, &mut diagnostics) else {
+            return Err(diagnostics);
+        };
+        let config = match json::read::<Self>(&value) {
+            Ok(config) => config,
+            Err(problem) => {
+                diagnostics.report(&origin, problem);
+                return Err(diagnostics);
+            }
+        };
+        for problem in config_problems(&config) {
+            diagnostics.report(&origin, problem);
+        }
+        if diagnostics.has_errors() {
+            return Err(diagnostics);
+        }
+        Ok(config)
+    }
+
+    fn apply_overrides(&mut self, overrides: &Overrides) {
         let Overrides {
             bind,
             password,
@@ -188,161 +226,49 @@ impl Config {
             fuel,
             max_players,
             bots,
-        } = overrides.clone();
-        (config.bind, config.record) =
-            (bind.unwrap_or(config.bind), record.unwrap_or(config.record));
-        config.password = password
-            .or(config.password)
-            .filter(|password| !password.is_empty());
-        config.budget.fuel = fuel.unwrap_or(config.budget.fuel);
-        for room in &mut config.rooms {
-            (room.max_players, room.bots) = (
-                max_players.unwrap_or(room.max_players),
-                bots.unwrap_or(room.bots),
-            );
+        } = overrides;
+        self.bind = bind.unwrap_or(self.bind);
+        self.record = record.unwrap_or(self.record);
+        if let Some(password) = password {
+            self.password = Some(password.clone());
         }
-        Ok(config)
+        self.budget.fuel = fuel.unwrap_or(self.budget.fuel);
+        for room in &mut self.rooms {
+            room.max_players = max_players.unwrap_or(room.max_players);
+            room.bots = bots.unwrap_or(room.bots);
+        }
     }
 
-    fn parse(path: &Path, bytes: &[u8]) -> Result<Self, Diagnostics> {
-        let source = Source::decode(&"".into(), &path.to_string_lossy(), bytes)?;
-        let (origin, mut diagnostics) = (
-            Origin::Json(source.clone(), Vec::new()),
-            Diagnostics::default(),
-        );
-        let value = json::parse(&source, &mut diagnostics);
-        let config = value.and_then(|value| {
-            json::read::<Self>(&value)
-                .map_err(|it| diagnostics.report(&origin, it))
-                .ok()
-        });
-        config
-            .iter()
-            .flat_map(Self::problems)
-            .for_each(|problem| diagnostics.report(&origin, problem));
-        config
-            .filter(|_| !diagnostics.has_errors())
-            .ok_or(diagnostics)
-    }
-
-    fn problems(&self) -> Vec<Problem> {
-        let range = |key: &'static str, value: f64, range| {
-            within(&format!("`{key}`"), value, range)
-                .err()
-                .map(|it| it.at(key))
-        };
-        let BudgetConfig {
-            fuel,
-            memory,
-            storage,
-            room_memory,
-        } = self.budget;
-        let budget = [
-            range("fuel", fuel.into(), 1e3..=1e8),
-            range("memory", memory as f64, 1.0..=4_096.0),
-            range("storage", storage as f64, 0.0..=4_096.0),
-            range("roomMemory", room_memory as f64, 16.0..=65_536.0),
-        ];
-        let mut problems: Vec<Problem> = budget
-            .into_iter()
-            .flatten()
-            .map(|it| it.at("budget"))
-            .collect();
-        problems.extend(range("connections", self.connections as f64, 8.0..=1e6));
-        problems.extend(range(
-            "connectionsPerAddress",
-            self.connections_per_address as f64,
-            8.0..=1e6,
-        ));
-        for (key, size) in [
-            ("maxSize", self.recordings.max_size),
-            ("keepFree", self.recordings.keep_free),
-        ] {
-            problems.extend(
-                size.and_then(|size| range(key, size, 0.0..=1e9))
-                    .map(|it| it.at("recordings")),
-            );
-        }
-        for (at, proxy) in self.trusted_proxies.iter().enumerate() {
-            if network(proxy).is_none() {
-                let problem =
-                    Problem::new(format!("`{proxy}` is neither an address nor a network"));
-                problems.push(
-                    problem
-                        .with_help("write it as `10.0.0.5` or `172.16.0.0/12`")
-                        .at(at)
-                        .at("trustedProxies"),
-                );
-            }
-        }
-        if !(1..=256).contains(&self.rooms.len()) {
-            problems.push(Problem::new("a server has from 1 to 256 rooms").at("rooms"));
-        }
-        for (at, room) in self.rooms.iter().enumerate() {
-            let is_plain = |c: char| c.is_alphanumeric() || "-_".contains(c);
-            let is_fit = (1..=40).contains(&room.name.len()) && room.name.chars().all(is_plain);
-            let is_taken = self.rooms[..at].iter().any(|other| other.name == room.name);
-            let needs_base = room.disabled_mods.iter().any(|name| name == "base");
-            let own = [
-                (!is_fit).then(|| {
-                    Problem::new("a room's name has up to 40 letters, digits, `-` and `_`")
-                        .at("name")
-                }),
-                is_taken.then(|| {
-                    Problem::new(format!("two rooms are called `{}`", room.name)).at("name")
-                }),
-                needs_base.then(|| Problem::new("every mod needs `base`").at("disabledMods")),
-                range("maxPlayers", room.max_players as f64, 1.0..=4_096.0),
-                range("bots", room.bots as f64, 0.0..=4_096.0),
-                range("intermission", room.intermission, 0.0..=3_600.0),
-            ];
-            let entries = room.rotation.iter().enumerate();
-            let entries = entries.map(|(at, it)| {
-                Some(
-                    range("seconds", it.seconds?, 0.1..=1e6)?
-                        .at(at)
-                        .at("rotation"),
-                )
-            });
-            problems.extend(
-                own.into_iter()
-                    .chain(entries)
-                    .flatten()
-                    .map(|it| it.at(at).at("rooms")),
-            );
-        }
-        problems
-    }
-
-    /// A setup with the limits of this config.
-    pub(super) fn laid_over(&self, base: &Setup) -> Setup {
+    /// Returns a copy of `base` that has the limits of this config.
+    pub(super) fn apply_limits_to(&self, base: &Setup) -> Setup {
         let mut budget = Budget::with_fuel(self.budget.fuel);
         budget.memory = self.budget.memory * limits::MIB;
         budget.storage = self.budget.storage * limits::MIB;
-        // One mod must be able to use what it is allowed, with its garbage.
+        // A room must have space for one mod's whole allowance, and as much again for its garbage.
         budget.room_memory = (self.budget.room_memory * limits::MIB).max(2 * budget.memory);
-        let disk_reserve = self
-            .recordings
-            .keep_free
-            .map(|size| (size * limits::MIB as f64) as u64);
         let mut setup = base.clone().budget(budget);
-        setup.disk_reserve = disk_reserve;
+        setup.disk_reserve = self.recordings.keep_free.map(mebibytes_to_bytes);
         setup
     }
 
     pub(super) fn proxies(&self) -> Proxies {
-        Proxies(
-            self.trusted_proxies
-                .iter()
-                .filter_map(|proxy| network(proxy))
-                .collect(),
-        )
+        let networks = self
+            .trusted_proxies
+            .iter()
+            .filter_map(|proxy| parse_network(proxy));
+        Proxies(networks.collect())
     }
 }
 
-/// Reads a network, or one address as the network of it alone.
-fn network(text: &str) -> Option<IpNet> {
-    text.parse()
-        .ok()
-        .or_else(|| Some(text.parse::<IpAddr>().ok()?.to_canonical().into()))
+pub(super) fn mebibytes_to_bytes(mebibytes: f64) -> u64 {
+    (mebibytes * limits::MIB as f64) as u64
+}
+
+/// Parses a network. A single address counts as a network that holds only that address.
+pub(super) fn parse_network(text: &str) -> Option<IpNet> {
+    if let Ok(network) = text.parse() {
+        return Some(network);
+    }
+    let address: IpAddr = text.parse().ok()?;
+    Some(address.to_canonical().into())
 }

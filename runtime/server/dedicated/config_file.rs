@@ -1,4 +1,4 @@
-//! Following the config file, and keeping a copy of the last one that worked.
+//! Watching the config file, and keeping a copy of the last version that worked.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -8,82 +8,91 @@ use super::config::{Config, Overrides};
 use crate::files::write_private;
 use modloom_host::{Diagnostic, Diagnostics};
 
-const LAST_GOOD: &str = "last-good/server.json";
+const LAST_GOOD_FILE: &str = "last-good/server.json";
 
-/// What reading the file gave: its bytes, nothing if it is not there, or why it cannot be read.
-type Reading = Result<Option<Vec<u8>>, String>;
-
-/// The config file, and what is laid over it.
-pub struct ConfigFile {
-    path: PathBuf,
-    copy: PathBuf,
-    overrides: Overrides,
-    reading: Reading,
-    /// Why the file as it is now is not in force.
-    pub faults: Option<Diagnostics>,
+/// The result of reading a config file.
+#[derive(PartialEq)]
+enum FileState {
+    Present(Vec<u8>),
+    Missing,
+    /// The text is the error message.
+    Unreadable(String),
 }
 
-fn read(path: &Path) -> Reading {
-    match fs::read(path) {
-        Ok(bytes) => Ok(Some(bytes)),
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(format!("cannot read {}: {cause}", path.display())),
+impl FileState {
+    fn read(path: &Path) -> Self {
+        match fs::read(path) {
+            Ok(bytes) => Self::Present(bytes),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Self::Missing,
+            Err(cause) => Self::Unreadable(format!("cannot read {}: {cause}", path.display())),
+        }
     }
+}
+
+/// The config file, and the overrides that apply to it.
+pub struct ConfigFile {
+    path: PathBuf,
+    last_good_path: PathBuf,
+    overrides: Overrides,
+    last_read: FileState,
+    /// Why the present version of the file is not in use.
+    pub faults: Option<Diagnostics>,
 }
 
 impl ConfigFile {
     pub fn new(path: PathBuf, overrides: Overrides, data: &Path) -> Self {
         Self {
-            reading: read(&path),
+            last_read: FileState::read(&path),
             path,
-            copy: data.join(LAST_GOOD),
+            last_good_path: data.join(LAST_GOOD_FILE),
             overrides,
             faults: None,
         }
     }
 
-    /// Reads the file again, and says whether it has changed.
-    pub fn has_changed(&mut self) -> bool {
-        let reading = read(&self.path);
-        std::mem::replace(&mut self.reading, reading) != self.reading
+    /// Reads the file again, and returns whether it has changed.
+    pub fn reread(&mut self) -> bool {
+        let latest = FileState::read(&self.path);
+        let has_changed = latest != self.last_read;
+        self.last_read = latest;
+        has_changed
     }
 
     pub fn is_missing(&self) -> bool {
-        self.reading == Ok(None)
+        self.last_read == FileState::Missing
     }
 
-    /// The config as the file had it when it was last read. Without a file that is the default,
-    /// unless the last good config has a password: a file that goes missing must not open the
-    /// server to everybody.
+    /// Parses the file as it was last read. A missing file gives the default config.
+    ///
+    /// A missing file is an error if the last good config has a password, because losing the file
+    /// must not open the server to everybody.
     pub fn parse(&self) -> Result<Config, Diagnostics> {
-        let bytes = self.reading.as_ref().map_err(Diagnostic::error)?;
-        let config = Config::read(&self.path, bytes.as_deref(), &self.overrides)?;
+        let bytes = match &self.last_read {
+            FileState::Present(bytes) => Some(bytes.as_slice()),
+            FileState::Missing => None,
+            FileState::Unreadable(message) => return Err(Diagnostic::error(message).into()),
+        };
+        let config = Config::read(&self.path, bytes, &self.overrides)?;
         if self.is_missing()
             && config.password.is_none()
-            && self.last_good().is_some_and(|it| it.password.is_some())
+            && let Some(last_good) = self.last_good()
+            && last_good.password.is_some()
         {
-            let error = Diagnostic::error(format!(
-                "{} is gone, and it had a password",
-                self.path.display()
-            ));
-            return Err(error
-                .with_help("write `{}` into it to go back to the defaults")
-                .into());
+            let message = format!("{} is gone, and it had a password", self.path.display());
+            let error = Diagnostic::error(message)
+                .with_help("write `{}` into it to go back to the defaults");
+            return Err(error.into());
         }
         Ok(config)
     }
 
     fn last_good(&self) -> Option<Config> {
-        Config::read(
-            &self.copy,
-            Some(&fs::read(&self.copy).ok()?),
-            &self.overrides,
-        )
-        .ok()
+        let bytes = fs::read(&self.last_good_path).ok()?;
+        Config::read(&self.last_good_path, Some(&bytes), &self.overrides).ok()
     }
 
-    /// Gives the last good config in place of one with these faults. Without a good one, it gives
-    /// the faults.
+    /// Returns the last good config, in place of a config that has these faults. If there is no
+    /// good config, the faults are returned as the error.
     pub fn fall_back(&mut self, faults: Diagnostics) -> Result<Config, Diagnostics> {
         let Some(config) = self.last_good() else {
             return Err(faults);
@@ -92,18 +101,19 @@ impl ConfigFile {
         Ok(config)
     }
 
-    /// Notes that the file is in force. Its copy is private, since it may hold the password.
+    /// Notes that the file is in use, and saves it as the last good config. Only this user can read
+    /// the copy, since it may hold the password.
     pub fn accept(&mut self) {
         self.faults = None;
-        let bytes = self
-            .reading
-            .clone()
-            .ok()
-            .flatten()
-            .unwrap_or_else(|| b"{}".into());
-        if read(&self.copy).ok().flatten().as_ref() != Some(&bytes)
-            && let Err(cause) = write_private(&self.copy, &bytes)
-        {
+        let bytes: &[u8] = match &self.last_read {
+            FileState::Present(bytes) => bytes,
+            FileState::Missing | FileState::Unreadable(_) => b"{}",
+        };
+        let is_saved = fs::read(&self.last_good_path).is_ok_and(|saved| saved == bytes);
+        if is_saved {
+            return;
+        }
+        if let Err(cause) = write_private(&self.last_good_path, bytes) {
             tracing::warn!(%cause, "cannot keep a copy of the config");
         }
     }

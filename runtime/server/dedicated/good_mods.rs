@@ -1,4 +1,4 @@
-//! The last good version of each mod. The data folder holds a copy, so that it outlasts a restart.
+//! The last good version of each mod. The data folder holds a copy, so that it survives a restart.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -18,12 +18,13 @@ const INDEX_FILE: &str = "index.json";
 
 #[derive(Serialize, Deserialize)]
 struct Version {
-    /// Its folder or zip among the mods, which may hold another version by now.
+    /// The version's folder or zip in the mods folder, which may hold another version by now.
     location: String,
     hash: u64,
-    /// It is read from its copy only if the mods folder no longer has it.
+    /// The package is read from its copy only if the mods folder no longer has it.
     #[serde(skip)]
     package: Option<Arc<Package>>,
+    /// Whether the copy in the data folder has yet to be written.
     #[serde(skip)]
     is_unsaved: bool,
 }
@@ -33,7 +34,7 @@ pub struct GoodMods {
     versions: BTreeMap<Name, Version>,
     /// Whether the index on disk is out of date.
     has_changed: bool,
-    /// Whether a server has come up on this data folder, now or before.
+    /// Whether a server has started on this data folder, now or before.
     pub has_run: bool,
 }
 
@@ -43,10 +44,10 @@ impl GoodMods {
         let folder = data.join(FOLDER);
         let index = fs::read(folder.join(INDEX_FILE));
         let has_run = index.is_ok();
-        let versions = index
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-            .unwrap_or_default();
+        let versions = match index {
+            Ok(bytes) => serde_json::from_slice(&bytes).unwrap_or_default(),
+            Err(_) => BTreeMap::new(),
+        };
         Self {
             folder,
             versions,
@@ -55,35 +56,29 @@ impl GoodMods {
         }
     }
 
-    /// The hash of a mod's good version.
+    /// Returns the hash of a mod's good version.
     pub fn hash_of(&self, name: &str) -> Option<u64> {
         self.versions.get(name).map(|version| version.hash)
     }
 
-    /// The mod that was last seen at a location. A zip that is named as `pack` names them counts as
-    /// its mod's.
+    /// Returns the mod that was last seen at a location, or else the mod that the location is named
+    /// after.
     pub fn name_at(&self, location: &Path) -> Option<Name> {
+        for (name, version) in &self.versions {
+            if version.location == location.to_string_lossy() {
+                return Some(name.clone());
+            }
+        }
         let stem = location.file_stem().unwrap_or_default().to_string_lossy();
-        let is_named_for = |name: &str| match stem.strip_prefix(name) {
-            Some("") => true,
-            Some(rest) => rest
-                .strip_prefix('-')
-                .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())),
-            None => false,
-        };
-        let was_there = self
-            .versions
-            .iter()
-            .find(|(_, version)| version.location == location.to_string_lossy());
-        was_there
-            .map(|(name, _)| name)
-            .or_else(|| self.versions.keys().find(|name| is_named_for(name)))
+        self.versions
+            .keys()
+            .find(|name| is_named_after(&stem, name))
             .cloned()
     }
 
-    /// A mod's good version.
+    /// Returns a mod's good version, and reads it from its copy if that is needed.
     pub fn get(&mut self, name: &str) -> Option<Arc<Package>> {
-        let copy = copy_of(&self.folder, name);
+        let copy = copy_path(&self.folder, name);
         let version = self.versions.get_mut(name)?;
         if version.package.is_none() {
             let package = Package::new(read_zip(&copy, &|_| true).ok()?).ok()?;
@@ -96,7 +91,7 @@ impl GoodMods {
         version.package.clone()
     }
 
-    /// Takes a version as its mod's good one.
+    /// Records a version as its mod's good one.
     pub fn keep(&mut self, package: &Arc<Package>) {
         let Some(location) = package.location() else {
             return;
@@ -104,8 +99,11 @@ impl GoodMods {
         let location = location.to_string_lossy().into_owned();
         let old = self.versions.get(package.name());
         let is_saved = old.is_some_and(|old| old.hash == package.hash && !old.is_unsaved);
-        let is_unsaved = !is_saved || !copy_of(&self.folder, package.name()).exists();
-        self.has_changed |= is_unsaved || old.is_some_and(|old| old.location != location);
+        let is_unsaved = !is_saved || !copy_path(&self.folder, package.name()).exists();
+        let has_moved = old.is_some_and(|old| old.location != location);
+        if is_unsaved || has_moved {
+            self.has_changed = true;
+        }
         let version = Version {
             location,
             hash: package.hash,
@@ -124,7 +122,7 @@ impl GoodMods {
         for (name, _) in removed {
             self.has_changed = true;
             // A copy that stays behind is in no index, and so is never read.
-            drop(fs::remove_file(copy_of(&self.folder, &name)));
+            fs::remove_file(copy_path(&self.folder, &name)).ok();
         }
     }
 
@@ -140,23 +138,31 @@ impl GoodMods {
     }
 
     fn write(&mut self) -> io::Result<()> {
-        for (name, version) in self
-            .versions
-            .iter_mut()
-            .filter(|(_, version)| version.is_unsaved)
-        {
+        for (name, version) in &mut self.versions {
+            if !version.is_unsaved {
+                continue;
+            }
             if let Some(package) = &version.package {
-                write_whole(&copy_of(&self.folder, name), &zip(&package.files)?)?;
+                write_whole(&copy_path(&self.folder, name), &zip(&package.files)?)?;
             }
             version.is_unsaved = false;
         }
-        write_whole(
-            &self.folder.join(INDEX_FILE),
-            &serde_json::to_vec_pretty(&self.versions)?,
-        )
+        let index = serde_json::to_vec_pretty(&self.versions)?;
+        write_whole(&self.folder.join(INDEX_FILE), &index)
     }
 }
 
-fn copy_of(folder: &Path, name: &str) -> PathBuf {
+/// Whether a file's stem is `NAME`, or `NAME-VERSION` as `modloom pack` writes it.
+fn is_named_after(stem: &str, mod_name: &str) -> bool {
+    let Some(suffix) = stem.strip_prefix(mod_name) else {
+        return false;
+    };
+    match suffix.strip_prefix('-') {
+        Some(version) => version.starts_with(|c: char| c.is_ascii_digit()),
+        None => suffix.is_empty(),
+    }
+}
+
+fn copy_path(folder: &Path, name: &str) -> PathBuf {
     folder.join(format!("{name}.zip"))
 }

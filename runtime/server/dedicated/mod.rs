@@ -4,6 +4,7 @@
 mod admin;
 mod agones;
 mod config;
+mod config_checks;
 mod config_file;
 mod good_mods;
 mod handle;

@@ -1,5 +1,6 @@
 //! The versions of each mod that could play, from the most wanted to the last resort.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,9 +9,9 @@ use super::good_mods::GoodMods;
 use modloom_host::hosting::Survey;
 use modloom_host::{Diagnostic, Diagnostics, Name, Package};
 
-/// Why what is on disk at some place does not play.
+/// Why a folder or a zip in the mods folder does not play.
 pub struct Rejection {
-    /// The mod that it is a version of, if another version may play in its stead.
+    /// The name of the mod, if another version of it may play instead.
     pub name: Option<Name>,
     pub faults: Diagnostics,
 }
@@ -22,6 +23,7 @@ pub struct ModVersions {
     versions: BTreeMap<Name, VecDeque<Arc<Package>>>,
     /// The hash of each mod's last good version.
     good_hashes: BTreeMap<Name, u64>,
+    /// The rejected versions, by their location in the mods folder.
     pub rejected: BTreeMap<PathBuf, Rejection>,
 }
 
@@ -39,6 +41,7 @@ impl ModVersions {
                     .push(package);
                 continue;
             }
+            // A mod that cannot be read is still listed, so that its last good version can play.
             let name = good.name_at(&location);
             if let Some(name) = &name {
                 on_disk.entry(name.clone()).or_default();
@@ -47,58 +50,64 @@ impl ModVersions {
                 .rejected
                 .insert(location, Rejection { name, faults });
         }
-        for (name, mut versions) in on_disk {
-            let good_hash = good.hash_of(&name);
-            versions.sort_by_key(|it| {
-                (
-                    std::cmp::Reverse(it.manifest.version.clone()),
-                    Some(it.hash) != good_hash,
-                )
-            });
-            if versions
-                .iter()
-                .all(|package| Some(package.hash) != good_hash)
-                && let Some(last_good) = good.get(&name)
-            {
-                mod_versions.add_last_good(&mut versions, last_good);
-            }
-            mod_versions
-                .good_hashes
-                .extend(good.hash_of(&name).map(|hash| (name.clone(), hash)));
-            mod_versions.versions.insert(name, versions.into());
+        for (name, versions) in on_disk {
+            mod_versions.add_mod(name, versions, good);
         }
         mod_versions
     }
 
-    /// Puts the last good version behind what has taken its place. If its place is gone, any other
-    /// version goes first.
-    fn add_last_good(&self, versions: &mut Vec<Arc<Package>>, last_good: Arc<Package>) {
+    /// Lists the versions of one mod that are on disk, together with its last good version.
+    fn add_mod(&mut self, name: Name, mut versions: Vec<Arc<Package>>, good: &mut GoodMods) {
+        let good_hash = good.hash_of(&name);
+        let is_good = |package: &Arc<Package>| Some(package.hash) == good_hash;
+        // Among versions with the same number, the good one comes first.
+        versions
+            .sort_by_key(|package| (Reverse(package.manifest.version.clone()), !is_good(package)));
+        if !versions.iter().any(is_good)
+            && let Some(last_good) = good.get(&name)
+        {
+            let index = self.index_for_last_good(&versions, &last_good);
+            versions.insert(index, last_good);
+        }
+        // The hash is looked up again, since reading the saved copy may have updated it.
+        if let Some(hash) = good.hash_of(&name) {
+            self.good_hashes.insert(name.clone(), hash);
+        }
+        self.versions.insert(name, versions.into());
+    }
+
+    /// Returns where the last good version belongs among the versions on disk.
+    ///
+    /// It goes behind the version that has replaced it. If the replacement cannot be read, its
+    /// version number decides. If its location is gone, it goes last.
+    fn index_for_last_good(&self, versions: &[Arc<Package>], last_good: &Package) -> usize {
+        let replacement = versions
+            .iter()
+            .position(|package| package.location == last_good.location);
+        if let Some(index) = replacement {
+            return index + 1;
+        }
         let is_unreadable = last_good
             .location()
             .is_some_and(|location| self.rejected.contains_key(location));
-        let at = match versions
-            .iter()
-            .position(|package| package.location == last_good.location)
-        {
-            Some(successor) => successor + 1,
-            None if is_unreadable => {
-                versions.partition_point(|it| it.manifest.version >= last_good.manifest.version)
-            }
-            None => versions.len(),
-        };
-        versions.insert(at, last_good);
+        if is_unreadable {
+            versions
+                .partition_point(|package| package.manifest.version >= last_good.manifest.version)
+        } else {
+            versions.len()
+        }
     }
 
-    /// Reports each mod on disk that has the name and the version number of the chosen one.
+    /// Rejects each mod on disk that has the name and the version number of the chosen one.
     pub fn reject_duplicates(&mut self, found: &Survey) {
         for (location, package, _) in found {
             let Some(package) = package else { continue };
             let Some(chosen) = self.get(package.name()) else {
                 continue;
             };
-            if chosen.location == package.location
-                || chosen.manifest.version != package.manifest.version
-            {
+            let is_duplicate = chosen.location != package.location
+                && chosen.manifest.version == package.manifest.version;
+            if !is_duplicate {
                 continue;
             }
             let other = chosen.location().unwrap_or(location).display();
@@ -124,24 +133,27 @@ impl ModVersions {
         self.versions.is_empty()
     }
 
-    /// The chosen version of a mod.
+    /// Returns the chosen version of a mod.
     pub fn get(&self, name: &str) -> Option<&Arc<Package>> {
         self.versions.get(name)?.front()
     }
 
-    /// The chosen version of each mod.
+    /// Returns the chosen version of each mod.
     pub fn chosen(&self) -> impl Iterator<Item = &Arc<Package>> + Clone {
         self.versions.values().filter_map(VecDeque::front)
     }
 
-    /// The versions that would be chosen if that of one mod were rejected.
+    /// Returns the versions that would be chosen if the chosen version of one mod were rejected.
     pub fn chosen_without<'a>(
         &'a self,
         name: &'a str,
     ) -> impl Iterator<Item = &'a Arc<Package>> + Clone {
         self.versions
             .iter()
-            .filter_map(move |(own, versions)| versions.get(usize::from(**own == *name)))
+            .filter_map(move |(mod_name, versions)| {
+                let index = if **mod_name == *name { 1 } else { 0 };
+                versions.get(index)
+            })
     }
 
     /// Whether the chosen version of a mod has yet to prove good.
@@ -150,7 +162,7 @@ impl ModVersions {
             .is_some_and(|package| self.good_hashes.get(name) != Some(&package.hash))
     }
 
-    /// The names of those mods.
+    /// Returns the names of the mods whose chosen version has yet to prove good.
     pub fn new_names(&self) -> impl DoubleEndedIterator<Item = &Name> {
         self.versions.keys().filter(|name| self.is_new(name))
     }
@@ -159,7 +171,7 @@ impl ModVersions {
         self.good_hashes.contains_key(name)
     }
 
-    /// Turns away the chosen version of a mod. The next one is chosen, or else the mod is left out.
+    /// Rejects the chosen version of a mod. The next one is chosen, or else the mod is left out.
     pub fn reject(&mut self, name: &Name, faults: Diagnostics) {
         let package = self.versions.get_mut(name).and_then(VecDeque::pop_front);
         if let Some(location) = package.and_then(|package| package.location.clone()) {

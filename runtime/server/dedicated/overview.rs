@@ -152,7 +152,7 @@ pub fn problems_of(
     for room in prepared
         .rooms
         .iter()
-        .filter(|room| room.rotation.0.is_empty())
+        .filter(|room| room.rotation.is_empty())
     {
         problems.push(format!(
             "the room `{}` has no map to play",

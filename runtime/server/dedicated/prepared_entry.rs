@@ -4,12 +4,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, Weak};
 
+use serde_json::Value;
+
 use super::config::Entry;
 use crate::network::lock;
 use modloom_host::hosting::{Content, Program, RotationEntry};
 use modloom_host::{Diagnostics, Match, Name, Setup};
 
-const MAP_VOTE: &str = "map-vote";
+const MAP_VOTE_MOD: &str = "map-vote";
 
 /// An entry that is ready to play.
 #[derive(Clone)]
@@ -28,6 +30,7 @@ type Programs = Arc<Mutex<Vec<Weak<Program>>>>;
 pub struct EntryPreparer {
     /// What every match starts from.
     pub base: Setup,
+    /// The key is a map's mod and its path in that mod.
     by_map: Arc<Mutex<BTreeMap<(Name, String), Programs>>>,
 }
 
@@ -39,47 +42,60 @@ impl EntryPreparer {
         }
     }
 
-    /// Prepares an entry. With the slot that is being played, it prepares a reload of that, which
-    /// stays on its map.
+    /// Prepares an entry. If `playing` is given, the result is a reload of that match, and stays on
+    /// its map.
     pub fn prepare(
         &self,
         content: &Arc<Content>,
         entry: &Entry,
         playing: Option<&PreparedEntry>,
     ) -> Result<PreparedEntry, Diagnostics> {
-        let mut settings = vec![(MAP_VOTE.into(), "enabled".into(), true.into())];
-        for (name, own) in &entry.settings {
-            settings.extend(
-                own.iter()
-                    .map(|(key, value)| (name.clone(), key.clone(), value.clone())),
-            );
-        }
-        settings.extend(self.base.settings.iter().cloned());
-        // A mod that is disabled or left out must not take the match with it.
-        settings.retain(|(name, ..)| content.packages.get(name).is_some());
-        let mut setup = self.base.clone();
-        setup.map = playing.map_or_else(|| entry.map.clone(), PreparedEntry::full_map_id);
-        setup.gametype = self
-            .base
-            .gametype
-            .clone()
-            .or_else(|| entry.gametype.clone());
-        setup.settings = settings;
-        setup.spawn_rules = entry.item_spawn_rules.clone().under(&self.base.spawn_rules);
-        let is_current = |slot: &&PreparedEntry| {
-            slot.entry == *entry
-                && Arc::ptr_eq(&slot.program.content, content)
-                && slot.program.budget == setup.budget
-        };
-        let program = match playing.filter(is_current) {
-            Some(slot) => slot.program.clone(),
-            None => self.bake(content, &setup, playing.map(|slot| slot.program.clone()))?,
+        let mut setup = self.setup_for(content, entry);
+        let program = match playing {
+            Some(playing) => {
+                setup.map = playing.full_map_id();
+                let is_unchanged = playing.entry == *entry
+                    && Arc::ptr_eq(&playing.program.content, content)
+                    && playing.program.budget == setup.budget;
+                if is_unchanged {
+                    playing.program.clone()
+                } else {
+                    self.bake(content, &setup, Some(playing.program.clone()))?
+                }
+            }
+            None => self.bake(content, &setup, None)?,
         };
         Ok(PreparedEntry {
             entry: entry.clone(),
             setup,
             program,
         })
+    }
+
+    /// Combines an entry with the base setup. Where both set a value, the base setup wins.
+    fn setup_for(&self, content: &Content, entry: &Entry) -> Setup {
+        let mut setup = self.base.clone();
+        setup.map = entry.map.clone();
+        if setup.gametype.is_none() {
+            setup.gametype = entry.gametype.clone();
+        }
+        setup.spawn_rules = entry.item_spawn_rules.clone().under(&self.base.spawn_rules);
+
+        // A later setting replaces an earlier one with the same mod and key.
+        setup.settings = vec![(MAP_VOTE_MOD.into(), "enabled".into(), Value::Bool(true))];
+        for (mod_name, values) in &entry.settings {
+            for (key, value) in values {
+                setup
+                    .settings
+                    .push((mod_name.clone(), key.clone(), value.clone()));
+            }
+        }
+        setup.settings.extend(self.base.settings.iter().cloned());
+        // The settings of a mod that is disabled or left out must not make the match fail.
+        setup
+            .settings
+            .retain(|(mod_name, ..)| content.packages.get(mod_name).is_some());
+        setup
     }
 
     /// Makes the program of a setup. It takes the map from `earlier` or from any other program that
@@ -97,10 +113,11 @@ impl EntryPreparer {
             .clone();
         let mut programs = lock(&programs);
         programs.retain(|program| program.strong_count() > 0);
-        let mut known = earlier
-            .into_iter()
-            .chain(programs.iter().filter_map(Weak::upgrade));
-        let baked = known.find(|program| program.has_baked(content, package, &path));
+        let has_map = |program: &Arc<Program>| program.has_baked(content, package, &path);
+        let baked = match earlier {
+            Some(earlier) if has_map(&earlier) => Some(earlier),
+            Some(_) | None => programs.iter().filter_map(Weak::upgrade).find(has_map),
+        };
         let mut faults = Diagnostics::default();
         let program = setup
             .prepare_map(content, baked.as_deref(), &mut faults)
@@ -111,16 +128,18 @@ impl EntryPreparer {
 }
 
 impl PreparedEntry {
-    /// The id of its map as `MOD/NAME`.
+    /// Returns the id of the map as `MOD/NAME`.
     pub fn full_map_id(&self) -> String {
         let source = self.program.map.origin.source();
         let name = self.program.map_id.rsplit('/').next().unwrap_or_default();
         format!("{}/{name}", source.package)
     }
 
-    /// Makes a match and runs its top levels. One that fails leaves out the scripts of its mod and
-    /// of those that depend on it, unless the map or the gametype needs them. It gives the faults
-    /// of the mods that are left out too.
+    /// Makes a match and runs its top levels. Returns the match, and the faults of the mods that it
+    /// leaves out.
+    ///
+    /// If a top level fails, the match leaves out the scripts of that mod and of the mods that
+    /// depend on it. It is an error if the map or the gametype needs them.
     pub fn load(
         &self,
         setup: &Setup,
@@ -129,28 +148,27 @@ impl PreparedEntry {
         let packages = &self.program.content.packages;
         let needed = self.program.needed_mods();
         let mut broken: BTreeSet<Name> = BTreeSet::new();
-        let mut passed_over = Diagnostics::default();
+        let mut all_faults = Diagnostics::default();
         loop {
             let playing = packages.without(|name| broken.contains(name));
-            let left_out = packages
-                .iter()
-                .filter(|package| playing.get(package.name()).is_none());
             let mut game = Match::new(setup, self.program.clone());
-            for package in left_out {
-                game.leave_out_scripts(package);
+            for package in packages.iter() {
+                if playing.get(package.name()).is_none() {
+                    game.leave_out_scripts(package);
+                }
             }
             game.set_rotation(rotation.clone());
             let Err(faults) = game.load() else {
-                return Ok((game, passed_over));
+                return Ok((game, all_faults));
             };
-            let named = faults.errors().mods();
-            let can_go_on =
-                !named.is_subset(&broken) && named.iter().all(|name| !needed.contains(&**name));
-            passed_over.append(faults);
-            if !can_go_on {
-                return Err(passed_over);
+            let failed = faults.errors().mods();
+            let has_new_failure = !failed.is_subset(&broken);
+            let is_any_needed = failed.iter().any(|name| needed.contains(&**name));
+            all_faults.append(faults);
+            if !has_new_failure || is_any_needed {
+                return Err(all_faults);
             }
-            broken.extend(named);
+            broken.extend(failed);
         }
     }
 }

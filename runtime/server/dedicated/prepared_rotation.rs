@@ -1,4 +1,4 @@
-//! What the rooms play. It is made off their threads, and shared between them.
+//! What the rooms play. The supervisor prepares it, so that no tick waits for that work.
 
 use std::sync::Arc;
 
@@ -8,13 +8,13 @@ use super::rotation::Rotation;
 use modloom_host::hosting::Content;
 use modloom_host::{Diagnostics, Packages};
 
-/// All that one room needs.
+/// Everything that one room needs to play.
 pub struct PreparedRoom {
     pub config: RoomConfig,
     pub record: bool,
     pub rotation: Rotation,
-    /// Whether nothing of its own rotation can be played, so that it has its last one, a default
-    /// one or none.
+    /// Whether nothing of the configured rotation can be played. The room then has its last
+    /// rotation, a default one or none.
     pub uses_fallback: bool,
     pub content: Arc<Content>,
     pub preparer: EntryPreparer,
@@ -27,6 +27,7 @@ pub struct Skipped {
     pub faults: Diagnostics,
 }
 
+/// The rotation of every room, with the mods that it is played with.
 #[derive(Default)]
 pub struct PreparedRotation {
     /// The chosen version of every mod, whether or not it is disabled.
@@ -43,13 +44,20 @@ impl PreparedRoom {
     /// Prepares a reload of the match that is being played. If the config has changed its entry,
     /// the change applies.
     pub fn prepare_reload(&self, playing: &PreparedEntry) -> Result<PreparedEntry, Diagnostics> {
-        let own = &playing.entry;
-        let is_like = |entry: &&Entry| entry.map == own.map && entry.gametype == own.gametype;
-        let same = self.rotation.entries().find(|entry| *entry == own);
-        let entry = same
-            .or_else(|| self.rotation.entries().find(is_like))
-            .unwrap_or(own);
+        let entry = self.updated_entry(&playing.entry);
         self.preparer.prepare(&self.content, entry, Some(playing))
+    }
+
+    /// Finds an entry in the present rotation: an equal one, or else one with the same map and
+    /// gametype. If the rotation has neither, the entry stays as it is.
+    fn updated_entry<'a>(&'a self, old: &'a Entry) -> &'a Entry {
+        if let Some(equal) = self.rotation.entries().find(|entry| *entry == old) {
+            return equal;
+        }
+        self.rotation
+            .entries()
+            .find(|entry| entry.map == old.map && entry.gametype == old.gametype)
+            .unwrap_or(old)
     }
 }
 

@@ -332,7 +332,7 @@ impl Room {
             .find(self.turn, has_both)
             .or_else(|| prepared.rotation.find(self.turn, has_map));
         let mut entry = match place {
-            Some(at) => prepared.rotation.0[at].entry.clone(),
+            Some(at) => prepared.rotation.entry(at).clone(),
             None => Entry {
                 map,
                 ..Entry::default()
@@ -376,11 +376,11 @@ impl Room {
     /// else waits for new prepared.
     fn rotate(&mut self) {
         let prepared = self.prepared.clone();
-        let entries = &prepared.rotation.0;
-        for _ in entries {
+        let entries = &prepared.rotation;
+        for _ in 0..entries.len() {
             let at = self.turn % entries.len();
             self.turn = at + 1;
-            if self.try_start(&entries[at].entry) {
+            if self.try_start(entries.entry(at)) {
                 return;
             }
             // A room that is trying one map after another is not stuck.

@@ -136,7 +136,7 @@ impl Supervisor {
                 .watcher
                 .wait(if is_idle { POLL } else { Duration::ZERO });
             let trials_ended = !is_idle && !mods_changed && self.run_postponed_trials();
-            if self.file.has_changed() || mods_changed || trials_ended {
+            if self.file.reread() || mods_changed || trials_ended {
                 self.follow_files();
             }
             for ModToggle { name, on, reply } in mod_toggles.try_iter() {
@@ -287,7 +287,7 @@ impl Supervisor {
             .map(|room| room.content.clone())
             .collect();
         self.trial_runner
-            .begin(config.laid_over(&self.base), playing);
+            .begin(config.apply_limits_to(&self.base), playing);
         let selection = Selection {
             library: self.watcher.library(),
             config,
