@@ -168,6 +168,16 @@ impl Default for RoomConfig {
     }
 }
 
+impl Entry {
+    /// Makes an entry that sets nothing but its map.
+    pub(super) fn for_map(map: String) -> Self {
+        Self {
+            map,
+            ..Self::default()
+        }
+    }
+}
+
 impl RoomConfig {
     /// Whether the room lists this mod in its `disabledMods`.
     pub(super) fn disables(&self, mod_name: &str) -> bool {

@@ -10,7 +10,10 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
 /// How many seconds the chart shows.
-const CHARTED: usize = 120;
+const CHART_SECONDS: usize = 120;
+/// The upper bound of the first bucket of tick times. Each further bucket doubles it.
+const FIRST_BUCKET_SECONDS: f64 = 0.000_125;
+const BUCKET_COUNT: u16 = 12;
 
 type ByRoom<M> = Family<[(&'static str, String); 1], M>;
 
@@ -31,56 +34,66 @@ pub struct RoomMetrics {
     pub players: Gauge,
     pub errors: Counter,
     pub restarts: Counter,
-    /// This second's ticks: their number, their sum and the longest.
-    second: (u32, Duration, Duration),
+    this_second: TickTimes,
     /// The mean and the longest tick of each second, in milliseconds.
     pub chart: VecDeque<[f64; 2]>,
 }
 
+/// The ticks of one second.
+#[derive(Default)]
+struct TickTimes {
+    count: u32,
+    total: Duration,
+    longest: Duration,
+}
+
+fn tick_histogram() -> Histogram {
+    Histogram::new(exponential_buckets(FIRST_BUCKET_SECONDS, 2.0, BUCKET_COUNT))
+}
+
 impl Metrics {
     pub fn new() -> Self {
-        let tick_seconds = ByRoom::new_with_constructor(
-            (|| Histogram::new(exponential_buckets(0.000_125, 2.0, 12))) as fn() -> _,
-        );
-        let (problems, late_ticks, players, errors, restarts) = Default::default();
-        let registry = Registry::with_prefix("modloom");
-        let mut it = Self {
-            registry,
-            problems,
-            tick_seconds,
-            late_ticks,
-            players,
-            errors,
-            restarts,
+        let mut metrics = Self {
+            registry: Registry::with_prefix("modloom"),
+            problems: Gauge::default(),
+            tick_seconds: ByRoom::new_with_constructor(tick_histogram),
+            late_ticks: ByRoom::default(),
+            players: ByRoom::default(),
+            errors: ByRoom::default(),
+            restarts: ByRoom::default(),
         };
-        it.registry.register(
+        metrics.register_all();
+        metrics
+    }
+
+    fn register_all(&mut self) {
+        self.registry.register(
             "problems",
             "Mods, rotation entries and configs that are turned away",
-            it.problems.clone(),
+            self.problems.clone(),
         );
-        it.registry.register(
+        self.registry.register(
             "tick_seconds",
             "The time that a tick and its messages take",
-            it.tick_seconds.clone(),
+            self.tick_seconds.clone(),
         );
-        it.registry.register(
+        self.registry.register(
             "late_ticks",
             "Ticks that ended after the next was due",
-            it.late_ticks.clone(),
+            self.late_ticks.clone(),
         );
-        it.registry
-            .register("players", "People who are connected", it.players.clone());
-        it.registry.register(
+        self.registry
+            .register("players", "People who are connected", self.players.clone());
+        self.registry.register(
             "errors",
             "Script errors, failed reloads and failures to write",
-            it.errors.clone(),
+            self.errors.clone(),
         );
-        it.registry.register(
+        self.registry.register(
             "room_restarts",
             "Panics after which a room began a new match",
-            it.restarts.clone(),
+            self.restarts.clone(),
         );
-        it
     }
 
     pub fn for_room(&self, room: &str) -> RoomMetrics {
@@ -91,7 +104,7 @@ impl Metrics {
             players: self.players.get_or_create_owned(&label),
             errors: self.errors.get_or_create_owned(&label),
             restarts: self.restarts.get_or_create_owned(&label),
-            second: Default::default(),
+            this_second: TickTimes::default(),
             chart: VecDeque::new(),
         }
     }
@@ -105,21 +118,32 @@ impl Metrics {
 }
 
 impl RoomMetrics {
-    pub fn tick(&mut self, took: Duration, is_late: bool, tick_rate: u32) {
+    pub fn record_tick(&mut self, took: Duration, is_late: bool, tick_rate: u32) {
         self.tick_seconds.observe(took.as_secs_f64());
-        self.late_ticks.inc_by(is_late.into());
-        let (count, sum, longest) = (
-            self.second.0 + 1,
-            self.second.1 + took,
-            self.second.2.max(took),
-        );
-        self.second = (count, sum, longest);
-        if count >= tick_rate {
-            self.chart
-                .drain(..(self.chart.len() + 1).saturating_sub(CHARTED));
-            self.chart
-                .push_back([sum / count, longest].map(|time| time.as_micros() as f64 / 1e3));
-            self.second = Default::default();
+        if is_late {
+            self.late_ticks.inc();
+        }
+        self.this_second.count += 1;
+        self.this_second.total += took;
+        self.this_second.longest = self.this_second.longest.max(took);
+        if self.this_second.count >= tick_rate {
+            self.end_second();
         }
     }
+
+    /// Adds the second that has ended to the chart.
+    fn end_second(&mut self) {
+        let second = std::mem::take(&mut self.this_second);
+        if self.chart.len() >= CHART_SECONDS {
+            self.chart.pop_front();
+        }
+        let mean = second.total / second.count;
+        self.chart
+            .push_back([milliseconds(mean), milliseconds(second.longest)]);
+    }
+}
+
+/// Converts a time to milliseconds, with at most three decimals.
+fn milliseconds(time: Duration) -> f64 {
+    time.as_micros() as f64 / 1e3
 }

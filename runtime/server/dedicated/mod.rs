@@ -24,7 +24,6 @@ mod selection;
 mod state;
 mod supervisor;
 mod trials;
-mod troubles;
 
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
@@ -44,6 +43,9 @@ use super::guard::Hosts;
 use super::network::{self, Seats, lock};
 use super::{http, write_whole};
 use modloom_host::{Diagnostic, Diagnostics, Library, Setup, Storage};
+
+/// The stack size of the threads that run mods' scripts: the rooms and the supervisor.
+const THREAD_STACK_BYTES: usize = 8 * 1024 * 1024;
 
 /// A server for strangers. It logs through `tracing`.
 #[non_exhaustive]
