@@ -1,11 +1,12 @@
-//! What the operator is told of the mods, and of all that is wrong with them.
+//! What the operator is told about the mods and their problems.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde::Serialize;
 
 use super::config::Config;
-use super::mod_versions::ModVersions;
+use super::mod_versions::{ModVersions, Rejection};
 use super::prepared_rotation::{PreparedRotation, Skipped};
 use modloom_host::content::quoted;
 use modloom_host::{Diagnostic, Diagnostics, Name, Package};
@@ -26,11 +27,11 @@ struct ModStatus {
     name: Name,
     version: String,
     location: Option<String>,
-    /// Whether the operator has disabled it by an order.
+    /// Whether the operator has disabled the mod by an order.
     disabled: bool,
-    /// Whether any room has it.
+    /// Whether any room has the mod.
     playing: bool,
-    /// The same in words, for the admin page and the console.
+    /// Where the mod plays or why it does not, in words for the admin page and the console.
     state: String,
 }
 
@@ -45,16 +46,14 @@ impl Overview {
         for room in &prepared.rooms {
             gametypes.extend(room.content.definitions.gametypes.keys().cloned());
         }
+        let mut mods = Vec::new();
+        for package in prepared.packages.iter() {
+            mods.push(ModStatus::new(package, prepared, disabled));
+        }
+        let enabled = prepared.packages.without(|name| disabled.contains(name));
         Self {
-            mods: prepared
-                .packages
-                .iter()
-                .map(|package| ModStatus::new(package, prepared, disabled))
-                .collect(),
-            maps: prepared
-                .packages
-                .without(|name| disabled.contains(name))
-                .map_ids(),
+            mods,
+            maps: enabled.map_ids(),
             gametypes,
             problems,
             is_checking,
@@ -65,23 +64,22 @@ impl Overview {
 impl ModStatus {
     fn new(package: &Package, prepared: &PreparedRotation, disabled: &BTreeSet<String>) -> Self {
         let name = package.name();
-        let lacking = prepared
-            .rooms
-            .iter()
-            .filter(|room| room.content.packages.get(name).is_none());
-        let lacking: Vec<&str> = lacking.map(|room| &*room.config.name).collect();
-        let playing = lacking.len() < prepared.rooms.len();
-        let is_in_config = prepared
-            .rooms
-            .iter()
-            .any(|room| room.config.disabled_mods.iter().any(|own| **own == **name));
-        let state = if disabled.contains(&**name) {
+        let mut rooms_without_mod: Vec<&str> = Vec::new();
+        for room in &prepared.rooms {
+            if room.content.packages.get(name).is_none() {
+                rooms_without_mod.push(&room.config.name);
+            }
+        }
+        let playing = rooms_without_mod.len() < prepared.rooms.len();
+        let is_disabled_by_order = disabled.contains(&**name);
+        let is_disabled_in_config = prepared.rooms.iter().any(|room| room.config.disables(name));
+        let state = if is_disabled_by_order {
             "disabled".into()
-        } else if lacking.is_empty() {
+        } else if rooms_without_mod.is_empty() {
             "enabled".into()
         } else if playing {
-            format!("enabled, but not in {}", quoted(&lacking))
-        } else if is_in_config {
+            format!("enabled, but not in {}", quoted(&rooms_without_mod))
+        } else if is_disabled_in_config {
             "disabled in the config".into()
         } else {
             "needs a disabled mod".into()
@@ -92,22 +90,23 @@ impl ModStatus {
             location: package
                 .location()
                 .map(|location| location.display().to_string()),
-            disabled: disabled.contains(&**name),
+            disabled: is_disabled_by_order,
             playing,
             state,
         }
     }
 }
 
-/// The errors among some faults, or else the warnings.
+/// Describes the errors among some faults, or the warnings if there are no errors.
 pub fn describe(faults: &Diagnostics) -> String {
     if faults.has_errors() {
         return faults.summary();
     }
-    Vec::from_iter(faults.iter().map(Diagnostic::summary)).join("\n")
+    let warnings: Vec<String> = faults.iter().map(Diagnostic::summary).collect();
+    warnings.join("\n")
 }
 
-/// What is wrong with the mods and the rotations.
+/// Lists what is wrong with the mods and the rotations.
 pub fn problems_of(
     mod_versions: &ModVersions,
     prepared: &PreparedRotation,
@@ -115,20 +114,7 @@ pub fn problems_of(
 ) -> Vec<String> {
     let mut problems = Vec::new();
     for (location, rejection) in &mod_versions.rejected {
-        let has_stand_in = rejection
-            .name
-            .as_ref()
-            .is_some_and(|name| mod_versions.get(name).is_some());
-        let fate = if has_stand_in {
-            "is rejected, and its old version plays on"
-        } else {
-            "is left out"
-        };
-        problems.push(format!(
-            "{} {fate}: {}",
-            location.display(),
-            describe(&rejection.faults)
-        ));
+        problems.push(describe_rejection(location, rejection, mod_versions));
     }
     for Skipped { room, map, faults } in &prepared.skipped {
         let problem = format!("the room `{room}` skips `{map}`: {}", describe(faults));
@@ -136,28 +122,53 @@ pub fn problems_of(
             problems.push(problem);
         }
     }
-    let mut named: BTreeSet<&String> = BTreeSet::new();
-    for room in &config.rooms {
-        named.extend(&room.disabled_mods);
-        named.extend(room.rotation.iter().flat_map(|entry| entry.settings.keys()));
+    for name in mods_named_in(config) {
+        if prepared.packages.get(name).is_none() {
+            problems.push(format!(
+                "the config names the mod `{name}`, which is not loaded"
+            ));
+        }
     }
-    for name in named
-        .into_iter()
-        .filter(|name| prepared.packages.get(name).is_none())
-    {
-        problems.push(format!(
-            "the config names the mod `{name}`, which is not loaded"
-        ));
-    }
-    for room in prepared
-        .rooms
-        .iter()
-        .filter(|room| room.rotation.is_empty())
-    {
-        problems.push(format!(
-            "the room `{}` has no map to play",
-            room.config.name
-        ));
+    for room in &prepared.rooms {
+        if room.rotation.is_empty() {
+            problems.push(format!(
+                "the room `{}` has no map to play",
+                room.config.name
+            ));
+        }
     }
     problems
+}
+
+fn describe_rejection(
+    location: &Path,
+    rejection: &Rejection,
+    mod_versions: &ModVersions,
+) -> String {
+    let has_other_version = rejection
+        .name
+        .as_ref()
+        .is_some_and(|name| mod_versions.get(name).is_some());
+    let consequence = if has_other_version {
+        "is rejected, and its old version plays on"
+    } else {
+        "is left out"
+    };
+    format!(
+        "{} {consequence}: {}",
+        location.display(),
+        describe(&rejection.faults)
+    )
+}
+
+/// Returns the mods that the config disables or has settings for.
+fn mods_named_in(config: &Config) -> BTreeSet<&String> {
+    let mut names = BTreeSet::new();
+    for room in &config.rooms {
+        names.extend(&room.disabled_mods);
+        for entry in &room.rotation {
+            names.extend(entry.settings.keys());
+        }
+    }
+    names
 }

@@ -1,4 +1,4 @@
-//! What the threads of a dedicated server have in common.
+//! The state that the threads of a dedicated server share.
 
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
@@ -6,23 +6,25 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex};
 
-use super::Stop;
 use super::config::Config;
 use super::handle::RoomHandle;
 use super::metrics::Metrics;
 use super::overview::Overview;
-use super::people::Visitors;
-use super::persisted::PersistedDecisions;
+use super::persisted::{PersistedDecisions, read_or_create_token};
+use super::report::ConnectedPlayer;
+use super::serving::StopReason;
 use super::supervisor::ModToggle;
+use super::visitors::Visitors;
 use crate::guard::{Token, key_of};
 use crate::http::Venue;
 use crate::network::{Seats, lock};
 use crate::protocol::{Hello, Role};
 use crate::socket::{Request, clean_name};
-use modloom_host::Storage;
 use modloom_host::content::unknown;
+use modloom_host::{Diagnostic, Storage};
 
 pub struct ServerState {
+    /// The path of the data folder.
     pub data: PathBuf,
     /// Where this machine reaches the server.
     pub address: SocketAddr,
@@ -30,11 +32,11 @@ pub struct ServerState {
     pub persisted: PersistedDecisions,
     pub metrics: Metrics,
     pub seats: Arc<Seats>,
-    pub stop: Sender<Stop>,
+    pub stop: Sender<StopReason>,
     pub mod_toggles: Sender<ModToggle>,
     pub stopping: AtomicBool,
     pub config: Mutex<Arc<Config>>,
-    /// There are none until the mods are loaded.
+    /// No room is open until the mods are loaded.
     pub rooms: Mutex<Vec<Arc<RoomHandle>>>,
     pub overview: Mutex<Overview>,
     pub visitors: Visitors,
@@ -44,6 +46,38 @@ pub struct ServerState {
 }
 
 impl ServerState {
+    /// Reads the token and the operator's decisions from the data folder.
+    pub fn open(
+        data: PathBuf,
+        address: SocketAddr,
+        config: Config,
+        storage: Storage,
+        stop: Sender<StopReason>,
+        mod_toggles: Sender<ModToggle>,
+    ) -> Result<Arc<Self>, Diagnostic> {
+        let token = read_or_create_token(&data)?;
+        let persisted = PersistedDecisions::open(&data)?;
+        let state = Self {
+            data,
+            address,
+            token,
+            persisted,
+            metrics: Metrics::new(),
+            seats: Seats::new(config.connections, config.connections_per_address),
+            stop,
+            mod_toggles,
+            stopping: AtomicBool::new(false),
+            config: Mutex::default(),
+            rooms: Mutex::default(),
+            overview: Mutex::default(),
+            visitors: Visitors::default(),
+            storage,
+            is_allocated: AtomicBool::new(false),
+        };
+        state.set_config(config);
+        Ok(Arc::new(state))
+    }
+
     pub fn config(&self) -> Arc<Config> {
         lock(&self.config).clone()
     }
@@ -61,15 +95,31 @@ impl ServerState {
         lock(&self.rooms).clone()
     }
 
-    /// The room of this name, or else the first.
+    /// Returns the room of this name. Without a name, it returns the first room.
     pub fn room(&self, name: Option<&str>) -> Result<Arc<RoomHandle>, String> {
         let rooms = self.rooms();
-        let found = rooms
+        let Some(name) = name else {
+            return rooms.first().cloned().ok_or("no room is open".into());
+        };
+        match rooms.iter().find(|room| room.name == name) {
+            Some(room) => Ok(room.clone()),
+            None => Err(unknown("room", name, rooms.iter().map(|room| &room.name)).to_string()),
+        }
+    }
+
+    /// Lists the tabs that are connected to any room.
+    pub fn connected_players(&self) -> Vec<ConnectedPlayer> {
+        let mut players = Vec::new();
+        for room in self.rooms() {
+            players.extend(room.report().players);
+        }
+        players
+    }
+
+    pub fn has_players(&self) -> bool {
+        self.rooms()
             .iter()
-            .find(|room| name.is_none_or(|name| name == room.name))
-            .cloned();
-        let missing = |name| unknown("room", name, rooms.iter().map(|room| &room.name)).to_string();
-        found.ok_or_else(|| name.map_or("no room is open".into(), missing))
+            .any(|room| !room.report().players.is_empty())
     }
 
     pub fn is_stopping(&self) -> bool {
@@ -101,7 +151,7 @@ impl Venue for ServerState {
             }
         }
         let room = self.room(hello.room.as_deref())?;
-        self.visitors.note(key, clean_name(&hello.name), address);
+        self.visitors.record(key, clean_name(&hello.name), address);
         Ok((room.requests.clone(), Role::Player))
     }
 
