@@ -194,6 +194,17 @@ fn edits_to_the_config_apply_live_and_a_broken_one_changes_nothing() {
         .folder
         .write("server.json", config(6, &["a"]).to_string());
     assert_has(&other.refusal(), &["closed"]);
+    eventually(|| {
+        let (_, metrics) = server.request("GET /metrics", "Host: box", "");
+        (metrics.contains("room=\"a\"") && !metrics.contains("room=\"b\"")).then_some(())
+    });
+
+    // The limit of a room's name counts letters, and not bytes.
+    let long_name = "ж".repeat(40);
+    server
+        .folder
+        .write("server.json", config(6, &["a", &long_name]).to_string());
+    server.reports("/rooms/1/name", &long_name);
 
     let mut starved = config(6, &["a"]);
     starved["budget"] = json!({ "fuel": 1_000 });

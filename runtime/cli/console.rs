@@ -96,7 +96,9 @@ fn execute_standard_input(server: &Remote) -> Outcome {
         log("`help` lists the commands, and `quit` leaves");
     }
     let mut succeeded = true;
-    for line in io::stdin().lines().map_while(Result::ok) {
+    for line in io::stdin().lines() {
+        let line = line
+            .map_err(|cause| Diagnostic::error(format!("cannot read standard input: {cause}")))?;
         if line.trim().is_empty() {
             continue;
         }

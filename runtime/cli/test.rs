@@ -99,7 +99,8 @@ fn print_result(result: &TestResult) -> Outcome {
     let name = sanitize(result.name.as_deref().unwrap_or("the file does not load"));
     say(format_args!(
         "{verdict} {}/{}: {name}",
-        result.package, result.file
+        result.package,
+        sanitize(&result.file)
     ))?;
     for line in &result.output {
         log(sanitize(line));

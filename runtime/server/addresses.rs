@@ -18,20 +18,20 @@ pub(crate) struct Proxies(pub Arc<[IpNet]>);
 
 impl Proxies {
     /// Returns whether the address belongs to a trusted proxy.
-    pub fn include(&self, address: IpAddr) -> bool {
+    pub fn is_trusted(&self, address: IpAddr) -> bool {
         address.is_loopback() || self.0.iter().any(|network| network.contains(&address))
     }
 
     /// Returns the visitor's address if trusted proxies have forwarded the request.
     pub fn visitor_behind(&self, peer: IpAddr, headers: &HeaderMap) -> Option<IpAddr> {
-        forwarded_address(peer, headers, |hop| self.include(hop))
+        forwarded_address(peer, headers, |hop| self.is_trusted(hop))
     }
 
     /// Returns whether a request has crossed a public network without TLS, so that a token in it
     /// could be read on the way.
-    pub fn is_in_the_open(&self, peer: IpAddr, headers: &HeaderMap) -> bool {
+    pub fn is_unencrypted_public(&self, peer: IpAddr, headers: &HeaderMap) -> bool {
         // A private peer is allowed in any case, so it gains nothing by forging the headers.
-        let is_trusted = |hop: IpAddr| self.include(hop) || !is_public(hop);
+        let is_trusted = |hop: IpAddr| self.is_trusted(hop) || !is_public(hop);
         if !is_trusted(peer) {
             return true;
         }
@@ -211,7 +211,7 @@ mod tests {
             ("198.51.100.1", &[public, tls], false),
         ] {
             assert_eq!(
-                proxies().is_in_the_open(peer.parse().unwrap(), &headers(lines)),
+                proxies().is_unencrypted_public(peer.parse().unwrap(), &headers(lines)),
                 is_open,
                 "{peer} {lines:?}"
             );

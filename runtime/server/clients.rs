@@ -109,7 +109,7 @@ impl Clients {
     }
 
     /// Returns whether this link's tab has been here before, and has not been removed yet.
-    pub fn knows(&self, link: &Link) -> bool {
+    pub fn has_tab(&self, link: &Link) -> bool {
         self.0.iter().any(|client| client.is_same_tab(link))
     }
 
@@ -118,7 +118,7 @@ impl Clients {
     }
 
     /// Removes the chosen clients and their players at once, and sends them the reason.
-    pub fn send_away(
+    pub fn kick(
         &mut self,
         mut game: Option<&mut Match>,
         reason: &str,

@@ -54,7 +54,7 @@ pub(crate) fn recording_name(folder: &Path, game: &Match) -> PathBuf {
 
 /// Starts recording to `wanted`, and returns the path that is used. If `wanted` exists, a number is
 /// added to the name.
-pub(crate) fn record_beside(game: &mut Match, wanted: &Path) -> Result<PathBuf, Diagnostic> {
+pub(crate) fn record_to_free_name(game: &mut Match, wanted: &Path) -> Result<PathBuf, Diagnostic> {
     // If the folder cannot be made, `record_to` fails below and reports the error.
     fs::create_dir_all(folder_of(wanted)).ok();
     let path = reserve_free_name(wanted);

@@ -23,7 +23,7 @@ impl Token {
     }
 
     /// Compares in constant time, so that the timing tells nothing about the token.
-    pub fn is(&self, offered: &str) -> bool {
+    pub fn matches(&self, offered: &str) -> bool {
         Sha256::digest(offered)
             .ct_eq(&Sha256::digest(&self.0))
             .into()
@@ -87,7 +87,7 @@ fn header_text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
 }
 
 /// Derives a player's key from its secret. Scripts may show the key, since it is a one-way hash.
-pub(crate) fn key_of(secret: &str) -> String {
+pub(crate) fn player_key(secret: &str) -> String {
     hex(&Sha256::digest(secret)[..KEY_BYTES])
 }
 

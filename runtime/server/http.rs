@@ -31,7 +31,7 @@ const RESPONSE_HEADERS: [(&str, &str); 5] = [
 ];
 
 /// The backend of the shared routes. Each media_type of server implements it.
-pub(crate) trait Venue: Send + Sync {
+pub(crate) trait Backend: Send + Sync {
     /// Decides whether a client may join, and returns the channel to its room and its role. An
     /// error is the reason for the refusal, which is sent to the client.
     fn admit(
@@ -64,11 +64,11 @@ pub(crate) fn file(media_type: &'static str, text: &'static str) -> MethodRouter
 }
 
 /// Makes a router that serves the client at the path `page`, and also the routes of `more`.
-pub(crate) fn router(venue: Arc<dyn Venue>, hosts: Hosts, page: &str, more: Router) -> Router {
+pub(crate) fn router(backend: Arc<dyn Backend>, hosts: Hosts, page: &str, more: Router) -> Router {
     Router::new()
         .route("/assets/{version}/{package}/{*path}", get(serve_asset))
         .route("/socket", get(socket::upgrade))
-        .with_state(venue)
+        .with_state(backend)
         .route(page, bundled!("text/html", "src/index.html"))
         .route("/main.js", bundled!("text/javascript", "dist/main.js"))
         .route("/style.css", bundled!("text/css", "dist/style.css"))
@@ -94,11 +94,11 @@ async fn guard_request(State(hosts): State<Arc<Hosts>>, request: Request, next: 
 }
 
 async fn serve_asset(
-    State(venue): State<Arc<dyn Venue>>,
+    State(backend): State<Arc<dyn Backend>>,
     Path((version, package, path)): Path<(String, String, String)>,
 ) -> Response {
     // This may block, since the model of a BSP file is built when it is first requested.
-    let lookup = tokio::task::spawn_blocking(move || venue.asset(&version, &package, &path));
+    let lookup = tokio::task::spawn_blocking(move || backend.asset(&version, &package, &path));
     match lookup.await {
         Ok(Some(bytes)) => Bytes::from_owner(bytes).into_response(),
         Ok(None) | Err(_) => StatusCode::NOT_FOUND.into_response(),

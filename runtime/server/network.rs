@@ -34,7 +34,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// Counts the open connections, and limits their number.
-pub(crate) struct Seats(Mutex<Counts>);
+pub(crate) struct ConnectionLimits(Mutex<Counts>);
 
 struct Counts {
     max_total: usize,
@@ -46,15 +46,15 @@ struct Counts {
 }
 
 /// One connection's share of the limits, which is released when this is dropped.
-pub(crate) struct Seat {
-    seats: Arc<Seats>,
+pub(crate) struct ConnectionPermit {
+    connection_limits: Arc<ConnectionLimits>,
     /// The address at the other end of the connection.
     pub peer: IpAddr,
     /// The address under which the peer is counted. With IPv6 that is its network.
     pub address: IpAddr,
 }
 
-impl Seats {
+impl ConnectionLimits {
     pub fn new(max_total: usize, max_per_address: usize) -> Arc<Self> {
         let counts = Counts {
             max_total,
@@ -67,7 +67,7 @@ impl Seats {
     }
 
     /// Changes the limits. Connections that are already open stay open.
-    pub fn limit(&self, max_total: usize, max_per_address: usize, proxies: Proxies) {
+    pub fn set_limits(&self, max_total: usize, max_per_address: usize, proxies: Proxies) {
         let mut counts = lock(&self.0);
         counts.max_total = max_total;
         counts.max_per_address = max_per_address;
@@ -75,7 +75,7 @@ impl Seats {
     }
 
     /// Counts a new connection, or returns `None` if that would exceed a limit.
-    pub fn acquire(self: &Arc<Self>, peer: IpAddr) -> Option<Seat> {
+    pub fn acquire(self: &Arc<Self>, peer: IpAddr) -> Option<ConnectionPermit> {
         let peer = peer.to_canonical();
         let address = network_of(peer);
         let mut counts = lock(&self.0);
@@ -83,34 +83,34 @@ impl Seats {
         if counts.total >= counts.max_total {
             return None;
         }
-        if from_address >= counts.max_per_address && !counts.proxies.include(peer) {
+        if from_address >= counts.max_per_address && !counts.proxies.is_trusted(peer) {
             return None;
         }
         counts.total += 1;
         counts.by_network.insert(address, from_address + 1);
-        Some(Seat {
-            seats: self.clone(),
+        Some(ConnectionPermit {
+            connection_limits: self.clone(),
             peer,
             address,
         })
     }
 }
 
-impl Seat {
+impl ConnectionPermit {
     /// Counts the connection again under the address of a visitor behind a proxy. It returns `None`
     /// if that would exceed a limit.
     pub fn for_visitor(&self, address: IpAddr) -> Option<Self> {
-        self.seats.acquire(address)
+        self.connection_limits.acquire(address)
     }
 
     pub fn proxies(&self) -> Proxies {
-        lock(&self.seats.0).proxies.clone()
+        lock(&self.connection_limits.0).proxies.clone()
     }
 }
 
-impl Drop for Seat {
+impl Drop for ConnectionPermit {
     fn drop(&mut self) {
-        let mut counts = lock(&self.seats.0);
+        let mut counts = lock(&self.connection_limits.0);
         counts.total -= 1;
         if let Some(from_address) = counts.by_network.remove(&self.address)
             && from_address > 1
@@ -123,7 +123,7 @@ impl Drop for Seat {
 /// Serves on background threads until the returned runtime is dropped.
 pub(crate) fn serve(
     listener: std::net::TcpListener,
-    seats: Arc<Seats>,
+    connection_limits: Arc<ConnectionLimits>,
     router: Router,
 ) -> io::Result<Runtime> {
     let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get());
@@ -133,11 +133,15 @@ pub(crate) fn serve(
         .build()?;
     listener.set_nonblocking(true)?;
     let listener = runtime.block_on(async { TcpListener::from_std(listener) })?;
-    runtime.spawn(accept_connections(listener, seats, router));
+    runtime.spawn(accept_connections(listener, connection_limits, router));
     Ok(runtime)
 }
 
-async fn accept_connections(listener: TcpListener, seats: Arc<Seats>, router: Router) {
+async fn accept_connections(
+    listener: TcpListener,
+    connection_limits: Arc<ConnectionLimits>,
+    router: Router,
+) {
     loop {
         let Ok((stream, peer)) = listener.accept().await else {
             // The process may be out of file descriptors for now.
@@ -145,14 +149,14 @@ async fn accept_connections(listener: TcpListener, seats: Arc<Seats>, router: Ro
             continue;
         };
         // A connection that exceeds a limit is closed without an answer.
-        if let Some(seat) = seats.acquire(peer.ip()) {
-            spawn_connection(stream, seat, router.clone());
+        if let Some(permit) = connection_limits.acquire(peer.ip()) {
+            spawn_connection(stream, permit, router.clone());
         }
     }
 }
 
 /// Starts a task that serves HTTP on one connection.
-fn spawn_connection(stream: TcpStream, seat: Seat, router: Router) {
+fn spawn_connection(stream: TcpStream, permit: ConnectionPermit, router: Router) {
     // Snapshots are small, and must not wait to fill a packet. These two options only reduce
     // latency, so the connection still works if they cannot be set.
     stream.set_nodelay(true).ok();
@@ -160,7 +164,7 @@ fn spawn_connection(stream: TcpStream, seat: Seat, router: Router) {
         .set_send_buffer_size(SEND_BUFFER_BYTES)
         .ok();
 
-    let service = TowerToHyperService::new(Extension(Arc::new(seat)).layer(router));
+    let service = TowerToHyperService::new(Extension(Arc::new(permit)).layer(router));
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(HEAD_TIMEOUT)

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use modloom_host::Recording;
 
-use super::http::Venue;
+use super::http::Backend;
 use super::link::Request;
 use super::protocol::{FromClient, Hello, Role};
 use super::single_room;
@@ -29,7 +29,7 @@ struct ReplayBackend {
     recording: Arc<Recording>,
 }
 
-impl Venue for ReplayBackend {
+impl Backend for ReplayBackend {
     fn admit(&self, _: &Hello, _: IpAddr) -> Result<(Sender<Request>, Role), String> {
         Ok((self.requests.clone(), Role::Viewer))
     }
@@ -83,5 +83,6 @@ fn serve_viewers(recording: &Recording, inbox: &Receiver<Request>) {
         for viewer in &mut viewers {
             viewer.play(seconds);
         }
+        viewers.retain(|viewer| !viewer.has_fallen_behind());
     }
 }

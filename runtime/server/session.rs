@@ -147,7 +147,7 @@ impl Session {
 
     /// Returns whether a tick is due. If so, it also schedules the next tick, and removes the
     /// clients that have not reconnected in time.
-    pub fn is_due(&mut self) -> bool {
+    pub fn advance_clock(&mut self) -> bool {
         let now = Instant::now();
         if now < self.next_tick {
             return false;
@@ -223,7 +223,7 @@ impl Session {
 
     /// Sends the changes to the HUDs and the status. Scoreboards are large, so they are only
     /// updated if `with_scores` is set.
-    pub fn publish_texts(&mut self, with_scores: bool) {
+    pub fn publish_hud_and_status(&mut self, with_scores: bool) {
         let mut status = Status {
             paused: self.paused,
             speed: self.speed,

@@ -9,9 +9,9 @@ use axum::Router;
 use tokio::runtime::Runtime;
 
 use super::guard::Hosts;
-use super::http::{self, Venue};
+use super::http::{self, Backend};
 use super::link::Request;
-use super::network::{self, Seats};
+use super::network::{self, ConnectionLimits};
 
 const MAX_CONNECTIONS: usize = 512;
 const MAX_CONNECTIONS_PER_ADDRESS: usize = 64;
@@ -20,12 +20,12 @@ const MAX_CONNECTIONS_PER_ADDRESS: usize = 64;
 /// stop, `room` receives [`Request::Stop`].
 pub(crate) fn serve(
     listener: TcpListener,
-    backend: Arc<dyn Venue>,
+    backend: Arc<dyn Backend>,
     allowed_hosts: Vec<String>,
     room: Sender<Request>,
 ) -> io::Result<Runtime> {
     let router = http::router(backend, Hosts::Only(allowed_hosts), "/", Router::new());
-    let limits = Seats::new(MAX_CONNECTIONS, MAX_CONNECTIONS_PER_ADDRESS);
+    let limits = ConnectionLimits::new(MAX_CONNECTIONS, MAX_CONNECTIONS_PER_ADDRESS);
     let runtime = network::serve(listener, limits, router)?;
     network::on_stop_signal(&runtime, move || {
         // Sending fails only if the room has stopped already.

@@ -18,12 +18,12 @@ use modloom_host::world::Input;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{sleep, timeout};
 
-use super::guard::key_of;
-use super::http::Venue;
+use super::guard::player_key;
+use super::http::Backend;
 use super::link::{InputSlot, MAX_WAITING_MESSAGES, close_message};
 // The dedicated server imports these two types from this module.
 pub(crate) use super::link::{Link, Request};
-use super::network::Seat;
+use super::network::ConnectionPermit;
 use super::protocol::{CLOSE_REFUSED, FromClient, Hello, Role, ToClient};
 
 /// The size limit of a message from a designer or a viewer.
@@ -48,8 +48,8 @@ const SECOND: Duration = Duration::from_secs(1);
 
 /// Handles a request for `/socket`.
 pub(crate) async fn upgrade(
-    State(backend): State<Arc<dyn Venue>>,
-    Extension(mut permit): Extension<Arc<Seat>>,
+    State(backend): State<Arc<dyn Backend>>,
+    Extension(mut permit): Extension<Arc<ConnectionPermit>>,
     headers: HeaderMap,
     upgrade: WebSocketUpgrade,
 ) -> Response {
@@ -66,7 +66,11 @@ pub(crate) async fn upgrade(
         .on_upgrade(move |socket| serve_socket(socket, backend, permit))
 }
 
-async fn serve_socket(mut socket: WebSocket, backend: Arc<dyn Venue>, permit: Arc<Seat>) {
+async fn serve_socket(
+    mut socket: WebSocket,
+    backend: Arc<dyn Backend>,
+    permit: Arc<ConnectionPermit>,
+) {
     if let Err(reason) = serve_client(&mut socket, &*backend, permit.address).await {
         let refusal = close_message(CLOSE_REFUSED, &reason);
         // The connection ends whether or not the client receives the reason.
@@ -80,7 +84,7 @@ async fn serve_socket(mut socket: WebSocket, backend: Arc<dyn Venue>, permit: Ar
 /// Runs a connection from its hello to its end. An error is a reason to send to the client.
 async fn serve_client(
     socket: &mut WebSocket,
-    backend: &dyn Venue,
+    backend: &dyn Backend,
     address: IpAddr,
 ) -> Result<(), String> {
     let hello = receive_hello(socket).await?;
@@ -141,7 +145,7 @@ impl Connection {
         let link = Link {
             number: NEXT_NUMBER.fetch_add(1, Ordering::Relaxed),
             name: clean_name(&hello.name),
-            key: key_of(&hello.secret),
+            key: player_key(&hello.secret),
             session: hello.session,
             role,
             address,
@@ -301,16 +305,15 @@ impl RateLimit {
 /// Shortens a player's name, and removes the characters that are not visible. A name that is then
 /// empty is replaced by a default.
 pub(crate) fn clean_name(name: &str) -> String {
-    let name: String = name
-        .trim()
+    let visible: String = name
         .chars()
         .filter(|&character| is_visible(character))
-        .take(MAX_NAME_CHARACTERS)
         .collect();
-    if name.is_empty() {
+    let shortened: String = visible.trim().chars().take(MAX_NAME_CHARACTERS).collect();
+    if shortened.is_empty() {
         "Driver".into()
     } else {
-        name
+        shortened.trim_end().into()
     }
 }
 
@@ -322,4 +325,15 @@ fn is_visible(character: char) -> bool {
         '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
     );
     !character.is_control() && !is_format_mark
+}
+
+#[cfg(test)]
+mod tests {
+    use super::clean_name;
+
+    #[test]
+    fn invisible_marks_do_not_hide_the_spaces_around_a_name() {
+        assert_eq!(clean_name("\u{200b} \u{200b}"), "Driver");
+        assert_eq!(clean_name("\u{200b} a b \u{200b}"), "a b");
+    }
 }

@@ -1,5 +1,6 @@
 //! One client of the replay server, and its position in the recording's viewing track.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
@@ -41,6 +42,8 @@ enum Movement {
 pub(crate) struct Viewer<'a> {
     recording: &'a Recording,
     link: Link,
+    /// Whether a message has found no room in the queue of the connection.
+    has_fallen_behind: Cell<bool>,
     /// The position in ticks. It has a fraction, since frames do not line up with ticks.
     position: f64,
     /// How many pieces of the viewing track lie at or before the position.
@@ -56,6 +59,7 @@ impl<'a> Viewer<'a> {
         Self {
             recording,
             link,
+            has_fallen_behind: Cell::new(false),
             position: 0.0,
             pieces_seen: 0,
             tick_rate: DEFAULT_TICK_RATE,
@@ -72,6 +76,11 @@ impl<'a> Viewer<'a> {
     /// Returns the [`Link::number`] of the viewer's connection.
     pub fn number(&self) -> u64 {
         self.link.number
+    }
+
+    /// Whether the viewer has missed a message, so that it has to connect again.
+    pub fn has_fallen_behind(&self) -> bool {
+        self.has_fallen_behind.get()
     }
 
     /// Carries out a request, and sends the reply with the same `id`.
@@ -95,7 +104,9 @@ impl<'a> Viewer<'a> {
     }
 
     fn send(&self, message: &ToClient<'_>) {
-        self.link.send(message.encode());
+        if !self.link.send(message.encode()) {
+            self.has_fallen_behind.set(true);
+        }
     }
 
     fn is_at_end(&self) -> bool {

@@ -20,7 +20,7 @@ use super::state::ServerState;
 use super::visitors::Visitor;
 use crate::addresses::is_forwarded;
 use crate::http::bundled;
-use crate::network::{Seat, lock};
+use crate::network::{ConnectionPermit, lock};
 use modloom_host::Name;
 
 const NEEDS_TLS: &str = "the token could be read on its way from a public address without TLS, so it is not taken. \
@@ -99,20 +99,24 @@ fn has_token(state: &ServerState, headers: &HeaderMap) -> bool {
         && let Ok(text) = value.to_str()
         && let Some(offered) = text.strip_prefix("Bearer ")
     {
-        return state.token.is(offered);
+        return state.token.matches(offered);
     }
     false
 }
 
 /// Whether a request has come from a public address without TLS, so that others could read it.
-fn is_in_the_open(state: &ServerState, seat: &Seat, headers: &HeaderMap) -> bool {
+fn is_unencrypted_public(
+    state: &ServerState,
+    permit: &ConnectionPermit,
+    headers: &HeaderMap,
+) -> bool {
     // If the server listens only on one public address, its own machine uses that address too.
-    let peer = if seat.peer == state.address.ip() {
+    let peer = if permit.peer == state.address.ip() {
         Ipv4Addr::LOCALHOST.into()
     } else {
-        seat.peer
+        permit.peer
     };
-    seat.proxies().is_in_the_open(peer, headers)
+    permit.proxies().is_unencrypted_public(peer, headers)
 }
 
 fn unauthorized() -> Response {
@@ -133,11 +137,11 @@ fn failure(status: StatusCode, error: &str) -> Response {
 
 async fn require_token(
     State(state): State<Arc<ServerState>>,
-    Extension(seat): Extension<Arc<Seat>>,
+    Extension(permit): Extension<Arc<ConnectionPermit>>,
     request: Request,
     next: Next,
 ) -> Response {
-    if is_in_the_open(&state, &seat, request.headers()) {
+    if is_unencrypted_public(&state, &permit, request.headers()) {
         return failure(StatusCode::FORBIDDEN, NEEDS_TLS);
     }
     if has_token(&state, request.headers()) {
@@ -149,14 +153,14 @@ async fn require_token(
 
 async fn metrics(
     State(state): State<Arc<ServerState>>,
-    Extension(seat): Extension<Arc<Seat>>,
+    Extension(permit): Extension<Arc<ConnectionPermit>>,
     headers: HeaderMap,
 ) -> Response {
-    let is_local = seat.peer.is_loopback() && !is_forwarded(&headers);
+    let is_local = permit.peer.is_loopback() && !is_forwarded(&headers);
     if !is_local && !has_token(&state, &headers) {
         return unauthorized();
     }
-    if is_in_the_open(&state, &seat, &headers) {
+    if is_unencrypted_public(&state, &permit, &headers) {
         return failure(StatusCode::FORBIDDEN, NEEDS_TLS);
     }
     let text = state.metrics.encode();

@@ -6,7 +6,7 @@ use super::config::{BudgetConfig, Config, RecordingsConfig, RoomConfig, parse_ne
 use modloom_host::content::{Problem, within};
 
 const MAX_ROOMS: usize = 256;
-const MAX_ROOM_NAME_BYTES: usize = 40;
+const MAX_ROOM_NAME_CHARACTERS: usize = 40;
 
 pub fn config_problems(config: &Config) -> Vec<Problem> {
     let mut problems = Vec::new();
@@ -80,8 +80,9 @@ fn recordings_problems(recordings: &RecordingsConfig) -> Vec<Problem> {
 fn room_problems(room: &RoomConfig, earlier_rooms: &[RoomConfig]) -> Vec<Problem> {
     let mut problems = Vec::new();
     if !is_valid_room_name(&room.name) {
-        let message =
-            format!("a room's name has up to {MAX_ROOM_NAME_BYTES} letters, digits, `-` and `_`");
+        let message = format!(
+            "a room's name has up to {MAX_ROOM_NAME_CHARACTERS} letters, digits, `-` and `_`"
+        );
         problems.push(Problem::new(message).at("name"));
     }
     if earlier_rooms.iter().any(|other| other.name == room.name) {
@@ -116,7 +117,7 @@ fn room_problems(room: &RoomConfig, earlier_rooms: &[RoomConfig]) -> Vec<Problem
 
 fn is_valid_room_name(name: &str) -> bool {
     let is_allowed = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
-    (1..=MAX_ROOM_NAME_BYTES).contains(&name.len()) && name.chars().all(is_allowed)
+    (1..=MAX_ROOM_NAME_CHARACTERS).contains(&name.chars().count()) && name.chars().all(is_allowed)
 }
 
 /// Adds a problem if the value of `key` is outside `range`.

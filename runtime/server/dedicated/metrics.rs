@@ -109,6 +109,16 @@ impl Metrics {
         }
     }
 
+    /// Stops listing a room that has closed.
+    pub fn remove_room(&self, room: &str) {
+        let label = [("room", room.to_owned())];
+        self.tick_seconds.remove(&label);
+        self.late_ticks.remove(&label);
+        self.players.remove(&label);
+        self.errors.remove(&label);
+        self.restarts.remove(&label);
+    }
+
     pub fn encode(&self) -> String {
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry)

@@ -125,15 +125,15 @@ impl Dedicated {
 
         let setup = self.setup.storage(storage);
         let supervisor = Supervisor::start(state.clone(), self.library, setup, config_file)?;
-        // Operators see the thread's name, `steward`, in panic messages and in process lists.
         let supervisor_thread = std::thread::Builder::new()
-            .name("steward".into())
+            .name("supervisor".into())
             .stack_size(THREAD_STACK_BYTES)
-            .spawn(move || supervisor.run(&toggle_receiver));
+            .spawn(move || supervisor.run(&toggle_receiver))
+            .map_err(cannot_serve)?;
         write_address_file(&state);
         Ok(Serving {
             state,
-            supervisor: supervisor_thread.map_err(cannot_serve)?,
+            supervisor: supervisor_thread,
             stops,
             network,
             has_sidecar: self.agones_port.is_some(),
@@ -171,7 +171,7 @@ fn start_network(
 ) -> io::Result<tokio::runtime::Runtime> {
     let admin_routes = admin::routes(state.clone());
     let router = http::router(state.clone(), Hosts::Any, "/play", admin_routes);
-    let runtime = network::serve(listener, state.seats.clone(), router)?;
+    let runtime = network::serve(listener, state.connection_limits.clone(), router)?;
     let stop = state.stop.clone();
     network::on_stop_signal(&runtime, move || {
         // Sending fails only if nothing is waiting for the server to stop.

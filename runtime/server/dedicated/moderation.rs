@@ -32,7 +32,7 @@ fn find_person<'a>(people: &'a [Visitor], wanted: &str) -> Result<Option<&'a Vis
 
 impl ServerState {
     /// Disconnects the clients that pass `filter`, in every room.
-    fn send_away(
+    fn disconnect(
         &self,
         reason: &'static str,
         filter: impl Fn(&Link) -> bool + Send + Sync + 'static,
@@ -51,7 +51,7 @@ impl ServerState {
             .iter()
             .any(|player| player.tab == wanted)
         {
-            self.send_away(REASON, move |link| tab_of(link) == wanted);
+            self.disconnect(REASON, move |link| tab_of(link) == wanted);
             return Ok(());
         }
         let present = self.present_players();
@@ -60,7 +60,7 @@ impl ServerState {
             return Err(unknown("player", &wanted, names).into());
         };
         let key = person.key.clone();
-        self.send_away(REASON, move |link| {
+        self.disconnect(REASON, move |link| {
             link.key == key && (key == wanted || link.name == wanted)
         });
         Ok(())
@@ -87,7 +87,7 @@ impl ServerState {
                 decisions.bans.push(ban.clone());
             }
         });
-        self.send_away("you are banned from this server", move |link| {
+        self.disconnect("you are banned from this server", move |link| {
             match &ban.key {
                 Some(key) => link.key == *key,
                 None => ban.covers(&link.key, link.address),
@@ -120,7 +120,7 @@ impl ServerState {
         // Without `trustedProxies`, a private address may be that of a proxy through which
         // everybody comes.
         let config = self.config();
-        let may_be_proxy = config.proxies().include(address)
+        let may_be_proxy = config.proxies().is_trusted(address)
             || (!is_public(address) && config.trusted_proxies.is_empty());
         Ok(Ban {
             key: Some(key),
@@ -131,7 +131,7 @@ impl ServerState {
 
     fn ban_of_address(&self, address: IpAddr) -> Result<Ban, String> {
         let config = self.config();
-        if config.proxies().include(address.to_canonical()) {
+        if config.proxies().is_trusted(address.to_canonical()) {
             return Err(format!(
                 "{address} is this machine or a trusted proxy, so a ban would shut out everybody"
             ));

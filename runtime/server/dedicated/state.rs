@@ -15,9 +15,9 @@ use super::report::ConnectedPlayer;
 use super::serving::StopReason;
 use super::supervisor::ModToggle;
 use super::visitors::Visitors;
-use crate::guard::{Token, key_of};
-use crate::http::Venue;
-use crate::network::{Seats, lock};
+use crate::guard::{Token, player_key};
+use crate::http::Backend;
+use crate::network::{ConnectionLimits, lock};
 use crate::protocol::{Hello, Role};
 use crate::socket::{Request, clean_name};
 use modloom_host::content::unknown;
@@ -31,7 +31,7 @@ pub struct ServerState {
     pub token: Token,
     pub persisted: PersistedDecisions,
     pub metrics: Metrics,
-    pub seats: Arc<Seats>,
+    pub connection_limits: Arc<ConnectionLimits>,
     pub stop: Sender<StopReason>,
     pub mod_toggles: Sender<ModToggle>,
     pub stopping: AtomicBool,
@@ -63,7 +63,10 @@ impl ServerState {
             token,
             persisted,
             metrics: Metrics::new(),
-            seats: Seats::new(config.connections, config.connections_per_address),
+            connection_limits: ConnectionLimits::new(
+                config.connections,
+                config.connections_per_address,
+            ),
             stop,
             mod_toggles,
             stopping: AtomicBool::new(false),
@@ -83,7 +86,7 @@ impl ServerState {
     }
 
     pub fn set_config(&self, config: Config) {
-        self.seats.limit(
+        self.connection_limits.set_limits(
             config.connections,
             config.connections_per_address,
             config.proxies(),
@@ -136,9 +139,9 @@ impl ServerState {
     }
 }
 
-impl Venue for ServerState {
+impl Backend for ServerState {
     fn admit(&self, hello: &Hello, address: IpAddr) -> Result<(Sender<Request>, Role), String> {
-        let key = key_of(&hello.secret);
+        let key = player_key(&hello.secret);
         if self.persisted.is_banned(&key, address) {
             return Err("you are banned from this server".into());
         }
@@ -146,7 +149,7 @@ impl Venue for ServerState {
             if hello.password.is_empty() {
                 return Err("this server needs a password".into());
             }
-            if !Token(password).is(&hello.password) {
+            if !Token(password).matches(&hello.password) {
                 return Err("the password is wrong".into());
             }
         }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::editor::{self, Editor};
 use super::room::Room;
-use crate::files::{record_beside, recording_name};
+use crate::files::{record_to_free_name, recording_name};
 use crate::protocol::{Design, Inspection, UsageReport, Volume};
 use modloom_host::content::{BakedElement, Edit, Origin, Problem, Vector, json};
 use modloom_host::world::Effect;
@@ -47,7 +47,7 @@ impl<R: FnMut(Notice)> Room<R> {
             }
             Design::Record { on: true } => {
                 let wanted = recording_name(Path::new(RECORDINGS_FOLDER), game);
-                let path = record_beside(game, &wanted).map_err(|fault| fault.summary())?;
+                let path = record_to_free_name(game, &wanted).map_err(|fault| fault.summary())?;
                 (self.report)(Notice::Recording(path));
             }
             Design::Usage => return Ok(json::to_value(usage_report(game))),

@@ -145,13 +145,19 @@ pub(super) fn copy_to_mods(game: &Match, library: &Library) -> Result<(Library, 
         }
     };
     let copy = folder.join(&**name);
-    if !package.built_in || copy.exists() {
+    if !package.built_in {
+        return Err(format!("`{name}` is no built-in mod, so it needs no copy"));
+    }
+    if copy.exists() {
         return Err(format!("{} is there already", copy.display()));
     }
     // The copy is written under a hidden name, so that the watcher never sees half a mod.
     let hidden = folder.join(format!(".{name}.copy"));
-    write_and_rename(&package.files, &hidden, &copy)
-        .map_err(|cause| format!("cannot write {}: {cause}", copy.display()))?;
+    if let Err(cause) = write_and_rename(&package.files, &hidden, &copy) {
+        // The folder may never have been made.
+        fs::remove_dir_all(&hidden).ok();
+        return Err(format!("cannot write {}: {cause}", copy.display()));
+    }
     Ok((library, copy))
 }
 

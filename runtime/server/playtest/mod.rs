@@ -14,7 +14,7 @@ use std::sync::mpsc::{Sender, channel};
 
 use self::room::Room;
 use super::guard::Token;
-use super::http::Venue;
+use super::http::Backend;
 use super::link::Request;
 use super::network;
 use super::protocol::{Hello, Role};
@@ -53,12 +53,12 @@ struct PlaytestBackend {
     assets: Assets,
 }
 
-impl Venue for PlaytestBackend {
+impl Backend for PlaytestBackend {
     fn admit(&self, hello: &Hello, _: IpAddr) -> Result<(Sender<Request>, Role), String> {
         let is_designer = hello
             .token
             .as_ref()
-            .is_some_and(|token| self.token.is(token));
+            .is_some_and(|token| self.token.matches(token));
         let role = if is_designer {
             Role::Designer
         } else {

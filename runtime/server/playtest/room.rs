@@ -7,7 +7,7 @@ use super::Playtest;
 use super::editor::Editor;
 use super::reporting::faults_message;
 use super::rewinding::Rewinding;
-use crate::files::record_beside;
+use crate::files::record_to_free_name;
 use crate::link::{Link, Request};
 use crate::protocol::{FromClient, Role, ToClient, Workshop};
 use crate::session::{Assets, Session};
@@ -70,7 +70,7 @@ impl<R: FnMut(Notice)> Room<R> {
                 self.apply_prepared(prepared);
                 needs_publishing = true;
             }
-            if self.session.is_due() {
+            if self.session.advance_clock() {
                 // The match waits for its first player, so that nobody misses the start while the
                 // page loads.
                 if !self.session.paused && !self.session.clients.is_empty() {
@@ -163,7 +163,7 @@ impl<R: FnMut(Notice)> Room<R> {
     fn begin(&mut self, mut game: Match) {
         self.end_recording();
         if let Some(wanted) = &self.playtest.record {
-            let notice = match record_beside(&mut game, wanted) {
+            let notice = match record_to_free_name(&mut game, wanted) {
                 Ok(path) => Notice::Recording(path),
                 Err(fault) => Notice::Diagnostic(fault),
             };
@@ -240,7 +240,7 @@ impl<R: FnMut(Notice)> Room<R> {
     /// Sends clients everything that has changed.
     fn publish(&mut self) {
         let events = self.session.publish_world();
-        self.session.publish_texts(true);
+        self.session.publish_hud_and_status(true);
         self.publish_log(&events);
         self.publish_workshop();
     }

@@ -6,7 +6,7 @@ use crate::dedicated::config::Entry;
 use crate::dedicated::prepared_entry::PreparedEntry;
 use crate::dedicated::report::FuelGauge;
 use crate::dedicated::rotation::{TitledEntry, shipped_entries, shortest_id};
-use crate::files::{record_beside, recording_name};
+use crate::files::{record_to_free_name, recording_name};
 use modloom_host::Diagnostics;
 use modloom_host::hosting::{NextMatch, RotationEntry};
 
@@ -182,7 +182,7 @@ impl Room {
             return;
         }
         let wanted_path = recording_name(&self.recordings_folder, game);
-        match record_beside(game, &wanted_path) {
+        match record_to_free_name(game, &wanted_path) {
             Ok(path) => tracing::info!(file = %path.display(), "recording"),
             Err(fault) => self.report_error(ErrorTopic::Recording, fault.summary()),
         }

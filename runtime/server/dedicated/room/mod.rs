@@ -109,7 +109,7 @@ impl Room {
             let started = Instant::now();
             let had_clients = !self.session.clients.is_empty();
             // The tick is due after the sleep. This call is made to move the session's clock on.
-            self.session.is_due();
+            self.session.advance_clock();
             for order in orders.try_iter() {
                 if self.handle_order(order).is_break() {
                     return;
@@ -136,7 +136,7 @@ impl Room {
         let config = &self.prepared.config;
         let is_over = self.session.step(config.bots, config.intermission);
         let Some(game) = self.session.game() else {
-            self.session.publish_texts(true);
+            self.session.publish_hud_and_status(true);
             return;
         };
         let tick = game.world().tick().0;
@@ -184,7 +184,7 @@ impl Room {
         }
         let with_scores = is_due(SCOREBOARDS_PER_SECOND);
         if is_due(TEXTS_PER_SECOND) || with_scores {
-            self.session.publish_texts(with_scores);
+            self.session.publish_hud_and_status(with_scores);
         }
     }
 
@@ -201,7 +201,7 @@ impl Room {
 
     fn admit(&mut self, link: Link) {
         let clients = &mut self.session.clients;
-        while clients.len() >= self.prepared.config.max_players && !clients.knows(&link) {
+        while clients.len() >= self.prepared.config.max_players && !clients.has_tab(&link) {
             let game = self
                 .session
                 .running

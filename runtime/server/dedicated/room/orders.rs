@@ -29,10 +29,10 @@ impl Room {
                     .running
                     .as_mut()
                     .map(|running| &mut running.game);
-                self.session.clients.send_away(game, reason, &*filter);
+                self.session.clients.kick(game, reason, &*filter);
             }
             RoomOrder::Close(reason) => {
-                self.session.clients.send_away(None, reason, |_| true);
+                self.session.clients.kick(None, reason, |_| true);
                 self.metrics.players.set(0);
                 self.end_match();
                 return ControlFlow::Break(());

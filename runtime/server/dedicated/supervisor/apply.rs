@@ -83,6 +83,7 @@ impl Supervisor {
         *lock(&self.state.rooms) = rooms;
         for room in old_rooms {
             room.close("this room has been closed");
+            self.state.metrics.remove_room(&room.name);
         }
     }
 

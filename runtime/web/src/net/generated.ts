@@ -11,17 +11,17 @@ export const PROTOCOL_VERSION = 1;
 export type Hello = {
   version: number;
   name?: string;
-  /** What the player's key is made from. A browser keeps it for good. */
+  /** The player's key is derived from this secret. A browser stores it permanently. */
   secret: string;
-  /** Tells one tab from another with the same secret. */
+  /** This id distinguishes the tabs that have the same secret. */
   session: string;
   token?: string;
-  /** For a dedicated server. Without a room, the first is meant. */
+  /** The room to join on a dedicated server. The default is the first room. */
   room?: string;
   password?: string;
 };
 
-/** What a client says after that. */
+/** A message from a client, after its hello. */
 export type FromClient = {
   type: "command";
   line: string;
@@ -31,7 +31,7 @@ export type FromClient = {
   request: Design;
 };
 
-/** What a designer, or the viewer of a recording, asks for. */
+/** A request from a designer, or from the viewer of a recording. */
 export type Design = {
   action: "pause";
   paused: boolean;
@@ -95,7 +95,7 @@ export type Design = {
   tick: number;
 };
 
-/** What the server says. */
+/** A message from the server. */
 export type ToClient = {
   type: "welcome";
   version: number;
@@ -135,7 +135,7 @@ export type ToClient = {
 } | {
   type: "log";
   entries: LogEntry[];
-  /** Whether they take the place of all that came before. */
+  /** Whether these entries replace all earlier ones. */
   replace: boolean;
 } | {
   type: "reply";
@@ -352,7 +352,7 @@ export type CommandInfo = {
   admin: boolean;
 };
 
-/** Who is playing, and what they can type. */
+/** The state of the match's clock, its players, and the commands that they can type. */
 export type Status = {
   running: boolean;
   paused: boolean;
@@ -365,7 +365,7 @@ export type Status = {
   commands: [string, CommandInfo][];
 };
 
-/** An entry of the HUD, or only its id if it is as it was. */
+/** An entry of the HUD, or only its id if the entry has not changed. */
 export type HudUpdate = HudEntry | {
   id: string;
 };
@@ -410,7 +410,7 @@ export type HudMenuOption = {
   key?: string;
 };
 
-/** What a designer has to work with. */
+/** The mods, pickup types and commands that the designer's panel offers. */
 export type Workshop = {
   mods: string[];
   mapMod: string;
@@ -469,14 +469,14 @@ export type Replies = {
   inspect: Inspection;
   /** The id of the new pickup. */
   place: string;
-  /** What has been undone. */
+  /** A description of the edit that has been undone. */
   undo: string;
   /** The path of the copy. */
   copyToMods: string;
   timeline: TimelineReport;
 };
 
-/** What the mods have used. */
+/** The fuel and memory that the mods have used, and their limits. */
 export type UsageReport = {
   /** A moment of a match, counted in ticks from its start. */
   tick: number;
@@ -523,7 +523,7 @@ export type Volume = {
   scale: Vector;
 };
 
-/** An element in its three forms. */
+/** An element as it was authored, as it was baked, and as it is rendered. */
 export type Inspection = {
   /** The file and the line where the element was written. */
   place: string | null;
@@ -535,7 +535,7 @@ export type Inspection = {
   render: unknown;
 };
 
-/** The stretch of a match or a recording that can be gone to. */
+/** The range of ticks that a designer can rewind to, or that a viewer can seek to. */
 export type TimelineReport = {
   /** The ticks that a rewind can land on. */
   keyframes: number[];
@@ -550,7 +550,7 @@ export type TimelineReport = {
   paths?: Paths;
 };
 
-/** The way that each person went before the last rewind, and since. */
+/** The path that each human player took before the last rewind, and the path since then. */
 export type Paths = {
   old: [number, number, number][][];
   new: [number, number, number][][];
