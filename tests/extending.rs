@@ -275,14 +275,24 @@ fn a_panic_in_a_callback_retires_that_vm_alone_and_pcall_cannot_catch_it() {
 
 #[test]
 fn a_panic_that_leaves_the_world_half_changed_reaches_the_host_once_lua_has_been_left() {
-    let mut game = start_with_bell(&[(
-        "m",
-        &[(
-            "main.lua",
-            "Events.on('game:tick', function() pcall(Bell.fall) end)",
-        )],
-    )]);
+    let mut game = start_with_bell(&[
+        (
+            "m",
+            &[(
+                "main.lua",
+                "Events.on('game:tick', function() pcall(Bell.fall) end)",
+            )],
+        ),
+        (
+            "n",
+            &[(
+                "main.lua",
+                "Events.on('game:tick', function() State.ran = true end)",
+            )],
+        ),
+    ]);
     assert_eq!(panic_of(|| game.step()), "in the world");
+    assert_eq!(state(&game, "n")["ran"], json!(null));
     // The thread's meter has been left in order.
     drop(game);
     assert_eq!(

@@ -17,6 +17,7 @@ mod diagnostics;
 mod docs;
 mod editing;
 mod extending;
+mod extending_world;
 mod hostile;
 mod importing;
 mod mistakes;

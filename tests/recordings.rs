@@ -250,6 +250,11 @@ fn with_simulation(version: u8) -> Vec<u8> {
 
 /// Returns a recording in whose head the bytes after `key` are overwritten.
 fn with_head(file: &[u8], key: &[u8], replacement: &[u8]) -> Vec<u8> {
+    with_head_spliced(file, key, replacement.len(), replacement)
+}
+
+/// The same, where `replacement` takes the place of `count` bytes.
+fn with_head_spliced(file: &[u8], key: &[u8], count: usize, replacement: &[u8]) -> Vec<u8> {
     use std::io::{Read, Write};
     let length = u32::from_le_bytes(file[12..16].try_into().unwrap()) as usize;
     let mut head = Vec::new();
@@ -261,7 +266,7 @@ fn with_head(file: &[u8], key: &[u8], replacement: &[u8]) -> Vec<u8> {
         .position(|bytes| bytes == key)
         .unwrap()
         + key.len();
-    head[start..][..replacement.len()].copy_from_slice(replacement);
+    head.splice(start..start + count, replacement.iter().copied());
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
     encoder.write_all(&head).unwrap();
     let packed = encoder.finish().unwrap();
@@ -316,7 +321,8 @@ fn the_viewing_track_of_version_1_is_read_in_todays_format() {
     assert!((10.0..500.0).contains(&driven), "{driven}");
 }
 
-/// A field under another name stands for two changes of the structs: one field has gone, and one is new.
+/// A field under another name stands for two changes of the structs: one field has gone, and one is
+/// new.
 #[test]
 fn snapshots_of_another_layout_keep_every_field_that_is_still_there() {
     let folder = Folder::new();
@@ -359,6 +365,10 @@ fn snapshots_of_another_layout_keep_every_field_that_is_still_there() {
         &from_the_future.err().unwrap(),
         &["version 9 of the viewing track"],
     );
+
+    let nested = b"\x81\xa4list".repeat(1_000_000);
+    let too_deep = Recording::parse(&with_head_spliced(&file, b"\xa8snapshot", 0, &nested));
+    assert_has(&too_deep.err().unwrap(), &["damaged at byte 12", "depth"]);
 }
 
 /// If the fixture stops verifying, the simulation has changed: raise `SIMULATION_VERSION`, and keep

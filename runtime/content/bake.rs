@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::kinds::{Checkpoint, Item};
 use crate::solid::Ground;
 use crate::{
-    AnyValue, Descriptor, Diagnostics, Element, ElementKind, Kind, Name, Origin, Problem, Registry,
+    AnyValue, Descriptor, Diagnostics, Element, ErasedKind, Kind, Name, Origin, Problem, Registry,
     RenderDescriptor, Severity, json, limits, route, unknown,
 };
 
@@ -84,7 +84,7 @@ impl BakedElement {
 pub struct Bake {
     elements: IndexMap<Name, Arc<BakedElement>, FxBuildHasher>,
     /// Every registered kind. The baked JSON has an array for each, even an empty one.
-    kinds: Vec<Arc<ElementKind>>,
+    kinds: Vec<Arc<ErasedKind>>,
     route: Vec<Name>,
     /// Whether checkpoints came or went since the route was traced.
     route_is_stale: bool,

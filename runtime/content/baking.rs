@@ -128,6 +128,18 @@ pub struct Draft<'a> {
 }
 
 impl Draft<'_> {
+    /// Checks the host's effects again, after the element has given them an amount of its own. The
+    /// caller says which key a problem is at.
+    pub(crate) fn check_custom_effects(&self, effects: &[crate::Effect]) -> Result<(), Problem> {
+        for effect in effects {
+            if let Err(mut problem) = effect.check_custom(self.definitions, self.context.registry) {
+                problem.path.clear();
+                return Err(problem);
+            }
+        }
+        Ok(())
+    }
+
     /// Makes the element block. It also looks like this shape, unless its look is changed
     /// afterwards.
     pub fn set_solid(&mut self, shape: ObjectShape) -> &mut Solid {

@@ -94,6 +94,8 @@ pub enum Effect {
     Custom(CustomEffect),
 }
 
+// `remote = "Self"` makes the derived code inherent functions, so `Self::serialize` and
+// `Self::deserialize` below are those, and no recursion.
 impl Serialize for Effect {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
@@ -139,37 +141,34 @@ impl CustomEffect {
 }
 
 /// A registered type of effect, whose Rust type is no longer known.
-pub(crate) struct EffectType {
+pub(crate) struct ErasedEffect {
     pub name: &'static str,
     pub schema: fn(&mut SchemaGenerator) -> Schema,
-    resolve: Box<ResolveEffect>,
+    /// The keys that the effect has besides `type`.
+    known_keys: Vec<String>,
+    /// Reads an effect's keys, and returns them with their defaults filled in.
+    fill_in: fn(&CustomEffect) -> Result<Map<String, Value>, Problem>,
+    check: Box<CheckEffect>,
 }
 
-/// Checks an effect's keys, and returns them with their defaults filled in.
-type ResolveEffect =
-    dyn Fn(&CustomEffect, &Definitions) -> Result<Map<String, Value>, Problem> + Send + Sync;
+type CheckEffect = dyn Fn(&CustomEffect, &Definitions) -> Result<(), Problem> + Send + Sync;
 
-impl EffectType {
+impl ErasedEffect {
     pub fn of<T: Data + JsonSchema>(
         name: &'static str,
         check: fn(&T, &Definitions) -> Result<(), Problem>,
     ) -> Self {
-        let known_keys = schema::keys_of::<T>();
-        let resolve = move |effect: &CustomEffect, definitions: &Definitions| {
-            json::check_keys(&effect.keys, &known_keys)?;
-            let typed: T = effect.read()?;
-            check(&typed, definitions)?;
-            Ok(json::to_object(typed))
-        };
         Self {
             name,
             schema: T::json_schema,
-            resolve: Box::new(resolve),
+            known_keys: schema::keys_of::<T>(),
+            fill_in: |effect| effect.read::<T>().map(json::to_object),
+            check: Box::new(move |effect, definitions| check(&effect.read()?, definitions)),
         }
     }
 }
 
-impl std::fmt::Debug for EffectType {
+impl std::fmt::Debug for ErasedEffect {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str(self.name)
     }
@@ -199,6 +198,29 @@ impl Effect {
     /// Checks the effect's numbers, and that what it names exists. A custom effect also gets its
     /// defaults.
     pub fn resolve(
+        &mut self,
+        definitions: &Definitions,
+        registry: &Registry,
+    ) -> Result<(), Problem> {
+        self.resolve_keys(definitions, registry)?;
+        self.check_custom(definitions, registry)
+    }
+
+    /// Runs the host's check of a custom effect, which may look at any definition.
+    pub(crate) fn check_custom(
+        &self,
+        definitions: &Definitions,
+        registry: &Registry,
+    ) -> Result<(), Problem> {
+        let Self::Custom(custom) = self else {
+            return Ok(());
+        };
+        let effect_type = registry.effect(&custom.name).at("type")?;
+        (effect_type.check)(custom, definitions)
+    }
+
+    /// Does all of [`Self::resolve`] apart from the host's check.
+    pub(crate) fn resolve_keys(
         &mut self,
         definitions: &Definitions,
         registry: &Registry,
@@ -233,7 +255,8 @@ impl Effect {
             }
             Self::Custom(custom) => {
                 let effect_type = registry.effect(&custom.name).at("type")?;
-                custom.keys = (effect_type.resolve)(custom, definitions)?;
+                json::check_keys(&custom.keys, &effect_type.known_keys)?;
+                custom.keys = (effect_type.fill_in)(custom)?;
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
-    AnyValue, ElementKind, Kind, Locate, Name, Problem, Registry, Vector, Visual, json, list,
+    AnyValue, ErasedKind, Kind, Locate, Name, Problem, Registry, Vector, Visual, json, list,
     schema, unknown,
 };
 
@@ -83,7 +83,7 @@ pub struct Element {
     /// The keys that every element has.
     pub common: CommonKeys,
     /// The element's kind.
-    pub kind: Arc<ElementKind>,
+    pub kind: Arc<ErasedKind>,
     /// The keys of the kind, with their defaults filled in.
     pub(crate) own_keys: AnyValue,
     /// One bit for each of the kind's keys, set if the author wrote that key.
@@ -119,7 +119,7 @@ impl Element {
         }
     }
 
-    fn from_keys(object: &Map<String, Value>, kind: &Arc<ElementKind>) -> Result<Self, Problem> {
+    fn from_keys(object: &Map<String, Value>, kind: &Arc<ErasedKind>) -> Result<Self, Problem> {
         let mut common: CommonKeys = json::read_members(object.iter())?;
         // All elements of a kind share one copy of its name.
         common.kind = kind.name.clone();
@@ -164,7 +164,7 @@ impl Element {
 fn kind_of<'a>(
     object: &Map<String, Value>,
     registry: &'a Registry,
-) -> Result<&'a Arc<ElementKind>, Problem> {
+) -> Result<&'a Arc<ErasedKind>, Problem> {
     match object.get("kind") {
         Some(Value::String(name)) => registry.kind(name).at("kind"),
         Some(other) => registry.kind(&json::read::<String>(other).at("kind")?),
@@ -185,7 +185,7 @@ fn kind_of<'a>(
 /// `null` is removed too, so that it takes its default.
 fn remove_foreign_keys(
     object: &mut Map<String, Value>,
-    kind: &ElementKind,
+    kind: &ErasedKind,
     report: &mut impl FnMut(Problem),
 ) {
     object.retain(|key, value| {

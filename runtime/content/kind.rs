@@ -48,7 +48,7 @@ type KeyReader = fn(&Map<String, Value>, &[String]) -> Result<AnyValue, Problem>
 
 /// A registered [`Kind`], whose type is no longer known.
 #[derive(Debug)]
-pub struct ElementKind {
+pub struct ErasedKind {
     /// The value of `kind` in a map.
     pub name: Name,
     pub(crate) array: &'static str,
@@ -64,7 +64,7 @@ pub struct ElementKind {
     pub(crate) schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
-impl ElementKind {
+impl ErasedKind {
     pub(crate) fn of<K: Kind>() -> Self {
         Self {
             name: K::NAME.into(),
@@ -91,7 +91,7 @@ impl ElementKind {
     }
 }
 
-impl PartialEq for ElementKind {
+impl PartialEq for ErasedKind {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name
     }

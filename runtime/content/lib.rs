@@ -42,7 +42,7 @@ pub use edit::Edit;
 pub use effect::{CustomEffect, Effect, EffectParameters};
 pub use element::{Element, Shape};
 pub use files::Files;
-pub use kind::{ElementKind, Kind};
+pub use kind::{ErasedKind, Kind};
 pub use map::{Map, MapFile};
 pub use mesh::{Mesh, Meshes};
 pub use problem::{Locate, Origin, Problem, Step, near_miss, quoted, unknown};

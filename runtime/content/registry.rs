@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 
-use crate::definitions::CustomTable;
-use crate::effect::EffectType;
+use crate::definitions::ErasedTable;
+use crate::effect::ErasedEffect;
 use crate::{
-    Data, Definition, DefinitionKind, Definitions, Effect, ElementKind, Kind, Problem, element,
+    Data, Definition, DefinitionKind, Definitions, Effect, ErasedKind, Kind, Problem, element,
     unknown,
 };
 
@@ -16,15 +16,15 @@ use crate::{
 /// Registering a name twice is a mistake in the program, and panics.
 #[derive(Clone, Debug, Default)]
 pub struct Registry {
-    pub(crate) kinds: Vec<Arc<ElementKind>>,
-    pub(crate) effects: Vec<Arc<EffectType>>,
-    pub(crate) tables: Vec<CustomTable>,
+    pub(crate) kinds: Vec<Arc<ErasedKind>>,
+    pub(crate) effects: Vec<Arc<ErasedEffect>>,
+    pub(crate) tables: Vec<ErasedTable>,
 }
 
 impl Registry {
     /// Adds an element kind.
     pub fn add_kind<K: Kind>(&mut self) {
-        let kind = ElementKind::of::<K>();
+        let kind = ErasedKind::of::<K>();
         for other in &self.kinds {
             assert!(
                 other.name != kind.name,
@@ -62,18 +62,18 @@ impl Registry {
             !self.effect_names().any(|other| other == name),
             "the effect `{name}` is registered twice"
         );
-        self.effects.push(Arc::new(EffectType::of(name, check)));
+        self.effects.push(Arc::new(ErasedEffect::of(name, check)));
     }
 
     /// Adds a table of definitions.
     pub fn add_table<T: Definition>(&mut self) {
         let is_taken = T::KEY == "patch" || self.definition_kinds().any(|kind| kind.key == T::KEY);
         assert!(!is_taken, "the table `{}` is registered twice", T::KEY);
-        self.tables.push(CustomTable::of::<T>());
+        self.tables.push(ErasedTable::of::<T>());
     }
 
     /// Finds an element kind by its name.
-    pub fn kind(&self, name: &str) -> Result<&Arc<ElementKind>, Problem> {
+    pub fn kind(&self, name: &str) -> Result<&Arc<ErasedKind>, Problem> {
         let found = self.kinds.iter().find(|kind| *kind.name == *name);
         found.ok_or_else(|| unknown("element kind", name, self.kind_names()))
     }
@@ -103,7 +103,7 @@ impl Registry {
         })
     }
 
-    pub(crate) fn effect(&self, name: &str) -> Result<&EffectType, Problem> {
+    pub(crate) fn effect(&self, name: &str) -> Result<&ErasedEffect, Problem> {
         match self.effects.iter().find(|effect| effect.name == name) {
             Some(effect) => Ok(effect),
             None => Err(unknown("value", name, self.effect_names())),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use crate::definitions::{
-    Ammo, Body, CustomTable, Icon, ItemDefinition, Powerup, RacePickupType, Weapon,
+    Ammo, Body, ErasedTable, Icon, ItemDefinition, Powerup, RacePickupType, Weapon,
 };
 use crate::{
     AnyValue, Catalog, Defaults, DefinitionKind, Definitions, Diagnostics, Effect, Files, Gametype,
@@ -51,10 +51,18 @@ struct Resolver<'a> {
 
 impl Resolver<'_> {
     fn resolve_all(mut self, diagnostics: &mut Diagnostics) -> Definitions {
-        // Effects may name the host's definitions, so those are typed first. They may name any
-        // other, so they are checked last.
+        // The host's checks may look at any definition, so they run last. A definition that could
+        // not be read is not checked.
+        let mut to_check = Vec::new();
         for table in &self.registry.tables {
-            let definitions = self.read_custom_table(table, diagnostics);
+            let mut definitions = BTreeMap::new();
+            for id in self.catalog.ids(table.kind) {
+                let definition = self.read_custom(table, id, diagnostics);
+                if definition.is_some() {
+                    to_check.push((table, id));
+                }
+                definitions.insert(id.clone(), definition.unwrap_or_else(table.default));
+            }
             self.done.custom.insert(table.kind.key.into(), definitions);
         }
 
@@ -92,8 +100,21 @@ impl Resolver<'_> {
             Self::finish_gametype,
         );
 
-        if !diagnostics.has_errors() {
-            self.check_custom_tables(diagnostics);
+        for (table, id) in to_check {
+            if let Err(problem) = (table.check)(id, &self.done) {
+                self.report(table.kind, id, problem, diagnostics);
+            }
+        }
+        for (id, pickup) in &self.done.race_pickup_types {
+            self.check_custom_effects(
+                DefinitionKind::RACE_PICKUP_TYPES,
+                id,
+                &pickup.effects,
+                diagnostics,
+            );
+        }
+        for (id, item) in &self.done.items {
+            self.check_custom_effects(DefinitionKind::ITEMS, id, &item.effects, diagnostics);
         }
         self.done
     }
@@ -122,32 +143,33 @@ impl Resolver<'_> {
         table
     }
 
-    fn read_custom_table(
+    /// Reads one definition of a table of the host's, or else reports why it cannot.
+    fn read_custom(
         &self,
-        table: &CustomTable,
+        table: &ErasedTable,
+        id: &str,
         diagnostics: &mut Diagnostics,
-    ) -> BTreeMap<Name, AnyValue> {
-        let mut definitions = BTreeMap::new();
-        for id in self.catalog.ids(table.kind) {
-            let read = self
-                .catalog
-                .merged(table.kind, id)
-                .and_then(|value| (table.read)(&value));
-            let definition = read.unwrap_or_else(|problem| {
+    ) -> Option<AnyValue> {
+        let merged = self.catalog.merged(table.kind, id);
+        match merged.and_then(|value| (table.read)(&value)) {
+            Ok(definition) => Some(definition),
+            Err(problem) => {
                 self.report(table.kind, id, problem, diagnostics);
-                (table.default)()
-            });
-            definitions.insert(id.clone(), definition);
+                None
+            }
         }
-        definitions
     }
 
-    fn check_custom_tables(&self, diagnostics: &mut Diagnostics) {
-        for table in &self.registry.tables {
-            for id in self.catalog.ids(table.kind) {
-                if let Err(problem) = (table.check)(id, &self.done) {
-                    self.report(table.kind, id, problem, diagnostics);
-                }
+    fn check_custom_effects(
+        &self,
+        kind: DefinitionKind,
+        id: &str,
+        effects: &[Effect],
+        diagnostics: &mut Diagnostics,
+    ) {
+        for (index, effect) in effects.iter().enumerate() {
+            if let Err(problem) = effect.check_custom(&self.done, self.registry) {
+                self.report(kind, id, problem.at(index).at("effects"), diagnostics);
             }
         }
     }
@@ -268,7 +290,7 @@ impl Resolver<'_> {
             )));
         }
         for (index, effect) in effects.iter_mut().enumerate() {
-            effect.resolve(&self.done, self.registry).at(index)?;
+            effect.resolve_keys(&self.done, self.registry).at(index)?;
         }
         Ok(())
     }

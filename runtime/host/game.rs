@@ -301,9 +301,13 @@ impl Match {
     /// Adds an element, which is written as in a map. Scripts and clients see it as one that a
     /// script has added.
     pub fn add_element(&mut self, element: serde_json::Value) -> Result<(), Diagnostic> {
-        let baked = self.scripts.bake_for_host(element)?;
-        self.apply(Command::AddElement(baked.into()))
+        let baked = self.scripts.bake_for_host(element.clone())?;
+        // A rerun bakes the element again, since its mods may differ.
+        self.sim.log_request(|| Request::AddElement(element));
+        self.sim
+            .apply(Command::AddElement(baked.into()))
             .map_err(|cause| Diagnostic::error(cause.to_string()))?;
+        self.deliver();
         Ok(())
     }
 
@@ -378,6 +382,9 @@ impl Match {
             Request::Apply(command) => {
                 self.apply(command).ok();
             }
+            Request::AddElement(element) => {
+                self.add_element(element).ok();
+            }
             Request::Line {
                 player,
                 line,
@@ -441,7 +448,7 @@ impl Match {
         let baked = self
             .bake()
             .elements()
-            .filter_map(|element| Some((self.sim.slot_of(element.id())?, element)));
+            .filter_map(|element| Some((self.sim.element_or_removed(element.id())?, element)));
         baked.chain(
             self.sim
                 .added_elements()

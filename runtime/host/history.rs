@@ -18,7 +18,7 @@ const MARKS_PER_TICK: usize = 4;
 const PATH_STRIDE: u64 = 6;
 
 /// What happened in one tick.
-struct Moment {
+struct TickRecord {
     requests: Vec<Request>,
     marks: Vec<String>,
     /// Where each person was.
@@ -29,7 +29,7 @@ struct Moment {
 pub(crate) struct History {
     keyframes: Keyframes,
     /// Those after the present are what the match did before it was rewound.
-    moments: BTreeMap<Tick, Moment>,
+    records: BTreeMap<Tick, TickRecord>,
     is_rerunning: bool,
     has_told_of_shortfall: bool,
 }
@@ -67,7 +67,7 @@ pub fn is_worth_a_mark(name: &str) -> bool {
     name == "map:checkpoint_hit" || !routine.iter().any(|ending| name.ends_with(ending))
 }
 
-impl Moment {
+impl TickRecord {
     /// Describes the tick that has just run.
     fn of(sim: &Sim, log: &TickLog, events: &[Logged]) -> Self {
         let is_bot = |id: PlayerId| sim.player(id).is_some_and(|player| player.is_bot);
@@ -79,7 +79,10 @@ impl Moment {
                 trusted: false,
                 ..
             } => is_bot(*player),
-            Request::Apply(_) | Request::TimeOut | Request::Line { .. } => false,
+            Request::Apply(_)
+            | Request::AddElement(_)
+            | Request::TimeOut
+            | Request::Line { .. } => false,
         };
         let marks = events
             .iter()
@@ -147,23 +150,23 @@ impl Match {
         };
         let now = log.tick();
         if !history.is_rerunning {
-            history.moments.split_off(&now);
+            history.records.split_off(&now);
         }
         history
-            .moments
-            .insert(now, Moment::of(&self.sim, log, events));
-        history.is_rerunning &= history.moments.contains_key(&now.after(1));
+            .records
+            .insert(now, TickRecord::of(&self.sim, log, events));
+        history.is_rerunning &= history.records.contains_key(&now.after(1));
 
         let oldest = Tick(
             now.0
                 .saturating_sub((SECONDS + 1) * u64::from(self.sim.tick_rate())),
         );
         while history
-            .moments
+            .records
             .first_key_value()
             .is_some_and(|(tick, _)| *tick < oldest)
         {
-            history.moments.pop_first();
+            history.records.pop_first();
         }
         history.keyframes.keep_before(now, oldest);
         if ends_a_second(&self.sim) && history.keyframes.is_due(now) {
@@ -198,9 +201,9 @@ impl Match {
     /// Asks again for what was asked before the next tick, if this is a rerun.
     pub(crate) fn repeat_requests(&mut self) {
         let history = self.history.as_ref().filter(|history| history.is_rerunning);
-        let moment = history.and_then(|history| history.moments.get(&self.sim.tick().after(1)));
-        for request in moment
-            .map(|moment| moment.requests.clone())
+        let record = history.and_then(|history| history.records.get(&self.sim.tick().after(1)));
+        for request in record
+            .map(|record| record.requests.clone())
             .unwrap_or_default()
         {
             match request {
@@ -216,14 +219,14 @@ impl Match {
     /// [`Setup::rewindable`](super::Setup::rewindable) it is empty.
     pub fn timeline(&self) -> Timeline {
         let Some(History {
-            keyframes, moments, ..
+            keyframes, records, ..
         }) = &self.history
         else {
             return Timeline::default();
         };
-        let marks = moments
+        let marks = records
             .iter()
-            .flat_map(|(tick, moment)| moment.marks.iter().map(|name| (*tick, name.clone())));
+            .flat_map(|(tick, record)| record.marks.iter().map(|name| (*tick, name.clone())));
         Timeline {
             keyframes: keyframes
                 .iter()
@@ -240,19 +243,19 @@ impl Match {
         let last = self
             .history
             .as_ref()
-            .and_then(|history| history.moments.last_key_value());
+            .and_then(|history| history.records.last_key_value());
         last.map_or(self.sim.tick(), |(tick, _)| *tick)
     }
 
     /// Returns the way that each person went during these ticks.
     pub fn paths(&self, ticks: RangeInclusive<Tick>) -> Vec<Vec<Vec3>> {
         let mut paths: BTreeMap<PlayerId, Vec<Vec3>> = BTreeMap::new();
-        let moments = self
+        let records = self
             .history
             .iter()
-            .flat_map(|history| &history.moments)
+            .flat_map(|history| &history.records)
             .filter(|(tick, _)| ticks.contains(tick));
-        for (player, place) in moments.flat_map(|(_, moment)| &moment.places) {
+        for (player, place) in records.flat_map(|(_, record)| &record.places) {
             paths.entry(*player).or_default().push(*place);
         }
         paths.into_values().collect()
@@ -284,7 +287,7 @@ impl Match {
     pub fn rerun(&mut self, on: bool) {
         let next = self.sim.tick().after(1);
         if let Some(history) = &mut self.history {
-            history.is_rerunning = on && history.moments.contains_key(&next);
+            history.is_rerunning = on && history.records.contains_key(&next);
         }
     }
 

@@ -1,6 +1,7 @@
 //! Preparing reloads on another thread, so that a tick only has to swap them in.
 
 use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,7 +12,7 @@ use super::loader::{Candidate, Loader};
 use super::{Match, Setup};
 use modloom_content::{Diagnostic, Diagnostics};
 use modloom_mods::{Library, Package, Survey, Watcher};
-use modloom_script::{Program, has_slow_top_level};
+use modloom_script::{Program, has_slow_top_level, panic_message};
 
 /// How often the thread looks whether it is still wanted.
 const PULSE: Duration = Duration::from_millis(200);
@@ -102,7 +103,11 @@ struct Worker {
 impl Worker {
     fn run(mut self) {
         loop {
-            self.reload_if_changed();
+            // The host's own kinds and definitions are checked on this thread, and may panic.
+            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.reload_if_changed())) {
+                let message = format!("loading the mods panicked: {}", panic_message(&*panic));
+                self.report_failure(Diagnostic::error(message).into());
+            }
             while !self.watcher.wait(PULSE) {
                 if self.stop.load(Ordering::Relaxed) {
                     return;
@@ -136,11 +141,13 @@ impl Worker {
         };
         match outcome {
             Ok(program) => self.running = Some(program),
-            Err(faults) => {
-                // Nobody listens once the match is gone, and the thread then ends.
-                self.sender.send(Prepared::Failure(faults)).ok();
-            }
+            Err(faults) => self.report_failure(faults),
         }
+    }
+
+    fn report_failure(&self, faults: Diagnostics) {
+        // Nobody listens once the match is gone, and the thread then ends.
+        self.sender.send(Prepared::Failure(faults)).ok();
     }
 }
 

@@ -293,6 +293,10 @@ impl Scripts {
         if !vm.account.may_run(now) || !payer.account.may_run(now) {
             return None;
         }
+        // No script may see a world that a panic has left half changed.
+        if self.world_panic.is_some() {
+            return None;
+        }
         let room = self.room.clone();
         let call = || {
             run(&mut Context {

@@ -172,7 +172,7 @@ impl Scripts {
     fn reset_elements_claimed_by(&mut self, sim: &mut Sim, name: &Name) {
         let mut ids = Vec::new();
         for (id, _) in self.claims.elements.extract_if(|_, owner| owner == name) {
-            if sim.slot_of(&id).is_some() {
+            if sim.element_or_removed(&id).is_some() {
                 ids.push(id);
             }
         }

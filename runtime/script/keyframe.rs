@@ -165,7 +165,8 @@ impl Scripts {
         let before = self.reloadable.clone();
         let present = std::mem::replace(sim, world);
         self.take_over(saved);
-        if let Err(mut faults) = self.switch_to(sim, self.program.clone(), Occasion::Rewind(saved))
+        if let Err(mut faults) =
+            self.change_program(sim, self.program.clone(), Occasion::Rewind(saved))
         {
             self.reloadable = before;
             *sim = present;
@@ -181,7 +182,7 @@ impl Scripts {
                 .extend(bodies.map(|entity| (entity, name.clone())));
         }
         self.collect_events(sim, None);
-        self.settle(sim);
+        self.finish_loading(sim);
         Ok(())
     }
 

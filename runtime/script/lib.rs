@@ -61,3 +61,5 @@ use self::scripts::Export;
 pub use self::scripts::{Reloadable, Scripts};
 pub use self::testing::{TestStep, TestThread};
 pub use self::value::{Table, Token, Value};
+#[doc(hidden)]
+pub use raw::panic_message;

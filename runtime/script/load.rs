@@ -115,37 +115,24 @@ pub(crate) enum Unloading {
     ForGood,
 }
 
-/// One switch to a program, while it is under way.
-pub(crate) struct Switch<'a> {
+/// One transition to a program, while it is under way.
+pub(crate) struct Transition<'a> {
     pub occasion: Occasion<'a>,
-    /// What is put back if the switch fails.
+    /// What is put back if the transition fails.
     before: Reloadable,
     pub earlier_states: EarlierStates,
-    /// Whether the map or the definitions differ from those of `before`, as far as the switch has
-    /// come.
+    /// Whether the map or the definitions differ from those of `before`, as far as the transition
+    /// has come.
     map_changed: bool,
     /// The mods that have got a new VM.
     restarted: Vec<Name>,
     diagnostics: Diagnostics,
 }
 
-impl Switch<'_> {
+impl Transition<'_> {
     fn had_mod(&self, name: &str) -> bool {
         self.before.program.content.packages.get(name).is_some()
     }
-}
-
-/// Why a mod that is running needs a new VM.
-enum Restart {
-    Rewound,
-    FilesChanged,
-    BudgetChanged,
-    /// Another script of the mod belongs to the map or the gametype now.
-    ScriptsChanged,
-    SettingsChanged,
-    DependencyCameOrWent,
-    ReadContentThatChanged,
-    CalledModThatChanged,
 }
 
 impl Scripts {
@@ -154,7 +141,7 @@ impl Scripts {
     pub fn load(&mut self, sim: &mut Sim) -> Result<(), Diagnostics> {
         // Top levels may already ask the world about the map's own elements.
         self.load_level(sim, Vec::new());
-        self.switch_to(sim, self.program.clone(), Occasion::Start)?;
+        self.change_program(sim, self.program.clone(), Occasion::Start)?;
         Ok(())
     }
 
@@ -162,7 +149,7 @@ impl Scripts {
     pub fn begin(&mut self, sim: &mut Sim) {
         sim.begin();
         self.collect_events(sim, None);
-        self.settle(sim);
+        self.finish_loading(sim);
     }
 
     /// Moves the match to new content, unless its top levels run past the `deadline`. It returns
@@ -175,7 +162,7 @@ impl Scripts {
     ) -> Result<Vec<Name>, Diagnostics> {
         let mut names = changed_mods(&self.program.content.packages, &program.content.packages);
         let timers = self.pending_timers();
-        for name in self.switch_to(sim, program, Occasion::Reload(deadline))? {
+        for name in self.change_program(sim, program, Occasion::Reload(deadline))? {
             if !names.contains(&name) {
                 names.push(name);
             }
@@ -184,7 +171,7 @@ impl Scripts {
         for name in &names {
             self.announce("mod:reloaded", [("mod", name.into())]);
         }
-        self.settle(sim);
+        self.finish_loading(sim);
         self.warn_of_ended_timers(timers);
         Ok(names)
     }
@@ -207,7 +194,7 @@ impl Scripts {
     }
 
     /// Delivers what a load has queued, and starts the tasks that top levels made.
-    pub(crate) fn settle(&mut self, sim: &mut Sim) {
+    pub(crate) fn finish_loading(&mut self, sim: &mut Sim) {
         self.begin_turn();
         self.startups.is_open = true;
         self.drain(sim);
@@ -215,24 +202,28 @@ impl Scripts {
         self.warn_of_copies(sim);
     }
 
-    /// Switches to a program, or else changes nothing. It returns the names of the mods that got a
+    /// Changes to a program, or else changes nothing. It returns the names of the mods that got a
     /// new VM.
-    pub(crate) fn switch_to(
+    pub(crate) fn change_program(
         &mut self,
         sim: &mut Sim,
         program: Arc<Program>,
         occasion: Occasion<'_>,
     ) -> Result<Vec<Name>, Diagnostics> {
-        let mut switch = self.plan(program, occasion);
-        self.run(sim, &mut switch);
-        if switch.diagnostics.has_errors() {
-            return Err(self.roll_back(switch));
+        let mut transition = self.begin_transition(program, occasion);
+        self.run_top_levels(sim, &mut transition);
+        if transition.diagnostics.has_errors() {
+            return Err(self.roll_back(transition));
         }
-        Ok(self.commit(sim, switch))
+        Ok(self.commit(sim, transition))
     }
 
     /// Puts the new program in place, and unloads the mods that have no script in it.
-    fn plan<'a>(&mut self, program: Arc<Program>, occasion: Occasion<'a>) -> Switch<'a> {
+    fn begin_transition<'a>(
+        &mut self,
+        program: Arc<Program>,
+        occasion: Occasion<'a>,
+    ) -> Transition<'a> {
         let before = self.reloadable.clone();
         let old = &before.program;
         let is_other_version =
@@ -259,7 +250,7 @@ impl Scripts {
         }
         self.bake = program.map.bake.clone();
         self.program = program;
-        Switch {
+        Transition {
             occasion,
             before,
             earlier_states: Vec::new(),
@@ -271,13 +262,13 @@ impl Scripts {
 
     /// Runs the top level of each mod that needs it, in load order, and traces the route of the map
     /// that results.
-    fn run(&mut self, sim: &mut Sim, switch: &mut Switch<'_>) {
+    fn run_top_levels(&mut self, sim: &mut Sim, transition: &mut Transition<'_>) {
         let program = self.program.clone();
         for package in program.content.packages.iter() {
             let name = package.name();
-            let old = switch.before.mods.get(name).cloned();
+            let old = transition.before.mods.get(name).cloned();
             if let Some(old) = &old
-                && self.needs_restart(old, package, switch).is_none()
+                && !self.needs_restart(old, package, transition)
             {
                 // Nothing that the mod saw of the map has changed, so what it declared still
                 // applies.
@@ -293,76 +284,72 @@ impl Scripts {
                 package,
                 &entries,
                 old.as_ref().map(|old| &*old.vm),
-                switch,
+                transition,
             ) {
                 Ok(top_level) => {
                     let old_declarations = old
                         .as_ref()
                         .map_or(&[][..], |old| &old.top_level.declarations);
-                    switch.map_changed |= old_declarations != top_level.declarations;
-                    switch.restarted.push(name.clone());
+                    transition.map_changed |= old_declarations != top_level.declarations;
+                    transition.restarted.push(name.clone());
                 }
-                Err(error) => switch.diagnostics.push(error),
+                Err(error) => transition.diagnostics.push(error),
             }
         }
-        if !self.bake.is_linked() && !switch.diagnostics.has_errors() {
-            Arc::make_mut(&mut self.bake).link(&mut switch.diagnostics);
+        if !self.bake.is_linked() && !transition.diagnostics.has_errors() {
+            Arc::make_mut(&mut self.bake).link(&mut transition.diagnostics);
         }
     }
 
-    /// Says why a running mod cannot go on as it is in the new program, if it cannot.
-    fn needs_restart(
-        &self,
-        old: &Loaded,
-        package: &Package,
-        switch: &Switch<'_>,
-    ) -> Option<Restart> {
-        let before = &switch.before.program;
+    /// Whether a running mod needs a new VM in the new program.
+    fn needs_restart(&self, old: &Loaded, package: &Package, transition: &Transition<'_>) -> bool {
+        if matches!(transition.occasion, Occasion::Rewind(_)) {
+            return true;
+        }
+        let before = &transition.before.program;
         let now = &self.program;
-        let came_or_went =
-            |name: &str| switch.had_mod(name) != now.content.packages.get(name).is_some();
-        let has_changed =
-            |name: &Name| switch.restarted.contains(name) || !self.mods.contains_key(name);
-        if matches!(switch.occasion, Occasion::Rewind(_)) {
-            Some(Restart::Rewound)
-        } else if old.vm.package.hash != package.hash {
-            Some(Restart::FilesChanged)
-        } else if before.budget != now.budget {
-            Some(Restart::BudgetChanged)
-        } else if before.entries(&old.vm.package) != now.entries(package) {
-            Some(Restart::ScriptsChanged)
-        } else if before.settings.of(package.name()) != now.settings.of(package.name()) {
-            Some(Restart::SettingsChanged)
-        } else if package.manifest.dependencies().any(came_or_went) {
-            Some(Restart::DependencyCameOrWent)
-        } else if switch.map_changed && old.top_level.read_content {
-            Some(Restart::ReadContentThatChanged)
-        } else if old.top_level.called.iter().any(has_changed) {
-            Some(Restart::CalledModThatChanged)
-        } else {
-            None
+        let name = package.name();
+        // The mod's scripts differ if another one belongs to the map or the gametype now.
+        let has_changed_itself = old.vm.package.hash != package.hash
+            || before.entries(&old.vm.package) != now.entries(package)
+            || before.settings.of(name) != now.settings.of(name)
+            || before.budget != now.budget;
+        if has_changed_itself {
+            return true;
         }
+
+        let came_or_went =
+            |other: &str| transition.had_mod(other) != now.content.packages.get(other).is_some();
+        if package.manifest.dependencies().any(came_or_went) {
+            return true;
+        }
+
+        // The top level has to run again if anything that it has read or called is different now.
+        let has_restarted_or_gone =
+            |other: &Name| transition.restarted.contains(other) || !self.mods.contains_key(other);
+        (transition.map_changed && old.top_level.read_content)
+            || old.top_level.called.iter().any(has_restarted_or_gone)
     }
 
-    /// Undoes a switch that has failed, and returns its faults.
-    fn roll_back(&mut self, switch: Switch<'_>) -> Diagnostics {
-        self.reloadable = switch.before;
-        for (vm, state) in switch.earlier_states.into_iter().rev() {
+    /// Undoes a transition that has failed, and returns its faults.
+    fn roll_back(&mut self, transition: Transition<'_>) -> Diagnostics {
+        self.reloadable = transition.before;
+        for (vm, state) in transition.earlier_states.into_iter().rev() {
             // A mod that was called keeps its own tables unless the call changed them.
             if vm.machine.global(c"State").as_ref() != Ok(&state) {
                 // This fails only in a VM that is out of memory, which its next call reports.
                 vm.machine.set_global(c"State", &state).ok();
             }
         }
-        switch.diagnostics
+        transition.diagnostics
     }
 
-    /// Finishes a switch that has worked: it queues `mod:started`, and gives the world its new
+    /// Finishes a transition that has worked: it queues `mod:started`, and gives the world its new
     /// level.
-    fn commit(&mut self, sim: &mut Sim, mut switch: Switch<'_>) -> Vec<Name> {
+    fn commit(&mut self, sim: &mut Sim, mut transition: Transition<'_>) -> Vec<Name> {
         if !self.bake.is_settled() {
-            Arc::make_mut(&mut self.bake).settle(&mut switch.diagnostics);
-            for warning in switch.diagnostics.iter() {
+            Arc::make_mut(&mut self.bake).settle(&mut transition.diagnostics);
+            for warning in transition.diagnostics.iter() {
                 self.journal.report(Report::Diagnostic(warning.clone()));
             }
         }
@@ -373,15 +360,16 @@ impl Scripts {
                 .order
                 .set(content.packages.position(name).unwrap_or(usize::MAX));
         }
-        let is_removed = |name: &Name| switch.had_mod(name) && content.packages.get(name).is_none();
+        let is_removed =
+            |name: &Name| transition.had_mod(name) && content.packages.get(name).is_none();
         self.journal
             .failing
-            .retain(|place, _| !switch.restarted.contains(&place.vm) && !is_removed(&place.vm));
+            .retain(|place, _| !transition.restarted.contains(&place.vm) && !is_removed(&place.vm));
 
-        for (position, name) in switch.restarted.iter().enumerate() {
-            let ran_before = match switch.occasion {
+        for (position, name) in transition.restarted.iter().enumerate() {
+            let ran_before = match transition.occasion {
                 Occasion::Rewind(saved) => saved.mods.contains_key(name),
-                Occasion::Start | Occasion::Reload(_) => switch.before.mods.contains_key(name),
+                Occasion::Start | Occasion::Reload(_) => transition.before.mods.contains_key(name),
             };
             let started = Message::named("mod:started", [("reloaded", ran_before.into())]);
             let cause = Cause {
@@ -390,12 +378,12 @@ impl Scripts {
             };
             self.queue.insert(position, (started, cause));
         }
-        if switch.map_changed || self.rules() != *sim.rules() {
+        if transition.map_changed || self.rules() != *sim.rules() {
             let added = self.rebake_added(sim);
             self.load_level(sim, added);
             self.map_version += 1;
         }
-        switch.restarted
+        transition.restarted
     }
 
     /// Ends a VM's handlers, timers, commands and exports, and all that its top level declared.

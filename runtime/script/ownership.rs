@@ -88,7 +88,9 @@ impl Scripts {
             claims
                 .bodies
                 .retain(|entity, _| sim.exists((*entity).into()));
-            claims.elements.retain(|id, _| sim.slot_of(id).is_some());
+            claims
+                .elements
+                .retain(|id, _| sim.element_or_removed(id).is_some());
             claims.live = claims.bodies.len() + claims.elements.len();
         }
     }

@@ -8,7 +8,7 @@ use modloom_mods::Package;
 use modloom_sim::Sim;
 
 use crate::api::Context;
-use crate::load::{Declaring, Loaded, Occasion, Switch, TopLevel, Unloading};
+use crate::load::{Declaring, Loaded, Occasion, TopLevel, Transition, Unloading};
 use crate::raw::meter::{self, Fault};
 use crate::vm::{Payer, Site, Vm};
 use crate::{Scripts, Value};
@@ -76,11 +76,11 @@ impl Scripts {
         package: &Arc<Package>,
         entries: &[String],
         old: Option<&Vm>,
-        switch: &mut Switch<'_>,
+        transition: &mut Transition<'_>,
     ) -> Result<Rc<TopLevel>, Diagnostic> {
         let name = package.name();
         let vm = self.new_vm(name.clone(), package)?;
-        let payer = match switch.occasion {
+        let payer = match transition.occasion {
             Occasion::Reload(Some(deadline)) => Payer::Reloading(deadline),
             Occasion::Reload(None) | Occasion::Start | Occasion::Rewind(_) => Payer::Loading,
         };
@@ -90,7 +90,7 @@ impl Scripts {
             path: &entries[entries.len() - 1],
         };
         let mut random = None;
-        if let Occasion::Rewind(saved) = switch.occasion {
+        if let Occasion::Rewind(saved) = transition.occasion {
             if let Some(saved) = saved.mods.get(name) {
                 copier.install(&saved.state)?;
                 random = Some(saved.random.clone());
@@ -102,7 +102,7 @@ impl Scripts {
 
         self.unload(name, Unloading::ForRestart);
         self.mods.insert(name.clone(), Loaded::new(&vm));
-        let top_level = Rc::new(self.run_top_level(sim, &vm, entries, payer, switch)?);
+        let top_level = Rc::new(self.run_top_level(sim, &vm, entries, payer, transition)?);
         // A fault in `State` is reported now. At the next reload, no edit could mend it any more.
         copier.check()?;
         if self.mod_past_room_memory().is_some() {
@@ -152,7 +152,7 @@ impl Scripts {
         vm: &Rc<Vm>,
         entries: &[String],
         payer: Payer<'_>,
-        switch: &mut Switch<'_>,
+        transition: &mut Transition<'_>,
     ) -> Result<TopLevel, Diagnostic> {
         // Machine code takes several times as long to make as all the rest of a reload, and the
         // tick would wait for it.
@@ -173,7 +173,7 @@ impl Scripts {
         // A file that is required in play is interpreted, for the same reason.
         vm.machine.uses_jit.set(false);
         let declaring = self.declaring.take().expect("top levels do not nest");
-        switch.earlier_states.extend(declaring.states);
+        transition.earlier_states.extend(declaring.states);
         outcome?;
         Ok(declaring.top_level)
     }

@@ -26,6 +26,9 @@ pub enum Stage {
 
 /// Whoever listens to a [`Sim`]: the scripts, or a log that stands in for them. Hooks act through
 /// [`Sim::apply`].
+///
+/// Only the world calls these methods. A system passes its hooks to [`Sim::ask`] and
+/// [`Sim::deliver`].
 pub trait Hooks {
     /// Something happened, or is about to.
     fn handle(&mut self, sim: &mut Sim, event: &Event) -> Verdict;

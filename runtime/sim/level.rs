@@ -104,7 +104,7 @@ impl Sim {
     #[doc(hidden)]
     pub fn load(&mut self, level: Level) {
         self.log.write(|| Action::Load(Box::new(level.clone())));
-        let was_native = self.log.set_native(true);
+        let was_paused = self.log.set_paused(true);
         let old_route = self.elements.route().to_vec();
         let changes = self
             .elements
@@ -112,6 +112,6 @@ impl Sim {
         self.rules = Arc::new(level.rules);
         self.reroute(&old_route);
         self.apply_changes(&changes);
-        self.log.set_native(was_native);
+        self.log.set_paused(was_paused);
     }
 }

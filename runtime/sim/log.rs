@@ -20,6 +20,9 @@ pub enum Request {
     Apply(Command),
     /// The host ended the match, since its time was up.
     TimeOut,
+    /// The host added an element, which is written as in a map. The world passes over it, since the
+    /// command with the baked element follows.
+    AddElement(serde_json::Value),
     /// Somebody typed a command. The world passes over it, since what the scripts made of it
     /// follows.
     Line {
@@ -35,7 +38,8 @@ pub enum Request {
 /// One thing that was done to the world. `C` and `L` are what a command and a level are read as.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Action<C = Command, L = Box<Level>> {
-    Asked(Request),
+    #[serde(rename = "Asked")]
+    HostRequest(Request),
     Command(C),
     Load(L),
     Begin,
@@ -47,8 +51,8 @@ pub(crate) enum Action<C = Command, L = Box<Level>> {
 pub(crate) enum Moment {
     #[default]
     BeforeTick,
-    /// The delivery of an event: a hash of its name and subjects, and how many with the same came
-    /// before it in the tick.
+    /// The delivery of an event: a hash of its name, texts and handles, and how many with the same
+    /// came before it in the tick.
     Event(u64, u32),
     EndOfTick,
 }
@@ -110,7 +114,7 @@ impl RequestLog {
 fn requests_in<C, L>(entries: &[(Moment, Vec<Action<C, L>>)]) -> impl Iterator<Item = &Request> {
     let actions = entries.iter().flat_map(|(_, actions)| actions);
     actions.filter_map(|action| {
-        if let Action::Asked(request) = action {
+        if let Action::HostRequest(request) = action {
             Some(request)
         } else {
             None
@@ -122,22 +126,23 @@ fn requests_in<C, L>(entries: &[(Moment, Vec<Action<C, L>>)]) -> impl Iterator<I
 /// keeps none.
 #[derive(Default)]
 pub(crate) struct LogWriter {
-    page: Option<Box<Page>>,
-    /// Whether native code is running. What it does is not logged, since a replay runs that code
-    /// again.
-    is_native: bool,
+    open: Option<Box<OpenLog>>,
+    /// Whether nothing is being logged. That is so while native code runs, since a replay runs that
+    /// code again.
+    is_paused: bool,
 }
 
+/// The log of the running tick, as far as it has been written.
 #[derive(Default)]
-struct Page {
+struct OpenLog {
     entries: Vec<(Moment, Vec<Action>)>,
     events: EventCounter,
     /// The moment that holds while no event is being delivered.
-    stage: Moment,
+    base_moment: Moment,
     /// The moment that holds now.
     moment: Moment,
-    /// Whether the last entry still takes actions.
-    is_open: bool,
+    /// Whether the next action belongs to the last entry.
+    extends_last_entry: bool,
 }
 
 impl Clone for LogWriter {
@@ -148,29 +153,29 @@ impl Clone for LogWriter {
 
 impl LogWriter {
     pub fn write(&mut self, action: impl FnOnce() -> Action) {
-        let Some(page) = self.page.as_mut().filter(|_| !self.is_native) else {
+        let Some(open) = self.open.as_mut().filter(|_| !self.is_paused) else {
             return;
         };
-        match page.entries.last_mut() {
-            Some((_, actions)) if page.is_open => actions.push(action()),
-            _ => page.entries.push((page.moment, vec![action()])),
+        match open.entries.last_mut() {
+            Some((_, actions)) if open.extends_last_entry => actions.push(action()),
+            _ => open.entries.push((open.moment, vec![action()])),
         }
-        page.is_open = true;
+        open.extends_last_entry = true;
     }
 
-    /// Files what follows under `stage`, until an event is delivered.
-    pub fn enter(&mut self, stage: Moment) {
-        if let Some(page) = &mut self.page {
-            page.stage = stage;
-            page.moment = stage;
-            page.is_open = false;
+    /// Files what follows under `base_moment`, until an event is delivered.
+    pub fn enter(&mut self, base_moment: Moment) {
+        if let Some(open) = &mut self.open {
+            open.base_moment = base_moment;
+            open.moment = base_moment;
+            open.extends_last_entry = false;
         }
     }
 
-    /// Says whether native code is running from now on, and returns whether it was.
+    /// Pauses or resumes the log, and returns whether it was paused, for the caller to put back.
     #[inline]
-    pub fn set_native(&mut self, is_native: bool) -> bool {
-        std::mem::replace(&mut self.is_native, is_native)
+    pub fn set_paused(&mut self, is_paused: bool) -> bool {
+        std::mem::replace(&mut self.is_paused, is_paused)
     }
 }
 
@@ -179,25 +184,29 @@ impl LogWriter {
 impl Sim {
     /// Starts a new log, from here on.
     pub fn keep_log(&mut self) {
-        self.log.page = Some(Box::default());
+        self.log.open = Some(Box::default());
     }
 
     /// Ends the log of the tick that has just run.
     pub fn take_log(&mut self) -> Option<TickLog> {
-        let page = self.log.page.as_mut()?;
-        page.events.0.clear();
+        let open = self.log.open.as_mut()?;
+        open.events.0.clear();
         Some(TickLog {
             tick: self.tick,
-            entries: std::mem::take(&mut page.entries),
+            entries: std::mem::take(&mut open.entries),
         })
     }
 
     /// Hooks call this as they deliver an event. What they do next is logged as its effect.
     #[inline]
     pub fn log_delivery(&mut self, event: &Event) {
-        if let Some(page) = &mut self.log.page {
-            page.moment = page.events.moment_of(event);
-            page.is_open = false;
+        assert!(
+            !self.log.is_paused,
+            "native code delivers events with `Sim::ask` or `Sim::emit`, and not with `Hooks::handle`"
+        );
+        if let Some(open) = &mut self.log.open {
+            open.moment = open.events.moment_of(event);
+            open.extends_last_entry = false;
         }
     }
 
@@ -209,14 +218,14 @@ impl Sim {
     /// Hooks call this once they have delivered every event that they hold.
     #[inline]
     pub fn log_end_of_deliveries(&mut self) {
-        if let Some(page) = &self.log.page {
-            self.log.enter(page.stage);
+        if let Some(open) = &self.log.open {
+            self.log.enter(open.base_moment);
         }
     }
 
     /// The host calls this for what it asks of the match.
     pub fn log_request(&mut self, request: impl FnOnce() -> Request) {
-        self.log.write(|| Action::Asked(request()));
+        self.log.write(|| Action::HostRequest(request()));
     }
 
     /// Announces the first round.
@@ -238,7 +247,7 @@ impl TickLog {
             .entries
             .iter()
             .rposition(|(moment, _)| *moment == Moment::BeforeTick);
-        let correction = vec![Action::Asked(Request::Input(player, input.into()))];
+        let correction = vec![Action::HostRequest(Request::Input(player, input.into()))];
         self.entries.insert(
             last.map_or(0, |last| last + 1),
             (Moment::BeforeTick, correction),
@@ -262,7 +271,7 @@ impl TickLog {
             events: EventCounter::default(),
             watch,
         };
-        hooks.repeat_stage(world, Moment::BeforeTick);
+        hooks.repeat_moment(world, Moment::BeforeTick);
         world.step(&mut hooks);
     }
 
@@ -292,10 +301,10 @@ impl TickLog {
                     descriptors.extend(level.added.iter_mut().map(|added| &mut added.descriptor));
                 }
                 Action::Command(Command::AddElement(added))
-                | Action::Asked(Request::Apply(Command::AddElement(added))) => {
+                | Action::HostRequest(Request::Apply(Command::AddElement(added))) => {
                     descriptors.push(&mut added.descriptor)
                 }
-                Action::Command(_) | Action::Asked(_) | Action::Begin | Action::Veto => {}
+                Action::Command(_) | Action::HostRequest(_) | Action::Begin | Action::Veto => {}
             }
         }
         descriptors
@@ -311,15 +320,19 @@ struct ReplayHooks<'a, W> {
 }
 
 impl<W: FnMut(&Event)> ReplayHooks<'_, W> {
-    fn repeat_stage(&mut self, sim: &mut Sim, stage: Moment) {
-        for (_, actions) in self
-            .log
-            .entries
-            .iter()
-            .filter(|(moment, _)| *moment == stage)
-        {
+    /// Repeats what was done before the tick, or at its end.
+    fn repeat_moment(&mut self, sim: &mut Sim, moment: Moment) {
+        for (own_moment, actions) in &self.log.entries {
+            if *own_moment != moment {
+                continue;
+            }
             repeat(sim, actions);
-            sim.deliver(self);
+            if moment == Moment::EndOfTick {
+                // A player who leaves now stays until the last timer and handler has run.
+                sim.deliver_events(self);
+            } else {
+                sim.deliver(self);
+            }
         }
     }
 }
@@ -337,7 +350,7 @@ impl<W: FnMut(&Event)> Hooks for ReplayHooks<'_, W> {
     }
 
     fn end_tick(&mut self, sim: &mut Sim) {
-        self.repeat_stage(sim, Moment::EndOfTick);
+        self.repeat_moment(sim, Moment::EndOfTick);
     }
 }
 
@@ -348,13 +361,15 @@ fn repeat(sim: &mut Sim, actions: &[Action]) -> Verdict {
         // What is refused now was refused the first time too, or has lost its point through a
         // correction.
         match action {
-            Action::Asked(Request::Input(player, input)) => {
+            Action::HostRequest(Request::Input(player, input)) => {
                 sim.set_input(*player, *input).ok();
             }
-            Action::Asked(Request::Apply(command)) | Action::Command(command) => {
+            Action::HostRequest(Request::Apply(command)) | Action::Command(command) => {
                 sim.apply(command.clone()).ok();
             }
-            Action::Asked(Request::Line { .. } | Request::TimeOut) => {}
+            Action::HostRequest(
+                Request::AddElement(_) | Request::Line { .. } | Request::TimeOut,
+            ) => {}
             Action::Load(level) => sim.load(Level::clone(level)),
             Action::Begin => sim.begin(),
             Action::Veto => verdict = Verdict::Cancel,

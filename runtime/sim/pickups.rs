@@ -173,7 +173,7 @@ impl Sim {
             Respawn::Never => Some(Return::Never),
         };
         let gone_for = (pickup.scope == Some(Scope::Player)).then_some(player);
-        let until = self.consume(source, gone_for, until);
+        let until = self.consume(source, &descriptor, gone_for, until);
         self.emit(Event::RacePickupConsumed {
             pickup_id: descriptor.id.clone(),
             pickup_type: pickup.pickup_type.clone(),
@@ -224,7 +224,7 @@ impl Sim {
         }
 
         self.grant(Entity::Character(character), &item.effects, &item.classname);
-        let until = self.consume(source, None, self.item_return(item));
+        let until = self.consume(source, &descriptor, None, self.item_return(item));
         self.emit(Event::ItemConsumed {
             item_id: descriptor.id.clone(),
             classname: item.classname.clone(),
@@ -263,24 +263,33 @@ impl Sim {
         }
     }
 
-    /// Takes a pickup away, and says until when. `until` is for a map element, which stays if that
-    /// is `None`.
+    /// Takes a pickup away, for one player or for everyone, and says until when it is gone.
+    ///
+    /// A map element is gone `until` then, and stays if that is `None`. The rest never come back.
     fn consume(
         &mut self,
         source: Source,
+        descriptor: &Arc<Descriptor>,
         player: Option<PlayerId>,
         until: Option<Return>,
     ) -> Option<Return> {
+        // An effect of the host's may have removed the pickup, and even put another in its place.
         match source {
+            Source::Element(element) if !self.elements.is_still(element, descriptor) => {}
             Source::Element(element) => {
-                self.pickups
-                    .cooldowns
-                    .start(Absence { element, player }, until?);
+                if let Some(until) = until {
+                    self.pickups
+                        .cooldowns
+                        .start(Absence { element, player }, until);
+                }
                 return until;
             }
-            Source::Drop(id) => self.remove_drop(id),
+            Source::Drop(id) if self.entities.contains(id) => self.remove_drop(id),
+            Source::Drop(_) => {}
             Source::Container { container, slot } => {
-                self.entities.of_mut::<Contents>(container).take(slot)
+                if let Some(contents) = self.entities.get_mut::<Contents>(container) {
+                    contents.take(slot);
+                }
             }
         }
         Some(Return::Never)

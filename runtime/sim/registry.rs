@@ -8,8 +8,8 @@ use modloom_content::{AnyValue, CustomEffect, Definition};
 use rustc_hash::FxHashMap;
 
 use crate::command::Checked;
-use crate::entities::ComponentType;
-use crate::kinds::KindBehavior;
+use crate::entities::ErasedComponent;
+use crate::kinds::ErasedBehavior;
 use crate::{
     Behavior, CommandError, Component, CustomCommand, EffectType, Entity, EventKind, EventType,
     HostEvent, KeyAction, Sim, Stage, System, bodies, characters, checkpoints, combat, elements,
@@ -18,15 +18,15 @@ use crate::{
 
 /// The components, systems, element kinds, effects, definitions, events and commands of a game.
 ///
-/// The default has the built-in ones. Registering anything twice is a mistake in the program, and
-/// panics.
+/// The default has the built-in ones. Registering a component or a name twice is a mistake in the
+/// program, and panics. Lua functions are the exception, since a later one replaces an earlier one.
 #[derive(Clone)]
 pub struct Registry {
     content: Arc<modloom_content::Registry>,
-    pub(crate) components: Arc<Vec<ComponentType>>,
+    pub(crate) components: Arc<Vec<ErasedComponent>>,
     systems: Vec<(Stage, System)>,
-    pub(crate) behaviors: FxHashMap<&'static str, KindBehavior>,
-    pub(crate) effects: FxHashMap<&'static str, EffectFunctions>,
+    pub(crate) behaviors: FxHashMap<&'static str, ErasedBehavior>,
+    pub(crate) effects: FxHashMap<&'static str, ErasedEffect>,
     pub(crate) commands: FxHashMap<&'static str, fn(&AnyValue, &mut Sim) -> Checked>,
     events: Vec<&'static EventType>,
     pub(crate) key_actions: Vec<KeyAction>,
@@ -42,7 +42,7 @@ pub trait ScriptApi: Any + Send + Sync {}
 
 /// A registered [`EffectType`], whose Rust type is no longer known.
 #[derive(Clone, Copy)]
-pub(crate) struct EffectFunctions {
+pub(crate) struct ErasedEffect {
     pub apply: fn(&CustomEffect, &mut Sim, Entity) -> Checked,
     pub is_useful: fn(&CustomEffect, &Sim, Entity) -> bool,
 }
@@ -70,6 +70,9 @@ impl Default for Registry {
         elements::register(&mut registry);
         triggers::register(&mut registry);
         kinds::register(&mut registry);
+        for component in Arc::make_mut(&mut registry.components) {
+            component.is_built_in = true;
+        }
         registry
     }
 }
@@ -78,7 +81,7 @@ impl Registry {
     /// Lets entities have components of the type `T`. They are then copied, hashed and rolled back
     /// with the world.
     pub fn component<T: Component>(&mut self) -> &mut Self {
-        let component = ComponentType::of::<T>();
+        let component = ErasedComponent::of::<T>();
         let is_new = self.components.iter().all(|other| other.id != component.id);
         assert!(
             is_new,
@@ -100,7 +103,7 @@ impl Registry {
     /// Lets maps have elements of the kind `K`.
     pub fn element_kind<K: Behavior>(&mut self) -> &mut Self {
         Arc::make_mut(&mut self.content).add_kind::<K>();
-        self.behaviors.insert(K::NAME, KindBehavior::of::<K>());
+        self.behaviors.insert(K::NAME, ErasedBehavior::of::<K>());
         self.names.push(K::NAME);
         K::register(self);
         self
@@ -109,7 +112,7 @@ impl Registry {
     /// Lets pickups, items and `applyEffect` use effects of the type `E`.
     pub fn effect<E: EffectType>(&mut self) -> &mut Self {
         Arc::make_mut(&mut self.content).add_effect::<E>(E::NAME, E::check);
-        let functions = EffectFunctions {
+        let functions = ErasedEffect {
             apply: |effect, sim, target| effect.read::<E>()?.apply(sim, target),
             is_useful: |effect, sim, target| {
                 effect

@@ -15,10 +15,13 @@ use crate::{Hooks, Sim, Stage, bodies, checkpoints, damage, pickups, players, sp
 pub type System = fn(&mut Sim, &mut dyn Hooks);
 
 const MOVEMENT: &[System] = &[
+    // Handlers of the buttons run first, so that they can change what the inputs then do.
     |sim, _| players::announce_buttons(&mut sim.entities, &mut sim.events),
     Sim::deliver,
     |sim, _| walking::take_inputs(&mut sim.entities),
     actions::act,
+    // Doors and objects are given their next places before any body moves, so that bodies can ride
+    // on them or be pushed by them.
     |sim, _| {
         sim.geometry
             .add_waiting_objects(&sim.elements, &mut sim.entities, &mut sim.physics)
@@ -32,6 +35,7 @@ const MOVEMENT: &[System] = &[
             sim.tick,
         )
     },
+    // Vehicles get their forces, and characters walk, all from the places of the last tick.
     |sim, _| bodies::set_crowded_bodies_aside(&mut sim.entities, &mut sim.physics, &sim.rules),
     |sim, _| traffic::hit_pedestrians(sim),
     |sim, _| {
@@ -61,6 +65,7 @@ const MOVEMENT: &[System] = &[
             &sim.elements,
         )
     },
+    // The rest reads what the physics step has done.
     |sim, _| driving::read_vehicles_back(&mut sim.entities, &sim.physics, &mut sim.damage),
     |sim, _| vehicle_crushing::crush_vehicles(sim),
     |sim, _| walking::apply_pushes(&mut sim.entities, &mut sim.physics),
@@ -76,6 +81,7 @@ const MOVEMENT: &[System] = &[
 ];
 
 const PICKUPS: &[System] = &[
+    // A pickup that returns can be taken in the same tick.
     |sim, _| pickups::return_due_pickups(sim),
     Sim::deliver,
     |sim, _| checkpoints::end_rescues(&mut sim.entities),
@@ -88,6 +94,7 @@ const DAMAGE: &[System] = &[
     |sim, _| firing::fire_weapons(sim),
     |sim, _| projectiles::fly_projectiles(sim),
     Sim::deliver,
+    // All the damage of the tick has been queued by now, that of crashes and triggers too.
     damage::resolve_damage,
     |sim, _| damage::lose_fallen_bodies(sim),
     |sim, _| knockdowns::wear_off(&mut sim.entities, &sim.rules, sim.tick),
@@ -117,7 +124,7 @@ impl Sim {
         self.work().begin_tick();
 
         let registry = self.registry.clone();
-        self.log.set_native(true);
+        self.log.set_paused(true);
         for (stage, built_in) in STAGES {
             hooks.enter(stage);
             for system in built_in.iter().chain(registry.systems_of(stage)) {
@@ -125,7 +132,7 @@ impl Sim {
             }
         }
         self.deliver(hooks);
-        self.log.set_native(false);
+        self.log.set_paused(false);
 
         self.log.enter(Moment::EndOfTick);
         hooks.end_tick(self);

@@ -259,26 +259,27 @@ impl Sim {
         self.is_free(&spot, VEHICLES).then_some(spot)
     }
 
-    /// Brings a dead character back. It keeps its handle and its bag.
+    /// Brings a dead character back. It keeps its handle, its bag and the host's components.
     fn respawn(&mut self, id: CharacterId) {
         let dead = self.entities[id].clone();
         let bag = self.entities.of::<Equipment>(id).bag.clone();
         let turns = self.entities.of::<Controller>(id).turns;
         let post = self.entities.get::<Post>(id).copied();
-        let outcome = match (dead.player, post) {
-            (Some(player), _) => {
-                let place = self.nearest_spawn_point(player, self.entities.feet_of(&dead));
-                self.spawn_player(player, &place, None, None, Some(id))
-            }
-            (None, Some(post)) => {
-                self.destroy_character(id);
-                self.add_character(Some(id), None, &dead.body, post.feet, post.yaw)
-                    .map(|_| ())
-            }
-            (None, None) => return,
+        let host_components = self.entities.take_host_components(id);
+        let has_respawned = if let Some(player) = dead.player {
+            let place = self.nearest_spawn_point(player, self.entities.feet_of(&dead));
+            self.spawn_player(player, &place, None, None, Some(id))
+                .is_ok()
+        } else if let Some(post) = post {
+            self.destroy_character(id);
+            self.add_character(Some(id), None, &dead.body, post.feet, post.yaw)
+                .is_ok()
+        } else {
+            false
         };
-        // It fails if a reload has taken the body's definition away.
-        if outcome.is_err() {
+        self.entities.restore_components(id, host_components);
+        // A reload may have taken the body's definition away.
+        if !has_respawned {
             return;
         }
         self.entities[id].element_id = dead.element_id;

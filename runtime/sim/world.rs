@@ -30,7 +30,8 @@ const LIST_ENTRY_BYTES: usize = 64;
 /// The state of one match. A clone is a snapshot: it shares the map, and steps to the same bits as
 /// the original.
 ///
-/// Serialising it gives everything that changes in play, which is what [`Self::hash`] covers.
+/// Serialising it gives the state that changes in play, which is what [`Self::hash`] covers. That
+/// leaves out the rules, and what each element is.
 #[derive(Clone, Serialize)]
 pub struct Sim {
     pub(crate) tick: Tick,
@@ -158,7 +159,8 @@ impl Sim {
         self.random.signed_fraction().midpoint(1.0)
     }
 
-    /// Queues an event. It is delivered once the running system or command has finished.
+    /// Queues an event. It is delivered at the next [`Self::ask`] or [`Self::deliver`], and at the
+    /// latest before the scripts' timers run.
     pub fn emit(&mut self, event: impl Into<Event>) {
         self.events.push_back(event.into());
     }
@@ -175,9 +177,7 @@ impl Sim {
     /// Hands the waiting events to `hooks`. Players who have left stay readable until that is done.
     pub fn deliver(&mut self, hooks: &mut dyn Hooks) {
         loop {
-            while let Some(event) = self.events.pop_front() {
-                self.hand_over(hooks, &event);
-            }
+            self.deliver_events(hooks);
             let Some(player) = self.leaving.pop() else {
                 return;
             };
@@ -185,13 +185,19 @@ impl Sim {
         }
     }
 
-    /// Hands one event to `hooks`. What they do is no work of the running stage, since a log may
-    /// stand in for them.
+    pub(crate) fn deliver_events(&mut self, hooks: &mut dyn Hooks) {
+        while let Some(event) = self.events.pop_front() {
+            self.hand_over(hooks, &event);
+        }
+    }
+
+    /// Hands one event to `hooks`. The work of their handlers is not counted, so that a replay
+    /// without Lua reaches the limits of a stage at the same point.
     fn hand_over(&mut self, hooks: &mut dyn Hooks, event: &Event) -> Verdict {
         let work = self.work().done();
-        let was_native = self.log.set_native(false);
+        let was_paused = self.log.set_paused(false);
         let verdict = hooks.handle(self, event);
-        self.log.set_native(was_native);
+        self.log.set_paused(was_paused);
         self.work().take_back(work);
         verdict
     }
@@ -202,7 +208,7 @@ impl Sim {
         self.events.drain(..)
     }
 
-    /// Returns a hash of everything that changes in play. It is the same in every process and on
+    /// Returns a hash of the state that changes in play. It is the same in every process and on
     /// every machine.
     pub fn hash(&self) -> u64 {
         // A vehicle's spin and its sleep are the only state that lives in the physics engine alone.

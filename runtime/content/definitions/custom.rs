@@ -28,7 +28,7 @@ pub trait Definition: Data + JsonSchema + Default {
 
 /// A registered table of [`Definition`]s, whose type is no longer known.
 #[derive(Clone, Debug)]
-pub(crate) struct CustomTable {
+pub(crate) struct ErasedTable {
     pub kind: DefinitionKind,
     pub read: fn(&Value) -> Result<AnyValue, Problem>,
     pub default: fn() -> AnyValue,
@@ -36,7 +36,7 @@ pub(crate) struct CustomTable {
     pub schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
-impl CustomTable {
+impl ErasedTable {
     pub fn of<T: Definition>() -> Self {
         Self {
             kind: DefinitionKind {

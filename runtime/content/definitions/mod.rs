@@ -17,8 +17,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::body::{Armor, Body, BodyModel};
-pub(crate) use self::custom::CustomTable;
 pub use self::custom::Definition;
+pub(crate) use self::custom::ErasedTable;
 pub use self::defaults::{Defaults, Icon};
 pub use self::gametype::{Gametype, PlayerRespawn, RespawnMode, SpawnRules};
 pub use self::pickup::{ItemDefinition, RacePickupType, Take};

@@ -129,6 +129,9 @@ impl Kind for Item {
         };
         let mut item =
             Self::from_definition(draft.definitions, classname, keys.count).at("classname")?;
+        if keys.count.is_some() {
+            draft.check_custom_effects(&item.effects).at("count")?;
+        }
         item.team = keys.team.clone();
         item.gametypes = keys.gametypes.clone();
         item.not_gametypes = keys.not_gametypes.clone();

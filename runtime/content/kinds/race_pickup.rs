@@ -76,6 +76,12 @@ impl Kind for RacePickup {
             .iter()
             .map(|effect| effect.with(&authored))
             .collect();
+        if authored.amount.is_some() {
+            draft
+                .check_custom_effects(&effects)
+                .at("amount")
+                .at("effect")?;
+        }
         check_vehicle_change(pickup_type, &effects, &authored).at("effect")?;
         draft
             .definitions

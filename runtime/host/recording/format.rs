@@ -12,7 +12,7 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use rapier3d::glamx::Vec3;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_bytes::ByteBuf;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -52,7 +52,15 @@ pub struct ViewingFormat {
     /// The version of the track's JSON.
     pub version: u32,
     /// The layout of the track's snapshots.
+    #[serde(deserialize_with = "read_layout")]
     pub snapshot: Layout,
+}
+
+/// Reads a layout by way of a JSON value. The depth limit of [`unpack`] does not count nested
+/// enums, so a layout that was read directly could overflow the stack.
+fn read_layout<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Layout, D::Error> {
+    let value = serde_json::Value::deserialize(deserializer)?;
+    Layout::deserialize(value).map_err(serde::de::Error::custom)
 }
 
 /// One piece of the viewing track. Texts are the JSON of the protocol's messages.
@@ -73,17 +81,24 @@ pub enum Shown {
 }
 
 impl Shown {
+    pub(super) fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Scene(text)
+            | Self::Elements(text)
+            | Self::Players(text)
+            | Self::Hud(text)
+            | Self::Event(text) => text.as_bytes(),
+            Self::Snapshot(bytes) => bytes,
+        }
+    }
+
     /// Estimates the piece's memory, in bytes. A scene counts as little, since a large map alone is
     /// no sign of a slow disk.
     pub(crate) fn bytes(&self) -> usize {
-        let contents = match self {
-            Self::Scene(_) => 0,
-            Self::Elements(text) | Self::Players(text) | Self::Hud(text) | Self::Event(text) => {
-                text.len()
-            }
-            Self::Snapshot(bytes) => bytes.len(),
-        };
-        size_of::<Self>() + contents
+        if matches!(self, Self::Scene(_)) {
+            return size_of::<Self>();
+        }
+        size_of::<Self>() + self.as_bytes().len()
     }
 }
 

@@ -7,10 +7,13 @@ use super::format::{Shown, ViewingFormat};
 use crate::view::Layout;
 
 /// The version of the viewing track's JSON. It goes up when a message needs a step in
-/// [`Migration::apply`].
+/// [`Migration::convert`].
 ///
 /// Snapshots need no such step, since each recording holds their layout.
 const VERSION: u32 = 2;
+
+/// How many bytes the pieces of one recording may gain in all.
+const MOST_GROWTH: usize = 512 << 20;
 
 /// What recordings of version 1 do not say themselves.
 #[derive(Deserialize)]
@@ -35,6 +38,8 @@ pub(super) struct Migration {
     missing_scene_keys: Map<String, Value>,
     /// The layout of the snapshots, unless that is the present one.
     old_layout: Option<Layout>,
+    /// How many bytes the pieces have gained so far.
+    growth: usize,
 }
 
 impl Migration {
@@ -58,10 +63,21 @@ impl Migration {
         Ok(Self {
             missing_scene_keys,
             old_layout: Some(layout).filter(|layout| layout != Layout::of_snapshot()),
+            growth: 0,
         })
     }
 
-    pub fn apply(&self, piece: &mut Shown) -> Result<(), String> {
+    pub fn apply(&mut self, piece: &mut Shown) -> Result<(), String> {
+        let length = piece.as_bytes().len();
+        self.convert(piece)?;
+        self.growth += piece.as_bytes().len().saturating_sub(length);
+        if self.growth > MOST_GROWTH {
+            return Err("it grows too large when it is brought up to date".into());
+        }
+        Ok(())
+    }
+
+    fn convert(&self, piece: &mut Shown) -> Result<(), String> {
         match piece {
             Shown::Scene(text) if !self.missing_scene_keys.is_empty() => {
                 let mut scene: Map<String, Value> =

@@ -80,10 +80,14 @@ impl Recording {
     /// The same for the bytes of a file.
     pub fn parse(file: &[u8]) -> Result<Self, String> {
         let mut head = None;
+        let mut migration = Err("it has no head".to_owned());
         let mut contents = Contents::default();
         let damage = format::read(file, |record| {
             match record {
-                Record::Head(found) => head = Some(found),
+                Record::Head(found) => {
+                    migration = Migration::from(found.viewing.as_ref());
+                    head = Some(found);
+                }
                 Record::Asset(key, bytes) => {
                     contents.assets.insert(key, bytes.into_vec().into());
                 }
@@ -92,20 +96,24 @@ impl Recording {
                         Mesh::new(mesh.asset.clone(), vertices, triangles, mesh.inputs.clone());
                     contents.meshes.insert(mesh_key(&mesh), Arc::new(whole));
                 }
-                Record::Stretch(stretch) => contents.add_stretch(stretch)?,
+                Record::Stretch(mut stretch) => {
+                    let migration = migration.as_mut().map_err(|cause| cause.clone())?;
+                    for (_, piece) in &mut stretch.shown {
+                        migration.apply(piece)?;
+                    }
+                    contents.add_stretch(stretch)?;
+                }
                 Record::End => contents.has_end = true,
             }
             Ok(())
         })?;
+        if head.is_some() {
+            // A viewing track that is too new is no damage, so it has a message of its own.
+            migration?;
+        }
         let Some(head) = head.filter(|_| !contents.simulated.is_empty()) else {
             return Err(damage.unwrap_or_else(|| "it ends before its first tick".into()));
         };
-        let migration = Migration::from(head.viewing.as_ref())?;
-        for (tick, piece) in &mut contents.shown {
-            migration
-                .apply(piece)
-                .map_err(|cause| format!("it is damaged at tick {}: {cause}", tick.0))?;
-        }
         Ok(Self {
             head,
             contents,

@@ -13,6 +13,9 @@ use serde_json::Value as Schema;
 
 use super::{Own, Snapshot};
 
+/// The most that a converted snapshot may take. Real ones take a few kilobytes.
+const MOST_CONVERTED_BYTES: usize = 16 << 20;
+
 /// How one value is written in the postcard format.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -106,10 +109,11 @@ impl Layout {
         }
     }
 
-    /// Converts bytes of the layout `old` to this one, unless they are damaged.
+    /// Converts bytes of the layout `old` to this one, unless they are damaged or grow too large.
     ///
     /// Fields are matched by name, and words of an enum too. What is new, or has changed its type,
-    /// becomes zero or empty.
+    /// becomes zero or empty. An array or a quantised value that has changed in any way counts as
+    /// having changed its type.
     pub(crate) fn convert_from(&self, old: &Self, mut bytes: &[u8]) -> Option<Vec<u8>> {
         let mut converted = Vec::with_capacity(bytes.len());
         old.convert(self, &mut bytes, &mut converted)?;
@@ -142,6 +146,9 @@ impl Layout {
                 write_varint(count, output);
                 for _ in 0..count {
                     old.convert(new, &mut old.take(input)?, output)?;
+                    if output.len() > MOST_CONVERTED_BYTES {
+                        return None;
+                    }
                 }
             }
             (Self::Enum(old_words), Self::Enum(new_words)) => {
@@ -193,9 +200,13 @@ impl Layout {
                 plain.take(input)?;
             }
         }
-        // A layout from a file may describe a value without bytes, of which a list could have any
-        // number.
-        Some(&start[..start.len() - input.len()]).filter(|taken| !taken.is_empty())
+        // A value without bytes is refused, or else a list of them could loop without reading
+        // input.
+        let length = start.len() - input.len();
+        if length == 0 {
+            return None;
+        }
+        Some(&start[..length])
     }
 
     fn write_zero(&self, output: &mut Vec<u8>) {

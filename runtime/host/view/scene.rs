@@ -222,7 +222,7 @@ impl Scene {
         let definitions = &program.content.definitions;
         let baked = bake
             .elements()
-            .filter_map(|element| Some((game.world().slot_of(element.id())?, element)));
+            .filter_map(|element| Some((game.world().element_or_removed(element.id())?, element)));
         let added = self
             .added
             .iter()

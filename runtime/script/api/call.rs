@@ -61,7 +61,8 @@ impl Context<'_> {
         if let Some((_, metamethod)) = handles::METAMETHODS.get(function) {
             return metamethod(&self.vm.api, args);
         }
-        // What a top level draws through another mod must not change at a reload either.
+        // The random numbers that a top level draws through another mod must not change at a reload
+        // either.
         let Scripts {
             declaring,
             reloadable,
@@ -157,7 +158,7 @@ impl<'a> Call<'a, '_> {
         Ok(made)
     }
 
-    /// Carries out a command that makes nothing.
+    /// Like [`Self::apply`], for a command that makes nothing and so has no handle to return.
     pub fn command(&mut self, command: Command) -> LuaResult {
         self.apply(command)?;
         Ok(())

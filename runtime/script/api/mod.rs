@@ -162,8 +162,8 @@ impl Member {
 }
 
 impl Api {
-    /// Collects the built-in API and what the host has registered. A later member replaces one of
-    /// the same name.
+    /// Collects the built-in API and what the host has registered. Of two members with one name,
+    /// a closure replaces a declaration, and otherwise the later replaces the earlier.
     pub fn new(registry: Arc<Registry>) -> Self {
         let declared = BUILT_IN
             .iter()

@@ -1,4 +1,4 @@
-//! The only unsafe code: a thin layer over Luau's C API. Everything above it deals in plain
+//! This crate's unsafe code: a thin layer over Luau's C API. Everything above it deals in plain
 //! [`Value`]s.
 //!
 //! Luau raises errors as C++ exceptions, which unwind through Rust frames and run their

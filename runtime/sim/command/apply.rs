@@ -24,9 +24,9 @@ impl Sim {
 
     /// A command may apply others, which are then not logged: a replay gets them from the first.
     fn apply_unlogged(&mut self, command: Command) -> Checked<Option<Handle>> {
-        let was_native = self.log.set_native(true);
+        let was_paused = self.log.set_paused(true);
         let made = self.carry_out(command);
-        self.log.set_native(was_native);
+        self.log.set_paused(was_paused);
         made
     }
 

@@ -19,7 +19,7 @@ impl Sim {
                 "the id `{id}` is in use; remove that element first, or leave `id` out to get a new one"
             )));
         }
-        if self.slot_of(id).is_some() {
+        if self.element_or_removed(id).is_some() {
             return Err(CommandError::new(format!(
                 "the id `{id}` stays with the removed map element; to take an element away and bring it back, \
                  use `Map.setEnabled` in place of `Map.remove`, or else give the new one another id"
@@ -31,7 +31,7 @@ impl Sim {
                 limits::ELEMENTS
             )));
         }
-        let index = self.elements.add(element);
+        let index = self.elements.add(element, &mut self.entities);
         self.apply_switch(index);
         self.prepare_element(index);
         Ok(())
@@ -46,7 +46,8 @@ impl Sim {
                 descriptor.id
             )));
         }
-        self.elements.switches[index.slot()] = Switch::Removed;
+        self.elements
+            .set_switch(index, Switch::Removed, &mut self.entities);
         self.apply_switch(index);
         if !is_added {
             return Ok(());
@@ -65,7 +66,8 @@ impl Sim {
         if self.elements.is_enabled(index) == enabled {
             return;
         }
-        self.elements.switches[index.slot()] = Switch::of(enabled);
+        self.elements
+            .set_switch(index, Switch::of(enabled), &mut self.entities);
         if enabled && self.elements.descriptor(index).is_pickup {
             for toucher in self.entities.query_mut::<&mut Toucher>() {
                 toucher.rearm(index);
@@ -109,6 +111,7 @@ impl Sim {
     pub(crate) fn apply_changes(&mut self, changes: &Changes) {
         self.end_visits_to_lost_markers();
         self.forget_elements(&changes.dropped);
+        self.forget_elements(&changes.of_new_kind);
         self.geometry.rebuild(
             changes,
             &self.elements,
@@ -128,7 +131,7 @@ impl Sim {
         self.physics.wake_up_all(true);
     }
 
-    /// Clears every reference to elements whose indices are about to be used again.
+    /// Clears every reference to elements that are gone, or have become something else.
     fn forget_elements(&mut self, dropped: &[ElementIndex]) {
         if dropped.is_empty() {
             return;

@@ -24,8 +24,8 @@ use crate::command::{Checked, CommandError};
 use crate::triggers::{TriggerTree, Volume};
 use crate::{Registry, Sim};
 
-/// Roughly what the tables take for one element, and what the forms of an added one take besides,
-/// in bytes.
+/// Roughly what the tables take for one element, and what the [`BakedElement`] of an added one
+/// takes besides, in bytes.
 const SLOT_BYTES: usize = 320;
 const ADDED_BYTES: usize = 1_200;
 
@@ -38,6 +38,9 @@ pub(crate) fn register(registry: &mut Registry) {
 
 /// An element's place in the world's tables. It stays the same for as long as the element's id
 /// does, reloads included.
+///
+/// Once the element is removed, its index may name another one. So what has to outlast a handler or
+/// a tick keeps the id, and finds the index again with [`Sim::element`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct ElementIndex(pub(crate) u32);
 
@@ -57,8 +60,8 @@ impl ElementIndex {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AddedElement {
     pub(crate) descriptor: Arc<Descriptor>,
-    /// The element's other forms, which the world only keeps for scripts and renderers. A
-    /// serialised log has none.
+    /// What scripts and renderers know of the element. The world only keeps it for them, and a
+    /// serialised log leaves it out.
     #[serde(skip)]
     baked: Option<Arc<BakedElement>>,
 }
@@ -92,9 +95,9 @@ pub type AddedElements = Arc<Vec<(ElementIndex, Arc<BakedElement>)>>;
 #[derive(Clone, Debug)]
 struct Slot {
     descriptor: Arc<Descriptor>,
-    /// Whether the element was added during play, and so is in no baked table.
+    /// Whether the element was added during play, and so is not in the map's own tables.
     is_added: bool,
-    /// The other forms of an element that was added during play.
+    /// What scripts and renderers know of an element that was added during play.
     baked: Option<Arc<BakedElement>>,
     /// Where the element's trigger last stood still.
     volume: Option<Volume>,
@@ -106,7 +109,7 @@ struct Tables {
     slots: Vec<Option<Slot>>,
     by_id: FxHashMap<Name, ElementIndex>,
     free: Vec<ElementIndex>,
-    /// The pickups of the baked map, in the order of their bits in the active mask.
+    /// The map's own pickups, in the order of their bits in the active mask.
     pickups: Vec<ElementIndex>,
     /// The items, those that were added during play included.
     items: Vec<ElementIndex>,
@@ -122,8 +125,8 @@ struct Tables {
 enum Switch {
     On,
     Off,
-    /// A script removed the element. A baked one keeps its index, so that the pickup table is never
-    /// renumbered.
+    /// A script removed the element. One of the map's own keeps its index, so that the pickup table
+    /// is never renumbered.
     #[default]
     Removed,
 }
@@ -203,6 +206,12 @@ impl Elements {
     #[inline]
     pub fn is_enabled(&self, index: ElementIndex) -> bool {
         self.switches[index.slot()] == Switch::On
+    }
+
+    /// Whether an index still names the element that had this descriptor.
+    #[inline]
+    pub fn is_still(&self, index: ElementIndex, descriptor: &Arc<Descriptor>) -> bool {
+        !self.is_removed(index) && Arc::ptr_eq(self.descriptor(index), descriptor)
     }
 
     fn is_removed(&self, index: ElementIndex) -> bool {
@@ -300,8 +309,8 @@ impl Sim {
         self.elements.find(id)
     }
 
-    /// Like [`Self::element`], and also for a baked element that a script has removed.
-    pub fn slot_of(&self, id: &str) -> Option<ElementIndex> {
+    /// Like [`Self::element`], and also for an element of the map's own that a script has removed.
+    pub fn element_or_removed(&self, id: &str) -> Option<ElementIndex> {
         self.elements.tables.by_id.get(id).copied()
     }
 

@@ -19,6 +19,8 @@ pub(crate) struct Changes {
     /// The elements that are gone. They are switched off, and stay readable until they are
     /// released.
     pub dropped: Vec<ElementIndex>,
+    /// Those of the changed elements that are of another kind now.
+    pub of_new_kind: Vec<ElementIndex>,
 }
 
 impl Changes {
@@ -28,11 +30,11 @@ impl Changes {
 }
 
 impl Slot {
-    fn new(descriptor: &Arc<Descriptor>, is_added: bool, baked: Option<Arc<BakedElement>>) -> Self {
+    fn new(descriptor: &Arc<Descriptor>, added: Option<&AddedElement>) -> Self {
         Self {
             descriptor: descriptor.clone(),
-            is_added,
-            baked,
+            is_added: added.is_some(),
+            baked: added.and_then(|added| added.baked.clone()),
             volume: Volume::of(descriptor),
         }
     }
@@ -43,8 +45,23 @@ impl Elements {
         Arc::make_mut(&mut self.tables)
     }
 
+    /// Switches an element on or off, or marks it as removed.
+    pub(super) fn set_switch(
+        &mut self,
+        index: ElementIndex,
+        switch: Switch,
+        entities: &mut Entities,
+    ) {
+        self.switches[index.slot()] = switch;
+        if switch == Switch::Removed {
+            entities.mark_element_removed(index);
+        } else {
+            entities.mark_element_present(index);
+        }
+    }
+
     /// Puts an element whose id is not in use into a free slot.
-    fn insert(&mut self, slot: Slot) -> ElementIndex {
+    fn insert(&mut self, slot: Slot, entities: &mut Entities) -> ElementIndex {
         let switch = Switch::of(slot.descriptor.enabled);
         let tables = self.tables_mut();
         let index = tables
@@ -58,7 +75,7 @@ impl Elements {
         tables.slots[index.slot()] = Some(slot);
         self.switches
             .resize(self.tables.slots.len(), Switch::Removed);
-        self.switches[index.slot()] = switch;
+        self.set_switch(index, switch, entities);
         index
     }
 
@@ -74,7 +91,7 @@ impl Elements {
         let old = self.slot(index).clone();
         let new = &slot.descriptor;
         if old.descriptor.enabled != new.enabled || old.is_added != slot.is_added {
-            self.switches[index.slot()] = Switch::of(new.enabled);
+            self.set_switch(index, Switch::of(new.enabled), entities);
         }
         let was_moved_by_author = Transform::authored(&old.descriptor) != Transform::authored(new);
         let is_under_way = entities
@@ -83,8 +100,7 @@ impl Elements {
         if registry.check_movable(new).is_err() || (was_moved_by_author && !is_under_way) {
             entities.remove::<Placement>(index);
         }
-        if old.descriptor.kind != new.kind || old.descriptor.is_decoration() != new.is_decoration()
-        {
+        if !is_same_kind(&old.descriptor, new) {
             remove_state_of_kind(index, entities);
         }
         self.tables_mut().slots[index.slot()] = Some(slot);
@@ -101,49 +117,23 @@ impl Elements {
         let mut is_kept =
             vec![false; self.tables.slots.len() + level.elements.len() + level.added.len()];
         let mut lists = Lists::default();
-        let baked = level.elements.iter().map(|descriptor| (descriptor, None));
-        let added = level
-            .added
-            .iter()
-            .map(|added| (&added.descriptor, Some(added)));
-        for (descriptor, added) in baked.chain(added) {
-            let is_added = added.is_some();
-            let forms = added.and_then(|added| added.baked.clone());
-            let index = match self.tables.by_id.get(&descriptor.id) {
-                Some(&index)
-                    if self.slot(index).is_added == is_added
-                        && self.descriptor(index) == descriptor =>
-                {
-                    if is_added && let Some(slot) = &mut self.tables_mut().slots[index.slot()] {
-                        slot.baked = forms.clone();
-                    }
-                    index
-                }
-                Some(&index) => {
-                    self.replace(
-                        index,
-                        Slot::new(descriptor, is_added, forms.clone()),
-                        entities,
-                        registry,
-                    );
-                    changes.changed.push(index);
-                    index
-                }
-                None => {
-                    let index = self.insert(Slot::new(descriptor, is_added, forms.clone()));
-                    changes.changed.push(index);
-                    index
-                }
-            };
+        for descriptor in &level.elements {
+            let index = self.put(descriptor, None, &mut changes, entities, registry);
             is_kept[index.slot()] = true;
-            lists.add(index, descriptor, is_added, forms);
+            lists.add(index, descriptor, None);
+        }
+        for added in &level.added {
+            let descriptor = &added.descriptor;
+            let index = self.put(descriptor, Some(added), &mut changes, entities, registry);
+            is_kept[index.slot()] = true;
+            lists.add(index, descriptor, Some(added));
         }
         changes.dropped = self
             .indices()
             .filter(|index| !is_kept[index.slot()])
             .collect();
-        for index in &changes.dropped {
-            self.switches[index.slot()] = Switch::Removed;
+        for &index in &changes.dropped {
+            self.set_switch(index, Switch::Removed, entities);
         }
 
         let tables = self.tables_mut();
@@ -157,10 +147,41 @@ impl Elements {
         changes
     }
 
+    /// Puts one element of a level into the slot that its id has, or else into a free one. `added`
+    /// is there for an element that was added during play.
+    fn put(
+        &mut self,
+        descriptor: &Arc<Descriptor>,
+        added: Option<&AddedElement>,
+        changes: &mut Changes,
+        entities: &mut Entities,
+        registry: &Registry,
+    ) -> ElementIndex {
+        let Some(&index) = self.tables.by_id.get(&descriptor.id) else {
+            let index = self.insert(Slot::new(descriptor, added), entities);
+            changes.changed.push(index);
+            return index;
+        };
+        let old = self.slot(index);
+        if old.is_added != added.is_some() || old.descriptor != *descriptor {
+            if !is_same_kind(&old.descriptor, descriptor) {
+                changes.of_new_kind.push(index);
+            }
+            self.replace(index, Slot::new(descriptor, added), entities, registry);
+            changes.changed.push(index);
+        } else if let Some(added) = added
+            && let Some(slot) = &mut self.tables_mut().slots[index.slot()]
+        {
+            // The element may look different, although it plays the same.
+            slot.baked = added.baked.clone();
+        }
+        index
+    }
+
     /// Adds an element during play. Its id must not be in use.
-    pub(super) fn add(&mut self, element: AddedElement) -> ElementIndex {
+    pub(super) fn add(&mut self, element: AddedElement, entities: &mut Entities) -> ElementIndex {
         let descriptor = &element.descriptor;
-        let index = self.insert(Slot::new(descriptor, true, element.baked.clone()));
+        let index = self.insert(Slot::new(descriptor, Some(&element)), entities);
         let tables = self.tables_mut();
         if descriptor.is::<SpawnPoint>() {
             tables.spawn_points.push(index);
@@ -195,7 +216,7 @@ impl Elements {
                 continue;
             };
             entities.remove::<Placement>(index);
-            self.switches[index.slot()] = Switch::of(self.descriptor(index).enabled);
+            self.set_switch(index, Switch::of(self.descriptor(index).enabled), entities);
             changes.changed.push(index);
         }
         self.update_triggers(&changes, entities);
@@ -281,20 +302,14 @@ struct Lists {
 }
 
 impl Lists {
-    fn add(
-        &mut self,
-        index: ElementIndex,
-        descriptor: &Descriptor,
-        is_added: bool,
-        forms: Option<Arc<BakedElement>>,
-    ) {
-        if let Some(forms) = forms {
-            self.added.push((index, forms));
+    fn add(&mut self, index: ElementIndex, descriptor: &Descriptor, added: Option<&AddedElement>) {
+        if let Some(baked) = added.and_then(|added| added.baked.clone()) {
+            self.added.push((index, baked));
         }
         if descriptor.is_decoration() {
             return;
         }
-        if descriptor.is_pickup && !is_added {
+        if descriptor.is_pickup && added.is_none() {
             self.pickups.push(index);
         }
         if descriptor.is::<Item>() {
@@ -308,15 +323,15 @@ impl Lists {
     }
 }
 
-/// Removes the components that an element's old kind gave it. Those that the world keeps for any
-/// element stay.
+fn is_same_kind(old: &Descriptor, new: &Descriptor) -> bool {
+    old.kind == new.kind && old.is_decoration() == new.is_decoration()
+}
+
+/// Removes all the state of an element whose kind has changed. It still knows the body that it has
+/// placed, so that this can be taken away.
 fn remove_state_of_kind(index: ElementIndex, entities: &mut Entities) {
-    let placement = entities.remove::<Placement>(index);
     let placed_body = entities.remove::<PlacedBody>(index);
     entities.despawn_element(index);
-    if let Some(placement) = placement {
-        entities.insert(index, placement);
-    }
     if let Some(placed_body) = placed_body {
         entities.insert(index, placed_body);
     }

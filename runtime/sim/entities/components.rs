@@ -2,12 +2,12 @@
 
 use std::any::{TypeId, type_name};
 
-use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType, World};
+use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType, EntityBuilder, World};
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
-use super::Entities;
 use super::ids::Found;
+use super::{Entities, Key};
 
 /// Roughly what hecs and the tables of ids take for each entity, in bytes.
 const ENTITY_BYTES: usize = 56;
@@ -15,42 +15,52 @@ const ENTITY_BYTES: usize = 56;
 /// Data that an entity can have. Every type that derives `Clone` and `Serialize` has this trait.
 ///
 /// What it serialises goes into the world's hash. So it must not hold a `HashMap`, whose order
-/// differs in each process.
+/// differs in each process. The hash's format does not support `#[serde(flatten)]` either.
 pub trait Component: Clone + Serialize + Send + Sync + 'static {}
 
 impl<T: Clone + Serialize + Send + Sync + 'static> Component for T {}
 
 /// A registered [`Component`], whose Rust type is no longer known.
 #[derive(Clone)]
-pub(crate) struct ComponentType {
+pub(crate) struct ErasedComponent {
     pub id: TypeId,
     pub name: &'static str,
+    /// Whether the runtime registered it, and not the host.
+    pub is_built_in: bool,
     size: usize,
     add_column: fn(&mut ColumnBatchType),
     copy_column: fn(&Archetype, &ColumnBatchBuilder),
-    /// Appends an entity's component to some bytes, or the mark for its absence.
+    /// Appends the component of an entity that has one to some bytes.
     write: fn(&Entities, Found, &mut Vec<u8>),
+    /// Moves an entity's component, if it has one, into a builder.
+    take: fn(&mut Entities, Found, &mut EntityBuilder),
 }
 
-impl ComponentType {
+impl ErasedComponent {
     pub fn of<T: Component>() -> Self {
         Self {
             id: TypeId::of::<T>(),
             name: type_name::<T>(),
+            is_built_in: false,
             size: size_of::<T>(),
             add_column: |batch| {
                 batch.add::<T>();
             },
             copy_column: copy_column::<T>,
-            write: |entities, entity, bytes| {
-                if let Err(cause) = postcard::to_io(&entities.get::<T>(entity), bytes) {
-                    panic!(
-                        "the component `{}` cannot be serialised: {cause}",
-                        type_name::<T>()
-                    );
+            write: write_component::<T>,
+            take: |entities, entity, builder| {
+                if let Some(component) = entities.remove::<T>(entity) {
+                    builder.add(component);
                 }
             },
         }
+    }
+}
+
+fn write_component<T: Component>(entities: &Entities, entity: Found, bytes: &mut Vec<u8>) {
+    if let Err(cause) = postcard::to_io(entities.of::<T>(entity), bytes) {
+        let name = type_name::<T>();
+        panic!("the component `{name}` cannot be serialised: {cause}");
     }
 }
 
@@ -68,10 +78,36 @@ fn copy_column<T: Component>(from: &Archetype, to: &ColumnBatchBuilder) {
 }
 
 impl Entities {
-    fn types_in<'a>(&'a self, archetype: &'a Archetype) -> impl Iterator<Item = &'a ComponentType> {
+    fn types_in<'a>(
+        &'a self,
+        archetype: &'a Archetype,
+    ) -> impl Iterator<Item = &'a ErasedComponent> {
         self.types
             .iter()
             .filter(|component| archetype.has_dynamic(component.id))
+    }
+
+    /// Takes from an entity all the components that the host has registered.
+    pub(crate) fn take_host_components(&mut self, key: impl Key) -> EntityBuilder {
+        let mut components = EntityBuilder::new();
+        let Some(entity) = key.find(&self.ids) else {
+            return components;
+        };
+        for component in self.types.clone().iter() {
+            if !component.is_built_in {
+                (component.take)(self, Found(entity), &mut components);
+            }
+        }
+        components
+    }
+
+    /// Gives an entity what [`Self::take_host_components`] has returned, unless it is gone.
+    pub(crate) fn restore_components(&mut self, key: impl Key, mut components: EntityBuilder) {
+        if let Some(entity) = key.find(&self.ids) {
+            self.world
+                .insert(entity, components.build())
+                .expect("the tables of ids hold only living entities");
+        }
     }
 
     /// Lists every entity in the order of the ids, so that the result does not depend on how hecs
@@ -154,14 +190,24 @@ impl Clone for Entities {
 
 impl Serialize for Entities {
     /// Writes the last id of each sort, and then each entity as bytes in the postcard format.
+    ///
+    /// A component that an entity lacks adds nothing, so a new type that is never used leaves the
+    /// hash as it was.
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut sequence = serializer.serialize_seq(Some(1 + self.world.len() as usize))?;
         sequence.serialize_element(&self.ids.tables.each_ref().map(|table| table.last_id))?;
         let mut bytes = Vec::new();
         for entity in self.all_in_order() {
             bytes.clear();
-            for component in self.types.iter() {
-                (component.write)(self, Found(entity), &mut bytes);
+            let present = self
+                .world
+                .entity(entity)
+                .expect("the tables of ids hold only living entities");
+            for (number, component) in self.types.iter().enumerate() {
+                if present.component_types().any(|id| id == component.id) {
+                    bytes.extend((number as u16).to_le_bytes());
+                    (component.write)(self, Found(entity), &mut bytes);
+                }
             }
             sequence.serialize_element(serde_bytes::Bytes::new(&bytes))?;
         }

@@ -3,7 +3,8 @@
 //! hecs reuses its entities, and promises no order. So ids are ours, and whatever depends on order
 //! goes by them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use crate::{
     CharacterId, DropId, ElementIndex, Entity, Global, Handle, PlayerId, ProjectileId, ThingId,
@@ -64,6 +65,8 @@ pub struct Ids {
     pub(super) tables: [IdTable; 6],
     /// An element has an entity only once it has a component.
     pub(super) elements: BTreeMap<ElementIndex, hecs::Entity>,
+    /// The indices of the elements that have been removed, until they are used again.
+    pub(super) removed_elements: Arc<BTreeSet<ElementIndex>>,
 }
 
 /// Something that names an entity: the id of a player, a character, a vehicle, a drop, a projectile

@@ -13,7 +13,7 @@ use hecs::{DynamicBundle, Query, QueryBorrow, QueryMut, QueryShared, World};
 
 pub(crate) use self::access::View;
 pub use self::components::Component;
-pub(crate) use self::components::ComponentType;
+pub(crate) use self::components::ErasedComponent;
 pub use self::ids::Key;
 pub(crate) use self::ids::Numbered;
 use self::ids::{Found, Ids};
@@ -39,25 +39,27 @@ pub(crate) fn register(registry: &mut Registry) {
 /// the elements that have state, and the host's own things.
 ///
 /// Each entity has its id as a component, so a query such as `(&ElementIndex, &Plant)` tells whose
-/// a component is. Giving an entity a component whose type is not registered panics.
+/// a component is. To refer to another entity, keep its id in a field of a component. Giving an
+/// entity a component whose type is not registered panics.
 pub struct Entities {
     world: World,
     ids: Ids,
-    types: Arc<Vec<ComponentType>>,
+    types: Arc<Vec<ErasedComponent>>,
 }
 
 impl Entities {
-    pub(crate) fn new(types: Arc<Vec<ComponentType>>) -> Self {
+    pub(crate) fn new(types: Arc<Vec<ErasedComponent>>) -> Self {
         let mut world = World::new();
         let ids = Ids {
             global: world.spawn(()),
             tables: Default::default(),
             elements: BTreeMap::new(),
+            removed_elements: Arc::default(),
         };
         Self { world, ids, types }
     }
 
-    /// Whether a key still names an entity.
+    /// Whether a key still names an entity. An element has one only while it has components.
     #[inline]
     pub fn contains(&self, key: impl Key) -> bool {
         key.find(&self.ids).is_some()
@@ -88,25 +90,26 @@ impl Entities {
     /// is gone.
     ///
     /// The component goes when the entity does: when a player leaves, a body is destroyed or an
-    /// element is removed.
+    /// element is removed. A character that respawns keeps its id, and so its components.
     pub fn insert<T: Component>(&mut self, key: impl Key, component: T) {
-        assert!(
-            self.is_registered(TypeId::of::<T>()),
-            "the component `{}` is not registered",
-            type_name::<T>()
-        );
-        let entity = match (key.find(&self.ids), key.element()) {
-            (Some(entity), _) => entity,
-            (None, Some(element)) => *self
-                .ids
-                .elements
-                .entry(element)
-                .or_insert(self.world.spawn((element,))),
-            (None, None) => return,
+        let Some(registered) = self.registered(TypeId::of::<T>()) else {
+            panic!("the component `{}` is not registered", type_name::<T>());
         };
-        self.world
-            .insert_one(entity, component)
-            .expect("the tables of ids hold only living entities");
+        let is_built_in = registered.is_built_in;
+        if let Some(element) = key.element() {
+            // The runtime still keeps the state of a map's element that a script has removed, since
+            // a reload may bring it back.
+            if !is_built_in && self.ids.removed_elements.contains(&element) {
+                return;
+            }
+            let entry = self.ids.elements.entry(element);
+            entry.or_insert_with(|| self.world.spawn((element,)));
+        }
+        if let Some(entity) = key.find(&self.ids) {
+            self.world
+                .insert_one(entity, component)
+                .expect("the tables of ids hold only living entities");
+        }
     }
 
     /// Takes a component from an entity.
@@ -138,8 +141,8 @@ impl Entities {
         self.despawn_numbered(id);
     }
 
-    fn is_registered(&self, id: TypeId) -> bool {
-        self.types.iter().any(|component| component.id == id)
+    fn registered(&self, id: TypeId) -> Option<&ErasedComponent> {
+        self.types.iter().find(|component| component.id == id)
     }
 
     pub(crate) fn next_id<I: Numbered>(&mut self) -> I {
@@ -152,7 +155,7 @@ impl Entities {
         builder.add(id).add_bundle(components);
         let is_known = builder
             .component_types()
-            .all(|component| self.is_registered(component));
+            .all(|component| self.registered(component).is_some());
         assert!(
             is_known,
             "one of the components `{}` is not registered",
@@ -171,6 +174,19 @@ impl Entities {
             .despawn(entity)
             .expect("the tables of ids hold only living entities");
         2 * (moved + 1)
+    }
+
+    /// Notes that an element has left the map, which takes the host's components from it.
+    pub(crate) fn mark_element_removed(&mut self, element: ElementIndex) {
+        self.take_host_components(element);
+        Arc::make_mut(&mut self.ids.removed_elements).insert(element);
+    }
+
+    /// Notes that an index names an element of the map.
+    pub(crate) fn mark_element_present(&mut self, element: ElementIndex) {
+        if self.ids.removed_elements.contains(&element) {
+            Arc::make_mut(&mut self.ids.removed_elements).remove(&element);
+        }
     }
 
     /// Removes all the state of an element.

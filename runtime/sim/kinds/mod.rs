@@ -38,8 +38,9 @@ pub trait Behavior: Kind {
     /// Registers what else the kind needs, such as its components and systems.
     fn register(_registry: &mut Registry) {}
 
-    /// Gives an element its components. It is called when the element comes into the map, and after
-    /// each edit of it.
+    /// Gives an element its components. It is called when the element comes into the map, enabled
+    /// or not, after each edit of it, and when a reload undoes what a script did to it. An edit of
+    /// the definitions alone does not call it, unless the element then bakes differently.
     ///
     /// An edited element still has the components that it had before. They go when it leaves the
     /// map or changes its kind. This method must not add or remove elements.
@@ -69,13 +70,13 @@ pub trait Behavior: Kind {
 
 /// A registered [`Behavior`], whose Rust type is no longer known.
 #[derive(Clone, Copy)]
-pub(crate) struct KindBehavior {
+pub(crate) struct ErasedBehavior {
     prepare: fn(&Descriptor, &mut Sim, ElementIndex),
     touch: fn(&Descriptor, &mut Sim, &Touch, &mut dyn Hooks),
     check_movable: fn(&Descriptor) -> Checked,
 }
 
-impl KindBehavior {
+impl ErasedBehavior {
     pub fn of<K: Behavior>() -> Self {
         Self {
             prepare: |descriptor, sim, element| {
@@ -95,7 +96,7 @@ impl KindBehavior {
 
 impl Registry {
     /// Finds the behaviour of an element. Decoration has none.
-    fn behavior_of(&self, descriptor: &Descriptor) -> Option<KindBehavior> {
+    fn behavior_of(&self, descriptor: &Descriptor) -> Option<ErasedBehavior> {
         self.behaviors
             .get(&*descriptor.kind)
             .copied()

@@ -52,7 +52,8 @@ pub struct Touch {
     distance: f32,
     /// Whether the body is leaving a marker. Such touches come last.
     is_leaving: bool,
-    /// How often the body had been teleported. After another teleport, it never got this far.
+    /// How often the body had been teleported. The touch is dropped if it has been teleported
+    /// since.
     teleports: u32,
 }
 
