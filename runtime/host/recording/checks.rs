@@ -90,7 +90,8 @@ impl Recording {
         let simulation = self.head.simulation;
         if simulation != SIMULATION_VERSION {
             let message = format!(
-                "it was recorded with version {simulation} of the simulation, and this Modloom has version {SIMULATION_VERSION}"
+                "it was recorded with version {simulation} of the simulation, \
+                 and this Modloom has version {SIMULATION_VERSION}"
             );
             return Err(Diagnostic::error(message)
                 .with_help(format!("it still plays; verify it with Modloom {modloom}")));

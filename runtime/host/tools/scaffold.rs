@@ -91,7 +91,10 @@ pub fn editor_references() -> Vec<(String, String)> {
 /// Returns the settings that lead VS Code, and any editor with the Lua language server, to
 /// [`editor_references`].
 pub fn editor_settings() -> Vec<(String, String)> {
-    let schema = |name: &str, files: &[&str]| json!({ "fileMatch": files, "url": format!("./.modloom/schemas/{name}.schema.json") });
+    let schema = |name: &str, files: &[&str]| {
+        let url = format!("./.modloom/schemas/{name}.schema.json");
+        json!({ "fileMatch": files, "url": url })
+    };
     let settings = [
         (
             ".luarc.json",

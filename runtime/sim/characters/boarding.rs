@@ -129,9 +129,15 @@ impl Sim {
 
     /// Whether some character is on its way into this seat.
     fn is_reserved(&self, vehicle: VehicleId, seat: usize) -> bool {
-        self.entities.query::<&CharacterState>().iter().any(|character| {
-            matches!(character.activity, Activity::Boarding(boarding) if boarding.vehicle == vehicle && boarding.seat == seat)
-        })
+        for character in &mut self.entities.query::<&CharacterState>() {
+            if let Activity::Boarding(boarding) = character.activity
+                && boarding.vehicle == vehicle
+                && boarding.seat == seat
+            {
+                return true;
+            }
+        }
+        false
     }
 
     pub(super) fn begin_boarding(

@@ -70,7 +70,12 @@ pub(crate) fn wear_off(entities: &mut Entities, rules: &Rules, tick: Tick) {
 
 /// Stands up the characters whose time on the ground is over.
 pub(crate) fn end_knockdowns(sim: &mut Sim) {
-    let has_rested = |character: &CharacterState| matches!(character.activity, Activity::Down { until, .. } if until <= sim.tick);
+    let has_rested = |character: &CharacterState| {
+        let Activity::Down { until, .. } = character.activity else {
+            return false;
+        };
+        until <= sim.tick
+    };
     for id in sim.entities.ids_where(has_rested) {
         sim.stand_up(id);
     }
