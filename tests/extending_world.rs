@@ -6,10 +6,10 @@ use std::sync::Arc;
 use modloom::content::{
     Definition, Definitions, Draft, Kind, Problem, Shape, Touchers, field_within,
 };
-use modloom::lua::{Call, LuaResult, lua_api};
+use modloom::lua::{Call, Json, LuaResult, lua_api, lua_table};
 use modloom::world::{
     Behavior, Command, CommandError, CustomCommand, EffectType, ElementIndex, Entity, Event,
-    Global, PlayerId, Sim, Stage,
+    Global, PlayerId, Sim, Stage, event,
 };
 use modloom::{Match, Recording, Registry, Setup};
 use schemars::JsonSchema;
@@ -25,6 +25,20 @@ struct Mark(u32);
 struct Post {
     #[serde(default)]
     rotten: bool,
+    sign: Option<Visual>,
+}
+
+/// These two have the names of built-in types.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+struct Visual {
+    letters: u8,
+}
+
+lua_table! {
+    /// How a post is planted.
+    struct SpawnOptions {
+        depth "depth": f64,
+    }
 }
 
 impl Kind for Post {
@@ -71,6 +85,7 @@ impl EffectType for Sweep {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 struct Wood {
     weight: f64,
+    brand: Option<Visual>,
 }
 
 impl Definition for Wood {
@@ -101,6 +116,12 @@ lua_api!(
     #[lua("player:dismiss")]
     fn dismiss(call: &mut Call, player: PlayerId) -> LuaResult {
         call.command(Command::Leave(player))
+    }
+
+    /// Returns the letters and the depth together.
+    #[lua("Host.plant")]
+    fn plant(_: &Call, sign: Json<Visual>, options: SpawnOptions) -> f64 {
+        f64::from(sign.value.letters) + options.depth
     }
 
     /// Notes whether the first player is still there.
@@ -355,4 +376,107 @@ fn watching_goes_on_after_a_kind_has_panicked_in_a_reload() {
         game.step();
         game.world().element("post").is_none().then_some(())
     });
+}
+
+#[test]
+fn a_key_that_a_nested_struct_lacks_is_an_error() {
+    let post = |sign: &str| POST.replace("\"kind\"", &format!("\"sign\": {sign}, \"kind\""));
+    let typo = faults(&[&post(r#"{ "letters": 1, "leters": 2 }"#)], DATA);
+    assert_has(&typo, &["field.json:4:43: unknown key `leters`"]);
+    assert_has(
+        &faults(&[&post(r#"{ "letters": 300 }"#)], DATA),
+        &["from 0 to 255"],
+    );
+    assert_has(
+        &faults(&[&post(r#"{ "letters": 2.0 }"#)], DATA),
+        &["without a decimal point"],
+    );
+    let data = r#"{ "woods": { "oak": { "weight": 2, "brand": { "letters": 1, "x": 1 } } } }"#;
+    assert_has(&faults(&[], data), &["things.json:1:61: unknown key `x`"]);
+
+    let mut game = start(&[], "");
+    let called = game.evaluate(
+        "ground",
+        "Host.plant({ letters = 1, x = 1 }, { depth = 1 })",
+    );
+    assert_has(&called.unwrap_err(), &["unknown key `x`"]);
+}
+
+#[test]
+fn the_editors_files_allow_partial_definitions_and_keep_names_apart() {
+    let schemas = setup().schemas();
+    let (_, text) = schemas
+        .iter()
+        .find(|(name, _)| name.contains("data"))
+        .unwrap();
+    let schema: serde_json::Value = serde_json::from_str(text).unwrap();
+    for key in ["weight", "letters"] {
+        let mut definitions = schema["definitions"].as_object().unwrap().values();
+        let own = definitions.find(|definition| definition["properties"][key].is_object());
+        assert_eq!(own.unwrap().get("required"), None, "{key}");
+    }
+
+    let types = format!("{:?}", setup().lua_definitions());
+    assert_has(
+        &types,
+        &[
+            "@param options SpawnOptions2",
+            "@class SpawnOptions2",
+            "@class SpawnOptions\\n",
+        ],
+    );
+    assert!(!types.contains("@param sign Visual\\n"));
+}
+
+#[test]
+fn a_reload_says_when_it_removes_an_added_element() {
+    let mut game = start(&[], "");
+    game.add_element(
+        json!({ "id": "loot", "kind": "item", "classname": "broom", "position": [9, 0, 9] }),
+    )
+    .unwrap();
+    game.reload(&mut mods(&[], "{}", "")).unwrap();
+    assert_eq!(game.world().element("loot"), None);
+    let notices = format!("{:?}", game.take_notices());
+    assert_has(
+        &notices,
+        &["`loot`, which was added during play, is removed: unknown item"],
+    );
+}
+
+#[test]
+fn a_snapshot_between_two_ticks_does_not_repeat_what_it_holds() {
+    let mut game = setup().log_ticks().start(&mut mods(&[], DATA, "")).unwrap();
+    let mut snapshots = vec![game.world().clone()];
+    for name in ["a", "b"] {
+        game.join(name, name);
+        snapshots.push(game.world().clone());
+    }
+    // The match goes on from one of them, and its log still fits the earlier one.
+    snapshots.pop();
+    game.set_world(snapshots[1].clone());
+    game.join("c", "c");
+    game.step();
+    let log = game.take_logs().pop().unwrap();
+    for mut world in snapshots {
+        log.replay(&mut world, |_| {});
+        assert_eq!(
+            (world.player_count(), world.hash()),
+            (2, game.world().hash())
+        );
+    }
+}
+
+#[test]
+fn an_event_that_is_not_registered_panics_at_once() {
+    event! {
+        /// Nobody has registered this event.
+        struct Stray "stray:seen", cancellable: false { times "times": u32 }
+    }
+    let mut world = start(&[], "").world().clone();
+    let panic = catch_unwind(AssertUnwindSafe(|| world.emit(Stray { times: 1 }))).unwrap_err();
+    assert_has(
+        panic.downcast_ref::<String>().unwrap(),
+        &["`stray:seen` is not registered"],
+    );
 }

@@ -136,7 +136,7 @@ pub struct CustomEffect {
 impl CustomEffect {
     /// Reads the effect's keys as the type that is registered for it.
     pub fn read<T: DeserializeOwned>(&self) -> Result<T, Problem> {
-        json::read_members(self.keys.iter())
+        json::read_members_strictly(self.keys.iter())
     }
 }
 

@@ -141,7 +141,61 @@ pub fn read<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
 pub(crate) fn read_members<'a, T: DeserializeOwned>(
     members: impl Iterator<Item = (&'a String, &'a Value)> + Clone,
 ) -> Result<T, Problem> {
-    read_from(|| MapDeserializer::new(members.clone().map(|(key, value)| (key.as_str(), value))))
+    read_from(|| deserializer_of(members.clone()))
+}
+
+/// Like [`read`], and a key that `T` or any struct within it would ignore is an error too. The
+/// host's types are read this way, so that they need no `deny_unknown_fields`.
+pub fn read_strictly<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
+    read_strictly_from(|| value)
+}
+
+/// The same for some members of an object.
+pub(crate) fn read_members_strictly<'a, T: DeserializeOwned>(
+    members: impl Iterator<Item = (&'a String, &'a Value)> + Clone,
+) -> Result<T, Problem> {
+    read_strictly_from(|| deserializer_of(members.clone()))
+}
+
+fn deserializer_of<'a>(
+    members: impl Iterator<Item = (&'a String, &'a Value)>,
+) -> impl Deserializer<'a, Error = serde_json::Error> {
+    MapDeserializer::new(members.map(|(key, value)| (key.as_str(), value)))
+}
+
+fn read_strictly_from<'a, T: DeserializeOwned, D: Deserializer<'a, Error = serde_json::Error>>(
+    deserializer: impl Fn() -> D,
+) -> Result<T, Problem> {
+    let mut first_ignored = None;
+    let read = serde_ignored::deserialize(deserializer(), |path| {
+        first_ignored.get_or_insert_with(|| steps_of(&path));
+    });
+    if let Some(path) = first_ignored
+        && let Some(Step::Key(key)) = path.last()
+    {
+        let problem = Problem::new(format!("unknown key `{key}`"));
+        return Err(Problem {
+            path,
+            on_key: true,
+            ..problem
+        });
+    }
+    read.or_else(|_| read_from(deserializer))
+}
+
+fn steps_of(path: &serde_ignored::Path<'_>) -> Vec<Step> {
+    use serde_ignored::Path;
+    let (parent, step) = match path {
+        Path::Root => return Vec::new(),
+        Path::Seq { parent, index } => (parent, Some((*index).into())),
+        Path::Map { parent, key } => (parent, Some(key.clone().into())),
+        Path::Some { parent }
+        | Path::NewtypeStruct { parent }
+        | Path::NewtypeVariant { parent } => (parent, None),
+    };
+    let mut steps = steps_of(parent);
+    steps.extend(step);
+    steps
 }
 
 fn read_from<'a, T: DeserializeOwned, D: Deserializer<'a, Error = serde_json::Error>>(
@@ -189,6 +243,15 @@ fn reword(message: &str, mut path: Vec<Step>) -> Problem {
         .strip_prefix("invalid type: ")
         .or(message.strip_prefix("invalid value: "));
     let message = match fault.and_then(|fault| fault.rsplit_once(", expected ")) {
+        Some((found, expected))
+            if found.ends_with(".0`") && plain_words(expected).starts_with("a whole number") =>
+        {
+            format!(
+                "expected {}, without a decimal point, found {}",
+                plain_words(expected),
+                plain_words(found)
+            )
+        }
         Some((found, expected)) => format!(
             "expected {}, found {}",
             plain_words(expected),
@@ -206,7 +269,9 @@ fn reword(message: &str, mut path: Vec<Step>) -> Problem {
 fn plain_words(serde_words: &str) -> &str {
     match serde_words {
         "f32" | "f64" => "a number",
-        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number that is not negative",
+        "u8" => "a whole number from 0 to 255",
+        "u16" => "a whole number from 0 to 65535",
+        "u32" | "u64" | "usize" => "a whole number that is not negative",
         "i32" | "i64" => "a whole number",
         "sequence" | "a sequence" => "an array",
         "map" | "a map" => "an object",

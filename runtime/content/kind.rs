@@ -75,7 +75,7 @@ impl ErasedKind {
             keys: crate::schema::keys_of::<K::Keys>(),
             read_keys: |object, keys| {
                 let own_members = object.iter().filter(|(key, _)| keys.contains(key));
-                let keys: K::Keys = json::read_members(own_members)?;
+                let keys: K::Keys = json::read_members_strictly(own_members)?;
                 Ok(AnyValue::new(K::NAME, keys))
             },
             default_scale: |keys| K::default_scale(typed_keys::<K>(keys)),

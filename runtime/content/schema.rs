@@ -1,6 +1,8 @@
 //! JSON Schemas of the files that authors write. They are made from the types that read those
 //! files.
 
+use std::collections::BTreeSet;
+
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, Value, json};
@@ -40,10 +42,9 @@ pub fn of_data(registry: &Registry) -> String {
     }
     let mut tables = Map::new();
     for table in &registry.tables {
-        tables.insert(
-            table.kind.key.into(),
-            (table.schema)(&mut generator).to_value(),
-        );
+        let schema = (table.schema)(&mut generator).to_value();
+        make_keys_optional(&schema["additionalProperties"], generator.definitions_mut());
+        tables.insert(table.kind.key.into(), schema);
     }
 
     let mut schema = generator.into_root_schema_for::<DataFile>();
@@ -53,6 +54,33 @@ pub fn of_data(registry: &Registry) -> String {
         }
     }
     finish(schema, "Modloom definitions and patches")
+}
+
+/// Lets the struct that `reference` names, and the structs within it, leave out any key. A patch,
+/// or a definition that extends another, gives only some of them.
+fn make_keys_optional(reference: &Value, definitions: &mut Map<String, Value>) {
+    let mut pending = vec![reference.clone()];
+    let mut seen = BTreeSet::new();
+    while let Some(schema) = pending.pop() {
+        for wrapper in ["allOf", "anyOf"] {
+            pending.extend(schema[wrapper].as_array().into_iter().flatten().cloned());
+        }
+        let Some(name) = schema["$ref"]
+            .as_str()
+            .and_then(|path| path.rsplit('/').next())
+        else {
+            continue;
+        };
+        if !seen.insert(name.to_owned()) {
+            continue;
+        }
+        if let Some(Value::Object(definition)) = definitions.get_mut(name) {
+            definition.shift_remove("required");
+            if let Some(Value::Object(properties)) = definition.get("properties") {
+                pending.extend(properties.values().cloned());
+            }
+        }
+    }
 }
 
 /// Lists the keys of a struct, in the order of its fields.

@@ -200,9 +200,13 @@ impl Setup {
         }
     }
 
+    pub(crate) fn keeps_log(&self) -> bool {
+        self.log_ticks || self.record
+    }
+
     /// Starts a new log in a world, if the match needs one.
     pub(crate) fn with_new_log(&self, mut world: Sim) -> Sim {
-        if self.log_ticks || self.record {
+        if self.keeps_log() {
             world.keep_log();
         }
         world

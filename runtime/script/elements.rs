@@ -3,10 +3,12 @@
 
 use std::sync::Arc;
 
-use modloom_content::{BakedElement, Diagnostic, Diagnostics, Element, Name, Origin, Source, json};
+use modloom_content::{
+    BakedElement, Diagnostic, Diagnostics, Element, Name, Origin, Problem, Severity, Source, json,
+};
 use modloom_sim::{AddedElement, Level, Rules, Sim};
 
-use crate::{Program, Scripts};
+use crate::{Program, Report, Scripts};
 
 /// The file name that an error in an element of the host program has.
 const HOST_FILE: &str = "(the host program)";
@@ -60,9 +62,9 @@ impl Scripts {
     }
 
     /// Bakes the elements that were added during play against the present content. It leaves out
-    /// those that no longer bake.
-    pub(crate) fn rebake_added(&self, sim: &Sim) -> Vec<AddedElement> {
-        let content = &self.program.content;
+    /// those that no longer bake, with a warning.
+    pub(crate) fn rebake_added(&mut self, sim: &Sim) -> Vec<AddedElement> {
+        let content = self.program.content.clone();
         let mut added = Vec::new();
         for (_, element) in sim.added_elements().iter() {
             let Some(package) = content.packages.get(&element.origin.source().package) else {
@@ -71,11 +73,21 @@ impl Scripts {
             if self.bake.get(element.id()).is_some() {
                 continue;
             }
-            if let Ok(baked) = content
-                .context(&package.files)
-                .bake(element.authored.clone(), element.origin.clone())
-            {
-                added.push(self.landed(Arc::new(baked)).into());
+            let context = content.context(&package.files);
+            match context.bake(element.authored.clone(), element.origin.clone()) {
+                Ok(baked) => added.push(self.landed(Arc::new(baked)).into()),
+                Err(problem) => {
+                    let message = format!(
+                        "the element `{}`, which was added during play, is removed: {}",
+                        element.id(),
+                        problem.message
+                    );
+                    let warning = element
+                        .origin
+                        .report(Problem::new(message))
+                        .with_severity(Severity::Warning);
+                    self.journal.report(Report::Diagnostic(warning));
+                }
             }
         }
         added

@@ -58,7 +58,7 @@ pub(crate) enum Moment {
 }
 
 /// Counts the events of a tick, to give each its [`Moment`].
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct EventCounter(FxHashMap<u64, u32>);
 
 impl EventCounter {
@@ -127,13 +127,16 @@ fn requests_in<C, L>(entries: &[(Moment, Vec<Action<C, L>>)]) -> impl Iterator<I
 #[derive(Default)]
 pub(crate) struct LogWriter {
     open: Option<Box<OpenLog>>,
+    /// In a clone: what the original had logged since its last tick. The next tick's log has that
+    /// too, but it must not happen twice.
+    inherited: Option<Box<OpenLog>>,
     /// Whether nothing is being logged. That is so while native code runs, since a replay runs that
     /// code again.
     is_paused: bool,
 }
 
 /// The log of the running tick, as far as it has been written.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct OpenLog {
     entries: Vec<(Moment, Vec<Action>)>,
     events: EventCounter,
@@ -147,7 +150,11 @@ struct OpenLog {
 
 impl Clone for LogWriter {
     fn clone(&self) -> Self {
-        Self::default()
+        let so_far = self.open.as_ref().or(self.inherited.as_ref());
+        Self {
+            inherited: so_far.filter(|log| !log.entries.is_empty()).cloned(),
+            ..Self::default()
+        }
     }
 }
 
@@ -161,6 +168,11 @@ impl LogWriter {
             _ => open.entries.push((open.moment, vec![action()])),
         }
         open.extends_last_entry = true;
+    }
+
+    /// Forgets what a clone has inherited, as it runs a tick of its own.
+    pub fn begin_tick(&mut self) {
+        self.inherited = None;
     }
 
     /// Files what follows under `base_moment`, until an event is delivered.
@@ -184,7 +196,13 @@ impl LogWriter {
 impl Sim {
     /// Starts a new log, from here on.
     pub fn keep_log(&mut self) {
+        self.log.inherited = None;
         self.log.open = Some(Box::default());
+    }
+
+    /// Lets a clone go on with the log of its original, as that was when the clone was made.
+    pub fn resume_log(&mut self) {
+        self.log.open = Some(self.log.inherited.take().unwrap_or_default());
     }
 
     /// Ends the log of the tick that has just run.
@@ -265,13 +283,23 @@ impl TickLog {
                 responses.insert(*moment, actions.as_slice());
             }
         }
+        // A snapshot that was taken between two ticks holds the start of this log already.
+        let done = world.log.inherited.take().unwrap_or_default();
         let mut hooks = ReplayHooks {
             log: self,
             responses,
-            events: EventCounter::default(),
+            events: done.events,
             watch,
         };
-        hooks.repeat_moment(world, Moment::BeforeTick);
+        let mut to_skip = actions_at(&done.entries, Moment::BeforeTick)
+            .flatten()
+            .count();
+        for actions in actions_at(&self.entries, Moment::BeforeTick) {
+            let skipped = to_skip.min(actions.len());
+            to_skip -= skipped;
+            repeat(world, &actions[skipped..]);
+            world.deliver(&mut hooks);
+        }
         world.step(&mut hooks);
     }
 
@@ -319,24 +347,6 @@ struct ReplayHooks<'a, W> {
     watch: W,
 }
 
-impl<W: FnMut(&Event)> ReplayHooks<'_, W> {
-    /// Repeats what was done before the tick, or at its end.
-    fn repeat_moment(&mut self, sim: &mut Sim, moment: Moment) {
-        for (own_moment, actions) in &self.log.entries {
-            if *own_moment != moment {
-                continue;
-            }
-            repeat(sim, actions);
-            if moment == Moment::EndOfTick {
-                // A player who leaves now stays until the last timer and handler has run.
-                sim.deliver_events(self);
-            } else {
-                sim.deliver(self);
-            }
-        }
-    }
-}
-
 impl<W: FnMut(&Event)> Hooks for ReplayHooks<'_, W> {
     fn handle(&mut self, sim: &mut Sim, event: &Event) -> Verdict {
         (self.watch)(event);
@@ -350,8 +360,21 @@ impl<W: FnMut(&Event)> Hooks for ReplayHooks<'_, W> {
     }
 
     fn end_tick(&mut self, sim: &mut Sim) {
-        self.repeat_moment(sim, Moment::EndOfTick);
+        for actions in actions_at(&self.log.entries, Moment::EndOfTick) {
+            repeat(sim, actions);
+            // A player who leaves now stays until the last timer and handler has run.
+            sim.deliver_events(self);
+        }
     }
+}
+
+/// Lists the actions of each entry that belongs to a moment.
+fn actions_at(
+    entries: &[(Moment, Vec<Action>)],
+    moment: Moment,
+) -> impl Iterator<Item = &[Action]> {
+    let of_moment = entries.iter().filter(move |(own, _)| *own == moment);
+    of_moment.map(|(_, actions)| actions.as_slice())
 }
 
 /// Does some logged actions again, and says whether one of them was a veto.

@@ -120,6 +120,7 @@ impl Sim {
 
     fn run_tick(&mut self, hooks: &mut dyn Hooks) {
         self.tick = self.tick.after(1);
+        self.log.begin_tick();
         self.spot_searches.clear();
         self.work().begin_tick();
 

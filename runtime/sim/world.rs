@@ -162,16 +162,34 @@ impl Sim {
     /// Queues an event. It is delivered at the next [`Self::ask`] or [`Self::deliver`], and at the
     /// latest before the scripts' timers run.
     pub fn emit(&mut self, event: impl Into<Event>) {
-        self.events.push_back(event.into());
+        let event = event.into();
+        self.check_registered(&event);
+        self.events.push_back(event);
     }
 
     /// Delivers an event that can be cancelled, and says whether it may go ahead.
     ///
     /// The handlers may have changed anything by the time it returns, so look at the world again.
     pub fn ask(&mut self, hooks: &mut dyn Hooks, event: impl Into<Event>) -> bool {
-        let verdict = self.hand_over(hooks, &event.into());
+        let event = event.into();
+        self.check_registered(&event);
+        let verdict = self.hand_over(hooks, &event);
         self.deliver(hooks);
         verdict == Verdict::Allow
+    }
+
+    /// Panics for an event of the host's that is not registered, which no script could listen to.
+    #[inline]
+    fn check_registered(&self, event: &Event) {
+        if let Event::Custom(custom) = event {
+            let name = custom.event_type.name;
+            let is_registered = self
+                .registry
+                .host_events()
+                .iter()
+                .any(|other| other.name == name);
+            assert!(is_registered, "the event `{name}` is not registered");
+        }
     }
 
     /// Hands the waiting events to `hooks`. Players who have left stay readable until that is done.

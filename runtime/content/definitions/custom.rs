@@ -47,7 +47,7 @@ impl ErasedTable {
                 if let Value::Object(object) = value {
                     json::check_keys(object, &schema::keys_of::<T>())?;
                 }
-                Ok(AnyValue::new(T::KEY, json::read::<T>(value)?))
+                Ok(AnyValue::new(T::KEY, json::read_strictly::<T>(value)?))
             },
             default: || AnyValue::new(T::KEY, T::default()),
             check: |id, definitions| definitions.get::<T>(id)?.check(definitions),

@@ -62,6 +62,12 @@ impl Match {
     /// script has added.
     pub fn add_element(&mut self, element: serde_json::Value) -> Result<(), Diagnostic> {
         let baked = self.scripts.bake_for_host(element.clone())?;
+        if self.sim.element_or_removed(baked.id()).is_some() {
+            return Err(Diagnostic::error(format!(
+                "the id `{}` is in use",
+                baked.id()
+            )));
+        }
         // A rerun bakes the element again, since its mods may differ.
         self.sim.log_request(|| Request::AddElement(element));
         self.sim

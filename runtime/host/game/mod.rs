@@ -222,7 +222,10 @@ impl Match {
     /// Goes on from a world that was rolled back and replayed up to the present tick. Scripts keep
     /// their `State`. A recording of the match still plays, and verifies only up to here.
     pub fn set_world(&mut self, world: Sim) {
-        self.sim = self.setup.with_new_log(world);
+        self.sim = world;
+        if self.setup.keeps_log() {
+            self.sim.resume_log();
+        }
         self.scripts.release_removed_elements(&self.sim);
     }
 

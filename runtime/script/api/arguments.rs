@@ -318,7 +318,7 @@ impl<T: DeserializeOwned + JsonSchema> Argument<'_> for Json<T> {
         let bytes = table.bytes();
         meter::prepay(bytes / 4)?;
         Ok(Self {
-            value: json::read(&table.to_content()?)?,
+            value: json::read_strictly(&table.to_content()?)?,
             bytes,
         })
     }

@@ -98,13 +98,23 @@ enum Body {
     Closure(Closure),
 }
 
+fn is_word(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
 impl Member {
     /// Reads the name of a declaration. A malformed one is a mistake in the program, and panics.
     fn declared(binding: &'static Binding) -> Self {
         let label = binding.name;
-        let Some((owner, name)) = label.split_once(['.', ':']) else {
+        let parts = label.split_once(['.', ':']);
+        let Some((owner, name)) = parts.filter(|(owner, name)| is_word(owner) && is_word(name))
+        else {
             panic!("`{label}` needs a name such as `Bell.ring`, `player.rings` or `vehicle:honk`");
         };
+        assert!(
+            owner != "State" && owner != "Settings",
+            "`{label}` cannot be declared, since `{owner}` belongs to each mod"
+        );
         let kind = TokenKind::ALL.into_iter().find(|kind| kind.name() == owner);
         let is_of_handle = kind.is_some() || owner == ANY_HANDLE;
         let form = if label.contains(':') {

@@ -39,7 +39,7 @@ macro_rules! lua_table {
         impl $crate::LuaType for $struct {
             fn lua_type(types: &mut $crate::Types) -> String {
                 let fields = vec![$(($key, <$type as $crate::LuaType>::lua_type(types), concat!($($field_doc),*))),*];
-                types.add_class(stringify!($struct), concat!($($doc),+), fields)
+                types.add_class(std::any::type_name::<Self>(), stringify!($struct), concat!($($doc),+), fields)
             }
         }
 

@@ -81,8 +81,17 @@ impl<T: LuaType> LuaType for Vec<T> {
 impl<T: JsonSchema> LuaType for Json<T> {
     fn lua_type(types: &mut Types) -> String {
         let root = types.add_definitions(&schema::of_type::<T>(""));
-        let name = T::schema_name();
-        types.definitions.entry(&*name).or_insert(root);
+        let wanted = T::schema_name();
+        // The schema of a map or a data file may have brought the same type.
+        let is_known = types
+            .definitions
+            .get(&*wanted)
+            .is_some_and(|known| known["properties"] == root["properties"]);
+        if is_known {
+            return types.of_definition(&wanted);
+        }
+        let name = types.name_for(std::any::type_name::<T>(), &wanted);
+        types.definitions.entry(&name).or_insert(root);
         types.of_definition(&name)
     }
 }
@@ -107,6 +116,8 @@ pub struct Types {
     pub(super) aliases: BTreeMap<&'static str, String>,
     /// The JSON Schemas of named types.
     definitions: Map<String, Schema>,
+    /// The name that each of the host's Rust types has got, by the type's path.
+    host_names: BTreeMap<&'static str, String>,
 }
 
 impl Types {
@@ -129,6 +140,7 @@ impl Types {
             classes: BTreeMap::new(),
             aliases,
             definitions: Map::new(),
+            host_names: BTreeMap::new(),
         };
         // These two schemas know the element kinds and the effects that the host has added.
         types.add_definitions(&schema::of_map(content));
@@ -136,11 +148,38 @@ impl Types {
         types
     }
 
+    /// Returns the name of a Rust type in Lua. One of the host's gets a number after the name that
+    /// it wants, if another type has that.
+    fn name_for(&mut self, rust_type: &'static str, wanted: &str) -> String {
+        if rust_type.starts_with("modloom_") {
+            return wanted.into();
+        }
+        if let Some(name) = self.host_names.get(rust_type) {
+            return name.clone();
+        }
+        let mut name = wanted.to_owned();
+        let mut number = 1;
+        while self.is_taken(&name) {
+            number += 1;
+            name = format!("{wanted}{number}");
+        }
+        self.host_names.insert(rust_type, name.clone());
+        name
+    }
+
+    fn is_taken(&self, name: &str) -> bool {
+        self.classes.contains_key(name)
+            || self.aliases.contains_key(name)
+            || self.definitions.contains_key(name)
+            || ["Handle", "Player", "Character", "Vehicle"].contains(&name)
+    }
+
     /// Adds a class whose fields are each a key, a type and a doc comment. It returns the name of
     /// the class.
     #[doc(hidden)]
     pub fn add_class(
         &mut self,
+        rust_type: &'static str,
         name: &str,
         doc: &str,
         fields: Vec<(&str, String, &str)>,
@@ -156,8 +195,9 @@ impl Types {
                 doc: doc.trim().into(),
             });
         }
-        self.classes.insert(name.into(), class);
-        name.into()
+        let name = self.name_for(rust_type, name);
+        self.classes.insert(name.clone(), class);
+        name
     }
 
     /// Gives a field of a class another type than its schema has.
