@@ -164,7 +164,7 @@ impl Sim {
             previous_input: Input::default(),
             given_vehicle: None,
         };
-        self.entities.spawn_as(id, (player,));
+        self.entities.spawn_as(id, (id, player));
         self.emit(Event::PlayerJoined { player: id });
         id
     }

@@ -158,7 +158,7 @@ lua_api!(
 
     /// Lists the ids of the elements of one kind, or else of all elements.
     #[lua("Map.list")]
-    fn list(call: &mut Call, kind: Option<KindName>) -> LuaResult<Vec<Name>> {
+    fn list(call: &mut Call, kind: Option<KindName>) -> LuaResult<Vec<String>> {
         if let Some(KindName(kind)) = &kind {
             call.vm.api.registry.content().kind(kind)?;
         }
@@ -173,8 +173,8 @@ lua_api!(
             let is_of_kind = kind
                 .as_ref()
                 .is_none_or(|KindName(kind)| element.authored.kind.name == *kind);
-            if is_of_kind && call.element(element.id()).is_some() {
-                ids.push(element.id().clone());
+            if is_of_kind && call.has_element(element.id()) {
+                ids.push(String::from(&**element.id()));
             }
         }
         Ok(ids)
@@ -324,9 +324,10 @@ lua_api!(
 
     /// Lists the ids of the pickups, in the order of their bits in the active mask.
     #[lua("Map.pickupTable")]
-    fn pickup_table(call: &mut Call) -> Vec<Name> {
+    fn pickup_table(call: &mut Call) -> Vec<String> {
         call.pay_for_whole_map();
-        call.scripts.bake.pickup_table().cloned().collect()
+        let ids = call.scripts.bake.pickup_table();
+        ids.map(|id| String::from(&**id)).collect()
     }
 
     /// Returns the bytes of the active mask. It has one bit for each entry of the pickup table,
@@ -348,6 +349,14 @@ impl Call<'_, '_> {
         }
         self.sim.element(id)?;
         self.scripts.element(self.sim, id)
+    }
+
+    /// Whether [`Self::element`] would find an element.
+    fn has_element(&self, id: &str) -> bool {
+        if self.scripts.declaring.is_some() {
+            return self.scripts.bake.get(id).is_some();
+        }
+        self.sim.element(id).is_some()
     }
 
     fn pay_for_whole_map(&mut self) {

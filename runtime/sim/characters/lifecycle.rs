@@ -105,6 +105,7 @@ impl Sim {
         self.entities.spawn_as(
             id,
             (
+                id,
                 state,
                 equipment,
                 health,

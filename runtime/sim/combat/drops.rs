@@ -223,7 +223,7 @@ impl Sim {
             moved_at: self.tick,
             refused: Vec::new(),
         };
-        self.entities.spawn_as(number, (drop, body));
+        self.entities.spawn_as(number, (number, drop, body));
     }
 
     /// Makes the rigid body of a drop, with a random spin.

@@ -86,13 +86,16 @@ impl Sim {
         let id = self.entities.next_id();
         self.entities.spawn_as(
             id,
-            (Projectile {
+            (
                 id,
-                position,
-                velocity,
-                shot,
-                until,
-            },),
+                Projectile {
+                    id,
+                    position,
+                    velocity,
+                    shot,
+                    until,
+                },
+            ),
         );
     }
 

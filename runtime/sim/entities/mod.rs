@@ -3,6 +3,7 @@
 mod access;
 mod components;
 mod ids;
+mod lookup;
 
 use std::any::{TypeId, type_name};
 use std::collections::BTreeMap;
@@ -69,21 +70,18 @@ impl Entities {
     #[inline]
     pub fn get<T: Component>(&self, key: impl Key) -> Option<&T> {
         let entity = key.find(&self.ids)?;
-        // hecs's safe lookup returns a guard, which costs two atomic operations and cannot be
-        // handed out as `&T`.
-        // SAFETY: The entity came from this world. Nothing holds a unique borrow of the component,
-        // since every way to get one takes `&mut self`: `query` admits only shared queries, and the
-        // world itself is never handed out.
+        // SAFETY: Nothing holds a unique borrow of the component, since every way to get one takes
+        // `&mut self`: `query` admits only shared queries, and the world itself is never handed out.
         #[expect(unsafe_code)]
-        unsafe { self.world.get_unchecked::<&T>(entity) }.ok()
+        unsafe {
+            lookup::get(&self.world, entity)
+        }
     }
 
     /// Returns a component of an entity, to change it.
     #[inline]
     pub fn get_mut<T: Component>(&mut self, key: impl Key) -> Option<&mut T> {
-        self.world
-            .query_one_mut::<&mut T>(key.find(&self.ids)?)
-            .ok()
+        lookup::get_mut(&mut self.world, key.find(&self.ids)?)
     }
 
     /// Gives an entity a component, in place of any of the same type. It does nothing if the entity
@@ -130,9 +128,18 @@ impl Entities {
     }
 
     /// Creates an entity of the host's own, from a tuple of components.
-    pub fn spawn(&mut self, components: impl DynamicBundle) -> ThingId {
-        let id = self.next_id();
-        self.spawn_as(id, components);
+    pub fn spawn<B: DynamicBundle>(&mut self, components: B) -> ThingId {
+        let id: ThingId = self.next_id();
+        let mut builder = hecs::EntityBuilder::new();
+        builder.add_bundle(components).add(id);
+        for component in builder.component_types() {
+            assert!(
+                self.registered(component).is_some(),
+                "one of the components `{}` is not registered",
+                type_name::<B>()
+            );
+        }
+        self.spawn_as(id, builder.build());
         id
     }
 
@@ -149,19 +156,11 @@ impl Entities {
         self.ids.tables[I::TABLE].next_id().into()
     }
 
-    /// Creates an entity under an id that is not in use.
-    pub(crate) fn spawn_as<I: Numbered, B: DynamicBundle>(&mut self, id: I, components: B) {
-        let mut builder = hecs::EntityBuilder::new();
-        builder.add(id).add_bundle(components);
-        let is_known = builder
-            .component_types()
-            .all(|component| self.registered(component).is_some());
-        assert!(
-            is_known,
-            "one of the components `{}` is not registered",
-            type_name::<B>()
-        );
-        let entity = self.world.spawn(builder.build());
+    /// Creates an entity under an id that is not in use. The id must be one of its components, and
+    /// all of those must be registered.
+    pub(crate) fn spawn_as<I: Numbered>(&mut self, id: I, components: impl DynamicBundle) {
+        let entity = self.world.spawn(components);
+        debug_assert!(self.world.satisfies::<&I>(entity));
         self.ids.tables[I::TABLE].insert(id.into(), entity);
     }
 

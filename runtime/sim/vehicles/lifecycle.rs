@@ -124,6 +124,7 @@ impl Sim {
         self.entities.spawn_as(
             id,
             (
+                id,
                 state,
                 Health(definition.health),
                 Toucher::new(pose.translation, half),
