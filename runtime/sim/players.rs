@@ -107,6 +107,11 @@ impl Sim {
             .filter(|player| !self.leaving.contains(&player.id))
     }
 
+    /// The ids of those players.
+    pub fn player_ids(&self) -> impl Iterator<Item = PlayerId> {
+        self.entities.ids().filter(|id| !self.leaving.contains(id))
+    }
+
     /// Counts the players, those that are leaving included.
     pub fn player_count(&self) -> usize {
         self.entities.ids::<PlayerId>().len()

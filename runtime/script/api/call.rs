@@ -180,7 +180,9 @@ impl<'a> Call<'a, '_> {
     fn run(&mut self, member: &Member) -> LuaResult<Reply> {
         match &member.body {
             Body::Declared(binding) => {
-                meter::charge(binding.fuel);
+                if binding.fuel > 0 {
+                    meter::charge(binding.fuel);
+                }
                 (binding.run)(self)
             }
             Body::Closure(closure) => {

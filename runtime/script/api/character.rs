@@ -8,6 +8,7 @@ use rapier3d::glamx::Vec3;
 
 use super::call::FUEL_PER_BODY;
 use super::handles::InventoryId;
+use super::texts::Text;
 use super::types::lua_types;
 use super::vehicle::{DamageOptions, damage_command};
 use super::{Call, DefinitionId, Json, LuaResult, Seconds};
@@ -84,8 +85,8 @@ lua_api!(
 
     /// The id of the character's body definition.
     #[lua("character.body")]
-    fn body(call: &Call, character: CharacterId) -> LuaResult<Name> {
-        Ok(call.sim.live_character(character)?.body.clone())
+    fn body(call: &Call, character: CharacterId) -> LuaResult<Text> {
+        Ok(Text::new(&call.sim.live_character(character)?.body))
     }
 
     /// The id of the map element that placed the character.

@@ -5,6 +5,7 @@ use modloom_sim::{CharacterId, Command, Equipment, Inventory, Sim};
 
 use super::call::FUEL_PER_BODY;
 use super::handles::InventoryId;
+use super::texts::Text;
 use super::{Call, DefinitionId, LuaResult};
 use crate::{lua_api, lua_table};
 
@@ -27,8 +28,8 @@ lua_api!(
 
     /// The id of the weapon in hand.
     #[lua("inventory.currentWeapon")]
-    fn current_weapon(call: &Call, inventory: InventoryId) -> LuaResult<Name> {
-        Ok(inventory.find(call.sim)?.current_weapon().clone())
+    fn current_weapon(call: &Call, inventory: InventoryId) -> LuaResult<Text> {
+        Ok(Text::new(inventory.find(call.sim)?.current_weapon()))
     }
 
     /// The ids of the weapons, by slot.

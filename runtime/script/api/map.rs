@@ -9,6 +9,7 @@ use rapier3d::glamx::Vec3;
 use serde_json::Value as Json;
 
 use super::arguments::narrowed;
+use super::texts::Texts;
 use super::types::lua_types;
 use super::{Argument, Arguments, Call, LuaResult, LuaType, Seconds, Types};
 use crate::budget::Held;
@@ -158,7 +159,7 @@ lua_api!(
 
     /// Lists the ids of the elements of one kind, or else of all elements.
     #[lua("Map.list")]
-    fn list(call: &mut Call, kind: Option<KindName>) -> LuaResult<Vec<String>> {
+    fn list(call: &mut Call, kind: Option<KindName>) -> LuaResult<Texts> {
         if let Some(KindName(kind)) = &kind {
             call.vm.api.registry.content().kind(kind)?;
         }
@@ -174,10 +175,10 @@ lua_api!(
                 .as_ref()
                 .is_none_or(|KindName(kind)| element.authored.kind.name == *kind);
             if is_of_kind && call.has_element(element.id()) {
-                ids.push(String::from(&**element.id()));
+                ids.push(element.id());
             }
         }
-        Ok(ids)
+        Ok(Texts::new(ids.into_iter()))
     }
 
     /// Returns an element as it was authored, read-only, or nil.
@@ -324,10 +325,9 @@ lua_api!(
 
     /// Lists the ids of the pickups, in the order of their bits in the active mask.
     #[lua("Map.pickupTable")]
-    fn pickup_table(call: &mut Call) -> Vec<String> {
+    fn pickup_table(call: &mut Call) -> Texts {
         call.pay_for_whole_map();
-        let ids = call.scripts.bake.pickup_table();
-        ids.map(|id| String::from(&**id)).collect()
+        Texts::new(call.scripts.bake.pickup_table())
     }
 
     /// Returns the bytes of the active mask. It has one bit for each entry of the pickup table,

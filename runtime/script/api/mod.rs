@@ -24,6 +24,7 @@ mod mods;
 mod player;
 mod storage;
 mod tables;
+mod texts;
 mod timer;
 mod types;
 mod vehicle;

@@ -5,6 +5,7 @@ use modloom_sim::{CharacterId, Command, Equipment, Goal, Place, PlayerId, Vehicl
 use rapier3d::glamx::Vec3;
 
 use super::handles::InventoryId;
+use super::texts::Text;
 use super::types::lua_types;
 use super::{Argument, Arguments, Call, DefinitionId, LuaResult};
 use crate::{Value, lua_api, lua_table};
@@ -55,20 +56,20 @@ lua_api!(
     /// Lists the players, in the order in which they joined.
     #[lua("Players.all")]
     fn all(call: &Call) -> Vec<PlayerId> {
-        call.sim.players().map(|player| player.id).collect()
+        call.sim.player_ids().collect()
     }
 
     /// The player's name.
     #[lua("player.name")]
-    fn name(call: &Call, player: PlayerId) -> LuaResult<Name> {
-        Ok(call.sim.live_player(player)?.name.clone())
+    fn name(call: &Call, player: PlayerId) -> LuaResult<Text> {
+        Ok(Text::new(&call.sim.live_player(player)?.name))
     }
 
     /// A text that stands for the player across reconnects and matches. Taking a name does not give
     /// its key.
     #[lua("player.key")]
-    fn key(call: &Call, player: PlayerId) -> LuaResult<Name> {
-        Ok(call.sim.live_player(player)?.key.clone())
+    fn key(call: &Call, player: PlayerId) -> LuaResult<Text> {
+        Ok(Text::new(&call.sim.live_player(player)?.key))
     }
 
     /// Whether the runtime drives the player.

@@ -5,6 +5,7 @@ use modloom_sim::{CharacterId, Command, Entity, Handle, Health, VehicleId};
 use rapier3d::glamx::Vec3;
 
 use super::call::FUEL_PER_BODY;
+use super::texts::Text;
 use super::{Call, DefinitionId, Json, LuaResult};
 use crate::raw::meter;
 use crate::{lua_api, lua_table};
@@ -53,8 +54,8 @@ lua_api!(
 
     /// The id of the vehicle's definition.
     #[lua("vehicle.vehicleId")]
-    fn vehicle_id(call: &Call, vehicle: VehicleId) -> LuaResult<Name> {
-        Ok(call.sim.live_vehicle(vehicle)?.vehicle_id.clone())
+    fn vehicle_id(call: &Call, vehicle: VehicleId) -> LuaResult<Text> {
+        Ok(Text::new(&call.sim.live_vehicle(vehicle)?.vehicle_id))
     }
 
     /// The id of the map element that parked the vehicle.
