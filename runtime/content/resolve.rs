@@ -151,7 +151,7 @@ impl Resolver<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Option<AnyValue> {
         let merged = self.catalog.merged(table.kind, id);
-        match merged.and_then(|value| (table.read)(&value)) {
+        match merged.and_then(|value| table.read(&value)) {
             Ok(definition) => Some(definition),
             Err(problem) => {
                 self.report(table.kind, id, problem, diagnostics);

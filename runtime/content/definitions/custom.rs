@@ -30,7 +30,9 @@ pub trait Definition: Data + JsonSchema + Default {
 #[derive(Clone, Debug)]
 pub(crate) struct ErasedTable {
     pub kind: DefinitionKind,
-    pub read: fn(&Value) -> Result<AnyValue, Problem>,
+    /// The keys that a definition may have.
+    known_keys: Vec<String>,
+    read_typed: fn(&Value) -> Result<AnyValue, Problem>,
     pub default: fn() -> AnyValue,
     pub check: fn(&str, &Definitions) -> Result<(), Problem>,
     pub schema: fn(&mut SchemaGenerator) -> Schema,
@@ -43,16 +45,20 @@ impl ErasedTable {
                 key: T::KEY,
                 noun: T::NOUN,
             },
-            read: |value| {
-                if let Value::Object(object) = value {
-                    json::check_keys(object, &schema::keys_of::<T>())?;
-                }
-                Ok(AnyValue::new(T::KEY, json::read_strictly::<T>(value)?))
-            },
+            known_keys: schema::keys_of::<T>(),
+            read_typed: |value| Ok(AnyValue::new(T::KEY, json::read_strictly::<T>(value)?)),
             default: || AnyValue::new(T::KEY, T::default()),
             check: |id, definitions| definitions.get::<T>(id)?.check(definitions),
             schema: BTreeMap::<String, Extending<T>>::json_schema,
         }
+    }
+
+    /// Reads one definition of the table.
+    pub fn read(&self, value: &Value) -> Result<AnyValue, Problem> {
+        if let Value::Object(object) = value {
+            json::check_keys(object, &self.known_keys)?;
+        }
+        (self.read_typed)(value)
     }
 }
 

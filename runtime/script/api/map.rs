@@ -9,7 +9,7 @@ use rapier3d::glamx::Vec3;
 use serde_json::Value as Json;
 
 use super::arguments::narrowed;
-use super::texts::Texts;
+use super::texts::{Text, Texts};
 use super::types::lua_types;
 use super::{Argument, Arguments, Call, LuaResult, LuaType, Seconds, Types};
 use crate::budget::Held;
@@ -49,12 +49,8 @@ pub(super) struct ReadOnlyTable(Value);
 /// A map element in the shape of its JSON.
 struct ElementTable(ReadOnlyTable);
 
-/// A string that holds any bytes.
-struct Bytes(Vec<u8>);
-
 lua_types! {
     ReadOnlyTable: "table";
-    Bytes: "string";
 }
 
 impl LuaType for ElementTable {
@@ -94,12 +90,6 @@ impl From<ReadOnlyTable> for Value {
 impl From<ElementTable> for Value {
     fn from(ElementTable(table): ElementTable) -> Self {
         table.into()
-    }
-}
-
-impl From<Bytes> for Value {
-    fn from(Bytes(bytes): Bytes) -> Self {
-        Self::Text(bytes.into())
     }
 }
 
@@ -333,11 +323,11 @@ lua_api!(
     /// Returns the bytes of the active mask. It has one bit for each entry of the pickup table,
     /// lowest bit first.
     #[lua("Map.activeMask")]
-    fn active_mask(call: &Call, player: Option<PlayerId>) -> LuaResult<Bytes> {
+    fn active_mask(call: &Call, player: Option<PlayerId>) -> LuaResult<Text> {
         call.check_player(player)?;
         let mask = call.sim.pickup_active_mask(player);
         meter::charge(mask.len() * 2);
-        Ok(Bytes(mask))
+        Ok(Text::of_bytes(mask))
     }
 );
 

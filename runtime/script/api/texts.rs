@@ -21,6 +21,11 @@ impl Text {
     pub fn new(text: &str) -> Self {
         Self(text.into())
     }
+
+    /// Makes a string of any bytes, which need not be UTF-8.
+    pub fn of_bytes(bytes: Vec<u8>) -> Self {
+        Self(Value::Text(bytes.into()))
+    }
 }
 
 impl Texts {
