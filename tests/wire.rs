@@ -234,7 +234,11 @@ impl Client {
 
     pub fn design(&mut self, request: Value) -> Result<Value, String> {
         self.say(&json!({ "type": "design", "id": 1, "request": request }));
-        let reply = self.hear("reply");
+        // The reply to an earlier request may still be on its way.
+        let mut reply = self.hear("reply");
+        while reply["id"] != 1 {
+            reply = self.hear("reply");
+        }
         if reply["ok"] == true {
             Ok(reply["value"].clone())
         } else {
