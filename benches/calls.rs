@@ -2,7 +2,7 @@
 //!
 //! `cargo bench --bench calls`
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use modloom::{Budget, Files, Library, Match, Package, Setup, tools};
 
@@ -31,6 +31,19 @@ function positions(times)
 end
 "#;
 
+/// How many times a call is made in one round.
+const TURNS: u32 = 200;
+/// The most rounds of one call, and the time after which no further round begins.
+const ROUNDS: usize = 50;
+const ROUNDS_TIME: Duration = Duration::from_millis(100);
+
+/// What some Lua has cost.
+#[derive(Clone, Copy)]
+struct Cost {
+    nanoseconds: f64,
+    fuel: f64,
+}
+
 fn start(library: &Library) -> Match {
     let mut budget = Budget::with_fuel(100_000_000);
     budget.bodies = usize::MAX;
@@ -38,26 +51,66 @@ fn start(library: &Library) -> Match {
         .budget(budget)
         .start(&mut library.clone())
         .unwrap();
-    (0..64).for_each(|_| _ = game.add_bot());
+    for _ in 0..64 {
+        game.add_bot();
+    }
     game.step();
     game
 }
 
-/// The nanoseconds and the fuel of one of `times` turns.
-fn cost(game: &mut Match, function: &str, times: u32) -> Result<(f64, f64), String> {
-    let fuel = |game: &Match| {
-        game.usage()
-            .iter()
-            .flat_map(|it| &it.handlers)
-            .map(|it| it.fuel as f64)
-            .sum::<f64>()
-    };
-    let (before, started) = (fuel(game), Instant::now());
-    game.evaluate("m", &format!("{function}({times})"))?;
-    Ok((
-        started.elapsed().as_secs_f64() * 1e9 / f64::from(times),
-        (fuel(game) - before) / f64::from(times),
-    ))
+fn fuel_used(game: &Match) -> f64 {
+    let mut fuel = 0;
+    for usage in game.usage() {
+        for handler in usage.handlers {
+            fuel += handler.fuel;
+        }
+    }
+    fuel as f64
+}
+
+fn evaluate(game: &mut Match, code: &str) -> Option<Cost> {
+    let fuel_before = fuel_used(game);
+    let started = Instant::now();
+    game.evaluate("m", code).ok()?;
+    Some(Cost {
+        nanoseconds: started.elapsed().as_secs_f64() * 1e9,
+        fuel: fuel_used(game) - fuel_before,
+    })
+}
+
+/// Evaluates some code round after round, and returns the median. The rounds end early if the code
+/// fails, as a call does that has reached a limit.
+fn median_round(game: &mut Match, code: &str) -> Option<Cost> {
+    let started = Instant::now();
+    let mut rounds = Vec::new();
+    while rounds.len() < ROUNDS && started.elapsed() < ROUNDS_TIME {
+        match evaluate(game, code) {
+            Some(cost) => rounds.push(cost),
+            None => break,
+        }
+    }
+    rounds.sort_by(|a, b| a.nanoseconds.total_cmp(&b.nanoseconds));
+    rounds.get(rounds.len() / 2).copied()
+}
+
+/// Returns the cost of one turn of a function's loop, without that of compiling the call to it.
+fn cost_of_a_turn(game: &mut Match, function: &str, turns: u32) -> Option<Cost> {
+    let empty = median_round(game, &format!("{function}(0)"))?;
+    let full = median_round(game, &format!("{function}({turns})"))?;
+    Some(Cost {
+        nanoseconds: (full.nanoseconds - empty.nanoseconds) / f64::from(turns),
+        fuel: (full.fuel - empty.fuel) / f64::from(turns),
+    })
+}
+
+/// Times one member of the API in a match of its own, if the pool has arguments that suit it.
+fn cost_of_a_call(library: &Library, name: &str) -> Option<Cost> {
+    let mut game = start(library);
+    let found = game.evaluate("m", &format!("prepare '{name}'")).ok()?;
+    if found.is_empty() {
+        return None;
+    }
+    cost_of_a_turn(&mut game, "run", TURNS)
 }
 
 fn main() {
@@ -66,35 +119,30 @@ fn main() {
     files.insert("main.lua", SCRIPT);
     files.insert("api.lua", include_str!("../tests/fixtures/api.lua"));
     let library = Library::new().with_mod(Package::new(files).unwrap());
-    let mut game = start(&library);
-    let mut reads = [(); 7].map(|()| cost(&mut game, "positions", 300_000).unwrap().0);
-    reads.sort_by(f64::total_cmp);
-    println!("modloom calls position_ns={:.1}", reads[3]);
+
+    let position = cost_of_a_turn(&mut start(&library), "positions", 30_000).unwrap();
+    println!("modloom calls position_ns={:.1}", position.nanoseconds);
     if std::env::args().any(|argument| argument == "position") {
         return;
     }
 
-    let (mut costs, mut untimed) = (Vec::new(), Vec::new());
+    let mut costs = Vec::new();
+    let mut untimed = Vec::new();
     for name in tools::api_names().0 {
-        let mut game = start(&library);
-        let is_ready = game
-            .evaluate("m", &format!("prepare '{name}'"))
-            .is_ok_and(|found| !found.is_empty());
-        match is_ready.then(|| cost(&mut game, "run", 200).ok()).flatten() {
-            Some((nanos, fuel)) => costs.push((nanos, fuel, name)),
+        match cost_of_a_call(&library, &name) {
+            Some(cost) => costs.push((name, cost)),
             None => untimed.push(name),
         }
     }
-    costs.sort_by(|a, b| b.0.total_cmp(&a.0));
-    for (nanos, fuel, name) in &costs {
-        println!(
-            "{name:<32} {nanos:>9.0} ns {:>7.1} ns a unit of fuel",
-            nanos / fuel
-        );
+    costs.sort_by(|(_, a), (_, b)| b.nanoseconds.total_cmp(&a.nanoseconds));
+    for (name, Cost { nanoseconds, fuel }) in &costs {
+        let per_fuel = nanoseconds / fuel;
+        println!("{name:<32} {nanoseconds:>9.0} ns {per_fuel:>7.1} ns a unit of fuel");
     }
+    let (_, median) = costs[costs.len() / 2];
     println!(
         "{} timed, the median {:.0} ns; these cannot be repeated with the pool's values: {untimed:?}",
         costs.len(),
-        costs[costs.len() / 2].0
+        median.nanoseconds
     );
 }

@@ -18,8 +18,9 @@ impl Supervisor {
         if config != *old_config {
             tracing::info!("the config is applied");
         }
-        self.state.set_config(config);
+        // The copy is saved first, so that a config that was seen in use survives a crash.
         self.config_file.accept();
+        self.state.set_config(config);
     }
 
     /// Makes an outcome the current one, and hands it to the rooms.
