@@ -110,15 +110,7 @@ impl<'de> Deserialize<'de> for Effect {
     /// [`Effect::resolve`] checks it.
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let value = Value::deserialize(deserializer)?;
-        let is_custom = value["type"]
-            .as_str()
-            .is_some_and(|name| !Self::built_in_names().iter().any(|own| own == name));
-        let effect = if is_custom {
-            CustomEffect::deserialize(value).map(Self::Custom)
-        } else {
-            Self::deserialize(value)
-        };
-        effect.map_err(D::Error::custom)
+        Self::from_json(&value).map_err(D::Error::custom)
     }
 }
 
@@ -189,6 +181,22 @@ pub struct EffectParameters {
 }
 
 impl Effect {
+    /// Reads an effect like [`json::read`], but without copying the JSON first.
+    pub fn read(value: &Value) -> Result<Self, Problem> {
+        Self::from_json(value).or_else(|_| json::read(value))
+    }
+
+    fn from_json(value: &Value) -> Result<Self, serde_json::Error> {
+        let is_custom = value["type"]
+            .as_str()
+            .is_some_and(|name| !Self::built_in_names().iter().any(|own| own == name));
+        if is_custom {
+            CustomEffect::deserialize(value).map(Self::Custom)
+        } else {
+            Self::deserialize(value)
+        }
+    }
+
     /// Lists the values of `type` that the variants of this enum have.
     pub(crate) fn built_in_names() -> &'static [String] {
         static NAMES: LazyLock<Vec<String>> = LazyLock::new(schema::tags_of::<Effect>);

@@ -203,20 +203,18 @@ struct DataScript<'a, 'b> {
 }
 
 impl Natives for DataScript<'_, '_> {
-    fn call(&mut self, function: usize, args: &Args<'_>) -> LuaResult<Reply> {
+    fn call(&mut self, function: usize, args: &Args<'_>, reply: &mut Reply) -> LuaResult {
         let Some(&(table, name, data_function)) = FUNCTIONS.get(function) else {
             let report = |report| self.printed.push(report);
-            return common::call(
-                function - FUNCTIONS.len(),
-                self.vm,
-                &self.vm.random,
-                args,
-                report,
-            );
+            let function = function - FUNCTIONS.len();
+            *reply = common::call(function, self.vm, &self.vm.random, args, report)?;
+            return Ok(());
         };
-        self.run(data_function, args)
-            .map(Reply::One)
-            .map_err(|cause| format!("{table}.{name}: {cause}"))
+        let value = self
+            .run(data_function, args)
+            .map_err(|cause| format!("{table}.{name}: {cause}"))?;
+        *reply = Reply::One(value);
+        Ok(())
     }
 }
 

@@ -203,18 +203,20 @@ impl Value {
     pub fn get(&self, key: &str) -> &Self {
         self.entries()
             .iter()
-            .find(|(field, _)| field.as_str() == Some(key))
+            .find(|(field, _)| field.is_text(key))
             .map_or(&Self::Nil, |(_, value)| value)
     }
 
     /// Sets the field of a table. Anything else stays as it is.
     pub(crate) fn set(&mut self, key: &str, value: Self) {
         if let Self::Table(table) = self {
-            table
-                .entries
-                .retain(|(field, _)| field.as_str() != Some(key));
+            table.entries.retain(|(field, _)| !field.is_text(key));
             table.entries.push((key.into(), value));
         }
+    }
+
+    fn is_text(&self, text: &str) -> bool {
+        matches!(self, Self::Text(bytes) if **bytes == *text.as_bytes())
     }
 
     /// The boolean, if it is one.
@@ -368,12 +370,13 @@ impl Table {
                 .map(|item| item.json(convert_foreign))
                 .collect();
         }
-        let mut object = serde_json::Map::new();
+        let mut object = serde_json::Map::with_capacity(self.entries.len());
         for (key, value) in &self.entries {
             let member = value
                 .json(convert_foreign)
                 .map_err(|cause| format!("{key}: {cause}"))?;
-            object.insert(key.to_string(), member);
+            let key = key.as_str().map_or_else(|| key.to_string(), String::from);
+            object.insert(key, member);
         }
         object.sort_keys();
         Ok(object.into())

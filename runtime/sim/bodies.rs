@@ -97,7 +97,7 @@ impl Entities {
 
     /// Counts the vehicles and the characters.
     pub(crate) fn body_count(&self) -> usize {
-        self.ids::<VehicleId>().len() + self.ids::<CharacterId>().len()
+        self.count::<VehicleId>() + self.count::<CharacterId>()
     }
 
     /// Lists the vehicles and then the characters, each oldest first.

@@ -233,26 +233,20 @@ impl Sim {
     /// Starts or ends a character's wait for its respawn, and the wearing off of health that is
     /// over full.
     fn update_health_timers(&mut self, id: CharacterId, health: f64) {
-        let body = self.entities[id].definition.clone();
+        let body = &self.entities[id].definition;
+        let seconds_dead = body.down.dead;
+        let full_health = body.health;
         if health > 0.0 {
             self.entities.remove::<Death>(id);
         } else if self.entities.get::<Death>(id).is_none() {
-            self.entities.insert(
-                id,
-                Death {
-                    respawns_at: self.after(body.down.dead),
-                },
-            );
+            let respawns_at = self.after(seconds_dead);
+            self.entities.insert(id, Death { respawns_at });
         }
-        if health <= body.health {
+        if health <= full_health {
             self.entities.remove::<Overheal>(id);
         } else if self.entities.get::<Overheal>(id).is_none() {
-            self.entities.insert(
-                id,
-                Overheal {
-                    wears_at: self.after(1.0),
-                },
-            );
+            let wears_at = self.after(1.0);
+            self.entities.insert(id, Overheal { wears_at });
         }
     }
 }

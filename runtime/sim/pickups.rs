@@ -62,13 +62,14 @@ impl Sim {
     /// One bit for each entry of the pickup table, lowest bit first, set where that pickup is
     /// present for `player`.
     pub fn pickup_active_mask(&self, player: Option<PlayerId>) -> Vec<u8> {
-        let mut mask = Vec::with_capacity(self.elements.pickup_table().len().div_ceil(8));
-        for eight in self.elements.pickup_table().chunks(8) {
-            let mut byte = 0;
-            for (bit, &index) in eight.iter().enumerate() {
-                byte |= u8::from(self.is_present(index, player)) << bit;
+        let table = self.elements.pickup_table();
+        let mut mask = vec![0; table.len().div_ceil(8)];
+        for (byte, eight) in mask.iter_mut().zip(table.chunks(8)) {
+            let mut bits = 0;
+            for &index in eight.iter().rev() {
+                bits = bits << 1 | u8::from(self.is_present(index, player));
             }
-            mask.push(byte);
+            *byte = bits;
         }
         mask
     }

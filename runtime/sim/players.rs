@@ -114,7 +114,7 @@ impl Sim {
 
     /// Counts the players, those that are leaving included.
     pub fn player_count(&self) -> usize {
-        self.entities.ids::<PlayerId>().len()
+        self.entities.count::<PlayerId>()
     }
 
     /// One player, if it is still there.

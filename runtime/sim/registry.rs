@@ -4,7 +4,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use modloom_content::{AnyValue, CustomEffect, Definition};
+use modloom_content::{AnyValue, CustomEffect, Definition, Problem, unknown};
 use rustc_hash::FxHashMap;
 
 use crate::command::Checked;
@@ -212,6 +212,15 @@ impl Registry {
     /// The events that have been added with [`Self::event`].
     pub fn host_events(&self) -> &[&'static EventType] {
         &self.events
+    }
+
+    /// Finds one of those events by its name.
+    pub(crate) fn host_event(&self, name: &str) -> Result<&'static EventType, Problem> {
+        if let Some(event_type) = self.events.iter().find(|event| event.name == name) {
+            return Ok(event_type);
+        }
+        let problem = unknown("event", name, self.events.iter().map(|event| event.name));
+        Err(problem.with_help("register it with `Registry::event`"))
     }
 
     /// The names of the element kinds, effects, tables, events and commands. A recording notes

@@ -24,7 +24,7 @@ use crate::{
 
 /// Roughly what a vehicle or a character holds on the heap, and what a cooldown or a waiting damage
 /// takes, in bytes.
-const BODY_HEAP_BYTES: usize = 1_200;
+const BODY_HEAP_BYTES: usize = 400;
 const LIST_ENTRY_BYTES: usize = 64;
 
 /// The state of one match. A clone is a snapshot: it shares the map, and steps to the same bits as
@@ -183,11 +183,7 @@ impl Sim {
     fn check_registered(&self, event: &Event) {
         if let Event::Custom(custom) = event {
             let name = custom.event_type.name;
-            let is_registered = self
-                .registry
-                .host_events()
-                .iter()
-                .any(|other| other.name == name);
+            let is_registered = self.registry.host_event(name).is_ok();
             assert!(is_registered, "the event `{name}` is not registered");
         }
     }

@@ -62,7 +62,7 @@ impl Course {
         self.target_index = self.waypoints.len();
         let route = std::iter::successors(Some(next), |&index| checkpoint_after(sim, index));
         for checkpoint in route.take(1 + CHECKPOINTS_AHEAD) {
-            let centre = sim.element_pose(checkpoint).translation;
+            let centre = sim.element_position(checkpoint);
             self.waypoints.push(centre);
         }
 

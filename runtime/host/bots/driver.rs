@@ -76,8 +76,14 @@ impl Driver {
         }
     }
 
-    /// Decides what the bot does in this tick.
-    pub fn drive(&mut self, sim: &Sim, player: &Player, vehicle: Vehicle<'_>) -> Decision {
+    /// Decides what the bot does in this tick. `traffic` is every vehicle of the match.
+    pub fn drive(
+        &mut self,
+        sim: &Sim,
+        player: &Player,
+        vehicle: Vehicle<'_>,
+        traffic: &[Vehicle<'_>],
+    ) -> Decision {
         let is_new_vehicle = self.vehicle != Some(vehicle.id);
         let has_respawned = is_new_vehicle && self.vehicle.is_some();
         if is_new_vehicle {
@@ -86,7 +92,7 @@ impl Driver {
         }
         self.update_retries(player, has_respawned);
 
-        let has_target = self.update_course(sim, player, vehicle);
+        let has_target = self.update_course(sim, player, vehicle, traffic);
         let must_wait = !has_target || player.frozen;
         if is_new_vehicle || must_wait || vehicle.frozen {
             self.restart_timers(sim.tick(), player);
@@ -113,9 +119,9 @@ impl Driver {
 
         self.update_reversing(sim, vehicle);
         let controls = if self.is_reversing(sim) {
-            self.reverse_controls(sim, vehicle)
+            self.reverse_controls(sim, vehicle, traffic)
         } else {
-            self.forward_controls(sim, vehicle)
+            self.forward_controls(sim, vehicle, traffic)
         };
         Decision {
             player: player.id,
@@ -136,7 +142,13 @@ impl Driver {
     }
 
     /// Points the course at the current target, and returns whether there is anywhere to go.
-    fn update_course(&mut self, sim: &Sim, player: &Player, vehicle: Vehicle<'_>) -> bool {
+    fn update_course(
+        &mut self,
+        sim: &Sim,
+        player: &Player,
+        vehicle: Vehicle<'_>,
+        traffic: &[Vehicle<'_>],
+    ) -> bool {
         let position = vehicle.pose.translation;
         if let Some(goal) = player.goal {
             self.course = Course::stopping_at(position, goal.position);
@@ -147,7 +159,7 @@ impl Driver {
             return sim.is_present(checkpoint, None);
         }
         if sim.route().is_empty()
-            && let Some(target) = ramming_target(sim, vehicle)
+            && let Some(target) = ramming_target(vehicle, traffic)
         {
             self.course = Course::through(position, target);
             return true;
@@ -191,18 +203,28 @@ impl Driver {
         sim.tick() < self.reversing_until
     }
 
-    fn forward_controls(&self, sim: &Sim, vehicle: Vehicle<'_>) -> Controls {
+    fn forward_controls(
+        &self,
+        sim: &Sim,
+        vehicle: Vehicle<'_>,
+        traffic: &[Vehicle<'_>],
+    ) -> Controls {
         match vehicle.definition.drive {
-            Drive::Wheels => pilot::drive(sim, vehicle, &self.course, &self.style),
+            Drive::Wheels => pilot::drive(sim, vehicle, traffic, &self.course, &self.style),
             Drive::Air => pilot::fly(vehicle, &self.course, &self.style),
         }
     }
 
-    fn reverse_controls(&self, sim: &Sim, vehicle: Vehicle<'_>) -> Controls {
+    fn reverse_controls(
+        &self,
+        sim: &Sim,
+        vehicle: Vehicle<'_>,
+        traffic: &[Vehicle<'_>],
+    ) -> Controls {
         match vehicle.definition.drive {
             Drive::Wheels => {
                 // In reverse, the opposite steering turns the nose toward the course.
-                let forward_steering = self.forward_controls(sim, vehicle).right;
+                let forward_steering = self.forward_controls(sim, vehicle, traffic).right;
                 Controls {
                     forward: -1.0,
                     right: -forward_steering.signum(),
@@ -220,12 +242,12 @@ impl Driver {
 }
 
 /// Returns where the nearest other vehicle with a driver will soon be.
-fn ramming_target(sim: &Sim, vehicle: Vehicle<'_>) -> Option<Vec3> {
+fn ramming_target(vehicle: Vehicle<'_>, traffic: &[Vehicle<'_>]) -> Option<Vec3> {
     let distance = |other: &Vehicle| other.pose.translation.distance(vehicle.pose.translation);
-    let nearest = sim
-        .vehicles()
+    let nearest = traffic
+        .iter()
         .filter(|other| other.id != vehicle.id && other.health > 0.0 && other.driver().is_some())
         .min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-    let seconds = (distance(&nearest) / RAMMING_SPEED).min(MAX_PREDICTION_SECONDS);
+    let seconds = (distance(nearest) / RAMMING_SPEED).min(MAX_PREDICTION_SECONDS);
     Some(nearest.pose.translation + nearest.velocity * seconds)
 }

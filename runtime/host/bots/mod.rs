@@ -15,7 +15,7 @@ use rand_pcg::rand_core::Rng;
 use self::driver::Driver;
 use self::fighter::Fighter;
 use self::navigation::NavGraph;
-use modloom_sim::{Controls, PlayerId, Sim, Tick};
+use modloom_sim::{Controls, PlayerId, Sim, Tick, Vehicle};
 
 /// An estimate of the heap memory that one bot takes for its path and its course, in bytes.
 const HEAP_BYTES_PER_BOT: usize = 1_000;
@@ -38,10 +38,10 @@ struct Bot {
 
 impl Bot {
     /// Decides what the bot does in this tick. Returns `None` if its player has left.
-    fn play(&mut self, sim: &Sim, graph: &NavGraph) -> Option<Decision> {
+    fn play(&mut self, sim: &Sim, graph: &NavGraph, traffic: &[Vehicle<'_>]) -> Option<Decision> {
         let player = sim.player(self.player)?;
         if let Some(vehicle) = sim.vehicle_of(player.id) {
-            return Some(self.driver.drive(sim, player, vehicle));
+            return Some(self.driver.drive(sim, player, vehicle, traffic));
         }
         if let Some(character) = sim.character_of(player.id) {
             return Some(self.fighter.play(sim, graph, player, character));
@@ -104,11 +104,16 @@ impl Bots {
             self.map_version = map_version;
             self.graph = Arc::default();
         }
+        if self.bots.is_empty() {
+            return Vec::new();
+        }
         self.explore(sim);
 
+        // Every driver looks at every vehicle, so the vehicles are looked up only once.
+        let traffic: Vec<Vehicle<'_>> = sim.vehicles().collect();
         let mut decisions = Vec::with_capacity(self.bots.len());
         for bot in &mut self.bots {
-            if let Some(decision) = bot.play(sim, &self.graph) {
+            if let Some(decision) = bot.play(sim, &self.graph, &traffic) {
                 decisions.push(decision);
             }
         }

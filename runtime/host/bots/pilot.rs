@@ -102,9 +102,16 @@ impl LookAhead {
 }
 
 /// Returns the controls that keep a car on its course.
-pub(super) fn drive(sim: &Sim, vehicle: Vehicle<'_>, course: &Course, style: &Style) -> Controls {
+pub(super) fn drive(
+    sim: &Sim,
+    vehicle: Vehicle<'_>,
+    traffic: &[Vehicle<'_>],
+    course: &Course,
+    style: &Style,
+) -> Controls {
     let speed = vehicle.velocity.dot(vehicle.forward());
-    let aim = choose_aim(sim, vehicle, course, style, speed);
+    let preferred = preferred_offset(vehicle, traffic, course, style);
+    let aim = choose_aim(sim, vehicle, course, preferred, speed);
     let curvature = curvature_toward(vehicle, aim);
     let steering_speed = speed.abs().max(MIN_STEERING_SPEED);
     let steering = curvature * steering_speed / vehicle.turn_rate(steering_speed).max(1e-3);
@@ -130,13 +137,18 @@ pub(super) fn drive(sim: &Sim, vehicle: Vehicle<'_>, course: &Course, style: &St
     }
 }
 
-/// Returns the point that a car steers toward. It lies ahead in the car's lane, or on the nearest
-/// detour if a wall blocks the lane.
-fn choose_aim(sim: &Sim, vehicle: Vehicle<'_>, course: &Course, style: &Style, speed: f32) -> Vec3 {
+/// Returns the point that a car steers toward. It lies ahead at the `preferred` offset from the
+/// line, or on the nearest detour if a wall is in the way.
+fn choose_aim(
+    sim: &Sim,
+    vehicle: Vehicle<'_>,
+    course: &Course,
+    preferred: f32,
+    speed: f32,
+) -> Vec3 {
     let position = vehicle.pose.translation;
     let on_line = course.look_ahead(position, CAR_LOOK_AHEAD.distance(speed));
     let right = (on_line - position).cross(Vec3::Y).normalize_or_zero();
-    let preferred = preferred_offset(sim, vehicle, course, style);
 
     let probe_distance = (WALL_PROBE_SECONDS * speed).max(MIN_WALL_PROBE_DISTANCE);
     let probe = course.look_ahead(position, probe_distance);
@@ -157,20 +169,25 @@ fn choose_aim(sim: &Sim, vehicle: Vehicle<'_>, course: &Course, style: &Style, s
 }
 
 /// Returns how far to the right of the line a car wants to drive, for its lane and for overtaking.
-fn preferred_offset(sim: &Sim, vehicle: Vehicle<'_>, course: &Course, style: &Style) -> f32 {
+fn preferred_offset(
+    vehicle: Vehicle<'_>,
+    traffic: &[Vehicle<'_>],
+    course: &Course,
+    style: &Style,
+) -> f32 {
     let outermost_lane = (course.leeway.sideways * LEEWAY_SHARE).min(MAX_LANE_OFFSET);
     let lane_offset = style.lane * outermost_lane;
-    let overtaking_offset = overtaking_side(sim, vehicle) * outermost_lane * OVERTAKING_LANES;
+    let overtaking_offset = overtaking_side(vehicle, traffic) * outermost_lane * OVERTAKING_LANES;
     let max_offset = OVERTAKING_LANES * outermost_lane;
     (lane_offset + overtaking_offset).clamp(-max_offset, max_offset)
 }
 
 /// Returns the side on which to pass a slower vehicle that is in the way: -1 for left, 1 for right,
 /// or 0 if there is no such vehicle.
-fn overtaking_side(sim: &Sim, vehicle: Vehicle<'_>) -> f32 {
+fn overtaking_side(vehicle: Vehicle<'_>, traffic: &[Vehicle<'_>]) -> f32 {
     let position = vehicle.pose.translation;
     let reach = OVERTAKING_DISTANCE + OVERTAKING_SECONDS * vehicle.velocity.length();
-    for other in sim.vehicles() {
+    for other in traffic {
         let is_near = other.pose.translation.distance_squared(position) < reach * reach;
         if other.id == vehicle.id || !is_near {
             continue;

@@ -1,6 +1,6 @@
 //! Reading arguments as Rust types, with errors that say what was expected.
 
-use modloom_content::{Name, Origin, json, limits, within};
+use modloom_content::{Effect, Name, Origin, json, limits, within};
 use modloom_sim::{CharacterId, Handle, PlayerId, Status, VehicleId};
 use rapier3d::glamx::Vec3;
 use schemars::JsonSchema;
@@ -14,6 +14,8 @@ use crate::vm::Vm;
 
 /// The most that a table of options, an element or a HUD entry may come to as a copy, in bytes.
 const TABLE_BYTES: usize = 4 * limits::MIB;
+/// How many bytes of a table one unit of fuel reads as JSON.
+const JSON_BYTES_PER_FUEL: usize = 4;
 
 /// A type that a parameter of a declared function can have.
 ///
@@ -216,7 +218,23 @@ macro_rules! plain_arguments {
     )*};
 }
 
-plain_arguments!(bool, f64, u32, Name, DefinitionId, Vec3);
+plain_arguments!(bool, f64, u32, Vec3);
+
+impl Argument<'_> for Name {
+    fn read(arguments: &mut Arguments<'_>, name: &str) -> LuaResult<Self> {
+        arguments.read::<&str>(name).map(Self::from)
+    }
+}
+
+impl Argument<'_> for DefinitionId {
+    fn read(arguments: &mut Arguments<'_>, _: &str) -> LuaResult<Self> {
+        let position = arguments.advance();
+        match arguments.args.text(position, limits::ID_BYTES) {
+            Some(id) => Ok(Self(id.into())),
+            None => arguments.args.get(position),
+        }
+    }
+}
 
 /// Lets each type of handle be an argument. Handles are read without a copy, since fields are read
 /// so often.
@@ -316,11 +334,19 @@ impl<T: DeserializeOwned + JsonSchema> Argument<'_> for Json<T> {
     fn read(arguments: &mut Arguments<'_>, _: &str) -> LuaResult<Self> {
         let table = arguments.table()?;
         let bytes = table.bytes();
-        meter::prepay(bytes / 4)?;
+        meter::prepay(bytes / JSON_BYTES_PER_FUEL)?;
         Ok(Self {
             value: json::read_strictly(&table.to_content()?)?,
             bytes,
         })
+    }
+}
+
+impl Argument<'_> for Effect {
+    fn read(arguments: &mut Arguments<'_>, _: &str) -> LuaResult<Self> {
+        let table = arguments.table()?;
+        meter::prepay(table.bytes() / JSON_BYTES_PER_FUEL)?;
+        Ok(Self::read(&table.to_content()?)?)
     }
 }
 

@@ -55,12 +55,13 @@ macro_rules! lua_api {
             fuel: 0 $(+ $fuel)?,
             parameters: &[$((stringify!($parameter), <$type as $crate::LuaType>::lua_type)),*],
             result: <($($result)?) as $crate::Returned>::lua_type,
-            run: |call| {
+            run: |call, reply| {
                 // A parameter may have the name of its function.
                 let function = $function;
                 let mut arguments = call.arguments();
                 $(let $parameter: $type = arguments.read(concat!("the ", stringify!($parameter)))?;)*
-                $crate::Returned::into_reply(function(call $(, $parameter)*))
+                *reply = $crate::Returned::into_reply(function(call $(, $parameter)*))?;
+                Ok(())
             },
         }),*]);
     };
@@ -88,7 +89,7 @@ pub struct Binding {
     /// Each parameter's name in Rust, and its type.
     pub parameters: &'static [(&'static str, TypeName)],
     pub result: TypeName,
-    pub run: fn(&mut Call<'_, '_>) -> LuaResult<Reply>,
+    pub run: fn(&mut Call<'_, '_>, &mut Reply) -> LuaResult,
 }
 
 /// The body of a [`HostFunction`].

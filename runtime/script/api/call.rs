@@ -35,11 +35,12 @@ pub(crate) struct Context<'a> {
 
 impl Natives for Context<'_> {
     #[inline]
-    fn call(&mut self, function: usize, args: &Args<'_>) -> LuaResult<Reply> {
+    fn call(&mut self, function: usize, args: &Args<'_>, reply: &mut Reply) -> LuaResult {
         let vm = self.vm;
         let api = &vm.api;
         let Some(member) = api.members.get(function) else {
-            return self.call_other(function - api.members.len(), args);
+            *reply = self.call_other(function - api.members.len(), args)?;
+            return Ok(());
         };
         let work_before = self.sim.work().done();
         let mut call = Call {
@@ -49,9 +50,9 @@ impl Natives for Context<'_> {
             args,
             values: Vec::new(),
         };
-        let reply = call.run(member);
+        let outcome = call.run(member, reply);
         meter::charge(self.sim.work().take_back(work_before));
-        reply.map_err(|cause| explain(member, args, cause))
+        outcome.map_err(|cause| explain(member, args, cause))
     }
 }
 
@@ -177,17 +178,18 @@ impl<'a> Call<'a, '_> {
     }
 
     #[inline]
-    fn run(&mut self, member: &Member) -> LuaResult<Reply> {
+    fn run(&mut self, member: &Member, reply: &mut Reply) -> LuaResult {
         match &member.body {
             Body::Declared(binding) => {
                 if binding.fuel > 0 {
                     meter::charge(binding.fuel);
                 }
-                (binding.run)(self)
+                (binding.run)(self, reply)
             }
             Body::Closure(closure) => {
                 self.values = self.args.rest(0)?;
-                closure(self).map(Reply::One)
+                *reply = Reply::One(closure(self)?);
+                Ok(())
             }
         }
     }

@@ -8,7 +8,7 @@ use rapier3d::glamx::Vec3;
 
 use super::call::FUEL_PER_BODY;
 use super::handles::InventoryId;
-use super::texts::Text;
+use super::texts::{Text, Texts};
 use super::types::lua_types;
 use super::vehicle::{DamageOptions, damage_command};
 use super::{Call, DefinitionId, Json, LuaResult, Seconds};
@@ -91,8 +91,9 @@ lua_api!(
 
     /// The id of the map element that placed the character.
     #[lua("character.elementId")]
-    fn element_id(call: &Call, character: CharacterId) -> LuaResult<Option<Name>> {
-        Ok(call.sim.live_character(character)?.element_id.clone())
+    fn element_id(call: &Call, character: CharacterId) -> LuaResult<Option<Text>> {
+        let character = call.sim.live_character(character)?;
+        Ok(character.element_id.as_deref().map(Text::new))
     }
 
     /// The input that the character follows.
@@ -201,8 +202,9 @@ lua_api!(
 
     /// The classnames of the items that the character carries.
     #[lua("character.bag")]
-    fn bag(call: &Call, character: CharacterId) -> LuaResult<Vec<Name>> {
-        Ok(call.sim.live_component::<Equipment>(character)?.bag.clone())
+    fn bag(call: &Call, character: CharacterId) -> LuaResult<Texts> {
+        let equipment = call.sim.live_component::<Equipment>(character)?;
+        Ok(Texts::new(equipment.bag.iter()))
     }
 
     /// Teleports the character, out of its seat if it has one. One that is put into the ground is
@@ -263,11 +265,8 @@ lua_api!(
     /// character:applyEffect { type = "health", amount = 25 }
     /// ```
     #[lua("character:applyEffect", fuel = FUEL_PER_BODY / 3)]
-    fn apply_effect(call: &mut Call, character: CharacterId, effect: Json<Effect>) -> LuaResult {
-        call.command(Command::ApplyEffect(
-            Entity::Character(character),
-            effect.value,
-        ))
+    fn apply_effect(call: &mut Call, character: CharacterId, effect: Effect) -> LuaResult {
+        call.command(Command::ApplyEffect(Entity::Character(character), effect))
     }
 
     /// Knocks the character down for some seconds.

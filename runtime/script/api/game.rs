@@ -1,9 +1,10 @@
 //! `Game` and `Gametype`
 
 use indexmap::IndexSet;
-use modloom_content::{Name, SpawnRules, unknown};
+use modloom_content::{SpawnRules, unknown};
 use modloom_sim::{Command, Tick};
 
+use super::texts::Text;
 use super::{Call, Json, LuaResult};
 use crate::raw::meter;
 use crate::{NextMatch, RotationEntry, Value, lua_api};
@@ -14,9 +15,9 @@ const FUEL_PER_ENTRY: usize = 50;
 lua_api!(
     /// Returns the id of the gametype.
     #[lua("Gametype.id")]
-    fn gametype_id(call: &mut Call) -> Name {
+    fn gametype_id(call: &mut Call) -> Text {
         call.note_content_read();
-        call.scripts.program.gametype_id.clone()
+        Text::new(&call.scripts.program.gametype_id)
     }
 
     /// Returns all the [layers](arena.md#spawn-rules) of the spawn rules, merged.

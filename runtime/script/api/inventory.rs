@@ -5,7 +5,7 @@ use modloom_sim::{CharacterId, Command, Equipment, Inventory, Sim};
 
 use super::call::FUEL_PER_BODY;
 use super::handles::InventoryId;
-use super::texts::Text;
+use super::texts::{Text, Texts};
 use super::{Call, DefinitionId, LuaResult};
 use crate::{lua_api, lua_table};
 
@@ -34,8 +34,8 @@ lua_api!(
 
     /// The ids of the weapons, by slot.
     #[lua("inventory.weapons")]
-    fn weapons(call: &Call, inventory: InventoryId) -> LuaResult<Vec<Name>> {
-        Ok(inventory.find(call.sim)?.weapons().cloned().collect())
+    fn weapons(call: &Call, inventory: InventoryId) -> LuaResult<Texts> {
+        Ok(Texts::new(inventory.find(call.sim)?.weapons()))
     }
 
     /// Gives a weapon, and no ammo. With full slots it drops a gun, as a swap does.

@@ -106,7 +106,7 @@ lua_api!(
     fn full_id(call: &Call) -> String {
         let program = &call.scripts.program;
         let name = program.map_id.rsplit('/').next().unwrap_or_default();
-        format!("{}/{name}", program.map.origin.source().package)
+        [&program.map.origin.source().package, name].join("/")
     }
 
     /// Adds an element in the shape of its JSON, and returns its id. It makes up an id if there is
@@ -254,7 +254,7 @@ lua_api!(
         let index = call.sim.find_element(id)?;
         match call.sim.placed_entity(index) {
             Some(entity) => Ok(call.sim.position(entity)),
-            None => Ok(call.sim.element_pose(index).translation),
+            None => Ok(call.sim.element_position(index)),
         }
     }
 
@@ -293,7 +293,7 @@ lua_api!(
 
     /// Lists the ids of the checkpoints, in the order in which they are driven.
     #[lua("Map.route")]
-    fn route(call: &mut Call) -> LuaResult<Vec<Name>> {
+    fn route(call: &mut Call) -> LuaResult<Texts> {
         call.note_content_read();
         if !call.scripts.bake.is_linked() {
             call.pay_for_whole_map();
@@ -303,14 +303,14 @@ lua_api!(
                 return Err(faults.summary());
             }
         }
-        Ok(call.scripts.bake.route().to_vec())
+        Ok(Texts::new(call.scripts.bake.route().iter()))
     }
 
     /// Returns the id of the first spawn point on which nothing stands, of one team or else of any.
     #[lua("Map.freeSpawnPoint", fuel = 100)]
-    fn free_spawn_point(call: &Call, team: Option<&str>) -> Option<Name> {
+    fn free_spawn_point(call: &Call, team: Option<&str>) -> Option<Text> {
         let index = call.sim.free_spawn_point(team)?;
-        Some(call.sim.descriptor(index).id.clone())
+        Some(Text::new(&call.sim.descriptor(index).id))
     }
 
     /// Lists the ids of the pickups, in the order of their bits in the active mask.

@@ -80,8 +80,8 @@ lua_api!(
 
     /// The player's team.
     #[lua("player.team")]
-    fn team(call: &Call, player: PlayerId) -> LuaResult<Option<Name>> {
-        Ok(call.sim.live_player(player)?.team.clone())
+    fn team(call: &Call, player: PlayerId) -> LuaResult<Option<Text>> {
+        Ok(call.sim.live_player(player)?.team.as_deref().map(Text::new))
     }
 
     /// The player's character. A spectator has none.
@@ -115,15 +115,12 @@ lua_api!(
 
     /// The weapon that the action key would swap to.
     #[lua("player.swapPrompt")]
-    fn swap_prompt(call: &Call, player: PlayerId) -> LuaResult<Option<Name>> {
+    fn swap_prompt(call: &Call, player: PlayerId) -> LuaResult<Option<Text>> {
         let Some(character) = call.sim.live_player(player)?.character else {
             return Ok(None);
         };
-        Ok(call
-            .sim
-            .live_component::<Equipment>(character)?
-            .swap_prompt
-            .clone())
+        let equipment = call.sim.live_component::<Equipment>(character)?;
+        Ok(equipment.swap_prompt.as_deref().map(Text::new))
     }
 
     /// How many checkpoints the player has passed.
@@ -134,9 +131,9 @@ lua_api!(
 
     /// The id of the checkpoint that counts now. It is nil after the route's end.
     #[lua("player.nextCheckpointId")]
-    fn next_checkpoint_id(call: &Call, player: PlayerId) -> LuaResult<Option<Name>> {
+    fn next_checkpoint_id(call: &Call, player: PlayerId) -> LuaResult<Option<Text>> {
         call.sim.live_player(player)?;
-        Ok(call.sim.next_checkpoint_id(player).cloned())
+        Ok(call.sim.next_checkpoint_id(player).map(|id| Text::new(id)))
     }
 
     /// Gives the player a new character. The old one is removed, with the vehicle that came with

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use modloom_content::{Name, schema};
+use modloom_content::{Effect, Name, schema};
 use modloom_sim::{
     Button, CharacterId, Entity, Handle, PlayerId, Registry, Status, Tick, VehicleId,
 };
@@ -93,6 +93,12 @@ impl<T: JsonSchema> LuaType for Json<T> {
         let name = types.name_for(std::any::type_name::<T>(), &wanted);
         types.definitions.entry(&name).or_insert(root);
         types.of_definition(&name)
+    }
+}
+
+impl LuaType for Effect {
+    fn lua_type(types: &mut Types) -> String {
+        Json::<Self>::lua_type(types)
     }
 }
 

@@ -6,7 +6,7 @@ use rapier3d::glamx::Vec3;
 
 use super::call::FUEL_PER_BODY;
 use super::texts::Text;
-use super::{Call, DefinitionId, Json, LuaResult};
+use super::{Call, DefinitionId, LuaResult};
 use crate::raw::meter;
 use crate::{lua_api, lua_table};
 
@@ -60,8 +60,9 @@ lua_api!(
 
     /// The id of the map element that parked the vehicle.
     #[lua("vehicle.elementId")]
-    fn element_id(call: &Call, vehicle: VehicleId) -> LuaResult<Option<Name>> {
-        Ok(call.sim.live_vehicle(vehicle)?.element_id.clone())
+    fn element_id(call: &Call, vehicle: VehicleId) -> LuaResult<Option<Text>> {
+        let vehicle = call.sim.live_vehicle(vehicle)?;
+        Ok(vehicle.element_id.as_deref().map(Text::new))
     }
 
     /// The position of the vehicle's centre.
@@ -193,11 +194,11 @@ lua_api!(
     /// vehicle:applyEffect { type = "impulse", up = 12 }
     /// ```
     #[lua("vehicle:applyEffect")]
-    fn apply_effect(call: &mut Call, vehicle: VehicleId, effect: Json<Effect>) -> LuaResult {
-        if effect.value.vehicle().is_some() {
+    fn apply_effect(call: &mut Call, vehicle: VehicleId, effect: Effect) -> LuaResult {
+        if effect.vehicle().is_some() {
             meter::charge(FUEL_PER_BODY);
         }
-        call.command(Command::ApplyEffect(Entity::Vehicle(vehicle), effect.value))
+        call.command(Command::ApplyEffect(Entity::Vehicle(vehicle), effect))
     }
 
     /// Removes the vehicle. Its occupants are set down beside it.

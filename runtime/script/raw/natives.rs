@@ -27,7 +27,10 @@ const STACK_BYTES: usize = 512 * 1024;
 pub trait Natives {
     /// Calls one of the functions. No Lua error can pass through this, since no method of [`Args`]
     /// raises one.
-    fn call(&mut self, function: usize, args: &Args<'_>) -> Result<Reply, String>;
+    ///
+    /// The function writes its result to `reply`. Passing a result up through each layer as a return
+    /// value would copy it, and the stalls of those copies take a fifth of a short call.
+    fn call(&mut self, function: usize, args: &Args<'_>, reply: &mut Reply) -> Result<(), String>;
 }
 
 /// What a native function returns.
@@ -322,7 +325,8 @@ unsafe fn dispatch(state: *mut lua_State, function: c_int, subject: Option<Token
         meter::spend(state, FUEL_PER_CALL);
         let taken = Restore::replacing(None);
         let mut uses_jit = false;
-        let reply = match taken.loan {
+        let mut reply = Reply::One(Value::Nil);
+        let outcome = match taken.loan {
             // SAFETY: `lend` is further up the stack and keeps both alive, and taking the loan made
             // it ours alone.
             Some((mut natives, machine)) => {
@@ -332,7 +336,7 @@ unsafe fn dispatch(state: *mut lua_State, function: c_int, subject: Option<Token
                     subject,
                 };
                 uses_jit = args.machine.uses_jit.get();
-                call_without_panic(natives.as_mut(), function as usize, &args)
+                call_without_panic(natives.as_mut(), function as usize, &args, &mut reply)
             }
             None => Err("the API cannot be used here".into()),
         };
@@ -340,31 +344,41 @@ unsafe fn dispatch(state: *mut lua_State, function: c_int, subject: Option<Token
         // A call that could not pay for its work has left some of it undone, and its reply must not
         // be used.
         meter::spend(state, 0);
-        match reply {
+        if let Err(message) = outcome {
+            raise(state, &message);
+        }
+        match &reply {
             // A native function starts with room on its stack for these.
-            Ok(Reply::One(Value::Vector(vector))) => {
-                ffi::lua_pushvector(state, vector.x, vector.y, vector.z)
+            Reply::One(Value::Nil) => ffi::lua_pushnil(state),
+            Reply::One(Value::Bool(value)) => ffi::lua_pushboolean(state, c_int::from(*value)),
+            Reply::One(Value::Number(number)) => ffi::lua_pushnumber(state, *number),
+            Reply::One(Value::Vector(vector)) => {
+                ffi::lua_pushvector(state, vector.x, vector.y, vector.z);
             }
-            Ok(Reply::One(Value::Number(number))) => ffi::lua_pushnumber(state, number),
-            Ok(Reply::One(value)) => stack::push(state, &value),
-            Ok(Reply::Chunk(chunk)) => super::load(state, &chunk, uses_jit),
-            Ok(Reply::Many(values)) => {
-                for value in &values {
+            Reply::One(value) => stack::push(state, value),
+            Reply::Chunk(chunk) => super::load(state, chunk, uses_jit),
+            Reply::Many(values) => {
+                for value in values {
                     meter::spend(state, 1);
                     stack::push(state, value);
                 }
                 return values.len() as c_int;
             }
-            Err(message) => {
-                meter::spend(state, FUEL_PER_ERROR + message.len());
-                let place = meter::own_frames(state)
-                    .next()
-                    .map(|frame| format!("{}:{}: ", frame.chunk, frame.line));
-                stack::push_bytes(state, (place.unwrap_or_default() + &message).as_bytes());
-                ffi::lua_error(state);
-            }
         }
         1
+    }
+}
+
+/// Raises an error at the caller's line. SAFETY: an error may be raised here.
+#[cold]
+unsafe fn raise(state: *mut lua_State, message: &str) -> ! {
+    unsafe {
+        meter::spend(state, FUEL_PER_ERROR + message.len());
+        let place = meter::own_frames(state)
+            .next()
+            .map(|frame| format!("{}:{}: ", frame.chunk, frame.line));
+        stack::push_bytes(state, (place.unwrap_or_default() + message).as_bytes());
+        ffi::lua_error(state)
     }
 }
 
@@ -376,9 +390,10 @@ fn call_without_panic(
     natives: &mut dyn Natives,
     function: usize,
     args: &Args<'_>,
-) -> Result<Reply, String> {
-    match catch_unwind(AssertUnwindSafe(|| natives.call(function, args))) {
-        Ok(reply) => reply,
+    reply: &mut Reply,
+) -> Result<(), String> {
+    match catch_unwind(AssertUnwindSafe(|| natives.call(function, args, reply))) {
+        Ok(outcome) => outcome,
         Err(panic) => {
             let message = panic_message(&*panic);
             args.machine.has_panicked.set(true);

@@ -75,6 +75,9 @@ pub(crate) fn update_drops(
     elements: &Elements,
     tick: Tick,
 ) {
+    if entities.count::<DropId>() == 0 {
+        return;
+    }
     let has_passed = |since: Tick, seconds: f64| tick >= since.after(rules.ticks(seconds));
     let mut gone = Vec::new();
     for (drop, body) in entities.query_mut::<(&mut Dropped, &RigidBody)>() {
@@ -137,7 +140,7 @@ pub(crate) fn touch_drops(sim: &mut Sim, hooks: &mut dyn Hooks) {
 /// Lists who is near which drop, and forgets the refusals of those who have gone away.
 fn find_offers(entities: &mut Entities) -> Vec<Offer> {
     let mut offers = Vec::new();
-    if entities.ids::<DropId>().len() == 0 {
+    if entities.count::<DropId>() == 0 {
         return offers;
     }
     let access = entities.access();

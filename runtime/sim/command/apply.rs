@@ -1,6 +1,6 @@
 //! Carrying out commands. Everything is validated here, before anything is changed.
 
-use modloom_content::{AnyValue, Name, limits, orientation, unknown, within};
+use modloom_content::{AnyValue, Name, limits, orientation, within};
 use rapier3d::glamx::Vec3;
 
 use super::checks::{check_angles, check_position, check_seconds};
@@ -289,20 +289,7 @@ impl Sim {
     /// Makes an event of a registered type from its name and the values of its fields.
     #[doc(hidden)]
     pub fn host_event(&self, name: &Name, values: Vec<FieldValue>) -> Result<Event, CommandError> {
-        let registered = self.registry.host_events();
-        let Some(&event_type) = registered
-            .iter()
-            .find(|event_type| event_type.name == &**name)
-        else {
-            let problem = unknown(
-                "event",
-                name,
-                registered.iter().map(|event_type| event_type.name),
-            );
-            return Err(problem
-                .with_help("register it with `Registry::event`")
-                .into());
-        };
+        let event_type = self.registry.host_event(name)?;
         if values.len() != event_type.keys.len() {
             return Err(CommandError::new(format!(
                 "the event `{name}` has {} fields",

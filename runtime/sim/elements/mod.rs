@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use modloom_content::kinds::Checkpoint;
 use modloom_content::{BakedElement, Descriptor, Name, unknown};
-use rapier3d::glamx::Pose3;
+use rapier3d::glamx::{Pose3, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -335,6 +335,11 @@ impl Sim {
     /// Returns where an element is now.
     pub fn element_pose(&self, index: ElementIndex) -> Pose3 {
         self.elements.transform(&self.entities, index).pose()
+    }
+
+    /// The position of an element now. It is cheaper than the whole pose.
+    pub fn element_position(&self, index: ElementIndex) -> Vec3 {
+        self.elements.transform(&self.entities, index).position
     }
 
     /// The elements that were added during play.

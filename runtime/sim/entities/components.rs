@@ -2,9 +2,12 @@
 
 use std::any::{TypeId, type_name};
 
-use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType, EntityBuilder, World};
+use hecs::{
+    Archetype, ColumnBatch, ColumnBatchBuilder, ColumnBatchType, EntityBuilder, TypeInfo, World,
+};
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
+use smallvec::SmallVec;
 
 use super::ids::Found;
 use super::{Entities, Key};
@@ -27,8 +30,7 @@ pub(crate) struct ErasedComponent {
     pub name: &'static str,
     /// Whether the runtime registered it, and not the host.
     pub is_built_in: bool,
-    size: usize,
-    add_column: fn(&mut ColumnBatchType),
+    info: TypeInfo,
     copy_column: fn(&Archetype, &ColumnBatchBuilder),
     /// Appends the component of an entity that has one to some bytes.
     write: fn(&Entities, Found, &mut Vec<u8>),
@@ -42,10 +44,7 @@ impl ErasedComponent {
             id: TypeId::of::<T>(),
             name: type_name::<T>(),
             is_built_in: false,
-            size: size_of::<T>(),
-            add_column: |batch| {
-                batch.add::<T>();
-            },
+            info: TypeInfo::of::<T>(),
             copy_column: copy_column::<T>,
             write: write_component::<T>,
             take: |entities, entity, builder| {
@@ -82,9 +81,26 @@ impl Entities {
         &'a self,
         archetype: &'a Archetype,
     ) -> impl Iterator<Item = &'a ErasedComponent> {
-        self.types
-            .iter()
-            .filter(|component| archetype.has_dynamic(component.id))
+        archetype.component_types().map(|id| {
+            self.registered(id)
+                .expect("entities have only registered components")
+        })
+    }
+
+    /// Copies the components of all the entities of an archetype.
+    fn copy_archetype(&self, archetype: &Archetype) -> ColumnBatch {
+        let types: SmallVec<[&ErasedComponent; 16]> = self.types_in(archetype).collect();
+        let mut columns = ColumnBatchType::new();
+        for component in &types {
+            columns.add_dynamic(component.info);
+        }
+        let batch = columns.into_batch(archetype.len());
+        if !archetype.is_empty() {
+            for component in &types {
+                (component.copy_column)(archetype, &batch);
+            }
+        }
+        batch.build().expect("every column has been filled")
     }
 
     /// Takes from an entity all the components that the host has registered.
@@ -131,7 +147,7 @@ impl Entities {
         for archetype in self.world.archetypes() {
             let row: usize = self
                 .types_in(archetype)
-                .map(|component| component.size)
+                .map(|component| component.info.layout().size())
                 .sum();
             bytes += (ENTITY_BYTES + row) * archetype.len() as usize;
         }
@@ -155,24 +171,11 @@ impl Clone for Entities {
         let placeholders: Vec<hecs::Entity> = world.spawn_batch((0..slots).map(|_| ())).collect();
         // Empty archetypes are copied too, since queries go through archetypes in the order of
         // their creation.
+        let mut entities = Vec::with_capacity(slots);
         for archetype in self.world.archetypes() {
-            let mut columns = ColumnBatchType::new();
-            for component in self.types_in(archetype) {
-                (component.add_column)(&mut columns);
-            }
-            let batch = columns.into_batch(archetype.len());
-            for component in self.types_in(archetype) {
-                (component.copy_column)(archetype, &batch);
-            }
-            let entities: Vec<hecs::Entity> = archetype
-                .ids()
-                .iter()
-                .map(|&slot| by_slot[slot as usize])
-                .collect();
-            world.spawn_column_batch_at(
-                &entities,
-                batch.build().expect("every column has been filled"),
-            );
+            entities.clear();
+            entities.extend(archetype.ids().iter().map(|&slot| by_slot[slot as usize]));
+            world.spawn_column_batch_at(&entities, self.copy_archetype(archetype));
         }
         for entity in &free {
             world

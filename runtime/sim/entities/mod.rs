@@ -112,7 +112,10 @@ impl Entities {
 
     /// Takes a component from an entity.
     pub fn remove<T: Component>(&mut self, key: impl Key) -> Option<T> {
-        self.world.remove_one(key.find(&self.ids)?).ok()
+        let entity = key.find(&self.ids)?;
+        // hecs takes several times as long as this to find that a component is missing.
+        self.get::<T>(Found(entity))?;
+        self.world.remove_one(entity).ok()
     }
 
     /// Reads the components `Q`, such as `(&ElementIndex, &Plant)`, of every entity that has them.
@@ -223,9 +226,14 @@ impl Entities {
             .map(|(id, _)| I::from(*id))
     }
 
+    /// Counts the entities of one sort.
+    pub(crate) fn count<I: Numbered>(&self) -> usize {
+        self.ids.tables[I::TABLE].rows.len()
+    }
+
     /// Returns the oldest entity of a sort, if there are `most` of that sort already.
     pub(crate) fn oldest_if_full<I: Numbered>(&self, most: usize) -> Option<I> {
-        self.ids().next().filter(|_| self.ids::<I>().len() >= most)
+        self.ids().next().filter(|_| self.count::<I>() >= most)
     }
 
     /// Lists the component `T`, which every entity of the sort `I` has, oldest first.

@@ -32,6 +32,8 @@ const END: f32 = 0.999;
 const ROUNDS: usize = 8;
 /// How many sides a cylinder has in a sweep.
 const CYLINDER_SIDES: u32 = 32;
+/// Up to this many fast bodies, testing each against each is quicker than building a tree.
+const MOST_REGIONS_WITHOUT_TREE: usize = 64;
 /// The work of finding a collider near a path, and of one sweep against a convex part.
 const NEIGHBOUR_WORK: usize = 8;
 const SWEEP_WORK: usize = 60;
@@ -119,9 +121,11 @@ impl Path {
 /// Finds the paths near a place. rapier's own tree has each body at its new pose, which is enough
 /// to find a slow one.
 struct PathIndex {
-    /// The regions of the paths that are fast or corrected, and the path of each leaf.
-    tree: Bvh,
-    leaves: Vec<usize>,
+    /// The regions of the paths that are fast or corrected, and the path of each region.
+    regions: Vec<Aabb>,
+    region_paths: Vec<usize>,
+    /// A tree of the regions, if there are so many that it pays.
+    tree: Option<Bvh>,
     /// The furthest that any other body has gone.
     slow_travel: f32,
     path_of: FxHashMap<ColliderHandle, usize>,
@@ -129,22 +133,25 @@ struct PathIndex {
 
 impl PathIndex {
     fn new(physics: &Physics, paths: &[Path]) -> Self {
-        let mut regions = Vec::new();
-        let mut leaves = Vec::new();
+        let mut regions = Vec::with_capacity(paths.len());
+        let mut region_paths = Vec::with_capacity(paths.len());
         let mut slow_travel: f32 = 0.0;
         let mut path_of = FxHashMap::with_capacity_and_hasher(paths.len(), FxBuildHasher);
         for (at, path) in paths.iter().enumerate() {
             path_of.insert(path.collider, at);
             if path.is_fast() {
                 regions.push(path.region(physics));
-                leaves.push(at);
+                region_paths.push(at);
             } else {
                 slow_travel = slow_travel.max(path.travel());
             }
         }
+        let tree = (regions.len() > MOST_REGIONS_WITHOUT_TREE)
+            .then(|| Bvh::from_leaves(BvhBuildStrategy::Binned, &regions));
         Self {
-            tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &regions),
-            leaves,
+            regions,
+            region_paths,
+            tree,
             slow_travel,
             path_of,
         }
@@ -153,8 +160,26 @@ impl PathIndex {
     /// Adds the new region of a path that has been corrected. Its old one stays, which only finds
     /// it more often.
     fn add(&mut self, path: usize, region: Aabb) {
-        self.tree.insert(region, self.leaves.len() as u32);
-        self.leaves.push(path);
+        if let Some(tree) = &mut self.tree {
+            tree.insert(region, self.regions.len() as u32);
+        }
+        self.regions.push(region);
+        self.region_paths.push(path);
+    }
+
+    /// Visits the path of each region that meets a box, in no particular order.
+    fn for_each_near(&self, place: &Aabb, mut visit: impl FnMut(usize)) {
+        if let Some(tree) = &self.tree {
+            for leaf in tree.intersect_aabb(place) {
+                visit(self.region_paths[leaf as usize]);
+            }
+            return;
+        }
+        for (region, &path) in self.regions.iter().zip(&self.region_paths) {
+            if region.intersects(place) {
+                visit(path);
+            }
+        }
     }
 }
 
@@ -186,7 +211,7 @@ pub(super) fn stop_at_impacts(
     }
     let limit = physics.work.stage_limit();
     let mut index = PathIndex::new(physics, &paths);
-    let mut unchecked: BTreeSet<usize> = index.leaves.iter().copied().collect();
+    let mut unchecked: BTreeSet<usize> = index.region_paths.iter().copied().collect();
     let mut jammed = Vec::new();
     let mut round = 0;
     while !unchecked.is_empty() {
@@ -283,24 +308,15 @@ fn find_impacts(
     unchecked: &BTreeSet<usize>,
     limit: StageLimit,
 ) -> Vec<Impact> {
-    let PathIndex {
-        tree,
-        leaves,
-        slow_travel,
-        path_of,
-    } = index;
     let mut impacts = Vec::new();
     let mut near = Vec::new();
     for &at in unchecked {
         let own = paths[at].collider;
         let region = paths[at].region(physics);
         near.clear();
-        near.extend(
-            tree.intersect_aabb(&region)
-                .map(|leaf| paths[leaves[leaf as usize]].collider),
-        );
-        let resting =
-            physics.intersect_aabb_conservative(region.loosened(*slow_travel), QueryFilter::new());
+        index.for_each_near(&region, |path| near.push(paths[path].collider));
+        let resting = physics
+            .intersect_aabb_conservative(region.loosened(index.slow_travel), QueryFilter::new());
         near.extend(resting.map(|(handle, _)| handle));
         physics.work.add(NEIGHBOUR_WORK * near.len());
         near.sort_unstable_by_key(|handle| handle.into_raw_parts());
@@ -313,13 +329,13 @@ fn find_impacts(
             if handle == own || !is_swept_against(&physics.colliders[own], collider) {
                 continue;
             }
-            let mut other = path_of.get(&handle).copied();
+            let mut other = index.path_of.get(&handle).copied();
             let resting_body = collider
                 .parent()
                 .filter(|&body| other.is_none() && physics.bodies[body].is_dynamic());
             if let Some(body) = resting_body {
                 other = Some(paths.len());
-                path_of.insert(handle, paths.len());
+                index.path_of.insert(handle, paths.len());
                 paths.push(Path::new(physics, body, physics.bodies[body].position()));
             }
             let (path, other, obstacle) = match other {

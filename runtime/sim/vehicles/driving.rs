@@ -3,7 +3,7 @@
 
 use rapier3d::glamx::Vec3;
 
-use super::wheels::Wheels;
+use super::wheels::{Springs, Wheels};
 use super::{VehicleState, air};
 use crate::bodies::RigidBody;
 use crate::damage::Damage;
@@ -48,6 +48,10 @@ pub(crate) fn drive_vehicles(
     rules: &Rules,
     elements: &Elements,
 ) {
+    if entities.count::<VehicleId>() == 0 {
+        return;
+    }
+    let mut springs = Springs::new(rules);
     let access = entities.access();
     let mut vehicles =
         access.view::<(&mut VehicleState, &RigidBody, &Health, Option<&mut Wheels>)>();
@@ -99,7 +103,11 @@ pub(crate) fn drive_vehicles(
         let is_idle = driver.is_none_or(|driver| driver.is_frozen);
         let demand = burn_nitro(vehicle, controls, is_idle, rules);
         match wheels {
-            Some(wheels) => wheels.drive(physics, &vehicle.definition, vehicle.steering, &demand),
+            Some(wheels) => {
+                let definition = &vehicle.definition;
+                springs.mount(body.handle, definition.size.to_vec3());
+                wheels.drive(&mut springs, physics, definition, vehicle.steering, &demand);
+            }
             None if flies => air::fly(chassis, &vehicle.definition, &demand),
             None => chassis.set_linvel(
                 chassis.linvel() - Vec3::Y * demand.gravity * demand.dt,

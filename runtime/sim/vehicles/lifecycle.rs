@@ -149,8 +149,7 @@ impl Sim {
         let body = create_body(vehicle, &mut self.physics, self.vehicle_collisions);
         self.entities.insert(id, body);
         if drive == Drive::Wheels {
-            self.entities
-                .insert(id, Wheels::new(body.handle, size, &self.rules));
+            self.entities.insert(id, Wheels::default());
         } else {
             self.entities.remove::<Wheels>(id);
         }
@@ -236,9 +235,6 @@ impl Sim {
     /// After a reload, gives each vehicle its new definition. One that has lost its own keeps the
     /// old one.
     pub(crate) fn reload_vehicles(&mut self) {
-        for wheels in self.entities.query_mut::<&mut Wheels>() {
-            wheels.tune(&self.rules);
-        }
         let ids: Vec<VehicleId> = self.entities.ids().collect();
         for id in ids {
             let vehicle = &self.entities[id];

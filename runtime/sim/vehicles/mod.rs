@@ -138,7 +138,7 @@ impl<'a> Vehicle<'a> {
     pub fn is_grounded(&self) -> bool {
         self.entities
             .get::<Wheels>(self.id)
-            .is_some_and(Wheels::touch_ground)
+            .is_some_and(|wheels| wheels.is_grounded)
     }
 }
 

@@ -19,6 +19,8 @@ use modloom_content::VehicleDefinition;
 /// How far out the wheels stand, as shares of the width and the length.
 const TRACK: f32 = 0.45;
 const AXLE: f32 = 0.38;
+/// The side and the end of the vehicle at which each wheel stands.
+const CORNERS: [(f32, f32); 4] = [(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)];
 /// The springs' natural frequency in radians a second, and their damping ratio.
 const FREQUENCY: f32 = 9.0;
 const DAMPING: f32 = 0.75;
@@ -45,12 +47,17 @@ pub(super) fn clearance(size: Vec3) -> f32 {
 }
 
 /// The component of a vehicle that drives on the ground.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Wheels {
-    springs: DynamicRayCastVehicleController,
+    /// Whether any wheel touched the ground when the vehicle was last driven.
+    pub is_grounded: bool,
     /// The moving platform that it stood on in the last tick, and that platform's velocity there.
     platform: Option<(ColliderHandle, Vec3)>,
 }
+
+/// rapier's four springs. They keep nothing from one use to the next, so one set carries each
+/// vehicle in turn.
+pub(super) struct Springs(DynamicRayCastVehicleController);
 
 /// What the wheels stand on.
 struct Ground {
@@ -61,53 +68,50 @@ struct Ground {
     turn_rate: f32,
 }
 
-impl Wheels {
-    pub(super) fn new(body: RigidBodyHandle, size: Vec3, rules: &Rules) -> Self {
-        let mut springs = DynamicRayCastVehicleController::new(body);
+impl Springs {
+    /// Makes springs on which a vehicle's box, at rest, stands exactly on the ground.
+    pub(super) fn new(rules: &Rules) -> Self {
+        // Stiffer springs would be unstable at a low tick rate.
+        let frequency = FREQUENCY.min(rules.tick_rate as f32 * 0.2);
+        let rest_length = rules.gravity / (frequency * frequency);
+        let damping = DAMPING * frequency / 2.0;
         let tuning = WheelTuning {
+            suspension_stiffness: frequency * frequency / 4.0,
+            suspension_compression: damping,
+            suspension_damping: damping,
             side_friction_stiffness: 0.0,
             max_suspension_force: f32::MAX,
             ..WheelTuning::default()
         };
-        for (x, z) in [(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)] {
-            let mount = Vec3::new(x * TRACK * size.x, 0.0, z * AXLE * size.z);
-            springs.add_wheel(mount, Vec3::NEG_Y, Vec3::X, 0.0, size.y / 2.0, &tuning);
+        let mut controller = DynamicRayCastVehicleController::new(RigidBodyHandle::invalid());
+        for _ in CORNERS {
+            controller.add_wheel(Vec3::ZERO, Vec3::NEG_Y, Vec3::X, rest_length, 0.0, &tuning);
         }
-        let mut wheels = Self {
-            springs,
-            platform: None,
-        };
-        wheels.tune(rules);
-        wheels
+        Self(controller)
     }
 
-    /// Sets the springs so that, at rest, the vehicle's box stands exactly on the ground.
-    pub(super) fn tune(&mut self, rules: &Rules) {
-        // Stiffer springs would be unstable at a low tick rate.
-        let frequency = FREQUENCY.min(rules.tick_rate as f32 * 0.2);
-        for wheel in self.springs.wheels_mut() {
-            wheel.suspension_stiffness = frequency * frequency / 4.0;
-            wheel.suspension_rest_length = rules.gravity / (frequency * frequency);
-            wheel.damping_compression = DAMPING * frequency / 2.0;
-            wheel.damping_relaxation = wheel.damping_compression;
+    /// Puts the springs under a vehicle of this size.
+    pub(super) fn mount(&mut self, chassis: RigidBodyHandle, size: Vec3) {
+        self.0.chassis = chassis;
+        for (wheel, (x, z)) in self.0.wheels_mut().iter_mut().zip(CORNERS) {
+            wheel.chassis_connection_point_cs =
+                Vec3::new(x * TRACK * size.x, 0.0, z * AXLE * size.z);
+            wheel.radius = size.y / 2.0;
         }
     }
+}
 
-    pub(super) fn touch_ground(&self) -> bool {
-        self.springs
-            .wheels()
-            .iter()
-            .any(|wheel| wheel.raycast_info().is_in_contact)
-    }
-
+impl Wheels {
+    /// Drives the vehicle that the springs are mounted on.
     pub(super) fn drive(
         &mut self,
+        Springs(springs): &mut Springs,
         physics: &mut Physics,
         definition: &VehicleDefinition,
         steering: f32,
         demand: &Demand,
     ) {
-        let chassis = self.springs.chassis;
+        let chassis = springs.chassis;
         // rapier's dampers take the ground to be still, so they are run in the platform's frame.
         let mut carried = self.platform_velocity().unwrap_or_default();
         add_velocity(&mut physics.bodies[chassis], -carried);
@@ -120,10 +124,10 @@ impl Wheels {
             &mut world.colliders,
             QueryFilter::new().predicate(&is_ground),
         );
-        self.springs.update_vehicle(demand.dt, queries);
+        springs.update_vehicle(demand.dt, queries);
 
         let stood_on = self.platform.map(|(collider, _)| collider);
-        let ground = self.find_ground(physics);
+        let ground = self.find_ground(springs, physics);
         // A platform takes what stands on it along when it speeds up or turns.
         if let Some((collider, velocity)) = self.platform
             && Some(collider) == stood_on
@@ -139,12 +143,15 @@ impl Wheels {
     }
 
     /// Returns what the wheels stand on, and notes it if that is a moving platform.
-    fn find_ground(&mut self, physics: &Physics) -> Option<Ground> {
+    fn find_ground(
+        &mut self,
+        springs: &DynamicRayCastVehicleController,
+        physics: &Physics,
+    ) -> Option<Ground> {
         let mut normals = Vec3::ZERO;
         let mut touching = 0;
         let mut platform = None;
-        for ray in self
-            .springs
+        for ray in springs
             .wheels()
             .iter()
             .map(|wheel| wheel.raycast_info())
@@ -159,7 +166,8 @@ impl Wheels {
                 platform = Some((collider, &physics.bodies[body]));
             }
         }
-        let centre = physics.bodies[self.springs.chassis].translation();
+        self.is_grounded = touching > 0;
+        let centre = physics.bodies[springs.chassis].translation();
         self.platform = platform.map(|(collider, body)| (collider, body.velocity_at_point(centre)));
 
         let normal = normals.try_normalize()?;
@@ -177,7 +185,7 @@ impl Wheels {
 }
 
 impl Serialize for Wheels {
-    /// The springs are worked out anew in each tick, so only the platform is state.
+    /// The contact with the ground is worked out anew in each tick, so only the platform is state.
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.platform_velocity().serialize(serializer)
     }

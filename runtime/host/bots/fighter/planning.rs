@@ -166,7 +166,7 @@ fn find_targets(sim: &Sim, player: &Player, character: Character<'_>) -> Vec<Tar
             ITEM_VALUE
         };
         targets.push(Target {
-            position: sim.element_pose(element).translation,
+            position: sim.element_position(element),
             value,
         });
     }
