@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use modloom::content::json;
 use modloom::{Diagnostics, tools};
 
 use crate::options::{MatchOptions, ModOptions};
@@ -30,7 +31,7 @@ pub fn run(arguments: &Arguments, mods: &ModOptions) -> Outcome {
         ("render.json", bake.render_json()),
     ] {
         let path = arguments.out.join(name);
-        write_file(&path, format!("{contents:#}\n").as_bytes())?;
+        write_file(&path, json::pretty(&contents).as_bytes())?;
         say(path.display())?;
     }
     Ok(())

@@ -16,6 +16,9 @@ use crate::{
     RenderDescriptor, Severity, json, limits, route, unknown,
 };
 
+/// Few entries of the baked JSON have more keys than this.
+const USUAL_ENTRY_KEYS: usize = 12;
+
 /// An element in its three forms, and where it was written.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -44,7 +47,7 @@ impl BakedElement {
         let descriptor = &self.descriptor;
         let own_keys = (kind.to_json)(descriptor)?;
 
-        let mut entry = Map::new();
+        let mut entry = Map::with_capacity(USUAL_ENTRY_KEYS);
         entry.insert(kind.id_key.into(), json!(descriptor.id));
         if let Some(key) = kind.type_key {
             entry.insert(key.into(), own_keys[key].clone());
@@ -71,7 +74,7 @@ impl BakedElement {
 
     /// Returns the element's entry in `render.json`, if it has one.
     pub fn render_json(&self) -> Option<Value> {
-        let mut entry = Map::new();
+        let mut entry = Map::with_capacity(USUAL_ENTRY_KEYS);
         entry.insert(self.authored.kind.id_key.into(), json!(self.id()));
         entry.extend(json::to_object(self.render.as_ref()?));
         Some(Value::Object(entry))

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use smallvec::SmallVec;
 
 use crate::{
     AnyValue, ErasedKind, Kind, Locate, Name, Problem, Registry, Vector, Visual, json, list,
@@ -13,6 +14,9 @@ use crate::{
 
 /// The most keys that a kind has besides the common ones.
 pub(crate) const MOST_OWN_KEYS: usize = u64::BITS as usize;
+
+/// Some of the members of an element's object.
+type Members<'a> = SmallVec<[(&'a String, &'a Value); 8]>;
 
 static COMMON_KEYS: LazyLock<Vec<String>> = LazyLock::new(schema::keys_of::<CommonKeys>);
 
@@ -97,16 +101,14 @@ impl Element {
         registry: &Registry,
         mut report: impl FnMut(Problem),
     ) -> Option<Self> {
-        let Value::Object(mut object) = value else {
+        let Value::Object(object) = &value else {
             report(Problem::new(
                 "expected an element: an object with `id`, `kind` and `position`",
             ));
             return None;
         };
-        let element = kind_of(&object, registry).and_then(|kind| {
-            remove_foreign_keys(&mut object, kind, &mut report);
-            Self::from_keys(&object, kind)
-        });
+        let element =
+            kind_of(object, registry).and_then(|kind| Self::from_keys(object, kind, &mut report));
         element.map_err(report).ok()
     }
 
@@ -119,17 +121,33 @@ impl Element {
         }
     }
 
-    fn from_keys(object: &Map<String, Value>, kind: &Arc<ErasedKind>) -> Result<Self, Problem> {
-        let mut common: CommonKeys = json::read_members(object.iter())?;
-        // All elements of a kind share one copy of its name.
-        common.kind = kind.name.clone();
-        let own_keys = (kind.read_keys)(object, &kind.keys)?;
+    /// Reads the keys that an element of this kind can have, and reports the others. A key of the
+    /// kind that is `null` takes its default.
+    fn from_keys(
+        object: &Map<String, Value>,
+        kind: &Arc<ErasedKind>,
+        report: &mut impl FnMut(Problem),
+    ) -> Result<Self, Problem> {
+        let mut common_members = Members::new();
+        let mut own_members = Members::new();
         let mut written_keys = 0;
-        for key in object.keys() {
+        for (key, value) in object {
             if let Some(bit) = kind.keys.iter().position(|own| own == key) {
-                written_keys |= 1 << bit;
+                if !value.is_null() {
+                    own_members.push((key, value));
+                    written_keys |= 1 << bit;
+                }
+            } else if is_common_key(key) {
+                common_members.push((key, value));
+            } else {
+                let known = COMMON_KEYS.iter().chain(&kind.keys);
+                report(unknown(&format!("{} key", kind.name), key, known).at_key(key));
             }
         }
+        let mut common: CommonKeys = json::read_members(common_members.iter().copied())?;
+        // All elements of a kind share one copy of its name.
+        common.kind = kind.name.clone();
+        let own_keys = (kind.read_keys)(&own_members)?;
         Ok(Self {
             common,
             kind: kind.clone(),
@@ -165,7 +183,9 @@ fn kind_of<'a>(
     object: &Map<String, Value>,
     registry: &'a Registry,
 ) -> Result<&'a Arc<ErasedKind>, Problem> {
-    match object.get("kind") {
+    // An element has so few keys that comparing them is quicker than hashing one.
+    let member = object.iter().find(|(key, _)| *key == "kind");
+    match member.map(|(_, value)| value) {
         Some(Value::String(name)) => registry.kind(name).at("kind"),
         Some(other) => registry.kind(&json::read::<String>(other).at("kind")?),
         None => {
@@ -179,24 +199,4 @@ fn kind_of<'a>(
             })
         }
     }
-}
-
-/// Removes and reports the keys that an element of this kind cannot have. A key of the kind that is
-/// `null` is removed too, so that it takes its default.
-fn remove_foreign_keys(
-    object: &mut Map<String, Value>,
-    kind: &ErasedKind,
-    report: &mut impl FnMut(Problem),
-) {
-    object.retain(|key, value| {
-        if is_common_key(key) {
-            return true;
-        }
-        if kind.keys.contains(key) {
-            return !value.is_null();
-        }
-        let known = COMMON_KEYS.iter().chain(&kind.keys);
-        report(unknown(&format!("{} key", kind.name), key, known).at_key(key));
-        false
-    });
 }

@@ -102,11 +102,11 @@ fn convert(
                 .map_err(|_| source.error(span(&literal), "the number is out of range"))?,
         ),
         Node::Array(array) => {
-            let items = array
-                .elements
-                .into_iter()
-                .map(|item| convert(item, depth + 1, source, diagnostics));
-            Value::Array(items.collect::<Result<_, _>>()?)
+            let mut items = Vec::with_capacity(array.elements.len());
+            for item in array.elements {
+                items.push(convert(item, depth + 1, source, diagnostics)?);
+            }
+            Value::Array(items)
         }
         Node::Object(object) => {
             let mut map = Map::with_capacity(object.properties.len());
@@ -324,7 +324,7 @@ pub fn to_value(value: impl Serialize) -> Value {
 
 /// Returns indented JSON with a final line break.
 pub fn pretty(value: &Value) -> String {
-    format!("{value:#}\n")
+    serde_json::to_string_pretty(value).expect("JSON can be written to memory") + "\n"
 }
 
 /// Where a JSON value and everything in it lies in its file.

@@ -1,7 +1,7 @@
 //! Element kinds: the trait that defines one, and the form in which the registry keeps it.
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::{AnyValue, Data, Descriptor, Draft, Name, Problem, Vector, json};
 
@@ -43,8 +43,8 @@ pub trait Kind: Data {
     }
 }
 
-/// Reads the members of an object that have one of some keys.
-type KeyReader = fn(&Map<String, Value>, &[String]) -> Result<AnyValue, Problem>;
+/// Reads the members of an element that belong to its kind.
+type KeyReader = fn(&[(&String, &Value)]) -> Result<AnyValue, Problem>;
 
 /// A registered [`Kind`], whose type is no longer known.
 #[derive(Debug)]
@@ -73,9 +73,8 @@ impl ErasedKind {
             type_key: K::TYPE_KEY,
             has_size: K::HAS_SIZE,
             keys: crate::schema::keys_of::<K::Keys>(),
-            read_keys: |object, keys| {
-                let own_members = object.iter().filter(|(key, _)| keys.contains(key));
-                let keys: K::Keys = json::read_members_strictly(own_members)?;
+            read_keys: |members| {
+                let keys: K::Keys = json::read_members_strictly(members.iter().copied())?;
                 Ok(AnyValue::new(K::NAME, keys))
             },
             default_scale: |keys| K::default_scale(typed_keys::<K>(keys)),

@@ -11,6 +11,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, MapAccess, SeqAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use smallvec::SmallVec;
 
 use crate::{Locate, Problem, limits};
 
@@ -66,7 +67,7 @@ spellings!(Vector, "a vector such as [0, 2, 0] or {\"x\": 0, \"y\": 2, \"z\": 0}
         ]
     },
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Vector, A::Error> {
-        match *Vec::<f64>::deserialize(SeqAccessDeserializer::new(items))? {
+        match *SmallVec::<[f64; 3]>::deserialize(SeqAccessDeserializer::new(items))? {
             [x, y, z] => Ok(Vector { x, y, z }),
             ref other => Err(de::Error::custom(format!("a vector has 3 numbers, and this has {}", other.len()))),
         }

@@ -48,7 +48,7 @@ impl Natives for Context<'_> {
             scripts: self.scripts,
             vm,
             args,
-            values: Vec::new(),
+            values: &[],
         };
         let outcome = call.run(member, reply);
         meter::charge(self.sim.work().take_back(work_before));
@@ -109,7 +109,7 @@ pub struct Call<'a, 'b> {
     pub(super) vm: &'a Rc<Vm>,
     pub(super) args: &'a Args<'b>,
     /// The copied arguments of a closure.
-    values: Vec<Value>,
+    values: &'a [Value],
 }
 
 impl<'a> Call<'a, '_> {
@@ -187,8 +187,14 @@ impl<'a> Call<'a, '_> {
                 (binding.run)(self, reply)
             }
             Body::Closure(closure) => {
-                self.values = self.args.rest(0)?;
-                *reply = Reply::One(closure(self)?);
+                let mut call = Call {
+                    sim: self.sim,
+                    scripts: self.scripts,
+                    vm: self.vm,
+                    args: self.args,
+                    values: &self.args.rest(0)?,
+                };
+                *reply = Reply::One(closure(&mut call)?);
                 Ok(())
             }
         }

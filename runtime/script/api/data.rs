@@ -1,20 +1,25 @@
 //! `Data`, as a match sees it. `data.lua` has its own, in `definitions.rs`, which can also write.
 
-use modloom_content::{DefinitionKind, Name};
+use modloom_content::DefinitionKind;
 
-use super::arguments::narrowed;
 use super::map::ReadOnlyTable;
 use super::types::lua_types;
-use super::{Call, DefinitionId, LuaResult};
+use super::{Argument, Arguments, Call, DefinitionId, LuaResult};
 use crate::raw::meter;
 use crate::{Value, lua_api};
 
 const FUEL_PER_DEFINITION: usize = 500;
 const TOO_LATE: &str = "definitions are fixed before a match starts; do this in `data.lua`";
 
-narrowed! {
-    /// The key of a table of definitions, such as `vehicles`.
-    struct KindName(Name) as "DefinitionKind";
+/// The key of a table of definitions, such as `vehicles`.
+struct KindName<'a>(&'a str);
+
+lua_types!(KindName<'_>: "DefinitionKind";);
+
+impl<'a> Argument<'a> for KindName<'a> {
+    fn read(arguments: &mut Arguments<'a>, name: &str) -> LuaResult<Self> {
+        arguments.read(name).map(Self)
+    }
 }
 
 /// Definitions by their ids.

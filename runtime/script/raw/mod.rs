@@ -9,6 +9,7 @@
 
 mod builtins;
 mod characters;
+mod members;
 pub mod meter;
 mod natives;
 mod prices;
@@ -16,7 +17,7 @@ mod serials;
 mod stack;
 mod ticker;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::rc::Rc;
 
@@ -49,6 +50,8 @@ pub struct Machine {
     /// Registry slots: the error handler, and the function that runs a Rust closure.
     on_error: c_int,
     trampoline: c_int,
+    /// The fields and methods of handles.
+    members: OnceCell<members::Members>,
     /// Whether the files that it loads are compiled to machine code.
     pub uses_jit: Cell<bool>,
     /// Whether a native function has panicked in the VM.
@@ -92,6 +95,7 @@ impl Machine {
             state,
             on_error,
             trampoline,
+            members: OnceCell::new(),
             uses_jit: true.into(),
             has_panicked: false.into(),
         });
@@ -100,7 +104,9 @@ impl Machine {
             builtins::restrict(state, globals);
             serials::install(state);
             load(state, prelude, false);
-            natives::install(state, slots);
+            machine
+                .members
+                .get_or_init(|| natives::install(state, slots));
             ffi::lua_call(state, 1, 3);
             stack::keep_metatables(state);
             // Libraries become read-only, but not the globals: they are this mod's own.

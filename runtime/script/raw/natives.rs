@@ -10,12 +10,14 @@ use std::sync::Arc;
 
 use mlua::ffi::{self, lua_State};
 
+use super::members::{Member, Members};
 use super::meter::{self, Fault, Frame};
 use super::stack::{self, Reader, Sharing};
 use super::{Machine, Reference};
 use crate::value::{Token, TokenKind};
 use crate::{Chunk, Value};
 
+const NO_API: &str = "the API cannot be used here";
 const FUEL_PER_CALL: usize = 4;
 /// Raising an error unwinds the native stack, which is slow.
 const FUEL_PER_ERROR: usize = 500;
@@ -214,61 +216,38 @@ pub(super) fn lend<T>(
     body()
 }
 
-/// Makes the native functions, and pushes the prelude's `native` table. SAFETY: in a protected
-/// call.
-pub(super) unsafe fn install(state: *mut lua_State, slots: &[(usize, Slot<'_>)]) {
+/// Makes the native functions, pushes the prelude's `native` table, and returns the members of
+/// handles. SAFETY: in a protected call.
+pub(super) unsafe fn install(state: *mut lua_State, slots: &[(usize, Slot<'_>)]) -> Members {
+    let mut members = Members::default();
     unsafe {
         ffi::lua_rawcheckstack(state, 16);
         ffi::lua_createtable(state, 0, 0);
         let private = ffi::lua_gettop(state);
-        // The metatable of all handles comes next, and then a table of members for each kind of
-        // handle.
-        let metatable = private + 1;
-        let first_class = private + 2;
-        for _ in 0..=TokenKind::ALL.len() {
-            ffi::lua_createtable(state, 0, 0);
-        }
-        let top = ffi::lua_gettop(state);
+        ffi::lua_createtable(state, 0, 0);
+        let metatable = ffi::lua_gettop(state);
 
         for &(number, slot) in slots {
-            let (table, name) = match slot {
-                Slot::Function("native", name) => (private, name),
+            match slot {
+                Slot::Function("native", name) => set_function(state, private, name, number),
                 Slot::Function(global, name) => {
-                    let global = CString::new(global).unwrap_or_default();
-                    if ffi::lua_rawgetfield(state, ffi::LUA_GLOBALSINDEX, global.as_ptr())
-                        != ffi::LUA_TTABLE
-                    {
-                        ffi::lua_createtable(state, 0, 0);
-                        ffi::lua_pushvalue(state, -1);
-                        ffi::lua_rawsetfield(state, ffi::LUA_GLOBALSINDEX, global.as_ptr());
-                    }
-                    (ffi::lua_gettop(state), name)
+                    push_global_table(state, global);
+                    set_function(state, ffi::lua_gettop(state), name, number);
                 }
-                Slot::Method(kind, name) | Slot::Field(kind, name) => {
-                    (first_class + kind as c_int, name)
+                Slot::Method(kind, name) => {
+                    push_function(state, number);
+                    let method = Member::Method(ffi::lua_ref(state, -1));
+                    members.add(state, kind, name, method);
                 }
-                Slot::Metamethod(name) => (metatable, name),
-            };
-            stack::push_bytes(state, name.as_bytes());
-            ffi::lua_pushinteger_(state, number as c_int);
-            // A field is only its number, which `index` tells from a method by its type.
-            if !matches!(slot, Slot::Field(..) | Slot::Metamethod("__index")) {
-                ffi::lua_pushcclosurek(state, function, std::ptr::null(), 1, None);
+                Slot::Field(kind, name) => members.add(state, kind, name, Member::Field(number)),
+                Slot::Metamethod("__index") => members.fallback = number,
+                Slot::Metamethod(name) => set_function(state, metatable, name, number),
             }
-            ffi::lua_rawset(state, table);
-            ffi::lua_settop(state, top);
+            ffi::lua_settop(state, metatable);
         }
 
-        // All light userdata share one metatable. Its `__index` keeps each kind's members, and then
-        // the fallback.
-        ffi::lua_rawgetfield(state, metatable, c"__index".as_ptr());
-        ffi::lua_pushcclosurek(
-            state,
-            index,
-            std::ptr::null(),
-            TokenKind::ALL.len() as c_int + 1,
-            None,
-        );
+        // All light userdata share one metatable.
+        ffi::lua_pushcfunction(state, index);
         ffi::lua_rawsetfield(state, metatable, c"__index".as_ptr());
         ffi::lua_pushliteral(state, c"handle");
         ffi::lua_rawsetfield(state, metatable, c"__metatable".as_ptr());
@@ -285,42 +264,73 @@ pub(super) unsafe fn install(state: *mut lua_State, slots: &[(usize, Slot<'_>)])
             );
         }
     }
+    members
+}
+
+/// Pushes a global table, which is made if it is missing. SAFETY: as for [`install`].
+unsafe fn push_global_table(state: *mut lua_State, name: &str) {
+    let name = CString::new(name).unwrap_or_default();
+    unsafe {
+        if ffi::lua_rawgetfield(state, ffi::LUA_GLOBALSINDEX, name.as_ptr()) != ffi::LUA_TTABLE {
+            ffi::lua_createtable(state, 0, 0);
+            ffi::lua_pushvalue(state, -1);
+            ffi::lua_rawsetfield(state, ffi::LUA_GLOBALSINDEX, name.as_ptr());
+        }
+    }
+}
+
+/// Pushes the native function with this number. SAFETY: as for [`install`].
+unsafe fn push_function(state: *mut lua_State, number: usize) {
+    unsafe {
+        // An address is quicker to read back than a Lua number.
+        ffi::lua_pushlightuserdata(state, std::ptr::without_provenance_mut(number));
+        ffi::lua_pushcclosurek(state, function, std::ptr::null(), 1, None);
+    }
+}
+
+/// Puts a native function into the table at a positive index. SAFETY: as for [`install`].
+unsafe fn set_function(state: *mut lua_State, table: c_int, name: &str, number: usize) {
+    unsafe {
+        stack::push_bytes(state, name.as_bytes());
+        push_function(state, number);
+        ffi::lua_rawset(state, table);
+    }
 }
 
 unsafe extern "C-unwind" fn function(state: *mut lua_State) -> c_int {
     unsafe {
-        dispatch(
-            state,
-            ffi::lua_tointeger_(state, ffi::lua_upvalueindex(1)),
-            None,
-        )
+        let number = ffi::lua_tolightuserdata(state, ffi::lua_upvalueindex(1)).addr();
+        dispatch(state, number, None)
     }
 }
 
+/// The `__index` of every handle.
 unsafe extern "C-unwind" fn index(state: *mut lua_State) -> c_int {
     unsafe {
         let Some(handle) = stack::token(state, 1) else {
             return 0;
         };
-        ffi::lua_pushvalue(state, 2);
-        match ffi::lua_rawget(state, ffi::lua_upvalueindex(handle.kind as c_int + 1)) {
-            ffi::LUA_TFUNCTION => 1,
-            ffi::LUA_TNUMBER => dispatch(state, ffi::lua_tointeger_(state, -1), Some(handle)),
-            _ => dispatch(
-                state,
-                ffi::lua_tointeger_(
-                    state,
-                    ffi::lua_upvalueindex(TokenKind::ALL.len() as c_int + 1),
-                ),
-                None,
-            ),
+        let Some((_, machine)) = LOAN.get() else {
+            raise(state, NO_API);
+        };
+        // SAFETY: `lend` is further up the stack, and keeps the machine alive.
+        let Some(members) = machine.as_ref().members.get() else {
+            raise(state, NO_API);
+        };
+        match members.find(state, handle.kind, 2) {
+            Some(Member::Field(number)) => dispatch(state, number, Some(handle)),
+            Some(Member::Method(slot)) => {
+                ffi::lua_rawgeti_(state, ffi::LUA_REGISTRYINDEX, slot);
+                1
+            }
+            None => dispatch(state, members.fallback, None),
         }
     }
 }
 
 /// Calls a native function, and pushes its reply or raises its error at the caller's line.
 #[inline]
-unsafe fn dispatch(state: *mut lua_State, function: c_int, subject: Option<Token>) -> c_int {
+unsafe fn dispatch(state: *mut lua_State, function: usize, subject: Option<Token>) -> c_int {
     unsafe {
         meter::spend(state, FUEL_PER_CALL);
         let taken = Restore::replacing(None);
@@ -336,9 +346,9 @@ unsafe fn dispatch(state: *mut lua_State, function: c_int, subject: Option<Token
                     subject,
                 };
                 uses_jit = args.machine.uses_jit.get();
-                call_without_panic(natives.as_mut(), function as usize, &args, &mut reply)
+                call_without_panic(natives.as_mut(), function, &args, &mut reply)
             }
-            None => Err("the API cannot be used here".into()),
+            None => Err(NO_API.into()),
         };
         drop(taken);
         // A call that could not pay for its work has left some of it undone, and its reply must not

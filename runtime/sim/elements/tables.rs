@@ -216,6 +216,7 @@ impl Elements {
                 continue;
             };
             entities.remove::<Placement>(index);
+            self.store_volume(index, entities);
             self.set_switch(index, Switch::of(self.descriptor(index).enabled), entities);
             changes.changed.push(index);
         }
@@ -250,7 +251,10 @@ impl Elements {
             return;
         }
         for index in changes.all() {
-            self.store_volume(index, entities);
+            // The slot of any other element already has the volume that the author gave it.
+            if self.trigger_placement(entities, index).is_some() {
+                self.store_volume(index, entities);
+            }
         }
         let in_tree = self
             .indices()

@@ -90,6 +90,10 @@ impl Entities {
     /// The component goes when the entity does: when a player leaves, a body is destroyed or an
     /// element is removed. A character that respawns keeps its id, and so its components.
     pub fn insert<T: Component>(&mut self, key: impl Key, component: T) {
+        if let Some(present) = self.get_mut::<T>(key) {
+            *present = component;
+            return;
+        }
         let Some(registered) = self.registered(TypeId::of::<T>()) else {
             panic!("the component `{}` is not registered", type_name::<T>());
         };
