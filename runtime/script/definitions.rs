@@ -207,13 +207,19 @@ impl Natives for DataScript<'_, '_> {
         let Some(&(table, name, data_function)) = FUNCTIONS.get(function) else {
             let report = |report| self.printed.push(report);
             let function = function - FUNCTIONS.len();
-            *reply = common::call(function, self.vm, &self.vm.random, args, report)?;
+            reply.set(common::call(
+                function,
+                self.vm,
+                &self.vm.random,
+                args,
+                report,
+            )?);
             return Ok(());
         };
         let value = self
             .run(data_function, args)
             .map_err(|cause| format!("{table}.{name}: {cause}"))?;
-        *reply = Reply::One(value);
+        reply.set(Reply::One(value));
         Ok(())
     }
 }

@@ -148,9 +148,12 @@ impl Value {
         Self::table(fields.into_iter().map(|(key, value)| (key.into(), value)))
     }
 
-    fn table(entries: impl Iterator<Item = (Self, Self)>) -> Self {
+    fn table(all: impl Iterator<Item = (Self, Self)>) -> Self {
+        let (least, most) = all.size_hint();
+        let mut entries = Vec::with_capacity(most.unwrap_or(least));
+        entries.extend(all.filter(|(_, value)| !matches!(value, Self::Nil)));
         Self::Table(Box::new(Table {
-            entries: entries.filter(|(_, value)| *value != Self::Nil).collect(),
+            entries,
             ..Table::default()
         }))
     }

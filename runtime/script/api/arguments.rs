@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::{LuaResult, LuaType};
 use crate::Value;
+use crate::raw::meter::Frame;
 use crate::raw::{Args, Reference, meter};
 use crate::vm::Vm;
 
@@ -357,7 +358,11 @@ impl<T: Serialize> From<Json<T>> for Value {
 }
 
 /// A Lua function that is kept, to be called later.
-pub(super) struct Function(pub Reference);
+pub(super) struct Function {
+    pub reference: Reference,
+    /// The line at which the function begins.
+    pub place: Option<Frame>,
+}
 
 impl Argument<'_> for Function {
     fn read(arguments: &mut Arguments<'_>, _: &str) -> LuaResult<Self> {
@@ -365,7 +370,10 @@ impl Argument<'_> for Function {
         if !arguments.args.is_function(position) {
             return Err(arguments.args.mismatch(position, "a function"));
         }
-        arguments.args.reference(position).map(Self)
+        Ok(Self {
+            reference: arguments.args.reference(position)?,
+            place: arguments.args.place_of(position),
+        })
     }
 }
 

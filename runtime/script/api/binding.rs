@@ -58,9 +58,9 @@ macro_rules! lua_api {
             run: |call, reply| {
                 // A parameter may have the name of its function.
                 let function = $function;
-                let mut arguments = call.arguments();
+                let mut arguments = call.begin(0 $(+ $fuel)?);
                 $(let $parameter: $type = arguments.read(concat!("the ", stringify!($parameter)))?;)*
-                *reply = $crate::Returned::into_reply(function(call $(, $parameter)*))?;
+                reply.set($crate::Returned::into_reply(function(call $(, $parameter)*))?);
                 Ok(())
             },
         }),*]);

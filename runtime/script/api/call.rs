@@ -8,6 +8,7 @@ use modloom_sim::{Command, Handle, PlayerId, Sim};
 use rapier3d::glamx::Vec3;
 
 use super::arguments::{Arguments, Function};
+use super::binding::Closure;
 use super::{Body, Form, LuaResult, Member, common, handles};
 use crate::ownership::Claim;
 use crate::raw::{Args, Natives, Reply, meter, panic_message};
@@ -39,8 +40,7 @@ impl Natives for Context<'_> {
         let vm = self.vm;
         let api = &vm.api;
         let Some(member) = api.members.get(function) else {
-            *reply = self.call_other(function - api.members.len(), args)?;
-            return Ok(());
+            return self.call_other(function - api.members.len(), args, reply);
         };
         let work_before = self.sim.work().done();
         let mut call = Call {
@@ -50,7 +50,10 @@ impl Natives for Context<'_> {
             args,
             values: &[],
         };
-        let outcome = call.run(member, reply);
+        let outcome = match &member.body {
+            Body::Declared(binding) => (binding.run)(&mut call, reply),
+            Body::Closure(closure) => call.run_closure(closure, reply),
+        };
         meter::charge(self.sim.work().take_back(work_before));
         outcome.map_err(|cause| explain(member, args, cause))
     }
@@ -58,9 +61,11 @@ impl Natives for Context<'_> {
 
 impl Context<'_> {
     /// Calls a metamethod of handles, or one of the functions that every VM has.
-    fn call_other(&mut self, function: usize, args: &Args<'_>) -> LuaResult<Reply> {
+    #[inline(never)]
+    fn call_other(&mut self, function: usize, args: &Args<'_>, reply: &mut Reply) -> LuaResult {
         if let Some((_, metamethod)) = handles::METAMETHODS.get(function) {
-            return metamethod(&self.vm.api, args);
+            reply.set(metamethod(&self.vm.api, args)?);
+            return Ok(());
         }
         // The random numbers that a top level draws through another mod must not change at a reload
         // either.
@@ -74,13 +79,10 @@ impl Context<'_> {
             .as_ref()
             .and_then(|declaring| reloadable.mods.get(&declaring.name));
         let stream = declarer.map_or(&self.vm.random, |loaded| &loaded.vm.random);
-        common::call(
-            function - handles::METAMETHODS.len(),
-            self.vm,
-            stream,
-            args,
-            |report| journal.report(report),
-        )
+        let function = function - handles::METAMETHODS.len();
+        let report = |report| journal.report(report);
+        reply.set(common::call(function, self.vm, stream, args, report)?);
+        Ok(())
     }
 }
 
@@ -170,34 +172,28 @@ impl<'a> Call<'a, '_> {
         meter::prepay(fuel)
     }
 
-    /// Begins to read the arguments of a declared function.
+    /// Charges the fuel of a declared function, and begins to read its arguments.
     #[doc(hidden)]
     #[inline]
-    pub fn arguments(&self) -> Arguments<'a> {
+    pub fn begin(&self, fuel: usize) -> Arguments<'a> {
+        if fuel > 0 {
+            meter::charge(fuel);
+        }
         Arguments::new(self.args)
     }
 
-    #[inline]
-    fn run(&mut self, member: &Member, reply: &mut Reply) -> LuaResult {
-        match &member.body {
-            Body::Declared(binding) => {
-                if binding.fuel > 0 {
-                    meter::charge(binding.fuel);
-                }
-                (binding.run)(self, reply)
-            }
-            Body::Closure(closure) => {
-                let mut call = Call {
-                    sim: self.sim,
-                    scripts: self.scripts,
-                    vm: self.vm,
-                    args: self.args,
-                    values: &self.args.rest(0)?,
-                };
-                *reply = Reply::One(closure(&mut call)?);
-                Ok(())
-            }
-        }
+    /// Runs a function from `Setup::function`, with a copy of every argument.
+    #[inline(never)]
+    fn run_closure(&mut self, closure: &Closure, reply: &mut Reply) -> LuaResult {
+        let mut call = Call {
+            sim: self.sim,
+            scripts: self.scripts,
+            vm: self.vm,
+            args: self.args,
+            values: &self.args.rest(0)?,
+        };
+        reply.set(Reply::One(closure(&mut call)?));
+        Ok(())
     }
 
     /// Refuses what a top level may not do.
@@ -282,10 +278,10 @@ impl<'a> Call<'a, '_> {
     }
 
     /// Keeps a function, to be called later. The `label` says what for.
-    pub(super) fn callback(&self, Function(reference): Function, label: &str) -> Callback {
+    pub(super) fn callback(&self, function: Function, label: &str) -> Callback {
         meter::charge(FUEL_PER_CALLBACK);
-        let place = reference.place().or_else(|| self.args.caller());
-        self.vm.callback(reference, label, place)
+        let place = function.place.or_else(|| self.args.caller());
+        self.vm.callback(function.reference, label, place)
     }
 
     /// Carries out a command that makes a body, on the mod's account.

@@ -25,7 +25,7 @@ use mlua::ffi::{self, lua_State};
 use mlua::{Lua, LuaOptions, StdLib};
 
 pub use self::builtins::UNWRAPPABLE_BUILTINS;
-use self::meter::{Fault, Frame};
+use self::meter::Fault;
 pub(crate) use self::natives::Slot;
 pub use self::natives::{Args, Natives, Reply, panic_message};
 pub use self::stack::Payload;
@@ -379,18 +379,6 @@ impl Reference {
                 }
             }
         })
-    }
-
-    /// Where the function begins.
-    pub fn place(&self) -> Option<Frame> {
-        // SAFETY: under `protect`.
-        let place = self.machine.protect(|state| unsafe {
-            self.push(state);
-            (ffi::lua_type(state, 1) == ffi::LUA_TFUNCTION)
-                .then(|| meter::frame(state, -1))
-                .flatten()
-        });
-        place.ok().flatten()
     }
 }
 

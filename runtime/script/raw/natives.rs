@@ -45,6 +45,18 @@ pub enum Reply {
     Chunk(Arc<Chunk>),
 }
 
+impl Reply {
+    /// What a reply holds until its function has set it.
+    const UNSET: Self = Self::One(Value::Nil);
+
+    /// Sets a reply that has not been set yet.
+    #[inline]
+    pub fn set(&mut self, reply: Self) {
+        // An assignment would call the drop code of `Value`, although there is nothing to drop.
+        std::mem::forget(std::mem::replace(self, reply));
+    }
+}
+
 impl<T: Into<Value>> From<T> for Reply {
     fn from(value: T) -> Self {
         Self::One(value.into())
@@ -153,6 +165,15 @@ impl Args<'_> {
         kept.map_err(|_| meter::OUT_OF_MEMORY.into())
     }
 
+    /// The line at which an argument that is a function of a mod begins.
+    pub fn place_of(&self, position: usize) -> Option<Frame> {
+        let from_top = position as c_int - self.len() as c_int;
+        if from_top >= 0 {
+            return None;
+        }
+        unsafe { meter::frame(self.state, from_top) }
+    }
+
     /// The line of a mod that made this call.
     pub fn caller(&self) -> Option<Frame> {
         unsafe { meter::own_frames(self.state) }.next()
@@ -175,15 +196,6 @@ struct Restore {
     stack_base: usize,
 }
 
-impl Restore {
-    fn replacing(loan: Option<Loan>) -> Self {
-        Self {
-            loan: LOAN.replace(loan),
-            stack_base: STACK_BASE.get(),
-        }
-    }
-}
-
 impl Drop for Restore {
     fn drop(&mut self) {
         LOAN.set(self.loan);
@@ -204,7 +216,10 @@ pub(super) fn lend<T>(
             natives,
         ))
     };
-    let restore = Restore::replacing(Some((natives, NonNull::from(machine))));
+    let restore = Restore {
+        loan: LOAN.replace(Some((natives, NonNull::from(machine)))),
+        stack_base: STACK_BASE.get(),
+    };
     let here = (&raw const restore).addr();
     if restore.stack_base == 0 {
         STACK_BASE.set(here);
@@ -333,10 +348,11 @@ unsafe extern "C-unwind" fn index(state: *mut lua_State) -> c_int {
 unsafe fn dispatch(state: *mut lua_State, function: usize, subject: Option<Token>) -> c_int {
     unsafe {
         meter::spend(state, FUEL_PER_CALL);
-        let taken = Restore::replacing(None);
+        // Nothing unwinds before the loan is put back, since panics are caught.
+        let loan = LOAN.take();
         let mut uses_jit = false;
-        let mut reply = Reply::One(Value::Nil);
-        let outcome = match taken.loan {
+        let mut reply = Reply::UNSET;
+        let outcome = match loan {
             // SAFETY: `lend` is further up the stack and keeps both alive, and taking the loan made
             // it ours alone.
             Some((mut natives, machine)) => {
@@ -350,21 +366,34 @@ unsafe fn dispatch(state: *mut lua_State, function: usize, subject: Option<Token
             }
             None => Err(NO_API.into()),
         };
-        drop(taken);
+        LOAN.set(loan);
         // A call that could not pay for its work has left some of it undone, and its reply must not
         // be used.
         meter::spend(state, 0);
         if let Err(message) = outcome {
             raise(state, &message);
         }
-        match &reply {
-            // A native function starts with room on its stack for these.
+        // A native function starts with room on its stack for one of these.
+        match reply {
             Reply::One(Value::Nil) => ffi::lua_pushnil(state),
-            Reply::One(Value::Bool(value)) => ffi::lua_pushboolean(state, c_int::from(*value)),
-            Reply::One(Value::Number(number)) => ffi::lua_pushnumber(state, *number),
+            Reply::One(Value::Bool(value)) => ffi::lua_pushboolean(state, c_int::from(value)),
+            Reply::One(Value::Number(number)) => ffi::lua_pushnumber(state, number),
             Reply::One(Value::Vector(vector)) => {
                 ffi::lua_pushvector(state, vector.x, vector.y, vector.z);
             }
+            _ => return push_reply(state, &reply, uses_jit),
+        }
+        // None of those owns any memory, so the call of the drop code is spared.
+        std::mem::forget(reply);
+        1
+    }
+}
+
+/// Pushes any reply, and returns how many results it has. SAFETY: an error may be raised here.
+#[inline(never)]
+unsafe fn push_reply(state: *mut lua_State, reply: &Reply, uses_jit: bool) -> c_int {
+    unsafe {
+        match reply {
             Reply::One(value) => stack::push(state, value),
             Reply::Chunk(chunk) => super::load(state, chunk, uses_jit),
             Reply::Many(values) => {

@@ -316,13 +316,21 @@ unsafe fn push_within(state: *mut lua_State, value: &Value, tables: &mut Option<
                     ffi::lua_pushvalue(state, -1);
                     ffi::lua_rawseti_(state, *list, *count);
                 }
-                for (key, value) in &table.entries {
+                let (items, others) = table.entries.split_at(listed);
+                for (index, (_, value)) in (1..).zip(items) {
+                    meter::spend(state, FUEL_PER_VALUE);
+                    push_within(state, value, tables);
+                    ffi::lua_rawseti_(state, -2, index);
+                }
+                for (key, value) in others {
                     meter::spend(state, FUEL_PER_VALUE);
                     push_within(state, key, tables);
                     push_within(state, value, tables);
                     ffi::lua_rawset(state, -3);
                 }
-                ffi::lua_setreadonly(state, -1, c_int::from(table.frozen));
+                if table.frozen {
+                    ffi::lua_setreadonly(state, -1, 1);
+                }
             }
         }
     }
