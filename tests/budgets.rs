@@ -1,6 +1,5 @@
 //! No script takes the match down, and each runaway is named with its file and line.
 
-use modloom::world::Command;
 use modloom::{Library, Match, Notice, Setup};
 use serde_json::json;
 
@@ -288,28 +287,4 @@ fn the_shipped_gametypes_keep_their_budget_with_hundreds_of_bots() {
         step(&mut game, 720);
         assert_eq!(errors(&mut game), [""; 0], "{gametype}");
     }
-}
-
-#[test]
-fn a_moved_trigger_that_is_put_back_fires_where_it_was_authored() {
-    let script = r#"
-        Map.add { id = "gate", kind = "marker", position = { 40, 1, 0 }, scale = { 6, 6, 6 } }
-        Events.on("map:marker_hit", function(e) State.hit = e.markerId end)"#;
-    let mut game = start(&[("m", &[("main.lua", script)])]);
-    let spawn_at = |game: &mut Match, x: i32| {
-        let code = format!("Vehicles.spawn {{ vehicleId = 'sedan', position = {{ {x}, 1, 0 }} }}");
-        game.evaluate("m", &code).unwrap();
-        step(game, 5);
-    };
-    game.evaluate("m", "Map.move('gate', { position = { -40, 1, 0 } })")
-        .unwrap();
-    step(&mut game, 120);
-
-    // The eviction of a mod uses this command.
-    game.apply(Command::ResetElements(vec!["gate".into()]))
-        .unwrap();
-    spawn_at(&mut game, -40);
-    assert_eq!(state(&game, "m")["hit"], json!(null));
-    spawn_at(&mut game, 40);
-    assert_eq!(state(&game, "m")["hit"], "gate");
 }

@@ -1,5 +1,6 @@
 //! Scripts that are made to be costly. The benchmark `hostile` times the same ones, and many more.
 
+use modloom::world::Command;
 use modloom::{Library, Match, Notice, Setup};
 use serde_json::json;
 
@@ -346,4 +347,28 @@ fn a_flood_of_payloads_does_not_swell_a_recording() {
         events[0].contains("\"noise\":[")
             && events.iter().any(|text| text.contains("\"omitted\":true"))
     );
+}
+
+#[test]
+fn a_moved_trigger_that_is_put_back_fires_where_it_was_authored() {
+    let script = r#"
+        Map.add { id = "gate", kind = "marker", position = { 40, 1, 0 }, scale = { 6, 6, 6 } }
+        Events.on("map:marker_hit", function(e) State.hit = e.markerId end)"#;
+    let mut game = start(&[("m", &[("main.lua", script)])]);
+    let spawn_at = |game: &mut Match, x: i32| {
+        let code = format!("Vehicles.spawn {{ vehicleId = 'sedan', position = {{ {x}, 1, 0 }} }}");
+        game.evaluate("m", &code).unwrap();
+        step(game, 5);
+    };
+    game.evaluate("m", "Map.move('gate', { position = { -40, 1, 0 } })")
+        .unwrap();
+    step(&mut game, 120);
+
+    // The eviction of a mod uses this command.
+    game.apply(Command::ResetElements(vec!["gate".into()]))
+        .unwrap();
+    spawn_at(&mut game, -40);
+    assert_eq!(state(&game, "m")["hit"], json!(null));
+    spawn_at(&mut game, 40);
+    assert_eq!(state(&game, "m")["hit"], "gate");
 }

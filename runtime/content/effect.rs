@@ -94,8 +94,8 @@ pub enum Effect {
     Custom(CustomEffect),
 }
 
-// `remote = "Self"` makes the derived code inherent functions, so `Self::serialize` and
-// `Self::deserialize` below are those, and no recursion.
+// `remote = "Self"` makes the derived code inherent functions, so `Self::serialize` here and
+// `Self::deserialize` in `from_json` are those, and no recursion.
 impl Serialize for Effect {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
@@ -183,13 +183,16 @@ pub struct EffectParameters {
 impl Effect {
     /// Reads an effect like [`json::read`], but without copying the JSON first.
     pub fn read(value: &Value) -> Result<Self, Problem> {
+        // The second reading fails too, and words the error for an author.
         Self::from_json(value).or_else(|_| json::read(value))
     }
 
     fn from_json(value: &Value) -> Result<Self, serde_json::Error> {
-        let is_custom = value["type"]
-            .as_str()
-            .is_some_and(|name| !Self::built_in_names().iter().any(|own| own == name));
+        let is_custom = match &value["type"] {
+            Value::String(name) => !Self::built_in_names().contains(name),
+            Value::Null => false,
+            _ => return Err(Error::custom("the key `type` must be a string")),
+        };
         if is_custom {
             CustomEffect::deserialize(value).map(Self::Custom)
         } else {

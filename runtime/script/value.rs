@@ -149,8 +149,9 @@ impl Value {
     }
 
     fn table(all: impl Iterator<Item = (Self, Self)>) -> Self {
-        let (least, most) = all.size_hint();
-        let mut entries = Vec::with_capacity(most.unwrap_or(least));
+        // The filter below would hide how many entries there are at least.
+        let (least, _) = all.size_hint();
+        let mut entries = Vec::with_capacity(least);
         entries.extend(all.filter(|(_, value)| !matches!(value, Self::Nil)));
         Self::Table(Box::new(Table {
             entries,

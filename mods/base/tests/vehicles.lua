@@ -303,3 +303,10 @@ Test.case("a bot drives to its goal and stops there", function()
   Test.near(bot.vehicle.position, { 60, 0.7, 80 }, 4)
   Test.near(speed(bot.vehicle), 0, 0.1)
 end)
+
+Test.case("an effect whose type is no string is refused by that key's name", function()
+  local player = field.start {}
+  Test.errors(function()
+    player.vehicle:applyEffect { type = 1 }
+  end, "the key `type` must be a string")
+end)

@@ -58,7 +58,7 @@ macro_rules! lua_api {
             run: |call, reply| {
                 // A parameter may have the name of its function.
                 let function = $function;
-                let mut arguments = call.begin(0 $(+ $fuel)?);
+                let mut arguments = call.charge_and_list_arguments(0 $(+ $fuel)?);
                 $(let $parameter: $type = arguments.read(concat!("the ", stringify!($parameter)))?;)*
                 reply.set($crate::Returned::into_reply(function(call $(, $parameter)*))?);
                 Ok(())

@@ -175,7 +175,7 @@ impl<'a> Call<'a, '_> {
     /// Charges the fuel of a declared function, and begins to read its arguments.
     #[doc(hidden)]
     #[inline]
-    pub fn begin(&self, fuel: usize) -> Arguments<'a> {
+    pub fn charge_and_list_arguments(&self, fuel: usize) -> Arguments<'a> {
         if fuel > 0 {
             meter::charge(fuel);
         }

@@ -55,6 +55,8 @@ impl Members {
         kind: TokenKind,
         index: c_int,
     ) -> Option<Member> {
+        // No other key has the address of a name. A number or nil gives 0, and a handle gives its
+        // id, which counts up from 1.
         let address = unsafe { ffi::lua_topointer(state, index) }.addr();
         self.by_address[kind as usize].get(&address).copied()
     }

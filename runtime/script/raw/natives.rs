@@ -52,6 +52,7 @@ impl Reply {
     /// Sets a reply that has not been set yet.
     #[inline]
     pub fn set(&mut self, reply: Self) {
+        debug_assert!(matches!(self, Self::One(Value::Nil)));
         // An assignment would call the drop code of `Value`, although there is nothing to drop.
         std::mem::forget(std::mem::replace(self, reply));
     }
@@ -167,6 +168,7 @@ impl Args<'_> {
 
     /// The line at which an argument that is a function of a mod begins.
     pub fn place_of(&self, position: usize) -> Option<Frame> {
+        // Luau takes a negative level as an index from the top, and any other as a running call.
         let from_top = position as c_int - self.len() as c_int;
         if from_top >= 0 {
             return None;

@@ -32,7 +32,7 @@ const END: f32 = 0.999;
 const ROUNDS: usize = 8;
 /// How many sides a cylinder has in a sweep.
 const CYLINDER_SIDES: u32 = 32;
-/// Up to this many fast bodies, testing each against each is quicker than building a tree.
+/// Up to this many regions of paths, testing each against each is quicker than building a tree.
 const MOST_REGIONS_WITHOUT_TREE: usize = 64;
 /// The work of finding a collider near a path, and of one sweep against a convex part.
 const NEIGHBOUR_WORK: usize = 8;
@@ -146,14 +146,20 @@ impl PathIndex {
                 slow_travel = slow_travel.max(path.travel());
             }
         }
-        let tree = (regions.len() > MOST_REGIONS_WITHOUT_TREE)
-            .then(|| Bvh::from_leaves(BvhBuildStrategy::Binned, &regions));
-        Self {
+        let mut index = Self {
             regions,
             region_paths,
-            tree,
+            tree: None,
             slow_travel,
             path_of,
+        };
+        index.build_tree_if_it_pays();
+        index
+    }
+
+    fn build_tree_if_it_pays(&mut self) {
+        if self.tree.is_none() && self.regions.len() > MOST_REGIONS_WITHOUT_TREE {
+            self.tree = Some(Bvh::from_leaves(BvhBuildStrategy::Binned, &self.regions));
         }
     }
 
@@ -165,6 +171,7 @@ impl PathIndex {
         }
         self.regions.push(region);
         self.region_paths.push(path);
+        self.build_tree_if_it_pays();
     }
 
     /// Visits the path of each region that meets a box, in no particular order.
