@@ -216,8 +216,6 @@ impl Elements {
                 continue;
             };
             entities.remove::<Placement>(index);
-            // `update_triggers` counts on the slot having the authored volume again.
-            self.store_volume(index, entities);
             self.set_switch(index, Switch::of(self.descriptor(index).enabled), entities);
             changes.changed.push(index);
         }
@@ -252,10 +250,7 @@ impl Elements {
             return;
         }
         for index in changes.all() {
-            // Without a placement, the slot already has the volume that the author gave it.
-            if self.trigger_placement(entities, index).is_some() {
-                self.store_volume(index, entities);
-            }
+            self.store_volume(index, entities);
         }
         let in_tree = self
             .indices()
