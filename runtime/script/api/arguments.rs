@@ -60,6 +60,15 @@ impl<'a> Arguments<'a> {
     pub fn table(&mut self) -> LuaResult<Value> {
         self.args.table(self.advance())
     }
+
+    /// Reads the next argument as a table, and pays for turning it into JSON. It also returns
+    /// roughly the size of the table, in bytes.
+    fn json(&mut self) -> LuaResult<(serde_json::Value, usize)> {
+        let table = self.table()?;
+        let bytes = table.bytes();
+        meter::prepay(bytes / JSON_BYTES_PER_FUEL)?;
+        Ok((table.to_content()?, bytes))
+    }
 }
 
 impl Args<'_> {
@@ -333,11 +342,9 @@ impl<T> Json<T> {
 
 impl<T: DeserializeOwned + JsonSchema> Argument<'_> for Json<T> {
     fn read(arguments: &mut Arguments<'_>, _: &str) -> LuaResult<Self> {
-        let table = arguments.table()?;
-        let bytes = table.bytes();
-        meter::prepay(bytes / JSON_BYTES_PER_FUEL)?;
+        let (table, bytes) = arguments.json()?;
         Ok(Self {
-            value: json::read_strictly(&table.to_content()?)?,
+            value: json::read_strictly(&table)?,
             bytes,
         })
     }
@@ -345,9 +352,8 @@ impl<T: DeserializeOwned + JsonSchema> Argument<'_> for Json<T> {
 
 impl Argument<'_> for Effect {
     fn read(arguments: &mut Arguments<'_>, _: &str) -> LuaResult<Self> {
-        let table = arguments.table()?;
-        meter::prepay(table.bytes() / JSON_BYTES_PER_FUEL)?;
-        Ok(Self::read(&table.to_content()?)?)
+        let (table, _) = arguments.json()?;
+        Ok(Self::read(&table)?)
     }
 }
 
